@@ -1,0 +1,216 @@
+package schema
+
+import (
+	pg "github.com/pganalyze/pg_query_go/v5"
+
+	"schemagen/analyzer/quote"
+	"schemagen/analyzer/source"
+)
+
+// Name is a schema-qualified name, unquoted.
+type Name struct {
+	Schema string
+	Name   string
+}
+
+// String is the name for people to read.
+func (n Name) String() string { return n.Schema + "." + n.Name }
+
+// SQL is the name for the server to read.
+func (n Name) SQL() string { return quote.Qualified(n.Schema, n.Name) }
+
+// Kind tells the relations that a query can name apart.
+type Kind string
+
+// The kinds of relation. A partitioned table is a PlainTable with a PartitionKey.
+const (
+	PlainTable       Kind = "table"
+	View             Kind = "view"
+	MaterializedView Kind = "materialized view"
+	ForeignTable     Kind = "foreign table"
+)
+
+// Table is a table, view, materialized view or foreign table.
+type Table struct {
+	Name        Name
+	Kind        Kind
+	Position    source.Position
+	Columns     []*Column
+	Constraints []*Constraint
+	// Indexes includes those that back constraints.
+	Indexes  []*Index
+	Triggers []*Trigger
+	Policies []*Policy
+	Grants   []Grant
+	// Owner is empty when the files do not say.
+	Owner   string
+	Comment string
+	// Options are storage parameters, or a foreign table's options.
+	Options          []Option
+	Tablespace       string
+	Unlogged         bool
+	RowSecurity      bool
+	ForceRowSecurity bool
+	// ReplicaIdentity is "", "full", "nothing" or "index".
+	ReplicaIdentity string
+
+	PartitionKey *PartitionKey
+	PartitionOf  *Table
+	Bound        *Bound
+	Partitions   []*Table
+	Inherits     []*Table
+	Heirs        []*Table
+
+	// Query defines a view or materialized view; ReadsFrom lists the relations that it names.
+	Query     *Expr
+	ReadsFrom []*Table
+	// Server is a foreign table's server.
+	Server *Server
+	// ColumnsUnknown is set where the files do not list them, as after IMPORT FOREIGN SCHEMA.
+	ColumnsUnknown bool
+	// Colocated is set for a YugabyteDB table that shares a tablet, where HASH is an error.
+	Colocated bool
+	// Doubts are the statements that may have changed the table in ways that were not followed.
+	Doubts []source.Skipped
+}
+
+// Column returns the named column, or nil.
+func (t *Table) Column(name string) *Column {
+	for _, column := range t.Columns {
+		if column.Name == name {
+			return column
+		}
+	}
+	return nil
+}
+
+// PrimaryKey returns the primary key constraint, or nil.
+func (t *Table) PrimaryKey() *Constraint {
+	for _, constraint := range t.Constraints {
+		if constraint.Kind == PrimaryKey {
+			return constraint
+		}
+	}
+	return nil
+}
+
+// Column is a column of a relation.
+type Column struct {
+	Name      string
+	Type      Type
+	NotNull   bool
+	Collation string
+	Default   *Expr
+	// Identity is "", "always" or "by default".
+	Identity  string
+	Generated *Expr
+	Virtual   bool
+	// Sequence is the sequence that the column owns, through serial, identity or OWNED BY.
+	Sequence *Sequence
+	Comment  string
+}
+
+// Type is a column's type.
+type Type struct {
+	// SQL is the declared type, ready to stand in DDL: "character varying(20)", "public.mood[]".
+	SQL string
+	// Base is the pg_type name with domains resolved and no array mark: "varchar", "int8", "timestamptz".
+	// It is empty when unknown, as for a view's computed column.
+	Base string
+	// Modifiers are those of the base type, such as a length.
+	Modifiers []int
+	Array     bool
+	// Defined is the enum, domain, composite or range type that the schema declares, if any.
+	Defined *UserType
+}
+
+// Expr is an expression or query stored in the catalog, kept current through renames.
+type Expr struct {
+	Node *pg.Node
+}
+
+// Option is a name with its value.
+type Option struct {
+	Name  string
+	Value string
+}
+
+// ConstraintKind is a kind of table constraint.
+type ConstraintKind string
+
+// The kinds of constraint. NOT NULL is a property of the column.
+const (
+	PrimaryKey ConstraintKind = "primary key"
+	Unique     ConstraintKind = "unique"
+	ForeignKey ConstraintKind = "foreign key"
+	Check      ConstraintKind = "check"
+	Exclusion  ConstraintKind = "exclusion"
+)
+
+// Constraint is a table constraint under the name that the server gives it.
+type Constraint struct {
+	Name              string
+	Kind              ConstraintKind
+	Table             *Table
+	Columns           []string
+	Index             *Index
+	Check             *Expr
+	References        *Table
+	ReferencedColumns []string
+	// OnDelete and OnUpdate are "no action", "restrict", "cascade", "set null" or "set default".
+	OnDelete, OnUpdate string
+	Deferrable         bool
+	InitiallyDeferred  bool
+	NotValid           bool
+	NotEnforced        bool
+}
+
+// Index is an index in full.
+type Index struct {
+	Name     string
+	Table    *Table
+	Position source.Position
+	// Method is "btree" for YugabyteDB's lsm too, and "gin" for its ybgin.
+	Method           string
+	Keys             []IndexKey
+	Include          []string
+	Predicate        *Expr
+	Unique           bool
+	NullsNotDistinct bool
+	Options          []Option
+	// Constraint is the constraint that the index backs, if any.
+	Constraint *Constraint
+	// Parent is the partitioned index that this one is attached to.
+	Parent *Index
+	// Invalid marks a partitioned index that some partition has not attached to.
+	Invalid         bool
+	ReplicaIdentity bool
+	Clustered       bool
+}
+
+// IndexKey is one key of an index or partition key: a column or an expression.
+type IndexKey struct {
+	Column     string
+	Expr       *Expr
+	Collation  string
+	Opclass    string
+	Descending bool
+	// NullsFirst is the effective order, so it is set by default for a descending key.
+	NullsFirst bool
+	// Hash marks a member of a YugabyteDB key's hash group, whether stated or by default.
+	Hash bool
+}
+
+// PartitionKey says how a table is partitioned.
+type PartitionKey struct {
+	// Strategy is "range", "list" or "hash".
+	Strategy string
+	Keys     []IndexKey
+}
+
+// Bound is a partition's bound. Values are SQL, MINVALUE and MAXVALUE included.
+type Bound struct {
+	Default            bool
+	From, To, In       []string
+	Modulus, Remainder int
+}

@@ -1,0 +1,45 @@
+// Package source turns files into parsed statements that know where they came from.
+package source
+
+import (
+	"strconv"
+
+	pg "github.com/pganalyze/pg_query_go/v5"
+)
+
+// Position is a place in a user's file. Lines start at 1.
+type Position struct {
+	File string `json:"file"`
+	Line int    `json:"line"`
+}
+
+func (p Position) String() string {
+	return p.File + ":" + strconv.Itoa(p.Line)
+}
+
+// Skipped is input that was not understood, with the reason.
+type Skipped struct {
+	Position
+	Reason string `json:"reason"`
+}
+
+// File is decoded text under the path that reports show.
+type File struct {
+	Path string
+	Text string
+}
+
+// Statement is one SQL statement. Its position is that of its first token.
+type Statement struct {
+	Position
+	// Text is the statement as the user wrote it, without the final semicolon.
+	Text string
+	// SQL is what the parser read: parameters are $n, and clauses it lacks are blanked.
+	// Locations in Node are byte offsets into SQL.
+	SQL string
+	// Comments stand above the statement, without their markers.
+	Comments []string
+	// Node is nil when Err is set. It is shared, so never change it.
+	Node *pg.Node
+	Err  error
+}

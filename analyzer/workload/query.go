@@ -1,0 +1,37 @@
+// Package workload reads query files, pg_stat_statements exports and server logs into weighted queries.
+package workload
+
+import (
+	"slices"
+
+	"schemagen/analyzer/source"
+)
+
+// Query is one statement shape with its weight. Text from a log or an export has every
+// constant replaced by a parameter, so each constant left was written in a query file.
+type Query struct {
+	source.Statement
+	// Name comes from "-- name:"; it may be empty.
+	Name string
+	// Calls is 1 unless "-- calls:", an export or a log says otherwise.
+	Calls float64
+	// CallsKnown tells a stated count from the default.
+	CallsKnown bool
+	// TotalMS is the measured time of all calls; 0 when unknown.
+	TotalMS float64
+	// Args holds each "-- args:" line as SQL expressions, in parameter order.
+	Args [][]string
+	// Ignored holds the ids after "-- schemagen:ignore"; a bare comment gives "all".
+	Ignored []string
+}
+
+// Ignores reports whether the query opted out of a pattern or finding id.
+func (q *Query) Ignores(id string) bool {
+	return slices.Contains(q.Ignored, id) || slices.Contains(q.Ignored, "all")
+}
+
+// Workload is every query read, in a stable order, and what could not be read.
+type Workload struct {
+	Queries []*Query
+	Skipped []source.Skipped
+}

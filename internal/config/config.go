@@ -1,0 +1,31 @@
+// Package config holds the settings of a run, from schemagen.yaml and flags.
+package config
+
+import (
+	"time"
+
+	"schemagen/patterns/pattern"
+)
+
+// Config is the settings of a run. Each yaml key is also the name of its flag.
+type Config struct {
+	// Root is the folder that relative paths start from, and that reports are relative to.
+	Root string `yaml:"-"`
+
+	Schema    []string  `yaml:"schema"`
+	Workload  []string  `yaml:"workload"`
+	Stats     string    `yaml:"stats"`
+	Dir       string    `yaml:"dir"`
+	Runner    string    `yaml:"runner"`
+	Templates string    `yaml:"templates"`
+	Dialect   string    `yaml:"dialect"`
+	PGVersion int       `yaml:"pg-version"`
+	Only      []string  `yaml:"only"`
+	Skip      []string  `yaml:"skip"`
+	Allow     []string  `yaml:"allow"`
+	Now       time.Time `yaml:"now"`
+	// Dismiss maps the id of a finding that is never to be shown or written to the reason.
+	Dismiss map[string]string `yaml:"dismiss"`
+
+	pattern.Settings `yaml:",inline"`
+}

@@ -1,0 +1,63 @@
+// Package pipeline ties the stages together: files, facts, findings, steps.
+package pipeline
+
+import (
+	"schemagen/analyzer/access"
+	"schemagen/analyzer/schema"
+	"schemagen/analyzer/source"
+	"schemagen/patterns/pattern"
+	"schemagen/templates"
+)
+
+// Plan is the result of a run. Its JSON form is the output of plan --format json.
+type Plan struct {
+	// Findings stand in the order in which their steps must be applied.
+	Findings []Finding        `json:"findings"`
+	Skipped  []source.Skipped `json:"skipped"`
+	// Statements counts the workload's statements, and Understood those that were analysed.
+	Statements int    `json:"statements"`
+	Understood int    `json:"understood"`
+	Dialect    string `json:"dialect"`
+	PGVersion  int    `json:"pg_version"`
+
+	// Catalog is the schema with the steps of every finding that is not held.
+	Catalog *schema.Catalog `json:"-"`
+	// Queries is the understood workload.
+	Queries []*access.Query `json:"-"`
+}
+
+// Finding is a pattern's finding with its id and rendered steps.
+type Finding struct {
+	ID      string           `json:"id"`
+	Pattern string           `json:"pattern"`
+	Table   string           `json:"table"`
+	Title   string           `json:"title"`
+	Message string           `json:"message"`
+	Reason  string           `json:"reason"`
+	Cost    string           `json:"cost,omitempty"`
+	Benefit float64          `json:"-"`
+	Hazards []pattern.Hazard `json:"hazards"`
+	Held    bool             `json:"held"`
+	Queries []Query          `json:"queries"`
+	Steps   []templates.Step `json:"steps"`
+
+	TableName schema.Name `json:"-"`
+}
+
+// Writable reports whether generate writes the finding.
+func (f Finding) Writable() bool {
+	return !f.Held && len(f.Steps) > 0
+}
+
+// Query is a query that a finding serves.
+type Query struct {
+	Name string `json:"name"`
+	source.Position
+	Calls float64 `json:"calls"`
+	// Rewrite is spelled with the query's own placeholders.
+	Rewrite string `json:"rewrite,omitempty"`
+
+	// RewriteSQL is Rewrite with $n parameters, ready for a server.
+	RewriteSQL string        `json:"-"`
+	Analysis   *access.Query `json:"-"`
+}

@@ -1,0 +1,9 @@
+// Package patterns lists the catalog.
+package patterns
+
+import (
+	"schemagen/patterns/pattern"
+)
+
+// All holds every pattern in the order of a run: keys and partitions, derived tables, then indexes.
+var All = []pattern.Pattern{}

@@ -1,0 +1,60 @@
+package pattern
+
+import (
+	"schemagen/analyzer/access"
+	"schemagen/analyzer/schema"
+	"schemagen/templates"
+)
+
+// Finding is a change that a pattern proposes. One with no changes is advice.
+// Its texts are plain: reports and migrations escape them.
+type Finding struct {
+	Table schema.Name
+	// Subject tells the pattern's findings on one table apart. The stable id is a hash of
+	// pattern, table and subject, so it must not depend on positions, weights or dates.
+	Subject string
+	// Title names migration files, as in "add orders_placed_at_idx".
+	Title string
+	// Message says in one line what to do.
+	Message string
+	// Reason says why, and Cost what it costs and where its limits are.
+	Reason, Cost string
+	// Benefit ranks findings: the estimated milliseconds saved over all the workload's calls.
+	Benefit float64
+	Hazards []Hazard
+	Queries []Served
+	Changes []templates.Change
+}
+
+// Served is a query that a finding helps.
+type Served struct {
+	Query *access.Query
+	// Rewrite is SQL with the query's $n parameters that returns the same columns and
+	// rows. It is set when the application must change the query to gain.
+	Rewrite string
+	// RewriteFrom renders Rewrite from a template instead.
+	RewriteFrom templates.Change
+}
+
+// Hazard is a risk that holds a finding back until the user allows it.
+type Hazard string
+
+// The hazards.
+const (
+	DropsIndex        Hazard = "drops-index"
+	ReplacesTable     Hazard = "replaces-table"
+	RewritesTable     Hazard = "rewrites-table"
+	BlocksWrites      Hazard = "blocks-writes"
+	WeakensUniqueness Hazard = "weakens-uniqueness"
+	WriteConflicts    Hazard = "write-conflicts"
+)
+
+// Risks says what can go wrong under each hazard.
+var Risks = map[Hazard]string{
+	DropsIndex:        "a query outside this workload may name the index, or run slower on the wider one that replaces it",
+	ReplacesTable:     "a partitioned table takes the table's place, so tools that track it by OID must be pointed at it again",
+	RewritesTable:     "the table and its indexes are copied, which takes time and disk space",
+	BlocksWrites:      "writes wait or fail for longer than a brief lock",
+	WeakensUniqueness: "a unique key gains a column, so the old columns alone may repeat",
+	WriteConflicts:    "concurrent writes for one entity can wait for each other or fail with a retryable conflict",
+}

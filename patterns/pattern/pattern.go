@@ -1,0 +1,33 @@
+// Package pattern is the contract between the patterns and the code that runs them.
+package pattern
+
+import (
+	"time"
+
+	"schemagen/analyzer/access"
+	"schemagen/analyzer/schema"
+	"schemagen/analyzer/stats"
+)
+
+// Pattern recognises one kind of access. Its page is docs/patterns/<ID>.md.
+type Pattern struct {
+	ID string
+	// Summary is one line: what it sees and what it emits.
+	Summary string
+	// Find is pure, and returns findings in a stable order.
+	Find func(*Input) []Finding
+}
+
+// Input is what a pattern sees. The catalog already holds the steps of earlier patterns.
+type Input struct {
+	Catalog *schema.Catalog
+	// Queries holds every understood query, since a change must not break any of them.
+	// One that Ignores the pattern must not be a reason for a finding.
+	Queries  []*access.Query
+	Stats    stats.Stats
+	Yugabyte bool
+	// Version is the major PostgreSQL version that the SQL must run on.
+	Version  int
+	Now      time.Time
+	Settings Settings
+}

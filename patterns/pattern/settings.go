@@ -1,0 +1,14 @@
+package pattern
+
+// Settings are the keys of schemagen.yaml that patterns read. Zero values mean the defaults.
+type Settings struct {
+	Indexes IndexSettings `yaml:"indexes"`
+}
+
+// IndexSettings is the budget for new indexes.
+type IndexSettings struct {
+	// MaxPerTable caps a table's indexes, not counting unique or redundant ones.
+	MaxPerTable int `yaml:"max-per-table"`
+	// MinBenefit is the least estimated speed-up that an index must give some query.
+	MinBenefit float64 `yaml:"min-benefit"`
+}

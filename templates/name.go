@@ -1,0 +1,31 @@
+package templates
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"strconv"
+	"strings"
+)
+
+const maxNameBytes = 63
+
+// Name joins parts with underscores into an identifier that the server will not truncate.
+// A longer one is clipped and ends in a hash of the whole, so that it stays distinct and stable.
+func Name(parts ...string) string {
+	name := strings.Join(parts, "_")
+	if len(name) <= maxNameBytes {
+		return name
+	}
+	sum := sha256.Sum256([]byte(name))
+	suffix := "_" + hex.EncodeToString(sum[:4])
+	return strings.ToValidUTF8(name[:maxNameBytes-len(suffix)], "") + suffix
+}
+
+// FreeName is Name, numbered from 2 while taken holds.
+func FreeName(taken func(string) bool, parts ...string) string {
+	name := Name(parts...)
+	for n := 2; taken(name); n++ {
+		name = Name(strings.Join(parts, "_") + strconv.Itoa(n))
+	}
+	return name
+}
