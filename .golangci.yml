@@ -1,0 +1,21 @@
+version: "2"
+run:
+  tests: true
+linters:
+  default: standard
+  enable: [bodyclose, copyloopvar, depguard, errorlint, gocritic, intrange, misspell, nilerr, unconvert, unparam, usestdlibvars]
+  settings:
+    depguard:
+      rules:
+        parser:
+          files: ["!**/analyzer/**"]
+          deny:
+            - pkg: github.com/pganalyze/pg_query_go
+              desc: only the analyzer reads parse trees
+  exclusions:
+    presets: [std-error-handling]
+formatters:
+  enable: [gofmt, goimports]
+  settings:
+    goimports:
+      local-prefixes: [schemagen]
