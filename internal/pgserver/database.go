@@ -1,0 +1,150 @@
+package pgserver
+
+import (
+	"bytes"
+	"context"
+	"crypto/rand"
+	"fmt"
+	"net/url"
+	"os"
+	"os/exec"
+	"regexp"
+	"strings"
+
+	"github.com/jackc/pgx/v5"
+
+	"schemagen/analyzer/quote"
+)
+
+// Database is one database, with the role that connects to it.
+type Database struct {
+	Server *Server
+	Name   string
+
+	address url.URL
+}
+
+// ScratchName returns a name for a database or role that no one else has.
+func ScratchName() string {
+	return "schemagen_" + strings.ToLower(rand.Text()[:12])
+}
+
+// CreateDatabase makes an empty database.
+func (s *Server) CreateDatabase(ctx context.Context) (*Database, error) {
+	return s.create(ctx, "template0")
+}
+
+// Clone makes a copy of a database that no one is connected to.
+func (d *Database) Clone(ctx context.Context) (*Database, error) {
+	return d.Server.create(ctx, d.Name)
+}
+
+func (s *Server) create(ctx context.Context, template string) (*Database, error) {
+	database := *s.Admin
+	database.Name = ScratchName()
+	database.address.Path = "/" + database.Name
+	database.dropParameters("dbname", "database")
+	statement := "CREATE DATABASE " + database.Name + " TEMPLATE " + quote.Ident(template)
+	if s.Throwaway() && s.Version >= 15 {
+		statement += " STRATEGY FILE_COPY"
+	}
+	// A cancel that came too late would leave a database that no one knows of.
+	return &database, s.Admin.Exec(context.WithoutCancel(ctx), statement)
+}
+
+// Drop removes a scratch database and ends its sessions, even once ctx is cancelled.
+func (d *Database) Drop(ctx context.Context) error {
+	statement := "DROP DATABASE IF EXISTS " + quote.Ident(d.Name)
+	if d.Server.Version >= 13 {
+		statement += " WITH (FORCE)"
+	}
+	return d.Server.Admin.Exec(context.WithoutCancel(ctx), statement)
+}
+
+// As returns the same database for another login.
+func (d *Database) As(user, password string) *Database {
+	other := *d
+	other.address.User = url.UserPassword(user, password)
+	other.dropParameters("user", "password")
+	return &other
+}
+
+// dropParameters removes parameters that would override the other parts of the URL.
+func (d *Database) dropParameters(names ...string) {
+	parameters := d.address.Query()
+	for _, name := range names {
+		parameters.Del(name)
+	}
+	d.address.RawQuery = strings.ReplaceAll(parameters.Encode(), "+", "%20")
+}
+
+// URL is the connection URL, password included.
+func (d *Database) URL() string { return d.address.String() }
+
+// Host, Port, User and Password are the parts of URL, for a foreign server or a user mapping.
+func (d *Database) Host() string { return d.address.Hostname() }
+
+// Port is described at Host.
+func (d *Database) Port() string { return d.address.Port() }
+
+// User is described at Host.
+func (d *Database) User() string { return d.address.User.Username() }
+
+// Password is described at Host.
+func (d *Database) Password() string {
+	password, _ := d.address.User.Password()
+	return password
+}
+
+// Connect opens a session. It caches no statements, since the schema changes under it.
+func (d *Database) Connect(ctx context.Context) (*pgx.Conn, error) {
+	config, err := pgx.ParseConfig(d.URL())
+	if err != nil {
+		return nil, err
+	}
+	config.DefaultQueryExecMode = pgx.QueryExecModeDescribeExec
+	return pgx.ConnectConfig(ctx, config)
+}
+
+// Exec runs SQL in a session of its own. Several statements run as one transaction.
+func (d *Database) Exec(ctx context.Context, sql string) error {
+	conn, err := d.Connect(ctx)
+	if err != nil {
+		return err
+	}
+	defer conn.Close(ctx)
+	_, err = conn.Exec(ctx, sql)
+	return err
+}
+
+// Psql runs a trusted script as psql -f would, stopping at the first error, and returns its rows unaligned.
+func (d *Database) Psql(ctx context.Context, script string) (string, error) {
+	return d.client(ctx, script, "psql", "--no-psqlrc", "--quiet", "--no-align", "--tuples-only", "--set=ON_ERROR_STOP=1", "--file=-")
+}
+
+var restrictLine = regexp.MustCompile(`(?m)^\\(un)?restrict \w+\n`)
+
+// Dump returns pg_dump --schema-only, without the lines that hold its random key.
+func (d *Database) Dump(ctx context.Context) (string, error) {
+	dump, err := d.client(ctx, "", "pg_dump", "--schema-only")
+	return restrictLine.ReplaceAllString(dump, ""), err
+}
+
+func (d *Database) client(ctx context.Context, input, tool string, arguments ...string) (string, error) {
+	path, err := d.Server.Tool(tool)
+	if err != nil {
+		return "", err
+	}
+	// Other users can read a command line, so the password goes in the environment.
+	address := d.address
+	address.User = url.User(d.User())
+	command := exec.CommandContext(ctx, path, append(arguments, "--no-password", "--dbname="+address.String())...)
+	command.Env = append(os.Environ(), "PGPASSWORD="+d.Password(), "PGCLIENTENCODING=UTF8")
+	var errors bytes.Buffer
+	command.Stdin, command.Stderr = strings.NewReader(input), &errors
+	out, err := command.Output()
+	if err != nil {
+		return "", fmt.Errorf("%s: %w\n%s", tool, err, bytes.TrimSpace(errors.Bytes()))
+	}
+	return string(out), nil
+}

@@ -1,0 +1,159 @@
+package measure
+
+import (
+	"encoding/json"
+	"fmt"
+	"iter"
+	"slices"
+	"strings"
+	"time"
+)
+
+// Run is what one execution cost.
+type Run struct {
+	// Time is planning plus execution, triggers included.
+	Time time.Duration
+	// Fastest is the least time of a measurement's runs, which other load disturbs least.
+	Fastest time.Duration
+	// Buffers counts the pages that the plan touched. The work of AFTER triggers is not in it.
+	Buffers int64
+	Plan    Node
+}
+
+// MS is Time in milliseconds.
+func (r Run) MS() float64 { return float64(r.Time) / float64(time.Millisecond) }
+
+// Node is a node of an executed plan. Its row counts are means over its loops.
+type Node struct {
+	Type           string  `json:"Node Type"`
+	Operation      string  `json:"Operation"`
+	Schema         string  `json:"Schema"`
+	Relation       string  `json:"Relation Name"`
+	Index          string  `json:"Index Name"`
+	Function       string  `json:"Function Name"`
+	Direction      string  `json:"Scan Direction"`
+	IndexCondition string  `json:"Index Cond"`
+	Filter         string  `json:"Filter"`
+	RemoteSQL      string  `json:"Remote SQL"`
+	Async          bool    `json:"Async Capable"`
+	Rows           float64 `json:"Actual Rows"`
+	Loops          float64 `json:"Actual Loops"`
+	Filtered       float64 `json:"Rows Removed by Filter"`
+	JoinFiltered   float64 `json:"Rows Removed by Join Filter"`
+	Rechecked      float64 `json:"Rows Removed by Index Recheck"`
+	SharedHit      int64   `json:"Shared Hit Blocks"`
+	SharedRead     int64   `json:"Shared Read Blocks"`
+	TempRead       int64   `json:"Temp Read Blocks"`
+	TempWritten    int64   `json:"Temp Written Blocks"`
+	Children       []Node  `json:"Plans"`
+}
+
+func parseRun(text string) (Run, error) {
+	// Rules can turn a statement into several, or into none.
+	var statements []struct {
+		Plan      Node
+		Planning  float64 `json:"Planning Time"`
+		Execution float64 `json:"Execution Time"`
+	}
+	if err := json.Unmarshal([]byte(text), &statements); err != nil {
+		return Run{}, fmt.Errorf("the statement has no plan: %w", err)
+	}
+	var run Run
+	for _, statement := range statements {
+		run.Plan = statement.Plan
+		run.Time += time.Duration((statement.Planning + statement.Execution) * float64(time.Millisecond))
+		run.Buffers += run.Plan.SharedHit + run.Plan.SharedRead + run.Plan.TempRead + run.Plan.TempWritten
+	}
+	run.Fastest = run.Time
+	return run, nil
+}
+
+// All yields the node and those below it, parents first.
+func (n Node) All() iter.Seq[Node] {
+	return func(yield func(Node) bool) { n.walk(0, func(node Node, _ int) bool { return yield(node) }) }
+}
+
+func (n Node) walk(depth int, visit func(Node, int) bool) bool {
+	if !visit(n, depth) {
+		return false
+	}
+	for _, child := range n.Children {
+		if !child.walk(depth+1, visit) {
+			return false
+		}
+	}
+	return true
+}
+
+// Indexes returns the names of the indexes that the plan scans, sorted.
+func (n Node) Indexes() []string {
+	var names []string
+	for node := range n.All() {
+		if node.Index != "" {
+			names = append(names, node.Index)
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+// RowsHandled counts the rows that all nodes passed on or threw away.
+func (n Node) RowsHandled() float64 {
+	total := 0.0
+	for node := range n.All() {
+		total += (node.Rows + node.Filtered + node.JoinFiltered + node.Rechecked) * node.Loops
+	}
+	return total
+}
+
+// Label names the node as EXPLAIN does.
+func (n Node) Label() string {
+	label := n.Type
+	if n.Type == "ModifyTable" {
+		label = n.Operation
+	}
+	if n.Async {
+		label = "Async " + label
+	}
+	if n.Direction == "Backward" {
+		label += " Backward"
+	}
+	if n.Index != "" {
+		label += " using " + n.Index
+	}
+	if target := n.Relation + n.Function; target != "" {
+		label += " on " + target
+	}
+	return label
+}
+
+// Shape returns the plan as an indented tree. Plans with one shape differ only in their figures.
+func (n Node) Shape() string {
+	return n.tree(Node.Label)
+}
+
+// String returns the plan as an indented tree with its row counts.
+func (n Node) String() string {
+	return n.tree(func(node Node) string {
+		if node.Loops == 0 {
+			return node.Label() + " (never run)"
+		}
+		text := fmt.Sprintf("%s (rows=%.0f", node.Label(), node.Rows)
+		if node.Loops > 1 {
+			text += fmt.Sprintf(" loops=%.0f", node.Loops)
+		}
+		if discarded := node.Filtered + node.JoinFiltered + node.Rechecked; discarded > 0 {
+			text += fmt.Sprintf(" discarded=%.0f", discarded)
+		}
+		return text + ")"
+	})
+}
+
+func (n Node) tree(label func(Node) string) string {
+	var lines []string
+	n.walk(0, func(node Node, depth int) bool {
+		lines = append(lines, strings.Repeat("  ", depth)+label(node))
+		return true
+	})
+	return strings.Join(lines, "\n")
+}

@@ -1,0 +1,102 @@
+package measure
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+)
+
+// Query is a statement with values for its parameters.
+type Query struct {
+	SQL string
+	// Arguments are the parameters' values as text, or Null.
+	Arguments []string
+	// Types are the parameters' type OIDs. The server infers those that are 0 or absent.
+	Types []uint32
+}
+
+// Bind evaluates SQL expressions, such as those of an "-- args:" line, as a statement's arguments.
+func Bind(ctx context.Context, conn *pgx.Conn, sql string, expressions []string) (Query, error) {
+	query := Query{SQL: sql}
+	for _, expression := range expressions {
+		rows, err := Fetch(ctx, conn, "SELECT ("+expression+"\n)")
+		if err != nil {
+			return query, err
+		}
+		query.Arguments = append(query.Arguments, rows.Values[0][0])
+	}
+	return query, nil
+}
+
+// RolledBack runs work in a transaction, or a savepoint of the current one, and undoes it.
+func RolledBack(ctx context.Context, conn *pgx.Conn, work func() error) error {
+	begin, end := "BEGIN", "ROLLBACK"
+	if conn.PgConn().TxStatus() != 'I' {
+		begin, end = "SAVEPOINT measure", "ROLLBACK TO measure; RELEASE measure"
+	}
+	if _, err := conn.Exec(ctx, begin); err != nil {
+		return err
+	}
+	err := work()
+	_, undone := conn.Exec(ctx, end)
+	return errors.Join(err, undone)
+}
+
+// Rows runs the query and undoes what it wrote.
+func (q Query) Rows(ctx context.Context, conn *pgx.Conn) (rows Rows, err error) {
+	err = RolledBack(ctx, conn, func() error {
+		rows, err = fetch(ctx, conn, q)
+		return err
+	})
+	return rows, err
+}
+
+// Exec runs the query and keeps what it wrote.
+func (q Query) Exec(ctx context.Context, conn *pgx.Conn) (Rows, error) {
+	return fetch(ctx, conn, q)
+}
+
+// Explain runs the query once under EXPLAIN ANALYZE and undoes what it wrote.
+func (q Query) Explain(ctx context.Context, conn *pgx.Conn) (Run, error) {
+	q.SQL = "EXPLAIN (ANALYZE, BUFFERS, VERBOSE, TIMING OFF, FORMAT JSON) " + q.SQL
+	rows, err := q.Rows(ctx, conn)
+	if err != nil {
+		return Run{}, err
+	}
+	return parseRun(rows.Values[0][0])
+}
+
+// Effort bounds the runs of a measurement.
+type Effort struct {
+	// Runs is the most runs to make.
+	Runs int
+	// Time ends the measurement early, once there are three runs.
+	Time time.Duration
+}
+
+// Measure explains the query repeatedly and returns the run with the median time.
+// The first run only warms the caches, unless it alone uses up the time.
+func (q Query) Measure(ctx context.Context, conn *pgx.Conn, effort Effort) (Run, error) {
+	start := time.Now()
+	first, err := q.Explain(ctx, conn)
+	if err != nil || effort.Runs <= 1 || time.Since(start) > 4*effort.Time {
+		return first, err
+	}
+	var runs []Run
+	for len(runs) < effort.Runs && (len(runs) < 3 || time.Since(start) < effort.Time) {
+		run, err := q.Explain(ctx, conn)
+		if err != nil {
+			return Run{}, err
+		}
+		runs = append(runs, run)
+	}
+	// Rolled-back writes leave dead rows for later runs to wade through.
+	buffers := runs[0].Buffers
+	slices.SortFunc(runs, func(a, b Run) int { return int(a.Time - b.Time) })
+	median := runs[len(runs)/2]
+	median.Fastest, median.Buffers = runs[0].Time, buffers
+	return median, nil
+}
