@@ -42,4 +42,21 @@ type Statement struct {
 	// Node is nil when Err is set. It is shared, so never change it.
 	Node *pg.Node
 	Err  error
+	// Lifted holds what the statement says and Node cannot.
+	Lifted Lifted
+	// Data is set on an INSERT ... VALUES in a schema file. Its rows are never parsed:
+	// Node names the table and nothing else.
+	Data bool
+	// CopyData holds the lines after COPY ... FROM stdin, without the closing "\.".
+	CopyData string
+
+	// offset is where Text starts in its file.
+	offset int
+	// spelling is how Text writes the parameters; nil when it writes $n.
+	spelling *spelling
+}
+
+// Skipped reports a statement whose Err is set.
+func (s Statement) Skipped() Skipped {
+	return Skipped{Position: s.Position, Reason: s.Err.Error()}
 }

@@ -34,4 +34,6 @@ func (q *Query) Ignores(id string) bool {
 type Workload struct {
 	Queries []*Query
 	Skipped []source.Skipped
+	// Utility counts the statements left out because no index or table layout bears on them, such as BEGIN and SET.
+	Utility int
 }

@@ -1,0 +1,75 @@
+package source
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+)
+
+const (
+	// MaxStatementBytes bounds a statement that is parsed. Rows of INSERT and COPY in a schema are not.
+	MaxStatementBytes = 4 << 20
+	// maxDepth bounds the parse tree's depth: the C parser recurses without checking its stack,
+	// and takes time that grows with size times depth.
+	maxDepth = 1000
+	// maxParameters is the protocol's own limit.
+	maxParameters = 65535
+)
+
+func checkSize(text string) error {
+	if len(text) > MaxStatementBytes {
+		return fmt.Errorf("the statement is longer than the limit of %d MiB", MaxStatementBytes>>20)
+	}
+	if strings.IndexByte(text, 0) >= 0 {
+		return errors.New("the statement holds a NUL byte")
+	}
+	return nil
+}
+
+// level counts the links of the chains within one pair of brackets, or one CASE.
+type level struct {
+	// operators counts those of the current expression, and relations the joins and set operations.
+	operators, relations int
+	// inner is the depth of the deepest brackets in the current expression, and deepest that of any before.
+	inner, deepest int
+}
+
+func (l *level) depth() int { return l.relations + max(l.deepest, l.operators+l.inner) }
+
+// checkDepth estimates the depth of the parse tree from above. Brackets nest, and so do
+// chains such as a + b + c or of UNION; lists, AND and OR are flat.
+func checkDepth(tokens []Token) error {
+	if len(tokens) < maxDepth {
+		return nil
+	}
+	levels := []level{{}}
+	closeLevel := func() {
+		depth := levels[len(levels)-1].depth() + 1
+		levels = levels[:len(levels)-1]
+		top := &levels[len(levels)-1]
+		top.inner = max(top.inner, depth)
+	}
+	for _, token := range tokens {
+		top := &levels[len(levels)-1]
+		switch {
+		case token.Is("(", "[", "case"):
+			levels = append(levels, level{})
+		case token.Is(")", "]", "end") && len(levels) > 1:
+			closeLevel()
+		case token.Is("union", "intersect", "except", "join"):
+			top.relations++
+			fallthrough
+		case token.Is(",", ";", "and", "or", "when", "then"):
+			*top = level{relations: top.relations, deepest: max(top.deepest, top.operators+top.inner)}
+		case token.Kind == Symbol && !token.Is("."), token.Is("not", "is", "isnull", "notnull", "collate", "at", "operator", "in", "any", "all", "some"):
+			top.operators++
+		}
+	}
+	for len(levels) > 1 {
+		closeLevel()
+	}
+	if levels[0].depth() > maxDepth {
+		return fmt.Errorf("the statement nests deeper than the limit of %d levels", maxDepth)
+	}
+	return nil
+}

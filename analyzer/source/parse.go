@@ -1,0 +1,73 @@
+package source
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"strings"
+
+	pg "github.com/pganalyze/pg_query_go/v5"
+	"github.com/pganalyze/pg_query_go/v5/parser"
+)
+
+// Parse reads one statement or one expression, in the parser's own grammar.
+func Parse(sql string) (*pg.Node, error) {
+	if err := checkSize(sql); err != nil {
+		return nil, err
+	}
+	if len(sql) >= maxDepth {
+		if err := checkDepth(Tokens(sql)); err != nil {
+			return nil, err
+		}
+	}
+	node, err := parseStatement(sql)
+	if err == nil {
+		return node, nil
+	}
+	if wrapped, wrappedErr := parseStatement("SELECT (" + sql + "\n)"); wrappedErr == nil {
+		if targets := wrapped.GetSelectStmt().GetTargetList(); len(targets) == 1 {
+			return targets[0].GetResTarget().GetVal(), nil
+		}
+	}
+	return nil, describe(err, sql, 1)
+}
+
+func parseStatement(sql string) (*pg.Node, error) {
+	tree, err := pg.Parse(sql)
+	if err != nil {
+		return nil, err
+	}
+	if len(tree.Stmts) != 1 {
+		return nil, fmt.Errorf("expected one statement, found %d", len(tree.Stmts))
+	}
+	return tree.Stmts[0].Stmt, nil
+}
+
+var (
+	nearToken = regexp.MustCompile(`(?s) at or near "(.*)"$`)
+	// secretive matches statements in which a broken quote could leave a password as a bare word.
+	secretive = regexp.MustCompile(`(?i)password|secret|connection|dblink|options|://`)
+)
+
+// describe words a parser's error for a statement that starts at line. It quotes keywords,
+// names and symbols only, since a constant may be a password or a customer's data.
+func describe(err error, sql string, line int) error {
+	var failure *parser.Error
+	if !errors.As(err, &failure) {
+		return err
+	}
+	message := failure.Message
+	if match := nearToken.FindStringSubmatch(message); match != nil {
+		lexer := NewLexer(match[1])
+		if near := lexer.Next(); !near.IsName() && near.Kind != Symbol && near.Kind != Parameter || secretive.MatchString(sql) {
+			message = strings.TrimSuffix(message, match[0])
+		}
+	}
+	// The cursor counts characters from 1.
+	before := []rune(sql)
+	before = before[:min(len(before), max(0, failure.Cursorpos-1))]
+	if below := strings.Count(string(before), "\n"); below > 0 {
+		message += fmt.Sprintf(" (line %d)", line+below)
+	}
+	return errors.New(message)
+}

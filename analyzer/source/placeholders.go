@@ -1,0 +1,195 @@
+package source
+
+import (
+	"strconv"
+	"strings"
+)
+
+// placeholder is a parameter as a driver, an ORM or sqlc writes it.
+type placeholder struct {
+	span
+	// name is empty for ? and %s, which count by position.
+	name string
+	// list is set when the parameter stands for all the items of an IN list.
+	list bool
+}
+
+// numberPlaceholders turns every placeholder into $n, after any $n already there.
+// It returns how they were written, or nil when there is none.
+func numberPlaceholders(e *editor) *spelling {
+	found, last := findPlaceholders(e)
+	spelt := &spelling{}
+	numbers := map[string]int{}
+	percent := false
+	for _, p := range found {
+		text := e.textOf(p.span)
+		number, known := numbers[p.name]
+		if p.name == "" || !known {
+			last++
+			number, numbers[p.name] = last, last
+		}
+		sql := "$" + strconv.Itoa(number)
+		if p.list {
+			// Twice, so that no one takes the list for a single value.
+			sql += ", " + sql
+		}
+		bare := e.at(p.from - 1).Is("in")
+		if bare {
+			sql = "(" + sql + ")"
+		}
+		if before := e.at(p.from - 1); before.Kind == Word && before.End() == e.at(p.from).Start {
+			sql = " " + sql
+		}
+		e.replace(p.span, sql)
+		spelt.add(number, written{text: text, positional: p.name == "", list: p.list, bare: bare})
+		percent = percent || text[0] == '%'
+	}
+	spelt.unescape(e, percent)
+	spelt.expandEmbeds(e)
+	if len(e.edits) == 0 {
+		return nil
+	}
+	return spelt
+}
+
+// findPlaceholders also returns the highest $n.
+func findPlaceholders(e *editor) (found []placeholder, last int) {
+	var maybeSlices []placeholder
+	afterValue, colons := false, false
+	for i := 0; i < len(e.tokens); i++ {
+		token := e.tokens[i]
+		if token.Kind == Parameter {
+			number, _ := strconv.Atoi(token.Text[1:])
+			last = max(last, min(number, maxParameters))
+		}
+		p, ok := e.placeholderAt(i, afterValue)
+		if !ok {
+			afterValue = e.endsValue(i)
+			continue
+		}
+		p.list = p.list || e.at(i-1).Is("in")
+		// a[:n] is a slice, unless the statement writes its parameters that way.
+		if token.Text == ":" && e.at(i-1).Is("[") && !e.at(i-2).Is("array") && e.endsValue(i-2) {
+			maybeSlices = append(maybeSlices, p)
+		} else {
+			found = append(found, p)
+			colons = colons || token.Text == ":"
+		}
+		i, afterValue = p.to-1, true
+	}
+	if colons {
+		found = append(found, maybeSlices...)
+	}
+	return found, last
+}
+
+// placeholderAt reads a placeholder. After a value, its first character is an operator instead.
+func (e *editor) placeholderAt(i int, afterValue bool) (placeholder, bool) {
+	token := e.tokens[i]
+	if token.Kind == Word && token.Is("sqlc") && e.at(i+1).Is(".") && e.at(i+2).Is("arg", "narg", "slice") && e.at(i+3).Is("(") && e.at(i+5).Is(")") {
+		return placeholder{span{i, i + 6}, macroName(e.at(i + 4)), e.at(i + 2).Is("slice")}, true
+	}
+	if token.Kind != Symbol || afterValue {
+		return placeholder{}, false
+	}
+	next := e.glued(i + 1)
+	named := func(to int, name string) (placeholder, bool) {
+		return placeholder{span: span{i, to}, name: name}, true
+	}
+	switch token.Text {
+	case "?":
+		switch {
+		case e.continuesOperator(i, "@?"), e.at(i+1).Kind == String:
+		case next.Kind == Number:
+			return named(i+2, next.Text)
+		default:
+			return named(i+1, "")
+		}
+	case "@":
+		if next.IsName() && !e.continuesOperator(i, "<@^") {
+			return named(i+2, macroName(next))
+		}
+	case ":":
+		if next.IsName() || next.Kind == Number || next.Kind == String {
+			end := e.pastName(i + 1)
+			return named(end, strings.Trim(e.textOf(span{i + 1, end}), `'"`))
+		}
+	case "%":
+		if next.Is("s", "b", "t", "d") {
+			return named(i+2, "")
+		}
+		if next.Is("(") && e.at(i+3).Is(")") && e.glued(i+4).Is("s", "b", "t", "d") {
+			return named(i+5, e.at(i+2).Text)
+		}
+	case "$", "#":
+		if end := e.pastName(i + 2); next.Is("{", "(") && e.at(end).Is("}", ")") {
+			return named(end+1, e.textOf(span{i + 2, end}))
+		}
+		if next.Kind == Word && token.Text == "$" {
+			return named(i+2, next.Text)
+		}
+	}
+	return placeholder{}, false
+}
+
+// glued returns token i when no space stands before it.
+func (e *editor) glued(i int) Token {
+	if token := e.at(i); token.Start == e.at(i-1).End() {
+		return token
+	}
+	return Token{}
+}
+
+// continuesOperator reports whether token i directly follows one of the given characters.
+func (e *editor) continuesOperator(i int, characters string) bool {
+	before := e.at(i - 1)
+	return before.Kind == Symbol && e.glued(i).Kind != End && strings.Contains(characters, before.Text)
+}
+
+func macroName(token Token) string {
+	return foldASCII(strings.Trim(token.Text, `'"`))
+}
+
+// precedesValue holds the keywords after which a value can start.
+var precedesValue = wordSet(`all and any array asymmetric between both by case distinct else escape first for from groups having
+	ilike in interval leading like limit next not offset on or placing range returning rows select some symmetric then to
+	trailing values variadic when where zone`)
+
+// endsValue reports whether token i can be the last of a value, so that an operator may follow.
+func (e *editor) endsValue(i int) bool {
+	token := e.at(i)
+	switch token.Kind {
+	case Word:
+		return !precedesValue.has(token) || e.at(i-1).Is(".")
+	case Symbol:
+		// What follows DISTINCT ON (...) or OPERATOR(...) is a value.
+		if token.Text == ")" {
+			open := int(e.partner[i])
+			return !e.reads(open-2, "distinct", "on") && !e.at(open-1).Is("operator")
+		}
+		return token.Text == "]"
+	}
+	return token.Kind != End
+}
+
+// words is a set of keywords in lower case.
+type words map[string]bool
+
+func wordSet(list string) words {
+	set := words{}
+	for word := range strings.FieldsSeq(list) {
+		set[word] = true
+	}
+	return set
+}
+
+func (w words) has(token Token) bool {
+	var lower [16]byte
+	if len(token.Text) > len(lower) {
+		return false
+	}
+	for i := range len(token.Text) {
+		lower[i] = token.Text[i] | 0x20
+	}
+	return w[string(lower[:len(token.Text)])]
+}

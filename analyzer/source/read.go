@@ -1,0 +1,91 @@
+package source
+
+import (
+	"runtime"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	pg "github.com/pganalyze/pg_query_go/v5"
+)
+
+// Schema splits and parses DDL. A statement that does not parse has its Err set.
+func Schema(files ...File) []Statement {
+	return read(files, false)
+}
+
+// Queries splits and parses query files. Placeholders and sqlc's macros become $n.
+func Queries(files ...File) []Statement {
+	return read(files, true)
+}
+
+func read(files []File, queries bool) []Statement {
+	perFile := make([][]Statement, len(files))
+	inParallel(len(files), func(i int) { perFile[i] = split(files[i], queries) })
+	statements := slices.Concat(perFile...)
+	inParallel(len(statements), func(i int) { statements[i].parse(queries) })
+	return statements
+}
+
+func (s *Statement) parse(query bool) {
+	s.SQL = s.Text
+	if s.Err != nil {
+		return
+	}
+	if s.Data {
+		if s.Node = insertHead(s.Text); s.Node != nil {
+			return
+		}
+		s.Data = false
+	}
+	if s.Err = checkSize(s.Text); s.Err != nil {
+		return
+	}
+	e := newEditor(s.Text)
+	if s.Err = checkDepth(e.tokens); s.Err != nil {
+		return
+	}
+	if query {
+		if s.spelling = numberPlaceholders(e); len(e.edits) > 0 {
+			e = newEditor(e.result())
+		}
+	}
+	l := lift(e)
+	s.SQL = e.result()
+	if s.Node, s.Err = parseStatement(s.SQL); s.Err != nil {
+		s.Err = describe(s.Err, s.SQL, s.Line)
+		return
+	}
+	s.Lifted = l.attach(s.Node)
+}
+
+// insertHead reads the target of INSERT INTO [schema.]table.
+func insertHead(text string) *pg.Node {
+	lexer := NewLexer(text)
+	lexer.Next()
+	into, name := lexer.Next(), lexer.Next()
+	if !into.Is("into") || !name.IsName() {
+		return nil
+	}
+	table := &pg.RangeVar{Relname: name.Name(), Inh: true, Relpersistence: "p", Location: int32(name.Start)}
+	if lexer.Next().Is(".") {
+		table.Schemaname, table.Relname = table.Relname, lexer.Next().Name()
+	}
+	return &pg.Node{Node: &pg.Node_InsertStmt{InsertStmt: &pg.InsertStmt{Relation: table}}}
+}
+
+// inParallel calls do for 0 to n-1, on every core.
+func inParallel(n int, do func(i int)) {
+	var next atomic.Int64
+	work := func() {
+		for i := int(next.Add(1)) - 1; i < n; i = int(next.Add(1)) - 1 {
+			do(i)
+		}
+	}
+	var workers sync.WaitGroup
+	for range min(n, runtime.GOMAXPROCS(0)) - 1 {
+		workers.Go(work)
+	}
+	work()
+	workers.Wait()
+}

@@ -1,0 +1,226 @@
+package source
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"strings"
+)
+
+// splitter cuts a file into statements as psql would, without parsing them.
+type splitter struct {
+	Lexer
+	path string
+	// named is set for query files, where a "-- name:" comment always starts a statement.
+	named      bool
+	statements []Statement
+	comments   []string
+
+	// line is the line of the offset counted.
+	line, counted int
+	// ended is the offset after the last semicolon.
+	ended int
+	open  pending
+}
+
+// pending is what the splitter knows of the statement that it is in.
+type pending struct {
+	first, last Token
+	comments    []string
+	words       int
+	// creates is the kind of object after CREATE [OR REPLACE].
+	creates Token
+	// parens counts open parentheses, and blocks the open BEGIN ATOMIC and CASE.
+	parens, blocks int
+	copiesIn       bool
+	// values is set by VALUES outside parentheses.
+	values bool
+}
+
+var (
+	nameComment = regexp.MustCompile(`^(--|/\*)\s*name:\s*\S`)
+	nameLine    = regexp.MustCompile(`\n-- name: \S`)
+	resumeAfter = regexp.MustCompile(`;[ \t]*\r?\n`)
+)
+
+func split(file File, named bool) []Statement {
+	s := splitter{Lexer: NewLexer(file.Text), path: file.Path, named: named, line: 1}
+	for token := s.Next(); token.Kind != End; token = s.Next() {
+		switch {
+		case token.Kind == Unterminated, s.swallowsQuery(token):
+			s.abandon(token)
+		case token.Kind == Comment:
+			s.comment(token)
+		case token.Text == ";" && !s.open.holdsSemicolons():
+			s.finish(nil)
+		case token.Text == `\`:
+			s.command(token)
+		default:
+			s.add(token)
+		}
+	}
+	s.finish(nil)
+	return s.statements
+}
+
+func (s *splitter) add(token Token) {
+	p := &s.open
+	if p.first.Kind == End {
+		p.first, p.comments = token, s.comments
+	}
+	s.comments = nil
+	switch {
+	case token.Kind == Word:
+		p.word(token)
+	case token.Text == "(":
+		p.parens++
+	case token.Text == ")":
+		p.parens--
+	}
+	p.last = token
+}
+
+func (p *pending) word(token Token) {
+	p.words++
+	switch {
+	case p.first.Is("create") && (p.words == 2 || p.words == 4 && p.last.Is("replace")):
+		p.creates = token
+	case p.creates.Is("function", "procedure") && !p.last.Is(".", "as"):
+		if token.Is("atomic") && p.last.Is("begin") || token.Is("case") && p.blocks > 0 {
+			p.blocks++
+		} else if token.Is("end") && p.blocks > 0 {
+			p.blocks--
+		}
+	case token.Is("stdin"):
+		p.copiesIn = p.first.Is("copy") && p.last.Is("from")
+	case token.Is("values"):
+		p.values = p.values || p.parens == 0
+	}
+}
+
+// holdsSemicolons is false within other parentheses, so that one left open costs one statement.
+func (p *pending) holdsSemicolons() bool {
+	return p.blocks > 0 || p.parens > 0 && p.creates.Is("rule")
+}
+
+func (s *splitter) comment(token Token) {
+	text := commentText(token.Text)
+	isName := s.named && strings.HasPrefix(text, "name:") && nameComment.MatchString(token.Text)
+	switch {
+	case s.open.first.Kind != End:
+		if isName && s.startsLine(token) {
+			s.finish(nil)
+		}
+	case !isName && s.ended > 0 && len(s.statements) > 0 && token.Start == s.skipBlanks(s.ended):
+		last := &s.statements[len(s.statements)-1]
+		last.Comments = append(last.Comments, text)
+		return
+	}
+	s.comments = append(s.comments, text)
+}
+
+func (s *splitter) startsLine(token Token) bool {
+	before := strings.TrimRight(s.text[:token.Start], " \t")
+	return strings.HasSuffix(before, "\n")
+}
+
+func (s *splitter) skipBlanks(at int) int {
+	return len(s.text) - len(strings.TrimLeft(s.text[at:], " \t"))
+}
+
+// swallowsQuery holds for a quote that only the quote of a later query closes.
+func (s *splitter) swallowsQuery(token Token) bool {
+	return s.named && (token.Kind == String || token.Kind == QuotedName) &&
+		strings.Contains(token.Text, "\n") && nameLine.MatchString(token.Text)
+}
+
+// abandon reports the statement that an open quote is in, and goes on where the next one seems to start.
+func (s *splitter) abandon(token Token) {
+	end := len(token.Text)
+	if match := resumeAfter.FindStringIndex(token.Text); match != nil {
+		end = match[0]
+	}
+	if match := nameLine.FindStringIndex(token.Text[:end]); match != nil {
+		end = match[0]
+	}
+	token.Text = token.Text[:end]
+	s.at = token.End()
+	s.add(token)
+	s.finish(ErrUnterminated)
+}
+
+// ErrUnterminated is the Err of a statement that ends inside a quote, a comment or parentheses.
+var ErrUnterminated = errors.New("the statement is cut short, or a quote, comment or parenthesis is never closed " +
+	"(in text copied from a server, raise track_activity_query_size)")
+
+func (s *splitter) finish(err error) {
+	p := s.open
+	s.open, s.ended = pending{}, s.at
+	if p.first.Kind == End {
+		return
+	}
+	s.line += strings.Count(s.text[s.counted:p.first.Start], "\n")
+	s.counted = p.first.Start
+	if err == nil && (p.parens > 0 || p.blocks > 0) {
+		err = ErrUnterminated
+	}
+	statement := Statement{
+		Position: Position{File: s.path, Line: s.line},
+		Text:     s.text[p.first.Start:p.last.End()],
+		Comments: p.comments,
+		Err:      err,
+		offset:   p.first.Start,
+		Data:     !s.named && p.values && p.first.Is("insert"),
+	}
+	if p.copiesIn && err == nil {
+		statement.CopyData, statement.Err = s.copyData()
+	}
+	s.statements = append(s.statements, statement)
+}
+
+// copyData moves past the rows of COPY ... FROM stdin.
+func (s *splitter) copyData() (string, error) {
+	if s.named {
+		return "", nil
+	}
+	start := s.lineEnd(s.at)
+	for at := start; ; {
+		length := strings.Index(s.text[at:], "\n\\.")
+		if length < 0 {
+			return "", errors.New(`no line with \. ends the data of this COPY`)
+		}
+		if at += length + 3; s.lineEnd(at) == at {
+			s.at = at
+			_, data, _ := strings.Cut(s.text[start:at-2], "\n")
+			return data, nil
+		}
+	}
+}
+
+// command handles a psql command, which runs to the end of its line.
+func (s *splitter) command(backslash Token) {
+	line := s.text[backslash.Start:s.lineEnd(backslash.Start)]
+	name := s.text[backslash.End():s.skip(backslash.End(), classLetter)]
+	inStatement := s.open.first.Kind != End
+	if name == "" && inStatement {
+		if s.byteAt(s.at) != ';' {
+			s.add(backslash)
+		}
+		return
+	}
+	s.at = backslash.Start + len(line)
+	switch name {
+	case "g", "gx", "gset", "gdesc", "watch", "crosstabview":
+		s.finish(nil)
+	case "gexec":
+		s.finish(errors.New(`the statements that \gexec would run are not known`))
+	case "i", "ir", "include", "include_relative":
+		s.finish(nil)
+		s.add(Token{Kind: Symbol, Start: backslash.Start, Text: line})
+		s.finish(fmt.Errorf(`\%s is not followed: give that file as an input too`, name))
+	case "copy":
+		if strings.Contains(strings.ToLower(line), "from stdin") {
+			_, _ = s.copyData() // Rows without an end are reported when they fail to parse.
+		}
+	}
+}

@@ -1,0 +1,109 @@
+package workload
+
+import (
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+
+	pg "github.com/pganalyze/pg_query_go/v5"
+
+	"schemagen/analyzer/source"
+)
+
+// Parse reads query files.
+func Parse(files ...source.File) *Workload {
+	w := &Workload{}
+	for _, statement := range source.Queries(files...) {
+		if statement.Err != nil {
+			w.Skipped = append(w.Skipped, statement.Skipped())
+			continue
+		}
+		if isUtility(statement.Node) {
+			w.Utility++
+			continue
+		}
+		query := &Query{Statement: statement, Calls: 1}
+		if err := query.annotate(); err != nil {
+			w.Skipped = append(w.Skipped, source.Skipped{Position: statement.Position, Reason: err.Error()})
+			continue
+		}
+		w.Queries = append(w.Queries, query)
+	}
+	return w
+}
+
+// isUtility holds for statements that steer a session and touch no table.
+func isUtility(node *pg.Node) bool {
+	switch node.Node.(type) {
+	case *pg.Node_TransactionStmt, *pg.Node_VariableSetStmt, *pg.Node_VariableShowStmt, *pg.Node_DiscardStmt,
+		*pg.Node_DeallocateStmt, *pg.Node_ConstraintsSetStmt, *pg.Node_ListenStmt, *pg.Node_UnlistenStmt, *pg.Node_NotifyStmt:
+		return true
+	}
+	return false
+}
+
+// annotate reads the comments above the query.
+func (q *Query) annotate() error {
+	for _, comment := range q.Comments {
+		for line := range strings.Lines(comment) {
+			key, value, _ := strings.Cut(strings.TrimLeft(line, " \t*"), ":")
+			if err := q.set(strings.ToLower(key), strings.TrimSpace(value)); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (q *Query) set(key, value string) error {
+	switch key {
+	case "name":
+		name, _, _ := strings.Cut(value, " :")
+		q.Name = strings.TrimSpace(name)
+	case "calls":
+		number, _, _ := strings.Cut(value, " ")
+		if number == "" || !strings.ContainsAny(number[:1], "+-.0123456789") {
+			return nil // Prose, such as "calls: the billing service".
+		}
+		calls, err := strconv.ParseFloat(strings.NewReplacer(",", "", "_", "").Replace(number), 64)
+		if err != nil || calls < 0 || math.IsInf(calls, 0) {
+			return fmt.Errorf(`"-- calls:" needs a number that is not negative, not %q`, number)
+		}
+		q.Calls, q.CallsKnown = calls, true
+	case "args":
+		q.Args = append(q.Args, splitArgs(value))
+	case "schemagen":
+		words := strings.FieldsFunc(value, func(r rune) bool { return r == ',' || r == ' ' || r == '\t' })
+		if len(words) == 0 || words[0] != "ignore" {
+			return nil
+		}
+		if len(words) == 1 {
+			words = append(words, "all")
+		}
+		q.Ignored = append(q.Ignored, words[1:]...)
+	}
+	return nil
+}
+
+// splitArgs cuts a list of SQL expressions at the commas outside quotes and brackets.
+func splitArgs(list string) []string {
+	var args []string
+	start, end, depth := 0, 0, 0
+	for _, token := range source.Tokens(list) {
+		switch {
+		case token.Is("(", "["):
+			depth++
+		case token.Is(")", "]"):
+			depth--
+		case token.Is(",") && depth == 0:
+			args = append(args, strings.TrimSpace(list[start:token.Start]))
+			start = token.End()
+		}
+		end = token.End()
+	}
+	if end > start {
+		args = append(args, strings.TrimSpace(list[start:end]))
+	}
+	return args
+}
