@@ -87,7 +87,7 @@ func findPlaceholders(e *editor) (found []placeholder, last int) {
 func (e *editor) placeholderAt(i int, afterValue bool) (placeholder, bool) {
 	token := e.tokens[i]
 	if token.Kind == Word && token.Is("sqlc") && e.at(i+1).Is(".") && e.at(i+2).Is("arg", "narg", "slice") && e.at(i+3).Is("(") && e.at(i+5).Is(")") {
-		return placeholder{span{i, i + 6}, macroName(e.at(i + 4)), e.at(i + 2).Is("slice")}, true
+		return placeholder{span{i, i + 6}, macroName(e.at(i + 4)), e.at(i+2).Is("slice") && e.reads(i-2, "in", "(")}, true
 	}
 	if token.Kind != Symbol || afterValue {
 		return placeholder{}, false
