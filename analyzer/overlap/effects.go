@@ -1,0 +1,174 @@
+package overlap
+
+import (
+	"cmp"
+
+	pg "github.com/pganalyze/pg_query_go/v5"
+)
+
+type kind int
+
+const (
+	relation kind = iota + 1
+	index
+	column
+	constraint
+	trigger
+	policy
+	dataType
+	function
+	label
+)
+
+var kinds = map[pg.ObjectType]kind{
+	pg.ObjectType_OBJECT_TABLE: relation, pg.ObjectType_OBJECT_VIEW: relation,
+	pg.ObjectType_OBJECT_MATVIEW: relation, pg.ObjectType_OBJECT_FOREIGN_TABLE: relation,
+	pg.ObjectType_OBJECT_INDEX: index, pg.ObjectType_OBJECT_COLUMN: column,
+	pg.ObjectType_OBJECT_TABCONSTRAINT: constraint, pg.ObjectType_OBJECT_TRIGGER: trigger,
+	pg.ObjectType_OBJECT_POLICY: policy, pg.ObjectType_OBJECT_TYPE: dataType,
+}
+
+// object is something with a name. member names a column, trigger or the like within it.
+type object struct {
+	kind                 kind
+	schema, name, member string
+}
+
+// effect is an object coming to exist, or ceasing to.
+type effect struct {
+	object
+	exists bool
+}
+
+func of(k kind, name *pg.RangeVar, member string) object {
+	return object{k, cmp.Or(name.GetSchemaname(), "public"), name.GetRelname(), member}
+}
+
+func qualified(parts []*pg.Node) *pg.RangeVar {
+	name := &pg.RangeVar{}
+	for _, part := range parts {
+		name.Schemaname, name.Relname = name.Relname, part.GetString_().GetSval()
+	}
+	return name
+}
+
+func created(o object) []effect { return []effect{{o, true}} }
+
+func effectsOf(node *pg.Node) []effect {
+	switch n := node.GetNode().(type) {
+	case *pg.Node_CreateStmt:
+		return createdTable(n.CreateStmt)
+	case *pg.Node_CreateForeignTableStmt:
+		return createdTable(n.CreateForeignTableStmt.BaseStmt)
+	case *pg.Node_CreateTableAsStmt:
+		return createdTable(&pg.CreateStmt{Relation: n.CreateTableAsStmt.Into.Rel})
+	case *pg.Node_ViewStmt:
+		return createdOrReplaced(of(relation, n.ViewStmt.View, ""), n.ViewStmt.Replace)
+	case *pg.Node_CreateFunctionStmt:
+		// Overloads share a name, so a function is no proof of anything.
+		return createdOrReplaced(of(function, qualified(n.CreateFunctionStmt.Funcname), ""), true)
+	case *pg.Node_IndexStmt:
+		if s := n.IndexStmt; s.Idxname != "" {
+			return created(of(index, &pg.RangeVar{Schemaname: s.Relation.Schemaname, Relname: s.Idxname}, ""))
+		}
+	case *pg.Node_CreateTrigStmt:
+		return createdOrReplaced(of(trigger, n.CreateTrigStmt.Relation, n.CreateTrigStmt.Trigname), n.CreateTrigStmt.Replace)
+	case *pg.Node_CreatePolicyStmt:
+		return created(of(policy, n.CreatePolicyStmt.Table, n.CreatePolicyStmt.PolicyName))
+	case *pg.Node_CreateEnumStmt:
+		return createdEnum(n.CreateEnumStmt)
+	case *pg.Node_AlterEnumStmt:
+		return created(of(label, qualified(n.AlterEnumStmt.TypeName), n.AlterEnumStmt.NewVal))
+	case *pg.Node_AlterTableStmt:
+		return altered(n.AlterTableStmt)
+	case *pg.Node_RenameStmt:
+		return renamed(n.RenameStmt)
+	case *pg.Node_DropStmt:
+		return dropped(n.DropStmt)
+	}
+	return nil
+}
+
+func createdOrReplaced(o object, replaces bool) []effect {
+	if replaces {
+		return []effect{{o, false}, {o, true}}
+	}
+	return created(o)
+}
+
+func createdTable(s *pg.CreateStmt) []effect {
+	if s.Relation.Relpersistence == "t" {
+		return nil
+	}
+	effects := created(of(relation, s.Relation, ""))
+	for _, element := range s.TableElts {
+		effects = append(effects, added(s.Relation, element)...)
+	}
+	return effects
+}
+
+func createdEnum(s *pg.CreateEnumStmt) []effect {
+	name := qualified(s.TypeName)
+	effects := created(of(dataType, name, ""))
+	for _, value := range s.Vals {
+		effects = append(effects, created(of(label, name, value.GetString_().GetSval()))...)
+	}
+	return effects
+}
+
+func added(table *pg.RangeVar, element *pg.Node) []effect {
+	if name := element.GetColumnDef().GetColname(); name != "" {
+		return created(of(column, table, name))
+	}
+	if name := element.GetConstraint().GetConname(); name != "" {
+		return created(of(constraint, table, name))
+	}
+	return nil
+}
+
+func altered(s *pg.AlterTableStmt) []effect {
+	var effects []effect
+	for _, node := range s.Cmds {
+		switch cmd := node.GetAlterTableCmd(); cmd.GetSubtype() {
+		case pg.AlterTableType_AT_AddColumn, pg.AlterTableType_AT_AddConstraint:
+			effects = append(effects, added(s.Relation, cmd.Def)...)
+		case pg.AlterTableType_AT_DropColumn:
+			effects = append(effects, effect{of(column, s.Relation, cmd.Name), false})
+		case pg.AlterTableType_AT_DropConstraint:
+			effects = append(effects, effect{of(constraint, s.Relation, cmd.Name), false})
+		}
+	}
+	return effects
+}
+
+func renamed(s *pg.RenameStmt) []effect {
+	k := kinds[s.RenameType]
+	if k == 0 || s.Relation == nil {
+		return nil
+	}
+	before := of(k, s.Relation, s.Subname)
+	after := before
+	if s.Subname == "" {
+		after.name = s.Newname
+	} else {
+		after.member = s.Newname
+	}
+	return []effect{{before, false}, {after, true}}
+}
+
+func dropped(s *pg.DropStmt) []effect {
+	var effects []effect
+	for _, node := range s.Objects {
+		parts := node.GetList().GetItems()
+		switch k := kinds[s.RemoveType]; k {
+		case relation, index:
+			effects = append(effects, effect{of(k, qualified(parts), ""), false})
+		case trigger, policy:
+			last := len(parts) - 1
+			effects = append(effects, effect{of(k, qualified(parts[:last]), parts[last].GetString_().GetSval()), false})
+		case dataType:
+			effects = append(effects, effect{of(k, qualified(node.GetTypeName().GetNames()), ""), false})
+		}
+	}
+	return effects
+}

@@ -1,0 +1,63 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"reflect"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"schemagen/analyzer/source"
+)
+
+// FileName is the settings file that Load looks for.
+const FileName = "schemagen.yaml"
+
+// Load reads the settings file in root. Without one it returns the defaults.
+func Load(root string) (Config, error) {
+	cfg := Config{Root: root}
+	data, err := os.ReadFile(filepath.Join(root, FileName))
+	if errors.Is(err, fs.ErrNotExist) {
+		if _, err := os.Stat(filepath.Join(root, "schemagen.yml")); err == nil {
+			return cfg, errors.New("schemagen.yml: rename it to " + FileName)
+		}
+		return cfg, nil
+	}
+	if err != nil {
+		return cfg, err
+	}
+	file, err := source.Decode(FileName, data)
+	if err != nil {
+		return cfg, err
+	}
+	var document yaml.Node
+	if err := yaml.Unmarshal([]byte(file.Text), &document); err != nil {
+		return cfg, located(err)
+	}
+	if len(document.Content) == 0 {
+		return cfg, nil
+	}
+	if err := conform(document.Content[0], reflect.TypeFor[Config](), ""); err != nil {
+		return cfg, err
+	}
+	if err := document.Decode(&cfg); err != nil {
+		return cfg, located(err)
+	}
+	return cfg, nil
+}
+
+// located turns the YAML library's "line 3: ..." into "schemagen.yaml:3: ...".
+func located(err error) error {
+	message := strings.TrimPrefix(err.Error(), "yaml: ")
+	if typeErr, ok := errors.AsType[*yaml.TypeError](err); ok {
+		message = typeErr.Errors[0]
+	}
+	if rest, ok := strings.CutPrefix(message, "line "); ok {
+		return fmt.Errorf("%s:%s", FileName, rest)
+	}
+	return fmt.Errorf("%s: %s", FileName, message)
+}

@@ -1,0 +1,92 @@
+package runner
+
+import (
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"schemagen/analyzer/source"
+)
+
+// entry is one file of the history, or a gap where a file could not be replayed.
+type entry struct {
+	file source.File
+	gap  string
+}
+
+// replay gives what the runner would apply to an empty database, in its order.
+func (f *Folder) replay() ([]entry, error) {
+	var entries []entry
+	for _, m := range f.sinceBaseline() {
+		if m.isCode() {
+			entries = append(entries, f.gap(m.name, "a gap in the history: this migration is code, so what it does to the schema is unknown; add a schema dump with --schema"))
+			continue
+		}
+		file, err := f.read(m.name)
+		if err != nil {
+			return nil, err
+		}
+		if f.shown == atlas && strings.Contains(file.Text, "-- atlas:checkpoint") {
+			entries = nil
+		}
+		entries = append(entries, entry{file: upPart(file)})
+	}
+	return append(f.strays(), entries...), nil
+}
+
+func (f *Folder) gap(name, reason string) entry {
+	return entry{file: source.File{Path: path.Join(f.Dir, name)}, gap: reason}
+}
+
+// sinceBaseline leaves out the versions that Flyway's latest B file stands for.
+func (f *Folder) sinceBaseline() []migration {
+	for i, baseline := range slices.Backward(f.migrations) {
+		if f.shown == flyway && strings.HasPrefix(path.Base(baseline.name), "B") {
+			return slices.DeleteFunc(slices.Clone(f.migrations[i:]), func(m migration) bool {
+				return m != baseline && m.version != "" && compareVersions(m.version, baseline.version) == 0
+			})
+		}
+	}
+	return f.migrations
+}
+
+// strays reports SQL files that the runner would pass over.
+func (f *Folder) strays() []entry {
+	var entries []entry
+	for _, name := range f.names {
+		if f.shown != nil && path.Dir(name) == "." && path.Ext(name) == ".sql" && !f.shown.file.MatchString(name) && !notUp.MatchString(name) {
+			entries = append(entries, f.gap(name, "not read: "+f.shown.Name+" runs no file with such a name"))
+		}
+	}
+	return entries
+}
+
+var (
+	upMarker   = regexp.MustCompile(`(?i)^--\s*(\+goose\s+up|\+migrate\s+up|migrate:up)\b`)
+	downMarker = regexp.MustCompile(`(?i)^--\s*(\+goose\s+down|\+migrate\s+down|migrate:down)\b|^---- create above / drop below ----`)
+)
+
+// upPart blanks a file's down sections, keeping its line numbers. A section's last statement
+// needs no semicolon under some runners, so each down marker becomes one.
+func upPart(file source.File) source.File {
+	var text strings.Builder
+	text.Grow(len(file.Text))
+	down := false
+	for line := range strings.Lines(file.Text) {
+		if strings.HasPrefix(line, "--") {
+			if !down && downMarker.MatchString(line) {
+				down = true
+				text.WriteByte(';')
+			} else if down && upMarker.MatchString(line) {
+				down = false
+			}
+		}
+		if down {
+			line = "\n"
+		}
+		text.WriteString(line)
+	}
+	file.Text = text.String()
+	return file
+}
