@@ -66,7 +66,7 @@ func functions(root *template.Template) template.FuncMap {
 		"idents":  idents,
 		"literal": quote.Literal,
 		"dollar":  quote.Dollar,
-		"line":    quote.Line,
+		"line":    Comment,
 		"name":    Name,
 		"include": func(name string, data any) (string, error) {
 			var out strings.Builder

@@ -103,8 +103,6 @@ func filesBelow(dir string) ([]string, error) {
 
 func (f *Folder) detect() *Runner {
 	switch {
-	case slices.Contains(f.names, "atlas.sum"):
-		return atlas
 	case slices.Contains(f.names, "migration_lock.toml"), slices.ContainsFunc(f.names, prisma.file.MatchString):
 		return prisma
 	case strings.HasSuffix(filepath.ToSlash(f.path), "/supabase/migrations"):
@@ -118,6 +116,10 @@ func (f *Folder) detect() *Runner {
 	}
 	if f.holdsFlyway() {
 		return flyway
+	}
+	// Atlas also keeps a sum beside files in the other runners' formats, so it comes last.
+	if slices.Contains(f.names, atlasSum) {
+		return atlas
 	}
 	return nil
 }

@@ -62,7 +62,7 @@ func (r *reader) addPath(name string) error {
 		if err != nil {
 			return err
 		}
-		if folder != nil {
+		if folder != nil && (folder.Recognised() || !slices.ContainsFunc(folder.names, folder.isLoose)) {
 			return r.addFolder(folder, nil)
 		}
 	}
@@ -97,7 +97,7 @@ func (r *reader) addFiles(files []source.File) error {
 			}
 		}
 		matched[resolve(r.root, file.Path)] = true
-		if folder == nil && !notUp.MatchString(file.Path) {
+		if folder == nil && !notUp.MatchString(file.Path) || folder != nil && folder.isLoose(path.Base(file.Path)) {
 			loose.entries = append(loose.entries, entry{file: upPart(file)})
 		}
 	}
@@ -183,4 +183,9 @@ func (p part) files() []source.File {
 		files[i] = e.file
 	}
 	return files
+}
+
+// isLoose holds for a schema file that shares a plain folder with numbered migrations.
+func (f *Folder) isLoose(name string) bool {
+	return !f.Recognised() && strings.EqualFold(path.Ext(name), ".sql") && !f.Runner.file.MatchString(name) && !notUp.MatchString(name)
 }

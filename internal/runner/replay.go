@@ -51,9 +51,12 @@ func (f *Folder) sinceBaseline() []migration {
 	return f.migrations
 }
 
-// strays reports SQL files that the runner would pass over.
+// strays reports SQL files that the runner would pass over, and a set that was not finished.
 func (f *Folder) strays() []entry {
 	var entries []entry
+	if slices.Contains(f.names, journal) {
+		entries = append(entries, f.gap(journal, "generate has not written all its files; run it again to add the rest"))
+	}
 	for _, name := range f.names {
 		if f.shown != nil && path.Dir(name) == "." && path.Ext(name) == ".sql" && !f.shown.file.MatchString(name) && !notUp.MatchString(name) {
 			entries = append(entries, f.gap(name, "not read: "+f.shown.Name+" runs no file with such a name"))

@@ -18,26 +18,50 @@ type Runner struct {
 	byName bool
 	// marker matches a line that only this runner's files hold.
 	marker *regexp.Regexp
+	// splits holds when the server gets a file one statement at a time, so that a statement
+	// that cannot run in a transaction may have company.
+	splits bool
+	// files lays out one migration. It is nil for a runner that is only read.
+	files func(script) []File
 }
 
 var numberedSQL = regexp.MustCompile(`^(\d+)[^/]*\.sql$`)
 
 var (
 	goose = &Runner{
-		Name:   "goose",
+		Name: "goose", files: gooseFiles, splits: true,
 		file:   regexp.MustCompile(`^(\d+)_[^/]*\.(?:sql|go)$`),
 		marker: regexp.MustCompile(`(?im)^--\s*\+goose\s+up\b`),
 	}
-	golangMigrate = &Runner{Name: "golang-migrate", file: regexp.MustCompile(`^(\d+)_[^/]*\.up\.[^/]*sql$`)}
-	dbmate        = &Runner{
-		Name: "dbmate", file: numberedSQL, byName: true,
+	golangMigrate = &Runner{
+		Name: "golang-migrate", files: golangMigrateFiles,
+		file: regexp.MustCompile(`^(\d+)_[^/]*\.up\.[^/]*sql$`),
+	}
+	dbmate = &Runner{
+		Name: "dbmate", files: dbmateFiles, byName: true,
+		file:   numberedSQL,
 		marker: regexp.MustCompile(`(?m)^--\s*migrate:up\b`),
 	}
-	flyway   = &Runner{Name: "flyway", file: regexp.MustCompile(`(?:^|/)(?:[VB](\d+(?:[._]\d+)*)|R)__[^/]*\.(?:sql|java|kt)$`)}
-	atlas    = &Runner{Name: "atlas", file: regexp.MustCompile(`^(\d*)[^/]*\.sql$`), byName: true}
-	prisma   = &Runner{Name: "prisma", file: regexp.MustCompile(`^(\d*)[^/]*/migration\.sql$`), byName: true}
-	supabase = &Runner{Name: "supabase", file: regexp.MustCompile(`^(\d+)_[^/]*\.sql$`), byName: true}
-	plain    = &Runner{Name: "sql", file: regexp.MustCompile(`(?i)^(\d*)[^/]*\.sql$`)}
+	flyway = &Runner{
+		Name: "flyway", files: flywayFiles, splits: true,
+		file: regexp.MustCompile(`(?:^|/)(?:[VB](\d+(?:[._]\d+)*)|R)__[^/]*\.(?:sql|java|kt)$`),
+	}
+	atlas = &Runner{
+		Name: "atlas", files: atlasFiles, splits: true, byName: true,
+		file: regexp.MustCompile(`^(\d*)[^/]*\.sql$`),
+	}
+	prisma = &Runner{
+		Name: "prisma", files: prismaFiles, byName: true,
+		file: regexp.MustCompile(`^(\d*)[^/]*/migration\.sql$`),
+	}
+	supabase = &Runner{
+		Name: "supabase", files: plainFiles, byName: true,
+		file: regexp.MustCompile(`^(\d+)_[^/]*\.sql$`),
+	}
+	plain = &Runner{
+		Name: "sql", files: plainFiles, splits: true,
+		file: regexp.MustCompile(`(?i)^(\d+)[^/]*\.sql$`),
+	}
 
 	// These are read, and recognised so that no file of another layout is written among theirs.
 	tern       = &Runner{Name: "tern", file: numberedSQL, marker: regexp.MustCompile(`(?m)^---- create above / drop below ----`)}

@@ -1,0 +1,18 @@
+package templates
+
+import (
+	"regexp"
+	"strings"
+
+	"schemagen/analyzer/quote"
+)
+
+// directive matches what runners act on even in a comment: their annotations and Flyway's placeholders.
+var directive = regexp.MustCompile(`(?i)(\+)(goose|migrate)|(migrate|atlas)(:)|(\$)(\{)|(/)( drop below)`)
+
+// Comment makes text safe after "--": one line, in which no runner finds a directive, a
+// placeholder or the end of a statement.
+func Comment(text string) string {
+	text = strings.ReplaceAll(quote.Line(text), ";", ",")
+	return directive.ReplaceAllString(text, "$1$3$5$7 $2$4$6$8")
+}
