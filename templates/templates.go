@@ -4,14 +4,9 @@ package templates
 import (
 	"embed"
 	"fmt"
-	"io/fs"
 	"strings"
 	"sync"
 	"text/template"
-
-	"github.com/Masterminds/sprig/v3"
-
-	"schemagen/analyzer/quote"
 )
 
 //go:embed sql/*.tmpl
@@ -42,46 +37,12 @@ const (
 
 // New returns the built-in templates. They are parsed when first used.
 func New() *Set {
-	return &Set{parse: sync.OnceValues(func() (*template.Template, error) {
-		root := template.New("").Option("missingkey=error")
-		files, err := fs.Sub(builtIn, "sql")
-		if err != nil {
-			return nil, err
-		}
-		return root.Funcs(sprig.HermeticTxtFuncMap()).Funcs(functions(root)).ParseFS(files, "*.tmpl")
-	})}
+	return &Set{parse: sync.OnceValues(parseBuiltIn)}
 }
 
-func functions(root *template.Template) template.FuncMap {
-	start := func(kind, timeout string) func(...string) string {
-		return func(override ...string) string {
-			return stepMark + kind + fieldMark + append(override, timeout)[0] + fieldMark
-		}
-	}
-	return template.FuncMap{
-		"step":    start("transaction", transactionLockTimeout),
-		"alone":   start("alone", concurrentLockTimeout),
-		"down":    func() string { return downMark },
-		"ident":   quote.Ident,
-		"idents":  idents,
-		"literal": quote.Literal,
-		"dollar":  quote.Dollar,
-		"line":    Comment,
-		"name":    Name,
-		"include": func(name string, data any) (string, error) {
-			var out strings.Builder
-			err := root.ExecuteTemplate(&out, name, data)
-			return out.String(), err
-		},
-	}
-}
-
-func idents(names []string) string {
-	quoted := make([]string, len(names))
-	for i, name := range names {
-		quoted[i] = quote.Ident(name)
-	}
-	return strings.Join(quoted, ", ")
+func parseBuiltIn() (*template.Template, error) {
+	root := template.New("").Option("missingkey=error")
+	return root.Funcs(functions(root)).ParseFS(builtIn, "sql/*.tmpl")
 }
 
 // Text renders a change that is not a migration, such as a rewritten query.

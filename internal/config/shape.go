@@ -33,10 +33,7 @@ func conform(node *yaml.Node, want reflect.Type, key string) error {
 	case node.Tag == "!!null":
 		return nil
 	case isScalar(want):
-		if node.Decode(reflect.New(want).Interface()) != nil {
-			return errorAt(node, "%s must be %s", key, describe(want))
-		}
-		return nil
+		return conformScalar(node, want, key)
 	case want.Kind() == reflect.Slice:
 		return conformList(node, want.Elem(), key)
 	case node.Kind != yaml.MappingNode:
@@ -44,6 +41,19 @@ func conform(node *yaml.Node, want reflect.Type, key string) error {
 	default:
 		return conformMapping(node, want, key)
 	}
+}
+
+func conformScalar(node *yaml.Node, want reflect.Type, key string) error {
+	err := node.Decode(reflect.New(want).Interface())
+	_, wrongType := errors.AsType[*yaml.TypeError](err)
+	_, wrongTime := errors.AsType[*time.ParseError](err)
+	switch {
+	case wrongType, wrongTime:
+		return errorAt(node, "%s must be %s", key, describe(want))
+	case err != nil:
+		return errorAt(node, "%s: %v", key, err)
+	}
+	return nil
 }
 
 func conformList(node *yaml.Node, item reflect.Type, key string) error {

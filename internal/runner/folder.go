@@ -22,8 +22,10 @@ type Folder struct {
 
 	// path is where the folder is on disk.
 	path string
-	// shown is the runner that the folder's contents point to, if any.
-	shown *Runner
+	// chosen is the runner that the user named, and shown the one that the contents point to.
+	chosen, shown *Runner
+	// history is the folder that this one continues, if any.
+	history *Folder
 	// names holds every file below the folder, with slashes.
 	names []string
 	// migrations stand in the runner's order.
@@ -46,14 +48,42 @@ func Open(root, dir, runnerName string) (*Folder, error) {
 	if err != nil {
 		return nil, err
 	}
-	f := &Folder{Dir: display(root, dir), path: resolve(root, dir)}
-	if f.names, err = filesBelow(f.path); err != nil {
-		return nil, err
+	f := &Folder{Dir: display(root, dir), path: resolve(root, dir), chosen: chosen}
+	return f, f.scan()
+}
+
+// Discover opens those of the paths that are folders of a recognised runner.
+func Discover(root string, paths []string, runnerName string) []*Folder {
+	var folders []*Folder
+	for _, name := range paths {
+		if folder, err := Open(root, name, runnerName); err == nil && folder.Recognised() {
+			folders = append(folders, folder)
+		}
 	}
+	return folders
+}
+
+// Follow makes the folder continue another's history: with its runner, unless one is named
+// or shown, and with versions after its last.
+func (f *Folder) Follow(history *Folder) {
+	f.history = history
+	f.settle()
+}
+
+func (f *Folder) scan() (err error) {
+	f.names, err = filesBelow(f.path)
 	f.shown = f.detect()
-	f.Runner = cmp.Or(chosen, f.shown, plain)
+	f.settle()
+	return err
+}
+
+func (f *Folder) settle() {
+	fallback := plain
+	if f.history != nil && f.history.shown.files != nil {
+		fallback = f.history.shown
+	}
+	f.Runner = cmp.Or(f.chosen, f.shown, fallback)
 	f.migrations = f.list(cmp.Or(f.shown, f.Runner))
-	return f, nil
 }
 
 // Recognised reports whether the folder's contents show which runner it belongs to.

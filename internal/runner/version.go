@@ -12,6 +12,9 @@ const timestamp = "20060102150405"
 // lastVersion is the highest version in the folder, or "" without one.
 func (f *Folder) lastVersion() string {
 	last := ""
+	if f.history != nil && f.history.shown == f.Runner {
+		last = f.history.lastVersion()
+	}
 	for _, m := range f.migrations {
 		if m.version != "" && (last == "" || compareVersions(m.version, last) > 0) {
 			last = m.version

@@ -22,9 +22,8 @@ const (
 	partial = ".schemagen-partial"
 )
 
-// Lock creates the folder and waits until no other run is writing to it. Listings made
-// before it are stale, so open the folder again.
-func (f *Folder) Lock() (unlock func() error, err error) {
+// Lock creates the folder, waits until no other run is writing to it, and lists it anew.
+func (f *Folder) Lock() (unlock func(), err error) {
 	if err := os.MkdirAll(f.path, 0o777); err != nil {
 		return nil, err
 	}
@@ -36,7 +35,12 @@ func (f *Folder) Lock() (unlock func() error, err error) {
 	if err := lock.Lock(); err != nil {
 		return nil, fmt.Errorf("lock %s: %w", f.Dir, err)
 	}
-	return lock.Unlock, nil
+	unlock = func() { _ = lock.Unlock() } // Exit releases the lock too.
+	if err := f.scan(); err != nil {
+		unlock()
+		return nil, err
+	}
+	return unlock, nil
 }
 
 // Write adds files to a locked folder, in order. Each appears whole or not at all, and
@@ -89,7 +93,10 @@ func (f *Folder) Finish() ([]File, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot complete an interrupted run: %w; delete %s and the migrations that it lists, then run again", err, path.Join(f.Dir, journal))
 	}
-	return files, f.placeAll(root, files)
+	if err := f.placeAll(root, files); err != nil {
+		return nil, err
+	}
+	return files, f.scan()
 }
 
 // missing returns the files that are not in place yet. One that would overwrite another is an error.

@@ -1,8 +1,11 @@
 package pattern
 
+import "schemagen/templates"
+
 // Settings are the keys of schemagen.yaml that patterns read. Zero values mean the defaults.
 type Settings struct {
-	Indexes IndexSettings `yaml:"indexes"`
+	Indexes IndexSettings    `yaml:"indexes"`
+	Naming  templates.Naming `yaml:"naming"`
 }
 
 // IndexSettings is the budget for new indexes.

@@ -1,0 +1,49 @@
+package templates
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+)
+
+// Naming is a team's style for the names of new indexes and tables. Its names may be too long
+// or taken, so they go through FreeName.
+type Naming struct {
+	Index indexStyle `yaml:"index"`
+	Table tableStyle `yaml:"table"`
+}
+
+// IndexName names an index, by default as in "orders_customer_id_placed_at_idx".
+func (n Naming) IndexName(table string, columns ...string) string {
+	style := cmp.Or(string(n.Index), "{table}_{columns}_idx")
+	return strings.NewReplacer("{table}", table, "{columns}", strings.Join(columns, "_")).Replace(style)
+}
+
+// TableName names a table that is derived from another, by default as in "readings_latest".
+func (n Naming) TableName(table, purpose string) string {
+	style := cmp.Or(string(n.Table), "{table}_{purpose}")
+	return strings.NewReplacer("{table}", table, "{purpose}", purpose).Replace(style)
+}
+
+type (
+	indexStyle string
+	tableStyle string
+)
+
+func (s *indexStyle) UnmarshalText(text []byte) error {
+	*s = indexStyle(text)
+	return checkStyle(string(text), "{table}", "{columns}")
+}
+
+func (s *tableStyle) UnmarshalText(text []byte) error {
+	*s = tableStyle(text)
+	return checkStyle(string(text), "{table}", "{purpose}")
+}
+
+func checkStyle(style, first, second string) error {
+	rest := strings.NewReplacer(first, "", second, "").Replace(style)
+	if !strings.Contains(style, first) || !strings.Contains(style, second) || strings.ContainsAny(rest, "{}") {
+		return fmt.Errorf("%q must hold %s and %s, and no other braces", style, first, second)
+	}
+	return nil
+}
