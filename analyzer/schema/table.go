@@ -42,12 +42,16 @@ type Table struct {
 	Triggers []*Trigger
 	Policies []*Policy
 	Grants   []Grant
+	Rules    []*Rule
+	Statistics []*Statistics
 	// Owner is empty when the files do not say.
 	Owner   string
 	Comment string
 	// Options are storage parameters, or a foreign table's options.
 	Options          []Option
 	Tablespace       string
+	// AccessMethod is empty for the default.
+	AccessMethod string
 	Unlogged         bool
 	RowSecurity      bool
 	ForceRowSecurity bool
@@ -70,8 +74,15 @@ type Table struct {
 	ColumnsUnknown bool
 	// Colocated is set for a YugabyteDB table that shares a tablet, where HASH is an error.
 	Colocated bool
+	// Tablegroup is the YugabyteDB tablegroup, if any.
+	Tablegroup string
+	// Split is the YugabyteDB SPLIT clause as written, if any.
+	Split string
 	// Doubts are the statements that may have changed the table in ways that were not followed.
 	Doubts []source.Skipped
+
+	linked
+	dropOnCommit bool
 }
 
 // Column returns the named column, or nil.
@@ -108,6 +119,18 @@ type Column struct {
 	// Sequence is the sequence that the column owns, through serial, identity or OWNED BY.
 	Sequence *Sequence
 	Comment  string
+	// Storage, Compression and StatisticsTarget are empty for the defaults.
+	Storage, Compression, StatisticsTarget string
+	// Options are planner settings such as n_distinct, or a foreign column's options.
+	Options []Option
+
+	linked
+	inheritance
+	table *Table
+	// defaultLink stands for the default, which can be dropped without the column.
+	defaultLink columnDefault
+	// notNullName is the name that PostgreSQL 18 lets the NOT NULL have.
+	notNullName string
 }
 
 // Type is a column's type.
@@ -122,6 +145,10 @@ type Type struct {
 	Array     bool
 	// Defined is the enum, domain, composite or range type that the schema declares, if any.
 	Defined *UserType
+
+	rowOf *Table
+	// bracketed is set where the array mark is not that of a domain.
+	bracketed bool
 }
 
 // Expr is an expression or query stored in the catalog, kept current through renames.
@@ -163,6 +190,20 @@ type Constraint struct {
 	InitiallyDeferred  bool
 	NotValid           bool
 	NotEnforced        bool
+	MatchFull bool
+	// SetColumns are the columns that ON DELETE SET NULL or SET DEFAULT lists.
+	SetColumns []string
+	// Temporal marks a key whose last column is WITHOUT OVERLAPS or PERIOD.
+	Temporal bool
+	NoInherit bool
+	// Parent is the constraint that this one is a copy of, on a partition or heir.
+	Parent *Constraint
+	Comment string
+
+	linked
+	inheritance
+	domain *UserType
+	target *Index
 }
 
 // Index is an index in full.
@@ -186,6 +227,15 @@ type Index struct {
 	Invalid         bool
 	ReplicaIdentity bool
 	Clustered       bool
+	Tablespace string
+	// Split is the YugabyteDB SPLIT clause as written, if any.
+	Split string
+	Comment string
+
+	linked
+	// columnNames are the index's own names for its columns, of which its copies' names are made.
+	columnNames []string
+	attached []*Index
 }
 
 // IndexKey is one key of an index or partition key: a column or an expression.
@@ -199,6 +249,10 @@ type IndexKey struct {
 	NullsFirst bool
 	// Hash marks a member of a YugabyteDB key's hash group, whether stated or by default.
 	Hash bool
+	// OpclassOptions are the operator class's parameters.
+	OpclassOptions []Option
+	// Operator is an exclusion constraint's operator, as SQL.
+	Operator string
 }
 
 // PartitionKey says how a table is partitioned.

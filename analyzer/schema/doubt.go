@@ -1,0 +1,78 @@
+package schema
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"schemagen/analyzer/source"
+)
+
+// skip reports the current statement, and leaves the given tables in doubt.
+func (r *replay) skip(reason string, tables ...*Table) {
+	note := source.Skipped{Position: r.statement.Position, Reason: reason}
+	if n := len(r.skipped); n == 0 || r.skipped[n-1] != note {
+		r.skipped = append(r.skipped, note)
+	}
+	for _, table := range tables {
+		if table != nil {
+			for _, member := range table.family() {
+				member.Doubts = including(member.Doubts, note)
+			}
+		}
+	}
+}
+
+func (r *replay) report(problem *fault) { r.skip(problem.message, r.subject) }
+
+var (
+	changesSchema = regexp.MustCompile(`(?i)\b(create|alter|drop|grant|revoke)\s`)
+	possibleName  = regexp.MustCompile(`"(?:[^"]|"")+"|[\pL_][\pL\pN_$]*`)
+)
+
+// unreadable reports a statement that was not understood. If it may be DDL, every table
+// that it names is in doubt.
+func (r *replay) unreadable(reason string) {
+	var tables []*Table
+	if changesSchema.MatchString(r.statement.Text) {
+		tables = r.tablesNamedIn(r.statement.Text)
+	}
+	r.skip(reason, tables...)
+}
+
+// tablesNamedIn finds the tables that text names, itself or by one of their indexes.
+func (r *replay) tablesNamedIn(text string) []*Table {
+	var tables []*Table
+	schema, end := "", 0
+	for _, span := range possibleName.FindAllStringIndex(text, -1) {
+		name := Name{Name: identifier(text[span[0]:span[1]])}
+		if text[end:span[0]] == "." {
+			name.Schema = schema
+		}
+		schema, end = name.Name, span[1]
+		if table := lookUp(r, r.tables, name); table != nil {
+			tables = append(tables, table)
+		} else if index := lookUp(r, r.indexes, name); index != nil {
+			tables = append(tables, index.Table)
+		}
+	}
+	return slices.Compact(tables)
+}
+
+// identifier folds or unquotes one word of SQL.
+func identifier(text string) string {
+	if inner, quoted := strings.CutPrefix(text, `"`); quoted {
+		return clip(strings.ReplaceAll(strings.TrimSuffix(inner, `"`), `""`, `"`), maxNameBytes)
+	}
+	return clip(strings.ToLower(text), maxNameBytes)
+}
+
+// identifiers reads the names in a regclass literal or a search_path setting.
+func identifiers(text string) []string {
+	return mapped(possibleName.FindAllString(strings.ReplaceAll(text, "$user", ""), -1), identifier)
+}
+
+func parseName(text string) Name {
+	parts := append([]string{"", ""}, identifiers(text)...)
+	return Name{parts[len(parts)-2], parts[len(parts)-1]}
+}
