@@ -88,14 +88,14 @@ func (r *replay) alterTable(table *Table, commands []*pg.AlterTableCmd, only boo
 		case pg.AlterTableType_AT_AddColumn:
 			constraints = append(constraints, r.addColumn(table, command.Def.GetColumnDef(), command.MissingOk))
 		case pg.AlterTableType_AT_AddConstraint:
-			constraints = append(constraints, []declared{r.tableConstraint(command.Def.GetConstraint())})
+			constraints = append(constraints, []declared{tableConstraint(command.Def.GetConstraint())})
 		default:
 			r.runCommand(table, command, only)
 		}
 		commands = commands[1:]
 	}
-	r.applyNamedNotNulls(table, only)
 	for _, together := range constraints {
+		r.addNotNulls(table, together, only)
 		r.addKeys(table, together, only)
 	}
 	for _, together := range constraints {
@@ -132,7 +132,7 @@ func (r *replay) runCommand(table *Table, command *pg.AlterTableCmd, only bool) 
 	case pg.AlterTableType_AT_ValidateConstraint:
 		r.validateConstraint(table, command.Name)
 	case pg.AlterTableType_AT_AlterConstraint:
-		r.alterConstraint(table, command.Def.GetConstraint())
+		r.alterConstraint(table, command)
 	case pg.AlterTableType_AT_AttachPartition:
 		partition := command.Def.GetPartitionCmd()
 		r.attach(table, r.table(relationName(partition.Name)), partition.Bound)

@@ -22,7 +22,7 @@ type Catalog struct {
 	Extensions        []*Extension
 	Servers           []*Server
 	Publications      []*Publication
-	Imports []*Import
+	Imports           []*Import
 	DefaultPrivileges []*DefaultPrivileges
 	// Others are the objects that are kept as written, such as aggregates and collations.
 	Others []*Other

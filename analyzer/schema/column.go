@@ -1,8 +1,6 @@
 package schema
 
 import (
-	"slices"
-
 	pg "github.com/pganalyze/pg_query_go/v5"
 )
 
@@ -34,7 +32,9 @@ type columnDefault struct {
 	column *Column
 }
 
-func (d *columnDefault) identify() Dependent { return Dependent{"default", d.column.Name, d.column.table} }
+func (d *columnDefault) identify() Dependent {
+	return Dependent{"default", d.column.Name, d.column.table}
+}
 
 func (d *columnDefault) remove(*replay) {
 	d.column.Default, d.dropped = nil, false
@@ -106,7 +106,7 @@ func (r *replay) setColumnProperties(column *Column, definition *pg.ColumnDef) {
 		case pg.ConstrType_CONSTR_IDENTITY:
 			r.addIdentity(column, constraint)
 		case pg.ConstrType_CONSTR_GENERATED:
-			column.Generated, column.Virtual = &Expr{constraint.RawExpr}, r.isVirtual(constraint)
+			column.Generated, column.Virtual = &Expr{constraint.RawExpr}, r.clauses(constraint).Virtual
 		}
 	}
 }
@@ -173,7 +173,7 @@ func (r *replay) addColumn(table *Table, definition *pg.ColumnDef, ifNotExists b
 	r.setColumnProperties(column, definition)
 	r.bindGenerated(column, column.Generated.node())
 	r.passColumnDown(column)
-	return r.columnConstraints(definition)
+	return columnConstraints(definition)
 }
 
 func (r *replay) passColumnDown(column *Column) {
@@ -229,11 +229,16 @@ func (r *replay) changeType(column *Column, definition *pg.ColumnDef) {
 func (r *replay) alterColumn(column *Column, command *pg.AlterTableCmd) {
 	switch command.Subtype {
 	case pg.AlterTableType_AT_ColumnDefault:
-		r.setDefault(column, command.Def)
+		if r.statement.Lifted.Commands[command].SetExpression {
+			column.Generated = &Expr{command.Def}
+			r.redefine(column)
+		} else {
+			r.setDefault(column, command.Def)
+		}
 	case pg.AlterTableType_AT_SetNotNull:
 		column.NotNull = true
 	case pg.AlterTableType_AT_DropNotNull:
-		column.NotNull = false
+		column.NotNull, column.notNullName = false, ""
 	case pg.AlterTableType_AT_AlterColumnType:
 		r.changeType(column, command.Def.GetColumnDef())
 	case pg.AlterTableType_AT_DropExpression:
@@ -270,15 +275,4 @@ func (r *replay) setIdentity(column *Column, options []*pg.Node) {
 	if column.Sequence != nil {
 		r.setSequenceOptions(column.Sequence, options)
 	}
-}
-
-// notNullNamed returns the column whose NOT NULL has this name on PostgreSQL 18, or nil.
-func (t *Table) notNullNamed(name string) *Column {
-	i := slices.IndexFunc(t.Columns, func(c *Column) bool {
-		return c.NotNull && (c.notNullName == name || c.notNullName == "" && name == implicitName(t.Name.Name, []string{c.Name}, "not_null"))
-	})
-	if i < 0 {
-		return nil
-	}
-	return t.Columns[i]
 }

@@ -66,11 +66,11 @@ type declared struct {
 	deferrable, initiallyDeferred bool
 }
 
-func (r *replay) tableConstraint(node *pg.Constraint) declared {
+func tableConstraint(node *pg.Constraint) declared {
 	return declared{node, words(slices.Concat(node.Keys, node.FkAttrs)), node.Deferrable, node.Initdeferred}
 }
 
-func (r *replay) columnConstraints(definition *pg.ColumnDef) []declared {
+func columnConstraints(definition *pg.ColumnDef) []declared {
 	var constraints []declared
 	for _, node := range definition.Constraints {
 		constraint := node.GetConstraint()
@@ -109,7 +109,7 @@ func (r *replay) addCheck(table *Table, d declared, only bool) *Constraint {
 	table.requireFreeConstraintName(d.Conname)
 	check := &Constraint{
 		Name: d.Conname, Kind: Check, Table: table, NoInherit: d.IsNoInherit,
-		NotValid: d.SkipValidation, NotEnforced: r.isNotEnforced(d.Constraint),
+		NotValid: d.SkipValidation || r.clauses(d.Constraint).NotEnforced, NotEnforced: r.clauses(d.Constraint).NotEnforced,
 	}
 	check.local = true
 	r.bindCheck(check, d.RawExpr)
@@ -207,6 +207,7 @@ func (r *replay) dropConstraint(table *Table, command *pg.AlterTableCmd, only bo
 
 func (r *replay) validateConstraint(table *Table, name string) {
 	if column := table.notNullNamed(name); column != nil {
+		setNotNull(table, []string{column.Name}, false)
 		return
 	}
 	for _, constraint := range table.constraint(name).withCopies() {
@@ -214,14 +215,8 @@ func (r *replay) validateConstraint(table *Table, name string) {
 	}
 }
 
-func (r *replay) alterConstraint(table *Table, change *pg.Constraint) {
-	for _, constraint := range table.constraint(change.Conname).withCopies() {
-		constraint.Deferrable, constraint.InitiallyDeferred = change.Deferrable, change.Initdeferred
-	}
-}
-
 func (r *replay) renameConstraint(table *Table, from, to string) {
-	if column := table.notNullNamed(from); column != nil && table.Constraint(from) == nil {
+	if column := table.notNullNamed(from); column != nil {
 		column.notNullName = to
 		return
 	}

@@ -62,21 +62,22 @@ func (r *replay) createTable(statement *pg.CreateStmt, kind Kind) *Table {
 		r.inheritColumns(table, parent)
 	}
 	constraints := r.defineColumns(table, statement, models)
+	r.addNotNulls(table, constraints, true)
+	r.placeTable(table)
 	if statement.Partspec != nil {
 		r.setPartitionKey(table, statement.Partspec)
 	}
 	if statement.Partbound != nil {
-		r.placeTable(table, parents[0])
 		r.attach(parents[0], table, statement.Partbound)
 	} else {
-		r.placeTable(table, nil)
 		for _, parent := range parents {
 			r.inherit(table, parent)
 		}
 	}
 
 	for _, constraint := range ofKind(constraints, pg.ConstrType_CONSTR_CHECK) {
-		r.addCheck(table, constraint, false).NotValid = false
+		check := r.addCheck(table, constraint, false)
+		check.NotValid = check.NotEnforced
 	}
 	for _, model := range models {
 		r.copyLikeObjects(table, model)
@@ -105,9 +106,9 @@ func (r *replay) defineColumns(table *Table, statement *pg.CreateStmt, models []
 		switch n := element.Node.(type) {
 		case *pg.Node_ColumnDef:
 			r.declareColumn(table, n.ColumnDef)
-			constraints = append(constraints, r.columnConstraints(n.ColumnDef)...)
+			constraints = append(constraints, columnConstraints(n.ColumnDef)...)
 		case *pg.Node_Constraint:
-			constraints = append(constraints, r.tableConstraint(n.Constraint))
+			constraints = append(constraints, tableConstraint(n.Constraint))
 		case *pg.Node_TableLikeClause:
 			r.copyLikeColumns(table, models[0])
 			models = models[1:]
@@ -122,7 +123,6 @@ func (r *replay) defineColumns(table *Table, statement *pg.CreateStmt, models []
 	for _, column := range table.Columns {
 		r.bindGenerated(column, column.Generated.node())
 	}
-	r.applyNamedNotNulls(table, true)
 	return constraints
 }
 

@@ -29,7 +29,8 @@ func (r *replay) addForeignKey(table *Table, d declared, mayBeInvalid bool) {
 		OnDelete: referentialActions[d.FkDelAction], OnUpdate: referentialActions[d.FkUpdAction],
 		MatchFull: d.FkMatchtype == "f", SetColumns: words(d.FkDelSetCols),
 		Deferrable: d.deferrable, InitiallyDeferred: d.initiallyDeferred,
-		NotValid: d.SkipValidation && mayBeInvalid, NotEnforced: r.isNotEnforced(d.Constraint), Temporal: r.isTemporal(d.Constraint),
+		NotValid:    d.SkipValidation && mayBeInvalid || r.clauses(d.Constraint).NotEnforced,
+		NotEnforced: r.clauses(d.Constraint).NotEnforced, Temporal: r.isTemporal(d.Constraint),
 	}
 	if key.Name == "" {
 		key.Name = chooseName(table.Name, key.Columns, "fkey", r.constraintExists)

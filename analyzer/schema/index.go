@@ -74,11 +74,14 @@ func (r *replay) createIndex(statement *pg.IndexStmt) {
 func (i *Index) addKey(element *pg.IndexElem) {
 	key := newKey(element.Name, element.Expr, element.Collation, element.Opclass)
 	key.OpclassOptions = withOptions(nil, element.Opclassopts)
-	key.Descending = element.Ordering == pg.SortByDir_SORTBY_DESC
-	key.NullsFirst = element.NullsOrdering == pg.SortByNulls_SORTBY_NULLS_FIRST ||
-		key.Descending && element.NullsOrdering != pg.SortByNulls_SORTBY_NULLS_LAST
+	key.setOrder(element.Ordering, element.NullsOrdering)
 	i.Keys = append(i.Keys, key)
 	i.columnNames = append(i.columnNames, cmp.Or(element.Name, outputName(element.Expr), "expr"))
+}
+
+func (k *IndexKey) setOrder(direction pg.SortByDir, nulls pg.SortByNulls) {
+	k.Descending = direction == pg.SortByDir_SORTBY_DESC
+	k.NullsFirst = nulls == pg.SortByNulls_SORTBY_NULLS_FIRST || k.Descending && nulls != pg.SortByNulls_SORTBY_NULLS_LAST
 }
 
 // newKey reads a key. As on the server, a column in parentheses is just that column.
@@ -159,6 +162,7 @@ func (r *replay) copyIndex(table *Table, original *Index) *Index {
 		Table: table, Method: original.Method, Keys: original.Keys, Include: slices.Clone(original.Include),
 		Predicate: original.Predicate, Unique: original.Unique, NullsNotDistinct: original.NullsNotDistinct,
 		Options: original.Options, Tablespace: original.Tablespace, columnNames: original.columnNames,
+		Unstated: original.Unstated,
 	}
 	if c := original.Constraint; c != nil {
 		index.Constraint = &Constraint{Kind: c.Kind, Deferrable: c.Deferrable, InitiallyDeferred: c.InitiallyDeferred, Temporal: c.Temporal}

@@ -22,9 +22,9 @@ type Trigger struct {
 	Arguments          []string
 	IsConstraint       bool
 	// Firing is "", "disabled", "replica" or "always".
-	Firing string
+	Firing                        string
 	Deferrable, InitiallyDeferred bool
-	Comment string
+	Comment                       string
 
 	linked
 	table *Table
@@ -44,9 +44,9 @@ type Rule struct {
 
 // Statistics is an extended statistics object.
 type Statistics struct {
-	Name Name
+	Name  Name
 	Kinds []string
-	Keys []IndexKey
+	Keys  []IndexKey
 
 	linked
 	table *Table
@@ -60,7 +60,7 @@ type Policy struct {
 	Roles       []string
 	Using       *Expr
 	WithCheck   *Expr
-	Comment string
+	Comment     string
 
 	linked
 	table *Table
@@ -81,7 +81,7 @@ type DefaultPrivileges struct {
 	// Schema is empty for all schemas.
 	Schema string
 	// On is "tables", "sequences", "functions", "types" or "schemas".
-	On string
+	On     string
 	Grants []Grant
 }
 
@@ -96,14 +96,14 @@ type Function struct {
 	SecurityDefiner bool
 	Body            string
 	Comment         string
-	Procedure bool
+	Procedure       bool
 	// Returns is the result type, or that of each row of a set.
 	Returns Type
 	// Settings are the function's SET clauses.
 	Settings []Option
 	// Definition is the CREATE statement, with later changes built in.
 	Definition *Expr
-	Owner string
+	Owner      string
 	// Grants starts with everyone's right to execute.
 	Grants []Grant
 
@@ -117,11 +117,11 @@ type Sequence struct {
 	// Options are those that the files state: as, start, increment, minvalue, maxvalue, cache, cycle.
 	Options []Option
 	// OwnedBy is the column that the sequence is dropped with, if any.
-	OwnedBy *Column
+	OwnedBy  *Column
 	Unlogged bool
-	Owner string
-	Grants []Grant
-	Comment string
+	Owner    string
+	Grants   []Grant
+	Comment  string
 
 	linked
 }
@@ -136,11 +136,11 @@ type UserType struct {
 	Underlying Type
 	NotNull    bool
 	Checks     []*Constraint
-	Default *Expr
-	Collation string
+	Default    *Expr
+	Collation  string
 	Fields     []*Column
 	// Options describe a range type, with values in SQL.
-	Options []Option
+	Options        []Option
 	Owner, Comment string
 
 	linked
@@ -152,17 +152,17 @@ type UserType struct {
 
 // Schema is a namespace.
 type Schema struct {
-	Name string
+	Name           string
 	Owner, Comment string
-	Grants []Grant
+	Grants         []Grant
 
 	linked
 }
 
 // Other is an object that is kept as its CREATE statement.
 type Other struct {
-	Kind string
-	Name Name
+	Kind       string
+	Name       Name
 	Definition *Expr
 
 	linked
@@ -183,8 +183,8 @@ type Server struct {
 	Wrapper  string
 	Options  []Option
 	Mappings []UserMapping
-	Owner string
-	Grants []Grant
+	Owner    string
+	Grants   []Grant
 
 	linked
 }
@@ -210,9 +210,9 @@ type Publication struct {
 
 // PublishedTable is a table's place in a publication.
 type PublishedTable struct {
-	Table *Table
+	Table   *Table
 	Columns []string
-	Where *Expr
+	Where   *Expr
 
 	linked
 	publication *Publication

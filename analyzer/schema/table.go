@@ -38,20 +38,20 @@ type Table struct {
 	Columns     []*Column
 	Constraints []*Constraint
 	// Indexes includes those that back constraints.
-	Indexes  []*Index
-	Triggers []*Trigger
-	Policies []*Policy
-	Grants   []Grant
-	Rules    []*Rule
+	Indexes    []*Index
+	Triggers   []*Trigger
+	Policies   []*Policy
+	Grants     []Grant
+	Rules      []*Rule
 	Statistics []*Statistics
 	// Owner is empty when the files do not say.
 	Owner   string
 	Comment string
 	// Options are storage parameters, or a foreign table's options.
-	Options          []Option
-	Tablespace       string
+	Options    []Option
+	Tablespace string
 	// AccessMethod is empty for the default.
-	AccessMethod string
+	AccessMethod     string
 	Unlogged         bool
 	RowSecurity      bool
 	ForceRowSecurity bool
@@ -190,14 +190,14 @@ type Constraint struct {
 	InitiallyDeferred  bool
 	NotValid           bool
 	NotEnforced        bool
-	MatchFull bool
+	MatchFull          bool
 	// SetColumns are the columns that ON DELETE SET NULL or SET DEFAULT lists.
 	SetColumns []string
 	// Temporal marks a key whose last column is WITHOUT OVERLAPS or PERIOD.
-	Temporal bool
+	Temporal  bool
 	NoInherit bool
 	// Parent is the constraint that this one is a copy of, on a partition or heir.
-	Parent *Constraint
+	Parent  *Constraint
 	Comment string
 
 	linked
@@ -227,15 +227,17 @@ type Index struct {
 	Invalid         bool
 	ReplicaIdentity bool
 	Clustered       bool
+	// Unstated is set on YugabyteDB where the files leave the sharding to the default.
+	Unstated   bool
 	Tablespace string
 	// Split is the YugabyteDB SPLIT clause as written, if any.
-	Split string
+	Split   string
 	Comment string
 
 	linked
 	// columnNames are the index's own names for its columns, of which its copies' names are made.
 	columnNames []string
-	attached []*Index
+	attached    []*Index
 }
 
 // IndexKey is one key of an index or partition key: a column or an expression.

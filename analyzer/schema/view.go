@@ -134,7 +134,7 @@ func (r *replay) createFromQuery(name Name, into *pg.IntoClause, query *pg.Node,
 	table.Unlogged = into.Rel.Relpersistence == "u"
 	table.dropOnCommit = into.OnCommit == pg.OnCommitAction_ONCOMMIT_DROP
 	table.Options, table.Tablespace, table.AccessMethod = withOptions(nil, into.Options), into.TableSpaceName, into.AccessMethod
-	r.placeTable(table, nil)
+	r.placeTable(table)
 }
 
 func (r *replay) createTableLikeQuery(name Name, query *pg.Node, names []string) *Table {
