@@ -67,7 +67,7 @@ func readOverrides(root, dir string) ([]source.File, error) {
 // since its name is then most likely misspelled.
 func override(set *template.Template, file source.File) error {
 	known := set.Lookup(file.Path) != nil
-	parsed, err := set.New(file.Path).Parse(strings.ReplaceAll(file.Text, "\r\n", "\n"))
+	parsed, err := set.New(file.Path).Parse(file.Text)
 	if err != nil {
 		return err
 	}

@@ -19,7 +19,7 @@ import (
 
 // Input is a file that has been found and not read yet.
 type Input struct {
-	// Path is what reports show: relative to the root where the file lies below it.
+	// Path is what reports show: relative to the root, unless an absolute path leads out of it.
 	Path string
 	// Location is where the file is; "-" is standard input.
 	Location string
@@ -74,7 +74,7 @@ func Find(root string, paths []string, wanted func(name string) bool) ([]Input, 
 		for _, location := range locations {
 			if !seen[location] {
 				seen[location] = true
-				inputs = append(inputs, Input{Path: shown(root, location), Location: location})
+				inputs = append(inputs, Input{Path: shown(root, location, filepath.IsAbs(path)), Location: location})
 			}
 		}
 	}
@@ -142,13 +142,13 @@ func filesIn(location string, wanted func(string) bool) ([]string, error) {
 	return files, err
 }
 
-func shown(root, location string) string {
+func shown(root, location string, givenAbsolute bool) string {
 	if location == "-" {
 		return "stdin"
 	}
 	absoluteRoot, _ := filepath.Abs(root)
 	absolute, _ := filepath.Abs(location)
-	if relative, err := filepath.Rel(absoluteRoot, absolute); err == nil && filepath.IsLocal(relative) {
+	if relative, err := filepath.Rel(absoluteRoot, absolute); err == nil && (!givenAbsolute || filepath.IsLocal(relative)) {
 		location = relative
 	}
 	return filepath.ToSlash(location)

@@ -3,6 +3,7 @@ package config
 import (
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -34,12 +35,15 @@ func Load(root string) (Config, error) {
 	if err != nil {
 		return cfg, err
 	}
-	var document yaml.Node
-	if err := yaml.Unmarshal([]byte(file.Text), &document); err != nil {
+	var document, second yaml.Node
+	decoder := yaml.NewDecoder(strings.NewReader(file.Text))
+	if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
+		return cfg, nil
+	} else if err != nil {
 		return cfg, located(err)
 	}
-	if len(document.Content) == 0 {
-		return cfg, nil
+	if decoder.Decode(&second) == nil && second.Content[0].Tag != "!!null" {
+		return cfg, errorAt(second.Content[0], "settings after a --- line would be lost; remove it")
 	}
 	if err := conform(document.Content[0], reflect.TypeFor[Config](), ""); err != nil {
 		return cfg, err

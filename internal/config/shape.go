@@ -74,8 +74,6 @@ func conformMapping(node *yaml.Node, want reflect.Type, parent string) error {
 		name, value := pair[0], pair[1]
 		key := strings.TrimPrefix(parent+"."+name.Value, ".")
 		switch {
-		case name.Tag == "!!merge":
-			errs = append(errs, conform(value, want, parent))
 		case parent == "dismiss" && (value.Tag == "!!null" || strings.TrimSpace(value.Value) == ""):
 			errs = append(errs, errorAt(name, "give the reason for dismissing %s after the colon", name.Value))
 		case want.Kind() == reflect.Map:
