@@ -234,3 +234,8 @@ func (f *Folder) read(name string) (source.File, error) {
 	}
 	return source.Decode(path.Join(f.Dir, name), data)
 }
+
+// Len counts the folder's migrations.
+func (f *Folder) Len() int {
+	return len(f.migrations)
+}

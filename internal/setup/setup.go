@@ -1,0 +1,144 @@
+// Package setup finds a project's migrations and queries, and writes its first settings file.
+package setup
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"schemagen/analyzer/quote"
+	"schemagen/internal/config"
+	"schemagen/internal/runner"
+)
+
+// Project is what Find found.
+type Project struct {
+	Schema, Workload []string
+	Dir, Runner      string
+	// Others holds the schemas and migration folders that were not chosen.
+	Others []string
+}
+
+// Find looks through a project. sqlc's settings, where there are any, say best what belongs together.
+func Find(root string) (Project, error) {
+	r, err := scan(root)
+	if err != nil {
+		return Project{}, err
+	}
+	databases, err := r.sqlcDatabases()
+	if err != nil {
+		return Project{}, err
+	}
+	folders := r.migrationFolders()
+	if len(databases) == 0 {
+		loose := r.looseFiles(folders)
+		if len(folders) > 0 {
+			loose.schema = slices.DeleteFunc(loose.schema, func(name string) bool { return !isDumpOf(name, folders[0]) })
+		}
+		databases = []database{loose}
+	}
+	p := Project{Schema: databases[0].schema, Workload: r.shorten(databases[0].queries)}
+	if len(p.Schema) == 0 && len(folders) == 0 {
+		return p, errors.New("found no migrations, sqlc.yaml or file that creates a table; save one with `pg_dump --schema-only > schema.sql` and run again")
+	}
+	for _, other := range databases[1:] {
+		p.Others = append(p.Others, other.schema...)
+	}
+	p.chooseFolder(folders)
+	return p, nil
+}
+
+// isDumpOf holds for the dump that a runner or a team keeps beside a migration folder.
+func isDumpOf(name string, folder *runner.Folder) bool {
+	return path.Dir(name) == path.Dir(folder.Dir) && slices.Contains([]string{"schema.sql", "structure.sql"}, path.Base(name))
+}
+
+// chooseFolder prefers the folder that the schema is read from, then the largest that no other database claims.
+func (p *Project) chooseFolder(folders []*runner.Folder) {
+	within := func(f *runner.Folder) func(string) bool {
+		return func(name string) bool { return name == f.Dir || path.Dir(name) == f.Dir }
+	}
+	folders = slices.DeleteFunc(folders, func(f *runner.Folder) bool {
+		return slices.ContainsFunc(p.Others, within(f)) && !slices.ContainsFunc(p.Schema, within(f))
+	})
+	if len(folders) == 0 {
+		p.Dir, p.Runner = path.Join(path.Dir(p.Schema[0]), "migrations"), "sql"
+		return
+	}
+	chosen := folders[max(0, slices.IndexFunc(folders, func(f *runner.Folder) bool { return slices.ContainsFunc(p.Schema, within(f)) }))]
+	p.Dir, p.Runner = chosen.Dir, chosen.Runner.Name
+	if !slices.Contains(runner.Names(), p.Runner) {
+		p.Schema = append(slices.DeleteFunc(p.Schema, within(chosen)), chosen.Dir)
+		p.Dir, p.Runner = path.Join(path.Dir(chosen.Dir), "schemagen"), "sql"
+	} else if chosen.Recognised() {
+		p.Schema = slices.DeleteFunc(p.Schema, within(chosen))
+	}
+	for _, folder := range folders {
+		if folder != chosen {
+			p.Others = append(p.Others, folder.Dir)
+		}
+	}
+}
+
+// Text is the project as a settings file.
+func (p Project) Text() string {
+	var text strings.Builder
+	text.WriteString("# Settings for schemagen. Flags of the same names override them.\n")
+	if len(p.Schema) > 0 {
+		text.WriteString("\n# DDL to read first. Migrations that it already reflects are not applied again.\nschema:\n" + list(p.Schema))
+	}
+	text.WriteString("\n# Migrations: read as the schema, and added to by `schemagen generate`.\ndir: " + scalar(p.Dir))
+	fmt.Fprintf(&text, "runner: %s # %s\n", p.Runner, strings.Join(runner.Names(), ", "))
+	text.WriteString("\n# Query files, pg_stat_statements exports or server logs.\nworkload:\n" + list(p.Workload))
+	if len(p.Workload) == 0 {
+		text.WriteString("  # - queries.sql\n")
+	}
+	text.WriteString("\n# Findings never to show again, each with its reason.\n# dismiss:\n#   covering-index-0123abcd: only the nightly export runs this query\n")
+	if len(p.Others) > 0 {
+		text.WriteString("\n# Also found. Give each other database a settings file of its own, and run with -C.\n")
+	}
+	for _, other := range p.Others {
+		text.WriteString("#   " + quote.Line(other) + "\n")
+	}
+	return text.String()
+}
+
+func list(items []string) string {
+	text := ""
+	for _, item := range items {
+		text += "  - " + scalar(item)
+	}
+	return text
+}
+
+func scalar(text string) string {
+	node := yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Value: text}
+	if text != quote.Line(text) {
+		node.Style = yaml.DoubleQuotedStyle
+	}
+	encoded, _ := yaml.Marshal(&node) // Any string can be encoded.
+	return string(encoded)
+}
+
+// Write creates the settings file in root, unless there is one.
+func (p Project) Write(root string) error {
+	file, err := os.OpenFile(filepath.Join(root, config.FileName), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	if errors.Is(err, fs.ErrExist) {
+		return errors.New(config.FileName + " exists; edit it, or delete it to start again")
+	}
+	if err != nil {
+		return err
+	}
+	_, err = file.WriteString(p.Text())
+	if err = errors.Join(err, file.Close()); err != nil {
+		os.Remove(file.Name())
+	}
+	return err
+}
