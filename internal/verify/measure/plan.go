@@ -35,6 +35,8 @@ type Node struct {
 	IndexCondition string  `json:"Index Cond"`
 	Filter         string  `json:"Filter"`
 	RemoteSQL      string  `json:"Remote SQL"`
+	Relations      string  `json:"Relations"`
+	BatchSize      float64 `json:"Batch Size"`
 	Async          bool    `json:"Async Capable"`
 	Rows           float64 `json:"Actual Rows"`
 	Loops          float64 `json:"Actual Loops"`
@@ -95,6 +97,16 @@ func (n Node) Indexes() []string {
 	}
 	slices.Sort(names)
 	return slices.Compact(names)
+}
+
+// Opaque reports whether the plan may hide work: in a trigger, a function or another server.
+func (n Node) Opaque() bool {
+	for node := range n.All() {
+		if node.Function != "" || slices.Contains([]string{"ModifyTable", "Foreign Scan", "ProjectSet"}, node.Type) {
+			return true
+		}
+	}
+	return n.Type == "Result"
 }
 
 // RowsHandled counts the rows that all nodes passed on or threw away.

@@ -4,13 +4,11 @@ package measure
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/pgconn"
 )
 
 // Null stands for SQL's NULL in Rows. No text value can hold its first byte.
@@ -98,17 +96,4 @@ func surplus(lines, others []string) []string {
 		}
 	}
 	return extra
-}
-
-// Describe spells an error with the detail and context that the server gave.
-func Describe(err error) string {
-	text := err.Error()
-	if failure, ok := errors.AsType[*pgconn.PgError](err); ok {
-		for _, more := range []string{failure.Detail, failure.Hint, failure.Where} {
-			if more != "" {
-				text += "\n" + more
-			}
-		}
-	}
-	return text
 }

@@ -13,7 +13,7 @@ import (
 // Up applies steps in order, each with its timeout and its own transaction or none.
 func Up(ctx context.Context, conn *pgx.Conn, steps []templates.Step) error {
 	for i, step := range steps {
-		if err := Apply(ctx, conn, step, step.Up, nil); err != nil {
+		if err := apply(ctx, conn, step, step.Up); err != nil {
 			return fmt.Errorf("up step %d: %w", i+1, err)
 		}
 	}
@@ -23,26 +23,17 @@ func Up(ctx context.Context, conn *pgx.Conn, steps []templates.Step) error {
 // Down undoes steps, last first.
 func Down(ctx context.Context, conn *pgx.Conn, steps []templates.Step) error {
 	for i, step := range slices.Backward(steps) {
-		if err := Apply(ctx, conn, step, step.Down, nil); err != nil {
+		if err := apply(ctx, conn, step, step.Down); err != nil {
 			return fmt.Errorf("down step %d: %w", i+1, err)
 		}
 	}
 	return nil
 }
 
-// Apply runs one half of a step. A transaction calls beforeCommit, if set, while it still holds its locks.
-func Apply(ctx context.Context, conn *pgx.Conn, step templates.Step, half string, beforeCommit func() error) error {
-	if half == "" {
-		return nil
-	}
+func apply(ctx context.Context, conn *pgx.Conn, step templates.Step, half string) error {
 	if step.Transactional {
-		return pgx.BeginFunc(ctx, conn, func(tx pgx.Tx) error {
-			_, err := tx.Exec(ctx, step.SetTimeout()+half)
-			if err == nil && beforeCommit != nil {
-				return beforeCommit()
-			}
-			return err
-		})
+		nothing := func() error { return nil }
+		return transact(ctx, conn, step, half, nothing, nothing)
 	}
 	for _, statement := range []string{step.SetTimeout(), half, step.ResetTimeout()} {
 		if _, err := conn.Exec(ctx, statement); err != nil {
@@ -50,4 +41,17 @@ func Apply(ctx context.Context, conn *pgx.Conn, step templates.Step, half string
 		}
 	}
 	return nil
+}
+
+// transact runs one half of a step between two calls, all in one transaction.
+func transact(ctx context.Context, conn *pgx.Conn, step templates.Step, half string, first, last func() error) error {
+	return pgx.BeginFunc(ctx, conn, func(tx pgx.Tx) error {
+		if err := first(); err != nil {
+			return err
+		}
+		if _, err := tx.Exec(ctx, step.SetTimeout()+half); err != nil {
+			return err
+		}
+		return last()
+	})
 }

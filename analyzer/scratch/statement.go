@@ -1,0 +1,127 @@
+// Package scratch reads and adapts users' statements for a run on a scratch server.
+package scratch
+
+import (
+	pg "github.com/pganalyze/pg_query_go/v5"
+
+	"schemagen/analyzer/source"
+)
+
+// Kind says how a statement of a schema or data file must be handled.
+type Kind int
+
+// The kinds of statement.
+const (
+	// Ordinary statements run as they are.
+	Ordinary Kind = iota
+	// Needless ones shape nothing that a query could notice.
+	Needless
+	// Copy takes its rows from the lines that follow it.
+	Copy
+	// Setting changes the session, and may name a parameter that this server lacks.
+	Setting
+	// SwitchRole is SET ROLE or SET SESSION AUTHORIZATION.
+	SwitchRole
+	// Unchecked switches off triggers and foreign keys for a bulk load.
+	Unchecked
+	// Role and Extension create what Class.Name names.
+	Role
+	Extension
+	// Serverwide ones reach outside the database.
+	Serverwide
+)
+
+// Class is a statement's kind, with the object that it creates.
+type Class struct {
+	Kind         Kind
+	Name, Schema string
+}
+
+// Classify says how to handle a statement. One that did not parse is left to the server.
+func Classify(statement source.Statement) Class {
+	switch node := statement.Node.GetNode().(type) {
+	case *pg.Node_TransactionStmt:
+		return Class{Kind: Needless}
+	case *pg.Node_CommentStmt:
+		if node.CommentStmt.Objtype == pg.ObjectType_OBJECT_EXTENSION {
+			return Class{Kind: Needless}
+		}
+	case *pg.Node_CopyStmt:
+		if node.CopyStmt.Filename == "" && node.CopyStmt.IsFrom {
+			return Class{Kind: Copy}
+		}
+	case *pg.Node_VariableSetStmt:
+		return Class{Kind: settingKind(node.VariableSetStmt)}
+	case *pg.Node_CreateRoleStmt:
+		return Class{Kind: Role, Name: node.CreateRoleStmt.Role}
+	case *pg.Node_CreateExtensionStmt:
+		class := Class{Kind: Extension, Name: node.CreateExtensionStmt.Extname}
+		for _, option := range node.CreateExtensionStmt.Options {
+			if option.GetDefElem().GetDefname() == "schema" {
+				class.Schema = option.GetDefElem().GetArg().GetString_().GetSval()
+			}
+		}
+		return class
+	case *pg.Node_AlterRoleStmt, *pg.Node_AlterRoleSetStmt, *pg.Node_DropRoleStmt,
+		*pg.Node_CreatedbStmt, *pg.Node_AlterDatabaseStmt, *pg.Node_AlterDatabaseSetStmt, *pg.Node_DropdbStmt,
+		*pg.Node_AlterSystemStmt, *pg.Node_CreateTableSpaceStmt, *pg.Node_CreateSubscriptionStmt:
+		return Class{Kind: Serverwide}
+	}
+	return Class{}
+}
+
+func settingKind(set *pg.VariableSetStmt) Kind {
+	switch set.Name {
+	case "role", "session_authorization":
+		return SwitchRole
+	case "session_replication_role":
+		return Unchecked
+	case "statement_timeout", "default_tablespace":
+		return Needless
+	}
+	return Setting
+}
+
+// Disowned returns a statement's text with the current user in place of each owner that it names.
+func Disowned(statement source.Statement) string {
+	if len(owners(statement.Node)) == 0 {
+		return statement.Text
+	}
+	node, err := source.Parse(statement.SQL)
+	if err != nil {
+		return statement.Text
+	}
+	if create := node.GetCreateSchemaStmt(); create != nil && create.Schemaname == "" {
+		create.Schemaname = create.Authrole.Rolename
+	}
+	for _, owner := range owners(node) {
+		owner.Roletype, owner.Rolename = pg.RoleSpecType_ROLESPEC_CURRENT_USER, ""
+	}
+	text, err := source.Deparse(node)
+	if err != nil {
+		return statement.Text
+	}
+	return text
+}
+
+func owners(node *pg.Node) []*pg.RoleSpec {
+	var found []*pg.RoleSpec
+	add := func(owner *pg.RoleSpec) {
+		if owner != nil {
+			found = append(found, owner)
+		}
+	}
+	add(node.GetAlterOwnerStmt().GetNewowner())
+	add(node.GetCreateSchemaStmt().GetAuthrole())
+	for _, command := range node.GetAlterTableStmt().GetCmds() {
+		add(command.GetAlterTableCmd().GetNewowner())
+	}
+	for _, option := range node.GetAlterDefaultPrivilegesStmt().GetOptions() {
+		if option.GetDefElem().GetDefname() == "roles" {
+			for _, role := range option.GetDefElem().GetArg().GetList().GetItems() {
+				add(role.GetRoleSpec())
+			}
+		}
+	}
+	return found
+}

@@ -1,0 +1,90 @@
+package scratch
+
+import (
+	"slices"
+
+	pg "github.com/pganalyze/pg_query_go/v5"
+
+	"schemagen/analyzer/source"
+)
+
+var (
+	orderedAggregates = []string{
+		"array_agg", "string_agg", "json_agg", "jsonb_agg", "json_object_agg", "jsonb_object_agg", "xmlagg",
+	}
+	// positionalWindows tell peers apart, which rank and the aggregates do not.
+	positionalWindows = []string{"row_number", "ntile", "lag", "lead", "first_value", "last_value", "nth_value"}
+)
+
+// BreakTiesAtRandom returns a query that chooses at random wherever the given one leaves the
+// choice of rows, or their order in an aggregate, to the server. Its every answer is a right one.
+func BreakTiesAtRandom(sql string) (string, error) {
+	tree, err := source.Parse(sql)
+	if err != nil {
+		return "", err
+	}
+	random := pg.MakeSortByNode(pg.MakeFuncCallNode([]*pg.Node{pg.MakeStrNode("random")}, nil, -1),
+		pg.SortByDir_SORTBY_DEFAULT, pg.SortByNulls_SORTBY_NULLS_DEFAULT, -1)
+	source.Walk(tree, func(node *pg.Node) bool {
+		shuffleSelect(node.GetSelectStmt(), random)
+		call := node.GetFuncCall()
+		if call == nil {
+			return true
+		}
+		name := call.Funcname[len(call.Funcname)-1].GetString_().GetSval()
+		switch {
+		case call.Over != nil && call.Over.Name == "" && slices.Contains(positionalWindows, name):
+			call.Over.OrderClause = append(call.Over.OrderClause, random)
+		case call.Over == nil && !call.AggDistinct && slices.Contains(orderedAggregates, name):
+			call.AggOrder = append(call.AggOrder, random)
+		}
+		return true
+	})
+	return source.Deparse(tree)
+}
+
+func shuffleSelect(query *pg.SelectStmt, random *pg.Node) {
+	if !takesAnySortKey(query) {
+		return
+	}
+	for _, window := range query.WindowClause {
+		if definition := window.GetWindowDef(); len(definition.OrderClause) > 0 && onlyPositional(query, definition.Name) {
+			definition.OrderClause = append(definition.OrderClause, random)
+		}
+	}
+	if len(query.DistinctClause)+len(query.SortClause) == 0 && query.LimitCount == nil && query.LimitOffset == nil {
+		return
+	}
+	for _, key := range query.DistinctClause[min(len(query.SortClause), len(query.DistinctClause)):] {
+		query.SortClause = append(query.SortClause,
+			pg.MakeSortByNode(key, pg.SortByDir_SORTBY_DEFAULT, pg.SortByNulls_SORTBY_NULLS_DEFAULT, -1))
+	}
+	query.SortClause = append(query.SortClause, random)
+}
+
+// onlyPositional reports whether every function over a named window tells peers apart.
+func onlyPositional(query *pg.SelectStmt, window string) bool {
+	only := true
+	for _, target := range query.TargetList {
+		source.Walk(target, func(node *pg.Node) bool {
+			if call := node.GetFuncCall(); call.GetOver().GetName() == window {
+				only = only && slices.Contains(positionalWindows, call.Funcname[len(call.Funcname)-1].GetString_().GetSval())
+			}
+			return true
+		})
+	}
+	return only
+}
+
+// takesAnySortKey is false for a set operation or a plain DISTINCT, which sort only by their
+// own columns, and for WITH TIES, where another key would change the rows.
+func takesAnySortKey(query *pg.SelectStmt) bool {
+	return query != nil && query.Larg == nil && query.LimitOption != pg.LimitOption_LIMIT_OPTION_WITH_TIES &&
+		(len(query.DistinctClause) == 0 || query.DistinctClause[0].GetNode() != nil)
+}
+
+// Sorted reports whether a statement orders its rows, in a way whose ties BreakTiesAtRandom shows.
+func Sorted(statement source.Statement) bool {
+	query := statement.Node.GetSelectStmt()
+	return takesAnySortKey(query) && len(query.SortClause) > 0
+}

@@ -1,0 +1,168 @@
+package sandbox
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"schemagen/analyzer/scratch"
+	"schemagen/analyzer/source"
+	"schemagen/internal/verify/measure"
+	"schemagen/templates"
+)
+
+// schemaTimeout is ample for any statement on empty tables.
+const schemaTimeout = 60 * time.Second
+
+var missingRole = regexp.MustCompile(`(?s)^role "(.+)" does not exist$`)
+
+// Load makes a database from a schema. What cannot be loaded is noted in LeftOut, and the rest goes on.
+func (s *Sandbox) Load(ctx context.Context, statements []source.Statement) (*Database, error) {
+	database, err := s.createDatabase(ctx)
+	if err != nil {
+		return nil, err
+	}
+	conn, err := database.Connect(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer conn.Close(ctx)
+	for i, statement := range statements {
+		if i == 0 || statement.File != statements[i-1].File {
+			if _, err := conn.Exec(ctx, "RESET ALL; RESET ROLE; SET check_function_bodies = off"); err != nil {
+				return nil, err
+			}
+		}
+		limited, cancel := context.WithTimeout(ctx, schemaTimeout)
+		err := database.run(limited, conn, statement)
+		cancel()
+		if conn.IsClosed() || ctx.Err() != nil {
+			return nil, fmt.Errorf("%s: %w", statement.Position, errors.Join(err, ctx.Err()))
+		}
+		if err != nil {
+			s.leaveOut(statement.Position, err)
+		}
+	}
+	if err := database.mirrorForeignTables(ctx, conn); err != nil {
+		return nil, err
+	}
+	return database, database.Link(ctx)
+}
+
+// leaveOut notes that something is missing from the scratch database.
+func (s *Sandbox) leaveOut(position source.Position, cause error) {
+	if skipped := (source.Skipped{Position: position, Reason: measure.Message(cause)}); !slices.Contains(s.LeftOut, skipped) {
+		s.LeftOut = append(s.LeftOut, skipped)
+	}
+}
+
+// Lacks reports whether an error says that an object is missing, and something was left out.
+func (s *Sandbox) Lacks(err error) bool {
+	undefined := []string{"42P01", "42703", "42704", "42883", "3F000"} // Table, column, object, function, schema.
+	return len(s.LeftOut) > 0 && slices.Contains(undefined, measure.SQLState(err))
+}
+
+func (d *Database) run(ctx context.Context, conn *pgx.Conn, statement source.Statement) error {
+	switch class := scratch.Classify(statement); class.Kind {
+	case scratch.Needless, scratch.Unchecked:
+		return nil
+	case scratch.Copy:
+		_, err := conn.PgConn().CopyFrom(ctx, strings.NewReader(statement.CopyData), statement.Text)
+		return err
+	case scratch.Serverwide:
+		return errors.New("it reaches outside the database")
+	case scratch.Role:
+		return d.sandbox.addRole(ctx, class.Name)
+	case scratch.Extension:
+		return d.addExtension(ctx, conn, class)
+	case scratch.Setting:
+		_, _ = conn.Exec(ctx, statement.Text) // Dumps set parameters that older servers lack.
+		return nil
+	case scratch.SwitchRole:
+		if !d.sandbox.options.Trusted {
+			return nil
+		}
+	}
+	return d.execWithRoles(ctx, conn, d.sandbox.adapt(statement))
+}
+
+// execWithRoles creates each role that the server finds missing, and tries again.
+// That also finds the roles that only a DO block or a function names.
+func (d *Database) execWithRoles(ctx context.Context, conn *pgx.Conn, sql string) error {
+	for added := ""; ; {
+		_, err := conn.Exec(ctx, sql)
+		if err == nil {
+			return nil
+		}
+		match := missingRole.FindStringSubmatch(measure.Message(err))
+		if match == nil || match[1] == added {
+			return err
+		}
+		added = match[1]
+		if err := d.sandbox.addRole(ctx, added); err != nil {
+			return err
+		}
+	}
+}
+
+func (s *Sandbox) adapt(statement source.Statement) string {
+	text := statement.Text
+	if !s.options.Trusted {
+		text = scratch.Disowned(statement)
+	}
+	if !s.Server.Yugabyte {
+		text = source.Postgres(text)
+	}
+	return text
+}
+
+// Prepare installs the extensions that steps create, and returns the steps as this database can run them.
+func (d *Database) Prepare(ctx context.Context, conn *pgx.Conn, steps []templates.Step) ([]templates.Step, error) {
+	steps = slices.Clone(steps)
+	for i := range steps {
+		for _, half := range []*string{&steps[i].Up, &steps[i].Down} {
+			for _, statement := range source.Schema(source.File{Text: *half}) {
+				if class := scratch.Classify(statement); class.Kind == scratch.Extension {
+					if err := d.addExtension(ctx, conn, class); err != nil {
+						return nil, err
+					}
+				}
+				*half = strings.Replace(*half, statement.Text, d.sandbox.adapt(statement), 1)
+			}
+		}
+	}
+	return steps, nil
+}
+
+// LoadData runs a data script. Any failure is an error, since figures from half the data would mislead.
+func (d *Database) LoadData(ctx context.Context, file source.File) error {
+	statements := source.Schema(file)
+	connect := d.Session
+	if slices.ContainsFunc(statements, func(statement source.Statement) bool {
+		// A dump holds the rows that triggers wrote too, in an order that foreign keys may not accept.
+		return scratch.Classify(statement).Kind == scratch.Unchecked || strings.Contains(statement.Text, "set_config('search_path', ''")
+	}) {
+		connect = d.BulkSession
+	}
+	conn, err := connect(ctx)
+	if err != nil {
+		return err
+	}
+	defer conn.Close(ctx)
+	for _, statement := range statements {
+		// pg_dump --disable-triggers writes these for a superuser; the bulk session does their job.
+		if strings.HasSuffix(statement.Text, "ABLE TRIGGER ALL") && !d.sandbox.options.Trusted {
+			continue
+		}
+		if err := d.run(ctx, conn, statement); err != nil {
+			return fmt.Errorf("%s: %w", statement.Position, err)
+		}
+	}
+	return nil
+}
