@@ -2,6 +2,8 @@
 package access
 
 import (
+	pg "github.com/pganalyze/pg_query_go/v5"
+
 	"schemagen/analyzer/schema"
 	"schemagen/analyzer/workload"
 )
@@ -10,7 +12,23 @@ import (
 type Query struct {
 	*workload.Query
 	// Accesses holds each use of a table, in subqueries, CTEs and views too.
+	// One that only an unused CTE or an unused column of a view names is left out.
 	Accesses []*Access
+	// Outputs are the result columns: those of the select list, or of RETURNING.
+	Outputs []Output
+
+	tables  map[*pg.RangeVar]*Access
+	columns map[*pg.ColumnRef]tableColumn
+}
+
+// Output is a result column.
+type Output struct {
+	Name string
+	// Type has an empty Base when unknown. It is shared, so never change it.
+	Type *schema.Type
+	// Access and Column are set when it is a table's column, unchanged.
+	Access *Access
+	Column string
 }
 
 // Action is what a statement does to a table.
@@ -50,18 +68,23 @@ type Access struct {
 	// Equalities implied through joins, and filters pushed down from outer levels, are included.
 	Conditions []Condition
 	// Order is the leading part of the block's ORDER BY that names only this table;
-	// for a block with none, a window's PARTITION BY and ORDER BY.
+	// for a block with none, a window's PARTITION BY and ORDER BY. It is empty on the
+	// nullable side of an outer join, whose scan cannot order the result.
 	Order []SortKey
 	// OrderComplete is set when Order is the whole ORDER BY.
 	OrderComplete bool
 	// Group holds the GROUP BY, DISTINCT or DISTINCT ON keys, when they all name this table.
 	Group []Operand
 	// Extremes holds the min (ascending) and max (descending) arguments, when the block
-	// has no other aggregate.
+	// has no other aggregate and no other table.
 	Extremes []SortKey
 	// Reads holds every column needed anywhere, in table order. Columns that a subquery
 	// or view offers and nothing uses are left out.
 	Reads []string
+	// Needs is Reads without the columns that only conditions with a Predicate test.
+	Needs []string
+	// Rows counts the rows of an insert's VALUES; it is 0 for COPY and INSERT ... SELECT.
+	Rows int
 	// Writes holds the columns that an insert lists or an update sets.
 	Writes []string
 	// Conflict holds the ON CONFLICT target's columns, on an insert.
@@ -137,7 +160,7 @@ const (
 	Search Test = "search"
 	// Or holds Arms, each a conjunction on this table.
 	Or Test = "or"
-	// Other is any other filter on the table.
+	// Other is any other filter on the table. Its Operand has at least the Columns.
 	Other Test = "other"
 )
 
@@ -151,6 +174,10 @@ type Condition struct {
 	Arms     [][]Condition
 	// Optional marks a filter that a parameter can switch off, as in ($1 IS NULL OR col = $1).
 	Optional bool
+	// Implied marks an equality that the query does not state, but that follows from its others.
+	Implied bool
+	// FromPolicy marks a filter that row-level security adds for roles that it applies to.
+	FromPolicy bool
 	// Anchored marks a Match whose pattern is known to start with fixed text;
 	// Floating marks one known to start with a wildcard. A bare parameter is neither.
 	Anchored, Floating bool

@@ -1,0 +1,140 @@
+package access
+
+import (
+	"runtime"
+	"sync"
+	"sync/atomic"
+
+	pg "github.com/pganalyze/pg_query_go/v5"
+
+	"schemagen/analyzer/schema"
+	"schemagen/analyzer/source"
+	"schemagen/analyzer/workload"
+)
+
+// Analyze resolves each query against the catalog. It returns those that it understood,
+// in their order, and the reason for each of the others.
+func Analyze(catalog *schema.Catalog, queries []*workload.Query) ([]*Query, []source.Skipped) {
+	results := make([]*Query, len(queries))
+	errs := make([]error, len(queries))
+	var next atomic.Int64
+	var workers sync.WaitGroup
+	for range runtime.GOMAXPROCS(0) {
+		workers.Go(func() {
+			for i := int(next.Add(1)) - 1; i < len(queries); i = int(next.Add(1)) - 1 {
+				results[i], errs[i] = analyze(catalog, queries[i])
+			}
+		})
+	}
+	workers.Wait()
+
+	understood := results[:0]
+	var skipped []source.Skipped
+	for i, result := range results {
+		if errs[i] != nil {
+			skipped = append(skipped, source.Skipped{Position: queries[i].Position, Reason: errs[i].Error()})
+		} else {
+			understood = append(understood, result)
+		}
+	}
+	return understood, skipped
+}
+
+func analyze(catalog *schema.Catalog, query *workload.Query) (*Query, error) {
+	if query.Err != nil {
+		return nil, query.Err
+	}
+	b := &binder{catalog: catalog}
+	top := b.statement(&scope{}, query.Node)
+	if b.bindPolicies(); b.err != nil {
+		return nil, b.err
+	}
+	var p planner
+	p.planWhole(top, nil)
+	p.finish()
+
+	q := &Query{Query: query, tables: map[*pg.RangeVar]*Access{}, columns: make(map[*pg.ColumnRef]tableColumn, len(b.columnRefs))}
+	for _, r := range b.relations {
+		// A table has no block when only an unused CTE or output names it.
+		if r.access != nil && r.access.Block != nil {
+			r.describeReads()
+			q.Accesses = append(q.Accesses, r.access)
+		}
+	}
+	for _, table := range b.rangeVars {
+		if table.access.Block != nil {
+			q.tables[table.name] = table.access
+		}
+	}
+	for _, use := range b.columnRefs {
+		if access, name := baseColumn(use.expr); access != nil && access.Block != nil {
+			q.columns[use.ref] = tableColumn{access, name}
+		}
+	}
+	q.Outputs = mapEach(top.outputs, func(output field) Output {
+		access, column := baseColumn(output.expr)
+		return Output{Name: output.name, Type: output.typ, Access: access, Column: column}
+	})
+	return q, nil
+}
+
+type tableColumn struct {
+	access *Access
+	name   string
+}
+
+// AccessOf returns the access for a table in the query's own text. It is nil for a view,
+// a CTE, a system catalog, and a table that is named but never read.
+func (q *Query) AccessOf(name *pg.RangeVar) *Access { return q.tables[name] }
+
+// ColumnOf returns the table column that a reference in the query's own text stands for,
+// through aliases, subqueries, CTEs and views. The access is nil for a computed value.
+func (q *Query) ColumnOf(ref *pg.ColumnRef) (*Access, string) {
+	column := q.columns[ref]
+	return column.access, column.name
+}
+
+// Conditions reads an index's predicate or a CHECK as conditions on its table.
+func Conditions(table *schema.Table, filter *schema.Expr) []Condition {
+	if filter == nil {
+		return nil
+	}
+	r, e := bindStored(table, filter.Node)
+	clauses := conjuncts(e)
+	for _, c := range clauses {
+		if !c.mentions(r) {
+			// It is not understood, or lets no row through. Either way it is not "always".
+			return append(r.conditions(clauses), Condition{Test: Other})
+		}
+	}
+	return r.conditions(clauses)
+}
+
+// KeyOperand reads a key of an index or of a partitioned table as an operand.
+func KeyOperand(table *schema.Table, key schema.IndexKey) Operand {
+	operand := Operand{Column: key.Column, Columns: []string{key.Column}, Indexable: true}
+	if key.Expr == nil {
+		if column := table.Column(key.Column); column != nil {
+			operand.Type = column.Type
+		}
+	} else if r, e := bindStored(table, key.Expr.Node); r.owns(e) && e.form != rowForm {
+		operand, _ = r.operand(e)
+	} else {
+		operand = Operand{Expression: key.Expr.SQL(), Columns: r.columnNames(e)}
+	}
+	if key.Collation != "" {
+		operand.Collation = key.Collation
+	}
+	return operand
+}
+
+var emptyCatalog = sync.OnceValue(schema.New)
+
+func bindStored(table *schema.Table, node *pg.Node) (*relation, *expr) {
+	b := &binder{catalog: emptyCatalog(), expanding: []*schema.Table{table}}
+	s := new(scope).nested()
+	r := b.table(s, table)
+	s.expose(r, table.Name.Name, nil)
+	s.items[0].schema = table.Name.Schema
+	return r, b.expr(s, node)
+}

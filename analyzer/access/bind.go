@@ -1,0 +1,93 @@
+package access
+
+import (
+	"fmt"
+
+	pg "github.com/pganalyze/pg_query_go/v5"
+
+	"schemagen/analyzer/schema"
+)
+
+// Views and CTEs can double at each level, so a query is refused once it expands past these.
+const (
+	maxRelations = 2_000
+	maxNodes     = 500_000
+)
+
+// binder resolves the names of one statement. After its first error it only unwinds.
+type binder struct {
+	catalog *schema.Catalog
+	err     error
+	nodes   int
+	// expanding holds the views, or the table whose policies, are being bound.
+	expanding []*schema.Table
+	recursing *recursion
+
+	relations  []*relation
+	rangeVars  []boundTable
+	columnRefs []boundRef
+}
+
+type boundTable struct {
+	name   *pg.RangeVar
+	access *Access
+}
+
+type boundRef struct {
+	ref *pg.ColumnRef
+	*expr
+}
+
+func (b *binder) fail(format string, args ...any) {
+	if b.err != nil {
+		return
+	}
+	b.err = fmt.Errorf(format, args...)
+	if !b.inQueryText() && b.nodes <= maxNodes && len(b.relations) < maxRelations {
+		b.err = fmt.Errorf("in the definition of %s: %w", b.expanding[len(b.expanding)-1].Name.SQL(), b.err)
+	}
+}
+
+func (b *binder) inQueryText() bool { return len(b.expanding) == 0 }
+
+func (b *binder) spend(nodes int) {
+	if b.nodes += nodes; b.nodes > maxNodes {
+		b.fail("it has more than %d terms once its views and CTEs are expanded", maxNodes)
+	}
+}
+
+// statement binds anything that can stand in a workload.
+func (b *binder) statement(around *scope, node *pg.Node) *level {
+	switch n := node.GetNode().(type) {
+	case *pg.Node_SelectStmt:
+		return b.selectStmt(around, n.SelectStmt)
+	case *pg.Node_InsertStmt:
+		return b.insert(around.nested(), n.InsertStmt)
+	case *pg.Node_UpdateStmt:
+		return b.update(around.nested(), n.UpdateStmt)
+	case *pg.Node_DeleteStmt:
+		return b.delete(around.nested(), n.DeleteStmt)
+	case *pg.Node_MergeStmt:
+		return b.merge(around.nested(), n.MergeStmt)
+	case *pg.Node_CopyStmt:
+		return b.copy(around, n.CopyStmt)
+	case *pg.Node_ExplainStmt:
+		return b.statement(around, n.ExplainStmt.Query)
+	case *pg.Node_PrepareStmt:
+		return b.statement(around, n.PrepareStmt.Query)
+	case *pg.Node_DeclareCursorStmt:
+		return b.statement(around, n.DeclareCursorStmt.Query)
+	case *pg.Node_CreateTableAsStmt:
+		return b.statement(around, n.CreateTableAsStmt.Query)
+	case *pg.Node_TransactionStmt, *pg.Node_VariableSetStmt, *pg.Node_VariableShowStmt, *pg.Node_ConstraintsSetStmt,
+		*pg.Node_LockStmt, *pg.Node_ListenStmt, *pg.Node_UnlistenStmt, *pg.Node_NotifyStmt, *pg.Node_VacuumStmt,
+		*pg.Node_TruncateStmt, *pg.Node_RefreshMatViewStmt, *pg.Node_CallStmt, *pg.Node_ExecuteStmt, *pg.Node_FetchStmt,
+		*pg.Node_DeallocateStmt, *pg.Node_DiscardStmt, *pg.Node_ClosePortalStmt:
+		// An application sends these too, but they search no table.
+	case *pg.Node_DoStmt:
+		b.fail("the queries inside a DO block are not analysed")
+	default:
+		b.fail("it is not a query; statements that define the schema belong under --schema")
+	}
+	return newLevel(around.level)
+}

@@ -1,0 +1,76 @@
+package access
+
+import (
+	"encoding/json"
+	"slices"
+	"strings"
+	"time"
+
+	"schemagen/analyzer/schema"
+)
+
+const timestampLayout = "2006-01-02 15:04:05.999999"
+
+// literalText gives a quoted constant of the type one spelling. It is not fixed when its
+// value depends on the session, as a time with no zone or the word "now" does.
+func literalText(text string, typ *schema.Type) (canonical string, fixed bool) {
+	switch {
+	case family(typ) == timeFamily:
+		return timeText(text, typ.Base)
+	case isType(typ, "jsonb"):
+		return jsonText(text), true
+	case typ.Array:
+		return text, family(elementType(typ)) != timeFamily || text == "{}"
+	}
+	// The server would print these differently, so a second run would not know its own index.
+	return text, !isType(typ, "interval", "time", "timetz", "money", "regclass")
+}
+
+func timeText(text, base string) (string, bool) {
+	if text == "infinity" || text == "-infinity" {
+		return text, true
+	}
+	zones := []string{""}
+	if base == "timestamptz" {
+		zones = []string{"Z07", "Z07:00", " MST"}
+	}
+	for _, layout := range []string{time.DateOnly, "2006-01-02 15:04", timestampLayout} {
+		for _, zone := range zones {
+			at, err := time.Parse(layout+zone, strings.Replace(text, "T", " ", min(1, strings.Count(text, "T")-strings.Count(text, "UTC"))))
+			switch {
+			case err != nil || zone == " MST" && at.Location() != time.UTC:
+			case base == "date":
+				return at.Format(time.DateOnly), true
+			case base == "timestamp":
+				return at.Format(timestampLayout), true
+			default:
+				return at.UTC().Format(timestampLayout) + "+00", true
+			}
+		}
+	}
+	return text, false
+}
+
+func jsonText(text string) string {
+	decoder := json.NewDecoder(strings.NewReader(text))
+	decoder.UseNumber()
+	var document any
+	var out strings.Builder
+	encoder := json.NewEncoder(&out)
+	encoder.SetEscapeHTML(false)
+	if decoder.Decode(&document) != nil || encoder.Encode(document) != nil {
+		return text
+	}
+	return strings.TrimSpace(out.String())
+}
+
+// truth reads a boolean constant in any of its spellings.
+func truth(e *expr) (value, ok bool) {
+	literal := e.uncast()
+	if literal.form != booleanForm && literal.form != stringForm || e.typ.Base != "" && !isType(e.typ, "bool") {
+		return false, false
+	}
+	text := strings.ToLower(literal.name)
+	value = slices.Contains([]string{"t", "true", "y", "yes", "on", "1"}, text)
+	return value, value || slices.Contains([]string{"f", "false", "n", "no", "off", "0"}, text)
+}
