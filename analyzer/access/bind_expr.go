@@ -54,7 +54,7 @@ func (b *binder) compound(s *scope, node *pg.Node) *expr {
 		return newExpr(castForm, "", b.typeName(n.TypeCast.TypeName), b.expr(s, n.TypeCast.Arg))
 	case *pg.Node_CollateClause:
 		arg := b.expr(s, n.CollateClause.Arg)
-		return newExpr(collateForm, lastWord(n.CollateClause.Collname), arg.typ, arg)
+		return newExpr(collateForm, objectSQL(qualifiedName(n.CollateClause.Collname)), arg.typ, arg)
 	case *pg.Node_FuncCall:
 		return b.call(s, n.FuncCall)
 	case *pg.Node_NamedArgExpr:

@@ -51,7 +51,7 @@ func spell(e *expr, expected *schema.Type) string {
 		}
 		return spellCast(e)
 	case collateForm:
-		return nested(e.args[0], expected) + " COLLATE " + quote.Ident(e.name)
+		return nested(e.args[0], expected) + " COLLATE " + e.name
 	case caseForm:
 		return spellCase(e)
 	case rowForm:

@@ -125,7 +125,7 @@ type Operand struct {
 	// Indexable is set for a column, and for an expression that has no parameter, is known
 	// to be immutable and cannot raise for any row.
 	Indexable bool
-	// Collation is set by an explicit COLLATE.
+	// Collation is set by an explicit COLLATE, as SQL.
 	Collation string
 }
 

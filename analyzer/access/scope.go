@@ -258,3 +258,11 @@ func lastWord(nodes []*pg.Node) string {
 func qualifiedName(nodes []*pg.Node) schema.Name {
 	return schema.Name{Schema: lastWord(nodes[:len(nodes)-1]), Name: lastWord(nodes)}
 }
+
+// objectSQL spells a name, leaving out the schema of a built-in object.
+func objectSQL(name schema.Name) string {
+	if name.Schema == "pg_catalog" {
+		name.Schema = ""
+	}
+	return name.SQL()
+}

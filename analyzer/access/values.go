@@ -154,7 +154,7 @@ func intervalSeconds(text string, bareUnit float64) (total float64) {
 	return total
 }
 
-var anchoredRegexp = regexp.MustCompile(`^\^([\w /@-]{2}|[\w /@-]([^*?{]|$))[^|]*$`)
+var anchoredRegexp = regexp.MustCompile(`^\^[\w /@-]([^*?{|][^|]*)?$`)
 
 // patternStart reports whether a pattern is known to start with fixed text, or with a wildcard.
 func patternStart(operator string, pattern *expr) (anchored, floating bool) {
