@@ -29,3 +29,52 @@ type IndexKey struct {
 	// Hash puts a leading key into YugabyteDB's hash group.
 	Hash bool
 }
+
+// QualifiedName is the index's name in its table's schema.
+func (i Index) QualifiedName() schema.Name {
+	return schema.Name{Schema: i.Table.Schema, Name: i.Name}
+}
+
+// HashKeys are the keys of YugabyteDB's hash group.
+func (i Index) HashKeys() []IndexKey {
+	count := 0
+	for count < len(i.Keys) && i.Keys[count].Hash {
+		count++
+	}
+	return i.Keys[:count]
+}
+
+// BuildIndex builds an index with no long lock.
+type BuildIndex struct {
+	Index
+	// Parents are the indexes of a partitioned table and of its partitioned partitions.
+	Parents []Index
+	// Leaves are the indexes that hold rows, each built concurrently.
+	Leaves []Index
+	// Attachments join the two, lowest level first.
+	Attachments []Attachment
+}
+
+// Attachment makes an index a partition of another.
+type Attachment struct {
+	Parent, Child schema.Name
+}
+
+// Template implements Change.
+func (BuildIndex) Template() string { return "index.tmpl" }
+
+// Stem starts the name of an index on a partition that is not in the files; its OID ends it.
+func (b BuildIndex) Stem() string {
+	const oidBytes = len("_4294967295")
+	return clip(b.Name, maxNameBytes-oidBytes) + "_"
+}
+
+// Extension installs an extension, which down leaves in place.
+type Extension struct {
+	Name string
+	// Schema is where it goes; empty for the first on the search path.
+	Schema string
+}
+
+// Template implements Change.
+func (Extension) Template() string { return "extension.tmpl" }

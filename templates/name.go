@@ -18,7 +18,11 @@ func Name(parts ...string) string {
 	}
 	sum := sha256.Sum256([]byte(name))
 	suffix := "_" + hex.EncodeToString(sum[:4])
-	return strings.ToValidUTF8(name[:maxNameBytes-len(suffix)], "") + suffix
+	return clip(name, maxNameBytes-len(suffix)) + suffix
+}
+
+func clip(name string, bytes int) string {
+	return strings.ToValidUTF8(name[:min(bytes, len(name))], "")
 }
 
 // FreeName is Name, numbered from 2 while taken holds.

@@ -14,6 +14,9 @@ type Pattern struct {
 	ID string
 	// Summary is one line: what it sees and what it emits.
 	Summary string
+	// ReplacesTables is set when its steps can put a new table in an old one's place, after
+	// which the queries are resolved again.
+	ReplacesTables bool
 	// Find is pure, and returns findings in a stable order.
 	Find func(*Input) []Finding
 }

@@ -1,0 +1,98 @@
+package pipeline
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"slices"
+
+	"schemagen/internal/config"
+	"schemagen/patterns/pattern"
+	"schemagen/templates"
+)
+
+// renderer turns what patterns found into findings with ids, steps and rewrites.
+type renderer struct {
+	templates *templates.Set
+	cfg       config.Config
+}
+
+func (r renderer) findings(patternID string, found []pattern.Finding) ([]Finding, error) {
+	var findings []Finding
+	for _, f := range found {
+		id := findingID(patternID, f)
+		if r.dismissed(id, patternID, f.Queries) {
+			continue
+		}
+		finding, err := r.finding(id, patternID, f)
+		if err != nil {
+			return nil, err
+		}
+		findings = append(findings, finding)
+	}
+	return findings, nil
+}
+
+func findingID(patternID string, f pattern.Finding) string {
+	sum := sha256.Sum256([]byte(f.Table.Schema + "\x00" + f.Table.Name + "\x00" + f.Subject))
+	return fmt.Sprintf("%s-%x", patternID, sum[:4])
+}
+
+// dismissed holds when the config or any query names the finding, or all its queries opt out of the pattern.
+func (r renderer) dismissed(id, patternID string, served []pattern.Served) bool {
+	_, named := r.cfg.Dismiss[id]
+	wanted := len(served) == 0
+	for _, s := range served {
+		named = named || slices.Contains(s.Query.Ignored, id)
+		wanted = wanted || !s.Query.Ignores(patternID)
+	}
+	return named || !wanted
+}
+
+func (r renderer) finding(id, patternID string, f pattern.Finding) (Finding, error) {
+	finding := Finding{
+		ID: id, Pattern: patternID, Table: f.Table.String(), TableName: f.Table,
+		Title: f.Title, Message: f.Message, Reason: f.Reason, Cost: f.Cost, Benefit: f.Benefit,
+		Hazards: append([]pattern.Hazard{}, f.Hazards...), Held: r.held(id, f.Hazards),
+		Queries: []Query{}, Steps: []templates.Step{},
+	}
+	for _, change := range f.Changes {
+		steps, err := r.templates.Steps(change)
+		if err != nil {
+			return Finding{}, err
+		}
+		finding.Steps = append(finding.Steps, steps...)
+	}
+	for _, served := range f.Queries {
+		query, err := r.query(served)
+		if err != nil {
+			return Finding{}, err
+		}
+		finding.Queries = append(finding.Queries, query)
+	}
+	return finding, nil
+}
+
+func (r renderer) held(id string, hazards []pattern.Hazard) bool {
+	if slices.Contains(r.cfg.Allow, allowAll) || slices.Contains(r.cfg.Allow, id) {
+		return false
+	}
+	return slices.ContainsFunc(hazards, func(h pattern.Hazard) bool { return !slices.Contains(r.cfg.Allow, string(h)) })
+}
+
+func (r renderer) query(served pattern.Served) (query Query, err error) {
+	q := served.Query
+	query = Query{Name: q.Name, Position: q.Position, Calls: q.Calls, RewriteSQL: served.Rewrite, Analysis: q}
+	if served.RewriteFrom != nil {
+		if query.RewriteSQL, err = r.templates.Text(served.RewriteFrom); err != nil {
+			return query, err
+		}
+	}
+	if query.RewriteSQL == "" {
+		return query, nil
+	}
+	if query.Rewrite, err = q.Respell(query.RewriteSQL); err != nil {
+		// Positional placeholders cannot repeat or move, so the numbered form is the only exact one.
+		query.Rewrite = query.RewriteSQL
+	}
+	return query, nil
+}

@@ -1,0 +1,108 @@
+package pipeline
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+
+	"schemagen/analyzer/access"
+	"schemagen/analyzer/source"
+	"schemagen/internal/config"
+	"schemagen/patterns"
+	"schemagen/patterns/pattern"
+	"schemagen/templates"
+)
+
+// Run reads the files that a config names and plans for them.
+func Run(cfg config.Config) (*Plan, error) {
+	in, err := Load(cfg)
+	if err != nil {
+		return nil, err
+	}
+	return in.Plan(cfg)
+}
+
+// Plan runs the patterns in order, each on the catalog as the earlier ones left it.
+func (in *Inputs) Plan(cfg config.Config) (*Plan, error) {
+	plan, err := in.analyze(cfg)
+	if err != nil {
+		return nil, err
+	}
+	renderer := renderer{templates: templates.New(), cfg: cfg}
+	queries := plan.Queries
+	for _, p := range patterns.All {
+		if slices.Contains(cfg.Skip, p.ID) || len(cfg.Only) > 0 && !slices.Contains(cfg.Only, p.ID) {
+			continue
+		}
+		findings, err := renderer.findings(p.ID, p.Find(&pattern.Input{
+			Catalog: plan.Catalog, Queries: queries, Stats: in.Stats, Yugabyte: plan.Dialect == Yugabyte,
+			Version: plan.PGVersion, Now: cfg.Now, Settings: cfg.Settings,
+		}))
+		if err != nil {
+			return nil, err
+		}
+		if err := plan.add(findings); err != nil {
+			return nil, err
+		}
+		if p.ReplacesTables && slices.ContainsFunc(findings, Finding.Writable) {
+			queries, _ = access.Analyze(plan.Catalog, in.Workload.Queries)
+		}
+	}
+	return plan, nil
+}
+
+// analyze returns a plan with the facts and no findings yet.
+func (in *Inputs) analyze(cfg config.Config) (*Plan, error) {
+	if len(cfg.Workload) == 0 {
+		return nil, errors.New("no workload: pass --workload, or run `schemagen init`")
+	}
+	catalog, schemaSkipped, err := in.Catalog()
+	if err != nil {
+		return nil, err
+	}
+	queries, unresolved := access.Analyze(catalog, in.Workload.Queries)
+	workloadSkipped := slices.Concat(in.Workload.Skipped, unresolved)
+	slices.SortStableFunc(workloadSkipped, func(a, b source.Skipped) int {
+		return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line))
+	})
+	if len(queries) == 0 {
+		return nil, withCauses("no statement of the workload was understood", workloadSkipped)
+	}
+	dialect := Postgres
+	if catalog.Yugabyte {
+		dialect = Yugabyte
+	}
+	return &Plan{
+		Findings:   []Finding{},
+		Skipped:    append(append([]source.Skipped{}, schemaSkipped...), workloadSkipped...),
+		Statements: len(queries) + len(workloadSkipped),
+		Understood: len(queries),
+		Dialect:    cmp.Or(cfg.Dialect, dialect),
+		PGVersion:  cmp.Or(cfg.PGVersion, catalog.Version, defaultVersion),
+		Catalog:    catalog,
+		Queries:    queries,
+	}, nil
+}
+
+// add appends findings, and replays those that are not held as if they were the user's own DDL.
+func (p *Plan) add(findings []Finding) error {
+	p.Findings = append(p.Findings, findings...)
+	var files []source.File
+	for _, finding := range findings {
+		if !finding.Writable() {
+			continue
+		}
+		for _, step := range finding.Steps {
+			files = append(files, source.File{Path: finding.ID, Text: step.Up})
+		}
+	}
+	statements := source.Schema(files...)
+	for _, statement := range statements {
+		if statement.Err != nil {
+			return fmt.Errorf("the SQL rendered for %s does not parse: %w", statement.Position, statement.Err)
+		}
+	}
+	p.Skipped = append(p.Skipped, p.Catalog.Apply(statements)...)
+	return nil
+}

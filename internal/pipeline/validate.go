@@ -1,0 +1,63 @@
+package pipeline
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"schemagen/internal/config"
+	"schemagen/patterns"
+	"schemagen/patterns/pattern"
+)
+
+// The dialects.
+const (
+	Postgres = "postgres"
+	Yugabyte = "yugabyte"
+)
+
+const (
+	defaultVersion = 14
+	// oldestVersion is the base of the oldest YugabyteDB, and the first with INCLUDE.
+	oldestVersion = 11
+	allowAll      = "all"
+)
+
+var findingIDForm = regexp.MustCompile(`^[a-z-]+-[0-9a-f]{8}$`)
+
+func validate(cfg config.Config) error {
+	if len(cfg.Schema) == 0 && cfg.Dir == "" {
+		return errors.New("no schema: pass --schema or --dir, or run `schemagen init`")
+	}
+	if slices.Contains(cfg.Schema, "-") && slices.Contains(cfg.Workload, "-") {
+		return errors.New("standard input can hold the schema or the workload, not both")
+	}
+	if cfg.Dialect != "" && cfg.Dialect != Postgres && cfg.Dialect != Yugabyte {
+		return fmt.Errorf("unknown dialect %q: use %s or %s", cfg.Dialect, Postgres, Yugabyte)
+	}
+	if cfg.PGVersion != 0 && cfg.PGVersion < oldestVersion {
+		return fmt.Errorf("pg-version %d: give a major version, %d or later", cfg.PGVersion, oldestVersion)
+	}
+	for _, id := range slices.Concat(cfg.Only, cfg.Skip) {
+		if _, err := patterns.Lookup(id); err != nil {
+			return err
+		}
+	}
+	for _, name := range cfg.Allow {
+		if name != allowAll && pattern.Risks[pattern.Hazard(name)] == "" && !findingIDForm.MatchString(name) {
+			return fmt.Errorf("cannot allow %q: give a finding's id, all, or one of %s", name, hazardNames())
+		}
+	}
+	return nil
+}
+
+func hazardNames() string {
+	var names []string
+	for _, hazard := range slices.Sorted(maps.Keys(pattern.Risks)) {
+		names = append(names, string(hazard))
+	}
+	return strings.Join(names, ", ")
+}

@@ -1,0 +1,17 @@
+// Package report prints plans for people and for tools.
+package report
+
+import (
+	"encoding/json"
+	"io"
+
+	"schemagen/internal/pipeline"
+)
+
+// JSON prints the whole plan.
+func JSON(w io.Writer, plan *pipeline.Plan) error {
+	encoder := json.NewEncoder(w)
+	encoder.SetIndent("", "  ")
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(plan)
+}

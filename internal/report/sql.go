@@ -1,0 +1,34 @@
+package report
+
+import (
+	"bufio"
+	"fmt"
+	"io"
+
+	"schemagen/analyzer/quote"
+	"schemagen/internal/pipeline"
+)
+
+// SQL prints the up steps that generate would write, as one script for psql -f.
+func SQL(w io.Writer, plan *pipeline.Plan) error {
+	out := bufio.NewWriter(w)
+	for _, finding := range plan.Findings {
+		if !finding.Writable() {
+			continue
+		}
+		fmt.Fprintln(out, "--", quote.Line(finding.Message))
+		for _, step := range finding.Steps {
+			statements := []string{step.SetTimeout(), step.Up, step.ResetTimeout()}
+			if step.Transactional {
+				statements = []string{"BEGIN;", step.SetTimeout(), step.Up, "COMMIT;"}
+			}
+			for _, statement := range statements {
+				if statement != "" {
+					fmt.Fprintln(out, statement)
+				}
+			}
+		}
+		fmt.Fprintln(out)
+	}
+	return out.Flush()
+}

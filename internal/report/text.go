@@ -1,0 +1,200 @@
+package report
+
+import (
+	"bufio"
+	"cmp"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/fatih/color"
+	"github.com/mitchellh/go-wordwrap"
+
+	"schemagen/analyzer/quote"
+	"schemagen/internal/pipeline"
+	"schemagen/patterns/pattern"
+)
+
+const (
+	textWidth    = 88
+	labelWidth   = 11
+	shownQueries = 8
+	// shownSQLLines keeps long functions from burying the report. Held SQL is shown whole,
+	// since no other text format prints it.
+	shownSQLLines = 24
+)
+
+// Text prints the plan for a person, worst first.
+func Text(w io.Writer, plan *pipeline.Plan, colored bool) error {
+	out := textWriter{Writer: bufio.NewWriter(w), colored: colored}
+	for _, finding := range WorstFirst(plan.Findings) {
+		out.finding(finding)
+	}
+	if len(plan.Skipped) > 0 {
+		fmt.Fprintln(out, out.paint("Not understood", color.Bold, color.FgYellow))
+		for _, skip := range plan.Skipped {
+			fmt.Fprintf(out, "  %s  %s\n", quote.Line(skip.Position.String()), quote.Line(skip.Reason))
+		}
+		fmt.Fprintln(out)
+	}
+	fmt.Fprintln(out, out.paint(Summary(plan), color.Bold))
+	return out.Flush()
+}
+
+// WorstFirst orders findings by their estimated benefit.
+func WorstFirst(findings []pipeline.Finding) []pipeline.Finding {
+	return slices.SortedStableFunc(slices.Values(findings), func(a, b pipeline.Finding) int {
+		return cmp.Compare(b.Benefit, a.Benefit)
+	})
+}
+
+// Summary counts the findings and the statements that were understood.
+func Summary(plan *pipeline.Plan) string {
+	counts := map[string]int{}
+	for _, finding := range plan.Findings {
+		counts[Status(finding)]++
+	}
+	var parts []string
+	for _, status := range []string{statusReady, statusHeld, statusAdvice} {
+		if counts[status] > 0 {
+			parts = append(parts, fmt.Sprintf("%d %s", counts[status], status))
+		}
+	}
+	findings := "No findings"
+	if len(parts) > 0 {
+		findings = plural(len(plan.Findings), "finding") + ": " + strings.Join(parts, ", ")
+	}
+	return fmt.Sprintf("%s. Understood %d of %s.", findings, plan.Understood, plural(plan.Statements, "statement"))
+}
+
+const (
+	statusReady  = "to write"
+	statusHeld   = "held"
+	statusAdvice = "advice"
+)
+
+// Status says what generate does with a finding: "to write", "held" or "advice".
+func Status(finding pipeline.Finding) string {
+	switch {
+	case len(finding.Steps) == 0:
+		return statusAdvice
+	case finding.Held:
+		return statusHeld
+	default:
+		return statusReady
+	}
+}
+
+func plural(count int, noun string) string {
+	if count != 1 {
+		noun += "s"
+	}
+	return fmt.Sprintf("%d %s", count, noun)
+}
+
+type textWriter struct {
+	*bufio.Writer
+	colored bool
+}
+
+func (w textWriter) paint(text string, style ...color.Attribute) string {
+	if !w.colored {
+		return text
+	}
+	brush := color.New(style...)
+	brush.EnableColor()
+	return brush.Sprint(text)
+}
+
+func (w textWriter) finding(f pipeline.Finding) {
+	mark := ""
+	if status := Status(f); status != statusReady {
+		mark = w.paint("["+status+"] ", color.FgYellow)
+	}
+	fmt.Fprintf(w, "%s%s  %s\n", mark, w.paint(quote.Line(f.Message), color.Bold), w.paint(f.ID, color.Faint))
+	w.field("queries", queryLines(f.Queries))
+	w.prose("why", f.Reason)
+	w.prose("cost", f.Cost)
+	var hazards []string
+	for _, hazard := range f.Hazards {
+		w.prose("hazard", string(hazard)+": "+pattern.Risks[hazard], color.FgRed)
+		hazards = append(hazards, string(hazard))
+	}
+	if f.Held {
+		w.field("release", []string{"--allow " + strings.Join(hazards, ",") + "  or  --allow " + f.ID})
+	}
+	w.field("sql", stepLines(f), color.FgCyan)
+	for _, query := range f.Queries {
+		if query.Rewrite != "" {
+			w.field("rewrite", codeLines("-- "+quote.Line(cmp.Or(query.Name, query.Position.String()))+"\n"+query.Rewrite), color.FgGreen)
+		}
+	}
+	fmt.Fprintln(w)
+}
+
+func (w textWriter) prose(label, text string, style ...color.Attribute) {
+	if text != "" {
+		w.field(label, strings.Split(wordwrap.WrapString(quote.Line(text), textWidth), "\n"), style...)
+	}
+}
+
+func (w textWriter) field(label string, lines []string, style ...color.Attribute) {
+	for _, line := range lines {
+		if line == "" {
+			fmt.Fprintln(w)
+			continue
+		}
+		fmt.Fprintf(w, "%s%s\n", w.paint(pad("  "+label, labelWidth), color.Faint), w.paint(line, style...))
+		label = ""
+	}
+}
+
+func pad(text string, width int) string {
+	return text + strings.Repeat(" ", max(0, width-utf8.RuneCountInString(text)))
+}
+
+func queryLines(queries []pipeline.Query) []string {
+	shown := queries[:min(shownQueries, len(queries))]
+	nameWidth, placeWidth := 0, 0
+	for _, query := range shown {
+		nameWidth = max(nameWidth, utf8.RuneCountInString(query.Name))
+		placeWidth = max(placeWidth, utf8.RuneCountInString(query.Position.String()))
+	}
+	var lines []string
+	for _, query := range shown {
+		line := pad(query.Position.String(), placeWidth)
+		if nameWidth > 0 {
+			line = pad(query.Name, nameWidth+2) + line
+		}
+		if query.Calls != 1 {
+			line += fmt.Sprintf("  %.0f calls", query.Calls)
+		}
+		lines = append(lines, strings.TrimRight(quote.Line(line), " "))
+	}
+	if len(queries) > len(shown) {
+		lines = append(lines, fmt.Sprintf("and %d more", len(queries)-len(shown)))
+	}
+	return lines
+}
+
+func stepLines(f pipeline.Finding) []string {
+	var lines []string
+	for _, step := range f.Steps {
+		lines = append(lines, codeLines(step.Up)...)
+	}
+	if f.Held || len(lines) <= shownSQLLines {
+		return lines
+	}
+	kept := shownSQLLines / 2
+	return append(lines[:kept], fmt.Sprintf("-- and %d more lines: see plan --format sql", len(lines)-kept))
+}
+
+func codeLines(sql string) []string {
+	var lines []string
+	for line := range strings.Lines(sql) {
+		lines = append(lines, strings.TrimRight(quote.Line(line), " "))
+	}
+	return lines
+}
