@@ -78,3 +78,12 @@ type Extension struct {
 
 // Template implements Change.
 func (Extension) Template() string { return "extension.tmpl" }
+
+// DropIndex drops an index with no long lock; down builds it again as it was.
+type DropIndex struct {
+	Index    *schema.Index
+	Yugabyte bool
+}
+
+// Template implements Change.
+func (DropIndex) Template() string { return "drop-index.tmpl" }

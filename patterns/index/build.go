@@ -1,0 +1,103 @@
+package index
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"schemagen/analyzer/schema"
+	"schemagen/patterns/pattern"
+	"schemagen/templates"
+)
+
+var word = regexp.MustCompile(`[\pL_][\pL\pN_]*`)
+
+// Build returns the online build of an index. It names the index unless the spec does.
+func Build(in *pattern.Input, table *schema.Table, spec templates.Index) templates.Change {
+	return newBuilder(in).build(table, spec)
+}
+
+// Covers reports whether one of the table's indexes already does the job of a plain B-tree or LSM index.
+func Covers(table *schema.Table, spec templates.Index) bool {
+	wanted := &schema.Index{Table: table, Method: spec.Method, Include: spec.Include, Unique: spec.Unique}
+	for _, k := range spec.Keys {
+		wanted.Keys = append(wanted.Keys, schema.IndexKey{Column: k.Column, Descending: k.Descending, NullsFirst: k.NullsFirst, Hash: k.Hash})
+	}
+	x := shapeOf(wanted, spec.Yugabyte)
+	return slices.ContainsFunc(usableIndexes(table), func(index *schema.Index) bool {
+		return shapeOf(index, spec.Yugabyte).replaces(x)
+	})
+}
+
+// builder names indexes so that none of one run takes the same name twice.
+type builder struct {
+	in    *pattern.Input
+	named map[schema.Name]bool
+}
+
+func newBuilder(in *pattern.Input) builder {
+	return builder{in: in, named: map[schema.Name]bool{}}
+}
+
+func (b builder) build(table *schema.Table, spec templates.Index) templates.BuildIndex {
+	spec.Table, spec.Yugabyte = table.Name, b.in.Yugabyte
+	if spec.Name == "" {
+		spec = b.on(table, spec)
+	}
+	change := templates.BuildIndex{Index: spec}
+	if table.PartitionKey != nil && !hasForeignPartition(table) {
+		b.addPartitions(&change, table, spec)
+		return change
+	}
+	// Heirs do not inherit indexes, and a parent index over a foreign partition can never become valid.
+	for _, leaf := range localLeaves(table) {
+		if leaf == table {
+			change.Leaves = append(change.Leaves, spec)
+		} else {
+			change.Leaves = append(change.Leaves, b.on(leaf, spec))
+		}
+	}
+	return change
+}
+
+func (b builder) addPartitions(change *templates.BuildIndex, table *schema.Table, spec templates.Index) {
+	if table.PartitionKey == nil {
+		change.Leaves = append(change.Leaves, spec)
+		return
+	}
+	change.Parents = append(change.Parents, spec)
+	for _, partition := range table.Partitions {
+		child := b.on(partition, spec)
+		b.addPartitions(change, partition, child)
+		change.Attachments = append(change.Attachments, templates.Attachment{Parent: spec.QualifiedName(), Child: child.QualifiedName()})
+	}
+}
+
+func hasForeignPartition(table *schema.Table) bool {
+	return table.Kind == schema.ForeignTable || slices.ContainsFunc(table.Partitions, hasForeignPartition)
+}
+
+// on returns the index on a table, under a free name.
+func (b builder) on(table *schema.Table, spec templates.Index) templates.Index {
+	var columns []string
+	for _, k := range spec.Keys {
+		if k.Column != "" {
+			columns = append(columns, k.Column)
+		} else {
+			columns = append(columns, word.FindAllString(k.Expression, 3)...)
+		}
+	}
+	if strings.HasSuffix(spec.Keys[0].Opclass, trigramOps) {
+		columns = append(columns, "trgm")
+	}
+	if spec.Predicate != "" {
+		columns = append(columns, "partial")
+	}
+	spec.Table = table.Name
+	spec.Name = templates.FreeName(func(name string) bool {
+		qualified := schema.Name{Schema: table.Name.Schema, Name: name}
+		return b.named[qualified] || b.in.Catalog.NameTaken(qualified)
+	}, table.Name.Name, strings.Join(columns, "_"), "idx")
+	b.named[spec.QualifiedName()] = true
+	return spec
+}

@@ -1,0 +1,227 @@
+package index
+
+import (
+	"cmp"
+	"slices"
+
+	"schemagen/analyzer/access"
+)
+
+const (
+	maxKeys = 5
+	// maxPartners bounds the other scans that each one is merged with, heaviest first.
+	maxPartners = 32
+)
+
+// keyFilters are the filters that could be a B-tree's reason to exist.
+func (s *scan) keyFilters() []filter {
+	return slices.DeleteFunc(s.keyableFilters(), func(f filter) bool { return f.coarse })
+}
+
+func (s *scan) keyableFilters() []filter {
+	var keyable []filter
+	for _, f := range s.filters {
+		if (f.pins() || f.ranges() || f.prefixes() || f.Test == access.IsNull && !f.coarse) && s.table.keyable(f.Operand) &&
+			!slices.ContainsFunc(keyable, func(k filter) bool { return sameOperand(k.Operand, f.Operand) }) {
+			keyable = append(keyable, f)
+		}
+	}
+	return keyable
+}
+
+func (t *table) keyable(operand access.Operand) bool {
+	return t.canIndex(operand) && t.profile(operand).sortable(t.yugabyte)
+}
+
+// canIndex holds for an operand that an index can be built on.
+func (t *table) canIndex(operand access.Operand) bool {
+	if operand.Column == "" && len(operand.Columns) == 0 {
+		return false
+	}
+	stored := func(name string) bool { c := t.Column(name); return c != nil && !c.Virtual }
+	return operand.Indexable && (operand.Column == "" || stored(operand.Column)) &&
+		!slices.ContainsFunc(operand.Columns, func(name string) bool { return !stored(name) })
+}
+
+// sketch is a candidate whose equality keys may still stand in any order.
+type sketch struct {
+	equal     []key
+	tail      []key
+	predicate []access.Condition
+}
+
+// btreeCandidates returns the indexes worth considering for a table's scans: those made for
+// one, with their equality keys also arranged so that the same index serves another.
+func (t *table) btreeCandidates(scans []*scan) []*shape {
+	var candidates []*shape
+	var sketches []sketch
+	seen := map[string]bool{}
+	add := func(x *shape) bool {
+		signature := x.signature()
+		fresh := !seen[signature]
+		if fresh {
+			seen[signature], candidates = true, append(candidates, x)
+		}
+		return fresh
+	}
+	for _, s := range scans {
+		for _, sk := range s.sketches() {
+			if add(t.build(sk)) {
+				sketches = append(sketches, sk)
+			}
+		}
+		for _, f := range s.filters {
+			if f.pins() && f.profile.hashable() && t.canIndex(f.Operand) && !t.yugabyte {
+				add(&shape{method: hash, keys: []key{keyOn(f.Operand)}})
+			}
+		}
+	}
+	for _, sk := range sketches {
+		for _, partner := range sketches[:min(len(sketches), maxPartners)] {
+			if len(sk.equal) > 1 {
+				add(t.build(sk.ledBy(partner)))
+			}
+		}
+	}
+	return candidates
+}
+
+func keyOn(operand access.Operand) key {
+	return key{SortKey: access.SortKey{Operand: operand}}
+}
+
+// sketches treats a scan's constant states in each of three ways: as a predicate, as keys, and not at all.
+func (s *scan) sketches() []sketch {
+	keyable := s.keyableFilters()
+	var states []access.Condition
+	for _, f := range s.filters {
+		if f.state && (f.Test == access.Or || s.table.canIndex(f.Operand)) && !allImplied([]access.Condition{f.Condition}, states) {
+			states = append(states, f.Condition)
+		}
+	}
+	stateless := slices.DeleteFunc(slices.Clone(keyable), func(f filter) bool { return f.state })
+	sketches := s.sketchesOver(slices.DeleteFunc(slices.Clone(stateless), func(f filter) bool { return f.coarse }), nil)
+	sketches = append(sketches, s.sketchesOver(keyable, nil)...)
+	if len(states) == 0 {
+		return sketches
+	}
+	partial := s.sketchesOver(stateless, states)
+	if len(partial) == 0 && len(keyable) > 0 && keyable[0].profile.distinct > 0 && !keyable[0].coarse {
+		// A rare state is all there is: index just its rows.
+		partial = []sketch{{equal: []key{keyOn(keyable[0].Operand)}, predicate: states}}
+	}
+	return append(sketches, partial...)
+}
+
+// sketchesOver puts the equalities first, then either the order, or the lists and one range.
+func (s *scan) sketchesOver(filters []filter, predicate []access.Condition) []sketch {
+	var equal, lists []key
+	var tails [][]key
+	selective := false
+	// Tenants lead, as they do in most scans of their table; coarse filters never do.
+	slices.SortStableFunc(filters, func(a, b filter) int { return cmp.Compare(a.rank(), b.rank()) })
+	for _, f := range filters {
+		selective = selective || !f.coarse && (f.Test != access.Equal && f.Test != access.In || !f.profile.isState())
+		switch {
+		case f.Test == access.Equal || f.Test == access.IsNull:
+			equal = append(equal, keyOn(f.Operand))
+		case f.Test == access.In:
+			lists = append(lists, keyOn(f.Operand))
+		default:
+			tails = append(tails, s.table.rangeKeys(f))
+		}
+	}
+	var sketches []sketch
+	if order := s.orderKeys(); len(order) > 0 && (selective || s.limit > 0) {
+		sketches = append(sketches, sketch{equal, order, predicate})
+	}
+	if !selective {
+		return sketches
+	}
+	pinned := slices.Concat(equal, lists)
+	if len(pinned) > 0 {
+		sketches = append(sketches, sketch{pinned, nil, predicate})
+	}
+	for _, tail := range tails {
+		sketches = append(sketches, sketch{pinned, tail, predicate})
+	}
+	return sketches
+}
+
+func (f *filter) rank() int {
+	switch {
+	case f.coarse || f.state:
+		return 2
+	case f.profile.tenant:
+		return 0
+	default:
+		return 1
+	}
+}
+
+func (t *table) rangeKeys(f filter) []key {
+	first := keyOn(f.Operand)
+	if f.prefixes() && t.collationOf(f.Operand) != "C" {
+		first.opclass = "text_pattern_ops"
+		if f.profile.typ.Base == "bpchar" {
+			first.opclass = "bpchar_pattern_ops"
+		}
+	}
+	return []key{first}
+}
+
+func (t *table) collationOf(operand access.Operand) string {
+	if column := t.Column(operand.Column); column != nil && operand.Collation == "" {
+		return column.Collation
+	}
+	return operand.Collation
+}
+
+func (s *scan) orderKeys() []key {
+	var keys []key
+	for _, k := range s.order {
+		if !s.table.keyable(k.Operand) {
+			break
+		}
+		keys = append(keys, key{SortKey: k})
+	}
+	return keys
+}
+
+// ledBy moves to the front the equality keys that another sketch starts with.
+func (sk sketch) ledBy(partner sketch) sketch {
+	rest := slices.Clone(sk.equal)
+	var front []key
+	for _, wanted := range slices.Concat(partner.equal, partner.tail) {
+		i := slices.IndexFunc(rest, func(k key) bool { return sameOperand(k.Operand, wanted.Operand) })
+		if i < 0 {
+			break
+		}
+		front, rest = append(front, wanted), slices.Delete(rest, i, i+1)
+	}
+	sk.equal = append(front, rest...)
+	return sk
+}
+
+// build turns a sketch into an index whose bounded keys always fit a B-tree row.
+func (t *table) build(sk sketch) *shape {
+	x := &shape{method: btree, predicate: sk.predicate}
+	bytes := entryOverhead
+	for _, k := range slices.Concat(sk.equal[:min(len(sk.equal), maxKeys-min(len(sk.tail), 1))], sk.tail) {
+		if slices.ContainsFunc(x.keys, func(other key) bool { return sameOperand(other.Operand, k.Operand) }) {
+			continue
+		}
+		if p := t.profile(k.Operand); !p.unbounded() {
+			bytes += p.maxBytes
+		}
+		if len(x.keys) == maxKeys || bytes > maxRowBytes && len(x.keys) > 0 {
+			break
+		}
+		x.keys = append(x.keys, k)
+	}
+	// Hashing spreads writes over tablets, but only a key of many values that is always given can be hashed.
+	if first := &x.keys[0]; t.yugabyte && !t.Colocated && len(sk.equal) > 0 && !t.profile(first.Operand).isState() && !first.patternOps() {
+		*first = key{SortKey: access.SortKey{Operand: first.Operand}, hashed: true}
+	}
+	return x
+}

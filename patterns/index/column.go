@@ -1,0 +1,145 @@
+package index
+
+import (
+	"math"
+	"slices"
+
+	"schemagen/analyzer/access"
+	"schemagen/analyzer/schema"
+	"schemagen/analyzer/stats"
+)
+
+const (
+	// maxRowBytes is the most that one B-tree row can hold.
+	maxRowBytes = 2704
+	// longMeanBytes is the mean width from which some values are taken to exceed that.
+	longMeanBytes = 256
+	// maxStates is the most values that a column can have and still count as a state.
+	maxStates     = 20
+	bytesPerChar  = 4
+	assumedWidth  = 32
+	unboundedSize = math.MaxInt32
+)
+
+var fixedWidths = map[string]int{
+	"bool": 1, "char": 1, "int2": 2, "int4": 4, "int8": 8, "oid": 4, "float4": 4, "float8": 8, "money": 8,
+	"date": 4, "time": 8, "timetz": 12, "timestamp": 8, "timestamptz": 8, "interval": 16, "uuid": 16,
+	"inet": 19, "cidr": 19, "macaddr": 6, "macaddr8": 8, "pg_lsn": 8, "xid8": 8,
+}
+
+var (
+	textTypes = []string{"text", "varchar", "bpchar", "citext", "name"}
+	timeTypes = []string{"timestamp", "timestamptz", "date"}
+	idTypes   = []string{"int4", "int8", "uuid"}
+	// otherOrderedTypes have a B-tree operator class too; "" is a type that the query's own comparison vouches for.
+	otherOrderedTypes = []string{"numeric", "bytea", "bit", "varbit", "ltree", ""}
+	// unkeyableOnYugabyte are the ordered types that its storage layer refuses as keys.
+	unkeyableOnYugabyte = []string{"citext", "inet", "cidr", "macaddr", "macaddr8", "bit", "varbit", "interval", "pg_lsn", "timetz", "ltree"}
+)
+
+// profile is what the advisor knows or assumes about a column or expression.
+type profile struct {
+	typ schema.Type
+	// width is the mean size in bytes, and maxBytes the largest that the schema allows.
+	width, maxBytes int
+	// distinct is the number of values; 0 when unknown.
+	distinct float64
+	measured *stats.Column
+	// tenant marks a column that scopes much of the schema, and reference one that names a row elsewhere.
+	tenant, reference bool
+}
+
+func profileOfType(typ schema.Type) profile {
+	p := profile{typ: typ, width: assumedWidth, maxBytes: unboundedSize, reference: typ.Base == "uuid"}
+	switch {
+	case typ.Array:
+	case fixedWidths[typ.Base] > 0:
+		p.width, p.maxBytes = fixedWidths[typ.Base], fixedWidths[typ.Base]
+		if typ.Base == "bool" {
+			p.distinct = 2
+		}
+	case len(enumLabels(typ)) > 0:
+		p.width, p.maxBytes, p.distinct = 4, 4, float64(len(enumLabels(typ)))
+	case typ.Base == "numeric":
+		p.width = 8
+		if len(typ.Modifiers) > 0 {
+			p.maxBytes = 8 + typ.Modifiers[0]/2
+		}
+	case p.isText() && len(typ.Modifiers) > 0:
+		length := typ.Modifiers[0]
+		p.width, p.maxBytes = 1+min(length, max(assumedWidth, length/4)), 4+length*bytesPerChar
+		if length == 1 {
+			p.distinct = 4
+		}
+	}
+	return p
+}
+
+func enumLabels(typ schema.Type) []string {
+	for typ.Defined != nil && typ.Defined.Kind == "domain" {
+		typ = typ.Defined.Underlying
+	}
+	if typ.Defined == nil {
+		return nil
+	}
+	return typ.Defined.Labels
+}
+
+// limitTo narrows the profile by a check constraint that lists the column's values.
+func (p *profile) limitTo(values []access.Value, validated bool) {
+	longest := 0
+	for _, value := range values {
+		if value.Kind != access.Constant {
+			return
+		}
+		longest = max(longest, len(value.Text)+1)
+	}
+	p.distinct = float64(len(values))
+	if validated && p.isText() {
+		p.width, p.maxBytes = min(p.width, longest), min(p.maxBytes, longest)
+	}
+}
+
+func (p *profile) measure(column stats.Column) {
+	p.measured = &column
+	if column.Width > 0 {
+		p.width = column.Width
+	}
+	if column.Distinct > 0 {
+		p.distinct = column.Distinct
+	}
+}
+
+func (p profile) isText() bool { return !p.typ.Array && slices.Contains(textTypes, p.typ.Base) }
+func (p profile) isTime() bool { return !p.typ.Array && slices.Contains(timeTypes, p.typ.Base) }
+
+// isState holds for a column known to have few values.
+func (p profile) isState() bool { return p.distinct > 0 && p.distinct <= maxStates }
+
+// unbounded holds where the schema allows a value too large for a B-tree row.
+func (p profile) unbounded() bool { return p.maxBytes > maxRowBytes }
+
+// long holds where such values are to be expected: documents, and text that was measured or declared so.
+func (p profile) long() bool {
+	switch {
+	case p.typ.Array || p.typ.Base == "jsonb":
+		return true
+	case p.measured != nil && p.width >= longMeanBytes:
+		return p.unbounded()
+	default:
+		return p.isText() && len(p.typ.Modifiers) > 0 && p.typ.Modifiers[0] >= maxRowBytes/2
+	}
+}
+
+// sortable holds for a type that can be a B-tree key.
+func (p profile) sortable(yugabyte bool) bool {
+	if p.long() || yugabyte && slices.Contains(unkeyableOnYugabyte, p.typ.Base) {
+		return false
+	}
+	return p.maxBytes < unboundedSize || p.isText() || slices.Contains(otherOrderedTypes, p.typ.Base)
+}
+
+// hashable holds for long values that a hash index can look up.
+func (p profile) hashable() bool {
+	return p.long() && (p.isText() || fixedWidths[p.typ.Base] > 0 || slices.Contains([]string{"text", "varchar", "bytea", "jsonb"}, p.typ.Base))
+}

@@ -1,0 +1,34 @@
+// Package index chooses indexes for a whole workload. It turns each query into scans, makes
+// candidates for them, and keeps those that save more than they cost.
+package index
+
+import (
+	"slices"
+
+	"schemagen/analyzer/access"
+	"schemagen/patterns/pattern"
+)
+
+const coveringID = "covering-index"
+
+// Covering proposes ordered indexes.
+var Covering = pattern.Pattern{
+	ID:      coveringID,
+	Summary: "filters, joins, order, top-N and keyset pages get a B-tree or LSM index",
+	Find:    findCovering,
+}
+
+func findCovering(in *pattern.Input) []pattern.Finding {
+	m := newModel(in)
+	m.addQueries(coveringID, func(a *access.Access) bool { return a.Action != access.Insert })
+	// Foreign keys take part so that one index can serve a query and a key check both.
+	m.addKeyChecks(coveringID)
+	b := newBuilder(in)
+	var findings []pattern.Finding
+	for _, c := range m.choose((*table).btreeCandidates) {
+		if slices.ContainsFunc(c.gains, func(g gain) bool { return g.scan.constraint == nil }) {
+			findings = append(findings, c.finding(b, c.index.spec()))
+		}
+	}
+	return findings
+}

@@ -1,0 +1,132 @@
+package index
+
+import (
+	"cmp"
+	"slices"
+
+	"schemagen/analyzer/access"
+)
+
+const (
+	// maxArms bounds the OR arms that are each given a scan.
+	maxArms = 8
+	// quickMS is the measured time under which a query has nothing left to gain.
+	quickMS = 0.05
+)
+
+// addQueries records the scans of every query that a pattern may act on.
+func (m *model) addQueries(patternID string, relevant func(*access.Access) bool) {
+	for _, q := range m.Queries {
+		if q.Ignores(patternID) || q.TotalMS > 0 && q.TotalMS/q.Calls < quickMS || !slices.ContainsFunc(q.Accesses, relevant) {
+			continue
+		}
+		for _, g := range m.joinGraphs(q) {
+			for _, s := range m.scansOf(g) {
+				s.table.scans = append(s.table.scans, s)
+			}
+		}
+	}
+}
+
+// scansOf returns what a join graph needs of its tables; nothing when today's indexes already
+// run it nearly as well as any could.
+func (m *model) scansOf(g *joinGraph) []*scan {
+	var scans []*scan
+	orders := g.plausibleOrders()
+	for _, order := range orders {
+		current := 0.0
+		for _, step := range order.steps {
+			cost, _ := step.scan.currentCost(step.scan.table.indexes)
+			current += cost
+			scans = append(scans, step.variants()...)
+		}
+		if len(orders) > 1 && current < order.ideal*m.minBenefit() {
+			return nil
+		}
+	}
+	return scans
+}
+
+// variants are a step's scan, and those that stand in for it: one for each further min or max,
+// each OR arm, and each optional filter where nothing else narrows it.
+func (step joinStep) variants() []*scan {
+	s, a := step.scan, step.access
+	scans := []*scan{s}
+	if len(a.Extremes) > 1 && s.limit == 1 {
+		for i := range a.Extremes[1:] {
+			extreme := *s
+			extreme.ordered(a.Extremes[i+1:i+2], 1)
+			scans = append(scans, &extreme)
+		}
+	}
+	for i, c := range s.conditions {
+		if c.Test == access.Or && len(c.Arms) <= maxArms {
+			scans = append(scans, step.armScans(i)...)
+		}
+	}
+	if slices.ContainsFunc(s.filters, func(f filter) bool { return !f.coarse }) {
+		return scans
+	}
+	for _, c := range a.Conditions {
+		if c.Optional && len(providers(c)) == 0 {
+			c.Optional, c.Predicate = false, ""
+			given := step.with(append(slices.Clone(s.conditions), c))
+			given.ordered(s.order, s.limit)
+			given.optional = true
+			scans = append(scans, given)
+		}
+	}
+	return scans
+}
+
+func (step joinStep) with(conditions []access.Condition) *scan {
+	s := step.scan.table.newScan(step.scan.query, step.access, conditions)
+	s.loops, s.correlated = step.scan.loops, step.scan.correlated
+	return s
+}
+
+// armScans returns a scan for each arm of an OR, if a bitmap over all of them beats the scan as it is.
+func (step joinStep) armScans(position int) []*scan {
+	s := step.scan
+	common := slices.Delete(slices.Clone(s.conditions), position, position+1)
+	var arms []*scan
+	total := 0.0
+	for _, arm := range s.conditions[position].Arms {
+		armScan := step.with(slices.Concat(common, arm))
+		armScan.reads = nil
+		if len(armScan.keyFilters()) == 0 && !slices.ContainsFunc(armScan.filters, searchable) {
+			return nil
+		}
+		arms, total = append(arms, armScan), total+armScan.idealCost()
+	}
+	if total*2 > s.idealCost() {
+		return nil
+	}
+	return arms
+}
+
+// busyTables returns the tables that have scans, a parent before its partitions and heirs.
+func (m *model) busyTables() []*table {
+	var tables []*table
+	for _, t := range m.tables {
+		if len(t.scans) > 0 && t.indexable() {
+			tables = append(tables, t)
+		}
+	}
+	slices.SortFunc(tables, func(a, b *table) int {
+		return cmp.Or(cmp.Compare(len(ancestors(a.Table)), len(ancestors(b.Table))),
+			cmp.Compare(a.Name.Schema, b.Name.Schema), cmp.Compare(a.Name.Name, b.Name.Name))
+	})
+	return tables
+}
+
+// saving is the time that a scan's query saves over all its calls when one call gets cheaper.
+// A measured time bounds it, and scales it up where the table is larger than assumed.
+func (s *scan) saving(before, after float64) float64 {
+	saved := before - after
+	if q := s.query; q.TotalMS > 0 && s.constraint == nil {
+		measured := q.TotalMS * 1000 / q.Calls
+		saved = min(saved*max(1, measured/s.scanCost()), measured*saved/before)
+	}
+	return saved * s.query.Calls
+}

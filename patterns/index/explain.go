@@ -1,0 +1,173 @@
+package index
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"schemagen/analyzer/access"
+	"schemagen/patterns/pattern"
+	"schemagen/templates"
+)
+
+// finding presents a choice: what to build, for which queries, why, and at what cost.
+func (c choice) finding(b builder, spec templates.Index) pattern.Finding {
+	change := b.build(c.table.Table, spec)
+	slices.SortStableFunc(c.gains, func(a, b gain) int { return cmp.Compare(b.saved(), a.saved()) })
+	finding := pattern.Finding{
+		Table: c.table.Name, Subject: c.index.signature(), Title: "add " + change.Name,
+		Message: c.message(), Reason: c.reason(), Cost: c.price(), Changes: []templates.Change{change},
+	}
+	listed := map[*access.Query]bool{}
+	for _, g := range c.gains {
+		if q := g.scan.query; !listed[q] {
+			listed[q] = true
+			finding.Benefit += g.saved() / 1000
+			finding.Queries = append(finding.Queries, pattern.Served{Query: q})
+		}
+	}
+	return finding
+}
+
+func (g gain) saved() float64 { return g.scan.saving(g.before, g.after) }
+
+func (c choice) message() string {
+	message := fmt.Sprintf("Index %s %s", c.table.Name, c.index.keyList())
+	if c.index.method != btree {
+		message += " with " + strings.Replace(strings.ToUpper(c.index.method), "GIST", "GiST", 1)
+	}
+	if predicate := c.index.predicateSQL(); predicate != "" {
+		message += " where " + predicate
+	}
+	return message
+}
+
+// reason tells the story of the scan that gains most.
+func (c choice) reason() string {
+	g := c.gains[0]
+	s := g.scan
+	if s.constraint != nil {
+		return fmt.Sprintf("For each row of %s that is deleted or changes its key, %s looks for the rows that refer to it, %s.",
+			s.constraint.References.Name, s.constraint.Name, g.today("by reading"))
+	}
+	sentences := []string{fmt.Sprintf("%s %s, %s.", cmp.Or(s.query.Name, "The query"), s.describe(c.index), g.today("and now reads"))}
+	if s.optional {
+		sentences = append(sentences, "The filter is optional: the index serves the calls that give it a value, when they are planned with that value.")
+	}
+	if len(c.index.include) > 0 {
+		sentences = append(sentences, "With "+list(c.index.include)+" included, the index answers without the table.")
+	}
+	if len(c.table.Doubts) > 0 {
+		sentences = append(sentences, fmt.Sprintf("Check that %s has not made such an index already.", c.table.Doubts[0].Position))
+	}
+	return strings.Join(sentences, " ")
+}
+
+func (g gain) today(verb string) string {
+	switch {
+	case g.through == nil && len(g.scan.order) > 0:
+		return verb + " the whole table and sorts"
+	case g.through == nil:
+		return verb + " the whole table"
+	}
+	through := "another new index"
+	if g.through.existing != nil {
+		through = g.through.existing.Name
+	}
+	p, _ := g.scan.path(g.through)
+	switch {
+	case !p.ordered:
+		return verb + " and sorts all that " + through + " finds"
+	case g.scan.rows(p.checked) > g.scan.rows(allFilters):
+		return verb + " and discards rows that " + through + " cannot rule out"
+	default:
+		return verb + " a table row for each entry of " + through
+	}
+}
+
+// describe says what a scan does with an index.
+func (s *scan) describe(x *shape) string {
+	p, _ := s.path(x)
+	var filtered, joined, actions []string
+	for i, f := range s.filters {
+		name := label(f.Operand)
+		switch {
+		case !p.checked.has(i) || name == "" || slices.Contains(filtered, name) || slices.Contains(joined, name):
+		case f.joined:
+			joined = append(joined, name)
+		default:
+			filtered = append(filtered, name)
+		}
+	}
+	if len(joined) > 0 {
+		actions = append(actions, "joins to the table on "+list(joined))
+	}
+	if len(filtered) > 0 {
+		actions = append(actions, "filters by "+list(filtered))
+	}
+	switch {
+	case !p.ordered || len(s.order) == 0:
+	case s.limit > 0:
+		actions = append(actions, "takes the first rows by "+label(s.order[0].Operand))
+	default:
+		actions = append(actions, "sorts by "+label(s.order[0].Operand))
+	}
+	return cmp.Or(strings.Join(actions, ", "), "wants only the rows of the predicate")
+}
+
+// price says what the index costs, and where it can refuse a value.
+func (c choice) price() string {
+	t, x := c.table, c.index
+	sentences := []string{c.size()}
+	var updated, unbounded []string
+	for _, u := range t.writes.updates {
+		for _, column := range u.columns {
+			if x.depends(column) && !slices.Contains(updated, column) && !u.changesAny(t.existingIndexes()) {
+				updated = append(updated, column)
+			}
+		}
+	}
+	if len(updated) > 0 && !t.yugabyte {
+		sentences = append(sentences, "Updates of "+list(updated)+" will no longer be HOT.")
+	}
+	for _, k := range x.keys {
+		p := t.profile(k.Operand)
+		if x.method == btree && p.unbounded() || x.method == gin && p.typ.Array && fixedWidths[p.typ.Base] == 0 {
+			unbounded = append(unbounded, label(k.Operand))
+		}
+	}
+	if len(unbounded) > 0 && !t.yugabyte {
+		sentences = append(sentences, "An index row holds at most 2,704 bytes: a longer value in "+list(unbounded)+" fails the build or the write.")
+	}
+	return strings.Join(append(sentences, "If the build fails, drop the invalid index before you retry."), " ")
+}
+
+func (c choice) size() string {
+	const fill, alignment = 0.9, 8
+	switch {
+	case c.index.method != btree:
+		return "Each insert, and each update of the column, also writes to the index."
+	case len(c.index.predicate) > 0:
+		return "One entry for each row that meets the predicate."
+	}
+	const linePointer = 4
+	bytes := (math.Ceil((c.table.entryBytes(c.index)-linePointer)/alignment)*alignment + linePointer) / fill
+	if c.table.rows == assumedRows {
+		return fmt.Sprintf("Up to about %.0f MB per million rows, and one more entry per insert.", bytes)
+	}
+	return fmt.Sprintf("Up to about %.0f MB, and one more entry per insert.", math.Ceil(bytes*c.table.rows/1e6))
+}
+
+func (t *table) existingIndexes() []*shape {
+	return slices.DeleteFunc(slices.Clone(t.indexes), func(x *shape) bool { return x.existing == nil })
+}
+
+func list(items []string) string {
+	if len(items) < 2 {
+		return strings.Join(items, "")
+	}
+	return strings.Join(items[:len(items)-1], ", ") + " and " + items[len(items)-1]
+}
+

@@ -1,0 +1,164 @@
+package index
+
+import (
+	"regexp"
+	"slices"
+
+	"schemagen/analyzer/access"
+)
+
+// The share of a table's rows that a condition keeps, where statistics do not say.
+const (
+	// equalShare is for a busy value, since those are asked for most and take longest.
+	equalShare  = 1e-3
+	tenantRows  = 1e-2
+	instantRows = 2e-6
+	joinShare   = 1e-5
+	rangeShare  = 0.03
+	searchShare = 1e-4
+	// namedShare is for a state that a query names in order to fetch its rows: usually a rare one.
+	namedShare = 0.03
+	// broadShare is for a filter under a report, and for any that no index can judge.
+	broadShare = 0.3
+	evenShare  = 0.5
+	// skew is how much busier than the mean the values that are asked for are.
+	skew = 10
+	// assumedList is the length of a list that is a parameter.
+	assumedList = 10
+)
+
+// stateWord matches constants that read like the name of a state, not like data.
+var stateWord = regexp.MustCompile(`^[A-Za-z][A-Za-z_]{0,23}$`)
+
+// filter is a condition with its estimated effect.
+type filter struct {
+	access.Condition
+	profile profile
+	share   float64
+	// probes is how many index descents it takes.
+	probes float64
+	// coarse marks a filter that splits the table into a few large parts, and is no key by itself.
+	coarse bool
+	// state marks a filter whose constants may go into a partial index's predicate.
+	state  bool
+	joined bool
+}
+
+// filterOf estimates a condition. A report aggregates, so its filters are expected to keep more.
+func (t *table) filterOf(c access.Condition, report bool) filter {
+	f := filter{Condition: c, profile: t.profile(c.Operand), probes: 1, share: evenShare, joined: isJoined(c)}
+	switch c.Test {
+	case access.Equal, access.In:
+		t.estimateEquality(&f, report)
+	case access.Range:
+		f.share = rangeShare
+		if before := c.Operator[0] == '<'; report && (before || !f.profile.isTime()) || f.profile.isState() {
+			f.share = broadShare
+		}
+	case access.RowRange:
+		f.Operand, f.profile, f.share = c.Row[0], t.profile(c.Row[0]), rangeShare
+	case access.IsNull, access.NotNull:
+		f.coarse, f.state = true, c.Predicate != ""
+		if measured := f.profile.measured; measured != nil {
+			f.share = max(measured.NullFraction, joinShare)
+			if c.Test == access.NotNull {
+				f.share = max(1-measured.NullFraction, joinShare)
+			}
+			f.coarse = f.share > rangeShare
+		}
+		if column := t.Column(c.Operand.Column); column != nil && column.NotNull {
+			f.state, f.coarse, f.share = false, true, 1
+		}
+	case access.NotEqual:
+		f.coarse, f.state = true, c.Predicate != "" && (f.profile.isState() || t.namesStates(f))
+	case access.Match, access.Search:
+		f.share = searchShare
+		if report && f.Operator != "@@" && c.Predicate != "" {
+			f.share = broadShare
+		}
+	default:
+		f.coarse = true
+		f.state = c.Test == access.Or && c.Predicate != "" && t.allStates(c.Arms)
+	}
+	return f
+}
+
+func (t *table) estimateEquality(f *filter, report bool) {
+	p := f.profile
+	if f.Test == access.In && !f.joined {
+		f.probes = float64(len(f.Values))
+		if f.probes < 2 && f.Predicate == "" {
+			f.probes = assumedList
+		}
+		f.probes = max(f.probes, 1)
+	}
+	named := f.Predicate != "" && t.namesStates(*f)
+	switch {
+	case p.isState() && (p.measured == nil || !p.reference):
+		f.share, f.coarse, f.state = 1/p.distinct, true, f.Predicate != ""
+		if f.state && !report && p.distinct > 2 {
+			f.share, f.coarse = namedShare, false
+		}
+	case p.distinct > 0:
+		f.share = 1 / p.distinct
+		if !f.joined && t.rows > 2*p.distinct {
+			f.share = min(f.share*skew, max(f.share, tenantRows))
+		}
+	case named && report:
+		f.share, f.coarse, f.state = broadShare/3, true, true
+	case named:
+		f.share, f.state = namedShare, true
+	case p.tenant:
+		f.share = tenantRows
+	case p.isTime() && p.typ.Base != "date":
+		f.share = instantRows
+	case f.joined:
+		f.share = joinShare
+	default:
+		f.share = equalShare
+	}
+	if f.coarse || f.state {
+		f.share = min(f.share*f.probes, 1-f.share/2)
+		f.coarse = f.coarse || f.share > 2*namedShare
+	} else {
+		f.share = min(f.share*f.probes, broadShare)
+	}
+}
+
+// namesStates holds where a text column of unknown spread is compared with words such as 'pending'.
+func (t *table) namesStates(f filter) bool {
+	if !f.profile.isText() || f.profile.reference || f.profile.distinct > 0 || f.Operand.Column == "" || t.uniquelyKeyed(f.Operand.Column) {
+		return false
+	}
+	return !slices.ContainsFunc(f.Values, func(v access.Value) bool { return v.Kind != access.Constant || !stateWord.MatchString(v.Text) })
+}
+
+func (t *table) allStates(arms [][]access.Condition) bool {
+	return !slices.ContainsFunc(slices.Concat(arms...), func(c access.Condition) bool { return !t.filterOf(c, false).state })
+}
+
+// uniquelyKeyed holds for a column that is unique by itself.
+func (t *table) uniquelyKeyed(column string) bool {
+	return slices.ContainsFunc(t.indexes, func(x *shape) bool {
+		return x.unique && len(x.predicate) == 0 && len(x.keys) == 1 && x.keys[0].Column == column
+	})
+}
+
+// isJoined holds for a condition whose value changes with the rows of another relation.
+func isJoined(c access.Condition) bool {
+	return slices.ContainsFunc(c.Values, func(v access.Value) bool {
+		return v.Kind == access.Joined || c.Test == access.In && len(v.From) > 0
+	})
+}
+
+// pins holds for a filter that fixes its operand to one value for each index descent.
+func (f *filter) pins() bool { return f.Test == access.Equal || f.Test == access.In }
+
+// ranges holds for a filter that an ordered key can bound.
+func (f *filter) ranges() bool { return f.Test == access.Range || f.Test == access.RowRange }
+
+// prefixes holds for a pattern that a B-tree in byte order can bound.
+func (f *filter) prefixes() bool {
+	return f.Test == access.Match && !f.joined && f.profile.typ.Base != "citext" &&
+		(f.Anchored && (f.Operator == "LIKE" || f.Operator == "~"))
+}

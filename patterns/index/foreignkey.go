@@ -1,0 +1,122 @@
+package index
+
+import (
+	"slices"
+
+	"schemagen/analyzer/access"
+	"schemagen/analyzer/schema"
+	"schemagen/patterns/pattern"
+)
+
+const foreignKeyID = "foreign-key-index"
+
+// ForeignKey proposes indexes for the lookups that the server makes when a parent row goes or changes key.
+var ForeignKey = pattern.Pattern{
+	ID:      foreignKeyID,
+	Summary: "deletes or key updates of a parent get an index on the referencing columns",
+	Find:    findForeignKey,
+}
+
+func findForeignKey(in *pattern.Input) []pattern.Finding {
+	m := newModel(in)
+	m.addKeyChecks(foreignKeyID)
+	b := newBuilder(in)
+	var findings []pattern.Finding
+	for _, c := range m.choose((*table).btreeCandidates) {
+		findings = append(findings, c.finding(b, c.index.spec()))
+	}
+	return findings
+}
+
+// addKeyChecks records the scans that foreign keys run on behalf of the workload's writes.
+func (m *model) addKeyChecks(patternID string) {
+	incoming := map[*schema.Table][]*schema.Constraint{}
+	for _, t := range m.Catalog.Tables() {
+		for _, c := range t.Constraints {
+			if c.Kind == schema.ForeignKey && !c.NotEnforced && c.References != nil && !inherited(c) {
+				incoming[c.References] = append(incoming[c.References], c)
+			}
+		}
+	}
+	for _, q := range m.Queries {
+		if q.Ignores(patternID) {
+			continue
+		}
+		checks := keyChecks{model: m, query: q, incoming: incoming}
+		for _, a := range q.Accesses {
+			switch a.Action {
+			case access.Delete:
+				checks.delete(a.Table)
+			case access.Update:
+				checks.update(a.Table, changedColumns(q, a))
+			}
+		}
+	}
+}
+
+// inherited holds for a partition's copy of its parent's foreign key.
+func inherited(c *schema.Constraint) bool {
+	parent := c.Table.PartitionOf
+	return parent != nil && slices.ContainsFunc(parent.Constraints, func(other *schema.Constraint) bool {
+		return other.References == c.References && slices.Equal(other.Columns, c.Columns)
+	})
+}
+
+// changedColumns leaves out an upsert's conflict columns, which it can only set to what they are.
+func changedColumns(q *access.Query, update *access.Access) []string {
+	columns := slices.Clone(update.Writes)
+	for _, a := range q.Accesses {
+		if a.Table == update.Table {
+			columns = slices.DeleteFunc(columns, func(column string) bool { return slices.Contains(a.Conflict, column) })
+		}
+	}
+	return columns
+}
+
+// keyChecks follows one query's writes through foreign keys and their cascades.
+type keyChecks struct {
+	model    *model
+	query    *access.Query
+	incoming map[*schema.Table][]*schema.Constraint
+	seen     map[*schema.Constraint]bool
+}
+
+func (k *keyChecks) delete(parent *schema.Table) {
+	for _, c := range k.incoming[parent] {
+		if k.check(c) && c.OnDelete == "cascade" {
+			k.delete(c.Table)
+		}
+	}
+}
+
+func (k *keyChecks) update(parent *schema.Table, columns []string) {
+	for _, c := range k.incoming[parent] {
+		changed := slices.ContainsFunc(c.ReferencedColumns, func(column string) bool { return slices.Contains(columns, column) })
+		if changed && k.check(c) && c.OnUpdate == "cascade" {
+			k.update(c.Table, c.Columns)
+		}
+	}
+}
+
+// check records a foreign key's lookup, and reports whether it is new.
+func (k *keyChecks) check(c *schema.Constraint) bool {
+	if k.seen[c] {
+		return false
+	}
+	if k.seen == nil {
+		k.seen = map[*schema.Constraint]bool{}
+	}
+	k.seen[c] = true
+	var conditions []access.Condition
+	for _, column := range c.Columns {
+		conditions = append(conditions, access.Condition{
+			Test: access.Equal, Operand: access.KeyOperand(c.Table, schema.IndexKey{Column: column}),
+			Values: []access.Value{{Kind: access.Joined}},
+		})
+	}
+	t := k.model.table(c.Table)
+	s := t.newScan(k.query, &access.Access{Action: access.Delete}, conditions)
+	s.constraint = c
+	t.scans = append(t.scans, s)
+	return true
+}

@@ -1,0 +1,96 @@
+package index
+
+import (
+	"cmp"
+	"slices"
+
+	"schemagen/analyzer/access"
+)
+
+const (
+	// maxIncludeWidth is the widest column worth copying, in mean bytes, and maxIncludeBytes
+	// the most that it may ever hold.
+	maxIncludeWidth, maxIncludeBytes = 40, 1024
+	// An index copies at most this many columns and mean bytes.
+	maxIncluded, maxIncludedWidth = 6, 64
+	// minIncludeBenefit is the least speed-up that pays for copying columns.
+	minIncludeBenefit = 1.25
+)
+
+// missing returns the columns that a scan would have to fetch from the table, and whether
+// an index can stand in for the table at all.
+func (s *scan) missing(x *shape) ([]string, bool) {
+	if s.reads == nil || x.method != btree {
+		return nil, false
+	}
+	var missing []string
+	for _, column := range s.reads {
+		if !x.holds(column) && !s.settledByPredicate(x, column) {
+			missing = append(missing, column)
+		}
+	}
+	return missing, true
+}
+
+// settledByPredicate holds for a column that the scan reads only to test what the index's predicate already has.
+func (s *scan) settledByPredicate(x *shape, column string) bool {
+	return len(x.predicate) > 0 && !slices.Contains(s.needs, column) &&
+		!slices.ContainsFunc(s.conditions, func(c access.Condition) bool { return tests(c, column) && !implied(c, x.predicate) })
+}
+
+func (s *scan) coveredBy(x *shape) bool {
+	missing, possible := s.missing(x)
+	return possible && len(missing) == 0
+}
+
+// cover returns the index with the columns that make a scan index-only, or nil where they
+// are too wide, updated too often, or save too little.
+func (s *scan) cover(x *shape) *shape {
+	missing, possible := s.missing(x)
+	if !possible || len(missing) == 0 || len(x.include)+len(missing) > maxIncluded {
+		return nil
+	}
+	t, wider := s.table, *x
+	wider.include = slices.Concat(x.include, missing)
+	width, bytes := 0, 0
+	for _, column := range wider.include {
+		p := t.columns[column]
+		if p == nil || p.width > maxIncludeWidth || p.maxBytes > maxIncludeBytes || t.Column(column).Virtual {
+			return nil
+		}
+		width, bytes = width+p.width, bytes+p.maxBytes
+	}
+	for _, k := range x.keys {
+		if p := t.profile(k.Operand); !p.unbounded() {
+			bytes += p.maxBytes
+		}
+	}
+	// A copy of most of the row saves no reading.
+	if width > maxIncludedWidth || bytes+entryOverhead > maxRowBytes || !t.yugabyte && len(s.reads) == len(t.Columns) && len(missing) > 2 {
+		return nil
+	}
+	before, after := s.cost(x, false), s.cost(&wider, true)
+	if before < after*minIncludeBenefit || slices.ContainsFunc(missing, func(column string) bool {
+		calls, stated := t.updatesOf(column)
+		return calls > 0 && (!stated || !s.query.CallsKnown || calls*lostHOTCost > s.saving(before, after))
+	}) {
+		return nil
+	}
+	return &wider
+}
+
+// widen adds INCLUDE columns to a chosen index, for the scans that gain most first.
+func widen(x *shape, scans []*scan) {
+	gain := func(s *scan) float64 { return s.saving(s.cost(x, false), s.cost(x, true)) }
+	scans = slices.SortedStableFunc(slices.Values(scans), func(a, b *scan) int { return cmp.Compare(gain(b), gain(a)) })
+	for _, s := range scans {
+		if wider := s.cover(x); wider != nil {
+			x.include = wider.include
+		}
+	}
+	if len(scans) > 0 {
+		columns := scans[0].table.Columns
+		position := func(name string) int { return slices.Index(columns, scans[0].table.Column(name)) }
+		slices.SortFunc(x.include, func(a, b string) int { return cmp.Compare(position(a), position(b)) })
+	}
+}

@@ -1,0 +1,146 @@
+package index
+
+import (
+	"fmt"
+	"slices"
+
+	"schemagen/analyzer/access"
+	"schemagen/analyzer/schema"
+	"schemagen/patterns/pattern"
+	"schemagen/templates"
+)
+
+const (
+	redundantID = "redundant-index"
+	// toleratedSlowdown is how much slower a frequent report may get on the wider index.
+	toleratedSlowdown = 1.1
+)
+
+// Redundant proposes to drop indexes that others fully replace.
+var Redundant = pattern.Pattern{
+	ID:      redundantID,
+	Summary: "an index that another fully replaces is dropped",
+	Find:    findRedundant,
+}
+
+func findRedundant(in *pattern.Input) []pattern.Finding {
+	m := newModel(in)
+	replaced := map[*schema.Table]bool{}
+	var tables []*table
+	for _, of := range in.Catalog.Tables() {
+		if len(of.Indexes) < 2 || len(of.Doubts) > 0 {
+			continue
+		}
+		t := m.table(of)
+		if slices.ContainsFunc(t.indexes, func(x *shape) bool { return replacement(x, t.indexes) != nil }) {
+			tables, replaced[of] = append(tables, t), true
+		}
+	}
+	m.addQueries(redundantID, func(a *access.Access) bool { return replaced[a.Table] && a.Block != nil && a.Block.Aggregates })
+	var findings []pattern.Finding
+	for _, t := range tables {
+		for _, x := range t.indexes {
+			if by := replacement(x, t.indexes); by != nil && x.existing.Table == t.Table && !t.needsNarrow(x, by) && !m.mayBackForeignKey(x) {
+				findings = append(findings, t.dropFinding(x, by))
+			}
+		}
+	}
+	return findings
+}
+
+// replacement returns an index that stays and does all that another does; nil if that one must stay.
+func replacement(x *shape, indexes []*shape) *shape {
+	for _, other := range indexes {
+		if supersedes(other, x, indexes) && !slices.ContainsFunc(indexes, func(third *shape) bool { return supersedes(third, other, indexes) }) {
+			return other
+		}
+	}
+	return nil
+}
+
+// supersedes is replaces for an index that can go. Of two equal ones, the first stays.
+func supersedes(wide, narrow *shape, indexes []*shape) bool {
+	if wide == narrow || narrow.pinned() || !wide.replaces(narrow) {
+		return false
+	}
+	return wide.pinned() || !narrow.replaces(wide) || slices.Index(indexes, wide) < slices.Index(indexes, narrow)
+}
+
+// pinned holds for an index that has a job besides speed, or cannot be dropped by itself.
+func (s *shape) pinned() bool {
+	index := s.existing
+	return index != nil && (index.Constraint != nil || index.ReplicaIdentity || index.Clustered || index.Parent != nil)
+}
+
+// replaces reports whether every use of a narrower index is open to this one.
+func (s *shape) replaces(narrow *shape) bool {
+	unknown := func(c access.Condition) bool { return c.Predicate == "" }
+	if s.method != narrow.method || len(s.keys) < len(narrow.keys) ||
+		slices.ContainsFunc(slices.Concat(s.predicate, narrow.predicate), unknown) || s.predicateSQL() != narrow.predicateSQL() ||
+		slices.ContainsFunc(narrow.include, func(column string) bool { return !s.holds(column) }) {
+		return false
+	}
+	if len(s.keys) > len(narrow.keys) && (s.method != btree || narrow.unique || s.keys[len(narrow.keys)].hashed) {
+		return false
+	}
+	if narrow.unique && !s.enforcesAsMuchAs(narrow) || s.method != btree && !sameOptions(s, narrow) {
+		return false
+	}
+	return leadsWith(s, narrow, false) || leadsWith(s, narrow, true)
+}
+
+func (s *shape) enforcesAsMuchAs(other *shape) bool {
+	return s.unique && s.existing.NullsNotDistinct == other.existing.NullsNotDistinct &&
+		(s.existing.Constraint == nil || !s.existing.Constraint.Deferrable)
+}
+
+func sameOptions(a, b *shape) bool {
+	return a.existing != nil && b.existing != nil && slices.Equal(a.existing.Options, b.existing.Options)
+}
+
+func leadsWith(wide, narrow *shape, reversed bool) bool {
+	for i, k := range narrow.keys {
+		w := wide.keys[i]
+		flip := reversed && !k.hashed
+		if nameOf(k.Operand) == "" || !sameOperand(w.Operand, k.Operand) || w.opclass != k.opclass || w.hashed != k.hashed ||
+			(w.Descending != k.Descending) != flip || (w.NullsFirst != k.NullsFirst) != flip {
+			return false
+		}
+	}
+	return true
+}
+
+// needsNarrow holds where a frequent report reads so many entries that their width matters.
+func (t *table) needsNarrow(narrow, wide *shape) bool {
+	return slices.ContainsFunc(t.scans, func(s *scan) bool {
+		return s.countsCovering() && s.coveredBy(narrow) && s.cost(wide, true) > s.cost(narrow, true)*toleratedSlowdown
+	})
+}
+
+// mayBackForeignKey holds for a unique index that the server may have tied a foreign key to.
+func (m *model) mayBackForeignKey(x *shape) bool {
+	return x.unique && slices.ContainsFunc(m.Catalog.Tables(), func(t *schema.Table) bool {
+		return slices.ContainsFunc(t.Constraints, func(c *schema.Constraint) bool {
+			return c.References == x.existing.Table && !slices.ContainsFunc(c.ReferencedColumns, func(column string) bool { return !x.holds(column) })
+		})
+	})
+}
+
+func (t *table) dropFinding(x, by *shape) pattern.Finding {
+	name := x.existing.Name
+	finding := pattern.Finding{
+		Table: t.Name, Subject: name, Title: "drop " + name,
+		Message: fmt.Sprintf("Drop %s on %s", name, t.Name),
+		Reason: fmt.Sprintf("%s %s serves every scan that %s %s can, so the second only takes space and slows writes.",
+			by.existing.Name, by.keyList(), name, x.keyList()),
+	}
+	if t.PartitionKey != nil {
+		finding.Reason += " A partitioned index cannot be dropped concurrently, nor rebuilt online on partitions that are not in the files: " +
+			"drop it yourself, under a lock timeout."
+		return finding
+	}
+	finding.Cost = "Down builds it again, concurrently."
+	finding.Hazards = []pattern.Hazard{pattern.DropsIndex}
+	finding.Changes = []templates.Change{templates.DropIndex{Index: x.existing, Yugabyte: t.yugabyte}}
+	return finding
+}

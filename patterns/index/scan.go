@@ -1,0 +1,188 @@
+package index
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"strconv"
+
+	"schemagen/analyzer/access"
+	"schemagen/analyzer/schema"
+)
+
+const (
+	// assumedLimit is the page size where LIMIT is a parameter.
+	assumedLimit = 50
+	// maxFilters is the size of a filterSet; a scan keeps its most selective ones.
+	maxFilters = 64
+	// A unique key's column that is left open multiplies the rows by this much; a time, by far more.
+	openKeyRows, openTimeRows = 20, 10_000
+)
+
+// scan is one way in which a query needs a table's rows. Indexes are chosen to make scans cheap.
+type scan struct {
+	table *table
+	query *access.Query
+	// conditions are all that hold; filters are the same, estimated and most selective first.
+	conditions []access.Condition
+	filters    []filter
+	order      []access.SortKey
+	// limit is how many rows are wanted once they are in order; 0 for all.
+	limit float64
+	// loops is how often one call runs the scan. Unless it is correlated, the planner can
+	// instead read the table once and hash it.
+	loops      float64
+	correlated bool
+	// reads and needs are the columns wanted, without and with a predicate's help; nil when the row itself is.
+	reads, needs []string
+	// report marks a scan whose rows are aggregated.
+	report bool
+	// optional marks a scan that only runs when the caller gives an optional filter's value.
+	optional bool
+	// constraint is the foreign key that the scan checks, if the query runs it that way.
+	constraint *schema.Constraint
+}
+
+// filterSet is a set of positions in a scan's filters.
+type filterSet uint64
+
+const allFilters = ^filterSet(0)
+
+func (set filterSet) has(i int) bool { return set&(1<<i) != 0 }
+
+// newScan is a table's scan under some of an access's conditions.
+func (t *table) newScan(q *access.Query, a *access.Access, conditions []access.Condition) *scan {
+	s := &scan{table: t, query: q, conditions: conditions, loops: 1, report: a.Block != nil && a.Block.Aggregates}
+	if a.Action == access.Read && !a.Locks {
+		s.reads, s.needs = append([]string{}, a.Reads...), a.Needs
+	}
+	s.filters = make([]filter, len(conditions))
+	for i, c := range conditions {
+		s.filters[i] = t.filterOf(c, s.report)
+	}
+	s.narrowWindows()
+	slices.SortStableFunc(s.filters, func(a, b filter) int { return cmp.Compare(a.share, b.share) })
+	s.filters = s.filters[:min(len(s.filters), maxFilters)]
+	return s
+}
+
+// narrowWindows takes a range that is bounded on both sides to be a narrow one, even under a report.
+func (s *scan) narrowWindows() {
+	for i := range s.filters {
+		upper := &s.filters[i]
+		if upper.Test != access.Range || upper.Operator[0] != '<' || !upper.profile.isTime() {
+			continue
+		}
+		if slices.ContainsFunc(s.filters, func(f filter) bool {
+			return f.Test == access.Range && f.Operator[0] == '>' && sameOperand(f.Operand, upper.Operand)
+		}) {
+			upper.share = rangeShare
+		}
+	}
+}
+
+// wantedRows is the rows that a block's LIMIT and OFFSET need; 0 for all.
+func wantedRows(block *access.Block) float64 {
+	if block == nil || block.Limit == nil || block.Aggregates {
+		return 0
+	}
+	return max(1, count(block.Limit)+count(block.Offset))
+}
+
+func count(value *access.Value) float64 {
+	if value == nil {
+		return 0
+	}
+	if n, err := strconv.ParseFloat(value.Text, 64); err == nil && value.Kind == access.Constant {
+		return n
+	}
+	return assumedLimit
+}
+
+// rows estimates how many rows pass a set of filters. Columns are seldom independent, so each
+// further one counts half as much as the last, and a tenant adds nothing to another id.
+func (s *scan) rows(set filterSet) float64 {
+	rows, weight, identified := s.table.rows, 1.0, false
+	for i := range s.filters {
+		f := &s.filters[i]
+		switch {
+		case !set.has(i), f.profile.tenant && identified:
+		case f.coarse || f.state:
+			rows *= f.share
+		default:
+			rows *= math.Pow(f.share, weight)
+			weight /= 2
+			identified = identified || f.pins() && (f.profile.reference || f.joined)
+		}
+	}
+	for _, x := range s.table.indexes {
+		if x.unique {
+			rows = min(rows, s.rowsUnderKey(x, set))
+		}
+	}
+	return max(rows, 1)
+}
+
+// rowsUnderKey is the most rows that a unique key leaves, once filters pin its leading columns.
+func (s *scan) rowsUnderKey(x *shape, set filterSet) float64 {
+	rows, open, identified := 1.0, false, false
+	for _, k := range x.keys {
+		p := s.table.profile(k.Operand)
+		switch i := s.pinning(k, set); {
+		case i >= 0:
+			rows *= s.filters[i].probes
+			identified = identified || !open && !p.tenant && !p.isState()
+		case !identified && !p.isState():
+			return math.Inf(1)
+		case p.isState():
+			rows, open = rows*p.distinct, true
+		case p.isTime() || p.reference || p.measured != nil:
+			rows, open = rows*openTimeRows, true
+		default:
+			rows, open = rows*openKeyRows, true
+		}
+	}
+	if !allImplied(x.predicate, s.conditions) {
+		return math.Inf(1)
+	}
+	return rows
+}
+
+// pinning returns the position of the filter in a set that fixes a key, or -1.
+func (s *scan) pinning(k key, set filterSet) int {
+	for i := range s.filters {
+		if f := &s.filters[i]; set.has(i) && f.pins() && sameOperand(f.Operand, k.Operand) {
+			return i
+		}
+	}
+	return -1
+}
+
+// fixed holds for an operand that has one value throughout a run of the scan, so that its order is moot.
+func (s *scan) fixed(operand access.Operand) bool {
+	return slices.ContainsFunc(s.filters, func(f filter) bool {
+		return f.Test == access.Equal && nameOf(f.Operand) == nameOf(operand)
+	})
+}
+
+// ordered sets the order in which the scan's rows are wanted, and how many of them.
+func (s *scan) ordered(order []access.SortKey, limit float64) {
+	s.order, s.limit = nil, limit
+	for _, k := range order {
+		if !s.fixed(k.Operand) {
+			s.order = append(s.order, k)
+		}
+		if s.table.uniquelyKeyed(k.Column) {
+			return
+		}
+	}
+}
+
+// result is the rows that one call takes from the scan.
+func (s *scan) result() float64 {
+	rows := s.rows(allFilters)
+	if s.limit > 0 {
+		rows = min(rows, s.limit)
+	}
+	return min(rows*s.loops, max(s.table.rows, s.loops))
+}

@@ -1,0 +1,127 @@
+package index
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"schemagen/analyzer/access"
+	"schemagen/analyzer/quote"
+	"schemagen/analyzer/schema"
+	"schemagen/patterns/pattern"
+	"schemagen/templates"
+)
+
+const (
+	searchID         = "search-index"
+	trigramExtension = "pg_trgm"
+	trigramOps       = "gin_trgm_ops"
+)
+
+// Search proposes inverted indexes.
+var Search = pattern.Pattern{
+	ID:      searchID,
+	Summary: "substring, jsonb, array, range and full-text searches get a GIN or GiST index",
+	Find:    findSearch,
+}
+
+var (
+	// pathOperators are those that the smaller jsonb_path_ops can serve.
+	pathOperators = []string{"@>", "@?", "@@"}
+	keyOperators  = []string{"?", "?|", "?&"}
+	trigram       = regexp.MustCompile(`[\pL\pN]{3}|^\^?[\pL\pN]{2}`)
+)
+
+func findSearch(in *pattern.Input) []pattern.Finding {
+	m := newModel(in)
+	m.addQueries(searchID, func(a *access.Access) bool { return slices.ContainsFunc(a.Conditions, searches) })
+	b := newBuilder(in)
+	var findings []pattern.Finding
+	for _, c := range m.choose((*table).searchCandidates) {
+		findings = append(findings, c.searchFinding(b))
+	}
+	return findings
+}
+
+func searches(c access.Condition) bool {
+	return c.Test == access.Match || c.Test == access.Search || slices.ContainsFunc(slices.Concat(c.Arms...), searches)
+}
+
+func (t *table) searchCandidates(scans []*scan) []*shape {
+	var candidates []*shape
+	for _, s := range scans {
+		for _, f := range s.filters {
+			method, opclass := searchMethod(f)
+			if method == "" || !t.canIndex(f.Operand) {
+				continue
+			}
+			x := &shape{method: method, keys: []key{keyOn(f.Operand)}}
+			x.keys[0].opclass = opclass
+			if !slices.ContainsFunc(candidates, func(other *shape) bool { return other.signature() == x.signature() }) {
+				candidates = append(candidates, x)
+			}
+		}
+	}
+	return candidates
+}
+
+func searchable(f filter) bool {
+	method, _ := searchMethod(f)
+	return method != ""
+}
+
+// searchMethod returns the kind of index that serves a filter, if one does.
+func searchMethod(f filter) (method, opclass string) {
+	typ := f.profile.typ
+	contains := f.Operator == "@>" || f.Operator == "&&"
+	switch {
+	case f.Test == access.Match && hasTrigrams(f):
+		return gin, trigramOps
+	case f.Test != access.Search:
+		return "", ""
+	case typ.Array:
+		if contains && f.profile.hashable() {
+			return gin, ""
+		}
+	case typ.Base == "jsonb" && slices.Contains(pathOperators, f.Operator):
+		return gin, "jsonb_path_ops"
+	case typ.Base == "jsonb" && slices.Contains(keyOperators, f.Operator),
+		typ.Base == "hstore" && (f.Operator == "@>" || slices.Contains(keyOperators, f.Operator)),
+		typ.Base == "tsvector" && f.Operator == "@@":
+		return gin, ""
+	case strings.HasSuffix(typ.Base, "range") && typ.Defined == nil && (contains || f.Operator == "<@"):
+		return "gist", ""
+	}
+	return "", ""
+}
+
+// hasTrigrams holds for a pattern on plain text that no B-tree serves and that is not known to be too short.
+func hasTrigrams(f filter) bool {
+	typ := f.profile.typ
+	if typ.Array || typ.Base != "text" && typ.Base != "varchar" || f.prefixes() && !f.profile.long() || f.joined || f.Operator == "^@" {
+		return false
+	}
+	return !slices.ContainsFunc(f.Values, func(v access.Value) bool { return v.Kind == access.Constant && !trigram.MatchString(v.Text) })
+}
+
+func (c choice) searchFinding(b builder) pattern.Finding {
+	spec := c.index.spec()
+	var extension []templates.Change
+	if spec.Keys[0].Opclass == trigramOps {
+		i := slices.IndexFunc(b.in.Catalog.Extensions, func(e *schema.Extension) bool { return e.Name == trigramExtension })
+		if i < 0 {
+			extension = append(extension, templates.Extension{Name: trigramExtension})
+		} else if home := b.in.Catalog.Extensions[i].Schema; home != "public" {
+			spec.Keys[0].Opclass = quote.Qualified(home, trigramOps)
+		}
+	}
+	finding := c.finding(b, spec)
+	finding.Changes = append(extension, finding.Changes...)
+	if c.table.yugabyte {
+		finding.Changes, finding.Cost = nil, ""
+		finding.Message = "No search index is written for " + c.table.Name.String() + " " + c.index.keyList()
+		finding.Reason = "The search reads the whole table. YugabyteDB has no GiST, and its GIN raises an error for " +
+			"searches that it cannot run, which depends on the values searched for. Try an index with your own values first."
+	}
+	return finding
+}

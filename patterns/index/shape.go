@@ -1,0 +1,159 @@
+package index
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"schemagen/analyzer/access"
+	"schemagen/analyzer/quote"
+	"schemagen/analyzer/schema"
+	"schemagen/templates"
+)
+
+const (
+	btree = "btree"
+	hash  = "hash"
+	gin   = "gin"
+	brin  = "brin"
+)
+
+// shape is an index, existing or proposed, in the terms that queries are described in.
+type shape struct {
+	method    string
+	keys      []key
+	include   []string
+	predicate []access.Condition
+	unique    bool
+	// storesRows marks a YugabyteDB primary key, which is the table itself.
+	storesRows bool
+	existing   *schema.Index
+}
+
+// key is one key of an index.
+type key struct {
+	access.SortKey
+	opclass string
+	hashed  bool
+}
+
+// nameOf identifies an operand within its table.
+func nameOf(operand access.Operand) string {
+	if operand.Column != "" || operand.Expression == "" {
+		return operand.Column
+	}
+	return "\x00" + operand.Expression
+}
+
+func sameOperand(a, b access.Operand) bool {
+	return a.Column == b.Column && a.Expression == b.Expression && a.Collation == b.Collation
+}
+
+func shapeOf(index *schema.Index, yugabyte bool) *shape {
+	s := &shape{
+		method: cmp.Or(index.Method, btree), include: index.Include, unique: index.Unique, existing: index,
+		storesRows: yugabyte && index.Constraint != nil && index.Constraint.Kind == schema.PrimaryKey,
+	}
+	for _, k := range index.Keys {
+		operand := access.KeyOperand(index.Table, k)
+		operand.Collation = k.Collation
+		if column := index.Table.Column(k.Column); column != nil && column.Collation == k.Collation {
+			operand.Collation = ""
+		}
+		s.keys = append(s.keys, key{
+			SortKey: access.SortKey{Operand: operand, Descending: k.Descending, NullsFirst: k.NullsFirst},
+			opclass: k.Opclass[strings.LastIndex(k.Opclass, ".")+1:], hashed: k.Hash,
+		})
+	}
+	if index.Predicate != nil {
+		s.predicate = access.Conditions(index.Table, index.Predicate)
+		if len(s.predicate) == 0 {
+			s.predicate = []access.Condition{{Test: access.Other}}
+		}
+	}
+	return s
+}
+
+// patternOps holds for a key that compares bytes, so that it serves a prefix LIKE and no text order.
+func (k key) patternOps() bool { return strings.HasSuffix(k.opclass, "_pattern_ops") }
+
+// signature is equal for indexes with the same method, keys and predicate.
+func (s *shape) signature() string {
+	var b strings.Builder
+	b.WriteString(s.method)
+	for _, k := range s.keys {
+		b.WriteString("|" + nameOf(k.Operand) + "," + k.Collation + "," + k.opclass + "," +
+			strconv.FormatBool(k.Descending) + strconv.FormatBool(k.NullsFirst) + strconv.FormatBool(k.hashed))
+	}
+	return b.String() + "|" + s.predicateSQL()
+}
+
+func (s *shape) predicateSQL() string {
+	parts := make([]string, len(s.predicate))
+	for i, condition := range s.predicate {
+		parts[i] = condition.Predicate
+		if condition.Test == access.Or || condition.Test == access.Other || strings.Contains(condition.Predicate, " OR ") {
+			parts[i] = "(" + parts[i] + ")"
+		}
+	}
+	slices.Sort(parts)
+	return strings.Join(parts, " AND ")
+}
+
+// holds reports whether a scan can take the column's value from the index.
+func (s *shape) holds(column string) bool {
+	return s.storesRows || slices.Contains(s.include, column) ||
+		s.method == btree && slices.ContainsFunc(s.keys, func(k key) bool { return k.Column == column })
+}
+
+// depends reports whether a change to the column changes the index.
+func (s *shape) depends(column string) bool {
+	return slices.Contains(s.include, column) ||
+		slices.ContainsFunc(s.keys, func(k key) bool { return k.Column == column || slices.Contains(k.Columns, column) }) ||
+		slices.ContainsFunc(s.predicate, func(c access.Condition) bool { return tests(c, column) })
+}
+
+func tests(c access.Condition, column string) bool {
+	return c.Operand.Column == column || slices.Contains(c.Operand.Columns, column) ||
+		slices.ContainsFunc(slices.Concat(c.Arms...), func(arm access.Condition) bool { return tests(arm, column) })
+}
+
+// spec describes the index to the templates.
+func (s *shape) spec() templates.Index {
+	spec := templates.Index{Include: s.include, Predicate: s.predicateSQL()}
+	if s.method != btree {
+		spec.Method = s.method
+	}
+	for _, k := range s.keys {
+		specKey := templates.IndexKey{
+			Column: k.Column, Expression: k.Expression, Opclass: k.opclass,
+			Descending: k.Descending, NullsFirst: k.NullsFirst, Hash: k.hashed,
+		}
+		if k.Collation != "" {
+			specKey.Collation = quote.Ident(k.Collation)
+		}
+		spec.Keys = append(spec.Keys, specKey)
+	}
+	return spec
+}
+
+// label is an operand as a reader would write it.
+func label(operand access.Operand) string {
+	return cmp.Or(operand.Column, operand.Expression)
+}
+
+// keyList is the keys for a one-line message, as in "(customer_id, placed_at DESC)".
+func (s *shape) keyList() string {
+	labels := make([]string, len(s.keys))
+	for i, k := range s.keys {
+		labels[i] = label(k.Operand)
+		switch {
+		case k.hashed:
+			labels[i] += " HASH"
+		case k.Descending:
+			labels[i] += " DESC"
+		}
+	}
+	return "(" + strings.Join(labels, ", ") + ")"
+}

@@ -1,0 +1,182 @@
+package index
+
+import (
+	"slices"
+
+	"schemagen/analyzer/access"
+	"schemagen/analyzer/schema"
+	"schemagen/patterns/pattern"
+)
+
+const (
+	// assumedRows sizes every table that has no statistics.
+	assumedRows = 1_000_000
+	// smallRows is the size under which a scan is as quick as an index.
+	smallRows = 1000
+	// A column that stands in this many tables, and in this share of them all, names a tenant.
+	tenantTables, tenantShare = 4, 1.0 / 3
+)
+
+// model is the advisor's view of the schema. Tables are modelled when first needed.
+type model struct {
+	*pattern.Input
+	tables  map[*schema.Table]*table
+	tenants map[string]bool
+}
+
+func newModel(in *pattern.Input) *model {
+	return &model{Input: in, tables: map[*schema.Table]*table{}, tenants: tenantColumns(in.Catalog)}
+}
+
+// tenantColumns finds the ids that scope much of the schema: they have few values, and any
+// other id determines them.
+func tenantColumns(catalog *schema.Catalog) map[string]bool {
+	uses, tables := map[string]int{}, 0
+	for _, t := range catalog.Tables() {
+		if t.Kind != schema.PlainTable || t.PartitionOf != nil {
+			continue
+		}
+		tables++
+		key := t.PrimaryKey()
+		for _, column := range t.Columns {
+			ownID := key != nil && slices.Contains(key.Columns, column.Name) && (len(key.Columns) == 1 || column.Sequence != nil)
+			if !ownID && column.Default == nil && (slices.Contains(idTypes, column.Type.Base) || references(t, column.Name) != nil) {
+				uses[column.Name]++
+			}
+		}
+	}
+	tenants := map[string]bool{}
+	for name, count := range uses {
+		tenants[name] = count >= tenantTables && float64(count) >= tenantShare*float64(tables)
+	}
+	return tenants
+}
+
+// references returns the table that a column's foreign key points at, or nil.
+func references(t *schema.Table, column string) *schema.Table {
+	for _, constraint := range t.Constraints {
+		if constraint.Kind == schema.ForeignKey && slices.Contains(constraint.Columns, column) {
+			return constraint.References
+		}
+	}
+	return nil
+}
+
+// table is a table with its estimated size, its indexes and the work done on it.
+type table struct {
+	*schema.Table
+	yugabyte bool
+	rows     float64
+	columns  map[string]*profile
+	width    int
+	indexes  []*shape
+	scans    []*scan
+	writes   writes
+}
+
+func (m *model) table(of *schema.Table) *table {
+	if t := m.tables[of]; t != nil {
+		return t
+	}
+	t := &table{Table: of, yugabyte: m.Yugabyte, rows: assumedRows, columns: map[string]*profile{}}
+	m.tables[of] = t
+	m.profileColumns(t)
+	for _, index := range usableIndexes(of) {
+		t.indexes = append(t.indexes, shapeOf(index, m.Yugabyte))
+	}
+	if measured, ok := m.Stats[of.Name]; ok && measured.Rows > 0 {
+		t.rows = measured.Rows
+	} else if key := of.PrimaryKey(); key != nil {
+		t.rows = min(t.rows, t.combinations(key.Columns))
+	}
+	return t
+}
+
+func (m *model) profileColumns(t *table) {
+	for _, column := range t.Columns {
+		p := profileOfType(column.Type)
+		p.tenant = m.tenants[column.Name]
+		p.reference = p.reference || references(t.Table, column.Name) != nil
+		t.columns[column.Name] = &p
+	}
+	for _, constraint := range t.Constraints {
+		if constraint.Kind != schema.Check || constraint.NotEnforced {
+			continue
+		}
+		for _, condition := range access.Conditions(t.Table, constraint.Check) {
+			if p := t.columns[condition.Operand.Column]; p != nil && condition.Test == access.In {
+				p.limitTo(condition.Values, !constraint.NotValid)
+			}
+		}
+	}
+	for name, p := range t.columns {
+		if measured, ok := m.Stats[t.Name].Columns[name]; ok {
+			p.measure(measured)
+		}
+		t.width += p.width
+	}
+}
+
+// combinations is how many different rows the columns can form.
+func (t *table) combinations(columns []string) float64 {
+	count := 1.0
+	for _, name := range columns {
+		p := t.columns[name]
+		if p == nil || p.distinct == 0 {
+			return assumedRows
+		}
+		count *= p.distinct
+	}
+	return count
+}
+
+func (t *table) profile(operand access.Operand) profile {
+	if p := t.columns[operand.Column]; p != nil {
+		return *p
+	}
+	return profileOfType(operand.Type)
+}
+
+// indexable holds for a table that is worth indexing here.
+func (t *table) indexable() bool {
+	return (t.Kind == schema.PlainTable || t.Kind == schema.MaterializedView) && t.rows >= smallRows
+}
+
+// usableIndexes are a table's valid indexes. A partitioned table also has any that each
+// partition was given by itself.
+func usableIndexes(t *schema.Table) []*schema.Index {
+	indexes := slices.DeleteFunc(slices.Clone(t.Indexes), func(index *schema.Index) bool { return index.Invalid })
+	leaves := localLeaves(t)
+	if t.PartitionKey == nil || len(leaves) == 0 {
+		return indexes
+	}
+	for _, index := range leaves[0].Indexes {
+		if index.Parent != nil && !index.Parent.Invalid {
+			continue
+		}
+		signature := shapeOf(index, false).signature()
+		lacks := func(leaf *schema.Table) bool {
+			return !slices.ContainsFunc(leaf.Indexes, func(other *schema.Index) bool { return shapeOf(other, false).signature() == signature })
+		}
+		if !slices.ContainsFunc(leaves[1:], lacks) {
+			indexes = append(indexes, index)
+		}
+	}
+	return indexes
+}
+
+// localLeaves are the tables that store a table's rows on this server: itself, its heirs, or its partitions.
+func localLeaves(t *schema.Table) []*schema.Table {
+	var leaves []*schema.Table
+	if t.PartitionKey == nil && t.Kind != schema.ForeignTable {
+		leaves = append(leaves, t)
+	}
+	for _, child := range slices.Concat(t.Partitions, t.Heirs) {
+		for _, leaf := range localLeaves(child) {
+			if len(child.Inherits) < 2 || !slices.Contains(leaves, leaf) {
+				leaves = append(leaves, leaf)
+			}
+		}
+	}
+	return leaves
+}

@@ -1,0 +1,118 @@
+package index
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"schemagen/analyzer/access"
+	"schemagen/analyzer/schema"
+)
+
+// The cost of writes, in microseconds.
+const (
+	entryWriteCost = 2
+	// An inverted index takes an entry for each word, key or trigram of a value.
+	invertedEntries = 10
+	// lostHOTCost is what an update pays once it can no longer stay on its page: an entry
+	// in every index, and the vacuum that they need.
+	lostHOTCost = 50
+	// unstatedUpdates weighs an update whose calls are not stated against reads that count 1.
+	unstatedUpdates = 10
+)
+
+var triggerAssignment = regexp.MustCompile(`(?i)\bnew\.("[^"]+"|\w+)\s*:?=[^;]*;`)
+
+// writes is what the workload does to a table's rows.
+type writes struct {
+	inserts float64
+	updates []update
+}
+
+type update struct {
+	columns []string
+	calls   float64
+	stated  bool
+}
+
+// addWrites records every write to a table that is modelled. A query that opts out of a pattern still counts.
+func (m *model) addWrites() {
+	for _, q := range m.Queries {
+		for _, a := range q.Accesses {
+			if a.Action != access.Insert && a.Action != access.Update {
+				continue
+			}
+			t := m.tables[a.Table]
+			switch {
+			case t == nil:
+			case a.Action == access.Insert:
+				t.writes.inserts += q.Calls
+			case q.CallsKnown:
+				t.writes.updates = append(t.writes.updates, update{slices.Clone(a.Writes), q.Calls, true})
+			default:
+				t.writes.updates = append(t.writes.updates, update{slices.Clone(a.Writes), unstatedUpdates, false})
+			}
+		}
+	}
+	bodies := map[schema.Name]string{}
+	for _, function := range m.Catalog.Functions {
+		bodies[function.Name] = function.Body
+	}
+	for _, t := range m.tables {
+		touched := t.columnsSetByTriggers(bodies)
+		for i := range t.writes.updates {
+			t.writes.updates[i].columns = append(t.writes.updates[i].columns, touched...)
+		}
+	}
+}
+
+// columnsSetByTriggers finds columns such as updated_at, which every update changes unasked.
+func (t *table) columnsSetByTriggers(bodies map[schema.Name]string) []string {
+	var columns []string
+	for _, trigger := range t.Triggers {
+		if trigger.Timing != "before" || !slices.Contains(trigger.Events, "update") {
+			continue
+		}
+		for _, match := range triggerAssignment.FindAllStringSubmatch(bodies[trigger.Function], -1) {
+			name, quoted := strings.CutPrefix(match[1], `"`)
+			if !quoted {
+				name = strings.ToLower(name)
+			}
+			columns = append(columns, strings.TrimSuffix(name, `"`))
+		}
+	}
+	return columns
+}
+
+// upkeep is what one more index costs all the workload's writes.
+func (t *table) upkeep(x *shape, others []*shape) float64 {
+	perEntry := float64(entryWriteCost)
+	if x.method == gin {
+		perEntry *= invertedEntries
+	}
+	cost := t.writes.inserts * perEntry
+	for _, u := range t.writes.updates {
+		switch {
+		case u.changesAny(others):
+			cost += u.calls * perEntry
+		case u.changes(x):
+			cost += u.calls * lostHOTCost
+		}
+	}
+	return cost
+}
+
+func (u update) changes(x *shape) bool { return slices.ContainsFunc(u.columns, x.depends) }
+
+func (u update) changesAny(indexes []*shape) bool { return slices.ContainsFunc(indexes, u.changes) }
+
+// updatesOf returns the calls that set a column, and whether they are all stated.
+func (t *table) updatesOf(column string) (calls float64, stated bool) {
+	stated = true
+	for _, u := range t.writes.updates {
+		if slices.Contains(u.columns, column) {
+			calls, stated = calls+u.calls, stated && u.stated
+		}
+	}
+	return calls, stated
+}
