@@ -97,7 +97,7 @@ func (b builder) on(table *schema.Table, spec templates.Index) templates.Index {
 	spec.Name = templates.FreeName(func(name string) bool {
 		qualified := schema.Name{Schema: table.Name.Schema, Name: name}
 		return b.named[qualified] || b.in.Catalog.NameTaken(qualified)
-	}, table.Name.Name, strings.Join(columns, "_"), "idx")
+	}, b.in.Settings.Naming.IndexName(table.Name.Name, columns...))
 	b.named[spec.QualifiedName()] = true
 	return spec
 }
