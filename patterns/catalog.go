@@ -2,8 +2,14 @@
 package patterns
 
 import (
+	"schemagen/patterns/index"
 	"schemagen/patterns/pattern"
 )
 
 // All holds every pattern in the order of a run: keys and partitions, derived tables, then indexes.
-var All = []pattern.Pattern{}
+var All = []pattern.Pattern{
+	index.Covering,
+	index.Search,
+	index.ForeignKey,
+	index.Redundant,
+}

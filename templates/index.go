@@ -81,8 +81,9 @@ func (Extension) Template() string { return "extension.tmpl" }
 
 // DropIndex drops an index with no long lock; down builds it again as it was.
 type DropIndex struct {
-	Index    *schema.Index
-	Yugabyte bool
+	ExistingIndex
+	// Replacement is the index that takes over its work.
+	Replacement schema.Name
 }
 
 // Template implements Change.

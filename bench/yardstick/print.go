@@ -40,7 +40,9 @@ func printResults(queries []*access.Query, sets []*indexSet) error {
 		row(title(query), func(s *indexSet) string { return fmt.Sprintf("%.3f", s.ms[i]) })
 	}
 	row("geomean_ms", func(s *indexSet) string { return fmt.Sprintf("%.3f", s.geomean()) })
-	row("weighted_s", func(s *indexSet) string { return fmt.Sprintf("%.1f", s.weighted(queries, func(*access.Query) bool { return true })) })
+	row("weighted_s", func(s *indexSet) string {
+		return fmt.Sprintf("%.1f", s.weighted(queries, func(*access.Query) bool { return true }))
+	})
 	row("writes_s", func(s *indexSet) string { return fmt.Sprintf("%.1f", s.weighted(queries, writes)) })
 	row("index_mb", func(s *indexSet) string { return fmt.Sprintf("%.0f", s.indexMB) })
 	if err := table.Flush(); err != nil {

@@ -23,7 +23,8 @@ type Inputs struct {
 	Workload *workload.Workload
 	Stats    stats.Stats
 
-	gaps []source.Skipped
+	gaps     []source.Skipped
+	yugabyte bool
 }
 
 // Load reads and parses the files that a config names. The workload may be absent.
@@ -31,7 +32,7 @@ func Load(cfg config.Config) (*Inputs, error) {
 	if err := validate(cfg); err != nil {
 		return nil, err
 	}
-	in := &Inputs{Workload: &workload.Workload{}}
+	in := &Inputs{Workload: &workload.Workload{}, yugabyte: cfg.Dialect == Yugabyte}
 	var workloadErr error
 	var group errgroup.Group
 	group.Go(func() error { return in.readSchema(cfg) })
@@ -64,6 +65,7 @@ func (in *Inputs) readStats(cfg config.Config) (err error) {
 // Catalog replays the schema onto a new catalog, and lists what it could not follow.
 func (in *Inputs) Catalog() (*schema.Catalog, []source.Skipped, error) {
 	catalog := schema.New()
+	catalog.Yugabyte = in.yugabyte
 	skipped := slices.Concat(in.gaps, catalog.Apply(in.Schema))
 	if len(catalog.Tables()) == 0 {
 		return nil, nil, withCauses("the schema defines no table", skipped)

@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"fmt"
 	"io"
+	"slices"
 
 	"schemagen/analyzer/quote"
 	"schemagen/internal/pipeline"
@@ -12,6 +13,10 @@ import (
 // SQL prints the up steps that generate would write, as one script for psql -f.
 func SQL(w io.Writer, plan *pipeline.Plan) error {
 	out := bufio.NewWriter(w)
+	if slices.ContainsFunc(plan.Findings, pipeline.Finding.Writable) {
+		// By default psql goes on after an error, and would drop an index whose replacement failed to build.
+		fmt.Fprint(out, "\\set ON_ERROR_STOP on\n\n")
+	}
 	for _, finding := range plan.Findings {
 		if !finding.Writable() {
 			continue

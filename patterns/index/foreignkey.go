@@ -30,19 +30,11 @@ func findForeignKey(in *pattern.Input) []pattern.Finding {
 
 // addKeyChecks records the scans that foreign keys run on behalf of the workload's writes.
 func (m *model) addKeyChecks(patternID string) {
-	incoming := map[*schema.Table][]*schema.Constraint{}
-	for _, t := range m.Catalog.Tables() {
-		for _, c := range t.Constraints {
-			if c.Kind == schema.ForeignKey && !c.NotEnforced && c.References != nil && !inherited(c) {
-				incoming[c.References] = append(incoming[c.References], c)
-			}
-		}
-	}
 	for _, q := range m.Queries {
 		if q.Ignores(patternID) {
 			continue
 		}
-		checks := keyChecks{model: m, query: q, incoming: incoming}
+		checks := keyChecks{model: m, query: q}
 		for _, a := range q.Accesses {
 			switch a.Action {
 			case access.Delete:
@@ -54,12 +46,9 @@ func (m *model) addKeyChecks(patternID string) {
 	}
 }
 
-// inherited holds for a partition's copy of its parent's foreign key.
-func inherited(c *schema.Constraint) bool {
-	parent := c.Table.PartitionOf
-	return parent != nil && slices.ContainsFunc(parent.Constraints, func(other *schema.Constraint) bool {
-		return other.References == c.References && slices.Equal(other.Columns, c.Columns)
-	})
+// incoming returns the foreign keys that guard a table's rows, without partitions' copies of them.
+func incoming(parent *schema.Table) []*schema.Constraint {
+	return slices.DeleteFunc(slices.Clone(parent.ReferencedBy()), func(c *schema.Constraint) bool { return c.NotEnforced || c.Parent != nil })
 }
 
 // changedColumns leaves out an upsert's conflict columns, which it can only set to what they are.
@@ -75,14 +64,13 @@ func changedColumns(q *access.Query, update *access.Access) []string {
 
 // keyChecks follows one query's writes through foreign keys and their cascades.
 type keyChecks struct {
-	model    *model
-	query    *access.Query
-	incoming map[*schema.Table][]*schema.Constraint
-	seen     map[*schema.Constraint]bool
+	model *model
+	query *access.Query
+	seen  map[*schema.Constraint]bool
 }
 
 func (k *keyChecks) delete(parent *schema.Table) {
-	for _, c := range k.incoming[parent] {
+	for _, c := range incoming(parent) {
 		if k.check(c) && c.OnDelete == "cascade" {
 			k.delete(c.Table)
 		}
@@ -90,7 +78,7 @@ func (k *keyChecks) delete(parent *schema.Table) {
 }
 
 func (k *keyChecks) update(parent *schema.Table, columns []string) {
-	for _, c := range k.incoming[parent] {
+	for _, c := range incoming(parent) {
 		changed := slices.ContainsFunc(c.ReferencedColumns, func(column string) bool { return slices.Contains(columns, column) })
 		if changed && k.check(c) && c.OnUpdate == "cascade" {
 			k.update(c.Table, c.Columns)

@@ -40,7 +40,7 @@ func findRedundant(in *pattern.Input) []pattern.Finding {
 	var findings []pattern.Finding
 	for _, t := range tables {
 		for _, x := range t.indexes {
-			if by := replacement(x, t.indexes); by != nil && x.existing.Table == t.Table && !t.needsNarrow(x, by) && !m.mayBackForeignKey(x) {
+			if by := replacement(x, t.indexes); by != nil && x.existing.Table == t.Table && !t.needsNarrow(x, by) && !x.mayBackForeignKey() {
 				findings = append(findings, t.dropFinding(x, by))
 			}
 		}
@@ -118,11 +118,9 @@ func (t *table) needsNarrow(narrow, wide *shape) bool {
 }
 
 // mayBackForeignKey holds for a unique index that the server may have tied a foreign key to.
-func (m *model) mayBackForeignKey(x *shape) bool {
-	return x.unique && slices.ContainsFunc(m.Catalog.Tables(), func(t *schema.Table) bool {
-		return slices.ContainsFunc(t.Constraints, func(c *schema.Constraint) bool {
-			return c.References == x.existing.Table && !slices.ContainsFunc(c.ReferencedColumns, func(column string) bool { return !x.holds(column) })
-		})
+func (s *shape) mayBackForeignKey() bool {
+	return s.unique && slices.ContainsFunc(s.existing.Table.ReferencedBy(), func(c *schema.Constraint) bool {
+		return !slices.ContainsFunc(c.ReferencedColumns, func(column string) bool { return !s.holds(column) })
 	})
 }
 
@@ -141,6 +139,8 @@ func (t *table) dropFinding(x, by *shape) pattern.Finding {
 	}
 	finding.Cost = "Down builds it again, concurrently."
 	finding.Hazards = []pattern.Hazard{pattern.DropsIndex}
-	finding.Changes = []templates.Change{templates.DropIndex{Index: x.existing, Yugabyte: t.yugabyte}}
+	finding.Changes = []templates.Change{templates.DropIndex{
+		ExistingIndex: templates.ExistingIndex{Index: x.existing, Yugabyte: t.yugabyte}, Replacement: by.existing.FullName(),
+	}}
 	return finding
 }

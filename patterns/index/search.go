@@ -7,7 +7,6 @@ import (
 
 	"schemagen/analyzer/access"
 	"schemagen/analyzer/quote"
-	"schemagen/analyzer/schema"
 	"schemagen/patterns/pattern"
 	"schemagen/templates"
 )
@@ -108,11 +107,10 @@ func (c choice) searchFinding(b builder) pattern.Finding {
 	spec := c.index.spec()
 	var extension []templates.Change
 	if spec.Keys[0].Opclass == trigramOps {
-		i := slices.IndexFunc(b.in.Catalog.Extensions, func(e *schema.Extension) bool { return e.Name == trigramExtension })
-		if i < 0 {
+		if installed := b.in.Catalog.Extension(trigramExtension); installed == nil {
 			extension = append(extension, templates.Extension{Name: trigramExtension})
-		} else if home := b.in.Catalog.Extensions[i].Schema; home != "public" {
-			spec.Keys[0].Opclass = quote.Qualified(home, trigramOps)
+		} else if installed.Schema != "public" {
+			spec.Keys[0].Opclass = quote.Qualified(installed.Schema, trigramOps)
 		}
 	}
 	finding := c.finding(b, spec)
