@@ -11,5 +11,4 @@ var All = []pattern.Pattern{
 	index.Covering,
 	index.Search,
 	index.ForeignKey,
-	index.Redundant,
 }
