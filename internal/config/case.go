@@ -33,8 +33,8 @@ func LoadCase(dir string) (Config, error) {
 
 // IsCase reports whether a folder holds the inputs of a golden case.
 func IsCase(dir string) bool {
-	return len(existing(dir, FileName, "workload.*")) > 0 ||
-		len(existing(dir, "schema.sql", "schema", "migrations")) > 0 && len(existing(dir, "workload", "expected")) > 0
+	return len(existing(dir, FileName, "workload.sql")) > 0 ||
+		len(existing(dir, "schema.sql", "schema", "migrations")) > 0 && len(existing(dir, "workload", "workload.*")) > 0
 }
 
 // existing returns the names in dir that match any of the patterns.
