@@ -27,9 +27,15 @@ func Load(root, dir string) (*Set, error) {
 	if err != nil {
 		return nil, err
 	}
-	for _, file := range files {
-		if err := override(parsed, file); err != nil {
-			return nil, err
+	// The user's own files come last, so that their blocks beat those in copies of ours.
+	for _, copies := range []bool{true, false} {
+		for _, file := range files {
+			if slices.Contains(Names(), file.Path) != copies {
+				continue
+			}
+			if err := override(parsed, file); err != nil {
+				return nil, err
+			}
 		}
 	}
 	return &Set{parse: func() (*template.Template, error) { return parsed, nil }}, nil
