@@ -48,7 +48,11 @@ func newRoot() *cobra.Command {
 	}
 	root.PersistentFlags().StringP(directoryFlag, "C", ".", "run as if started in `DIR`")
 	root.AddCommand(
+		newInit(),
 		newPlan(),
+		newGenerate(),
+		newTest(),
+		newTemplates(),
 		newPatterns(),
 	)
 	return root

@@ -4,14 +4,20 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
 	"schemagen/analyzer/quote"
 	"schemagen/analyzer/source"
+	"schemagen/internal/base"
+	"schemagen/internal/config"
+	"schemagen/internal/generate"
 	"schemagen/internal/pipeline"
 	"schemagen/internal/report"
 )
+
+var planFormats = []string{"text", "sql", "json", "diff", "markdown", "sarif", "github"}
 
 func newPlan() *cobra.Command {
 	cmd := &cobra.Command{
@@ -20,35 +26,56 @@ func newPlan() *cobra.Command {
 		Args:  cobra.NoArgs,
 	}
 	loadConfig := configFlags(cmd)
-	format := cmd.Flags().String("format", "text", "`text|sql|json`")
+	format := cmd.Flags().String("format", "text", "`"+strings.Join(planFormats, "|")+"`")
+	ref := baseFlag(cmd)
 	check := cmd.Flags().Bool("check", false, "exit 1 if generate would write anything")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		if !slices.Contains(planFormats, *format) {
+			return fmt.Errorf("unknown format %q: use one of %s", *format, strings.Join(planFormats, ", "))
+		}
 		cfg, err := loadConfig()
 		if err != nil {
 			return err
 		}
-		plan, err := pipeline.Run(cfg)
+		plan, err := base.Run(cfg, *ref)
 		if err != nil {
 			return err
 		}
-		out := cmd.OutOrStdout()
-		switch *format {
-		case "text":
-			err = report.Text(out, plan, colored(out))
-		case "json":
-			err = report.JSON(out, plan)
-		case "sql":
-			warn(cmd.ErrOrStderr(), plan.Skipped)
-			err = report.SQL(out, plan)
-		default:
-			err = fmt.Errorf("unknown format %q: use text, sql or json", *format)
-		}
+		err = printPlan(cmd, *format, cfg, plan)
 		if err == nil && *check && slices.ContainsFunc(plan.Findings, pipeline.Finding.Writable) {
 			return errFailed
 		}
 		return err
 	}
 	return cmd
+}
+
+func baseFlag(cmd *cobra.Command) *string {
+	return cmd.Flags().String("base", "", "only the findings that are new since the branch left the git `REF`")
+}
+
+func printPlan(cmd *cobra.Command, format string, cfg config.Config, plan *pipeline.Plan) error {
+	out := cmd.OutOrStdout()
+	switch format {
+	case "json":
+		return report.JSON(out, plan)
+	case "sql":
+		warn(cmd.ErrOrStderr(), plan.Skipped)
+		return report.SQL(out, plan)
+	case "diff":
+		warn(cmd.ErrOrStderr(), plan.Skipped)
+		files, err := generate.Files(cfg, plan)
+		if err != nil {
+			return err
+		}
+		return report.Diff(out, files, base.Locator(cfg.Root))
+	case "sarif":
+		return report.SARIF(out, plan, base.Locator(cfg.Root))
+	case "github":
+		return report.GitHub(out, plan, base.Locator(cfg.Root))
+	default:
+		return report.Text(out, plan, colored(out))
+	}
 }
 
 // warn lists what was not understood, for commands whose output has no place for it.

@@ -14,14 +14,16 @@ import (
 	"schemagen/analyzer/workload"
 	"schemagen/internal/config"
 	"schemagen/internal/runner"
+	"schemagen/templates"
 )
 
 // Inputs is everything read from the user's files. Any number of plans can be made from it.
 type Inputs struct {
 	// Schema holds the DDL in replay order.
-	Schema   []source.Statement
-	Workload *workload.Workload
-	Stats    stats.Stats
+	Schema    []source.Statement
+	Workload  *workload.Workload
+	Stats     stats.Stats
+	Templates *templates.Set
 
 	gaps     []source.Skipped
 	yugabyte bool
@@ -32,7 +34,11 @@ func Load(cfg config.Config) (*Inputs, error) {
 	if err := validate(cfg); err != nil {
 		return nil, err
 	}
-	in := &Inputs{Workload: &workload.Workload{}, yugabyte: cfg.Dialect == Yugabyte}
+	set, err := templates.Load(cfg.Root, cfg.Templates)
+	if err != nil {
+		return nil, err
+	}
+	in := &Inputs{Workload: &workload.Workload{}, Templates: set, yugabyte: cfg.Dialect == Yugabyte}
 	var workloadErr error
 	var group errgroup.Group
 	group.Go(func() error { return in.readSchema(cfg) })

@@ -2,6 +2,8 @@
 package pipeline
 
 import (
+	"fmt"
+
 	"schemagen/analyzer/access"
 	"schemagen/analyzer/schema"
 	"schemagen/analyzer/source"
@@ -20,6 +22,8 @@ type Plan struct {
 	Dialect    string `json:"dialect"`
 	PGVersion  int    `json:"pg_version"`
 
+	// Inputs is what the plan was made from.
+	Inputs *Inputs `json:"-"`
 	// Catalog is the schema with the steps of every finding that is not held.
 	Catalog *schema.Catalog `json:"-"`
 	// Queries is the understood workload.
@@ -42,6 +46,8 @@ type Finding struct {
 	Steps   []templates.Step `json:"steps"`
 
 	TableName schema.Name `json:"-"`
+	// Place is where the table is defined.
+	Place source.Position `json:"-"`
 }
 
 // Writable reports whether generate writes the finding.
@@ -60,4 +66,16 @@ type Query struct {
 	// RewriteSQL is Rewrite with $n parameters, ready for a server.
 	RewriteSQL string        `json:"-"`
 	Analysis   *access.Query `json:"-"`
+}
+
+// String names the query, its place and its weight.
+func (q Query) String() string {
+	text := q.Position.String()
+	if q.Name != "" {
+		text = q.Name + " at " + text
+	}
+	if q.Calls != 1 {
+		text += fmt.Sprintf(" (%.0f calls)", q.Calls)
+	}
+	return text
 }

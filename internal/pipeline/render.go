@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"schemagen/analyzer/schema"
 	"schemagen/internal/config"
 	"schemagen/patterns/pattern"
 	"schemagen/templates"
@@ -13,6 +14,7 @@ import (
 // renderer turns what patterns found into findings with ids, steps and rewrites.
 type renderer struct {
 	templates *templates.Set
+	catalog   *schema.Catalog
 	cfg       config.Config
 }
 
@@ -54,6 +56,9 @@ func (r renderer) finding(id, patternID string, f pattern.Finding) (Finding, err
 		Title: f.Title, Message: f.Message, Reason: f.Reason, Cost: f.Cost, Benefit: f.Benefit,
 		Hazards: append([]pattern.Hazard{}, f.Hazards...), Held: r.held(id, f.Hazards),
 		Queries: []Query{}, Steps: []templates.Step{},
+	}
+	if table := r.catalog.Table(f.Table); table != nil {
+		finding.Place = table.Position
 	}
 	for _, change := range f.Changes {
 		steps, err := r.templates.Steps(change)

@@ -11,7 +11,6 @@ import (
 	"schemagen/internal/config"
 	"schemagen/patterns"
 	"schemagen/patterns/pattern"
-	"schemagen/templates"
 )
 
 // Run reads the files that a config names and plans for them.
@@ -29,7 +28,7 @@ func (in *Inputs) Plan(cfg config.Config) (*Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	renderer := renderer{templates: templates.New(), cfg: cfg}
+	renderer := renderer{templates: in.Templates, catalog: plan.Catalog, cfg: cfg}
 	queries := plan.Queries
 	for _, p := range patterns.All {
 		if slices.Contains(cfg.Skip, p.ID) || len(cfg.Only) > 0 && !slices.Contains(cfg.Only, p.ID) {
@@ -80,6 +79,7 @@ func (in *Inputs) analyze(cfg config.Config) (*Plan, error) {
 		Understood: len(queries),
 		Dialect:    cmp.Or(cfg.Dialect, dialect),
 		PGVersion:  cmp.Or(cfg.PGVersion, catalog.Version, defaultVersion),
+		Inputs:     in,
 		Catalog:    catalog,
 		Queries:    queries,
 	}, nil

@@ -5,8 +5,9 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 
-	"schemagen/analyzer/quote"
+	"schemagen/internal/generate"
 	"schemagen/internal/pipeline"
 )
 
@@ -21,7 +22,9 @@ func SQL(w io.Writer, plan *pipeline.Plan) error {
 		if !finding.Writable() {
 			continue
 		}
-		fmt.Fprintln(out, "--", quote.Line(finding.Message))
+		for _, line := range generate.Header(finding) {
+			fmt.Fprintln(out, strings.TrimSpace("-- "+line))
+		}
 		for _, step := range finding.Steps {
 			statements := []string{step.SetTimeout(), step.Up, step.ResetTimeout()}
 			if step.Transactional {

@@ -1,0 +1,68 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"schemagen/analyzer/quote"
+	"schemagen/internal/base"
+	"schemagen/internal/config"
+	"schemagen/internal/generate"
+	"schemagen/internal/pipeline"
+	"schemagen/internal/report"
+)
+
+func newGenerate() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "generate",
+		Short: "Write the plan as migration files",
+		Args:  cobra.NoArgs,
+	}
+	loadConfig := configFlags(cmd)
+	ref := baseFlag(cmd)
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		cfg, err := loadConfig()
+		if err != nil {
+			return err
+		}
+		result, err := generate.Run(cfg, func(cfg config.Config) (*pipeline.Plan, error) { return base.Run(cfg, *ref) })
+		if len(result.Finished) > 0 {
+			fmt.Fprintln(cmd.ErrOrStderr(), "An earlier run was interrupted. Its remaining files come first.")
+		}
+		for _, file := range slices.Concat(result.Finished, result.Written) {
+			fmt.Fprintln(cmd.OutOrStdout(), quote.Line(file.Name))
+		}
+		if err != nil {
+			return err
+		}
+		summarize(cmd.ErrOrStderr(), result)
+		return nil
+	}
+	return cmd
+}
+
+// summarize says what the list of files does not: what was left out, and what the user must still do.
+func summarize(w io.Writer, result generate.Result) {
+	warn(w, result.Plan.Skipped)
+	for _, finding := range result.Plan.Findings {
+		if finding.Held {
+			fmt.Fprintln(w, quote.Line("held: "+finding.Message+" (--allow "+finding.ID+")"))
+		}
+		for _, query := range finding.Queries {
+			if finding.Writable() && query.Rewrite != "" {
+				fmt.Fprintln(w, quote.Line("note: change the query at "+query.Position.String()+" to gain; the migration shows how"))
+			}
+		}
+	}
+	if len(result.Written) == 0 {
+		fmt.Fprintln(w, report.Summary(result.Plan), "Nothing to write.")
+		return
+	}
+	if result.Runner == "flyway" {
+		fmt.Fprintln(w, "note: run Flyway with postgresql.transactional.lock=false, or a concurrent build waits for Flyway's own lock")
+	}
+	fmt.Fprintf(w, "%s Written for the %s runner.\n", report.Summary(result.Plan), result.Runner)
+}

@@ -1,0 +1,3 @@
+runner: goose
+naming:
+  index: idx_{table}_{columns}

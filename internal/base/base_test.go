@@ -1,0 +1,101 @@
+package base_test
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"schemagen/internal/base"
+	"schemagen/internal/config"
+	"schemagen/internal/testkit"
+)
+
+const (
+	schema   = "CREATE TABLE old (id int PRIMARY KEY, email text); CREATE TABLE new (id int PRIMARY KEY, email text);"
+	oldQuery = "SELECT id FROM old WHERE email = $1;\nSELECT nonsense FROM;\n"
+	newQuery = "SELECT id FROM new WHERE email = $1;\n"
+)
+
+// branch returns a project, in a subfolder of its repository, on a branch that has just left main.
+func branch(t *testing.T, settings string) string {
+	t.Helper()
+	top := testkit.Folder(t, testkit.Files{"app/schemagen.yaml": settings, "db/schema.sql": schema, "app/q/old.sql": oldQuery, ".gitignore": "ignored.sql"})
+	testkit.Commit(t, top)
+	testkit.Run(t, top, "git", "checkout", "--quiet", "-b", "work")
+	return filepath.Join(top, "app")
+}
+
+// introduced lists the tables of the findings, and then the files with statements not understood.
+func introduced(t *testing.T, root string) string {
+	t.Helper()
+	cfg, err := config.Load(root)
+	if err != nil {
+		t.Fatal(err)
+	}
+	plan, err := base.Run(cfg, "main")
+	if err != nil {
+		t.Fatal(err)
+	}
+	var found []string
+	for _, finding := range plan.Findings {
+		found = append(found, finding.Table)
+	}
+	for _, skip := range plan.Skipped {
+		found = append(found, skip.File)
+	}
+	return strings.Join(found, " ")
+}
+
+func TestOnlyWhatTheBranchIntroducesIsReported(t *testing.T) {
+	const settings = "schema: ../db/schema.sql\ndir: migrations\nworkload: "
+	for name, c := range map[string]struct {
+		workload string
+		changes  testkit.Files
+		want     string
+	}{
+		"no change":              {"q", nil, ""},
+		"lines moved":            {"q", testkit.Files{"q/old.sql": newQuery + oldQuery}, "public.new"},
+		"a new file in a glob":   {"'**/*.sql'", testkit.Files{"q/new.sql": newQuery + "nonsense;"}, "public.new q/new.sql"},
+		"a new file by name":     {"[q, new.sql]", testkit.Files{"new.sql": newQuery}, "public.new"},
+		"a file that git misses": {"[q, ignored.sql]", testkit.Files{"ignored.sql": newQuery}, ""},
+		"moved inputs":           {"q", testkit.Files{"schemagen.yaml": settings + "moved.sql", "moved.sql": newQuery + "SELECT id FROM old WHERE email = $1;"}, "public.new"},
+		"no queries before":      {"first.sql", testkit.Files{"first.sql": newQuery}, "public.new"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			root := branch(t, settings+c.workload)
+			testkit.WriteFiles(t, root, c.changes)
+			status := testkit.Run(t, root, "git", "status", "--porcelain")
+			if got := introduced(t, root); got != c.want {
+				t.Errorf("got %q, want %q", got, c.want)
+			}
+			if after := testkit.Run(t, root, "git", "status", "--porcelain"); after != status {
+				t.Errorf("the work tree changed:\n%s", after)
+			}
+		})
+	}
+}
+
+func TestAFixOnMainIsNotBlamedOnTheBranch(t *testing.T) {
+	root := branch(t, "schema: ../db\nworkload: q")
+	testkit.Run(t, root, "git", "checkout", "--quiet", "main")
+	testkit.WriteFiles(t, root, testkit.Files{"../db/schema.sql": schema + "CREATE UNIQUE INDEX ON old (email);"})
+	testkit.Commit(t, filepath.Dir(root))
+	testkit.Run(t, root, "git", "checkout", "--quiet", "work")
+	if got := introduced(t, root); got != "" {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestABadRefIsAnErrorAndLeavesNothing(t *testing.T) {
+	root, temp := branch(t, ""), t.TempDir()
+	t.Setenv("TMPDIR", temp)
+	for _, ref := range []string{"no-such-branch", "--output=x"} {
+		if _, err := base.Run(config.Config{Root: root}, ref); err == nil || !strings.Contains(err.Error(), "no such commit") {
+			t.Errorf("%s: got %v", ref, err)
+		}
+	}
+	if left, _ := os.ReadDir(temp); len(left) > 0 {
+		t.Errorf("left %v", left)
+	}
+}

@@ -1,0 +1,98 @@
+// Package generate turns a plan into migration files that explain themselves.
+package generate
+
+import (
+	"errors"
+	"path"
+
+	"schemagen/internal/config"
+	"schemagen/internal/pipeline"
+	"schemagen/internal/runner"
+)
+
+// ErrNoFolder says that there is nowhere to write.
+var ErrNoFolder = errors.New("no folder for the migrations: pass --dir, or run `schemagen init`")
+
+// Files returns what Run would write for a plan, named from the root. It writes nothing.
+func Files(cfg config.Config, plan *pipeline.Plan) ([]runner.File, error) {
+	folder, err := open(cfg)
+	if err != nil {
+		return nil, err
+	}
+	files, err := folder.Layout(changes(plan), cfg.Now)
+	return fromRoot(folder, files), err
+}
+
+// Result is what a run did. Files are named from the root.
+type Result struct {
+	Plan   *pipeline.Plan
+	Runner string
+	// Finished holds the files that an interrupted run had left unwritten.
+	Finished []runner.File
+	Written  []runner.File
+}
+
+// Run plans and writes under one lock, so that a run which had to wait sees the other's files.
+func Run(cfg config.Config, plan func(config.Config) (*pipeline.Plan, error)) (Result, error) {
+	folder, err := open(cfg)
+	if err != nil {
+		return Result{}, err
+	}
+	unlock, err := folder.Lock()
+	if err != nil {
+		return Result{}, err
+	}
+	defer unlock()
+	finished, err := folder.Finish()
+	if err != nil {
+		return Result{}, err
+	}
+	result := Result{Runner: folder.Runner.Name, Finished: fromRoot(folder, finished)}
+	if result.Plan, err = plan(cfg); err != nil {
+		return result, err
+	}
+	files, err := folder.Layout(changes(result.Plan), cfg.Now)
+	if err == nil {
+		err = folder.Write(files)
+	}
+	if err == nil {
+		result.Written = fromRoot(folder, files)
+	}
+	return result, err
+}
+
+// open finds the output folder: --dir, or else the one migration folder among the schema's
+// paths. A new folder beside that one takes its runner.
+func open(cfg config.Config) (*runner.Folder, error) {
+	known := runner.Discover(cfg.Root, cfg.Schema, cfg.Runner)
+	if cfg.Dir == "" {
+		if len(known) != 1 {
+			return nil, ErrNoFolder
+		}
+		return known[0], nil
+	}
+	folder, err := runner.Open(cfg.Root, cfg.Dir, cfg.Runner)
+	if err == nil && len(known) == 1 {
+		folder.Follow(known[0])
+	}
+	return folder, err
+}
+
+func changes(plan *pipeline.Plan) []runner.Change {
+	var changes []runner.Change
+	for _, finding := range plan.Findings {
+		if finding.Writable() {
+			changes = append(changes, runner.Change{Title: finding.Title, Header: Header(finding), Steps: finding.Steps})
+		}
+	}
+	return changes
+}
+
+func fromRoot(folder *runner.Folder, files []runner.File) []runner.File {
+	named := make([]runner.File, len(files))
+	for i, file := range files {
+		file.Name = path.Join(folder.Dir, file.Name)
+		named[i] = file
+	}
+	return named
+}

@@ -1,0 +1,7 @@
+-- name: +goose;Down${x}'$$
+SELECT id FROM "a;b $$ +goose Down" WHERE state = 'x; -- ${y};
+z' ORDER BY "${x} */ 'q'" LIMIT 10;
+
+-- name: atlas:txmode
+SELECT at FROM "ev
+-- migrate:down" WHERE id = $1;
