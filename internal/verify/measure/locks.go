@@ -38,7 +38,7 @@ func (m LockMode) String() string { return lockNames[m] }
 // Locks is what steps did to the tables that were there before them.
 type Locks struct {
 	Strongest LockMode
-	// Stalled names the tables that were read in full while their writers were locked out.
+	// Stalled names the tables that one transaction both read in full and locked against writers.
 	Stalled []string
 }
 

@@ -1,0 +1,261 @@
+// Package verify proves a plan on a scratch server: it loads the schema, fills it, and measures
+// the workload before and after.
+package verify
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"schemagen/analyzer/access"
+	"schemagen/analyzer/schema"
+	"schemagen/analyzer/source"
+	"schemagen/internal/config"
+	"schemagen/internal/pgserver"
+	"schemagen/internal/pipeline"
+	"schemagen/internal/verify/measure"
+	"schemagen/internal/verify/sandbox"
+	"schemagen/internal/verify/synth"
+)
+
+// DefaultTimeout bounds each run of a query.
+const DefaultTimeout = 10 * time.Second
+
+// Options say how to fill and use a scratch database.
+type Options struct {
+	// Data is a script that loads rows; without one they are made up, from Rows and Seed.
+	Data *source.File
+	Rows int
+	Seed uint64
+	// Timeout bounds each run of a query; 0 means DefaultTimeout.
+	Timeout time.Duration
+	// Trusted loads the schema as a superuser, with its owners, and prepares every query.
+	// It is for the project's own test cases.
+	Trusted bool
+	// Progress, if set, is told what is being done; total is 0 for work that has no parts.
+	Progress func(task string, done, total int)
+}
+
+// Lab is a scratch database that holds the user's schema and some data, with queries ready to run on it.
+type Lab struct {
+	Sandbox  *sandbox.Sandbox
+	Database *sandbox.Database
+	// Inputs are the user's, with the partitions that only the scratch database has. Plan is made from them.
+	Inputs *pipeline.Inputs
+	Plan   *pipeline.Plan
+	// Catalog is the schema before the plan.
+	Catalog *schema.Catalog
+	// Subjects are the queries that the plan could affect, reads first.
+	Subjects []*Subject
+	// Rows is the size asked of the largest tables, when the data is made up.
+	Rows int
+
+	cfg     config.Config
+	options Options
+	queries []*access.Query
+}
+
+// Subject is a workload query with the arguments to run it with.
+type Subject struct {
+	*access.Query
+	Calls []measure.Query
+	// Unusable says why there are no calls.
+	Unusable string
+}
+
+// Writes reports whether the query changes any table.
+func (s *Subject) Writes() bool {
+	return slices.ContainsFunc(s.Accesses, func(use *access.Access) bool { return use.Action != access.Read })
+}
+
+// Touches reports whether the query names a table, or one of its partitions.
+func (s *Subject) Touches(table *schema.Table) bool {
+	return table != nil && slices.ContainsFunc(s.Accesses, func(use *access.Access) bool {
+		return synth.Root(use.Table).Name == synth.Root(table).Name
+	})
+}
+
+// OpenLab loads and fills a database for a plan. Close removes it.
+func OpenLab(ctx context.Context, server *pgserver.Server, in *pipeline.Inputs, cfg config.Config, plan *pipeline.Plan, options Options) (*Lab, error) {
+	options.Timeout = cmp.Or(options.Timeout, DefaultTimeout)
+	if options.Progress == nil {
+		options.Progress = func(string, int, int) {}
+	}
+	box, err := sandbox.Open(ctx, server, sandbox.Options{Trusted: options.Trusted, SearchPath: plan.Catalog.SearchPath()})
+	if err != nil {
+		return nil, err
+	}
+	lab := &Lab{Sandbox: box, Inputs: in, Plan: plan, cfg: cfg, options: options}
+	for _, stage := range []func(context.Context) error{lab.loadSchema, lab.loadData, lab.prepareCalls} {
+		if err := stage(ctx); err != nil {
+			return nil, errors.Join(err, lab.Close(ctx))
+		}
+	}
+	return lab, nil
+}
+
+// Close drops the lab's databases.
+func (l *Lab) Close(ctx context.Context) error { return l.Sandbox.Close(ctx) }
+
+func (l *Lab) loadSchema(ctx context.Context) (err error) {
+	l.options.Progress("loading the schema", 0, 0)
+	if l.Database, err = l.Sandbox.Load(ctx, slices.Concat(l.Inputs.Schema, workerSetup(l.Plan))); err != nil {
+		return err
+	}
+	if l.Catalog, _, err = l.Inputs.Catalog(); err != nil {
+		return err
+	}
+	partitions, err := runtimePartitions(ctx, l.Database, l.Catalog)
+	if err != nil {
+		return err
+	}
+	if len(partitions) > 0 {
+		l.Catalog.Apply(partitions)
+		l.Inputs = withSchema(l.Inputs, partitions)
+		if l.Plan, err = l.Inputs.Plan(l.cfg); err != nil {
+			return err
+		}
+	}
+	l.queries, _ = access.Analyze(l.Catalog, l.Inputs.Workload.Queries)
+	for _, query := range l.queries {
+		if subject := (&Subject{Query: query}); l.options.Trusted || l.concerns(subject) {
+			l.Subjects = append(l.Subjects, subject)
+		}
+	}
+	l.Subjects = slices.Concat(
+		slices.DeleteFunc(slices.Clone(l.Subjects), (*Subject).Writes),
+		slices.DeleteFunc(slices.Clone(l.Subjects), func(s *Subject) bool { return !s.Writes() }))
+	return nil
+}
+
+// concerns reports whether some finding could change how a query runs.
+func (l *Lab) concerns(subject *Subject) bool {
+	return slices.ContainsFunc(l.Plan.Findings, func(finding pipeline.Finding) bool {
+		return Measurable(finding) && l.affects(finding, subject)
+	})
+}
+
+func (l *Lab) affects(finding pipeline.Finding, subject *Subject) bool {
+	if _, serves := Served(finding, subject); serves || len(finding.Steps) == 0 {
+		return serves
+	}
+	table := l.Catalog.Table(finding.TableName)
+	if table == nil {
+		return false
+	}
+	return subject.Touches(table) || slices.ContainsFunc(subject.Accesses, func(use *access.Access) bool {
+		sameServer := table.Server != nil && use.Table.Server == table.Server
+		return sameServer || use.Action == access.Delete && slices.ContainsFunc(table.Constraints, func(c *schema.Constraint) bool {
+			return c.References == use.Table
+		})
+	})
+}
+
+// Served returns a finding's entry for a query.
+func Served(finding pipeline.Finding, subject *Subject) (pipeline.Query, bool) {
+	for _, query := range finding.Queries {
+		if query.Analysis.Query == subject.Query.Query {
+			return query, true
+		}
+	}
+	return pipeline.Query{}, false
+}
+
+// Measurable is false for advice that comes with neither steps nor a rewrite.
+func Measurable(finding pipeline.Finding) bool {
+	return len(finding.Steps) > 0 || slices.ContainsFunc(finding.Queries, func(query pipeline.Query) bool { return query.RewriteSQL != "" })
+}
+
+func (l *Lab) loadData(ctx context.Context) (err error) {
+	if l.options.Data != nil {
+		l.options.Progress("loading "+l.options.Data.Path, 0, 0)
+		err = l.Database.LoadData(ctx, *l.options.Data)
+	} else {
+		err = l.makeUpData(ctx)
+	}
+	if err != nil {
+		return err
+	}
+	l.options.Progress("analysing tables", 0, 0)
+	return errors.Join(indexRemoteTables(ctx, l.Database, l.queries), l.analyze(ctx, l.Database))
+}
+
+func (l *Lab) makeUpData(ctx context.Context) error {
+	request := synth.Request{Stats: l.Inputs.Stats, Rows: l.options.Rows, Seed: l.options.Seed}
+	for _, subject := range l.Subjects {
+		request.Queries = append(request.Queries, subject.Query)
+	}
+	for _, finding := range l.Plan.Findings {
+		table := l.Catalog.Table(finding.TableName)
+		if table == nil || !Measurable(finding) {
+			continue
+		}
+		if !slices.Contains(request.Focus, table) {
+			request.Focus = append(request.Focus, table)
+		}
+		if finding.Pattern == bitmapPattern {
+			request.Tagged = append(request.Tagged, table)
+		}
+	}
+	conn, err := l.Database.BulkSession(ctx)
+	if err != nil {
+		return err
+	}
+	defer conn.Close(ctx)
+	filled, err := synth.Fill(ctx, conn, request, func(done, total int) { l.options.Progress("making up rows", done, total) })
+	l.Rows, l.Sandbox.LeftOut = filled.Largest, append(l.Sandbox.LeftOut, filled.Problems...)
+	return err
+}
+
+// Session connects with the query timeout, and with one process per query so that all its work is counted.
+func (l *Lab) Session(ctx context.Context, database *sandbox.Database) (*pgx.Conn, error) {
+	conn, err := database.Session(ctx)
+	if err != nil {
+		return nil, err
+	}
+	_, err = conn.Exec(ctx, fmt.Sprintf(`SET statement_timeout = %d; SET max_parallel_workers_per_gather = 0;
+		SET jit = off; SET synchronize_seqscans = off`, max(1, l.options.Timeout.Milliseconds())))
+	return conn, err
+}
+
+func (l *Lab) prepareCalls(ctx context.Context) error {
+	conn, err := l.Session(ctx, l.Database)
+	if err != nil {
+		return err
+	}
+	defer conn.Close(ctx)
+	for i, subject := range l.Subjects {
+		l.options.Progress("choosing arguments", i, len(l.Subjects))
+		if subject.Calls, err = synth.Calls(ctx, conn, subject.Query, l.options.Data == nil); conn.IsClosed() {
+			return fmt.Errorf("%s: %w", subject.Position, cmp.Or(ctx.Err(), err, errors.New("the session ended")))
+		}
+		if err != nil {
+			subject.Unusable = measure.Message(err)
+		}
+	}
+	return nil
+}
+
+func withSchema(in *pipeline.Inputs, more []source.Statement) *pipeline.Inputs {
+	extended := *in
+	extended.Schema = slices.Concat(in.Schema, more)
+	return &extended
+}
+
+// Later returns the inputs of a later run, once the findings that are not held have been merged.
+func Later(in *pipeline.Inputs, plan *pipeline.Plan) *pipeline.Inputs {
+	var files []source.File
+	for _, finding := range plan.Findings {
+		for _, step := range finding.Steps {
+			if !finding.Held {
+				files = append(files, source.File{Path: finding.ID, Text: step.Up})
+			}
+		}
+	}
+	return withSchema(in, source.Schema(files...))
+}

@@ -1,0 +1,156 @@
+// Package present prints what verify measured: for a terminal, a pull request or a browser.
+package present
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/dustin/go-humanize"
+
+	"schemagen/internal/verify"
+)
+
+// worstFirst orders findings by verdict, and then by their estimated benefit.
+func worstFirst(report *verify.Report) []*verify.Proof {
+	return slices.SortedStableFunc(slices.Values(report.Findings), func(a, b *verify.Proof) int {
+		return cmp.Or(slices.Index(verify.Verdicts, a.Verdict)-slices.Index(verify.Verdicts, b.Verdict), cmp.Compare(b.Benefit, a.Benefit))
+	})
+}
+
+// tally counts the verdicts: "4 proven, 1 no gain".
+func tally(report *verify.Report) string {
+	counts := map[verify.Verdict]int{}
+	for _, proof := range report.Findings {
+		counts[proof.Verdict]++
+	}
+	var parts []string
+	for _, verdict := range verify.Verdicts {
+		if counts[verdict] > 0 {
+			parts = append(parts, fmt.Sprintf("%d %s", counts[verdict], verdict))
+		}
+	}
+	return cmp.Or(strings.Join(parts, ", "), "no findings")
+}
+
+// setting says what the figures were measured on.
+func setting(report *verify.Report) string {
+	data := report.Data
+	switch {
+	case report.Server == "" || data.File == "" && data.Rows == 0:
+		return "Nothing was measured."
+	case data.File != "":
+		return fmt.Sprintf("Measured on %s with data from %s.", report.Server, data.File)
+	}
+	shaped := ""
+	if data.Statistics {
+		shaped = ", shaped by captured statistics"
+	}
+	return fmt.Sprintf("Measured on %s with synthetic data (up to %s rows a table, seed %d%s).",
+		report.Server, humanize.Comma(int64(data.Rows)), data.Seed, shaped)
+}
+
+func queryName(m verify.Measurement) string {
+	name := cmp.Or(m.Name, m.Position.String())
+	if m.Rewritten {
+		name += ", rewritten"
+	}
+	return name
+}
+
+// rounded keeps two significant digits, and all whole ones.
+func rounded(number float64) string {
+	if number >= 10 {
+		return humanize.Comma(int64(math.Round(number)))
+	}
+	short, _ := strconv.ParseFloat(strconv.FormatFloat(number, 'g', 2, 64), 64)
+	return strconv.FormatFloat(short, 'f', -1, 64)
+}
+
+func duration(cost verify.Cost) string {
+	if cost.TimedOut {
+		return "over " + rounded(cost.MS) + " ms"
+	}
+	return rounded(cost.MS) + " ms"
+}
+
+// speedUp reports a change of time only where the counted work bears it out.
+func speedUp(m verify.Measurement) string {
+	ratio := m.Before.MS / max(m.After.MS, 0.001)
+	switch {
+	case m.Change == verify.Slower:
+		return rounded(1/ratio) + "x slower"
+	case m.Change == verify.Unchanged:
+		return "no clear change"
+	case ratio < 1.1:
+		return "less work"
+	}
+	return rounded(ratio) + "x faster"
+}
+
+func work(cost verify.Cost) string {
+	if cost.TimedOut {
+		return "timed out"
+	}
+	text := counted(cost.Buffers, "buffer") + ", " + counted(cost.Rows, "row")
+	if cost.RoundTrips > 0 {
+		text += ", " + counted(cost.RoundTrips, "round trip")
+	}
+	return text
+}
+
+func counted(count int64, noun string) string {
+	if count != 1 {
+		noun += "s"
+	}
+	return humanize.Comma(count) + " " + noun
+}
+
+// price lists what a finding costs: "inserts 6% slower", "38 MB", and so on.
+func price(proof *verify.Proof) []string {
+	var parts []string
+	switch ratio := proof.InsertRatio; {
+	case ratio == 0:
+	case ratio >= 2:
+		parts = append(parts, "inserts "+rounded(ratio)+"x slower")
+	case ratio >= 1.02:
+		parts = append(parts, fmt.Sprintf("inserts %.0f%% slower", 100*(ratio-1)))
+	case ratio <= 0.98 && proof.Bytes < 0:
+		parts = append(parts, fmt.Sprintf("inserts %.0f%% faster", 100*(1/ratio-1)))
+	default:
+		parts = append(parts, "inserts no slower")
+	}
+	if proof.Bytes > 0 {
+		parts = append(parts, humanize.Bytes(uint64(proof.Bytes)))
+	} else if proof.Bytes < 0 {
+		parts = append(parts, "frees "+humanize.Bytes(uint64(-proof.Bytes)))
+	}
+	if proof.Lock != "" {
+		parts = append(parts, proof.Lock+" lock")
+	}
+	if proof.RollsBack != nil && *proof.RollsBack {
+		parts = append(parts, "rolls back cleanly")
+	}
+	return parts
+}
+
+// headline is a finding's proof in one line.
+func headline(proof *verify.Proof) string {
+	var parts []string
+	if len(proof.Measurements) > 0 {
+		m := proof.Measurements[0]
+		parts = append(parts, queryName(m)+": "+duration(m.Before)+" → "+duration(m.After))
+		if m.Answer != "" {
+			parts = append(parts, m.Answer)
+		}
+	}
+	return strings.Join(append(parts, price(proof)...), ", ")
+}
+
+// share is a cost's time as a part of the longer time of its measurement.
+func share(m verify.Measurement, cost verify.Cost) float64 {
+	return cost.MS / max(m.Before.MS, m.After.MS, 0.001)
+}

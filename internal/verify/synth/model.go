@@ -1,0 +1,268 @@
+// Package synth fills a scratch database with made-up rows, and draws values for queries' parameters.
+package synth
+
+import (
+	"slices"
+
+	"schemagen/analyzer/access"
+	"schemagen/analyzer/schema"
+	"schemagen/analyzer/stats"
+)
+
+// Request says what data to make.
+type Request struct {
+	// Queries are the ones that will run. They decide which tables are filled, and with what.
+	Queries []*access.Query
+	// Focus holds the tables that findings are about; they are the large ones.
+	Focus []*schema.Table
+	// Tagged holds tables of memberships, where a few tags each have many members.
+	Tagged []*schema.Table
+	Stats  stats.Stats
+	// Rows is the size of the largest tables; 0 picks one that is quick to load.
+	Rows int
+	Seed uint64
+}
+
+const (
+	defaultRows = 100_000
+	// rowBudget is shared among the large tables when there are many, down to fewestRows each.
+	rowBudget  = 600_000
+	fewestRows = 20_000
+	// rowsPerValue is how often a value repeats, on average, where nothing says otherwise.
+	rowsPerValue = 100
+	tagCount     = 12
+)
+
+// table is the recipe for one table's rows.
+type table struct {
+	*schema.Table
+	rows    int
+	columns []*column
+	links   []*link
+	// keys holds the columns of each unique index.
+	keys [][]*column
+	// stored holds the loaded values of the columns that other tables copy.
+	stored map[*column][]string
+}
+
+// model is the recipes for all tables, parents first.
+type model struct {
+	Request
+	tables []*table
+	byName map[schema.Name]*table
+}
+
+func newModel(request Request) *model {
+	m := &model{Request: request, byName: map[schema.Name]*table{}}
+	for _, focus := range request.Focus {
+		m.table(focus)
+	}
+	for _, query := range request.Queries {
+		for _, use := range query.Accesses {
+			m.table(use.Table).noteAccess(use)
+		}
+	}
+	for _, query := range request.Queries {
+		m.linkJoins(query)
+	}
+	m.orderTables()
+	m.sizeTables()
+	for _, t := range m.tables {
+		t.orderLinks(m.tables)
+		t.spreadValues(m)
+	}
+	return m
+}
+
+// Root returns the partitioned table that a partition belongs to, and any other table itself.
+func Root(of *schema.Table) *schema.Table {
+	for of.PartitionOf != nil {
+		of = of.PartitionOf
+	}
+	return of
+}
+
+// table returns a table's recipe, starting it and those of the tables it needs on first use.
+func (m *model) table(of *schema.Table) *table {
+	of = Root(of)
+	if t := m.byName[of.Name]; t != nil {
+		return t
+	}
+	t := &table{Table: of, stored: map[*column][]string{}}
+	m.byName[of.Name], m.tables = t, append(m.tables, t)
+	for _, declared := range of.Columns {
+		if declared.Generated == nil {
+			t.columns = append(t.columns, newColumn(declared, len(t.columns)))
+		}
+	}
+	for _, key := range uniqueKeys(of) {
+		if columns := t.named(key); len(columns) == len(key) {
+			t.keys = append(t.keys, columns)
+		}
+	}
+	t.noteRules()
+	for _, constraint := range of.Constraints {
+		if constraint.Kind == schema.ForeignKey && constraint.References != nil {
+			t.link(constraint.Columns, m.table(constraint.References), constraint.ReferencedColumns, true)
+		}
+	}
+	for _, read := range of.ReadsFrom {
+		m.table(read)
+	}
+	return t
+}
+
+// uniqueKeys returns the columns behind each of a table's unique indexes.
+func uniqueKeys(of *schema.Table) [][]string {
+	var keys [][]string
+	for _, index := range of.Indexes {
+		var key []string
+		for _, part := range index.Keys {
+			key = append(key, access.KeyOperand(of, part).Columns...)
+		}
+		if index.Unique && len(key) > 0 {
+			keys = append(keys, key)
+		}
+	}
+	// A foreign table cannot declare its key, so convention has to do.
+	if of.Kind == schema.ForeignTable && of.Column("id") != nil {
+		keys = append(keys, []string{"id"})
+	}
+	return keys
+}
+
+func (t *table) column(name string) *column {
+	for _, c := range t.columns {
+		if c.Name == name {
+			return c
+		}
+	}
+	return nil
+}
+
+func (t *table) named(names []string) []*column {
+	var columns []*column
+	for _, name := range names {
+		if c := t.column(name); c != nil {
+			columns = append(columns, c)
+		}
+	}
+	return columns
+}
+
+// orderTables puts parents first, and marks the links that close a cycle.
+func (m *model) orderTables() {
+	var ordered []*table
+	seen := map[*table]bool{}
+	var visit func(*table)
+	visit = func(t *table) {
+		if seen[t] {
+			return
+		}
+		seen[t] = true
+		for _, l := range t.links {
+			visit(l.parent)
+			l.circular = !slices.Contains(ordered, l.parent)
+		}
+		ordered = append(ordered, t)
+	}
+	for _, t := range m.tables {
+		visit(t)
+	}
+	m.tables = ordered
+}
+
+// sizeTables makes the tables with findings large, and the tables that they refer to smaller.
+func (m *model) sizeTables() {
+	if m.Rows == 0 {
+		m.Rows = min(defaultRows, max(fewestRows, rowBudget/max(1, len(m.Focus))))
+	}
+	focus, above := map[*table]bool{}, map[*table]bool{}
+	for _, of := range m.Focus {
+		focus[m.table(of)] = true
+	}
+	for _, t := range slices.Backward(m.tables) {
+		for _, l := range t.links {
+			above[l.parent] = above[l.parent] || (focus[t] || above[t]) && !l.circular && !t.oneToOne(l)
+		}
+	}
+	largest := float64(m.Rows)
+	for _, t := range m.tables {
+		largest = max(largest, m.Stats[t.Name].Rows)
+	}
+	for _, t := range m.tables {
+		switch known := m.Stats[t.Name].Rows; {
+		case known > 0:
+			t.rows = int(max(known*float64(m.Rows)/largest, min(known, float64(m.Rows)/20)))
+		case focus[t] && !above[t]:
+			t.rows = m.Rows
+		case focus[t] || !above[t]:
+			t.rows = m.Rows / 5
+		default:
+			t.rows = m.Rows / 50
+		}
+		t.rows = max(t.rows, min(m.Rows, 10))
+	}
+}
+
+// spreadValues settles how many distinct values each column gets.
+func (t *table) spreadValues(m *model) {
+	tagged := slices.ContainsFunc(m.Tagged, func(of *schema.Table) bool { return Root(of) == t.Table })
+	for _, c := range t.columns {
+		switch {
+		case tagged && (c.looked || c.Type.Array):
+			c.distinct, c.vocabulary = tagCount, tagCount
+		case len(c.constants) > 0:
+			c.distinct = 2*len(c.constants) + 4
+		case c.looked || c.grouped:
+			c.distinct = max(4, t.rows/rowsPerValue)
+		default:
+			c.distinct = t.rows
+		}
+		c.applyStats(m.Stats[t.Name], t.rows)
+		c.settleWindow(clock())
+	}
+	for _, key := range t.keys {
+		t.makeRoom(key)
+	}
+}
+
+// makeRoom gives one column of a unique key enough values for the rows to differ.
+func (t *table) makeRoom(key []*column) {
+	if slices.ContainsFunc(key, func(c *column) bool { return c.serial && !c.linked }) {
+		return
+	}
+	var filler *column
+	for _, c := range key {
+		if !c.linked && c.choices == nil && (filler == nil || filler.looked || !c.looked) {
+			filler = c
+		}
+	}
+	if filler == nil {
+		return
+	}
+	combinations := 1.0
+	for _, c := range key {
+		if c != filler {
+			combinations *= float64(t.valuesOf(c))
+		}
+	}
+	filler.serial = filler.serial || len(key) == 1
+	filler.distinct = int(3 * float64(t.rows) / combinations)
+	if filler.vocabulary != tagCount {
+		filler.distinct = max(filler.distinct, t.rows/rowsPerValue, 4)
+	}
+	filler.distinct, filler.even = max(filler.distinct, tagCount), true
+}
+
+func (t *table) valuesOf(c *column) int {
+	for _, l := range t.links {
+		if slices.Contains(l.columns, c) {
+			return l.parent.rows
+		}
+	}
+	if c.choices != nil {
+		return len(c.choices)
+	}
+	return c.distinct
+}

@@ -1,0 +1,143 @@
+package verify
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/jackc/pgx/v5"
+
+	"schemagen/analyzer/access"
+	"schemagen/analyzer/quote"
+	"schemagen/analyzer/schema"
+	"schemagen/analyzer/source"
+	"schemagen/internal/verify/measure"
+	"schemagen/internal/verify/sandbox"
+	"schemagen/templates"
+)
+
+// This file does for a scratch database what operators and autovacuum do for a real one.
+
+const (
+	childlessSQL = `
+		SELECT n.nspname, c.relname, p.partstrat FROM pg_partitioned_table p
+		JOIN pg_class c ON c.oid = p.partrelid JOIN pg_namespace n ON n.oid = c.relnamespace
+		WHERE NOT EXISTS (SELECT FROM pg_inherits WHERE inhparent = c.oid) ORDER BY c.oid`
+	partitionsSQL = `
+		SELECT n.nspname, c.relname, format('CREATE TABLE %s PARTITION OF %s %s %s;', c.oid::regclass, inhparent::regclass,
+		       pg_get_expr(c.relpartbound, c.oid), 'PARTITION BY ' || pg_get_partkeydef(c.oid))
+		FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace JOIN pg_inherits ON inhrelid = c.oid
+		WHERE c.relispartition AND c.relkind IN ('r', 'p') ORDER BY c.oid`
+)
+
+// runtimePartitions gives a partition to each partitioned table that has none, as the application
+// would. It returns the DDL of all partitions that the catalog lacks, so that steps can cover them.
+func runtimePartitions(ctx context.Context, database *sandbox.Database, catalog *schema.Catalog) ([]source.Statement, error) {
+	conn, err := database.Connect(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer conn.Close(ctx)
+	childless, err := measure.Fetch(ctx, conn, childlessSQL)
+	if err != nil {
+		return nil, err
+	}
+	script := "SET search_path = pg_catalog;"
+	for _, row := range childless.Values {
+		bound := "DEFAULT"
+		if row[2] == "h" {
+			bound = "FOR VALUES WITH (MODULUS 1, REMAINDER 0)"
+		}
+		script += fmt.Sprintf("CREATE TABLE %s PARTITION OF %s %s;",
+			quote.Qualified(row[0], templates.Name(row[1], "scratch")), quote.Qualified(row[0], row[1]), bound)
+	}
+	if _, err := conn.Exec(ctx, script); err != nil {
+		return nil, err
+	}
+	partitions, err := measure.Fetch(ctx, conn, partitionsSQL)
+	var unknown strings.Builder
+	for _, row := range partitions.Values {
+		if catalog.Table(schema.Name{Schema: row[0], Name: row[1]}) == nil {
+			unknown.WriteString(row[2])
+		}
+	}
+	return source.Schema(source.File{Path: "scratch partitions", Text: unknown.String()}), err
+}
+
+// indexRemoteTables assumes that a remote server has an index for each column that the workload searches by.
+func indexRemoteTables(ctx context.Context, database *sandbox.Database, queries []*access.Query) error {
+	if database.Remote == nil {
+		return nil
+	}
+	conn, err := database.Remote.Connect(ctx)
+	if err != nil {
+		return err
+	}
+	defer conn.Close(ctx)
+	built := map[string]bool{}
+	for _, query := range queries {
+		for _, use := range query.Accesses {
+			for _, condition := range use.Conditions {
+				statement := "CREATE INDEX ON " + remoteName(use.Table).SQL() + " (" + quote.Ident(condition.Operand.Column) + ")"
+				if use.Table.Kind == schema.ForeignTable && condition.Operand.Column != "" && !built[statement] {
+					built[statement] = true
+					_, _ = conn.Exec(ctx, statement) // Some types have no B-tree.
+				}
+			}
+		}
+	}
+	_, err = conn.Exec(ctx, "VACUUM ANALYZE")
+	return err
+}
+
+func remoteName(table *schema.Table) schema.Name {
+	name := table.Name
+	for _, option := range table.Options {
+		switch option.Name {
+		case "schema_name":
+			name.Schema = option.Value
+		case "table_name":
+			name.Name = option.Value
+		}
+	}
+	return name
+}
+
+const (
+	// sampledPerTarget is how many rows ANALYZE samples for each unit of the statistics target.
+	sampledPerTarget = 300
+	// unanalyzedSQL lists the tables that have no statistics, or lack those of an index's expression.
+	unanalyzedSQL = `
+		SELECT c.oid::regclass::text FROM pg_class c
+		WHERE c.relkind IN ('r', 'p', 'm') AND c.oid >= 16384 AND c.relpersistence <> 't' AND pg_has_role(c.relowner, 'USAGE')
+		  AND (c.relname NOT IN (SELECT tablename FROM pg_stats WHERE schemaname NOT IN ('pg_catalog', 'information_schema'))
+		       OR EXISTS (SELECT FROM pg_index i JOIN pg_class x ON x.oid = i.indexrelid
+		                  WHERE i.indrelid = c.oid AND i.indexprs IS NOT NULL AND x.relname NOT IN (SELECT tablename FROM pg_stats)))`
+	emptyViewsSQL = `SELECT oid::regclass::text FROM pg_class WHERE relkind = 'm' AND (NOT relispopulated OR pg_relation_size(oid) = 0) ORDER BY oid`
+)
+
+// analyze fills empty materialized views and gathers the statistics that are missing. Others stay
+// as they are, and made-up tables are read in full, so that no plan hangs on the luck of a sample.
+func (l *Lab) analyze(ctx context.Context, database *sandbox.Database) error {
+	conn, err := database.Session(ctx)
+	if err != nil {
+		return err
+	}
+	defer conn.Close(ctx)
+	if _, err := conn.Exec(ctx, fmt.Sprintf("SET default_statistics_target = %d", min(1000, max(100, l.Rows/sampledPerTarget+1)))); err != nil {
+		return err
+	}
+	if err := forEach(ctx, conn, emptyViewsSQL, "REFRESH MATERIALIZED VIEW "); err != nil {
+		return err
+	}
+	return forEach(ctx, conn, unanalyzedSQL, "ANALYZE ")
+}
+
+// forEach runs a command on each relation that a query lists. One that fails shows in the queries that need it.
+func forEach(ctx context.Context, conn *pgx.Conn, list, command string) error {
+	relations, err := measure.Fetch(ctx, conn, list)
+	for _, row := range relations.Values {
+		_, _ = conn.Exec(ctx, command+row[0])
+	}
+	return err
+}

@@ -1,0 +1,188 @@
+package verify
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"schemagen/analyzer/source"
+	"schemagen/internal/config"
+	"schemagen/internal/pgserver"
+	"schemagen/internal/pipeline"
+	"schemagen/internal/verify/sandbox"
+)
+
+// Starter gives the server to verify on, for a plan that is meant for some major version.
+type Starter func(ctx context.Context, version int) (*pgserver.Server, error)
+
+// Plan proves the findings of a plan that was made from some inputs and settings.
+// It starts no server when there is nothing to measure.
+func Plan(ctx context.Context, start Starter, in *pipeline.Inputs, cfg config.Config, plan *pipeline.Plan, options Options) (report *Report, err error) {
+	report = newReport(in, plan, options)
+	if !slices.ContainsFunc(plan.Findings, Measurable) {
+		return report.closed(""), nil
+	}
+	if start == nil {
+		return report.closed("a YugabyteDB plan needs a YugabyteDB server: pass --database-url"), nil
+	}
+	server, err := start(ctx, plan.PGVersion)
+	if err != nil {
+		return nil, err
+	}
+	report.Server = fmt.Sprintf("PostgreSQL %d", server.Version)
+	if server.Yugabyte {
+		report.Server = "YugabyteDB, based on " + report.Server
+	}
+	if server.Yugabyte != (plan.Dialect == pipeline.Yugabyte) {
+		return report.closed("the plan is for the dialect " + plan.Dialect + ", and the server is " + report.Server), nil
+	}
+	lab, err := OpenLab(ctx, server, in, cfg, plan, options)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { err = errors.Join(err, lab.Close(ctx)) }()
+	if err := lab.prove(ctx, report); err != nil {
+		return nil, err
+	}
+	report.Data.Rows, report.LeftOut = lab.Rows, append(report.LeftOut, lab.Sandbox.LeftOut...)
+	for _, subject := range lab.Subjects {
+		if subject.Unusable != "" {
+			report.NotRun = append(report.NotRun, source.Skipped{Position: subject.Position, Reason: subject.Unusable})
+		}
+	}
+	return report.closed("it does not arise once the other findings and the scratch partitions are in place"), nil
+}
+
+func newReport(in *pipeline.Inputs, plan *pipeline.Plan, options Options) *Report {
+	report := &Report{
+		Plan: plan, Findings: []*Proof{}, Slower: []Measurement{}, LeftOut: []source.Skipped{}, NotRun: []source.Skipped{},
+		Data: Data{Kind: "synthetic", Seed: options.Seed, Statistics: len(in.Stats) > 0},
+	}
+	if options.Data != nil {
+		report.Data = Data{Kind: "file", File: options.Data.Path}
+	}
+	for _, finding := range plan.Findings {
+		proof := &Proof{Finding: finding, Evidence: Evidence{Measurements: []Measurement{}}}
+		if !Measurable(finding) {
+			proof.decide(NotChecked, "it is advice, with nothing to run")
+		}
+		report.Findings = append(report.Findings, proof)
+	}
+	return report
+}
+
+// closed marks the findings that have no verdict as not checked.
+func (r *Report) closed(why string) *Report {
+	for _, proof := range r.Findings {
+		proof.decide(NotChecked, why)
+	}
+	return r
+}
+
+// prove tries what generate would write, and then the held findings on top of that, as if allowed in a later run.
+func (l *Lab) prove(ctx context.Context, report *Report) error {
+	first, err := l.begin(ctx, l.Database, l.Plan, report, false)
+	if err != nil {
+		return err
+	}
+	trials := []*trial{first}
+	cfg := l.cfg
+	cfg.Allow = slices.Clone(cfg.Allow)
+	for _, finding := range l.Plan.Findings {
+		if finding.Held {
+			cfg.Allow = append(cfg.Allow, finding.ID)
+		}
+	}
+	if len(cfg.Allow) > len(l.cfg.Allow) {
+		later, err := Later(l.Inputs, l.Plan).Plan(cfg)
+		if err != nil {
+			return err
+		}
+		second, err := l.begin(ctx, first.after, later, report, true, first)
+		if err != nil {
+			return err
+		}
+		trials = append(trials, second)
+	}
+	for _, t := range trials {
+		if err := t.measure(ctx); err != nil {
+			return err
+		}
+		report.Slower = append(report.Slower, t.slower...)
+	}
+	for _, t := range trials {
+		if err := t.undo(ctx); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// begin applies a plan to a copy of a database, which the earlier trials have shaped.
+func (l *Lab) begin(ctx context.Context, before *sandbox.Database, plan *pipeline.Plan, report *Report, held bool, earlier ...*trial) (t *trial, err error) {
+	t = &trial{Lab: l, before: before}
+	for _, finding := range plan.Findings {
+		i := slices.IndexFunc(report.Findings, func(p *Proof) bool { return p.ID == finding.ID && p.Held == held })
+		switch {
+		case i >= 0 && !finding.Held && Measurable(finding):
+			t.candidates = append(t.candidates, &candidate{Proof: report.Findings[i], steps: finding.Steps})
+		case finding.Writable():
+			// It follows from a finding on trial, and is measured with it but not reported.
+			t.candidates = append(t.candidates, &candidate{Proof: &Proof{Finding: finding}, steps: finding.Steps})
+		}
+	}
+	if t.after, err = l.copyOf(ctx, before, earlier); err != nil {
+		return nil, err
+	}
+	return t, t.apply(ctx)
+}
+
+// copyOf clones a database. YugabyteDB has no templates, so there it is built again in the same way.
+func (l *Lab) copyOf(ctx context.Context, database *sandbox.Database, earlier []*trial) (*sandbox.Database, error) {
+	l.options.Progress("copying the database", 0, 0)
+	if !l.Sandbox.Server.Yugabyte {
+		return database.Clone(ctx)
+	}
+	return l.rebuild(ctx, earlier)
+}
+
+func (l *Lab) rebuild(ctx context.Context, earlier []*trial) (_ *sandbox.Database, err error) {
+	again := *l
+	if again.Database, err = l.Sandbox.Load(ctx, l.Inputs.Schema); err != nil {
+		return nil, err
+	}
+	err = again.loadData(ctx)
+	for _, t := range earlier {
+		repeat := trial{Lab: l, after: again.Database}
+		for _, c := range t.candidates {
+			repeat.candidates = append(repeat.candidates, &candidate{Proof: &Proof{Finding: c.Finding}, steps: c.steps})
+		}
+		err = errors.Join(err, repeat.apply(ctx))
+	}
+	return again.Database, err
+}
+
+// OnlyProven returns settings under which the inputs give no steps but those that a report proves.
+func OnlyProven(in *pipeline.Inputs, cfg config.Config, report *Report) (config.Config, error) {
+	dismissed := map[string]string{}
+	maps.Copy(dismissed, cfg.Dismiss)
+	cfg.Dismiss = dismissed
+	// Leaving a finding out can bring up another in its place, which was never measured.
+	for {
+		plan, err := in.Plan(cfg)
+		if err != nil {
+			return cfg, err
+		}
+		known := len(dismissed)
+		for _, finding := range plan.Findings {
+			if finding.Writable() && !slices.ContainsFunc(report.Findings, func(p *Proof) bool { return p.ID == finding.ID && p.Verdict == Proven }) {
+				dismissed[finding.ID] = "not proven"
+			}
+		}
+		if len(dismissed) == known {
+			return cfg, nil
+		}
+	}
+}
