@@ -67,7 +67,7 @@ func (f *Folder) strays() []entry {
 
 var (
 	upMarker   = regexp.MustCompile(`(?i)^--\s*(\+goose\s+up|\+migrate\s+up|migrate:up)\b`)
-	downMarker = regexp.MustCompile(`(?i)^--\s*(\+goose\s+down|\+migrate\s+down|migrate:down)\b|^---- create above / drop below ----`)
+	downMarker = regexp.MustCompile(`(?i)^--\s*(\+goose\s+down|\+migrate\s+down|migrate:down)\b`)
 )
 
 // upPart blanks a file's down sections, keeping its line numbers. A section's last statement
@@ -75,15 +75,15 @@ var (
 func upPart(file source.File) source.File {
 	var text strings.Builder
 	text.Grow(len(file.Text))
-	down := false
+	up, down := false, false
 	for line := range strings.Lines(file.Text) {
-		if strings.HasPrefix(line, "--") {
-			if !down && downMarker.MatchString(line) {
-				down = true
-				text.WriteByte(';')
-			} else if down && upMarker.MatchString(line) {
-				down = false
-			}
+		switch {
+		case !strings.HasPrefix(line, "--"):
+		case upMarker.MatchString(line):
+			up, down = true, false
+		case up && downMarker.MatchString(line), strings.HasPrefix(line, ternDivider):
+			up, down = false, true
+			text.WriteByte(';')
 		}
 		if down {
 			line = "\n"

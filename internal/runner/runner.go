@@ -25,6 +25,8 @@ type Runner struct {
 	files func(script) []File
 }
 
+const ternDivider = "---- create above / drop below ----"
+
 var numberedSQL = regexp.MustCompile(`^(\d+)[^/]*\.sql$`)
 
 var (
@@ -64,7 +66,7 @@ var (
 	}
 
 	// These are read, and recognised so that no file of another layout is written among theirs.
-	tern       = &Runner{Name: "tern", file: numberedSQL, marker: regexp.MustCompile(`(?m)^---- create above / drop below ----`)}
+	tern       = &Runner{Name: "tern", file: numberedSQL, marker: regexp.MustCompile(ternDivider)}
 	sqlMigrate = &Runner{Name: "sql-migrate", file: numberedSQL, marker: regexp.MustCompile(`(?m)^--\s*\+migrate\s+Up\b`)}
 
 	writable = []*Runner{goose, golangMigrate, dbmate, flyway, atlas, prisma, supabase, plain}

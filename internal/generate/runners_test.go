@@ -1,0 +1,248 @@
+package generate_test
+
+import (
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"schemagen/golden"
+	"schemagen/internal/config"
+	"schemagen/internal/generate"
+	"schemagen/internal/pgserver"
+	"schemagen/internal/pgtest"
+	"schemagen/internal/pipeline"
+	"schemagen/internal/testkit"
+)
+
+func TestMain(m *testing.M) { pgtest.Main(m) }
+
+// project is generated migrations in root/dir, and the database to run them on.
+type project struct {
+	t         *testing.T
+	root, dir string
+	db        *pgserver.Database
+}
+
+func (p project) run(tool string, args ...string) {
+	p.t.Helper()
+	testkit.Run(p.t, p.root, tool, args...)
+}
+
+func (p project) files(pattern string) []string {
+	names, _ := filepath.Glob(filepath.Join(p.root, p.dir, pattern))
+	return names
+}
+
+func (p project) psql(names []string) {
+	p.t.Helper()
+	for _, name := range names {
+		script, err := os.ReadFile(name)
+		if err == nil {
+			_, err = p.db.Psql(p.t.Context(), string(script))
+		}
+		if err != nil {
+			p.t.Fatal(name, err)
+		}
+	}
+}
+
+// byHand rolls back as users of a runner with no down command do.
+func byHand(pattern string) func(project) {
+	return func(p project) {
+		names := p.files(pattern)
+		slices.Reverse(names)
+		p.psql(names)
+	}
+}
+
+// prismaSettings selects Prisma's WebAssembly engine, which needs no download.
+const prismaSettings = `const { PrismaPg } = require("@prisma/adapter-pg")
+module.exports = {
+  experimental: { adapter: true }, engine: "js", schema: "schema.prisma",
+  adapter: async () => new PrismaPg({ connectionString: %q }),
+}`
+
+var realRunners = []struct {
+	name, tool, dir string
+	up, down        func(project)
+}{
+	{
+		"goose", "goose", "migrations",
+		func(p project) { p.run("goose", "-dir", p.dir, "postgres", p.db.URL(), "up") },
+		func(p project) { p.run("goose", "-dir", p.dir, "postgres", p.db.URL(), "reset") },
+	},
+	{
+		"golang-migrate", "migrate", "migrations",
+		func(p project) { p.run("migrate", "-path", p.dir, "-database", p.db.URL(), "up") },
+		func(p project) { p.run("migrate", "-path", p.dir, "-database", p.db.URL(), "down", "-all") },
+	},
+	{
+		"dbmate", "dbmate", "db/migrations",
+		func(p project) { p.run("dbmate", "--url", p.db.URL(), "--no-dump-schema", "migrate") },
+		func(p project) {
+			for range p.files("*.sql") {
+				p.run("dbmate", "--url", p.db.URL(), "--no-dump-schema", "rollback")
+			}
+		},
+	},
+	{
+		"atlas", "atlas", "migrations",
+		func(p project) { p.run("atlas", "migrate", "apply", "--url", p.db.URL(), "--allow-dirty") },
+		byHand("down/*.sql"),
+	},
+	{
+		"prisma", "prisma", "migrations",
+		func(p project) {
+			testkit.WriteFiles(p.t, p.root, testkit.Files{
+				"prisma.config.cjs":               fmt.Sprintf(prismaSettings, p.db.URL()),
+				"schema.prisma":                   "datasource db {\n  provider = \"postgresql\"\n}\n",
+				"migrations/0_init/migration.sql": "SELECT 1;",
+			})
+			p.run("prisma", "migrate", "resolve", "--applied", "0_init")
+			p.run("prisma", "migrate", "deploy")
+		},
+		byHand("*/down.sql"),
+	},
+	{
+		"supabase", "supabase", "supabase/migrations",
+		func(p project) { p.run("supabase", "migration", "up", "--db-url", p.db.URL()) },
+		byHand("down/*.sql"),
+	},
+	{"sql", "psql", "migrations", func(p project) { p.psql(p.files("*.sql")) }, byHand("down/*.sql")},
+}
+
+// TestRealRunners has each installed runner apply and roll back each example's migrations, and
+// compares with the plan's steps applied directly.
+func TestRealRunners(t *testing.T) {
+	for _, setting := range []string{"ATLAS_NO_UPDATE_NOTIFIER", "ATLAS_NO_ANON_TELEMETRY", "CHECKPOINT_DISABLE", "DO_NOT_TRACK", "SUPABASE_NO_UPDATE_NOTIFIER"} {
+		t.Setenv(setting, "1")
+	}
+	eachPlan(t, func(t *testing.T, cfg config.Config, plan *pipeline.Plan) {
+		db := pgtest.Database(t)
+		var schema strings.Builder
+		for _, statement := range plan.Inputs.Schema {
+			schema.WriteString(statement.Text + "\n;\n")
+		}
+		db.MustScript(schema.String())
+		before := dump(t, db.Database)
+		db.Conn.Close(t.Context())
+		direct := clone(t, db.Database)
+		applyDirectly(t, direct, plan)
+		after := dump(t, direct)
+
+		for _, r := range realRunners {
+			t.Run(r.name, func(t *testing.T) {
+				testkit.Tool(t, r.tool)
+				p := project{t: t, root: write(t, cfg, plan, r.name, r.dir), dir: r.dir, db: clone(t, db.Database)}
+				r.up(p)
+				if diff := cmp.Diff(after, dump(t, p.db)); diff != "" {
+					t.Fatalf("after up:\n%s", diff)
+				}
+				r.down(p)
+				if diff := cmp.Diff(withoutExtensions(before), withoutExtensions(dump(t, p.db))); diff != "" {
+					t.Fatalf("after down:\n%s", diff)
+				}
+			})
+		}
+	})
+}
+
+// eachPlan calls check for each PostgreSQL example that has steps, with every hazard allowed.
+// SCHEMAGEN_RUNNER_CASES names another folder of cases.
+func eachPlan(t *testing.T, check func(*testing.T, config.Config, *pipeline.Plan)) {
+	dirs := []string{"testdata", filepath.Join(testkit.Root(t), "examples")}
+	if dir := os.Getenv("SCHEMAGEN_RUNNER_CASES"); dir != "" {
+		dirs = []string{dir}
+	}
+	for _, dir := range dirs {
+		cases, err := golden.Find(dir)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, c := range cases {
+			cfg, err := config.LoadCase(c.Dir)
+			if err != nil {
+				continue // A case may expect an error.
+			}
+			cfg.Allow = []string{"all"}
+			plan, err := pipeline.Run(cfg)
+			if err == nil && plan.Dialect == pipeline.Postgres && slices.ContainsFunc(plan.Findings, pipeline.Finding.Writable) {
+				t.Run(c.Name, func(t *testing.T) { check(t, cfg, plan) })
+			}
+		}
+	}
+}
+
+// write generates a plan into dir below a new root, and returns the root.
+func write(t *testing.T, cfg config.Config, plan *pipeline.Plan, runnerName, dir string) string {
+	t.Helper()
+	out := config.Config{Root: t.TempDir(), Dir: dir, Runner: runnerName, Now: cfg.Now}
+	if _, err := generate.Run(out, func(config.Config) (*pipeline.Plan, error) { return plan, nil }); err != nil {
+		t.Fatal(err)
+	}
+	return out.Root
+}
+
+func applyDirectly(t *testing.T, db *pgserver.Database, plan *pipeline.Plan) {
+	t.Helper()
+	for _, finding := range plan.Findings {
+		for _, step := range finding.Steps {
+			if err := db.Exec(t.Context(), step.Up); err != nil {
+				t.Fatal(err)
+			}
+		}
+	}
+}
+
+func clone(t *testing.T, db *pgserver.Database) *pgserver.Database {
+	t.Helper()
+	copied, err := db.Clone(t.Context())
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = copied.Drop(t.Context()) })
+	return copied
+}
+
+var (
+	dumpNoise = regexp.MustCompile(`(?m)^(--.*|\\(un)?restrict .*|)\n`)
+	extension = regexp.MustCompile(`(?m)^(CREATE|COMMENT ON) EXTENSION .*\n`)
+)
+
+// dump leaves out the runners' own records.
+func dump(t *testing.T, db *pgserver.Database) string {
+	t.Helper()
+	pgDump, err := db.Server.Tool("pg_dump")
+	if err != nil {
+		t.Skip(err)
+	}
+	return dumpNoise.ReplaceAllString(testkit.Run(t, "", pgDump, "--schema-only", "--dbname", db.URL(),
+		"--exclude-table=goose_db_version*|schema_migrations|_prisma_migrations",
+		"--exclude-schema=atlas_schema_revisions|supabase_migrations"), "")
+}
+
+func withoutExtensions(dump string) string {
+	return extension.ReplaceAllString(dump, "")
+}
+
+// TestSquawk lints the migrations with the rules that the manual excludes, and no others, turned off.
+func TestSquawk(t *testing.T) {
+	testkit.Tool(t, "squawk")
+	var excluded []string
+	_, section, _ := strings.Cut(testkit.Read(t, "docs/runners.md"), "## squawk")
+	for _, row := range regexp.MustCompile("(?m)^\\| `([a-z-]+)` \\|").FindAllStringSubmatch(section, -1) {
+		excluded = append(excluded, row[1])
+	}
+	eachPlan(t, func(t *testing.T, cfg config.Config, plan *pipeline.Plan) {
+		root := write(t, cfg, plan, "sql", ".")
+		ups := slices.DeleteFunc(slices.Sorted(maps.Keys(testkit.ReadFiles(t, root))), func(name string) bool { return strings.HasPrefix(name, "down/") })
+		testkit.Run(t, root, "squawk", append([]string{"--reporter=gcc", "--exclude=" + strings.Join(excluded, ",")}, ups...)...)
+	})
+}
