@@ -35,15 +35,16 @@ func functions(root *template.Template) template.FuncMap {
 		}
 	}
 	maps.Copy(all, template.FuncMap{
-		"step":    start("transaction", transactionLockTimeout),
-		"alone":   start("alone", concurrentLockTimeout),
-		"down":    func() string { return downMark },
-		"ident":   quote.Ident,
-		"idents":  idents,
-		"literal": quote.Literal,
-		"dollar":  quote.Dollar,
-		"line":    Comment,
-		"name":    Name,
+		"step":     start("transaction", transactionLockTimeout),
+		"alone":    start("alone", concurrentLockTimeout),
+		"down":     func() string { return downMark },
+		"ident":    quote.Ident,
+		"idents":   idents,
+		"literal":  quote.Literal,
+		"dollar":   quote.Dollar,
+		"regclass": quote.Regclass,
+		"line":     Comment,
+		"name":     Name,
 		"include": func(name string, data any) (string, error) {
 			defer depth.Add(-1)
 			if depth.Add(1) > maxIncludes {

@@ -94,7 +94,9 @@ var word = regexp.MustCompile(`[\w.]+`)
 
 // describe gives a type's section of the page, and the types that it mentions.
 func describe(typ *doc.Type) (section string, mentioned []string) {
-	oneLine := func(text string) string { return strings.ReplaceAll(strings.Join(strings.Fields(text), " "), "|", `\|`) }
+	oneLine := func(text string) string {
+		return strings.ReplaceAll(strings.Join(strings.Fields(text), " "), "|", `\|`)
+	}
 	rows := ""
 	add := func(name string, kind ast.Expr, note string) {
 		mentioned = append(mentioned, word.FindAllString(types.ExprString(kind), -1)...)
