@@ -169,6 +169,14 @@ func (e *editor) result() string {
 	return out.String()
 }
 
+// applied returns an editor of the result.
+func (e *editor) applied() *editor {
+	if len(e.edits) == 0 {
+		return e
+	}
+	return newEditor(e.result())
+}
+
 // moved returns where token i starts in the result.
 func (e *editor) moved(i int) int {
 	start := e.at(i).Start

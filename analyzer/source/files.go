@@ -1,7 +1,6 @@
 package source
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -13,8 +12,6 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 	"github.com/maruel/natural"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 )
 
 // Input is a file that has been found and not read yet.
@@ -23,6 +20,8 @@ type Input struct {
 	Path string
 	// Location is where the file is; "-" is standard input.
 	Location string
+	// InFolder is set when no path named the file itself.
+	InFolder bool
 }
 
 // Open opens the file as bytes.
@@ -50,15 +49,12 @@ func IsSQL(name string) bool {
 }
 
 func (in Input) read() (File, error) {
-	read := os.ReadFile
-	if in.Location == "-" {
-		read = func(string) ([]byte, error) { return io.ReadAll(os.Stdin) }
-	}
-	data, err := read(in.Location)
+	file, err := in.Open()
 	if err != nil {
 		return File{}, err
 	}
-	return Decode(in.Path, data)
+	defer file.Close()
+	return Read(in.Path, file)
 }
 
 // Find lists each file that the paths name once: in the order of the paths, and within a
@@ -67,23 +63,24 @@ func Find(root string, paths []string, wanted func(name string) bool) ([]Input, 
 	var inputs []Input
 	seen := map[string]bool{}
 	for _, path := range paths {
-		locations, err := expand(root, path, wanted)
+		found, err := expand(root, path, wanted)
 		if err != nil {
 			return nil, err
 		}
-		for _, location := range locations {
-			if !seen[location] {
-				seen[location] = true
-				inputs = append(inputs, Input{Path: shown(root, location, filepath.IsAbs(path)), Location: location})
+		for _, input := range found {
+			if !seen[input.Location] {
+				seen[input.Location] = true
+				input.Path = shown(root, path, input.Location)
+				inputs = append(inputs, input)
 			}
 		}
 	}
 	return inputs, nil
 }
 
-func expand(root, path string, wanted func(string) bool) ([]string, error) {
+func expand(root, path string, wanted func(string) bool) ([]Input, error) {
 	if path == "-" {
-		return []string{path}, nil
+		return []Input{{Location: path}}, nil
 	}
 	location := filepath.Clean(path)
 	if !filepath.IsAbs(path) {
@@ -95,7 +92,7 @@ func expand(root, path string, wanted func(string) bool) ([]string, error) {
 			return nil, fmt.Errorf("%s: %w", path, fs.ErrNotExist)
 		}
 	}
-	var files []string
+	var files []Input
 	for _, match := range matches {
 		found, err := filesIn(match, wanted)
 		if err != nil {
@@ -103,7 +100,7 @@ func expand(root, path string, wanted func(string) bool) ([]string, error) {
 		}
 		files = append(files, found...)
 	}
-	slices.SortFunc(files, natural.Compare)
+	slices.SortFunc(files, func(a, b Input) int { return natural.Compare(a.Location, b.Location) })
 	return files, nil
 }
 
@@ -121,11 +118,11 @@ func glob(root, pattern string) []string {
 }
 
 // filesIn returns a file itself, or the wanted files below a folder that are not hidden.
-func filesIn(location string, wanted func(string) bool) ([]string, error) {
+func filesIn(location string, wanted func(string) bool) ([]Input, error) {
 	if info, err := os.Stat(location); err != nil || !info.IsDir() {
-		return []string{location}, err
+		return []Input{{Location: location}}, err
 	}
-	var files []string
+	var files []Input
 	err := fs.WalkDir(os.DirFS(location), ".", func(path string, entry fs.DirEntry, err error) error {
 		if err != nil {
 			return fmt.Errorf("%s: %w", location, err)
@@ -135,45 +132,22 @@ func filesIn(location string, wanted func(string) bool) ([]string, error) {
 			return fs.SkipDir
 		}
 		if !hidden && !entry.IsDir() && wanted(entry.Name()) {
-			files = append(files, filepath.Join(location, path))
+			files = append(files, Input{Location: filepath.Join(location, path), InFolder: true})
 		}
 		return nil
 	})
 	return files, err
 }
 
-func shown(root, location string, givenAbsolute bool) string {
+func shown(root, path, location string) string {
 	if location == "-" {
 		return "stdin"
 	}
-	absoluteRoot, _ := filepath.Abs(root)
-	absolute, _ := filepath.Abs(location)
-	if relative, err := filepath.Rel(absoluteRoot, absolute); err == nil && (!givenAbsolute || filepath.IsLocal(relative)) {
+	if filepath.IsAbs(location) {
+		root, _ = filepath.Abs(root)
+	}
+	if relative, err := filepath.Rel(filepath.Clean(root), location); err == nil && (filepath.IsLocal(relative) || !filepath.IsAbs(path)) {
 		location = relative
 	}
 	return filepath.ToSlash(location)
-}
-
-// Decoder turns UTF-8, or UTF-16 with a byte order mark, into UTF-8 without one.
-func Decoder() transform.Transformer {
-	return unicode.BOMOverride(unicode.UTF8.NewDecoder())
-}
-
-// Decode turns a file's bytes into text with \n line ends.
-func Decode(path string, data []byte) (File, error) {
-	data, _, err := transform.Bytes(Decoder(), data)
-	if err != nil {
-		return File{}, fmt.Errorf("%s: %w", path, err)
-	}
-	if bytes.IndexByte(data, 0) >= 0 {
-		return File{}, NotText(path)
-	}
-	return File{Path: path, Text: lineEnds.Replace(string(data))}, nil
-}
-
-var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
-
-// NotText is the error for a file that holds NUL bytes.
-func NotText(path string) error {
-	return fmt.Errorf("%s: not a text file: save it as UTF-8 (for a pg_dump archive, use pg_restore --schema-only --file)", path)
 }

@@ -122,14 +122,14 @@ func (l *lifter) jsonTable(open int) {
 	list := "(" + strings.Join(l.jsonColumns(columns+1), ", ") + ")"
 	alias := l.past(all.to+1, "as")
 	switch {
-	case !l.at(alias).IsName() || alias == all.to+1 && l.at(alias).Is(followsFromItem...):
+	case !l.at(alias).IsName() || alias == all.to+1 && followsFromItem.Has(l.at(alias)):
 		l.insertAfter(all.to, ` AS "json_table" `+list)
 	case !l.at(alias + 1).Is("("):
 		l.insertAfter(alias, " "+list)
 	}
 }
 
-var followsFromItem = strings.Fields(`where group having window order limit offset fetch for union intersect except
+var followsFromItem = NewKeywords(`where group having window order limit offset fetch for union intersect except
 	join inner left right full cross natural on using returning when with`)
 
 func (l *lifter) jsonColumns(open int) []string {

@@ -56,6 +56,9 @@ func describe(err error, sql string, line int) error {
 	if !errors.As(err, &failure) {
 		return err
 	}
+	if strings.HasSuffix(failure.Message, "at end of input") {
+		return ErrCutShort
+	}
 	message := failure.Message
 	if match := nearToken.FindStringSubmatch(message); match != nil {
 		lexer := NewLexer(match[1])

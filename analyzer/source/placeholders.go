@@ -55,27 +55,26 @@ func numberPlaceholders(e *editor) *spelling {
 // findPlaceholders also returns the highest $n.
 func findPlaceholders(e *editor) (found []placeholder, last int) {
 	var maybeSlices []placeholder
-	afterValue, colons := false, false
+	justAfter, colons := -1, false
 	for i := 0; i < len(e.tokens); i++ {
 		token := e.tokens[i]
 		if token.Kind == Parameter {
 			number, _ := strconv.Atoi(token.Text[1:])
 			last = max(last, min(number, maxParameters))
 		}
-		p, ok := e.placeholderAt(i, afterValue)
+		p, ok := e.placeholderAt(i, token.Kind == Symbol && (i == justAfter || e.endsValueAt(i-1)))
 		if !ok {
-			afterValue = e.endsValue(i)
 			continue
 		}
 		p.list = p.list || e.at(i-1).Is("in")
 		// a[:n] is a slice, unless the statement writes its parameters that way.
-		if token.Text == ":" && e.at(i-1).Is("[") && !e.at(i-2).Is("array") && e.endsValue(i-2) {
+		if token.Text == ":" && e.at(i-1).Is("[") && !e.at(i-2).Is("array") && e.endsValueAt(i-2) {
 			maybeSlices = append(maybeSlices, p)
 		} else {
 			found = append(found, p)
 			colons = colons || token.Text == ":"
 		}
-		i, afterValue = p.to-1, true
+		i, justAfter = p.to-1, p.to
 	}
 	if colons {
 		found = append(found, maybeSlices...)
@@ -151,45 +150,27 @@ func macroName(token Token) string {
 }
 
 // precedesValue holds the keywords after which a value can start.
-var precedesValue = wordSet(`all and any array asymmetric between both by case distinct else escape first for from groups having
+var precedesValue = NewKeywords(`all and any array asymmetric between both by case distinct else escape first for from groups having
 	ilike in interval leading like limit next not offset on or placing range returning rows select some symmetric then to
 	trailing values variadic when where zone`)
 
-// endsValue reports whether token i can be the last of a value, so that an operator may follow.
-func (e *editor) endsValue(i int) bool {
-	token := e.at(i)
+// endsValue reports whether a token can be the last of a value, so that an operator may follow.
+func endsValue(token Token) bool {
 	switch token.Kind {
 	case Word:
-		return !precedesValue.has(token) || e.at(i-1).Is(".")
+		return !precedesValue.Has(token)
 	case Symbol:
-		// What follows DISTINCT ON (...) or OPERATOR(...) is a value.
-		if token.Text == ")" {
-			open := int(e.partner[i])
-			return !e.reads(open-2, "distinct", "on") && !e.at(open-1).Is("operator")
-		}
-		return token.Text == "]"
+		return token.Text == ")" || token.Text == "]"
 	}
 	return token.Kind != End
 }
 
-// words is a set of keywords in lower case.
-type words map[string]bool
-
-func wordSet(list string) words {
-	set := words{}
-	for word := range strings.FieldsSeq(list) {
-		set[word] = true
+// endsValueAt also minds a keyword used as a column name, DISTINCT ON (...) and OPERATOR(...).
+func (e *editor) endsValueAt(i int) bool {
+	token := e.at(i)
+	if token.Text == ")" {
+		open := int(e.partner[i])
+		return !e.reads(open-2, "distinct", "on") && !e.at(open-1).Is("operator")
 	}
-	return set
-}
-
-func (w words) has(token Token) bool {
-	var lower [16]byte
-	if len(token.Text) > len(lower) {
-		return false
-	}
-	for i := range len(token.Text) {
-		lower[i] = token.Text[i] | 0x20
-	}
-	return w[string(lower[:len(token.Text)])]
+	return endsValue(token) || token.Kind == Word && e.at(i-1).Is(".")
 }

@@ -1,6 +1,7 @@
 package source
 
 import (
+	"errors"
 	"runtime"
 	"slices"
 	"sync"
@@ -19,6 +20,20 @@ func Queries(files ...File) []Statement {
 	return read(files, true)
 }
 
+// Recorded parses the SQL of shapes. Its errors quote nothing, since a value that was quoted
+// in a way that the lexer does not expect could pass for a name.
+func Recorded(texts []string) []Statement {
+	statements := make([]Statement, len(texts))
+	inParallel(len(texts), func(i int) {
+		s := &statements[i]
+		s.Text = texts[i]
+		if s.parse(true); s.Err != nil && nearToken.MatchString(s.Err.Error()) {
+			s.Err = errors.New(nearToken.ReplaceAllString(s.Err.Error(), ""))
+		}
+	})
+	return statements
+}
+
 func read(files []File, queries bool) []Statement {
 	perFile := make([][]Statement, len(files))
 	inParallel(len(files), func(i int) { perFile[i] = split(files[i], queries) })
@@ -28,7 +43,7 @@ func read(files []File, queries bool) []Statement {
 }
 
 func (s *Statement) parse(query bool) {
-	s.SQL = s.Text
+	s.SQL, s.Runnable = s.Text, s.Text
 	if s.Err != nil {
 		return
 	}
@@ -46,10 +61,12 @@ func (s *Statement) parse(query bool) {
 		return
 	}
 	if query {
-		if s.spelling = numberPlaceholders(e); len(e.edits) > 0 {
-			e = newEditor(e.result())
-		}
+		s.spelling = numberPlaceholders(e)
+		e = e.applied()
+		castParameters(e)
+		e = e.applied()
 	}
+	s.Runnable = e.text
 	l := lift(e)
 	s.SQL = e.result()
 	if s.Node, s.Err = parseStatement(s.SQL); s.Err != nil {

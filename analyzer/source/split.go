@@ -146,11 +146,11 @@ func (s *splitter) abandon(token Token) {
 	token.Text = token.Text[:end]
 	s.at = token.End()
 	s.add(token)
-	s.finish(ErrUnterminated)
+	s.finish(ErrCutShort)
 }
 
-// ErrUnterminated is the Err of a statement that ends inside a quote, a comment or parentheses.
-var ErrUnterminated = errors.New("the statement is cut short, or a quote, comment or parenthesis is never closed " +
+// ErrCutShort is the Err of a statement that ends too early, or inside a quote, a comment or parentheses.
+var ErrCutShort = errors.New("the statement is cut short, or a quote, comment or parenthesis is never closed " +
 	"(in text copied from a server, raise track_activity_query_size)")
 
 func (s *splitter) finish(err error) {
@@ -162,7 +162,7 @@ func (s *splitter) finish(err error) {
 	s.line += strings.Count(s.text[s.counted:p.first.Start], "\n")
 	s.counted = p.first.Start
 	if err == nil && (p.parens > 0 || p.blocks > 0) {
-		err = ErrUnterminated
+		err = ErrCutShort
 	}
 	statement := Statement{
 		Position: Position{File: s.path, Line: s.line},

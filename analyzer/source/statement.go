@@ -34,9 +34,11 @@ type Statement struct {
 	Position
 	// Text is the statement as the user wrote it, without the final semicolon.
 	Text string
-	// SQL is what the parser read: parameters are $n, and clauses it lacks are blanked.
+	// SQL is what the parser read: parameters are $n, and clauses it lacks are lifted out.
 	// Locations in Node are byte offsets into SQL.
 	SQL string
+	// Runnable is what to send to a server: parameters are $n, and no clause is lifted out.
+	Runnable string
 	// Comments stand above the statement, without their markers.
 	Comments []string
 	// Node is nil when Err is set. It is shared, so never change it.

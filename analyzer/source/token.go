@@ -77,3 +77,29 @@ func commentText(comment string) string {
 	}
 	return strings.TrimSpace(comment[2:])
 }
+
+// Keywords is a set of words in lower case.
+type Keywords map[string]bool
+
+// NewKeywords makes a set of the words in list, which blanks separate.
+func NewKeywords(list string) Keywords {
+	set := Keywords{}
+	for word := range strings.FieldsSeq(list) {
+		set[word] = true
+	}
+	return set
+}
+
+// Has reports whether the token is one of the words, in any letter case.
+func (k Keywords) Has(token Token) bool {
+	var lower [24]byte
+	if token.Kind != Word || len(token.Text) > len(lower) {
+		return false
+	}
+	for i, c := range []byte(token.Text) {
+		if lower[i] = c; 'A' <= c && c <= 'Z' {
+			lower[i] |= 0x20
+		}
+	}
+	return k[string(lower[:len(token.Text)])]
+}

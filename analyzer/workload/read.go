@@ -1,14 +1,124 @@
 package workload
 
 import (
+	"bufio"
+	"bytes"
+	"compress/gzip"
+	"errors"
+	"fmt"
+	"io"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"golang.org/x/text/transform"
+
 	"schemagen/analyzer/source"
 )
 
-// Read reads files, folders, globs and "-", relative to root.
+// headBytes is how much of a file tells its format.
+const headBytes = 64 << 10
+
+// Read reads query files, pg_stat_statements exports and server logs. A path is a file, a folder,
+// a glob or "-", relative to root.
 func Read(root string, paths []string) (*Workload, error) {
-	files, err := source.Load(root, paths)
-	if err != nil {
-		return nil, err
+	r := reading{recorded: newTally(), seen: map[string]bool{}}
+	for _, path := range paths {
+		if err := r.readPath(root, path); err != nil {
+			return nil, err
+		}
 	}
-	return Parse(files...), nil
+	w := Parse(r.files...)
+	r.recorded.addTo(w)
+	return w, nil
+}
+
+// reading gathers query files whole, and exports and logs as a tally.
+type reading struct {
+	files    []source.File
+	recorded *tally
+	seen     map[string]bool
+}
+
+// readPath fails when nothing that path names holds a statement. One log of many may well be idle.
+func (r *reading) readPath(root, path string) error {
+	inputs, err := source.Find(root, []string{path}, mayHoldWorkload)
+	if err != nil {
+		return err
+	}
+	found := false
+	for _, input := range inputs {
+		files, statements := len(r.files), r.recorded.statements
+		if r.seen[input.Location] {
+			found = true
+			continue
+		}
+		r.seen[input.Location] = true
+		if err := r.readFile(input); err != nil {
+			return err
+		}
+		found = found || len(r.files) > files || r.recorded.statements > statements
+	}
+	if !found {
+		return fmt.Errorf("%s: no statement was recognised: expected SQL, a pg_stat_statements export with a query column, "+
+			"or a server log written with log_min_duration_statement or log_statement", path)
+	}
+	return nil
+}
+
+func mayHoldWorkload(name string) bool {
+	name = strings.ToLower(strings.TrimSuffix(name, ".gz"))
+	return source.IsSQL(name) || strings.Contains(name, ".log") ||
+		slices.Contains([]string{".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".txt"}, filepath.Ext(name))
+}
+
+func (r *reading) readFile(input source.Input) error {
+	file, err := input.Open()
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	text, err := decoded(file)
+	if err != nil {
+		return fmt.Errorf("%s: %w", input.Path, err)
+	}
+	head, _ := text.Peek(headBytes) // An error comes again when the text is read.
+	isSQLName := source.IsSQL(strings.TrimSuffix(input.Path, ".gz"))
+	read := detect(string(head), isSQLName)
+	switch {
+	case input.InFolder && !isSQLName && (read == nil || bytes.IndexByte(head, 0) >= 0):
+		return nil
+	case read == nil:
+		return r.readSQL(input.Path, text)
+	case bytes.IndexByte(bytes.TrimLeft(head, "\x00"), 0) >= 0: // Rotation by truncation leaves NULs at the start.
+		return source.NotText(input.Path)
+	}
+	r.recorded.startFile(input.Path)
+	err = read(text, r.recorded)
+	if errors.Is(err, io.ErrUnexpectedEOF) {
+		r.recorded.skip(r.recorded.line, "the file is cut short after this line")
+	} else if err != nil {
+		return fmt.Errorf("%s: %w", input.Path, err)
+	}
+	return nil
+}
+
+func (r *reading) readSQL(path string, text io.Reader) error {
+	file, err := source.Read(path, text)
+	r.files = append(r.files, file)
+	return err
+}
+
+// decoded undoes gzip and UTF-16, and drops a byte order mark.
+func decoded(file io.Reader) (*bufio.Reader, error) {
+	raw := bufio.NewReader(file)
+	var plain io.Reader = raw
+	if magic, _ := raw.Peek(2); string(magic) == "\x1f\x8b" {
+		unzipped, err := gzip.NewReader(raw)
+		if err != nil {
+			return nil, err
+		}
+		plain = unzipped
+	}
+	return bufio.NewReaderSize(transform.NewReader(plain, source.Decoder()), headBytes), nil
 }

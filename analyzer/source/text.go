@@ -1,0 +1,49 @@
+package source
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+	"strings"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// maxFileBytes bounds a file of SQL, which is held in memory whole.
+const maxFileBytes = 1 << 30
+
+// Decoder turns UTF-8, or UTF-16 with a byte order mark, into UTF-8 without one.
+func Decoder() transform.Transformer {
+	return unicode.BOMOverride(unicode.UTF8.NewDecoder())
+}
+
+// Read reads and decodes a file of SQL.
+func Read(path string, from io.Reader) (File, error) {
+	data, err := io.ReadAll(io.LimitReader(from, maxFileBytes+1))
+	if err != nil {
+		return File{}, fmt.Errorf("%s: %w", path, err)
+	}
+	if len(data) > maxFileBytes {
+		return File{}, fmt.Errorf("%s: larger than the limit of 1 GiB for a file of SQL (dump with --schema-only)", path)
+	}
+	return Decode(path, data)
+}
+
+// Decode turns a file's bytes into text with \n line ends.
+func Decode(path string, data []byte) (File, error) {
+	data, _, err := transform.Bytes(Decoder(), data)
+	if err != nil {
+		return File{}, fmt.Errorf("%s: %w", path, err)
+	}
+	if bytes.IndexByte(data, 0) >= 0 {
+		return File{}, NotText(path)
+	}
+	text := strings.ReplaceAll(strings.ReplaceAll(string(data), "\r\n", "\n"), "\r", "\n")
+	return File{Path: path, Text: text}, nil
+}
+
+// NotText is the error for a file that holds NUL bytes.
+func NotText(path string) error {
+	return fmt.Errorf("%s: not a text file: save it as UTF-8 (for a pg_dump archive, use pg_restore --schema-only --file)", path)
+}

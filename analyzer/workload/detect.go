@@ -1,0 +1,69 @@
+package workload
+
+import (
+	"bufio"
+	"regexp"
+	"strings"
+
+	"schemagen/analyzer/source"
+)
+
+// reader streams one format of export or log into a tally.
+type reader func(text *bufio.Reader, into *tally) error
+
+var (
+	csvLogLine  = regexp.MustCompile(`(?m)^"?\d{4}-\d\d-\d\d[ T][\d:.]+[^,\n]*,.*,"?[\pL\d]+"?,"?[0-9A-Z]{5}"?,`)
+	jsonLogLine = regexp.MustCompile(`(?m)^\{.*"(error_severity|message|textPayload|log)"\s*:.*\}\s*$`)
+	jsonStart   = regexp.MustCompile(`^\s*(\{\s*"|\[\s*[{\]])`)
+)
+
+// detect chooses a reader by the start of a file. It returns nil for SQL.
+func detect(head string, isSQLName bool) reader {
+	head = strings.TrimLeft(head, "\x00")
+	lexer := source.NewLexer(head)
+	first := lexer.Next()
+	commented := first.Kind == source.Comment && !strings.HasPrefix(first.Text, "---")
+	if isSQLName && (commented || startsStatement(first)) || strings.TrimSpace(head) == "" && isSQLName {
+		return nil
+	}
+	switch {
+	case jsonLogLine.MatchString(head):
+		return readJSONLog
+	case jsonStart.MatchString(head):
+		return readJSONExport
+	case csvLogLine.MatchString(head):
+		return readCSVLog
+	}
+	hasSQL := false
+	for line := range strings.Lines(head) {
+		lexer = source.NewLexer(line)
+		first := lexer.Next()
+		if _, _, isEntry := cutSeverity(line); isEntry && !hasSQL && first.Kind != source.Comment {
+			return readTextLog
+		}
+		if read := exportStartingAt(line, hasSQL); read != nil {
+			return read
+		}
+		hasSQL = hasSQL || startsStatement(first) && line[0] != '\t'
+	}
+	if hasSQL || isSQLName || commented {
+		return nil
+	}
+	return readTextLog
+}
+
+var (
+	queryWords = source.NewKeywords(`select with insert update delete merge values table`)
+	// utilityWords start the other statements of PostgreSQL.
+	utilityWords = source.NewKeywords(`abort alter analyse analyze begin call checkpoint close cluster comment commit copy create
+		deallocate declare discard do drop end execute explain fetch grant import listen load lock move notify prepare reassign
+		refresh reindex release reset revoke rollback savepoint security set show start truncate unlisten vacuum`)
+)
+
+func startsQuery(first source.Token) bool {
+	return queryWords.Has(first) || first.Is("(")
+}
+
+func startsStatement(first source.Token) bool {
+	return startsQuery(first) || utilityWords.Has(first)
+}

@@ -1,0 +1,114 @@
+package workload
+
+import (
+	"slices"
+	"strings"
+	"unicode"
+)
+
+// columns says where an export has each figure; -1 for one that it lacks.
+type columns struct {
+	count                     int
+	query, calls, total, mean int
+	// decimalComma is set where the separator shows that "1,234" is no thousand.
+	decimalComma bool
+}
+
+// columnsOf reads a header: the names of any version of pg_stat_statements, and the aliases that common tools give them.
+func columnsOf(header []string) (columns, bool) {
+	names := make([]string, len(header))
+	for i, name := range header {
+		names[i] = strings.Map(func(r rune) rune {
+			if unicode.IsLetter(r) || unicode.IsDigit(r) {
+				return unicode.ToLower(r)
+			}
+			return -1
+		}, name)
+	}
+	place := func(aliases string) int {
+		for alias := range strings.FieldsSeq(aliases) {
+			if i := slices.Index(names, alias); i >= 0 {
+				return i
+			}
+		}
+		return -1
+	}
+	c := columns{
+		count: len(header),
+		query: place("query querytext querysqltext shortquery sql sqltext statement"),
+		calls: place("calls ncalls totalcalls callcount executions"),
+		total: place("totalexectime totaltime totalexectimems totaltimems totalms exectime"),
+		mean:  place("meanexectime meantime meanexectimems meantimems meanms avgtime avgtimems avgms mean"),
+	}
+	return c, c.query >= 0
+}
+
+// holds reports whether fields are a whole row.
+func (c columns) holds(fields []string) bool {
+	if len(fields) < c.count {
+		return false
+	}
+	_, err := c.entry(fields)
+	return err == nil
+}
+
+// entry reads a row. Any fields beyond the header's count are taken for pieces of the query.
+func (c columns) entry(fields []string) (entry, error) {
+	field := func(i int) string {
+		if i < 0 || i >= len(fields) {
+			return ""
+		}
+		if i > c.query {
+			i += max(0, len(fields)-c.count)
+		}
+		return strings.TrimSpace(fields[i])
+	}
+	e := entry{text: field(c.query), calls: -1}
+	var err error
+	if calls := field(c.calls); calls != "" {
+		if e.calls, err = parseCount(calls); err != nil {
+			return e, err
+		}
+	}
+	if total := field(c.total); total != "" {
+		e.totalMS, err = parseMS(total, c.decimalComma)
+	} else if mean := field(c.mean); mean != "" {
+		e.totalMS, err = parseMS(mean, c.decimalComma)
+		e.totalMS *= max(1, e.calls)
+	}
+	return e, err
+}
+
+// addRow counts a row. Where the query holds the separator unquoted, its pieces are joined again.
+func (c columns) addRow(into *tally, line int, fields []string, separator string) {
+	for len(fields) > c.count && isBlank(fields[len(fields)-1:]) {
+		fields = fields[:len(fields)-1]
+	}
+	e, err := c.entry(fields)
+	if extra := len(fields) - c.count; extra > 0 {
+		e.text = strings.TrimSpace(strings.Join(fields[c.query:c.query+extra+1], separator))
+	}
+	switch {
+	case isBlank(fields), isQueryHeading(e.text):
+	case len(fields) <= max(c.query, c.calls) || e.text == "":
+		into.skip(line, "the row has no query, or fewer columns than the header")
+	case err != nil:
+		into.skip(line, err.Error())
+	default:
+		e.line = line
+		into.add(e)
+	}
+}
+
+func isBlank(fields []string) bool {
+	return !slices.ContainsFunc(fields, func(field string) bool { return strings.TrimSpace(field) != "" })
+}
+
+// isQueryHeading holds for the header that comes again where exports were joined end to end.
+func isQueryHeading(text string) bool {
+	if len(text) > 16 {
+		return false
+	}
+	_, ok := columnsOf([]string{text})
+	return ok
+}

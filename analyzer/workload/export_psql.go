@@ -1,0 +1,160 @@
+package workload
+
+import (
+	"bufio"
+	"regexp"
+	"strings"
+)
+
+var (
+	recordMark = regexp.MustCompile(`^[-+─┌├]+\[ RECORD \d+ \]`)
+	rule       = regexp.MustCompile(`^[-+|:= ─┼├┤┌┐└┘┬┴]*$`)
+	// footer ends a table: "(3 rows)" in any language, or a prompt.
+	footer = regexp.MustCompile(`^\(\d+ \pL+\)\s*$|^\S+=[#>]( |$)|^Time: [\d.,]+ ms`)
+)
+
+// readTable reads psql's aligned, wrapped and unaligned output.
+func readTable(text *bufio.Reader, into *tally, c columns, separator string) error {
+	t := psqlTable{columns: c, into: into, separator: separator}
+	err := eachLine(text, func(number int, line []byte) { t.take(number, string(line)) })
+	t.flush()
+	return err
+}
+
+type psqlTable struct {
+	columns
+	into      *tally
+	separator string
+	// inBody is set after the header, and aligned after the rule below it.
+	inBody, aligned bool
+
+	// start is the line of the row being joined from its lines.
+	start  int
+	fields []string
+	query  cell
+}
+
+func (t *psqlTable) take(number int, line string) {
+	fields := strings.Split(line, t.separator)
+	switch {
+	case !t.inBody:
+		header, ok := columnsOf(fields)
+		t.inBody = ok && header.query == t.columns.query
+	case t.query.open:
+		t.takeAligned(number, fields)
+	case footer.MatchString(line):
+		t.flush()
+		t.inBody = false
+	case rule.MatchString(line) && (t.aligned || t.start == 0):
+		t.aligned = t.aligned || strings.ContainsAny(line, "-─")
+	case t.aligned:
+		t.takeAligned(number, fields)
+	default:
+		t.takeUnaligned(number, fields)
+	}
+}
+
+// takeAligned counts the columns from both ends, since only the query can hold the separator.
+func (t *psqlTable) takeAligned(number int, fields []string) {
+	first := min(t.columns.query, len(fields)-1)
+	end := first + 1 + max(0, len(fields)-t.count)
+	isFirstLine := !t.query.open
+	t.query.add(strings.Join(fields[first:end], t.separator))
+	if isFirstLine {
+		t.start, t.fields = number, append(fields[:first+1], fields[end:]...)
+	}
+	if !t.query.open {
+		t.flush()
+	}
+}
+
+// takeUnaligned has no marks to go by: a row goes on until it is whole and the next one starts.
+func (t *psqlTable) takeUnaligned(number int, fields []string) {
+	queryIsLast := t.columns.query == t.count-1
+	if t.start > 0 && (queryIsLast && t.holds(fields) || !queryIsLast && t.holds(t.fields)) {
+		t.flush()
+	}
+	if t.start == 0 {
+		t.start, t.fields = number, fields
+	} else if last := len(t.fields) - 1; len(t.fields[last]) < headBytes*16 {
+		t.fields[last] += "\n" + fields[0]
+		t.fields = append(t.fields, fields[1:]...)
+	}
+}
+
+func (t *psqlTable) flush() {
+	if t.start == 0 {
+		return
+	}
+	if t.aligned && len(t.fields) > t.columns.query {
+		t.fields[t.columns.query] = t.query.text.String()
+	}
+	t.addRow(t.into, t.start, t.fields, t.separator)
+	t.start, t.query = 0, cell{}
+}
+
+// cell joins the lines of a value. psql ends a line with + where the value has a line break,
+// and with a dot where it wraps, and then starts the next with a dot too.
+type cell struct {
+	text          strings.Builder
+	open, wrapped bool
+}
+
+func (c *cell) add(line string) {
+	if c.wrapped {
+		line = strings.TrimPrefix(strings.TrimPrefix(line, "."), "…")
+	} else {
+		line = strings.TrimPrefix(line, " ")
+	}
+	rest, broken := cutMark(line, "+", "↵")
+	if broken {
+		line = strings.TrimRight(rest, " ") + "\n"
+	}
+	if rest, c.wrapped = cutMark(line, ".", "…"); c.wrapped {
+		line = rest
+	}
+	c.open = broken || c.wrapped
+	if c.text.Len() < maxEntryBytes {
+		c.text.WriteString(line)
+	}
+}
+
+func cutMark(line, ascii, unicode string) (string, bool) {
+	if rest, found := strings.CutSuffix(line, ascii); found {
+		return rest, !strings.HasSuffix(line, "...")
+	}
+	return strings.CutSuffix(line, unicode)
+}
+
+// readExpandedTable reads the output of psql's \x: a line for each column, and a mark before each row.
+func readExpandedTable(text *bufio.Reader, into *tally) error {
+	var names []string
+	var values []*cell
+	start := 0
+	flush := func() {
+		if c, ok := columnsOf(names); ok {
+			fields := make([]string, len(values))
+			for i, value := range values {
+				fields[i] = value.text.String()
+			}
+			c.addRow(into, start, fields, "")
+		}
+		names, values = nil, nil
+	}
+	err := eachLine(text, func(number int, raw []byte) {
+		name, value, found := strings.Cut(strings.Replace(string(raw), "│", "|", 1), "|")
+		switch {
+		case recordMark.Match(raw):
+			flush()
+			start = number
+		case !found || start == 0 || len(names) > 1000:
+		case len(values) > 0 && values[len(values)-1].open:
+			values[len(values)-1].add(value)
+		default:
+			names, values = append(names, name), append(values, &cell{})
+			values[len(values)-1].add(value)
+		}
+	})
+	flush()
+	return err
+}

@@ -1,0 +1,213 @@
+package workload
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+
+	"schemagen/analyzer/source"
+)
+
+// The limits on what is kept of exports and logs, so that memory does not grow with their size.
+const (
+	maxShapes     = 50_000
+	maxShapeBytes = 16 << 20
+	maxEntryBytes = 16 << 20
+)
+
+// tally groups the statements of exports and logs by shape. It keeps no value from them.
+type tally struct {
+	shaper source.Shaper
+	// bySpelling finds a shape by its text, and byTokens whatever its spacing and letter case.
+	bySpelling, byTokens map[string]*shape
+	shapes               []*shape
+	bytes                int
+
+	file *recording
+	// line is that of the last entry.
+	line int
+	// statements counts all that were recognised, and utility those left out.
+	statements, utility int
+	problems            []*problem
+	// touched is scratch space for the shapes of one entry.
+	touched []*shape
+}
+
+// recording is one export or log.
+type recording struct {
+	path string
+	// longest is the length of its longest entry, and longestBroken that of the longest that does not parse.
+	longest, longestBroken int
+	problems               map[string]*problem
+}
+
+// cutsAt reports whether the file's text seems to have been cut to this length.
+// Such text may still parse, and would then give wrong advice.
+func (r *recording) cutsAt(length int) bool {
+	const trackActivityQuerySize = 1024
+	return length == r.longest && (length == r.longestBroken || length == trackActivityQuerySize-1)
+}
+
+type shape struct {
+	sql, name      string
+	file           *recording
+	line, length   int
+	calls, totalMS float64
+	callsKnown     bool
+}
+
+// problem is one reason to skip input, reported once for each file.
+type problem struct {
+	source.Skipped
+	count int
+}
+
+// entry is a row of an export or a message of a log.
+type entry struct {
+	line int
+	text string
+	// calls is negative when an export does not say.
+	calls, totalMS float64
+}
+
+func newTally() *tally {
+	return &tally{bySpelling: map[string]*shape{}, byTokens: map[string]*shape{}}
+}
+
+func (t *tally) startFile(path string) {
+	t.file, t.line = &recording{path: path, problems: map[string]*problem{}}, 1
+}
+
+func (t *tally) skip(line int, reason string) {
+	p := t.file.problems[reason]
+	if p == nil {
+		p = &problem{Skipped: source.Skipped{Position: source.Position{File: t.file.path, Line: line}, Reason: reason}}
+		t.file.problems[reason], t.problems = p, append(t.problems, p)
+	}
+	p.count++
+}
+
+// add counts the statements of an entry, which share its time. It returns the last query among them, if any.
+func (t *tally) add(e entry) *shape {
+	t.line, t.touched = e.line, t.touched[:0]
+	t.file.longest = max(t.file.longest, len(e.text))
+	t.shaper.Each(e.text, func(text source.Shape, whole bool) {
+		if s := t.find(text, whole, e); s != nil {
+			t.touched = append(t.touched, s)
+		}
+	})
+	var last *shape
+	for _, last = range t.touched {
+		last.totalMS += e.totalMS / float64(len(t.touched))
+		if e.calls < 0 {
+			last.calls++
+		} else {
+			last.calls, last.callsKnown = last.calls+e.calls, true
+		}
+	}
+	return last
+}
+
+var (
+	wrapper  = regexp.MustCompile(`(?i)^(prepare \S+?( ?\(.*?\))? as|declare \S+ [a-z ]*?cursor [a-z ]*?for) ?`)
+	sqlcName = regexp.MustCompile(`^\s*-- name: (\w+) :[a-z]+\s`)
+)
+
+// find returns the record of a query's shape, or nil for a statement that is left out.
+func (t *tally) find(text source.Shape, whole bool, e entry) *shape {
+	if known := t.bySpelling[string(text)]; known != nil && whole {
+		t.statements++
+		return known
+	}
+	first := firstToken(text)
+	if first.Is("prepare", "declare") {
+		if prefix := wrapper.Find(text); prefix != nil && !strings.Contains(string(prefix), "\x00") {
+			return t.find(text[len(prefix):], whole, e)
+		}
+	}
+	switch {
+	case utilityWords.Has(first):
+		t.statements++
+		t.utility++
+	case strings.HasPrefix(e.text, "<insufficient privilege>"):
+		t.skip(e.line, "the server hid the text: export as a role that has pg_read_all_stats")
+	case !startsQuery(first):
+		t.skip(e.line, "the text is not an SQL statement")
+	case !whole || hasEllipsis(text):
+		t.statements++
+		t.file.longestBroken = max(t.file.longestBroken, len(e.text))
+		t.skip(e.line, source.ErrCutShort.Error())
+	case len(t.shapes) >= maxShapes || t.bytes+len(text) > maxShapeBytes:
+		t.statements++
+		t.skip(e.line, fmt.Sprintf("past the limit of %d distinct statements or %d MiB of their text", maxShapes, maxShapeBytes>>20))
+	default:
+		t.statements++
+		return t.create(text, e)
+	}
+	return nil
+}
+
+func firstToken(text source.Shape) source.Token {
+	lexer := source.NewLexer(string(text[:min(len(text), 16)]))
+	return lexer.Next()
+}
+
+func hasEllipsis(text source.Shape) bool {
+	end := string(text[max(0, len(text)-3):])
+	return end == "..." || end == "…"
+}
+
+func (t *tally) create(text source.Shape, e entry) *shape {
+	sql := text.SQL()
+	var key strings.Builder
+	for _, token := range source.Tokens(sql) {
+		if token.Kind == source.Word {
+			token.Text = token.Name()
+		}
+		key.WriteString(token.Text + " ")
+	}
+	s := t.byTokens[key.String()]
+	if s == nil {
+		s = &shape{sql: sql, file: t.file, line: e.line, length: len(e.text)}
+		if match := sqlcName.FindStringSubmatch(e.text); match != nil {
+			s.name = strings.Clone(match[1])
+		}
+		t.byTokens[key.String()], t.shapes = s, append(t.shapes, s)
+	}
+	t.bySpelling[string(text)] = s
+	t.bytes += len(text)
+	return s
+}
+
+// addTo parses each shape once, and appends the queries and the problems to w.
+func (t *tally) addTo(w *Workload) {
+	texts := make([]string, len(t.shapes))
+	for i, s := range t.shapes {
+		texts[i] = s.sql
+	}
+	statements := source.Recorded(texts)
+	for i, s := range t.shapes {
+		if statements[i].Err != nil {
+			s.file.longestBroken = max(s.file.longestBroken, s.length)
+		}
+	}
+	for i, s := range t.shapes {
+		statement := statements[i]
+		statement.Position = source.Position{File: s.file.path, Line: s.line}
+		if statement.Err == nil && s.file.cutsAt(s.length) {
+			statement.Err = source.ErrCutShort
+		}
+		if statement.Err != nil {
+			w.Skipped = append(w.Skipped, statement.Skipped())
+			continue
+		}
+		w.Queries = append(w.Queries, &Query{Statement: statement, Name: s.name, Calls: s.calls, CallsKnown: s.callsKnown, TotalMS: s.totalMS})
+	}
+	for _, p := range t.problems {
+		if p.count > 1 {
+			p.Reason += fmt.Sprintf(" (and %d more in this file)", p.count-1)
+		}
+		w.Skipped = append(w.Skipped, p.Skipped)
+	}
+	w.Utility += t.utility
+}
