@@ -14,6 +14,8 @@ type reader func(text *bufio.Reader, into *tally) error
 var (
 	csvLogLine  = regexp.MustCompile(`(?m)^"?\d{4}-\d\d-\d\d[ T][\d:.]+[^,\n]*,.*,"?[\pL\d]+"?,"?[0-9A-Z]{5}"?,`)
 	jsonLogLine = regexp.MustCompile(`(?m)^\{.*"(error_severity|message|textPayload|log)"\s*:.*\}\s*$`)
+	// workloadKey tells an export or a log from other JSON.
+	workloadKey = regexp.MustCompile(`(?i)"(calls|error_severity)"|LOG: `)
 	jsonStart   = regexp.MustCompile(`^\s*(\{\s*"|\[\s*[{\]])`)
 )
 
@@ -23,7 +25,7 @@ func detect(head string, isSQLName bool) reader {
 	lexer := source.NewLexer(head)
 	first := lexer.Next()
 	commented := first.Kind == source.Comment && !strings.HasPrefix(first.Text, "---")
-	if isSQLName && (commented || startsStatement(first)) || strings.TrimSpace(head) == "" && isSQLName {
+	if isSQLName && (commented || startsStatement(first)) {
 		return nil
 	}
 	switch {

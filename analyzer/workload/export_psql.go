@@ -142,7 +142,11 @@ func readExpandedTable(text *bufio.Reader, into *tally) error {
 		names, values = nil, nil
 	}
 	err := eachLine(text, func(number int, raw []byte) {
-		name, value, found := strings.Cut(strings.Replace(string(raw), "│", "|", 1), "|")
+		line := strings.ReplaceAll(string(raw), "│", "|")
+		if inner, framed := strings.CutPrefix(line, "|"); framed {
+			line = strings.TrimSuffix(inner, "|")
+		}
+		name, value, found := strings.Cut(line, "|")
 		switch {
 		case recordMark.Match(raw):
 			flush()

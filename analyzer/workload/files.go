@@ -2,8 +2,6 @@ package workload
 
 import (
 	"fmt"
-	"math"
-	"strconv"
 	"strings"
 
 	pg "github.com/pganalyze/pg_query_go/v5"
@@ -48,7 +46,7 @@ func (q *Query) annotate() error {
 	for _, comment := range q.Comments {
 		for line := range strings.Lines(comment) {
 			key, value, _ := strings.Cut(strings.TrimLeft(line, " \t*"), ":")
-			if err := q.set(strings.ToLower(key), strings.TrimSpace(value)); err != nil {
+			if err := q.set(strings.ToLower(strings.TrimSpace(key)), strings.TrimSpace(value)); err != nil {
 				return err
 			}
 		}
@@ -59,18 +57,22 @@ func (q *Query) annotate() error {
 func (q *Query) set(key, value string) error {
 	switch key {
 	case "name":
-		name, _, _ := strings.Cut(value, " :")
+		name, _, _ := strings.Cut(strings.ReplaceAll(value, "\t", " "), " :")
 		q.Name = strings.TrimSpace(name)
-	case "calls":
+	case "calls", "total-ms":
 		number, _, _ := strings.Cut(value, " ")
 		if number == "" || !strings.ContainsAny(number[:1], "+-.0123456789") {
 			return nil // Prose, such as "calls: the billing service".
 		}
-		calls, err := strconv.ParseFloat(strings.NewReplacer(",", "", "_", "").Replace(number), 64)
-		if err != nil || calls < 0 || math.IsInf(calls, 0) {
-			return fmt.Errorf(`"-- calls:" needs a number that is not negative, not %q`, number)
+		weight, err := parseDecimal(number, false)
+		switch {
+		case err != nil:
+			return fmt.Errorf(`"-- %s:" needs a number that is not negative, not %q`, key, number)
+		case key == "calls":
+			q.Calls, q.CallsKnown = weight, true
+		default:
+			q.TotalMS = weight
 		}
-		q.Calls, q.CallsKnown = calls, true
 	case "args":
 		q.Args = append(q.Args, splitArgs(value))
 	case "schemagen":

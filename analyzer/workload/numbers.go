@@ -34,7 +34,7 @@ func parseMS(text string, decimalComma bool) (float64, error) {
 		if err != nil {
 			return 0, errNotNumber
 		}
-		return duration.Seconds() * 1000, nil
+		return float64(duration) / float64(time.Millisecond), nil
 	}
 	return parseDecimal(strings.TrimSuffix(text, "ms"), decimalComma)
 }

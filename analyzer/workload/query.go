@@ -34,6 +34,7 @@ func (q *Query) Ignores(id string) bool {
 type Workload struct {
 	Queries []*Query
 	Skipped []source.Skipped
-	// Utility counts the statements left out because no index or table layout bears on them, such as BEGIN and SET.
+	// Utility counts the statements left out because no index or table layout bears on them, such as BEGIN and SET,
+	// and in exports and logs also DDL and reads of the system catalogs.
 	Utility int
 }

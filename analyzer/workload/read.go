@@ -78,27 +78,33 @@ func (r *reading) readFile(input source.Input) error {
 		return err
 	}
 	defer file.Close()
+	return r.read(input.Path, file, input.InFolder)
+}
+
+// read passes over a file that was found in a folder and is neither named as SQL nor an export or log.
+func (r *reading) read(path string, file io.Reader, inFolder bool) error {
 	text, err := decoded(file)
 	if err != nil {
-		return fmt.Errorf("%s: %w", input.Path, err)
+		return fmt.Errorf("%s: %w", path, err)
 	}
 	head, _ := text.Peek(headBytes) // An error comes again when the text is read.
-	isSQLName := source.IsSQL(strings.TrimSuffix(input.Path, ".gz"))
+	isSQLName := source.IsSQL(strings.TrimSuffix(path, ".gz"))
+	isBinary := bytes.IndexByte(bytes.TrimLeft(head, "\x00"), 0) >= 0 // Rotation by truncation leaves NULs at the start.
 	read := detect(string(head), isSQLName)
 	switch {
-	case input.InFolder && !isSQLName && (read == nil || bytes.IndexByte(head, 0) >= 0):
+	case inFolder && !isSQLName && (read == nil || isBinary || jsonStart.Match(head) && !workloadKey.Match(head)):
 		return nil
 	case read == nil:
-		return r.readSQL(input.Path, text)
-	case bytes.IndexByte(bytes.TrimLeft(head, "\x00"), 0) >= 0: // Rotation by truncation leaves NULs at the start.
-		return source.NotText(input.Path)
+		return r.readSQL(path, text)
+	case isBinary:
+		return source.NotText(path)
 	}
-	r.recorded.startFile(input.Path)
+	r.recorded.startFile(path)
 	err = read(text, r.recorded)
 	if errors.Is(err, io.ErrUnexpectedEOF) {
 		r.recorded.skip(r.recorded.line, "the file is cut short after this line")
 	} else if err != nil {
-		return fmt.Errorf("%s: %w", input.Path, err)
+		return fmt.Errorf("%s: %w", path, err)
 	}
 	return nil
 }

@@ -52,6 +52,7 @@ type shape struct {
 	sql, name      string
 	file           *recording
 	line, length   int
+	entries        int
 	calls, totalMS float64
 	callsKnown     bool
 }
@@ -98,6 +99,7 @@ func (t *tally) add(e entry) *shape {
 	})
 	var last *shape
 	for _, last = range t.touched {
+		last.entries++
 		last.totalMS += e.totalMS / float64(len(t.touched))
 		if e.calls < 0 {
 			last.calls++
@@ -177,37 +179,4 @@ func (t *tally) create(text source.Shape, e entry) *shape {
 	t.bySpelling[string(text)] = s
 	t.bytes += len(text)
 	return s
-}
-
-// addTo parses each shape once, and appends the queries and the problems to w.
-func (t *tally) addTo(w *Workload) {
-	texts := make([]string, len(t.shapes))
-	for i, s := range t.shapes {
-		texts[i] = s.sql
-	}
-	statements := source.Recorded(texts)
-	for i, s := range t.shapes {
-		if statements[i].Err != nil {
-			s.file.longestBroken = max(s.file.longestBroken, s.length)
-		}
-	}
-	for i, s := range t.shapes {
-		statement := statements[i]
-		statement.Position = source.Position{File: s.file.path, Line: s.line}
-		if statement.Err == nil && s.file.cutsAt(s.length) {
-			statement.Err = source.ErrCutShort
-		}
-		if statement.Err != nil {
-			w.Skipped = append(w.Skipped, statement.Skipped())
-			continue
-		}
-		w.Queries = append(w.Queries, &Query{Statement: statement, Name: s.name, Calls: s.calls, CallsKnown: s.callsKnown, TotalMS: s.totalMS})
-	}
-	for _, p := range t.problems {
-		if p.count > 1 {
-			p.Reason += fmt.Sprintf(" (and %d more in this file)", p.count-1)
-		}
-		w.Skipped = append(w.Skipped, p.Skipped)
-	}
-	w.Utility += t.utility
 }

@@ -1,0 +1,64 @@
+package workload
+
+import (
+	"fmt"
+	"regexp"
+
+	pg "github.com/pganalyze/pg_query_go/v5"
+
+	"schemagen/analyzer/source"
+)
+
+// addTo parses each shape once, and appends the queries and the problems to w.
+func (t *tally) addTo(w *Workload) {
+	texts := make([]string, len(t.shapes))
+	for i, s := range t.shapes {
+		texts[i] = s.sql
+	}
+	statements := source.Recorded(texts)
+	for i, s := range t.shapes {
+		if statements[i].Err != nil {
+			s.file.longestBroken = max(s.file.longestBroken, s.length)
+		}
+	}
+	for i, s := range t.shapes {
+		statement := statements[i]
+		statement.Position = source.Position{File: s.file.path, Line: s.line}
+		if statement.Err == nil && s.file.cutsAt(s.length) {
+			statement.Err = source.ErrCutShort
+		}
+		if statement.Err != nil {
+			w.Skipped = append(w.Skipped, statement.Skipped())
+			continue
+		}
+		if readsCatalog(statement.Node) {
+			w.Utility += s.entries
+			continue
+		}
+		w.Queries = append(w.Queries, &Query{Statement: statement, Name: s.name, Calls: s.calls, CallsKnown: s.callsKnown, TotalMS: s.totalMS})
+	}
+	for _, p := range t.problems {
+		if p.count > 1 {
+			p.Reason += fmt.Sprintf(" (and %d more in this file)", p.count-1)
+		}
+		w.Skipped = append(w.Skipped, p.Skipped)
+	}
+	w.Utility += t.utility
+}
+
+// catalogName matches the system's tables and views. An application's own may start with pg_ too.
+var catalogName = regexp.MustCompile(`^pg_(stat|statio|replication|available|ts|foreign|publication|subscription)(_|$)|` +
+	`^pg_(am|attrdef|attribute|authid|class|collation|constraint|database|depend|description|enum|extension|index|indexes|inherits|` +
+	`locks|matviews|namespace|proc|range|roles|sequences?|settings|statistic|stats|tables|tablespace|timezone_names|trigger|type|user|views)$`)
+
+// readsCatalog holds for what drivers, psql and monitoring tools ask of the server about itself.
+func readsCatalog(statement *pg.Node) bool {
+	found := false
+	source.Walk(statement, func(node *pg.Node) bool {
+		if table := node.GetRangeVar(); table != nil {
+			found = found || table.Schemaname == "pg_catalog" || table.Schemaname == "information_schema" || catalogName.MatchString(table.Relname)
+		}
+		return !found
+	})
+	return found && statement.GetSelectStmt() != nil
+}
