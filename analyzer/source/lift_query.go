@@ -8,7 +8,7 @@ func (l *lifter) newerQuery() {
 	for i, token := range l.tokens {
 		switch {
 		case token.Kind != Word || l.at(i-1).Is("."):
-		case l.reads(i, "at", "local"):
+		case l.reads(i, "at", "local") && l.endsValueAt(i-1):
 			l.replace(span{i + 1, i + 2}, "TIME ZONE current_setting('TimeZone')")
 		case l.reads(i, "returning", "with", "("):
 			l.returningAliases(i)

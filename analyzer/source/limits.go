@@ -32,6 +32,8 @@ type level struct {
 	operators, relations int
 	// inner is the depth of the deepest brackets in the current expression, and deepest that of any before.
 	inner, deepest int
+	// between is set while the next AND belongs to a BETWEEN.
+	between bool
 }
 
 func (l *level) depth() int { return l.relations + max(l.deepest, l.operators+l.inner) }
@@ -49,9 +51,14 @@ func checkDepth(tokens []Token) error {
 		top := &levels[len(levels)-1]
 		top.inner = max(top.inner, depth)
 	}
-	for _, token := range tokens {
+	for i, token := range tokens {
 		top := &levels[len(levels)-1]
 		switch {
+		case i > 0 && token.Kind == Word && tokens[i-1].Is(".", "as"):
+		case token.Is("between"):
+			top.operators, top.between = top.operators+1, true
+		case token.Is("and") && top.between:
+			top.between = false
 		case token.Is("(", "[", "case"):
 			levels = append(levels, level{})
 		case token.Is(")", "]", "end") && len(levels) > 1:

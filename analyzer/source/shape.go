@@ -185,15 +185,12 @@ func (s *Shaper) squashed(comment Token) {
 
 // isStructural holds for a number that is no value, as in ORDER BY 1 and varchar(20).
 func (s *Shaper) isStructural(number Token, top *group) bool {
-	if top.modifiers {
-		return true
-	}
-	if !top.ordinals || len(number.Text) > 3 || !s.last.Is("by", ",", "(") {
+	if !top.ordinals && !top.modifiers || len(number.Text) > 5 || !s.last.Is("by", ",", "(", "[") {
 		return false
 	}
 	ahead := s.lexer
 	next := ahead.Next()
-	return next.Kind != Symbol || next.Is(",", ")", ";")
+	return next.Kind != Symbol || next.Is(",", ")", "]", ";")
 }
 
 // parameter keeps the tie between the uses of one parameter, as in ($1 IS NULL OR a = $1).

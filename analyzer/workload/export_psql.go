@@ -3,6 +3,7 @@ package workload
 import (
 	"bufio"
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -31,7 +32,7 @@ type psqlTable struct {
 	// start is the line of the row being joined from its lines.
 	start  int
 	fields []string
-	query  cell
+	cells  []cell
 }
 
 func (t *psqlTable) take(number int, line string) {
@@ -39,8 +40,8 @@ func (t *psqlTable) take(number int, line string) {
 	switch {
 	case !t.inBody:
 		header, ok := columnsOf(fields)
-		t.inBody = ok && header.query == t.columns.query
-	case t.query.open:
+		t.inBody = ok && header.query == t.query
+	case t.cells != nil:
 		t.takeAligned(number, fields)
 	case footer.MatchString(line):
 		t.flush()
@@ -56,21 +57,27 @@ func (t *psqlTable) take(number int, line string) {
 
 // takeAligned counts the columns from both ends, since only the query can hold the separator.
 func (t *psqlTable) takeAligned(number int, fields []string) {
-	first := min(t.columns.query, len(fields)-1)
+	first := min(t.query, len(fields)-1)
 	end := first + 1 + max(0, len(fields)-t.count)
-	isFirstLine := !t.query.open
-	t.query.add(strings.Join(fields[first:end], t.separator))
-	if isFirstLine {
-		t.start, t.fields = number, append(fields[:first+1], fields[end:]...)
+	fields = slices.Replace(fields, first, end, strings.Join(fields[first:end], t.separator))
+	if t.start == 0 {
+		t.start, t.cells = number, make([]cell, len(fields))
 	}
-	if !t.query.open {
+	open := false
+	for i := range min(len(fields), len(t.cells)) {
+		if c := &t.cells[i]; c.open || t.start == number {
+			c.add(fields[i])
+			open = open || c.open
+		}
+	}
+	if !open {
 		t.flush()
 	}
 }
 
 // takeUnaligned has no marks to go by: a row goes on until it is whole and the next one starts.
 func (t *psqlTable) takeUnaligned(number int, fields []string) {
-	queryIsLast := t.columns.query == t.count-1
+	queryIsLast := t.query == t.count-1
 	if t.start > 0 && (queryIsLast && t.holds(fields) || !queryIsLast && t.holds(t.fields)) {
 		t.flush()
 	}
@@ -86,11 +93,11 @@ func (t *psqlTable) flush() {
 	if t.start == 0 {
 		return
 	}
-	if t.aligned && len(t.fields) > t.columns.query {
-		t.fields[t.columns.query] = t.query.text.String()
+	for i := range t.cells {
+		t.fields = append(t.fields, t.cells[i].text.String())
 	}
 	t.addRow(t.into, t.start, t.fields, t.separator)
-	t.start, t.query = 0, cell{}
+	t.start, t.fields, t.cells = 0, nil, nil
 }
 
 // cell joins the lines of a value. psql ends a line with + where the value has a line break,
