@@ -19,5 +19,6 @@ func TestCorpusParses(t *testing.T) {
 		if s.Err != nil {
 			t.Errorf("%s: %v", s.Position, s.Err)
 		}
+		checkTree(t, s.SQL)
 	}
 }

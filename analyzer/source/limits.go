@@ -11,7 +11,8 @@ const (
 	MaxStatementBytes = 4 << 20
 	// maxDepth bounds the parse tree's depth: the C parser recurses without checking its stack,
 	// and takes time that grows with size times depth.
-	maxDepth = 1000
+	maxDepth            = 1000
+	maxDepthTimesTokens = 10_000_000
 	// maxParameters is the protocol's own limit.
 	maxParameters = 65535
 )
@@ -75,8 +76,9 @@ func checkDepth(tokens []Token) error {
 	for len(levels) > 1 {
 		closeLevel()
 	}
-	if levels[0].depth() > maxDepth {
-		return fmt.Errorf("the statement nests deeper than the limit of %d levels", maxDepth)
+	limit := min(maxDepth, maxDepthTimesTokens/len(tokens))
+	if levels[0].depth() > limit {
+		return fmt.Errorf("the statement nests deeper than the limit of %d levels for its length", limit)
 	}
 	return nil
 }

@@ -69,7 +69,9 @@ func FuzzRead(f *testing.F) {
 			if (s.Node == nil) == (s.Err == nil) || !strings.HasPrefix(file.Text[s.offset:], s.Text) || s.Line != 1+strings.Count(file.Text[:s.offset], "\n") {
 				t.Errorf("%+v", s)
 			}
-			_, _ = s.Respell(s.SQL)
+			if _, _ = s.Respell(s.SQL); s.Err == nil {
+				checkTree(t, s.SQL)
+			}
 		}
 		shaper.Each(file.Text, func(shape Shape, _ bool) {
 			for _, token := range Tokens(shape.SQL()) {

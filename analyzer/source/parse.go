@@ -24,16 +24,19 @@ func Parse(sql string) (*pg.Node, error) {
 	if err == nil {
 		return node, nil
 	}
-	if wrapped, wrappedErr := parseStatement("SELECT (" + sql + "\n)"); wrappedErr == nil {
+	// The cast is outermost only for an expression that stays within the parentheses.
+	if wrapped, err := parseStatement("SELECT (" + sql + "\n)::t"); err == nil {
 		if targets := wrapped.GetSelectStmt().GetTargetList(); len(targets) == 1 {
-			return targets[0].GetResTarget().GetVal(), nil
+			if cast := targets[0].GetResTarget().GetVal().GetTypeCast(); int(cast.GetLocation()) == len("SELECT (\n)")+len(sql) {
+				return cast.Arg, nil
+			}
 		}
 	}
 	return nil, describe(err, sql, 1)
 }
 
 func parseStatement(sql string) (*pg.Node, error) {
-	tree, err := pg.Parse(sql)
+	tree, err := parseTree(sql)
 	if err != nil {
 		return nil, err
 	}
@@ -44,7 +47,7 @@ func parseStatement(sql string) (*pg.Node, error) {
 }
 
 var (
-	nearToken = regexp.MustCompile(`(?s) at or near "(.*)"$`)
+	quotedPart = regexp.MustCompile(`(?s)( at or near)? "(.*)"`)
 	// secretive matches statements in which a broken quote could leave a password as a bare word.
 	secretive = regexp.MustCompile(`(?i)password|secret|connection|dblink|options|://`)
 )
@@ -60,10 +63,10 @@ func describe(err error, sql string, line int) error {
 		return ErrCutShort
 	}
 	message := failure.Message
-	if match := nearToken.FindStringSubmatch(message); match != nil {
-		lexer := NewLexer(match[1])
-		if near := lexer.Next(); !near.IsName() && near.Kind != Symbol && near.Kind != Parameter || secretive.MatchString(sql) {
-			message = strings.TrimSuffix(message, match[0])
+	if match := quotedPart.FindStringSubmatch(message); match != nil {
+		lexer := NewLexer(match[2])
+		if near := lexer.Next(); !near.IsName() && near.Kind != Symbol && near.Kind != Parameter || len(near.Text) > 64 || secretive.MatchString(sql) {
+			message = strings.Replace(message, match[0], "", 1)
 		}
 	}
 	// The cursor counts characters from 1.

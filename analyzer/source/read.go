@@ -27,8 +27,8 @@ func Recorded(texts []string) []Statement {
 	inParallel(len(texts), func(i int) {
 		s := &statements[i]
 		s.Text = texts[i]
-		if s.parse(true); s.Err != nil && nearToken.MatchString(s.Err.Error()) {
-			s.Err = errors.New(nearToken.ReplaceAllString(s.Err.Error(), ""))
+		if s.parse(true); s.Err != nil && quotedPart.MatchString(s.Err.Error()) {
+			s.Err = errors.New(quotedPart.ReplaceAllString(s.Err.Error(), ""))
 		}
 	})
 	return statements

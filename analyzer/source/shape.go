@@ -96,7 +96,7 @@ func (s *Shaper) take(token Token) {
 		}
 		if s.last.Is("-", "+") && !endsValue(s.beforeLast) {
 			s.out = bytes.TrimSuffix(s.out[:len(s.out)-1], []byte(" "))
-			s.last = Token{Kind: s.beforeLast.Kind, Start: -1, Text: s.beforeLast.Text}
+			token.Start, s.last = s.last.Start, s.beforeLast
 		}
 		s.value(token, 0)
 	case String:
@@ -231,7 +231,7 @@ func (s *Shaper) space(token Token) {
 		return
 	}
 	before := s.out[len(s.out)-1]
-	apart := token.Start > s.last.End() || s.last.Start < 0 || token.Kind != Symbol && s.last.Kind != Symbol
+	apart := token.Start > s.last.End() || token.Kind != Symbol && s.last.Kind != Symbol
 	if before == ',' || apart && before != '(' && before != '[' {
 		s.out = append(s.out, ' ')
 	}

@@ -1,8 +1,6 @@
 package source
 
 import (
-	"errors"
-	"fmt"
 	"regexp"
 	"strings"
 )
@@ -21,13 +19,17 @@ type splitter struct {
 	// ended is the offset after the last semicolon.
 	ended int
 	open  pending
+	// abandoned counts the open quotes met so far.
+	abandoned int
 }
 
 // pending is what the splitter knows of the statement that it is in.
 type pending struct {
 	first, last Token
-	comments    []string
-	words       int
+	// suspect is the first quote that runs over what looks like the end of a statement.
+	suspect  Token
+	comments []string
+	words    int
 	// creates is the kind of object after CREATE [OR REPLACE].
 	creates Token
 	// parens counts open parentheses, and blocks the open BEGIN ATOMIC and CASE.
@@ -37,17 +39,13 @@ type pending struct {
 	values bool
 }
 
-var (
-	nameComment = regexp.MustCompile(`^(--|/\*)\s*name:\s*\S`)
-	nameLine    = regexp.MustCompile(`\n-- name: \S`)
-	resumeAfter = regexp.MustCompile(`;[ \t]*\r?\n`)
-)
+var nameComment = regexp.MustCompile(`^(--|/\*)\s*name:\s*\S`)
 
 func split(file File, named bool) []Statement {
 	s := splitter{Lexer: NewLexer(file.Text), path: file.Path, named: named, line: 1}
 	for token := s.Next(); token.Kind != End; token = s.Next() {
 		switch {
-		case token.Kind == Unterminated, s.swallowsQuery(token):
+		case token.Kind == Unterminated, (token.Kind == String || token.Kind == QuotedName) && s.overruns(token):
 			s.abandon(token)
 		case token.Kind == Comment:
 			s.comment(token)
@@ -128,31 +126,6 @@ func (s *splitter) skipBlanks(at int) int {
 	return len(s.text) - len(strings.TrimLeft(s.text[at:], " \t"))
 }
 
-// swallowsQuery holds for a quote that only the quote of a later query closes.
-func (s *splitter) swallowsQuery(token Token) bool {
-	return s.named && (token.Kind == String || token.Kind == QuotedName) &&
-		strings.Contains(token.Text, "\n") && nameLine.MatchString(token.Text)
-}
-
-// abandon reports the statement that an open quote is in, and goes on where the next one seems to start.
-func (s *splitter) abandon(token Token) {
-	end := len(token.Text)
-	if match := resumeAfter.FindStringIndex(token.Text); match != nil {
-		end = match[0]
-	}
-	if match := nameLine.FindStringIndex(token.Text[:end]); match != nil {
-		end = match[0]
-	}
-	token.Text = token.Text[:end]
-	s.at = token.End()
-	s.add(token)
-	s.finish(ErrCutShort)
-}
-
-// ErrCutShort is the Err of a statement that ends too early, or inside a quote, a comment or parentheses.
-var ErrCutShort = errors.New("the statement is cut short, or a quote, comment or parenthesis is never closed " +
-	"(in text copied from a server, raise track_activity_query_size)")
-
 func (s *splitter) finish(err error) {
 	p := s.open
 	s.open, s.ended = pending{}, s.at
@@ -176,51 +149,4 @@ func (s *splitter) finish(err error) {
 		statement.CopyData, statement.Err = s.copyData()
 	}
 	s.statements = append(s.statements, statement)
-}
-
-// copyData moves past the rows of COPY ... FROM stdin.
-func (s *splitter) copyData() (string, error) {
-	if s.named {
-		return "", nil
-	}
-	start := s.lineEnd(s.at)
-	for at := start; ; {
-		length := strings.Index(s.text[at:], "\n\\.")
-		if length < 0 {
-			return "", errors.New(`no line with \. ends the data of this COPY`)
-		}
-		if at += length + 3; s.lineEnd(at) == at {
-			s.at = at
-			_, data, _ := strings.Cut(s.text[start:at-2], "\n")
-			return data, nil
-		}
-	}
-}
-
-// command handles a psql command, which runs to the end of its line.
-func (s *splitter) command(backslash Token) {
-	line := s.text[backslash.Start:s.lineEnd(backslash.Start)]
-	name := s.text[backslash.End():s.skip(backslash.End(), classLetter)]
-	inStatement := s.open.first.Kind != End
-	if name == "" && inStatement {
-		if s.byteAt(s.at) != ';' {
-			s.add(backslash)
-		}
-		return
-	}
-	s.at = backslash.Start + len(line)
-	switch name {
-	case "g", "gx", "gset", "gdesc", "watch", "crosstabview":
-		s.finish(nil)
-	case "gexec":
-		s.finish(errors.New(`the statements that \gexec would run are not known`))
-	case "i", "ir", "include", "include_relative":
-		s.finish(nil)
-		s.add(Token{Kind: Symbol, Start: backslash.Start, Text: line})
-		s.finish(fmt.Errorf(`\%s is not followed: give that file as an input too`, name))
-	case "copy":
-		if strings.Contains(strings.ToLower(line), "from stdin") {
-			_, _ = s.copyData() // Rows without an end are reported when they fail to parse.
-		}
-	}
 }

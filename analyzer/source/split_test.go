@@ -55,10 +55,10 @@ func TestSplitGoesOn(t *testing.T) {
 		{Schema, "\\i more.sql\nselect 'x' \\gexec\n", []string{`1 error: \i is not followed: give that file as an input too`, `2 error: the statements that \gexec would run are not known`}},
 		{Schema, "create table t (a int;\nselect 1;", []string{"1 " + cutShort, "2 select 1"}},
 		{Schema, "select 'a;\nselect 1;\nselect $$ b;\nselect 2;", []string{"1 " + cutShort, "2 select 1", "3 " + cutShort, "4 select 2"}},
-		{Schema, "select 1;\n/* open\nselect 2;\nselect 3;", []string{"1 select 1", "2 " + cutShort, "4 select 3"}},
+		{Schema, "select 1;\n/* open\nselect 2;\nselect 3;", []string{"1 select 1", "2 " + cutShort, "3 select 2", "4 select 3"}},
 		{Queries, "-- name: A :one\nselect 1\n\n-- name: B :one\nselect 2", []string{"2 select 1", "5 select 2"}},
 		{Queries, "-- name: A :one\nselect 'a\n-- name: B :one\nselect 'b';", []string{"2 " + cutShort, "4 select 'b'"}},
-		{Queries, "select a from t where b in ('a','b\nselect 'c';\nselect 'd';\n", []string{"1 " + cutShort, "3 select 'd'"}},
+		{Queries, "select a from t where b in ('a','b\nselect 'c';\nselect 'd';\n", []string{"1 " + cutShort, "2 select 'c'", "3 select 'd'"}},
 		{Queries, "select a from t where b = 'a;\nselect 'c';\nselect 'd';\n", []string{"1 " + cutShort, "2 select 'c'", "3 select 'd'"}},
 		{Queries, "select 1,\n2 from from;", []string{`1 error: syntax error at or near "from" (line 2)`}},
 	} {

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	pg "github.com/pganalyze/pg_query_go/v5"
+	"google.golang.org/protobuf/proto"
 )
 
 func TestParseAndDeparse(t *testing.T) {
@@ -35,5 +36,31 @@ func TestWalkReachesEveryTable(t *testing.T) {
 	})
 	if got := strings.Join(tables, ""); got != "cdefab" {
 		t.Error(got)
+	}
+}
+
+// checkTree compares the fast way to a tree with the parser's own.
+func checkTree(t *testing.T, sql string) {
+	t.Helper()
+	want, wantErr := pg.Parse(sql)
+	got, err := parseTree(sql)
+	if (err == nil) != (wantErr == nil) || err == nil && !proto.Equal(got, want) {
+		t.Errorf("%s:\ngot  %v, %v\nwant %v, %v", sql, got, err, want, wantErr)
+	}
+}
+
+func TestTreesEqualTheParsersOwn(t *testing.T) {
+	for _, sql := range []string{
+		"SELECT DISTINCT 0, -1, - 2, -(3), - -0, +0, -0x1F, -1_000, 0x0, -2147483648, -1.5, true, false, NULL, b'1', ''",
+		"SELECT -7, 0, a::int[], b::text[3]",
+		"SELECT a::int[0]", "SELECT a::int[][]", "SELECT a::int ARRAY",
+		`SELECT E'a\\ \n \x01 "é" <>\U0001F600', "a""b", interval '1' second(0)`,
+		"CREATE SEQUENCE s INCREMENT -1 MINVALUE -5 MAXVALUE 0 NO CYCLE",
+		"ALTER TABLE t ALTER a SET STATISTICS -1, SET (x = -1)",
+		"FETCH BACKWARD 3 FROM c",
+		"CREATE AGGREGATE a (int) (sfunc = f, stype = int)",
+		"SELECT * FROM f(1) x, ROWS FROM (g(), h()) y FOR UPDATE SKIP LOCKED",
+	} {
+		checkTree(t, sql)
 	}
 }

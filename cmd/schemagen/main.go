@@ -54,6 +54,7 @@ func newRoot() *cobra.Command {
 		newTest(),
 		newTemplates(),
 		newPatterns(),
+		newCapture(),
 	)
 	return root
 }

@@ -1,0 +1,155 @@
+package source
+
+import (
+	"reflect"
+	"strconv"
+	"strings"
+
+	pg "github.com/pganalyze/pg_query_go/v5"
+)
+
+// parseTree gives what pg.Parse gives, several times faster: the C parser writes JSON far more
+// quickly than protobuf. Where the JSON does not tell all, protobuf is used after all.
+func parseTree(sql string) (*pg.ParseResult, error) {
+	text, err := pg.ParseToJSON(sql)
+	if err != nil {
+		return nil, err
+	}
+	tree := &pg.ParseResult{}
+	d := treeDecoder{rest: text, sql: sql}
+	if d.message(reflect.ValueOf(tree).Elem(), resultLayout()); d.unsure {
+		return pg.Parse(sql)
+	}
+	return tree, nil
+}
+
+// treeDecoder reads the parser's JSON, which has no blanks.
+type treeDecoder struct {
+	rest, sql string
+	unsure    bool
+	// untold is an integer that the JSON left out, as it does with 0 and all below.
+	untold *pg.Integer
+}
+
+func (d *treeDecoder) message(message reflect.Value, l *layout) {
+	fields := l.fields()
+	for d.rest = d.rest[1:]; !d.unsure && d.more('}'); {
+		name := d.until('"', 1)
+		d.rest = d.rest[len(`":`):]
+		f := fields[name]
+		if f == nil {
+			d.unsure = true
+			return
+		}
+		target := message.Field(f.index)
+		if f.choice != nil {
+			choice := reflect.New(f.choice)
+			target.Set(choice)
+			target = choice.Elem().Field(0)
+		}
+		d.value(target, f)
+	}
+	if l.holdsIntegers {
+		d.settle(message.Addr().Interface())
+	}
+}
+
+func (d *treeDecoder) value(target reflect.Value, f *field) {
+	switch kind := target.Kind(); {
+	case kind == reflect.Pointer && d.rest[0] == '{':
+		message := reflect.New(f.child.message)
+		target.Set(message)
+		d.message(message.Elem(), f.child)
+	case kind == reflect.Slice && f.child != nil:
+		for d.rest = d.rest[1:]; !d.unsure && d.more(']'); {
+			n := target.Len()
+			target.Grow(1)
+			target.SetLen(n + 1)
+			d.value(target.Index(n), f)
+		}
+	case kind == reflect.String && d.rest[0] == '"':
+		target.SetString(d.text())
+	case f.enum != nil:
+		target.SetInt(f.enum()[d.until('"', 1)])
+		d.rest = d.rest[1:]
+	case kind == reflect.Bool:
+		target.SetBool(d.scalar() == "true")
+	case kind == reflect.Int32:
+		number, err := strconv.ParseInt(d.scalar(), 10, 32)
+		target.SetInt(number)
+		d.unsure = err != nil
+	default:
+		d.unsure = true
+	}
+}
+
+// settle finds the integers that the JSON left out, in the places where they are common.
+func (d *treeDecoder) settle(message any) {
+	switch m := message.(type) {
+	case *pg.Integer:
+		if m.Ival == 0 {
+			d.unsure, d.untold = d.unsure || d.untold != nil, m
+		}
+	case *pg.A_Const:
+		if d.untold != nil && d.untold == m.GetIval() && m.Location >= 0 {
+			lexer := Lexer{text: d.sql, at: int(m.Location) + 1}
+			if number, err := strconv.ParseInt(d.sql[m.Location:lexer.skip(lexer.at, classDigit|classLetter)], 10, 32); err == nil && number <= 0 {
+				d.untold.Ival, d.untold = int32(number), nil
+			}
+		}
+	case *pg.TypeName:
+		if d.untold != nil && len(m.ArrayBounds) == 1 && d.untold == m.ArrayBounds[0].GetInteger() && m.Location >= 0 {
+			// The bound is -1 for "[]" and for ARRAY, and 0 only for "[0]".
+			if _, bound, _ := strings.Cut(d.sql[m.Location:], "["); strings.HasPrefix(bound, "]") {
+				d.untold.Ival, d.untold = -1, nil
+			}
+		}
+	case *pg.ParseResult:
+		d.unsure = d.unsure || d.untold != nil
+	}
+}
+
+// more steps over a comma, or over the bracket that ends an object or array.
+func (d *treeDecoder) more(end byte) bool {
+	c := d.rest[0]
+	if c == ',' || c == end {
+		d.rest = d.rest[1:]
+	}
+	return c != end
+}
+
+// until returns the text from an offset up to a character, and stops at that character.
+func (d *treeDecoder) until(c byte, from int) string {
+	end := from + strings.IndexByte(d.rest[from:], c)
+	text := d.rest[from:end]
+	d.rest = d.rest[end:]
+	return text
+}
+
+func (d *treeDecoder) scalar() string {
+	end := 0
+	for d.rest[end] != ',' && d.rest[end] != '}' {
+		end++
+	}
+	text := d.rest[:end]
+	d.rest = d.rest[end:]
+	return text
+}
+
+// text copies a string, so that the tree does not keep the JSON in memory.
+func (d *treeDecoder) text() string {
+	end, escaped := 1, false
+	for ; d.rest[end] != '"'; end++ {
+		if d.rest[end] == '\\' {
+			end, escaped = end+1, true
+		}
+	}
+	quoted := d.rest[:end+1]
+	d.rest = d.rest[end+1:]
+	if !escaped {
+		return strings.Clone(quoted[1:end])
+	}
+	text, err := strconv.Unquote(quoted)
+	d.unsure = err != nil
+	return text
+}
