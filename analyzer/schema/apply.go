@@ -97,7 +97,11 @@ func (r *replay) try(statement source.Statement) *fault {
 		r.unreadable(statement.Err.Error())
 		return nil
 	}
-	return catch(func() { r.run(statement.Node) })
+	problem := catch(func() { r.run(statement.Node) })
+	if problem == nil && statement.Lifted.Approximate && r.subject != nil && r.subject.Verbatim == "" {
+		r.skip("an expression uses syntax newer than PostgreSQL 16, and was read only in part", r.subject)
+	}
+	return problem
 }
 
 func (r *replay) touch(table *Table) { r.touched = append(r.touched, table) }

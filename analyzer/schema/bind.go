@@ -19,6 +19,17 @@ func (e *Expr) SQL() string {
 	return sql
 }
 
+// Operand is SQL in parentheses, unless it needs none anywhere.
+func (e *Expr) Operand() string {
+	node := e.node()
+	call := node.GetFuncCall()
+	if node.GetAConst() != nil || node.GetTypeCast() != nil || node.GetSqlvalueFunction() != nil || node.GetAArrayExpr() != nil ||
+		call != nil && call.Funcformat != pg.CoercionForm_COERCE_SQL_SYNTAX {
+		return e.SQL()
+	}
+	return "(" + e.SQL() + ")"
+}
+
 func (e *Expr) node() *pg.Node {
 	if e == nil {
 		return nil

@@ -24,6 +24,8 @@ type Catalog struct {
 	Publications      []*Publication
 	Imports           []*Import
 	DefaultPrivileges []*DefaultPrivileges
+	// Roles are those that the files create.
+	Roles []string
 	// Others are the objects that are kept as written, such as aggregates and collations.
 	Others []*Other
 

@@ -143,17 +143,10 @@ func (r *replay) addIndex(index *Index) {
 }
 
 func (r *replay) chooseIndexName(index *Index) string {
-	if index.Constraint == nil {
-		return chooseName(index.Table.Name, index.columnNames, "idx", r.relationExists)
-	}
-	taken := func(name Name) bool { return r.relationExists(name) || r.constraintExists(name) }
-	switch index.Constraint.Kind {
-	case PrimaryKey:
-		return chooseName(index.Table.Name, nil, "pkey", taken)
-	case Exclusion:
-		return chooseName(index.Table.Name, index.columnNames, "excl", taken)
-	}
-	return chooseName(index.Table.Name, index.columnNames, "key", taken)
+	columns, label := index.nameParts(index.columnNames)
+	return chooseName(index.Table.Name, columns, label, func(name Name) bool {
+		return r.relationExists(name) || index.Constraint != nil && r.constraintExists(name)
+	})
 }
 
 // copyIndex builds an index like another under an implicit name.

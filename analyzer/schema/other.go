@@ -15,7 +15,7 @@ func kindName(kind pg.ObjectType) string {
 }
 
 // keepAsWritten keeps the objects that no pattern looks into, but that a printed schema needs.
-// Any other statement, such as DML or CREATE ROLE, leaves the schema as it is.
+// Any other statement, such as DML, leaves the schema as it is.
 func (r *replay) keepAsWritten(node *pg.Node) {
 	var kind pg.ObjectType
 	var name Name
@@ -39,6 +39,14 @@ func (r *replay) keepAsWritten(node *pg.Node) {
 		kind, name = pg.ObjectType_OBJECT_FDW, Name{Name: n.CreateFdwStmt.Fdwname}
 	case *pg.Node_CreateEventTrigStmt:
 		kind, name = pg.ObjectType_OBJECT_EVENT_TRIGGER, Name{Name: n.CreateEventTrigStmt.Trigname}
+	case *pg.Node_CreateRoleStmt:
+		r.Roles = including(r.Roles, n.CreateRoleStmt.Role)
+		return
+	case *pg.Node_DropRoleStmt:
+		for _, role := range r.roleNames(n.DropRoleStmt.Roles) {
+			r.Roles = without(r.Roles, role)
+		}
+		return
 	case *pg.Node_DropOwnedStmt:
 		r.skip("DROP OWNED is not followed, as the files do not show all that a role owns")
 		return

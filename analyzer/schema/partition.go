@@ -1,7 +1,6 @@
 package schema
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
@@ -140,8 +139,7 @@ func (r *replay) rebuildIndexes(column *Column) {
 		if !ok || index.Parent != nil {
 			continue
 		}
-		names := mapped(index.Keys, func(key IndexKey) string { return cmp.Or(key.Column, outputName(key.Expr.node()), "expr") })
-		index.columnNames = distinctNames(append(names, index.Include...))
+		index.columnNames = index.currentColumnNames()
 		copies := index.attached
 		index.attached = nil
 		dropEach(r, copies)

@@ -68,6 +68,8 @@ type Table struct {
 	// Query defines a view or materialized view; ReadsFrom lists the relations that it names.
 	Query     *Expr
 	ReadsFrom []*Table
+	// Verbatim is the CREATE statement of a view whose Query is only close to what it says.
+	Verbatim string
 	// Server is a foreign table's server.
 	Server *Server
 	// ColumnsUnknown is set where the files do not list them, as after IMPORT FOREIGN SCHEMA.

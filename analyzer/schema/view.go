@@ -27,6 +27,9 @@ func (r *replay) createView(statement *pg.ViewStmt) {
 
 func (r *replay) defineView(view *Table, query *pg.Node, names []string) {
 	view.epoch++
+	if view.Verbatim = ""; r.statement.Lifted.Approximate {
+		view.Verbatim = r.statement.Text
+	}
 	b := binder{replay: r, by: view}
 	view.Query = &Expr{copyNode(query)}
 	outputs := derivedItem("", b.query(view.Query.Node.GetSelectStmt(), nil), names)

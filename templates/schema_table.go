@@ -1,0 +1,134 @@
+package templates
+
+import (
+	"slices"
+	"strings"
+
+	"schemagen/analyzer/quote"
+	"schemagen/analyzer/schema"
+)
+
+// ExistingIndex is an index of the catalog, to be printed in full.
+type ExistingIndex struct {
+	*schema.Index
+	// Yugabyte selects YSQL.
+	Yugabyte bool
+}
+
+var yugabyteMethods = map[string]string{"gin": "ybgin", "hnsw": "ybhnsw"}
+
+// Spec is the index in the form that index-keys takes.
+func (e ExistingIndex) Spec() Index {
+	spec := Index{Name: e.Name, Table: e.Table.Name, Unique: e.Unique, Include: e.Include, Yugabyte: e.Yugabyte, Keys: keySpecs(e.Keys)}
+	if method, ok := yugabyteMethods[e.Method]; ok && e.Yugabyte {
+		spec.Method = method
+	} else if e.Method != "btree" {
+		spec.Method = e.Method
+	}
+	return spec
+}
+
+// Parameters are the storage parameters that the dialect takes.
+func (e ExistingIndex) Parameters() []schema.Option {
+	if !e.Yugabyte || e.Method == "hnsw" {
+		return e.Options
+	}
+	return slices.DeleteFunc(slices.Clone(e.Options), func(option schema.Option) bool { return !isYugabyteOption(option) })
+}
+
+func isYugabyteOption(option schema.Option) bool {
+	return strings.HasPrefix(option.Name, "coloc") || strings.HasPrefix(option.Name, "yb_")
+}
+
+func keySpecs(keys []schema.IndexKey) []IndexKey {
+	specs := make([]IndexKey, len(keys))
+	for i, key := range keys {
+		specs[i] = IndexKey{
+			Column: key.Column, Expression: key.Expr.SQL(), Collation: key.Collation, Opclass: key.Opclass,
+			Descending: key.Descending, NullsFirst: key.NullsFirst, Hash: key.Hash,
+		}
+		if len(key.OpclassOptions) > 0 {
+			specs[i].Opclass += " (" + parameters(key.OpclassOptions) + ")"
+		}
+	}
+	return specs
+}
+
+// parameters is a list of storage parameters, whose names may have a prefix, as in toast.fillfactor.
+func parameters(options []schema.Option) string {
+	items := make([]string, len(options))
+	for i, option := range options {
+		name := quote.Ident(option.Name)
+		if prefix, rest, ok := strings.Cut(option.Name, "."); ok {
+			name = quote.Qualified(prefix, rest)
+		}
+		items[i] = name + " = " + quote.Literal(option.Value)
+	}
+	return strings.Join(items, ", ")
+}
+
+// Existing prepares one of the relation's indexes for existing-index-body.
+func (r Relation) Existing(index *schema.Index) ExistingIndex {
+	return ExistingIndex{index, r.Yugabyte}
+}
+
+// Key prepares one key of an exclusion constraint for index-keys.
+func (r Relation) Key(key schema.IndexKey) Index { return r.Keys([]schema.IndexKey{key}) }
+
+// Keys prepares a partition key for index-keys.
+func (Relation) Keys(keys []schema.IndexKey) Index { return Index{Keys: keySpecs(keys)} }
+
+// Parameters are the table's storage parameters. A colocated table says so, since its keys
+// mean something else in another kind of database.
+func (r Relation) Parameters() []schema.Option {
+	options := r.Table.Options
+	if !r.Yugabyte || r.Table.Kind == schema.View {
+		return options
+	}
+	options = slices.DeleteFunc(slices.Clone(options), func(option schema.Option) bool { return !isYugabyteOption(option) })
+	if r.Table.Colocated && r.Table.Tablegroup == "" && len(options) == 0 {
+		options = append(options, schema.Option{Name: "colocation", Value: "true"})
+	}
+	return options
+}
+
+// HasDefault reports whether a column's default stands in this statement.
+func (r Relation) HasDefault(column *schema.Column) bool { return slices.Contains(r.Defaults, column) }
+
+// Inline returns the constraints that stand inside CREATE TABLE, keys first.
+func (r Relation) Inline() []*schema.Constraint {
+	inline := slices.DeleteFunc(slices.Clone(r.Constraints), r.standsApart)
+	order := []schema.ConstraintKind{schema.PrimaryKey, schema.Unique, schema.Exclusion, schema.Check, schema.ForeignKey}
+	slices.SortStableFunc(inline, func(a, b *schema.Constraint) int { return slices.Index(order, a.Kind) - slices.Index(order, b.Kind) })
+	return inline
+}
+
+// Apart returns the constraints that follow CREATE TABLE.
+func (r Relation) Apart() []*schema.Constraint {
+	return slices.DeleteFunc(slices.Clone(r.Constraints), func(c *schema.Constraint) bool { return !r.standsApart(c) })
+}
+
+func (r Relation) standsApart(constraint *schema.Constraint) bool {
+	// CREATE TABLE validates what it is given, and merges a key with another that is like it.
+	repeats := func(other *schema.Constraint) bool {
+		return other != constraint && other.Index != nil && slices.Equal(other.Columns, constraint.Columns)
+	}
+	return constraint.NotValid || r.Refusal(constraint) != "" || r.NeedsOwnIndex(constraint) ||
+		constraint.Index != nil && constraint.Kind != schema.PrimaryKey && slices.ContainsFunc(r.Constraints, repeats)
+}
+
+// NeedsOwnIndex holds for a unique constraint on YugabyteDB, whose order only an index can state.
+func (r Relation) NeedsOwnIndex(constraint *schema.Constraint) bool {
+	return r.Yugabyte && constraint.Kind == schema.Unique && r.Table.PartitionKey == nil
+}
+
+// Refusable is an index, constraint or trigger.
+type Refusable interface{ Refusal() string }
+
+// Refusal says why the dialect would not create a part, or is empty.
+func (r Relation) Refusal(part Refusable) string {
+	if !r.Yugabyte {
+		return ""
+	}
+	return part.Refusal()
+}
