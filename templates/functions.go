@@ -35,16 +35,19 @@ func functions(root *template.Template) template.FuncMap {
 		}
 	}
 	maps.Copy(all, template.FuncMap{
-		"step":     start("transaction", transactionLockTimeout),
-		"alone":    start("alone", concurrentLockTimeout),
-		"down":     func() string { return downMark },
-		"ident":    quote.Ident,
-		"idents":   idents,
-		"literal":  quote.Literal,
-		"dollar":   quote.Dollar,
-		"regclass": quote.Regclass,
-		"line":     Comment,
-		"name":     Name,
+		"step":       start("transaction", transactionLockTimeout),
+		"alone":      start("alone", concurrentLockTimeout),
+		"down":       func() string { return downMark },
+		"ident":      quote.Ident,
+		"idents":     idents,
+		"literal":    quote.Literal,
+		"dollar":     quote.Dollar,
+		"line":       Comment,
+		"name":       Name,
+		"role":       roleSQL,
+		"privileges": privileges,
+		"parameters": parameters,
+		"regclass":   quote.Regclass,
 		"include": func(name string, data any) (string, error) {
 			defer depth.Add(-1)
 			if depth.Add(1) > maxIncludes {

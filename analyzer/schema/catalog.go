@@ -36,9 +36,8 @@ type Catalog struct {
 	types      map[Name]*UserType
 	statistics map[Name]*Statistics
 	overloads  map[Name][]*Function
-	// constraintNames counts the constraints of each name in a schema, which the server
-	// consults when it makes up a name.
-	constraintNames map[Name]int
+	// constraints holds those of each name in a schema, which the server consults when it makes up a name.
+	constraints map[Name][]*Constraint
 	// created numbers objects in the order of their creation.
 	created int
 
@@ -48,14 +47,14 @@ type Catalog struct {
 // New returns the catalog of an empty database.
 func New() *Catalog {
 	return &Catalog{
-		schemas:         map[string]*Schema{publicSchema: {Name: publicSchema}},
-		tables:          map[Name]*Table{},
-		indexes:         map[Name]*Index{},
-		sequences:       map[Name]*Sequence{},
-		types:           map[Name]*UserType{},
-		statistics:      map[Name]*Statistics{},
-		overloads:       map[Name][]*Function{},
-		constraintNames: map[Name]int{},
+		schemas:     map[string]*Schema{publicSchema: {Name: publicSchema}},
+		tables:      map[Name]*Table{},
+		indexes:     map[Name]*Index{},
+		sequences:   map[Name]*Sequence{},
+		types:       map[Name]*UserType{},
+		statistics:  map[Name]*Statistics{},
+		overloads:   map[Name][]*Function{},
+		constraints: map[Name][]*Constraint{},
 	}
 }
 

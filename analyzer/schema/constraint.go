@@ -14,7 +14,7 @@ func (t *Table) Constraint(name string) *Constraint {
 func (c *Constraint) identify() Dependent { return Dependent{string(c.Kind), c.Name, c.Table} }
 
 func (c *Constraint) remove(r *replay) {
-	r.constraintNames[c.fullName()]--
+	r.moveConstraint(c, Name{})
 	if c.domain != nil {
 		c.domain.Checks = without(c.domain.Checks, c)
 		return
@@ -45,7 +45,7 @@ func (c *Constraint) fullName() Name {
 
 func (r *replay) enlist(constraint *Constraint) {
 	r.number(constraint)
-	r.constraintNames[constraint.fullName()]++
+	r.constraints[constraint.fullName()] = append(r.constraints[constraint.fullName()], constraint)
 	if constraint.domain != nil {
 		constraint.domain.Checks = append(constraint.domain.Checks, constraint)
 	} else {
@@ -54,9 +54,16 @@ func (r *replay) enlist(constraint *Constraint) {
 }
 
 func (r *replay) setConstraintName(constraint *Constraint, name string) {
-	r.constraintNames[constraint.fullName()]--
+	r.moveConstraint(constraint, Name{constraint.fullName().Schema, name})
 	constraint.Name = name
-	r.constraintNames[constraint.fullName()]++
+}
+
+// moveConstraint files a constraint under the name that it is about to have, or under none.
+func (r *replay) moveConstraint(constraint *Constraint, to Name) {
+	from := constraint.fullName()
+	if r.constraints[from] = without(r.constraints[from], constraint); to != (Name{}) {
+		r.constraints[to] = append(r.constraints[to], constraint)
+	}
 }
 
 // declared is a constraint as a statement gives it, with a column's name and trailing attributes filled in.

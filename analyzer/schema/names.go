@@ -40,7 +40,7 @@ func chooseName(table Name, columns []string, label string, taken func(Name) boo
 	return name
 }
 
-func (c *Catalog) constraintExists(name Name) bool { return c.constraintNames[name] > 0 }
+func (c *Catalog) constraintExists(name Name) bool { return len(c.constraints[name]) > 0 }
 
 // distinctNames numbers the repeats among the names of an index's columns.
 func distinctNames(names []string) []string {

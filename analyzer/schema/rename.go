@@ -141,7 +141,6 @@ func (r *replay) moveTable(table *Table, to Name) {
 
 func (r *replay) moveConstraints(constraints []*Constraint, schema string) {
 	for _, constraint := range constraints {
-		r.constraintNames[constraint.fullName()]--
-		r.constraintNames[Name{schema, constraint.Name}]++
+		r.moveConstraint(constraint, Name{schema, constraint.Name})
 	}
 }

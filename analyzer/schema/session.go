@@ -30,8 +30,8 @@ type session struct {
 	// lasting is what the settings go back to when the transaction ends.
 	lasting   settings
 	temporary []*Table
-	// depth counts the DO blocks and function calls that are running.
-	depth int
+	// progress is set while a DO block or function runs.
+	progress *progress
 }
 
 // databaseSettings are the search paths that new sessions start with.

@@ -62,8 +62,10 @@ type Table struct {
 	PartitionOf  *Table
 	Bound        *Bound
 	Partitions   []*Table
-	Inherits     []*Table
-	Heirs        []*Table
+	// RuntimePartitions is set where the files also make partitions whose names or bounds depend on when they run.
+	RuntimePartitions bool
+	Inherits          []*Table
+	Heirs             []*Table
 
 	// Query defines a view or materialized view; ReadsFrom lists the relations that it names.
 	Query     *Expr
