@@ -30,13 +30,13 @@ func (Relation) Template() string { return "schema-table.tmpl" }
 // SchemaSQL prints a catalog as a script that builds it in an empty database.
 func (s *Set) SchemaSQL(catalog *schema.Catalog) (string, error) {
 	sql, err := s.Text(Schema{catalog})
-	return withoutPasswords(sql) + "\n", err
+	return WithoutPasswords(sql) + "\n", err
 }
 
 // TableSQL prints one relation with its constraints, indexes, triggers, policies and grants.
 func (s *Set) TableSQL(catalog *schema.Catalog, table *schema.Table) (string, error) {
 	sql, err := s.Text(Relation{table.Parts(), catalog.Yugabyte})
-	return withoutPasswords(sql), err
+	return WithoutPasswords(sql), err
 }
 
 // Function bodies and views hold connection strings for dblink, as keywords or as a URL.
@@ -47,7 +47,8 @@ var (
 	connectionKey    = regexp.MustCompile(`(?i)\b(dbname|host|hostaddr)\s*=`)
 )
 
-func withoutPasswords(sql string) string {
+// WithoutPasswords blanks the passwords in connection strings.
+func WithoutPasswords(sql string) string {
 	if !strings.Contains(sql, "://") && !connectionKey.MatchString(sql) {
 		return sql
 	}

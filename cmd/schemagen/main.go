@@ -53,6 +53,7 @@ func newRoot() *cobra.Command {
 		newGenerate(),
 		newTest(),
 		newTemplates(),
+		newSchema(),
 		newPatterns(),
 		newCapture(),
 	)

@@ -24,6 +24,9 @@ type Config struct {
 	Skip      []string  `yaml:"skip"`
 	Allow     []string  `yaml:"allow"`
 	Now       time.Time `yaml:"now"`
+	// Colocated and DefaultSharding describe a YugabyteDB database where its files do not.
+	Colocated       bool   `yaml:"colocated"`
+	DefaultSharding string `yaml:"default-sharding"`
 	// Dismiss maps the id of a finding that is never to be shown or written to the reason.
 	Dismiss map[string]string `yaml:"dismiss"`
 

@@ -25,8 +25,8 @@ type Inputs struct {
 	Stats     stats.Stats
 	Templates *templates.Set
 
-	gaps     []source.Skipped
-	yugabyte bool
+	gaps                                []source.Skipped
+	yugabyte, colocated, rangeByDefault bool
 }
 
 // Load reads and parses the files that a config names. The workload may be absent.
@@ -38,7 +38,9 @@ func Load(cfg config.Config) (*Inputs, error) {
 	if err != nil {
 		return nil, err
 	}
-	in := &Inputs{Workload: &workload.Workload{}, Templates: set, yugabyte: cfg.Dialect == Yugabyte}
+	in := &Inputs{Workload: &workload.Workload{}, Templates: set}
+	in.colocated, in.rangeByDefault = cfg.Colocated, cfg.DefaultSharding == rangeSharding
+	in.yugabyte = cfg.Dialect == Yugabyte || cfg.Dialect == "" && (cfg.Colocated || cfg.DefaultSharding != "")
 	var workloadErr error
 	var group errgroup.Group
 	group.Go(func() error { return in.readSchema(cfg) })
@@ -71,7 +73,7 @@ func (in *Inputs) readStats(cfg config.Config) (err error) {
 // Catalog replays the schema onto a new catalog, and lists what it could not follow.
 func (in *Inputs) Catalog() (*schema.Catalog, []source.Skipped, error) {
 	catalog := schema.New()
-	catalog.Yugabyte = in.yugabyte
+	catalog.Yugabyte, catalog.Colocated, catalog.RangeByDefault = in.yugabyte, in.colocated, in.rangeByDefault
 	skipped := slices.Concat(in.gaps, catalog.Apply(in.Schema))
 	if len(catalog.Tables()) == 0 {
 		return nil, nil, withCauses("the schema defines no table", skipped)

@@ -24,6 +24,8 @@ const (
 	// oldestVersion is the base of the oldest YugabyteDB, and the first with INCLUDE.
 	oldestVersion = 11
 	allowAll      = "all"
+	hashSharding  = "hash"
+	rangeSharding = "range"
 )
 
 var findingIDForm = regexp.MustCompile(`^[a-z-]+-[0-9a-f]{8}$`)
@@ -37,6 +39,9 @@ func validate(cfg config.Config) error {
 	}
 	if cfg.Dialect != "" && cfg.Dialect != Postgres && cfg.Dialect != Yugabyte {
 		return fmt.Errorf("unknown dialect %q: use %s or %s", cfg.Dialect, Postgres, Yugabyte)
+	}
+	if !slices.Contains([]string{"", hashSharding, rangeSharding}, cfg.DefaultSharding) {
+		return fmt.Errorf("unknown default-sharding %q: use %s or %s", cfg.DefaultSharding, hashSharding, rangeSharding)
 	}
 	if cfg.PGVersion != 0 && cfg.PGVersion < oldestVersion {
 		return fmt.Errorf("pg-version %d: give a major version, %d or later", cfg.PGVersion, oldestVersion)

@@ -9,9 +9,11 @@ import (
 )
 
 // JSON prints the whole plan.
-func JSON(w io.Writer, plan *pipeline.Plan) error {
+func JSON(w io.Writer, plan *pipeline.Plan) error { return encode(w, plan) }
+
+func encode[T any](w io.Writer, report T) error {
 	encoder := json.NewEncoder(w)
 	encoder.SetIndent("", "  ")
 	encoder.SetEscapeHTML(false)
-	return encoder.Encode(plan)
+	return encoder.Encode(report)
 }

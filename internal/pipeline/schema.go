@@ -1,0 +1,63 @@
+package pipeline
+
+import (
+	"slices"
+
+	"schemagen/analyzer/schema"
+	"schemagen/analyzer/source"
+	"schemagen/internal/config"
+	"schemagen/patterns/pattern"
+	"schemagen/templates"
+)
+
+// Schema is a catalog that is to be printed.
+type Schema struct {
+	Catalog *schema.Catalog
+	// Skipped holds what was not followed, and what the dialect would refuse.
+	Skipped []source.Skipped
+
+	templates *templates.Set
+}
+
+// ReadSchema returns the schema that the files make.
+func ReadSchema(cfg config.Config) (*Schema, error) {
+	cfg.Workload, cfg.Stats = nil, ""
+	in, err := Load(cfg)
+	if err != nil {
+		return nil, err
+	}
+	catalog, skipped, err := in.Catalog()
+	if err != nil {
+		return nil, err
+	}
+	return in.schema(catalog, skipped), nil
+}
+
+// harmlessWhenEmpty are the hazards of changing a database that is in use.
+var harmlessWhenEmpty = []string{
+	string(pattern.DropsIndex), string(pattern.ReplacesTable), string(pattern.RewritesTable), string(pattern.BlocksWrites),
+}
+
+// PlannedSchema returns the schema for a new database, with the plan built in.
+func PlannedSchema(cfg config.Config) (*Schema, error) {
+	cfg.Allow = slices.Concat(cfg.Allow, harmlessWhenEmpty)
+	in, err := Load(cfg)
+	if err != nil {
+		return nil, err
+	}
+	plan, err := in.Plan(cfg)
+	if err != nil {
+		return nil, err
+	}
+	return in.schema(plan.Catalog, plan.Skipped), nil
+}
+
+func (in *Inputs) schema(catalog *schema.Catalog, skipped []source.Skipped) *Schema {
+	if catalog.Yugabyte {
+		skipped = slices.Concat(skipped, catalog.Refused())
+	}
+	return &Schema{Catalog: catalog, Skipped: skipped, templates: in.Templates}
+}
+
+// SQL is a script that builds the schema in an empty database.
+func (s *Schema) SQL() (string, error) { return s.templates.SchemaSQL(s.Catalog) }
