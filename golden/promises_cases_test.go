@@ -1,13 +1,11 @@
 package golden_test
 
 import (
-	"io/fs"
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 
 	"schemagen/analyzer/source"
+	"schemagen/golden"
 	"schemagen/internal/config"
 	"schemagen/internal/pipeline"
 )
@@ -15,16 +13,13 @@ import (
 // TestPromises checks the promises on every golden case and example that gives a plan.
 func TestPromises(t *testing.T) {
 	for _, root := range []string{"testdata", "../examples"} {
-		check(t, filepath.WalkDir(root, func(dir string, entry fs.DirEntry, err error) error {
-			if err != nil || !entry.IsDir() || !config.IsCase(dir) {
-				return nil //nolint:nilerr // TestCases reports a folder that is missing.
-			}
-			t.Run(strings.TrimPrefix(strings.TrimPrefix(dir, "testdata/"), "../"), func(t *testing.T) {
+		cases, _ := golden.Find(root) // TestCases reports a folder with none.
+		for _, found := range cases {
+			t.Run(strings.TrimPrefix(strings.TrimPrefix(found.Dir, "testdata/"), "../"), func(t *testing.T) {
 				t.Parallel()
-				checkCase(t, dir)
+				checkCase(t, found.Dir)
 			})
-			return fs.SkipDir
-		}))
+		}
 	}
 }
 
@@ -41,9 +36,9 @@ func checkCase(t *testing.T, dir string) {
 		t.Skip("the case is about an error: ", err)
 	}
 	// An example's data is sized for measuring, which would slow these checks for nothing.
-	var data *source.File
-	if text, err := os.ReadFile(filepath.Join(dir, "data.sql")); err == nil && strings.HasPrefix(dir, "testdata") {
-		data = new(must(source.Decode("data.sql", text))(t))
+	var data []source.File
+	if strings.HasPrefix(dir, "testdata") {
+		data, _ = source.Load(dir, []string{"data.sql"}) // Most cases have none.
 	}
 	checkPromises(t, in, cfg, data)
 }

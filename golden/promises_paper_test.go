@@ -63,7 +63,7 @@ func (p paper) checkSettles(cfg config.Config) {
 	if diff := cmp.Diff(p.print(report.JSON, p.plan), p.print(report.JSON, must(p.in.Plan(cfg))(p.T))); diff != "" {
 		p.broke(settles, "two runs differ:\n%s", diff)
 	}
-	again := must(verify.Later(p.in, p.plan).Plan(cfg))(p.T)
+	again := must(verify.Later(p.plan).Plan(cfg))(p.T)
 	for _, finding := range again.Findings {
 		if finding.Writable() {
 			p.broke(settles, "with its own output applied, a run still says: %s", finding.Message)

@@ -26,7 +26,7 @@ func TestMain(m *testing.M) { pgtest.Main(m) }
 
 // checkPromises checks the nine promises of docs/architecture.md on a plan, and on its held
 // findings both when allowed at once and when allowed in a later run.
-func checkPromises(t *testing.T, in *pipeline.Inputs, cfg config.Config, data *source.File) {
+func checkPromises(t *testing.T, in *pipeline.Inputs, cfg config.Config, data []source.File) {
 	allowed := cfg
 	allowed.Allow = []string{"all"}
 	plan, everything := must(in.Plan(cfg))(t), must(in.Plan(allowed))(t)
@@ -42,16 +42,16 @@ func checkPromises(t *testing.T, in *pipeline.Inputs, cfg config.Config, data *s
 	if server.Version < plan.PGVersion && plan.Dialect != pipeline.Yugabyte {
 		t.Skipf("the case is for PostgreSQL %d", plan.PGVersion)
 	}
-	lab := must(verify.OpenLab(t.Context(), server, in, allowed, everything, verify.Options{Data: data, Rows: caseRows, Trusted: true}))(t)
+	lab := must(verify.OpenLab(t.Context(), server, allowed, everything, verify.Options{Data: data, Rows: caseRows, Trusted: true}))(t)
 	defer func() { check(t, lab.Close(t.Context())) }()
 	for _, left := range lab.Sandbox.LeftOut {
 		t.Logf("left out: %s: %s", left.Position, left.Reason)
 	}
 
-	plan = must(lab.Inputs.Plan(cfg))(t)
+	plan = must(lab.Plan.Inputs.Plan(cfg))(t)
 	first := rehearse(t, lab, lab.Database, plan, "")
 	if held {
-		later := must(verify.Later(lab.Inputs, plan).Plan(allowed))(t)
+		later := must(verify.Later(plan).Plan(allowed))(t)
 		rehearse(t, lab, first.after, later, "allowed later: ").undo()
 		rehearse(t, lab, lab.Database, lab.Plan, "allowed at once: ").undo()
 	}

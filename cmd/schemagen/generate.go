@@ -13,6 +13,8 @@ import (
 	"schemagen/internal/generate"
 	"schemagen/internal/pipeline"
 	"schemagen/internal/report"
+	"schemagen/internal/verify"
+	"schemagen/internal/verify/present"
 )
 
 func newGenerate() *cobra.Command {
@@ -23,12 +25,28 @@ func newGenerate() *cobra.Command {
 	}
 	loadConfig := configFlags(cmd)
 	ref := baseFlag(cmd)
+	verified := cmd.Flags().Bool("verified", false, "write only what verify proves; takes the flags below")
+	prove := proofFlags(cmd)
+	plan := func(cfg config.Config) (*pipeline.Plan, error) {
+		plan, err := base.Run(cfg, *ref)
+		if err != nil || !*verified {
+			return plan, err
+		}
+		proofs, err := prove(cfg, plan)
+		if err == nil {
+			err = present.Text(cmd.ErrOrStderr(), proofs, false)
+		}
+		if err != nil {
+			return nil, err
+		}
+		return verify.OnlyProven(cfg, proofs)
+	}
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		cfg, err := loadConfig()
 		if err != nil {
 			return err
 		}
-		result, err := generate.Run(cfg, func(cfg config.Config) (*pipeline.Plan, error) { return base.Run(cfg, *ref) })
+		result, err := generate.Run(cfg, plan)
 		if len(result.Finished) > 0 {
 			fmt.Fprintln(cmd.ErrOrStderr(), "An earlier run was interrupted. Its remaining files come first.")
 		}

@@ -51,6 +51,7 @@ func newRoot() *cobra.Command {
 		newInit(),
 		newPlan(),
 		newGenerate(),
+		newVerify(),
 		newTest(),
 		newTemplates(),
 		newSchema(),

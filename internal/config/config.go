@@ -29,6 +29,15 @@ type Config struct {
 	DefaultSharding string `yaml:"default-sharding"`
 	// Dismiss maps the id of a finding that is never to be shown or written to the reason.
 	Dismiss map[string]string `yaml:"dismiss"`
+	Verify  Verify            `yaml:"verify"`
 
 	pattern.Settings `yaml:",inline"`
+}
+
+// Verify says what data verify measures on, and how long a query may take.
+type Verify struct {
+	Data    string        `yaml:"data"`
+	Rows    int           `yaml:"rows"`
+	Seed    uint64        `yaml:"seed"`
+	Timeout time.Duration `yaml:"timeout"`
 }

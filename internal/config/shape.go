@@ -100,7 +100,7 @@ func describe(t reflect.Type) string {
 		return "a time such as 2026-01-02T15:04:05Z"
 	case t == reflect.TypeFor[time.Duration]():
 		return "a duration such as 90s"
-	case value.CanInt():
+	case value.CanInt(), value.CanUint():
 		return "a whole number"
 	case value.CanFloat():
 		return "a number"

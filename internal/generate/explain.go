@@ -15,12 +15,13 @@ const (
 	labelWidth   = 10
 	textWidth    = 86
 	shownQueries = 25
+	signature    = "Written by schemagen for finding "
 )
 
 // Header explains a finding above its SQL: the queries it serves, why, its cost and its hazards.
 // Each line is safe to put after "-- " under any runner.
 func Header(f pipeline.Finding) []string {
-	h := header{templates.Comment(f.Message), templates.Comment("Written by schemagen for finding " + f.ID + "."), ""}
+	h := header{templates.Comment(f.Message), templates.Comment(signature + f.ID + "."), ""}
 	h.field("Serves", served(f.Queries))
 	h.prose("Why", f.Reason)
 	h.prose("Cost", f.Cost)
@@ -34,6 +35,13 @@ func Header(f pipeline.Finding) []string {
 		}
 	}
 	return h
+}
+
+// FindingOf returns the id of the finding that a migration was written for, or "".
+func FindingOf(migration string) string {
+	_, rest, _ := strings.Cut(migration, "-- "+signature)
+	id, _, _ := strings.Cut(rest, ".")
+	return id
 }
 
 type header []string

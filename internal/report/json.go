@@ -9,9 +9,10 @@ import (
 )
 
 // JSON prints the whole plan.
-func JSON(w io.Writer, plan *pipeline.Plan) error { return encode(w, plan) }
+func JSON(w io.Writer, plan *pipeline.Plan) error { return Encode(w, plan) }
 
-func encode[T any](w io.Writer, report T) error {
+// Encode prints a report as indented JSON.
+func Encode[T any](w io.Writer, report T) error {
 	encoder := json.NewEncoder(w)
 	encoder.SetIndent("", "  ")
 	encoder.SetEscapeHTML(false)

@@ -116,7 +116,7 @@ func SchemaJSON(w io.Writer, s *pipeline.Schema) error {
 			out.Tables = append(out.Tables, describeTable(table))
 		}
 	}
-	return encode(w, out)
+	return Encode(w, out)
 }
 
 // convert never returns nil, so that an empty list prints as [].

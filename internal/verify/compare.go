@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"math"
+	"slices"
 	"time"
 
 	"schemagen/internal/verify/measure"
@@ -106,6 +107,10 @@ func (p *pair) time(ctx context.Context) {
 }
 
 func byGain(a, b *pair) int { return cmp.Compare(a.gain(), b.gain()) }
+
+func bestFirst(pairs []*pair) []*pair {
+	return slices.SortedStableFunc(slices.Values(pairs), func(a, b *pair) int { return byGain(b, a) })
+}
 
 func (p *pair) measurement(timeout time.Duration) Measurement {
 	cost := func(s side) Cost {

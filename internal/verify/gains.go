@@ -40,7 +40,7 @@ func (t *trial) judgeGains(ctx context.Context, applied []*candidate) error {
 		case t.addsPartitions(c) && !t.aged:
 			t.record(ctx, c, served)
 			c.decide(Proven, "rows dated ahead now have partitions, and no query is slower")
-		case len(served) == 0:
+		case len(served) == 0 && len(t.keyChecks(c)) == 0:
 			c.decide(NotChecked, t.whyNotRun(c))
 		case indexes != nil:
 			if err := t.judgeIndex(ctx, c, served, useless); err != nil {
@@ -105,8 +105,10 @@ func (t *trial) whyNotRun(c *candidate) string {
 // record times each query's best pair and adds it to the evidence.
 func (t *trial) record(ctx context.Context, c *candidate, pairs []*pair) {
 	var measurements []Measurement
-	for _, p := range slices.Backward(slices.SortedStableFunc(slices.Values(pairs), byGain)) {
-		known := func(m Measurement) bool { return m.Position == p.subject.Position && m.Rewritten == p.rewritten }
+	for _, p := range bestFirst(pairs) {
+		known := func(m Measurement) bool {
+			return m.Position == p.subject.Position && m.Name == p.subject.Name && m.Rewritten == p.rewritten
+		}
 		if slices.ContainsFunc(measurements, known) || slices.ContainsFunc(c.Measurements, known) {
 			continue
 		}
@@ -123,8 +125,8 @@ func (t *trial) record(ctx context.Context, c *candidate, pairs []*pair) {
 // judgeIndex proves an index by taking it away again: a gain that other findings bring is not its own.
 func (t *trial) judgeIndex(ctx context.Context, c *candidate, served []*pair, useless []string) error {
 	var used, gained []*pair
-	for _, p := range slices.Backward(slices.SortedStableFunc(slices.Values(served), byGain)) {
-		if slices.ContainsFunc(gained, func(other *pair) bool { return other.subject == p.subject }) {
+	for _, p := range slices.Concat(bestFirst(served), bestFirst(t.keyChecks(c))) {
+		if slices.ContainsFunc(gained, func(other *pair) bool { return other.subject == p.subject || p.subject.checks != nil }) {
 			continue
 		}
 		alone := *p
@@ -139,7 +141,7 @@ func (t *trial) judgeIndex(ctx context.Context, c *candidate, served []*pair, us
 		if err := t.countWithout(ctx, slices.Concat(useless, c.indexes()), &alone.before, p.after.Run); err != nil {
 			return err
 		}
-		if used = append(used, p); alone.lessWork() {
+		if used = append(used, p); alone.lessWork() && p.lessWork() {
 			gained = append(gained, p)
 		}
 	}

@@ -28,8 +28,8 @@ const DefaultTimeout = 10 * time.Second
 
 // Options say how to fill and use a scratch database.
 type Options struct {
-	// Data is a script that loads rows; without one they are made up, from Rows and Seed.
-	Data *source.File
+	// Data holds scripts that load rows; without any, rows are made up from Rows and Seed.
+	Data []source.File
 	Rows int
 	Seed uint64
 	// Timeout bounds each run of a query; 0 means DefaultTimeout.
@@ -45,9 +45,8 @@ type Options struct {
 type Lab struct {
 	Sandbox  *sandbox.Sandbox
 	Database *sandbox.Database
-	// Inputs are the user's, with the partitions that only the scratch database has. Plan is made from them.
-	Inputs *pipeline.Inputs
-	Plan   *pipeline.Plan
+	// Plan is made from the user's inputs and the partitions that only the scratch database has.
+	Plan *pipeline.Plan
 	// Catalog is the schema before the plan.
 	Catalog *schema.Catalog
 	// Subjects are the queries that the plan could affect, reads first.
@@ -66,6 +65,9 @@ type Subject struct {
 	Calls []measure.Query
 	// Unusable says why there are no calls.
 	Unusable string
+
+	// checks is set on a query that stands for the server's own lookup on behalf of a foreign key.
+	checks *schema.Constraint
 }
 
 // Writes reports whether the query changes any table.
@@ -81,7 +83,7 @@ func (s *Subject) Touches(table *schema.Table) bool {
 }
 
 // OpenLab loads and fills a database for a plan. Close removes it.
-func OpenLab(ctx context.Context, server *pgserver.Server, in *pipeline.Inputs, cfg config.Config, plan *pipeline.Plan, options Options) (*Lab, error) {
+func OpenLab(ctx context.Context, server *pgserver.Server, cfg config.Config, plan *pipeline.Plan, options Options) (*Lab, error) {
 	options.Timeout = cmp.Or(options.Timeout, DefaultTimeout)
 	if options.Progress == nil {
 		options.Progress = func(string, int, int) {}
@@ -90,7 +92,7 @@ func OpenLab(ctx context.Context, server *pgserver.Server, in *pipeline.Inputs, 
 	if err != nil {
 		return nil, err
 	}
-	lab := &Lab{Sandbox: box, Inputs: in, Plan: plan, cfg: cfg, options: options}
+	lab := &Lab{Sandbox: box, Plan: plan, cfg: cfg, options: options}
 	for _, stage := range []func(context.Context) error{lab.loadSchema, lab.loadData, lab.prepareCalls} {
 		if err := stage(ctx); err != nil {
 			return nil, errors.Join(err, lab.Close(ctx))
@@ -104,10 +106,10 @@ func (l *Lab) Close(ctx context.Context) error { return l.Sandbox.Close(ctx) }
 
 func (l *Lab) loadSchema(ctx context.Context) (err error) {
 	l.options.Progress("loading the schema", 0, 0)
-	if l.Database, err = l.Sandbox.Load(ctx, slices.Concat(l.Inputs.Schema, workerSetup(l.Plan))); err != nil {
+	if l.Database, err = l.Sandbox.Load(ctx, slices.Concat(l.Plan.Inputs.Schema, workerSetup(l.Plan))); err != nil {
 		return err
 	}
-	if l.Catalog, _, err = l.Inputs.Catalog(); err != nil {
+	if l.Catalog, _, err = l.Plan.Inputs.Catalog(); err != nil {
 		return err
 	}
 	partitions, err := runtimePartitions(ctx, l.Database, l.Catalog)
@@ -116,18 +118,18 @@ func (l *Lab) loadSchema(ctx context.Context) (err error) {
 	}
 	if len(partitions) > 0 {
 		l.Catalog.Apply(partitions)
-		l.Inputs = withSchema(l.Inputs, partitions)
-		if l.Plan, err = l.Inputs.Plan(l.cfg); err != nil {
+		if l.Plan, err = withSchema(l.Plan.Inputs, partitions).Plan(l.cfg); err != nil {
 			return err
 		}
 	}
-	l.queries, _ = access.Analyze(l.Catalog, l.Inputs.Workload.Queries)
+	l.queries, _ = access.Analyze(l.Catalog, l.Plan.Inputs.Workload.Queries)
 	for _, query := range l.queries {
 		if subject := (&Subject{Query: query}); l.options.Trusted || l.concerns(subject) {
 			l.Subjects = append(l.Subjects, subject)
 		}
 	}
 	l.Subjects = slices.Concat(
+		l.keyCheckSubjects(),
 		slices.DeleteFunc(slices.Clone(l.Subjects), (*Subject).Writes),
 		slices.DeleteFunc(slices.Clone(l.Subjects), func(s *Subject) bool { return !s.Writes() }))
 	return nil
@@ -141,6 +143,9 @@ func (l *Lab) concerns(subject *Subject) bool {
 }
 
 func (l *Lab) affects(finding pipeline.Finding, subject *Subject) bool {
+	if subject.checks != nil {
+		return finding.Pattern == foreignKeyPattern && finding.TableName == subject.checks.Table.Name
+	}
 	if _, serves := Served(finding, subject); serves || len(finding.Steps) == 0 {
 		return serves
 	}
@@ -172,10 +177,13 @@ func Measurable(finding pipeline.Finding) bool {
 }
 
 func (l *Lab) loadData(ctx context.Context) (err error) {
-	if l.options.Data != nil {
-		l.options.Progress("loading "+l.options.Data.Path, 0, 0)
-		err = l.Database.LoadData(ctx, *l.options.Data)
-	} else {
+	for _, file := range l.options.Data {
+		l.options.Progress("loading "+file.Path, 0, 0)
+		if err := l.Database.LoadData(ctx, file); err != nil {
+			return err
+		}
+	}
+	if len(l.options.Data) == 0 {
 		err = l.makeUpData(ctx)
 	}
 	if err != nil {
@@ -186,7 +194,7 @@ func (l *Lab) loadData(ctx context.Context) (err error) {
 }
 
 func (l *Lab) makeUpData(ctx context.Context) error {
-	request := synth.Request{Stats: l.Inputs.Stats, Rows: l.options.Rows, Seed: l.options.Seed}
+	request := synth.Request{Stats: l.Plan.Inputs.Stats, Rows: l.options.Rows, Seed: l.options.Seed}
 	for _, subject := range l.Subjects {
 		request.Queries = append(request.Queries, subject.Query)
 	}
@@ -231,7 +239,7 @@ func (l *Lab) prepareCalls(ctx context.Context) error {
 	defer conn.Close(ctx)
 	for i, subject := range l.Subjects {
 		l.options.Progress("choosing arguments", i, len(l.Subjects))
-		if subject.Calls, err = synth.Calls(ctx, conn, subject.Query, l.options.Data == nil); conn.IsClosed() {
+		if subject.Calls, err = synth.Calls(ctx, conn, subject.Query, len(l.options.Data) == 0); conn.IsClosed() {
 			return fmt.Errorf("%s: %w", subject.Position, cmp.Or(ctx.Err(), err, errors.New("the session ended")))
 		}
 		if err != nil {
@@ -248,7 +256,7 @@ func withSchema(in *pipeline.Inputs, more []source.Statement) *pipeline.Inputs {
 }
 
 // Later returns the inputs of a later run, once the findings that are not held have been merged.
-func Later(in *pipeline.Inputs, plan *pipeline.Plan) *pipeline.Inputs {
+func Later(plan *pipeline.Plan) *pipeline.Inputs {
 	var files []source.File
 	for _, finding := range plan.Findings {
 		for _, step := range finding.Steps {
@@ -257,5 +265,5 @@ func Later(in *pipeline.Inputs, plan *pipeline.Plan) *pipeline.Inputs {
 			}
 		}
 	}
-	return withSchema(in, source.Schema(files...))
+	return withSchema(plan.Inputs, source.Schema(files...))
 }

@@ -3,18 +3,25 @@ package verify
 import (
 	"context"
 	_ "embed"
+	"fmt"
 	"slices"
+	"strings"
 
+	"schemagen/analyzer/access"
+	"schemagen/analyzer/quote"
+	"schemagen/analyzer/schema"
 	"schemagen/analyzer/source"
+	"schemagen/analyzer/workload"
 	"schemagen/internal/pipeline"
 	"schemagen/internal/verify/measure"
 	"schemagen/internal/verify/sandbox"
 )
 
-// Two patterns show their worth only under conditions that a fresh migration does not bring about.
+// These patterns show their worth only under conditions that must be brought about.
 const (
-	bitmapPattern    = "parallel-bitmap"
-	partitionPattern = "range-partition"
+	foreignKeyPattern = "foreign-key-index"
+	bitmapPattern     = "parallel-bitmap"
+	partitionPattern  = "range-partition"
 )
 
 var (
@@ -23,6 +30,43 @@ var (
 	//go:embed sql/age-partitions.sql
 	agePartitions string
 )
+
+// keyCheckSubjects returns the lookups that foreign keys make in the tables that get an index for one.
+// A delete reaches such a lookup only if the deleted row has descendants all the way down.
+func (l *Lab) keyCheckSubjects() []*Subject {
+	var subjects []*Subject
+	for _, table := range l.Catalog.Tables() {
+		if !slices.ContainsFunc(l.Plan.Findings, func(f pipeline.Finding) bool { return f.Pattern == foreignKeyPattern && f.TableName == table.Name }) {
+			continue
+		}
+		for _, key := range table.Constraints {
+			if key.Kind != schema.ForeignKey {
+				continue
+			}
+			var equalities []string
+			for i, column := range key.Columns {
+				equalities = append(equalities, fmt.Sprintf("%s = $%d", quote.Ident(column), i+1))
+			}
+			lookup := source.File{Text: "SELECT ROW(t.*) IS NULL FROM " + table.Name.SQL() + " t WHERE " + strings.Join(equalities, " AND ")}
+			queries, _ := access.Analyze(l.Catalog, workload.Parse(lookup).Queries)
+			for _, query := range queries {
+				query.Name, query.Position = "check of "+key.Name, table.Position
+				subjects = append(subjects, &Subject{Query: query, checks: key})
+			}
+		}
+	}
+	return subjects
+}
+
+func (t *trial) keyChecks(c *candidate) []*pair {
+	var pairs []*pair
+	for _, subject := range t.Subjects {
+		if subject.checks != nil && t.affects(c.Finding, subject) {
+			pairs = append(pairs, t.pairs[subject]...)
+		}
+	}
+	return pairs
+}
 
 // workerSetup is what an operator runs to give the bitmap functions their workers.
 func workerSetup(plan *pipeline.Plan) []source.Statement {

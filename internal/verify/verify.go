@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 
 	"schemagen/analyzer/source"
@@ -14,22 +13,11 @@ import (
 	"schemagen/internal/verify/sandbox"
 )
 
-// Starter gives the server to verify on, for a plan that is meant for some major version.
-type Starter func(ctx context.Context, version int) (*pgserver.Server, error)
-
-// Plan proves the findings of a plan that was made from some inputs and settings.
-// It starts no server when there is nothing to measure.
-func Plan(ctx context.Context, start Starter, in *pipeline.Inputs, cfg config.Config, plan *pipeline.Plan, options Options) (report *Report, err error) {
-	report = newReport(in, plan, options)
-	if !slices.ContainsFunc(plan.Findings, Measurable) {
-		return report.closed(""), nil
-	}
-	if start == nil {
+// Prove measures a plan that was made under some settings. With no server, nothing is checked.
+func Prove(ctx context.Context, server *pgserver.Server, cfg config.Config, plan *pipeline.Plan, options Options) (report *Report, err error) {
+	report = newReport(plan, options)
+	if server == nil {
 		return report.closed("a YugabyteDB plan needs a YugabyteDB server: pass --database-url"), nil
-	}
-	server, err := start(ctx, plan.PGVersion)
-	if err != nil {
-		return nil, err
 	}
 	report.Server = fmt.Sprintf("PostgreSQL %d", server.Version)
 	if server.Yugabyte {
@@ -38,7 +26,7 @@ func Plan(ctx context.Context, start Starter, in *pipeline.Inputs, cfg config.Co
 	if server.Yugabyte != (plan.Dialect == pipeline.Yugabyte) {
 		return report.closed("the plan is for the dialect " + plan.Dialect + ", and the server is " + report.Server), nil
 	}
-	lab, err := OpenLab(ctx, server, in, cfg, plan, options)
+	lab, err := OpenLab(ctx, server, cfg, plan, options)
 	if err != nil {
 		return nil, err
 	}
@@ -48,20 +36,20 @@ func Plan(ctx context.Context, start Starter, in *pipeline.Inputs, cfg config.Co
 	}
 	report.Data.Rows, report.LeftOut = lab.Rows, append(report.LeftOut, lab.Sandbox.LeftOut...)
 	for _, subject := range lab.Subjects {
-		if subject.Unusable != "" {
+		if subject.Unusable != "" && subject.checks == nil {
 			report.NotRun = append(report.NotRun, source.Skipped{Position: subject.Position, Reason: subject.Unusable})
 		}
 	}
 	return report.closed("it does not arise once the other findings and the scratch partitions are in place"), nil
 }
 
-func newReport(in *pipeline.Inputs, plan *pipeline.Plan, options Options) *Report {
+func newReport(plan *pipeline.Plan, options Options) *Report {
 	report := &Report{
 		Plan: plan, Findings: []*Proof{}, Slower: []Measurement{}, LeftOut: []source.Skipped{}, NotRun: []source.Skipped{},
-		Data: Data{Kind: "synthetic", Seed: options.Seed, Statistics: len(in.Stats) > 0},
+		Data: Data{Kind: "synthetic", Seed: options.Seed, Statistics: len(plan.Inputs.Stats) > 0},
 	}
-	if options.Data != nil {
-		report.Data = Data{Kind: "file", File: options.Data.Path}
+	if len(options.Data) > 0 {
+		report.Data = Data{Kind: "file", File: dataName(options.Data)}
 	}
 	for _, finding := range plan.Findings {
 		proof := &Proof{Finding: finding, Evidence: Evidence{Measurements: []Measurement{}}}
@@ -71,6 +59,13 @@ func newReport(in *pipeline.Inputs, plan *pipeline.Plan, options Options) *Repor
 		report.Findings = append(report.Findings, proof)
 	}
 	return report
+}
+
+func dataName(files []source.File) string {
+	if len(files) > 1 {
+		return fmt.Sprintf("%s and %d more files", files[0].Path, len(files)-1)
+	}
+	return files[0].Path
 }
 
 // closed marks the findings that have no verdict as not checked.
@@ -96,7 +91,7 @@ func (l *Lab) prove(ctx context.Context, report *Report) error {
 		}
 	}
 	if len(cfg.Allow) > len(l.cfg.Allow) {
-		later, err := Later(l.Inputs, l.Plan).Plan(cfg)
+		later, err := Later(l.Plan).Plan(cfg)
 		if err != nil {
 			return err
 		}
@@ -150,7 +145,7 @@ func (l *Lab) copyOf(ctx context.Context, database *sandbox.Database, earlier []
 
 func (l *Lab) rebuild(ctx context.Context, earlier []*trial) (_ *sandbox.Database, err error) {
 	again := *l
-	if again.Database, err = l.Sandbox.Load(ctx, l.Inputs.Schema); err != nil {
+	if again.Database, err = l.Sandbox.Load(ctx, l.Plan.Inputs.Schema); err != nil {
 		return nil, err
 	}
 	err = again.loadData(ctx)
@@ -162,27 +157,4 @@ func (l *Lab) rebuild(ctx context.Context, earlier []*trial) (_ *sandbox.Databas
 		err = errors.Join(err, repeat.apply(ctx))
 	}
 	return again.Database, err
-}
-
-// OnlyProven returns settings under which the inputs give no steps but those that a report proves.
-func OnlyProven(in *pipeline.Inputs, cfg config.Config, report *Report) (config.Config, error) {
-	dismissed := map[string]string{}
-	maps.Copy(dismissed, cfg.Dismiss)
-	cfg.Dismiss = dismissed
-	// Leaving a finding out can bring up another in its place, which was never measured.
-	for {
-		plan, err := in.Plan(cfg)
-		if err != nil {
-			return cfg, err
-		}
-		known := len(dismissed)
-		for _, finding := range plan.Findings {
-			if finding.Writable() && !slices.ContainsFunc(report.Findings, func(p *Proof) bool { return p.ID == finding.ID && p.Verdict == Proven }) {
-				dismissed[finding.ID] = "not proven"
-			}
-		}
-		if len(dismissed) == known {
-			return cfg, nil
-		}
-	}
 }

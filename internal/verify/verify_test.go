@@ -1,7 +1,6 @@
 package verify_test
 
 import (
-	"context"
 	"slices"
 	"strings"
 	"testing"
@@ -9,7 +8,6 @@ import (
 	"schemagen/analyzer/schema"
 	"schemagen/analyzer/source"
 	"schemagen/internal/config"
-	"schemagen/internal/pgserver"
 	"schemagen/internal/pgtest"
 	"schemagen/internal/pipeline"
 	"schemagen/internal/testkit"
@@ -28,7 +26,6 @@ const shop = `
 
 type project struct {
 	*testing.T
-	in      *pipeline.Inputs
 	cfg     config.Config
 	plan    *pipeline.Plan
 	options verify.Options
@@ -42,9 +39,7 @@ func newProject(t *testing.T, schema, workload string, only ...string) *project 
 	p.cfg, err = config.LoadCase(testkit.Folder(t, map[string]string{"schema.sql": schema, "workload.sql": workload}))
 	p.must(err)
 	p.cfg.Only = only
-	p.in, err = pipeline.Load(p.cfg)
-	p.must(err)
-	p.plan, err = p.in.Plan(p.cfg)
+	p.plan, err = pipeline.Run(p.cfg)
 	p.must(err)
 	return p
 }
@@ -79,8 +74,7 @@ func (p *project) must(err error) {
 // want verifies the plan and expects each finding's "verdict: reason" to start in a given way.
 func (p *project) want(outcomes ...string) *verify.Report {
 	p.Helper()
-	start := func(context.Context, int) (*pgserver.Server, error) { return pgtest.Server(p.T), nil }
-	report, err := verify.Plan(p.Context(), start, p.in, p.cfg, p.plan, p.options)
+	report, err := verify.Prove(p.Context(), pgtest.Server(p.T), p.cfg, p.plan, p.options)
 	p.must(err)
 	var got []string
 	for _, proof := range report.Findings {
@@ -189,7 +183,7 @@ func TestGivesPartitionsToATableThatHasNone(t *testing.T) {
 
 func TestUsesGivenDataAndArguments(t *testing.T) {
 	p := newProject(t, shop, "-- args: 'user' || 7\nSELECT id FROM customers WHERE email = $1", "covering-index")
-	p.options.Data = &source.File{Path: "data.sql", Text: "INSERT INTO customers (email) SELECT 'user' || n FROM generate_series(1, 5000) n"}
+	p.options.Data = []source.File{{Path: "data.sql", Text: "INSERT INTO customers (email) SELECT 'user' || n FROM generate_series(1, 5000) n"}}
 	report := p.want("proven")
 	if before := report.Findings[0].Measurements[0].Before; report.Data.Kind != "file" || !strings.Contains(before.Plan, "rows=1 discarded=4999") {
 		t.Errorf("data %+v, before %+v", report.Data, before)
@@ -208,9 +202,7 @@ func TestOnlyProven(t *testing.T) {
 	p := newProject(t, shop, recentOrders+"SELECT id FROM customers WHERE email = $1", "covering-index")
 	report := p.want("proven", "proven")
 	report.Findings[0].Verdict = verify.NoGain
-	cfg, err := verify.OnlyProven(p.in, p.cfg, report)
-	p.must(err)
-	plan, err := p.in.Plan(cfg)
+	plan, err := verify.OnlyProven(p.cfg, report)
 	p.must(err)
 	if len(plan.Findings) != 1 || plan.Findings[0].ID != report.Findings[1].ID {
 		t.Errorf("got %+v", plan.Findings)

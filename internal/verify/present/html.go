@@ -62,7 +62,7 @@ func (c chart) Ticks() []tick {
 func HTML(w io.Writer, report *verify.Report) error {
 	page, err := template.New("page").Funcs(template.FuncMap{
 		"tally": tally, "setting": setting, "worstFirst": worstFirst, "chart": newChart, "price": price,
-		"name": queryName, "duration": duration, "speedUp": speedUp, "work": work,
+		"name": queryName, "duration": duration, "speedUp": speedUp, "work": work, "status": status, "noteLists": noteLists,
 		"class": func(verdict verify.Verdict) string { return strings.ReplaceAll(string(verdict), " ", "-") },
 	}).Parse(pageSource)
 	if err != nil {

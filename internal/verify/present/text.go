@@ -28,6 +28,8 @@ var verdictColors = map[verify.Verdict]color.Attribute{
 	verify.Failed: color.FgRed, verify.NotChecked: color.Faint,
 }
 
+var changeColors = map[verify.Change]color.Attribute{verify.Faster: color.FgGreen, verify.Unchanged: color.FgYellow, verify.Slower: color.FgRed}
+
 type terminal struct {
 	*bufio.Writer
 	colored   bool
@@ -54,9 +56,9 @@ func Text(w io.Writer, report *verify.Report, colored bool) error {
 		}
 		fmt.Fprintln(out)
 	}
-	out.notes("Not understood", report.Skipped)
-	out.notes("Left out of the scratch database", report.LeftOut)
-	out.notes("Queries that could not run", report.NotRun)
+	for _, list := range noteLists(report) {
+		out.notes(list.Title, list.Notes)
+	}
 	fmt.Fprintln(out, out.paint("Verdicts: "+tally(report)+".", color.Bold), quote.Line(setting(report)))
 	return out.Flush()
 }
@@ -75,11 +77,7 @@ func (t terminal) paint(text string, style ...color.Attribute) string {
 }
 
 func (t terminal) proof(proof *verify.Proof) {
-	verdict := string(proof.Verdict)
-	if proof.Held {
-		verdict += ", held"
-	}
-	fmt.Fprintf(t, "%s %s  %s\n", t.paint("["+verdict+"]", color.Bold, verdictColors[proof.Verdict]),
+	fmt.Fprintf(t, "%s %s  %s\n", t.paint("["+status(proof)+"]", color.Bold, verdictColors[proof.Verdict]),
 		t.paint(proof.Message, color.Bold), t.paint(proof.ID, color.Faint))
 	if proof.Why != "" {
 		fmt.Fprintln(t, indent+t.paint(proof.Why, verdictColors[proof.Verdict]))
@@ -97,13 +95,7 @@ func (t terminal) proof(proof *verify.Proof) {
 }
 
 func (t terminal) measurement(m verify.Measurement) {
-	result, shade := speedUp(m), color.FgGreen
-	if m.Answer != "" {
-		result += ", " + m.Answer
-	}
-	if m.Change != verify.Faster {
-		shade = map[verify.Change]color.Attribute{verify.Slower: color.FgRed, verify.Unchanged: color.FgYellow}[m.Change]
-	}
+	shade := changeColors[m.Change]
 	name := quote.Line(queryName(m))
 	if utf8.RuneCountInString(name) > t.nameWidth {
 		fmt.Fprintln(t, indent+name)
@@ -114,7 +106,7 @@ func (t terminal) measurement(m verify.Measurement) {
 			t.paint(fmt.Sprintf("%-*s", barWidth, bar(share(m, cost))), shade), note)
 	}
 	row(name, "before", m.Before, color.Faint, work(m.Before))
-	row("", "after", m.After, shade, work(m.After)+": "+t.paint(result, color.Bold))
+	row("", "after", m.After, shade, work(m.After)+": "+t.paint(result(m), color.Bold))
 }
 
 // bar draws a share in eighths of a character, and never draws nothing.
@@ -124,9 +116,6 @@ func bar(share float64) string {
 }
 
 func (t terminal) notes(title string, notes []source.Skipped) {
-	if len(notes) == 0 {
-		return
-	}
 	fmt.Fprintln(t, t.paint(title, color.Bold, color.FgYellow))
 	for _, note := range notes[:min(shownNotes, len(notes))] {
 		fmt.Fprintln(t, indent+quote.Line(note.Position.String()+"  "+note.Reason))

@@ -11,6 +11,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 
+	"schemagen/analyzer/source"
 	"schemagen/internal/verify"
 )
 
@@ -53,6 +54,27 @@ func setting(report *verify.Report) string {
 		report.Server, humanize.Comma(int64(data.Rows)), data.Seed, shaped)
 }
 
+func status(proof *verify.Proof) string {
+	if proof.Held {
+		return string(proof.Verdict) + ", held"
+	}
+	return string(proof.Verdict)
+}
+
+type noteList struct {
+	Title string
+	Notes []source.Skipped
+}
+
+// noteLists returns what limits the report's reach, in lists that are not empty.
+func noteLists(report *verify.Report) []noteList {
+	return slices.DeleteFunc([]noteList{
+		{"Not understood", report.Skipped},
+		{"Left out of the scratch database", report.LeftOut},
+		{"Queries that could not run", report.NotRun},
+	}, func(list noteList) bool { return len(list.Notes) == 0 })
+}
+
 func queryName(m verify.Measurement) string {
 	name := cmp.Or(m.Name, m.Position.String())
 	if m.Rewritten {
@@ -89,6 +111,11 @@ func speedUp(m verify.Measurement) string {
 		return "less work"
 	}
 	return rounded(ratio) + "x faster"
+}
+
+// result is the change, and whether the rows are the same.
+func result(m verify.Measurement) string {
+	return strings.TrimSuffix(speedUp(m)+", "+m.Answer, ", ")
 }
 
 func work(cost verify.Cost) string {

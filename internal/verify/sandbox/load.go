@@ -20,7 +20,10 @@ import (
 // schemaTimeout is ample for any statement on empty tables.
 const schemaTimeout = 60 * time.Second
 
-var missingRole = regexp.MustCompile(`(?s)^role "(.+)" does not exist$`)
+var (
+	missingRole  = regexp.MustCompile(`(?s)^role "(.+)" does not exist$`)
+	onCommitDrop = regexp.MustCompile(`(?is)^(CREATE\s+TEMP.*?)\bON\s+COMMIT\s+DROP\b`)
+)
 
 // Load makes a database from a schema. What cannot be loaded is noted in LeftOut, and the rest goes on.
 func (s *Sandbox) Load(ctx context.Context, statements []source.Statement) (*Database, error) {
@@ -35,7 +38,7 @@ func (s *Sandbox) Load(ctx context.Context, statements []source.Statement) (*Dat
 	defer conn.Close(ctx)
 	for i, statement := range statements {
 		if i == 0 || statement.File != statements[i-1].File {
-			if _, err := conn.Exec(ctx, "RESET ALL; RESET ROLE; SET check_function_bodies = off"); err != nil {
+			if _, err := conn.Exec(ctx, "RESET ALL; RESET ROLE; DISCARD TEMP; SET check_function_bodies = off"); err != nil {
 				return nil, err
 			}
 		}
@@ -89,7 +92,8 @@ func (d *Database) run(ctx context.Context, conn *pgx.Conn, statement source.Sta
 			return nil
 		}
 	}
-	return d.execWithRoles(ctx, conn, d.sandbox.adapt(statement))
+	// Each statement commits, so that one failure loses nothing else. Temporary tables last to the file's end.
+	return d.execWithRoles(ctx, conn, onCommitDrop.ReplaceAllString(d.sandbox.adapt(statement), "$1"))
 }
 
 // execWithRoles creates each role that the server finds missing, and tries again.

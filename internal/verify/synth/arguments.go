@@ -15,7 +15,7 @@ import (
 const (
 	// draws bounds the rows tried for one query, and wanted is how many sets of arguments suffice.
 	draws  = 6
-	wanted = 2
+	wanted = 3
 	// mostSwitches bounds the optional filters that are tried one at a time.
 	mostSwitches = 5
 )

@@ -2,6 +2,7 @@
 package synth
 
 import (
+	"math"
 	"slices"
 
 	"schemagen/analyzer/access"
@@ -177,13 +178,23 @@ func (m *model) sizeTables() {
 	if m.Rows == 0 {
 		m.Rows = min(defaultRows, max(fewestRows, rowBudget/max(1, len(m.Focus))))
 	}
-	focus, above := map[*table]bool{}, map[*table]bool{}
+	// depth counts the tables above one, and height those down to the furthest table with a finding.
+	focus, depth, height := map[*table]bool{}, map[*table]int{}, map[*table]int{}
 	for _, of := range m.Focus {
 		focus[m.table(of)] = true
 	}
+	for _, t := range m.tables {
+		for _, l := range t.links {
+			if !l.circular {
+				depth[t] = max(depth[t], depth[l.parent]+count(!t.oneToOne(l)))
+			}
+		}
+	}
 	for _, t := range slices.Backward(m.tables) {
 		for _, l := range t.links {
-			above[l.parent] = above[l.parent] || (focus[t] || above[t]) && !l.circular && !t.oneToOne(l)
+			if !l.circular && (focus[t] || height[t] > 0) {
+				height[l.parent] = max(height[l.parent], height[t]+count(!t.oneToOne(l)))
+			}
 		}
 	}
 	largest := float64(m.Rows)
@@ -194,12 +205,14 @@ func (m *model) sizeTables() {
 		switch known := m.Stats[t.Name].Rows; {
 		case known > 0:
 			t.rows = int(max(known*float64(m.Rows)/largest, min(known, float64(m.Rows)/20)))
-		case focus[t] && !above[t]:
+		case height[t] > 0:
+			// Each step down a chain multiplies the rows by the same factor.
+			t.rows = int(float64(m.Rows) / math.Pow(rowsPerValue, float64(height[t])/float64(height[t]+depth[t])))
+			t.rows = max(t.rows, count(focus[t])*m.Rows/20)
+		case focus[t] || slices.ContainsFunc(m.Focus, func(of *schema.Table) bool { return m.table(of).reaches(t, map[*table]bool{}) }):
 			t.rows = m.Rows
-		case focus[t] || !above[t]:
-			t.rows = m.Rows / 5
 		default:
-			t.rows = m.Rows / 50
+			t.rows = m.Rows / 5
 		}
 		t.rows = max(t.rows, min(m.Rows, 10))
 	}

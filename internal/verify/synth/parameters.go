@@ -152,7 +152,7 @@ func (p *parameter) fits() bool {
 	operand := p.condition.Operand.Type
 	wanted := families[p.base]
 	return p.access != nil && !p.value.Relative &&
-		(operand.Base == "" || operand.Base == p.base || wanted == texts || wanted != others && wanted == familyOf(operand) ||
+		(operand.Base == "" || operand.Base == p.base || wanted == texts && (p.value.Kind != access.Computed || familyOf(operand) != times) || wanted != others && wanted == familyOf(operand) ||
 			p.label != "" && familyOf(operand) == texts || p.base == "tsquery")
 }
 
@@ -168,6 +168,9 @@ func (p *parameter) standIn(draw int, at place) string {
 		return p.label
 	case p.base == "bool":
 		return strconv.FormatBool(draw%2 == 1)
+	case families[p.base] == texts && draw%wanted == wanted-1:
+		// Text is often cast, or joined to a unit.
+		return strconv.Itoa(listLength)
 	case p.base == "interval" && purges, p.value.Relative && families[p.base] == texts && purges:
 		return "355 days"
 	case p.base == "interval", p.value.Relative && families[p.base] == texts:

@@ -112,12 +112,15 @@ func (s *sampler) sample(ctx context.Context, use *access.Access) {
 	from, order := use.Table.Name.SQL(), "random()"
 	if use.Action == access.Insert {
 		from = "(" + NewRows(use.Table, 4*listLength, 1) + ") new_rows"
-	} else if use.Action == access.Delete && s.draw >= draws/2 {
+	} else if s.draw >= wanted && slices.ContainsFunc(s.query.Accesses, func(a *access.Access) bool { return a.Action == access.Delete }) {
 		// Old rows tend to be referred to, which forbids their deletion.
 		order = "ctid DESC"
 	}
-	s.rows[use] = map[string][]string{}
 	known := s.known(use)
+	if len(s.rows) == 0 {
+		known = s.busiest(use)
+	}
+	s.rows[use] = map[string][]string{}
 	for _, filter := range [][]string{slices.Concat(known, own), known, own, nil} {
 		rows, err := measure.Fetch(ctx, s.conn, fmt.Sprintf("SELECT %s FROM %s WHERE %s ORDER BY %s LIMIT %d",
 			strings.Join(expressions, ", "), from, conjunction(filter), order, listLength))
@@ -132,6 +135,21 @@ func (s *sampler) sample(ctx context.Context, use *access.Access) {
 		s.filters[use] = filter
 		return
 	}
+}
+
+// busiest returns, on the second and third draw, a condition for the commonest value of a parameter.
+// A plan must be judged on the largest tenant as well as on a usual one.
+func (s *sampler) busiest(use *access.Access) []string {
+	var looked []string
+	for _, p := range s.parameters {
+		if p.access == use && p.fits() && !p.Stored && (p.condition.Test == access.Equal || p.condition.Test == access.In) {
+			add(&looked, operandSQL(p.condition.Operand))
+		}
+	}
+	if s.draw == 0 || s.draw >= wanted || s.draw > len(looked) {
+		return nil
+	}
+	return []string{fmt.Sprintf("%s = (SELECT mode() WITHIN GROUP (ORDER BY %[1]s) FROM %s)", looked[s.draw-1], use.Table.Name.SQL())}
 }
 
 func conjunction(conditions []string) string {

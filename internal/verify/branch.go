@@ -1,0 +1,116 @@
+package verify
+
+import (
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"schemagen/analyzer/source"
+	"schemagen/internal/base"
+	"schemagen/internal/config"
+	"schemagen/internal/generate"
+	"schemagen/internal/pipeline"
+)
+
+// Branch is what a branch brings: the findings that it introduces, and those that generate has written on it.
+type Branch struct {
+	// Inputs lack the migrations that generate has written on the branch, so that their findings arise again.
+	Inputs *pipeline.Inputs
+	// Config allows those findings, and dismisses the others that the base already had.
+	Config config.Config
+	// written holds the statements of those migrations, by finding.
+	written map[string][]source.Statement
+}
+
+// OpenBranch compares the working tree with the commit where it left ref. With no ref, everything is new.
+func OpenBranch(cfg config.Config, ref string) (*Branch, error) {
+	in, err := pipeline.Load(cfg)
+	if err != nil || ref == "" {
+		return &Branch{Inputs: in, Config: cfg}, err
+	}
+	past, remove, err := base.Checkout(cfg, ref)
+	if err != nil {
+		return nil, err
+	}
+	defer remove()
+	b := &Branch{Inputs: in, Config: cfg, written: map[string][]source.Statement{}}
+	b.Config.Dismiss = map[string]string{}
+	maps.Copy(b.Config.Dismiss, cfg.Dismiss)
+
+	// A base that cannot be read or planned had no schema or no queries yet.
+	merged := map[string]bool{}
+	before, err := pipeline.Load(past)
+	if err != nil {
+		b.takeWritten(merged)
+		return b, nil //nolint:nilerr // See above.
+	}
+	for _, statement := range before.Schema {
+		merged[statement.File] = true
+	}
+	b.takeWritten(merged)
+	if plan, err := before.Plan(past); err == nil {
+		for _, finding := range plan.Findings {
+			if b.written[finding.ID] == nil {
+				b.Config.Dismiss[finding.ID] = "already found at " + ref
+			}
+		}
+	}
+	return b, nil
+}
+
+// takeWritten moves the statements of generated files that are not merged out of the inputs.
+func (b *Branch) takeWritten(merged map[string]bool) {
+	findings := map[string]string{}
+	b.Inputs.Schema = slices.DeleteFunc(b.Inputs.Schema, func(statement source.Statement) bool {
+		id, read := findings[statement.File]
+		if !read && !merged[statement.File] {
+			path := statement.File
+			if !filepath.IsAbs(path) {
+				path = filepath.Join(b.Config.Root, path)
+			}
+			text, _ := os.ReadFile(path) // It has just been read once.
+			id = generate.FindingOf(string(text))
+			findings[statement.File] = id
+		}
+		if id != "" {
+			b.written[id] = append(b.written[id], statement)
+		}
+		return id != ""
+	})
+	b.Config.Allow = slices.Concat(b.Config.Allow, slices.Sorted(maps.Keys(b.written)))
+}
+
+// Reconcile withdraws the proof of a migration that is no longer what was measured.
+func (b *Branch) Reconcile(report *Report) {
+	for _, id := range slices.Sorted(maps.Keys(b.written)) {
+		i := slices.IndexFunc(report.Findings, func(proof *Proof) bool { return proof.ID == id })
+		if i < 0 {
+			report.LeftOut = append(report.LeftOut, source.Skipped{
+				Position: b.written[id][0].Position, Reason: "it was written for " + id + ", which the workload no longer calls for",
+			})
+			continue
+		}
+		proof := report.Findings[i]
+		if edited := edited(b.written[id], proof.Finding); edited != nil && proof.Verdict == Proven {
+			proof.Verdict, proof.Why = NotChecked, edited.String()+" is not the SQL that was measured: delete the file and run generate again"
+		}
+	}
+}
+
+// edited returns the place of the first written statement that is not among a finding's steps.
+func edited(written []source.Statement, finding pipeline.Finding) *source.Position {
+	var files []source.File
+	for _, step := range finding.Steps {
+		files = append(files, source.File{Text: step.Up})
+	}
+	planned := source.Schema(files...)
+	for _, statement := range written {
+		// Runners need statements of their own around the steps.
+		framing := source.Tokens(statement.Text)[0].Is("set", "reset", "begin", "commit")
+		if !framing && !slices.ContainsFunc(planned, func(other source.Statement) bool { return other.Text == statement.Text }) {
+			return &statement.Position
+		}
+	}
+	return nil
+}

@@ -1,0 +1,94 @@
+package verify
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
+
+	"schemagen/analyzer/source"
+	"schemagen/internal/config"
+	"schemagen/internal/pgserver"
+	"schemagen/internal/pipeline"
+)
+
+// mostRows keeps made-up keys and their children's references within memory.
+const mostRows = 10_000_000
+
+// Target says which server to verify on. The zero value starts a throwaway one.
+type Target struct {
+	// URL names a server of the user's; Bin is the folder of the binaries to start one from.
+	URL, Bin string
+}
+
+// Plan proves a plan that was made under some settings. It starts no server when there is nothing to measure.
+func Plan(ctx context.Context, cfg config.Config, plan *pipeline.Plan, target Target, progress func(task string, done, total int)) (*Report, error) {
+	options, err := newOptions(cfg)
+	if err != nil {
+		return nil, err
+	}
+	options.Progress = progress
+	var server *pgserver.Server
+	if slices.ContainsFunc(plan.Findings, Measurable) && (plan.Dialect != pipeline.Yugabyte || target.URL != "") {
+		if server, err = target.open(ctx, cfg.Root, plan.PGVersion, progress); err != nil {
+			return nil, err
+		}
+	}
+	report, err := Prove(ctx, server, cfg, plan, options)
+	if server != nil {
+		err = errors.Join(err, server.Stop())
+	}
+	return report, err
+}
+
+func newOptions(cfg config.Config) (Options, error) {
+	given := cfg.Verify
+	options := Options{Rows: given.Rows, Seed: given.Seed, Timeout: given.Timeout}
+	switch {
+	case given.Rows < 0 || given.Rows > mostRows:
+		return options, fmt.Errorf("--rows takes 1 to %d; load more with --data", mostRows)
+	case given.Timeout < 0:
+		return options, errors.New("--timeout cannot be negative")
+	case given.Data == "":
+		return options, nil
+	}
+	var err error
+	options.Data, err = source.Load(cfg.Root, []string{given.Data})
+	return options, err
+}
+
+func (t Target) open(ctx context.Context, root string, version int, progress func(string, int, int)) (*pgserver.Server, error) {
+	if t.URL != "" {
+		return pgserver.Attach(ctx, t.URL)
+	}
+	if t.Bin != "" && !filepath.IsAbs(t.Bin) {
+		t.Bin = filepath.Join(root, t.Bin)
+	}
+	progress("starting PostgreSQL", 0, 0)
+	return pgserver.Start(ctx, pgserver.Options{Bin: t.Bin, Version: version, Progress: func(task string) { progress(task, 0, 0) }})
+}
+
+// OnlyProven plans again, without the findings whose steps a report does not prove.
+func OnlyProven(cfg config.Config, report *Report) (*pipeline.Plan, error) {
+	dismissed := map[string]string{}
+	maps.Copy(dismissed, cfg.Dismiss)
+	cfg.Dismiss = dismissed
+	// Leaving a finding out can bring up another in its place, which was never measured.
+	for {
+		plan, err := report.Inputs.Plan(cfg)
+		if err != nil {
+			return nil, err
+		}
+		known := len(dismissed)
+		for _, finding := range plan.Findings {
+			if finding.Writable() && !slices.ContainsFunc(report.Findings, func(p *Proof) bool { return p.ID == finding.ID && p.Verdict == Proven }) {
+				dismissed[finding.ID] = "not proven"
+			}
+		}
+		if len(dismissed) == known {
+			return plan, nil
+		}
+	}
+}
