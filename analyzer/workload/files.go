@@ -1,7 +1,9 @@
 package workload
 
 import (
+	"cmp"
 	"fmt"
+	"regexp"
 	"strings"
 
 	pg "github.com/pganalyze/pg_query_go/v5"
@@ -54,6 +56,9 @@ func (q *Query) annotate() error {
 	return nil
 }
 
+// ignoreComment takes the ids, which all hold a hyphen, and leaves the reason that may follow them.
+var ignoreComment = regexp.MustCompile(`^ignore(?:$|[\s:]+((?:\w+-[\w-]+[\s,]*)*))`)
+
 func (q *Query) set(key, value string) error {
 	switch key {
 	case "name":
@@ -76,14 +81,9 @@ func (q *Query) set(key, value string) error {
 	case "args":
 		q.Args = append(q.Args, splitArgs(value))
 	case "schemagen":
-		words := strings.FieldsFunc(value, func(r rune) bool { return r == ',' || r == ' ' || r == '\t' })
-		if len(words) == 0 || words[0] != "ignore" {
-			return nil
+		if match := ignoreComment.FindStringSubmatch(value); match != nil {
+			q.Ignored = append(q.Ignored, strings.Fields(strings.ReplaceAll(cmp.Or(match[1], "all"), ",", " "))...)
 		}
-		if len(words) == 1 {
-			words = append(words, "all")
-		}
-		q.Ignored = append(q.Ignored, words[1:]...)
 	}
 	return nil
 }

@@ -69,6 +69,8 @@ func printPlan(cmd *cobra.Command, format string, cfg config.Config, plan *pipel
 			return err
 		}
 		return report.Diff(out, files, base.Locator(cfg.Root))
+	case "markdown":
+		return report.Markdown(out, plan)
 	case "sarif":
 		return report.SARIF(out, plan, base.Locator(cfg.Root))
 	case "github":

@@ -4,14 +4,14 @@ package generate
 import (
 	"errors"
 	"path"
+	"slices"
 
 	"schemagen/internal/config"
 	"schemagen/internal/pipeline"
 	"schemagen/internal/runner"
 )
 
-// ErrNoFolder says that there is nowhere to write.
-var ErrNoFolder = errors.New("no folder for the migrations: pass --dir, or run `schemagen init`")
+var errNoFolder = errors.New("no folder for the migrations: pass --dir, or run `schemagen init`")
 
 // Files returns what Run would write for a plan, named from the root. It writes nothing.
 func Files(cfg config.Config, plan *pipeline.Plan) ([]runner.File, error) {
@@ -38,6 +38,13 @@ func Run(cfg config.Config, plan func(config.Config) (*pipeline.Plan, error)) (R
 	if err != nil {
 		return Result{}, err
 	}
+	// Locking creates the folder, which a run that fails or finds nothing must not leave behind.
+	var early *pipeline.Plan
+	if !folder.Exists() {
+		if early, err = plan(cfg); err != nil || !slices.ContainsFunc(early.Findings, pipeline.Finding.Writable) {
+			return Result{Plan: early}, err
+		}
+	}
 	unlock, err := folder.Lock()
 	if err != nil {
 		return Result{}, err
@@ -48,8 +55,10 @@ func Run(cfg config.Config, plan func(config.Config) (*pipeline.Plan, error)) (R
 		return Result{}, err
 	}
 	result := Result{Runner: folder.Runner.Name, Finished: fromRoot(folder, finished)}
-	if result.Plan, err = plan(cfg); err != nil {
-		return result, err
+	if result.Plan = early; early == nil || folder.Len() > 0 {
+		if result.Plan, err = plan(cfg); err != nil {
+			return result, err
+		}
 	}
 	files, err := folder.Layout(changes(result.Plan), cfg.Now)
 	if err == nil {
@@ -67,7 +76,7 @@ func open(cfg config.Config) (*runner.Folder, error) {
 	known := runner.Discover(cfg.Root, cfg.Schema, cfg.Runner)
 	if cfg.Dir == "" {
 		if len(known) != 1 {
-			return nil, ErrNoFolder
+			return nil, errNoFolder
 		}
 		return known[0], nil
 	}

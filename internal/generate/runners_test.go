@@ -2,6 +2,7 @@ package generate_test
 
 import (
 	"fmt"
+	"iter"
 	"maps"
 	"os"
 	"path/filepath"
@@ -62,12 +63,33 @@ func byHand(pattern string) func(project) {
 	}
 }
 
-// prismaSettings selects Prisma's WebAssembly engine, which needs no download.
-const prismaSettings = `const { PrismaPg } = require("@prisma/adapter-pg")
-module.exports = {
-  experimental: { adapter: true }, engine: "js", schema: "schema.prisma",
-  adapter: async () => new PrismaPg({ connectionString: %q }),
-}`
+// likePrisma sends each file whole. Prisma's own engine is a download from outside the package registries.
+func likePrisma(p project) {
+	for _, name := range p.files("*/migration.sql") {
+		script, err := os.ReadFile(name)
+		if err == nil {
+			err = p.db.Exec(p.t.Context(), string(script))
+		}
+		if err != nil {
+			p.t.Fatal(name, err)
+		}
+	}
+}
+
+// likeFlyway runs the files of a prefix statement by statement, each in a transaction unless its settings say no.
+func likeFlyway(p project, prefix string, versions iter.Seq2[int, string]) {
+	files := testkit.ReadFiles(p.t, filepath.Join(p.root, p.dir))
+	for i := range versions {
+		name := filepath.Base(p.files(fmt.Sprintf("%s%d__*.sql", prefix, i+1))[0])
+		script, settings := files[name], files[name+".conf"]
+		if !strings.Contains(settings, "executeInTransaction=false") {
+			script = "BEGIN;\n" + script + "COMMIT;\n"
+		}
+		if _, err := p.db.Psql(p.t.Context(), script); err != nil || strings.Contains(script, "${") != strings.Contains(settings, "placeholderReplacement=false") {
+			p.t.Fatal(name, settings, err)
+		}
+	}
+}
 
 var realRunners = []struct {
 	name, tool, dir string
@@ -97,31 +119,24 @@ var realRunners = []struct {
 		func(p project) { p.run("atlas", "migrate", "apply", "--url", p.db.URL(), "--allow-dirty") },
 		byHand("down/*.sql"),
 	},
+	{"prisma", "psql", "migrations", likePrisma, byHand("*/down.sql")},
 	{
-		"prisma", "prisma", "migrations",
-		func(p project) {
-			testkit.WriteFiles(p.t, p.root, testkit.Files{
-				"prisma.config.cjs":               fmt.Sprintf(prismaSettings, p.db.URL()),
-				"schema.prisma":                   "datasource db {\n  provider = \"postgresql\"\n}\n",
-				"migrations/0_init/migration.sql": "SELECT 1;",
-			})
-			p.run("prisma", "migrate", "resolve", "--applied", "0_init")
-			p.run("prisma", "migrate", "deploy")
-		},
-		byHand("*/down.sql"),
+		"flyway", "psql", "migrations",
+		func(p project) { likeFlyway(p, "V", slices.All(p.files("V*.sql"))) },
+		func(p project) { likeFlyway(p, "U", slices.Backward(p.files("U*.sql"))) },
 	},
 	{
 		"supabase", "supabase", "supabase/migrations",
-		func(p project) { p.run("supabase", "migration", "up", "--db-url", p.db.URL()) },
+		func(p project) { p.run("supabase", "migration", "up", "--yes", "--db-url", p.db.URL()) },
 		byHand("down/*.sql"),
 	},
 	{"sql", "psql", "migrations", func(p project) { p.psql(p.files("*.sql")) }, byHand("down/*.sql")},
 }
 
 // TestRealRunners has each installed runner apply and roll back each example's migrations, and
-// compares with the plan's steps applied directly.
+// compares with the plan's steps applied directly. Prisma and Flyway are only imitated.
 func TestRealRunners(t *testing.T) {
-	for _, setting := range []string{"ATLAS_NO_UPDATE_NOTIFIER", "ATLAS_NO_ANON_TELEMETRY", "CHECKPOINT_DISABLE", "DO_NOT_TRACK", "SUPABASE_NO_UPDATE_NOTIFIER"} {
+	for _, setting := range []string{"ATLAS_NO_UPDATE_NOTIFIER", "ATLAS_NO_ANON_TELEMETRY", "DO_NOT_TRACK", "SUPABASE_NO_UPDATE_NOTIFIER"} {
 		t.Setenv(setting, "1")
 	}
 	eachPlan(t, func(t *testing.T, cfg config.Config, plan *pipeline.Plan) {
@@ -224,7 +239,7 @@ func dump(t *testing.T, db *pgserver.Database) string {
 		t.Skip(err)
 	}
 	return dumpNoise.ReplaceAllString(testkit.Run(t, "", pgDump, "--schema-only", "--dbname", db.URL(),
-		"--exclude-table=goose_db_version*|schema_migrations|_prisma_migrations",
+		"--exclude-table=goose_db_version*|schema_migrations",
 		"--exclude-schema=atlas_schema_revisions|supabase_migrations"), "")
 }
 

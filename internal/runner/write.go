@@ -22,6 +22,12 @@ const (
 	partial = ".schemagen-partial"
 )
 
+// Exists reports whether the folder is on disk.
+func (f *Folder) Exists() bool {
+	_, err := os.Stat(f.path)
+	return err == nil
+}
+
 // Lock creates the folder, waits until no other run is writing to it, and lists it anew.
 func (f *Folder) Lock() (unlock func(), err error) {
 	if err := os.MkdirAll(f.path, 0o777); err != nil {
