@@ -1,7 +1,7 @@
 -- Dismissed in the settings.
 SELECT id FROM a WHERE code = $1;
 
--- schemagen:ignore BID only the nightly export runs this
+-- schemagen:ignore covering-index-4358fb3d only the nightly export runs this
 SELECT id FROM b WHERE code = $1;
 
 -- schemagen:ignore because the table is tiny

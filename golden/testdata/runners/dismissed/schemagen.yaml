@@ -1,0 +1,2 @@
+dismiss:
+  covering-index-108e3a56: this query runs once a year
