@@ -99,7 +99,7 @@ func (m *model) round(t *table, candidates func(*table, []*scan) []*shape) []cho
 		options = append(options, sel.optionOf(x))
 	}
 	for range len(options) {
-		best := sel.best(options)
+		best := sel.best(options, nil)
 		if best == nil {
 			break
 		}
@@ -108,6 +108,10 @@ func (m *model) round(t *table, candidates func(*table, []*scan) []*shape) []cho
 			sel.picked = slices.DeleteFunc(sel.picked, func(o *option) bool { return o == best })
 			break
 		}
+	}
+	// An early pick may have won by work that a later one has since taken over.
+	for i, o := range sel.picked {
+		sel.picked[i] = cmp.Or(sel.best(options, o), o)
 	}
 	return sel.choices()
 }
@@ -172,8 +176,9 @@ func (sel *selection) worth(o *option, costs []float64) float64 {
 	return saved - o.price
 }
 
-func (sel *selection) best(options []*option) *option {
-	costs := sel.costsWithout(nil)
+// best returns the option that is worth most beside the picked ones, or in the place of one.
+func (sel *selection) best(options []*option, replaced *option) *option {
+	costs := sel.costsWithout(replaced)
 	var best *option
 	bestWorth := 0.0
 	for _, o := range options {

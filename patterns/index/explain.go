@@ -38,8 +38,11 @@ func (c choice) message() string {
 	if c.index.method != btree {
 		message += " with " + strings.Replace(strings.ToUpper(c.index.method), "GIST", "GiST", 1)
 	}
+	if len(c.index.include) > 0 {
+		message += " INCLUDE (" + strings.Join(c.index.include, ", ") + ")"
+	}
 	if predicate := c.index.predicateSQL(); predicate != "" {
-		message += " where " + predicate
+		message += " WHERE " + predicate
 	}
 	return message
 }
@@ -67,8 +70,8 @@ func (c choice) reason() string {
 
 func (g gain) today(verb string) string {
 	switch {
-	case g.through == nil && len(g.scan.order) > 0:
-		return verb + " the whole table and sorts"
+	case g.through == nil && len(g.scan.order) > 0 && g.scan.limit > 0:
+		return verb + " and sorts the whole table"
 	case g.through == nil:
 		return verb + " the whole table"
 	}
@@ -141,7 +144,7 @@ func (c choice) price() string {
 	if len(unbounded) > 0 && !t.yugabyte {
 		sentences = append(sentences, "An index row holds at most 2,704 bytes: a longer value in "+list(unbounded)+" fails the build or the write.")
 	}
-	return strings.Join(append(sentences, "If the build fails, drop the invalid index before you retry."), " ")
+	return strings.Join(sentences, " ")
 }
 
 func (c choice) size() string {
