@@ -9,6 +9,8 @@ import (
 
 const (
 	maxKeys = 5
+	// fewRows is the estimate under which one more key narrows nothing.
+	fewRows = 3
 	// maxPartners bounds the other scans that each one is merged with, heaviest first.
 	maxPartners = 32
 )
@@ -20,10 +22,17 @@ func (s *scan) keyFilters() []filter {
 
 func (s *scan) keyableFilters() []filter {
 	var keyable []filter
-	for _, f := range s.filters {
+	var pinned filterSet
+	for i, f := range s.filters {
+		if pinned != 0 && !f.profile.tenant && s.rows(pinned) < fewRows {
+			continue
+		}
 		if (f.pins() || f.ranges() || f.prefixes() || f.Test == access.IsNull && !f.coarse) && s.table.keyable(f.Operand) &&
 			!slices.ContainsFunc(keyable, func(k filter) bool { return sameOperand(k.Operand, f.Operand) }) {
 			keyable = append(keyable, f)
+			if f.pins() {
+				pinned |= 1 << i
+			}
 		}
 	}
 	return keyable
@@ -121,6 +130,9 @@ func (s *scan) sketchesOver(filters []filter, predicate []access.Condition) []sk
 	// Tenants lead, as they do in most scans of their table; coarse filters never do.
 	slices.SortStableFunc(filters, func(a, b filter) int { return cmp.Compare(a.rank(), b.rank()) })
 	for _, f := range filters {
+		if !f.pins() && s.limit == 0 && s.table.churns(f.Operand) && !f.prefixes() {
+			continue
+		}
 		selective = selective || !f.coarse && (f.Test != access.Equal && f.Test != access.In || !f.profile.isState())
 		switch {
 		case f.Test == access.Equal || f.Test == access.IsNull:
@@ -132,7 +144,7 @@ func (s *scan) sketchesOver(filters []filter, predicate []access.Condition) []sk
 		}
 	}
 	var sketches []sketch
-	if order := s.orderKeys(); len(order) > 0 && (selective || s.limit > 0) {
+	if order := s.orderKeys(); len(order) > 0 && (s.limit > 0 || selective && !s.table.churns(order[0].Operand)) {
 		sketches = append(sketches, sketch{equal, order, predicate})
 	}
 	if !selective {

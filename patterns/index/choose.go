@@ -10,6 +10,8 @@ import (
 const (
 	defaultMaxPerTable = 10
 	defaultMinBenefit  = 2
+	// fewRowsCost is what a probe costs when an index leads it to a few dozen rows: good enough.
+	fewRowsCost = 30
 	// rentPerByte is what one byte of each entry must save, in microseconds. It is small:
 	// between indexes that serve alike, it picks the smaller.
 	rentPerByte = 1e-6
@@ -87,7 +89,7 @@ func (m *model) round(t *table, candidates func(*table, []*scan) []*shape) []cho
 	sel := selection{table: t, minBenefit: m.minBenefit()}
 	var scans []*scan
 	for _, s := range t.scans {
-		if cost, through := s.currentCost(t.indexes); cost >= (statementCost+descentCost)*sel.minBenefit {
+		if cost, through := s.currentCost(t.indexes); through == nil || (cost-statementCost)/s.loops > fewRowsCost {
 			sel.open, scans = append(sel.open, gain{scan: s, before: cost, through: through}), append(scans, s)
 		}
 	}

@@ -47,6 +47,8 @@ type profile struct {
 	measured *stats.Column
 	// tenant marks a column that scopes much of the schema, and reference one that names a row elsewhere.
 	tenant, reference bool
+	// serial marks a column that a sequence fills, and that is unique whatever the constraints say.
+	serial bool
 }
 
 func profileOfType(typ schema.Type) profile {
@@ -112,6 +114,10 @@ func (p *profile) measure(column stats.Column) {
 
 func (p profile) isText() bool { return !p.typ.Array && slices.Contains(textTypes, p.typ.Base) }
 func (p profile) isTime() bool { return !p.typ.Array && slices.Contains(timeTypes, p.typ.Base) }
+
+func (p profile) isID() bool {
+	return p.reference || !p.typ.Array && slices.Contains(idTypes, p.typ.Base)
+}
 
 // isState holds for a column known to have few values.
 func (p profile) isState() bool { return p.distinct > 0 && p.distinct <= maxStates }

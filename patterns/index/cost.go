@@ -21,7 +21,10 @@ const (
 	searchCost      = 150
 	// backwardFactor breaks ties in favour of the direction that the query asks for.
 	backwardFactor = 1.02
-	entryOverhead  = 12
+	// clustering is how much further a walk in index order goes for rows that another filter picks,
+	// since they tend to lie together and not at its start.
+	clustering    = 30
+	entryOverhead = 12
 )
 
 var unusable = math.Inf(1)
@@ -55,7 +58,11 @@ func (s *scan) cost(x *shape, covering bool) float64 {
 	}
 	entries, fetched, result := s.rows(p.bound), s.rows(p.checked), s.rows(allFilters)
 	if s.limit > 0 && p.ordered {
-		part := min(1, s.limit/result)
+		part := s.limit / result
+		if s.narrowsBeyond(p.bound) {
+			part *= clustering
+		}
+		part = min(1, part)
 		entries, fetched = entries*part, fetched*part
 	}
 	cost := p.probes*descentCost + entries*(entryCost+entryByteCost*s.table.entryBytes(x))
@@ -69,13 +76,23 @@ func (s *scan) cost(x *shape, covering bool) float64 {
 	if !p.ordered {
 		cost += result * sortRowCost
 	}
-	if x.method != btree && x.method != hash {
+	if x.method == gin {
 		cost += searchCost
 	}
 	if p.backward {
 		cost *= backwardFactor
 	}
 	return statementCost + cost*s.loops
+}
+
+// narrowsBeyond holds when a selective filter is left out of a set.
+func (s *scan) narrowsBeyond(set filterSet) bool {
+	for i := range s.filters {
+		if f := &s.filters[i]; !set.has(i) && !f.coarse && len(s.order) > 0 {
+			return s.rows(set) > 2*s.rows(allFilters)
+		}
+	}
+	return false
 }
 
 // idealCost is the cost of one call through an index made for this scan alone.
@@ -97,7 +114,7 @@ func (s *scan) idealCost() float64 {
 func (s *scan) currentCost(indexes []*shape) (float64, *shape) {
 	best, through := s.scanCost(), (*shape)(nil)
 	for _, x := range indexes {
-		if cost := s.cost(x, s.countsCovering() && s.coveredBy(x)); cost < best {
+		if cost := s.cost(x, s.coveredBy(x)); cost < best {
 			best, through = cost, x
 		}
 	}

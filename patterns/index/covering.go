@@ -26,7 +26,7 @@ func findCovering(in *pattern.Input) []pattern.Finding {
 	b := newBuilder(in)
 	var findings []pattern.Finding
 	for _, c := range m.choose((*table).btreeCandidates) {
-		if slices.ContainsFunc(c.gains, func(g gain) bool { return g.scan.constraint == nil }) {
+		if slices.ContainsFunc(c.gains, gain.runsQuery) {
 			findings = append(findings, c.finding(b, c.index.spec()))
 		}
 	}

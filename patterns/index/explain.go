@@ -16,9 +16,14 @@ import (
 func (c choice) finding(b builder, spec templates.Index) pattern.Finding {
 	change := b.build(c.table.Table, spec)
 	slices.SortStableFunc(c.gains, func(a, b gain) int { return cmp.Compare(b.saved(), a.saved()) })
+	var alsoChecks string
+	if i := slices.IndexFunc(c.gains, gain.checksKey); i >= 0 && slices.ContainsFunc(c.gains, gain.runsQuery) {
+		alsoChecks = " It also serves the checks of " + c.gains[i].scan.constraint.Name + "."
+		c.gains = slices.DeleteFunc(c.gains, gain.checksKey)
+	}
 	finding := pattern.Finding{
 		Table: c.table.Name, Subject: c.index.signature(), Title: "add " + change.Name,
-		Message: c.message(), Reason: c.reason(), Cost: c.price(), Changes: []templates.Change{change},
+		Message: c.message(), Reason: c.reason() + alsoChecks, Cost: c.price(), Changes: []templates.Change{change},
 	}
 	listed := map[*access.Query]bool{}
 	for _, g := range c.gains {
@@ -30,6 +35,9 @@ func (c choice) finding(b builder, spec templates.Index) pattern.Finding {
 	}
 	return finding
 }
+
+func (g gain) checksKey() bool { return g.scan.constraint != nil }
+func (g gain) runsQuery() bool { return !g.checksKey() }
 
 func (g gain) saved() float64 { return g.scan.saving(g.before, g.after) }
 

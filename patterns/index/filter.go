@@ -94,6 +94,8 @@ func (t *table) estimateEquality(f *filter, report bool) {
 	}
 	named := f.Predicate != "" && t.namesStates(*f)
 	switch {
+	case p.serial:
+		f.share = 1 / t.rows
 	case p.isState() && (p.measured == nil || !p.reference):
 		f.share, f.coarse, f.state = 1/p.distinct, true, f.Predicate != ""
 		if f.state && !report && p.distinct > 2 {

@@ -13,6 +13,8 @@ import (
 const (
 	// assumedLimit is the page size where LIMIT is a parameter.
 	assumedLimit = 50
+	// leastFlagShare keeps guesses about flags and nulls from ever adding up to a new index.
+	leastFlagShare = 0.6
 	// maxFilters is the size of a filterSet; a scan keeps its most selective ones.
 	maxFilters = 64
 	// A unique key's column that is left open multiplies the rows by this much; a time, by far more.
@@ -103,18 +105,26 @@ func count(value *access.Value) float64 {
 // further one counts half as much as the last, and a tenant adds nothing to another id.
 func (s *scan) rows(set filterSet) float64 {
 	rows, weight, identified := s.table.rows, 1.0, false
+	flags, states := 1.0, 1.0
 	for i := range s.filters {
 		f := &s.filters[i]
 		switch {
 		case !set.has(i), f.profile.tenant && identified:
+		case f.share >= evenShare && f.profile.measured == nil:
+			flags *= f.share
 		case f.coarse || f.state:
-			rows *= f.share
+			states *= f.share
 		default:
 			rows *= math.Pow(f.share, weight)
 			weight /= 2
-			identified = identified || f.pins() && (f.profile.reference || f.joined)
+			identified = identified || f.pins() && !f.profile.tenant && (f.profile.isID() || f.joined)
 		}
 	}
+	if identified && !s.query.CallsKnown {
+		// Nothing says that one entity has enough rows for their states to matter.
+		flags, states = flags*states, 1
+	}
+	rows *= states * max(flags, leastFlagShare)
 	for _, x := range s.table.indexes {
 		if x.unique {
 			rows = min(rows, s.rowsUnderKey(x, set))

@@ -95,7 +95,8 @@ func (m *model) table(of *schema.Table) *table {
 func (m *model) profileColumns(t *table) {
 	for _, column := range t.Columns {
 		p := profileOfType(column.Type)
-		p.tenant = m.tenants[column.Name]
+		p.serial = column.Sequence != nil || column.Identity != ""
+		p.tenant = m.tenants[column.Name] && !p.serial
 		p.reference = p.reference || references(t.Table, column.Name) != nil
 		t.columns[column.Name] = &p
 	}
