@@ -101,7 +101,8 @@ func keyOn(operand access.Operand) key {
 
 // sketches treats a scan's constant states in each of three ways: as a predicate, as keys, and not at all.
 func (s *scan) sketches() []sketch {
-	keyable := s.keyableFilters()
+	// A flag halves the rows at best, which is worth a key only ahead of an order.
+	keyable := slices.DeleteFunc(s.keyableFilters(), func(f filter) bool { return f.share >= evenShare && s.limit == 0 })
 	var states []access.Condition
 	for _, f := range s.filters {
 		if f.state && (f.Test == access.Or || s.table.canIndex(f.Operand)) && !allImplied([]access.Condition{f.Condition}, states) {

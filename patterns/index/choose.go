@@ -14,7 +14,7 @@ const (
 	fewRowsCost = 30
 	// rentPerByte is what one byte of each entry must save, in microseconds. It is small:
 	// between indexes that serve alike, it picks the smaller.
-	rentPerByte = 1e-6
+	rentPerByte = 1e-8
 )
 
 // choice is a new index with the scans that it is for.

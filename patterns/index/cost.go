@@ -15,12 +15,12 @@ const (
 	entryCost     = 0.08
 	entryByteCost = 0.001
 	fetchCost     = 1
-	// remoteFetchCost is for YugabyteDB, where a row and its index entry live on different tablets.
-	remoteFetchCost = 5
-	sortRowCost     = 0.2
-	searchCost      = 150
-	// backwardFactor breaks ties in favour of the direction that the query asks for.
-	backwardFactor = 1.02
+	// remoteFactor is for table rows on YugabyteDB, which come from other tablets.
+	remoteFactor = 5
+	sortRowCost  = 0.2
+	searchCost   = 150
+	// inexactFactor breaks ties in favour of the very order that the query asks for.
+	inexactFactor = 1.05
 	// clustering is how much further a walk in index order goes for rows that another filter picks,
 	// since they tend to lie together and not at its start.
 	clustering    = 30
@@ -35,12 +35,16 @@ type path struct {
 	bound, checked filterSet
 	probes         float64
 	ordered        bool
-	backward       bool
+	// inexact marks an order that takes a backward scan, or a sort of the ties.
+	inexact bool
 }
 
 // scanCost is the cost of one call with no index.
 func (s *scan) scanCost() float64 {
 	cost := s.table.rows * scanRowCost
+	if s.table.yugabyte {
+		cost *= remoteFactor
+	}
 	if len(s.order) > 0 {
 		cost += s.rows(allFilters) * sortRowCost
 	}
@@ -69,7 +73,7 @@ func (s *scan) cost(x *shape, covering bool) float64 {
 	switch {
 	case covering || x.storesRows:
 	case s.table.yugabyte:
-		cost += fetched * remoteFetchCost
+		cost += fetched * fetchCost * remoteFactor
 	default:
 		cost += fetched * fetchCost
 	}
@@ -79,8 +83,8 @@ func (s *scan) cost(x *shape, covering bool) float64 {
 	if x.method == gin {
 		cost += searchCost
 	}
-	if p.backward {
-		cost *= backwardFactor
+	if p.inexact {
+		cost *= inexactFactor
 	}
 	return statementCost + cost*s.loops
 }
@@ -145,7 +149,8 @@ func (s *scan) path(x *shape) (path, bool) {
 			return p, false
 		}
 		for i := range s.filters {
-			if s.filters[i].Predicate != "" && implied(s.filters[i].Condition, x.predicate) {
+			// A predicate that lists a few more states than the query is about as narrow.
+			if f := s.filters[i]; f.Predicate != "" && (implied(f.Condition, x.predicate) || wanted.Test == access.In && proves(f.Condition, wanted)) {
 				p.bound |= 1 << i
 			}
 		}
@@ -168,7 +173,7 @@ func (s *scan) path(x *shape) (path, bool) {
 		}
 	}
 	p.checked |= p.bound
-	p.ordered, p.backward = s.orderedBy(x)
+	p.ordered, p.inexact = s.orderedBy(x)
 	return p, p.bound != 0 || p.ordered && s.limit > 0 && len(s.order) > 0
 }
 
@@ -200,8 +205,8 @@ func (s *scan) matching(k key) (matched filterSet, pinned int) {
 
 // orderedBy reports whether the index gives the scan's order. Matching up to a column of many
 // values is enough, since an incremental sort then settles the few ties.
-func (s *scan) orderedBy(x *shape) (ordered, backward bool) {
-	next := 0
+func (s *scan) orderedBy(x *shape) (ordered, inexact bool) {
+	next, backward := 0, false
 	for _, k := range x.keys {
 		if next == len(s.order) {
 			break
@@ -218,7 +223,7 @@ func (s *scan) orderedBy(x *shape) (ordered, backward bool) {
 		backward = reversed
 		next++
 	}
-	return next == len(s.order) || slices.ContainsFunc(s.order[:next], s.table.fewTies), backward
+	return next == len(s.order) || slices.ContainsFunc(s.order[:next], s.table.fewTies), backward || next < len(s.order)
 }
 
 // fewTies holds for a sort key whose values seldom repeat.
