@@ -11,7 +11,7 @@ const (
 	defaultMaxPerTable = 10
 	defaultMinBenefit  = 2
 	// fewRowsCost is what a probe costs when an index leads it to a few dozen rows: good enough.
-	fewRowsCost = 30
+	fewRowsCost = 50
 	// rentPerByte is what one byte of each entry must save, in microseconds. It is small:
 	// between indexes that serve alike, it picks the smaller.
 	rentPerByte = 1e-8
@@ -89,7 +89,7 @@ func (m *model) round(t *table, candidates func(*table, []*scan) []*shape) []cho
 	sel := selection{table: t, minBenefit: m.minBenefit()}
 	var scans []*scan
 	for _, s := range t.scans {
-		if cost, through := s.currentCost(t.indexes); through == nil || (cost-statementCost)/s.loops > fewRowsCost {
+		if cost, through := s.currentCost(t.indexes); through == nil || s.costPerProbe(through, cost) > fewRowsCost {
 			sel.open, scans = append(sel.open, gain{scan: s, before: cost, through: through}), append(scans, s)
 		}
 	}
@@ -118,6 +118,19 @@ func (m *model) round(t *table, candidates func(*table, []*scan) []*shape) []cho
 	return sel.choices()
 }
 
+func (s *scan) costPerProbe(through *shape, cost float64) float64 {
+	p, _ := s.path(through)
+	return (cost - statementCost) / s.loops / p.probes
+}
+
+// doubt raises the least benefit for a scan that an index already serves, unless its calls are stated.
+func (s *scan) doubt(cost float64) float64 {
+	if s.query.CallsKnown || cost >= s.table.rows*scanRowCost {
+		return 1
+	}
+	return 2
+}
+
 // spent counts the indexes that use up the table's budget.
 func (t *table) spent() int {
 	count := 0
@@ -140,10 +153,14 @@ func (sel *selection) optionOf(x *shape) *option {
 	for i, g := range sel.open {
 		s := g.scan
 		o.costs[i] = s.cost(x, s.countsCovering() && s.coveredBy(x))
-		if s.countsCovering() && o.costs[i] < unusable {
+		switch {
+		case o.costs[i] == unusable:
+		case s.countsCovering():
 			if wider := s.cover(x); wider != nil {
 				o.costs[i] = s.cost(wider, true)
 			}
+		case g.through != nil && !s.doesMore(x, g.through):
+			o.costs[i] = unusable
 		}
 	}
 	return o
@@ -168,8 +185,9 @@ func (sel *selection) worth(o *option, costs []float64) float64 {
 	saved, needed := 0.0, false
 	for i, before := range costs {
 		if after := o.costs[i]; after < before {
-			saved += sel.open[i].scan.saving(before, after)
-			needed = needed || before >= after*sel.minBenefit
+			s := sel.open[i].scan
+			saved += s.saving(before, after)
+			needed = needed || before >= after*sel.minBenefit*s.doubt(before)
 		}
 	}
 	if !needed {

@@ -11,8 +11,8 @@ import (
 const (
 	// equalShare is for a busy value, since those are asked for most and take longest.
 	equalShare  = 1e-3
-	tenantRows  = 1e-2
-	instantRows = 2e-6
+	tenantShare = 1e-2
+	// joinShare is for a typical value: a join key, or one id of a batch.
 	joinShare   = 1e-5
 	rangeShare  = 0.03
 	searchShare = 1e-4
@@ -104,20 +104,22 @@ func (t *table) estimateEquality(f *filter, report bool) {
 	case p.distinct > 0:
 		f.share = 1 / p.distinct
 		if !f.joined && t.rows > 2*p.distinct {
-			f.share = min(f.share*skew, max(f.share, tenantRows))
+			f.share = min(f.share*skew, max(f.share, tenantShare))
 		}
 	case named && report:
 		f.share, f.coarse, f.state = broadShare/3, true, true
 	case named:
 		f.share, f.state = namedShare, true
 	case p.tenant:
-		f.share = tenantRows
-	case p.isTime() && p.typ.Base != "date":
-		f.share = instantRows
-	case f.joined:
+		f.share = tenantShare
+	case f.joined || f.Test == access.In && p.isID():
 		f.share = joinShare
 	default:
 		f.share = equalShare
+	}
+	if p.isTime() && p.distinct == 0 {
+		// An id says more than a time does, and so comes first.
+		f.share *= 2
 	}
 	if f.coarse || f.state {
 		f.share = min(f.share*f.probes, 1-f.share/2)

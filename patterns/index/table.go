@@ -14,7 +14,7 @@ const (
 	// smallRows is the size under which a scan is as quick as an index.
 	smallRows = 1000
 	// A column that stands in this many tables, and in this share of them all, names a tenant.
-	tenantTables, tenantShare = 4, 1.0 / 3
+	tenantTables, tenantSpread = 4, 1.0 / 3
 )
 
 // model is the advisor's view of the schema. Tables are modelled when first needed.
@@ -47,7 +47,7 @@ func tenantColumns(catalog *schema.Catalog) map[string]bool {
 	}
 	tenants := map[string]bool{}
 	for name, count := range uses {
-		tenants[name] = count >= tenantTables && float64(count) >= tenantShare*float64(tables)
+		tenants[name] = count >= tenantTables && float64(count) >= tenantSpread*float64(tables)
 	}
 	return tenants
 }
