@@ -10,7 +10,7 @@ import (
 const (
 	maxKeys = 5
 	// fewRows is the estimate under which one more key narrows nothing.
-	fewRows = 3
+	fewRows = 10
 	// maxPartners bounds the other scans that each one is merged with, heaviest first.
 	maxPartners = 32
 )

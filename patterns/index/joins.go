@@ -187,7 +187,9 @@ func (g *joinGraph) reach(a *access.Access, placed map[*access.Access]*scan) *sc
 		// Only a probe can stop at the first match.
 		alone.limit = 0
 	}
-	if probe.correlated || probe.idealCost() <= alone.idealCost() {
+	// A join on a unique key that beats reading the table needs no index of its own.
+	byKey := probe.rows(allFilters) == 1 && probe.idealCost() < alone.scanCost()/2
+	if probe.correlated || byKey || probe.idealCost() <= alone.idealCost() {
 		return probe
 	}
 	return alone

@@ -135,12 +135,12 @@ func (s *scan) rows(set filterSet) float64 {
 
 // rowsUnderKey is the most rows that a unique key leaves, once filters pin its leading columns.
 func (s *scan) rowsUnderKey(x *shape, set filterSet) float64 {
-	rows, open, identified := 1.0, false, false
+	rows, probes, open, identified := 1.0, 1.0, false, false
 	for _, k := range x.keys {
 		p := s.table.profile(k.Operand)
 		switch i := s.pinning(k, set); {
 		case i >= 0:
-			rows *= s.filters[i].probes
+			probes = max(probes, s.filters[i].probes)
 			identified = identified || !open && !p.tenant && !p.isState()
 		case !identified && !p.isState():
 			return math.Inf(1)
@@ -155,7 +155,7 @@ func (s *scan) rowsUnderKey(x *shape, set filterSet) float64 {
 	if !allImplied(x.predicate, s.conditions) {
 		return math.Inf(1)
 	}
-	return rows
+	return rows * probes
 }
 
 // pinning returns the position of the filter in a set that fixes a key, or -1.
