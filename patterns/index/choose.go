@@ -39,7 +39,6 @@ func (m *model) minBenefit() float64 {
 // choose picks the new indexes of every table. Each table is decided by its own scans alone,
 // so a new query can only change the advice for the tables that it touches.
 func (m *model) choose(candidates func(*table, []*scan) []*shape) []choice {
-	m.addWrites()
 	var choices []choice
 	chosen := map[*schema.Table][]*shape{}
 	for _, t := range m.busyTables() {

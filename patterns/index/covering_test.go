@@ -35,6 +35,7 @@ func TestKeys(t *testing.T) {
 		one("expression", `SELECT * FROM readings WHERE lower(email) = $1`, "((lower(email)))"),
 		one("prefix", `SELECT * FROM readings WHERE email LIKE 'ann%'`, "(email text_pattern_ops)"),
 		one("or arms", `SELECT * FROM readings WHERE email = $1 OR device_id = $2`, "(device_id)", "(email)"),
+		one("or arms under an order", `SELECT * FROM readings WHERE email = $1 OR device_id = $2 ORDER BY ts LIMIT 20`, "(device_id)", "(email)"),
 		one("optional filter beside a required one", `SELECT * FROM readings WHERE device_id = $1 AND ($2::text IS NULL OR email = $2)`, "(device_id)"),
 		one("optional filter alone", `SELECT * FROM readings WHERE $1::text IS NULL OR email = $1`, "(email)"),
 		one("three queries, one index", `SELECT * FROM readings WHERE device_id = $1;
@@ -82,6 +83,8 @@ func TestPartial(t *testing.T) {
 		one("constant that is data", `SELECT * FROM readings WHERE device_id = 7 ORDER BY ts LIMIT 50`, "(device_id, ts)"),
 		one("several states share a key", `SELECT * FROM readings WHERE status = 'open' ORDER BY ts LIMIT 50;
 			SELECT * FROM readings WHERE status = 'done' ORDER BY ts LIMIT 50`, "(status, ts)"),
+		one("queue, though its flag ends HOT updates", "-- calls: 900\nSELECT * FROM readings WHERE gone_at IS NULL AND ts <= now() ORDER BY ts LIMIT 10;\n"+
+			"-- calls: 900\nUPDATE readings SET gone_at = now() WHERE id = $1", "(ts) WHERE gone_at IS NULL"),
 		one("soft delete", `SELECT * FROM readings WHERE email = $1 AND gone_at IS NULL`, "(email) WHERE gone_at IS NULL"),
 		one("soft delete in only one query", `SELECT * FROM readings WHERE email = $1 AND gone_at IS NULL;
 			SELECT * FROM readings WHERE email = $1`, "(email)"),

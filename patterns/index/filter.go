@@ -76,9 +76,12 @@ func (t *table) filterOf(c access.Condition, report bool) filter {
 		if report && f.Operator != "@@" && c.Predicate != "" {
 			f.share = broadShare
 		}
+	case access.Or:
+		f.state = c.Predicate != "" && t.allStates(c.Arms)
+		f.share = min(t.shareOfAny(c.Arms, report), evenShare)
+		f.coarse = f.share > 2*namedShare
 	default:
 		f.coarse = true
-		f.state = c.Test == access.Or && c.Predicate != "" && t.allStates(c.Arms)
 	}
 	return f
 }
@@ -135,6 +138,19 @@ func (t *table) namesStates(f filter) bool {
 		return false
 	}
 	return !slices.ContainsFunc(f.Values, func(v access.Value) bool { return v.Kind != access.Constant || !stateWord.MatchString(v.Text) })
+}
+
+// shareOfAny adds up the arms of an OR, each taken at its most selective condition.
+func (t *table) shareOfAny(arms [][]access.Condition, report bool) float64 {
+	total := 0.0
+	for _, arm := range arms {
+		share := 1.0
+		for _, c := range arm {
+			share = min(share, t.filterOf(c, report).share)
+		}
+		total += share
+	}
+	return total
 }
 
 func (t *table) allStates(arms [][]access.Condition) bool {

@@ -63,6 +63,7 @@ func (t *table) newScan(q *access.Query, a *access.Access, conditions []access.C
 		s.filters[i] = t.filterOf(c, s.report)
 	}
 	s.narrowWindows()
+	s.narrowBacklog(a)
 	slices.SortStableFunc(s.filters, func(a, b filter) int { return cmp.Compare(a.share, b.share) })
 	s.filters = s.filters[:min(len(s.filters), maxFilters)]
 	return s
@@ -79,6 +80,23 @@ func (s *scan) narrowWindows() {
 			return f.Test == access.Range && f.Operator[0] == '>' && sameOperand(f.Operand, upper.Operand)
 		}) {
 			upper.share = rangeShare
+		}
+	}
+}
+
+// narrowBacklog recognises a queue: a scan for the rows that are due, or that it will lock,
+// among those whose flag the workload has yet to set. Few rows are waiting at any time.
+func (s *scan) narrowBacklog(a *access.Access) {
+	due := slices.ContainsFunc(s.filters, func(f filter) bool { return f.Test == access.Range && f.Operator[0] == '<' && f.profile.isTime() })
+	oldestFirst := len(a.Order) > 0 && !a.Order[0].Descending
+	if wantedRows(a.Block) == 0 || !a.Locks && (!oldestFirst || !due && len(s.filters) > 1) {
+		return
+	}
+	for i := range s.filters {
+		f := &s.filters[i]
+		unset := f.Test == access.IsNull || f.Test == access.Equal && f.profile.typ.Base == "bool" && f.Predicate != "" && f.Values[0].Text == "false"
+		if calls, _ := s.table.updatesOf(f.Operand.Column); unset && f.state && f.profile.measured == nil && (calls > 0 || a.Locks) {
+			f.share = namedShare
 		}
 	}
 }

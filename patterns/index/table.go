@@ -22,10 +22,11 @@ type model struct {
 	*pattern.Input
 	tables  map[*schema.Table]*table
 	tenants map[string]bool
+	writes  map[*schema.Table]writes
 }
 
 func newModel(in *pattern.Input) *model {
-	return &model{Input: in, tables: map[*schema.Table]*table{}, tenants: tenantColumns(in.Catalog)}
+	return &model{Input: in, tables: map[*schema.Table]*table{}, tenants: tenantColumns(in.Catalog), writes: writesByTable(in.Queries)}
 }
 
 // tenantColumns finds the ids that scope much of the schema: they have few values, and any
@@ -78,7 +79,7 @@ func (m *model) table(of *schema.Table) *table {
 	if t := m.tables[of]; t != nil {
 		return t
 	}
-	t := &table{Table: of, yugabyte: m.Yugabyte, rows: assumedRows, columns: map[string]*profile{}}
+	t := &table{Table: of, yugabyte: m.Yugabyte, rows: assumedRows, columns: map[string]*profile{}, writes: m.writesTo(of)}
 	m.tables[of] = t
 	m.profileColumns(t)
 	for _, index := range usableIndexes(of) {

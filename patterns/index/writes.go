@@ -35,45 +35,50 @@ type update struct {
 	stated  bool
 }
 
-// addWrites records every write to a table that is modelled. A query that opts out of a pattern still counts.
-func (m *model) addWrites() {
-	for _, q := range m.Queries {
+// writesByTable collects the workload's writes. A query that opts out of a pattern still counts.
+func writesByTable(queries []*access.Query) map[*schema.Table]writes {
+	byTable := map[*schema.Table]writes{}
+	for _, q := range queries {
 		for _, a := range q.Accesses {
 			if a.Action != access.Insert && a.Action != access.Update {
 				continue
 			}
-			t := m.tables[a.Table]
+			w := byTable[a.Table]
 			switch {
-			case t == nil:
 			case a.Action == access.Insert:
-				t.writes.inserts += q.Calls
+				w.inserts += q.Calls
 			case q.CallsKnown:
-				t.writes.updates = append(t.writes.updates, update{slices.Clone(a.Writes), q.Calls, true})
+				w.updates = append(w.updates, update{a.Writes, q.Calls, true})
 			default:
-				t.writes.updates = append(t.writes.updates, update{slices.Clone(a.Writes), unstatedUpdates, false})
+				w.updates = append(w.updates, update{a.Writes, unstatedUpdates, false})
 			}
+			byTable[a.Table] = w
 		}
 	}
-	bodies := map[schema.Name]string{}
-	for _, function := range m.Catalog.Functions {
-		bodies[function.Name] = function.Body
-	}
-	for _, t := range m.tables {
-		touched := t.columnsSetByTriggers(bodies)
-		for i := range t.writes.updates {
-			t.writes.updates[i].columns = append(t.writes.updates[i].columns, touched...)
+	return byTable
+}
+
+// writesTo returns the writes to a table, with the columns that its triggers set too.
+func (m *model) writesTo(t *schema.Table) writes {
+	w := m.writes[t]
+	if len(w.updates) > 0 {
+		touched := m.columnsSetByTriggers(t)
+		for i := range w.updates {
+			w.updates[i].columns = slices.Concat(w.updates[i].columns, touched)
 		}
 	}
+	return w
 }
 
 // columnsSetByTriggers finds columns such as updated_at, which every update changes unasked.
-func (t *table) columnsSetByTriggers(bodies map[schema.Name]string) []string {
+func (m *model) columnsSetByTriggers(t *schema.Table) []string {
 	var columns []string
 	for _, trigger := range t.Triggers {
-		if trigger.Timing != "before" || !slices.Contains(trigger.Events, "update") {
+		functions := m.Catalog.Overloads(trigger.Function)
+		if trigger.Timing != "before" || !slices.Contains(trigger.Events, "update") || len(functions) == 0 {
 			continue
 		}
-		for _, match := range triggerAssignment.FindAllStringSubmatch(bodies[trigger.Function], -1) {
+		for _, match := range triggerAssignment.FindAllStringSubmatch(functions[0].Body, -1) {
 			name, quoted := strings.CutPrefix(match[1], `"`)
 			if !quoted {
 				name = strings.ToLower(name)
