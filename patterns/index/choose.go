@@ -231,7 +231,7 @@ func (sel *selection) choices() []choice {
 				taken[i], c.gains, scans = true, append(c.gains, g), append(scans, g.scan)
 			}
 		}
-		widen(c.index, scans)
+		sel.table.widen(c.index, scans)
 		for i := range c.gains {
 			g := &c.gains[i]
 			g.after = g.scan.cost(c.index, g.scan.coveredBy(c.index))

@@ -20,6 +20,7 @@ func (m *model) addQueries(patternID string, relevant func(*access.Access) bool)
 		if q.Ignores(patternID) || q.TotalMS > 0 && q.TotalMS/q.Calls < quickMS || !slices.ContainsFunc(q.Accesses, relevant) {
 			continue
 		}
+		m.addBystanders(q)
 		for _, g := range m.joinGraphs(q) {
 			for _, s := range m.scansOf(g) {
 				s.table.scans = append(s.table.scans, s)

@@ -17,7 +17,8 @@ const (
 	rangeShare  = 0.03
 	searchShare = 1e-4
 	// namedShare is for a state that a query names in order to fetch its rows: usually a rare one.
-	namedShare = 0.03
+	namedShare    = 0.03
+	categoryShare = 0.03
 	// broadShare is for a filter under a report, and for any that no index can judge.
 	broadShare = 0.3
 	evenShare  = 0.5
@@ -161,6 +162,12 @@ func (t *table) allStates(arms [][]access.Condition) bool {
 func (t *table) uniquelyKeyed(column string) bool {
 	return slices.ContainsFunc(t.indexes, func(x *shape) bool {
 		return x.unique && len(x.predicate) == 0 && len(x.keys) == 1 && x.keys[0].Column == column
+	})
+}
+
+func (t *table) inUniqueKey(operand access.Operand) bool {
+	return slices.ContainsFunc(t.indexes, func(x *shape) bool {
+		return x.unique && slices.ContainsFunc(x.keys, func(k key) bool { return sameOperand(k.Operand, operand) })
 	})
 }
 

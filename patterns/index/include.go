@@ -70,7 +70,7 @@ func (s *scan) cover(x *shape) *shape {
 		return nil
 	}
 	before, after := s.cost(x, false), s.cost(&wider, true)
-	if before < after*minIncludeBenefit || slices.ContainsFunc(missing, func(column string) bool {
+	if before == unusable || before < after*minIncludeBenefit || slices.ContainsFunc(missing, func(column string) bool {
 		calls, stated := t.updatesOf(column)
 		return calls > 0 && (!stated || !s.query.CallsKnown || calls*lostHOTCost > s.saving(before, after))
 	}) {
@@ -79,18 +79,19 @@ func (s *scan) cover(x *shape) *shape {
 	return &wider
 }
 
-// widen adds INCLUDE columns to a chosen index, for the scans that gain most first.
-func widen(x *shape, scans []*scan) {
+// widen adds INCLUDE columns to a chosen index: for the scans that gain most first, then for its bystanders.
+func (t *table) widen(x *shape, scans []*scan) {
 	gain := func(s *scan) float64 { return s.saving(s.cost(x, false), s.cost(x, true)) }
 	scans = slices.SortedStableFunc(slices.Values(scans), func(a, b *scan) int { return cmp.Compare(gain(b), gain(a)) })
-	for _, s := range scans {
+	bystanders := t.bystandersOf(x)
+	for _, s := range bystanders {
+		s.lendKeys(x, scans)
+	}
+	for _, s := range slices.Concat(scans, bystanders) {
 		if wider := s.cover(x); wider != nil {
 			x.include = wider.include
 		}
 	}
-	if len(scans) > 0 {
-		columns := scans[0].table.Columns
-		position := func(name string) int { return slices.Index(columns, scans[0].table.Column(name)) }
-		slices.SortFunc(x.include, func(a, b string) int { return cmp.Compare(position(a), position(b)) })
-	}
+	position := func(name string) int { return slices.Index(t.Columns, t.Column(name)) }
+	slices.SortFunc(x.include, func(a, b string) int { return cmp.Compare(position(a), position(b)) })
 }

@@ -62,11 +62,26 @@ func (t *table) newScan(q *access.Query, a *access.Access, conditions []access.C
 	for i, c := range conditions {
 		s.filters[i] = t.filterOf(c, s.report)
 	}
+	s.widenDimensions(a)
 	s.narrowWindows()
 	s.narrowBacklog(a)
 	slices.SortStableFunc(s.filters, func(a, b filter) int { return cmp.Compare(a.share, b.share) })
 	s.filters = s.filters[:min(len(s.filters), maxFilters)]
 	return s
+}
+
+// widenDimensions takes the attributes that a report over a join filters by to be categories, not names of single rows.
+func (s *scan) widenDimensions(a *access.Access) {
+	if !s.report || len(a.Block.Accesses) < 2 {
+		return
+	}
+	for i := range s.filters {
+		f := &s.filters[i]
+		attribute := !f.profile.reference && !f.profile.tenant && !f.profile.serial && !f.profile.isTime() && f.profile.distinct == 0
+		if f.pins() && !f.joined && attribute && !s.table.inUniqueKey(f.Operand) {
+			f.share = max(f.share, min(categoryShare*f.probes, broadShare))
+		}
+	}
 }
 
 // narrowWindows takes a range that is bounded on both sides to be a narrow one, even under a report.

@@ -72,7 +72,9 @@ type table struct {
 	width    int
 	indexes  []*shape
 	scans    []*scan
-	writes   writes
+	// bystanders are the joins of reports, as the planner could run them if a new index tempted it.
+	bystanders []*scan
+	writes     writes
 }
 
 func (m *model) table(of *schema.Table) *table {
