@@ -11,4 +11,5 @@ var All = []pattern.Pattern{
 	index.Covering,
 	index.Search,
 	index.ForeignKey,
+	index.Redundant,
 }

@@ -81,7 +81,7 @@ func (Extension) Template() string { return "extension.tmpl" }
 
 // DropIndex drops an index with no long lock; down builds it again as it was.
 type DropIndex struct {
-	*schema.Index
+	ExistingIndex
 	// Replacement is the index that takes over its work.
 	Replacement schema.Name
 }

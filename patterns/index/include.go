@@ -66,7 +66,7 @@ func (s *scan) cover(x *shape) *shape {
 		}
 	}
 	// A copy of most of the row saves no reading.
-	if width > maxIncludedWidth || bytes+entryOverhead > maxRowBytes || !t.yugabyte && len(s.reads) == len(t.Columns) && len(missing) > 2 {
+	if width > maxIncludedWidth || bytes+entryOverhead > maxRowBytes || !t.yugabyte && len(s.reads) == len(t.Columns) && len(missing) > 1 {
 		return nil
 	}
 	before, after := s.cost(x, false), s.cost(&wider, true)

@@ -140,7 +140,7 @@ func (t *table) dropFinding(x, by *shape) pattern.Finding {
 	finding.Cost = "Down builds it again, concurrently."
 	finding.Hazards = []pattern.Hazard{pattern.DropsIndex}
 	finding.Changes = []templates.Change{templates.DropIndex{
-		Index: x.existing,
+		ExistingIndex: templates.ExistingIndex{Index: x.existing, Yugabyte: t.yugabyte}, Replacement: by.existing.FullName(),
 	}}
 	return finding
 }
