@@ -1,6 +1,8 @@
 package access
 
 import (
+	"cmp"
+	"errors"
 	"runtime"
 	"sync"
 	"sync/atomic"
@@ -13,8 +15,15 @@ import (
 )
 
 // Analyze resolves each query against the catalog. It returns those that it understood,
-// in their order, and the reason for each of the others.
+// in their order, and the reason for each of the others. A table that only an open-ended
+// IMPORT FOREIGN SCHEMA can have made is added to the catalog.
 func Analyze(catalog *schema.Catalog, queries []*workload.Query) ([]*Query, []source.Skipped) {
+	common := &shared{catalog: catalog, scratch: map[string]bool{}}
+	for _, query := range queries {
+		if table := createdTable(query.Node); table != nil {
+			common.scratch[table.Relname] = true
+		}
+	}
 	results := make([]*Query, len(queries))
 	errs := make([]error, len(queries))
 	var next atomic.Int64
@@ -22,7 +31,7 @@ func Analyze(catalog *schema.Catalog, queries []*workload.Query) ([]*Query, []so
 	for range runtime.GOMAXPROCS(0) {
 		workers.Go(func() {
 			for i := int(next.Add(1)) - 1; i < len(queries); i = int(next.Add(1)) - 1 {
-				results[i], errs[i] = analyze(catalog, queries[i])
+				results[i], errs[i] = common.analyze(queries[i])
 			}
 		})
 	}
@@ -31,6 +40,13 @@ func Analyze(catalog *schema.Catalog, queries []*workload.Query) ([]*Query, []so
 	understood := results[:0]
 	var skipped []source.Skipped
 	for i, result := range results {
+		// Importing a table changes the catalog, so it waits until the workers are done.
+		var missing missingTable
+		for errors.As(errs[i], &missing) && cmp.Or(catalog.Table(schema.Name(missing)), catalog.Imported(schema.Name(missing))) != nil {
+			if result, errs[i] = common.analyze(queries[i]); errors.Is(errs[i], missing) {
+				break
+			}
+		}
 		if errs[i] != nil {
 			skipped = append(skipped, source.Skipped{Position: queries[i].Position, Reason: errs[i].Error()})
 		} else {
@@ -40,11 +56,11 @@ func Analyze(catalog *schema.Catalog, queries []*workload.Query) ([]*Query, []so
 	return understood, skipped
 }
 
-func analyze(catalog *schema.Catalog, query *workload.Query) (*Query, error) {
+func (s *shared) analyze(query *workload.Query) (*Query, error) {
 	if query.Err != nil {
 		return nil, query.Err
 	}
-	b := &binder{catalog: catalog}
+	b := &binder{shared: s}
 	top := b.statement(&scope{}, query.Node)
 	if b.bindPolicies(); b.err != nil {
 		return nil, b.err
@@ -71,6 +87,7 @@ func analyze(catalog *schema.Catalog, query *workload.Query) (*Query, error) {
 			q.columns[use.ref] = tableColumn{access, name}
 		}
 	}
+	q.dropUnsoundEdits()
 	q.Outputs = mapEach(top.outputs, func(output field) Output {
 		access, column := baseColumn(output.expr)
 		return Output{Name: output.name, Type: output.typ, Access: access, Column: column}
@@ -128,10 +145,10 @@ func KeyOperand(table *schema.Table, key schema.IndexKey) Operand {
 	return operand
 }
 
-var emptyCatalog = sync.OnceValue(schema.New)
+var withoutCatalog = sync.OnceValue(func() *shared { return &shared{catalog: schema.New()} })
 
 func bindStored(table *schema.Table, node *pg.Node) (*relation, *expr) {
-	b := &binder{catalog: emptyCatalog(), expanding: []*schema.Table{table}}
+	b := &binder{shared: withoutCatalog(), expanding: []*schema.Table{table}}
 	s := new(scope).nested()
 	r := b.table(s, table)
 	s.expose(r, table.Name.Name, nil)

@@ -1,7 +1,9 @@
 package access
 
 import (
+	"cmp"
 	"fmt"
+	"sync"
 
 	pg "github.com/pganalyze/pg_query_go/v5"
 
@@ -14,14 +16,33 @@ const (
 	maxNodes     = 500_000
 )
 
+// shared is what the binders of one workload have in common.
+type shared struct {
+	catalog *schema.Catalog
+	// scratch holds the tables that the workload creates for itself.
+	scratch map[string]bool
+	// functions maps a declared function to its traits.
+	functions sync.Map
+}
+
+// missingTable is the error for a name that the catalog lacks.
+type missingTable schema.Name
+
+func (m missingTable) Error() string {
+	return "table " + schema.Name(m).SQL() + " does not exist"
+}
+
 // binder resolves the names of one statement. After its first error it only unwinds.
 type binder struct {
-	catalog *schema.Catalog
-	err     error
-	nodes   int
+	*shared
+	err   error
+	nodes int
 	// expanding holds the views, or the table whose policies, are being bound.
 	expanding []*schema.Table
 	recursing *recursion
+	// inFunction is set in a function's body, where parameters are its arguments.
+	inFunction bool
+	arguments  []*expr
 
 	relations  []*relation
 	rangeVars  []boundTable
@@ -87,7 +108,23 @@ func (b *binder) statement(around *scope, node *pg.Node) *level {
 	case *pg.Node_DoStmt:
 		b.fail("the queries inside a DO block are not analysed")
 	default:
-		b.fail("it is not a query; statements that define the schema belong under --schema")
+		if !b.tendsScratchTable(node) {
+			b.fail("it is not a query; statements that define the schema belong under --schema")
+		}
 	}
 	return newLevel(around.level)
+}
+
+// createdTable returns the table that a statement creates, or nil.
+func createdTable(node *pg.Node) *pg.RangeVar {
+	return cmp.Or(node.GetCreateStmt().GetRelation(), node.GetCreateTableAsStmt().GetInto().GetRel(), node.GetSelectStmt().GetIntoClause().GetRel())
+}
+
+// tendsScratchTable holds for a statement that makes a temporary table, or indexes or drops one.
+func (b *binder) tendsScratchTable(node *pg.Node) bool {
+	name := node.GetIndexStmt().GetRelation().GetRelname()
+	if dropped := node.GetDropStmt().GetObjects(); len(dropped) == 1 {
+		name = lastWord(dropped[0].GetList().GetItems())
+	}
+	return b.scratch[name] || createdTable(node).GetRelpersistence() == "t"
 }

@@ -7,8 +7,13 @@ import (
 )
 
 func (b *binder) call(s *scope, call *pg.FuncCall) *expr {
-	e := b.resolveCall(qualifiedName(call.Funcname), b.exprs(s, call.Args))
-	if call.FuncVariadic {
+	args, variadic := b.exprs(s, call.Args), call.FuncVariadic
+	// pg_dump writes the arguments of a variadic function as one array.
+	if last := len(args) - 1; variadic && args[last].form == arrayForm {
+		args, variadic = append(args[:last], args[last].args...), false
+	}
+	e := b.resolveCall(qualifiedName(call.Funcname), args)
+	if variadic {
 		e.traits &^= safe
 	}
 	modified := call.AggStar || call.AggDistinct || call.AggFilter != nil || len(call.AggOrder) > 0

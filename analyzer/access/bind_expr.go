@@ -2,7 +2,6 @@ package access
 
 import (
 	"cmp"
-	"regexp"
 	"strconv"
 	"strings"
 
@@ -20,6 +19,33 @@ func (b *binder) optionalExpr(s *scope, node *pg.Node) *expr {
 		return nil
 	}
 	return b.expr(s, node)
+}
+
+// filter binds a WHERE or ON.
+func (b *binder) filter(s *scope, node *pg.Node) *expr {
+	e := b.optionalExpr(s, node)
+	if e != nil && b.inQueryText() {
+		e.markDecisive(node)
+	}
+	return e
+}
+
+// markDecisive follows the text and the bound tree together, and so stops at NOT.
+func (e *expr) markDecisive(node *pg.Node) {
+	e.decidesRows = e.node == node && e.form != columnForm
+	connective := node.GetBoolExpr()
+	switch {
+	case connective.GetBoolop() == pg.BoolExprType_NOT_EXPR:
+		e.decidesRows = false
+	case connective != nil && len(connective.Args) == len(e.args):
+		for i, arg := range e.args {
+			arg.markDecisive(connective.Args[i])
+		}
+	case node.GetAExpr().GetKind() == pg.A_Expr_Kind_AEXPR_BETWEEN:
+		for _, half := range e.args {
+			half.node, half.decidesRows = node, true
+		}
+	}
 }
 
 func (b *binder) expr(s *scope, node *pg.Node) *expr {
@@ -41,6 +67,9 @@ func (b *binder) compound(s *scope, node *pg.Node) *expr {
 	case *pg.Node_AConst:
 		return constant(n.AConst)
 	case *pg.Node_ParamRef:
+		if number := int(n.ParamRef.Number); number >= 1 && number <= len(b.arguments) {
+			return b.arguments[number-1]
+		}
 		return &expr{form: parameterForm, typ: unknownType, index: int(n.ParamRef.Number), size: 1}
 	case *pg.Node_AExpr:
 		return b.operator(s, n.AExpr)
@@ -51,7 +80,7 @@ func (b *binder) compound(s *scope, node *pg.Node) *expr {
 	case *pg.Node_BooleanTest:
 		return postfixTest(n.BooleanTest.Booltesttype.String(), b.expr(s, n.BooleanTest.Arg))
 	case *pg.Node_TypeCast:
-		return newExpr(castForm, "", b.typeName(n.TypeCast.TypeName), b.expr(s, n.TypeCast.Arg))
+		return cast(b.expr(s, n.TypeCast.Arg), b.typeName(n.TypeCast.TypeName))
 	case *pg.Node_CollateClause:
 		arg := b.expr(s, n.CollateClause.Arg)
 		return newExpr(collateForm, objectSQL(qualifiedName(n.CollateClause.Collname)), arg.typ, arg)
@@ -144,76 +173,6 @@ func (b *binder) boolExpr(s *scope, node *pg.BoolExpr) *expr {
 		return connect(andForm, args...)
 	}
 	return connect(orForm, args...)
-}
-
-func (b *binder) operator(s *scope, node *pg.A_Expr) *expr {
-	name := lastWord(node.Name)
-	if node.Lexpr == nil {
-		arg := b.expr(s, node.Rexpr)
-		return newExpr(operatorForm, name, arg.typ, arg)
-	}
-	left := b.expr(s, node.Lexpr)
-	if list := node.Rexpr.GetList(); list != nil {
-		return b.againstList(node.Kind, name, left, b.exprs(s, list.Items))
-	}
-	right := b.expr(s, node.Rexpr)
-	switch node.Kind {
-	case pg.A_Expr_Kind_AEXPR_OP_ANY:
-		return newExpr(anyForm, name, boolType, left, elements(right))
-	case pg.A_Expr_Kind_AEXPR_OP_ALL:
-		return newExpr(allForm, name, boolType, left, elements(right))
-	case pg.A_Expr_Kind_AEXPR_DISTINCT:
-		return compare(isDistinct, left, right)
-	case pg.A_Expr_Kind_AEXPR_NOT_DISTINCT:
-		return compare(isNotDistinct, left, right)
-	case pg.A_Expr_Kind_AEXPR_NULLIF:
-		return choice("NULLIF", left, right)
-	}
-	return newExpr(operatorForm, name, operatorType(name, left.typ, right.typ), left, right)
-}
-
-// againstList binds IN and BETWEEN.
-func (b *binder) againstList(kind pg.A_Expr_Kind, name string, left *expr, list []*expr) *expr {
-	var e *expr
-	switch {
-	case kind != pg.A_Expr_Kind_AEXPR_IN:
-		b.spend(left.size)
-		low, high := list[0], list[1]
-		if strings.HasSuffix(name, "SYMMETRIC") {
-			b.spend(low.size + high.size)
-			low, high = choice("LEAST", low, high), choice("GREATEST", low, high)
-		}
-		e = connect(andForm, compare(">=", left, low), compare("<=", left, high))
-	case left.form == rowForm || len(list) == 1 || array(list).hasForm(columnForm):
-		b.spend(left.size * len(list))
-		e = connect(orForm, mapEach(list, func(value *expr) *expr { return compare("=", left, value) })...)
-	default:
-		e = newExpr(anyForm, "=", boolType, left, array(list))
-	}
-	if name == "<>" || strings.HasPrefix(name, "NOT") {
-		return negate(e)
-	}
-	return e
-}
-
-var simpleArrayLiteral = regexp.MustCompile(`^\{[\w.-]+(, ?[\w.-]+)*\}$`)
-
-// elements gives every spelling of a list after ANY or ALL the form of an IN list.
-func elements(e *expr) *expr {
-	inner := e.uncast()
-	list := inner.args
-	switch {
-	case inner.form == stringForm && simpleArrayLiteral.MatchString(inner.name) && !strings.Contains(strings.ToLower(inner.name), "null"):
-		list = mapEach(strings.Split(strings.Trim(inner.name, "{}"), ","), func(text string) *expr {
-			return newExpr(stringForm, strings.TrimSpace(text), unknownType)
-		})
-	case inner.form != arrayForm || len(list) == 0:
-		return e
-	}
-	if e.form == castForm {
-		list = mapEach(list, func(value *expr) *expr { return newExpr(castForm, "", elementType(e.typ), value) })
-	}
-	return array(list)
 }
 
 func array(values []*expr) *expr {

@@ -8,7 +8,6 @@ import (
 
 	pg "github.com/pganalyze/pg_query_go/v5"
 
-	"schemagen/analyzer/quote"
 	"schemagen/analyzer/schema"
 )
 
@@ -80,8 +79,9 @@ func (b *binder) rangeVar(s *scope, name *pg.RangeVar, with *cte) *join {
 	table := b.catalog.Table(wanted)
 	switch {
 	case table == nil:
-		if !isSystemRelation(wanted) && !b.catalog.NameTaken(schema.Name{Schema: cmp.Or(wanted.Schema, "public"), Name: wanted.Name}) {
-			b.fail("table %s does not exist", quote.Qualified(wanted.Schema, wanted.Name))
+		sequence := b.catalog.NameTaken(schema.Name{Schema: cmp.Or(wanted.Schema, "public"), Name: wanted.Name})
+		if !isSystemRelation(wanted) && !b.scratch[wanted.Name] && !sequence {
+			b.fail("%w", missingTable(wanted))
 		}
 		r = b.newRelation(s)
 		r.open = true
@@ -149,7 +149,6 @@ func (b *binder) view(s *scope, view *schema.Table) *relation {
 	definition := b.statement(&scope{level: s.level}, view.Query.Node)
 	b.expanding = b.expanding[:len(b.expanding)-1]
 
-	// A * was expanded when the view was made, so its tables may have more columns by now.
 	if len(view.Columns) == len(definition.outputs) {
 		for i, column := range view.Columns {
 			definition.outputs[i].name = column.Name

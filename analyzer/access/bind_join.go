@@ -23,9 +23,7 @@ func (b *binder) joinExpr(s *scope, node *pg.JoinExpr) *join {
 	case pg.JoinType_JOIN_FULL:
 		j.kind = fullJoin
 	}
-	if node.Quals != nil {
-		j.on = b.expr(s.seeing(s.items[start:]), node.Quals)
-	}
+	j.on = b.filter(s.seeing(s.items[start:]), node.Quals)
 	if !node.IsNatural && node.UsingClause == nil && node.Alias == nil {
 		return j
 	}

@@ -44,7 +44,7 @@ func (b *binder) selectCore(s *scope, stmt *pg.SelectStmt) {
 	l := s.level
 	s.namedWindows = stmt.WindowClause
 	b.fromClause(s, stmt.FromClause)
-	l.from.on = b.optionalExpr(s, stmt.WhereClause)
+	l.from.on = b.filter(s, stmt.WhereClause)
 	b.targetList(s, stmt.TargetList)
 	b.groupClause(s, stmt.GroupClause)
 	l.having = b.optionalExpr(s, stmt.HavingClause)

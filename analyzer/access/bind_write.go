@@ -169,7 +169,7 @@ func (b *binder) searched(s *scope, name *pg.RangeVar, action Action, from []*pg
 	t := b.target(s, name, action)
 	s.level.from.sides = []*join{t.leaf}
 	b.fromClause(s, from)
-	s.level.from.on = b.optionalExpr(s, where)
+	s.level.from.on = b.filter(s, where)
 	return t
 }
 

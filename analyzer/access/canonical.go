@@ -44,7 +44,7 @@ func spell(e *expr, expected *schema.Type) string {
 	case callForm:
 		return spellCall(e)
 	case choiceForm:
-		return e.name + "(" + spellEach(e.args, e.typ) + ")"
+		return e.name + "(" + spellEach(withoutConversions(e), e.typ) + ")"
 	case castForm:
 		if implied(e, expected) {
 			return spell(e.args[0], e.typ)
@@ -90,6 +90,21 @@ func implied(cast *expr, expected *schema.Type) bool {
 			isInteger(to) && isInteger(expected)
 	}
 	return false
+}
+
+// withoutConversions returns the arguments of COALESCE and its kin without the casts that bring them to one type.
+func withoutConversions(choice *expr) []*expr {
+	bare := mapEach(choice.args, func(arg *expr) *expr {
+		if arg.form == castForm && isInteger(arg.args[0].typ) && sameType(arg.typ, choice.typ) && len(arg.typ.Modifiers) == 0 &&
+			commonType(arg.args[0].typ, arg.typ) == arg.typ {
+			return arg.args[0]
+		}
+		return withoutRelabel(arg)
+	})
+	if choice.name == "NULLIF" && family(choice.typ) == textFamily || sameType(commonTypeOf(bare), choice.typ) {
+		return bare
+	}
+	return choice.args
 }
 
 func spellCast(e *expr) string {
@@ -191,6 +206,9 @@ func spellCall(e *expr) string {
 		if arg.form == castForm && isType(arg.typ, "text") && family(arg.args[0].typ) == textFamily &&
 			e.is(callForm, "lower", "upper", "btrim", "md5", "to_tsvector") {
 			arg = arg.args[0]
+		}
+		if e.name == "to_tsvector" && arg.uncast() == e.args[0].uncast() && isStringLiteral(arg) {
+			return quote.Literal(strings.TrimPrefix(arg.uncast().name, "pg_catalog."))
 		}
 		if isStringLiteral(arg) && isType(arg.typ, "text", "regconfig", "char") || arg.uncast().isLiteral() && isType(arg.typ, "int4") {
 			return spell(arg, arg.typ)

@@ -43,7 +43,12 @@ func conjuncts(e *expr) []clause {
 		}
 		return clauses
 	case orForm:
-		return disjunction(terms(e, orForm))
+		clauses := disjunction(terms(e, orForm))
+		if len(clauses) == 1 && same(clauses[0].expr, e) {
+			// Nothing was factored out, so it keeps its place in the text.
+			clauses[0].expr = e
+		}
+		return clauses
 	case caseForm:
 		if switchedCase(e) {
 			return disjunction(mapEach(e.caseResults(), switchedBranch))

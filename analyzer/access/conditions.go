@@ -20,6 +20,7 @@ func (p *planner) describe(r *relation) {
 		r.filters = append(r.filters, c)
 	}
 	r.access.Conditions = r.conditions(r.filters)
+	r.access.Obstacles = r.obstacles()
 }
 
 func (r *relation) conditions(clauses []clause) []Condition {
@@ -117,7 +118,7 @@ func (r *relation) comparison(e *expr) (Condition, bool) {
 	switch {
 	case test == Match:
 		c.Anchored, c.Floating = patternStart(operator, right)
-	case test != Search && convertsOperand(withoutRelabel(left).typ, right.typ):
+	case test != Search && convertsOperand(withoutRelabel(left).typ, right.typ), r.needlessCast(left) && right.fixed():
 		c.Test = Other
 	}
 	return c, true
@@ -132,7 +133,7 @@ func (r *relation) membership(c clause) (Condition, bool) {
 	condition := Condition{Test: In, Operand: operand, Operator: c.name, Values: []Value{valueOf(list)}}
 	element := elementType(list.typ)
 	switch {
-	case list.form == arrayForm:
+	case list.form == arrayForm && len(list.args) > 0:
 		condition.Values = mapEach(list.args, valueOf)
 		// The server brings a list of constants to one type, which for text is the column's.
 		if family(element) == textFamily {
@@ -150,7 +151,7 @@ func (r *relation) membership(c clause) (Condition, bool) {
 	switch {
 	case c.is(allForm, "<>"):
 		condition.Test = NotEqual
-	case !c.is(anyForm, "=") || convertsOperand(&operand.Type, element):
+	case !c.is(anyForm, "=") || convertsOperand(&operand.Type, element) || r.needlessCast(c.args[0]) && list.fixed():
 		condition.Test = Other
 	case list.form == arrayForm && len(list.args) == 1:
 		condition.Test = Equal

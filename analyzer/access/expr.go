@@ -61,6 +61,8 @@ type expr struct {
 	form form
 	// traits are those of the function, for a call.
 	traits traits
+	// decidesRows is set where only truth matters: in WHERE or ON, under nothing but AND and OR.
+	decidesRows bool
 	// name is the operator, function, test, column or collation, or a constant's text.
 	name string
 	args []*expr
@@ -218,7 +220,7 @@ var (
 // negate returns NOT e, with the negation as far inside as the planner pushes it.
 func negate(e *expr) *expr {
 	negated := *e
-	negated.node = nil
+	negated.node, negated.decidesRows = nil, false
 	negator, hasNegator := negators[e.name]
 	switch {
 	case e.form == notForm:

@@ -67,6 +67,8 @@ type Access struct {
 	// or EXISTS, and only the inner side of an outer join, NOT EXISTS or scalar subquery.
 	// Equalities implied through joins, and filters pushed down from outer levels, are included.
 	Conditions []Condition
+	// Obstacles are the filters that no index can serve until the query changes.
+	Obstacles []Obstacle
 	// Order is the leading part of the block's ORDER BY that names only this table;
 	// for a block with none, a window's PARTITION BY and ORDER BY. It is empty on the
 	// nullable side of an outer join, whose scan cannot order the result.

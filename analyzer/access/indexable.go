@@ -79,8 +79,8 @@ func safeCast(value *expr, to *schema.Type) bool {
 	switch {
 	case value.form == stringForm || value.form == nullForm:
 		return convertsSafely(value, to) && (to.Defined == nil || isEnum(to))
-	case value.form == arrayForm:
-		return all(value.args, func(element *expr) bool { return safeCast(element, elementType(to)) })
+	case value.form == arrayForm && len(value.args) == 0:
+		return true
 	case to.Defined != nil && !isEnum(to):
 		return false
 	case value.uncast().isLiteral() && family(to) == numberFamily:
@@ -105,7 +105,7 @@ func safeOperator(name string, left, right *expr) bool {
 		if family(left.typ) == timeFamily && family(right.typ) == timeFamily {
 			return isType(left.typ, "timestamptz") == isType(right.typ, "timestamptz")
 		}
-		return convertsSafely(left, typ) && convertsSafely(right, typ)
+		return convertsSafely(left, typ) && convertsSafely(right, typ) && !convertsColumn(left, right) && !convertsColumn(right, left)
 	case "~~", "~~*", "!~~", "!~~*", "~", "~*", "!~", "!~*", "^@":
 		return textual(left) && right.uncast().form == stringForm && !strings.HasSuffix(right.uncast().name, `\`)
 	case "||":
@@ -121,6 +121,10 @@ func safeOperator(name string, left, right *expr) bool {
 		return isInteger(left.typ) && integerAtLeast(right, 1)
 	}
 	return false
+}
+
+func convertsColumn(e, other *expr) bool {
+	return e.hasForm(columnForm) && convertsOperand(e.typ, other.typ)
 }
 
 func integerAtLeast(e *expr, least int) bool {

@@ -108,6 +108,7 @@ func TestOrderGroupAndLimit(t *testing.T) {
 	expect(t, shop, arrangement, [][2]string{
 		{`SELECT at AS id, org FROM orders ORDER BY id DESC NULLS LAST, 2, $1 LIMIT $2 OFFSET 5`,
 			`orders order at desc nulls swapped, org limit $2 offset '5'`},
+		{`SELECT 1 FROM orders ORDER BY CASE WHEN $1 THEN at END DESC, CASE WHEN NOT $1 THEN at END, id`, `orders order at desc, id`},
 		{`SELECT * FROM orders ORDER BY random() LIMIT ALL`, `orders`},
 		{`SELECT 1 FROM users u JOIN orders o ON true ORDER BY u.name, o.at FETCH FIRST 3 ROWS ONLY`, `users order name ... limit '3' | orders limit '3'`},
 		{`SELECT 1 FROM users u LEFT JOIN orders o ON true ORDER BY o.at`, `users | orders`},

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/google/uuid"
+
 	"schemagen/analyzer/schema"
 )
 
@@ -17,6 +19,10 @@ func literalText(text string, typ *schema.Type) (canonical string, fixed bool) {
 	switch {
 	case family(typ) == timeFamily:
 		return timeText(text, typ.Base)
+	case isType(typ, "uuid"):
+		if id, err := uuid.Parse(text); err == nil {
+			return id.String(), true
+		}
 	case isType(typ, "jsonb"):
 		return jsonText(text), true
 	case typ.Array:

@@ -33,7 +33,7 @@ func (r *relation) asList(arms [][]clause) *expr {
 		}
 		var left *expr
 		switch c := arm[0]; {
-		case c.is(anyForm, "=") && c.args[1].form == arrayForm:
+		case c.is(anyForm, "=") && c.args[1].form == arrayForm && len(c.args[1].args) > 0:
 			left, values = c.args[0], append(values, c.args[1].args...)
 		case c.is(operatorForm, "="):
 			_, side, value, ok := r.orient(c.expr)

@@ -13,7 +13,27 @@ func (l *level) arrange(d demand) []sortItem {
 		order = d.order
 		l.block.Sorted = len(order) > 0
 	}
-	return slices.DeleteFunc(slices.Clone(order), func(key sortItem) bool { return key.fixed() })
+	return unswitched(slices.DeleteFunc(slices.Clone(order), func(key sortItem) bool { return key.fixed() }))
+}
+
+// unswitched reads "CASE WHEN $1 THEN c END DESC, CASE WHEN NOT $1 THEN c END" as an order by c.
+// The parameter leaves one key, and an index can be scanned either way.
+func unswitched(order []sortItem) []sortItem {
+	count := 0
+	for ; count < len(order); count++ {
+		key := order[count]
+		if key.form != caseForm || len(key.args) != 3 || !switchedCase(key.expr) || key.args[2].form != nullForm {
+			break
+		}
+		if !same(key.args[1], order[0].args[1]) {
+			return order
+		}
+	}
+	if count < 2 {
+		return order
+	}
+	order[count-1] = sortItem{order[0].args[1], order[0].descending, order[0].nullsFirst}
+	return order[count-1:]
 }
 
 func optionalValue(e *expr) *Value {

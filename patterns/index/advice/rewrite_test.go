@@ -1,0 +1,108 @@
+package advice_test
+
+import (
+	"strings"
+	"testing"
+
+	"schemagen/internal/pgtest"
+	"schemagen/internal/verify/measure"
+)
+
+func TestMain(m *testing.M) { pgtest.Main(m) }
+
+// Clocks change at midnight in Havana and Sao Paulo, just after it in St John's, and by half an hour on Lord Howe.
+var zones = []string{"UTC", "America/Havana", "America/Sao_Paulo", "America/St_Johns", "Australia/Lord_Howe", "Europe/Berlin"}
+
+const rows = `
+INSERT INTO events
+SELECT row_number() OVER (), nullif(i % 50, 7), at, at AT TIME ZONE 'UTC', at::date, i / 4.0, md5(i::text)::uuid,
+	(enum_range(NULL::mood))[i % 3], ARRAY['t' || i % 9, nullif('u' || i % 4, 'u0')]
+FROM unnest('{2006-02-19,2006-03-26,2006-04-02,2006-10-29,2006-11-05,2007-01-01,2007-02-28,2007-10-28}'::date[]) day,
+	generate_series(-100, 200) i, LATERAL (SELECT day::timestamptz + i * interval '15 min') t(at);
+INSERT INTO events (id) VALUES (0), (-5), (9223372036854775807);
+CREATE INDEX ON events (at, id); CREATE INDEX ON events (n); CREATE INDEX ON events (local); CREATE INDEX ON events (day);
+CREATE INDEX ON events (price); CREATE INDEX ON events (token); CREATE INDEX ON events (mood); CREATE INDEX ON events USING gin (tags);
+ANALYZE; SET enable_seqscan = off`
+
+func TestRewritesReturnTheSameRowsThroughAnIndex(t *testing.T) {
+	db := pgtest.Database(t)
+	db.MustExec(events + rows)
+	days := []string{"2006-02-18", "2006-02-19", "2006-04-02", "2006-10-28", "2006-10-29", "2006-11-05", "2007-10-28", "infinity"}
+	times := append([]string{"2006-10-29 00:00-04", "2006-10-29 01:00", "2006-04-01 14:00+00", "2006-04-01 14:30+00", "2007-03-28 12:00", "2006-10-01"}, days...)
+	numbers := []string{"3", "-1", "49", "2147483647", "-2147483648"}
+
+	for filter, values := range map[string][]string{
+		`date(at) = $1`:                                                days,
+		`at::date > $1`:                                                days,
+		`$1::date >= CAST(at AS date)`:                                 days,
+		`date(at) BETWEEN $1 AND '2006-11-05'`:                         days,
+		`date(at) >= $1::timestamp with time zone`:                     times,
+		`date_trunc('day', at) = $1`:                                   times,
+		`date_trunc('day', at) <= $1::date`:                            days,
+		`date_trunc('hour', at) = $1`:                                  times,
+		`date_trunc('minute', at) >= $1`:                               times,
+		`date_trunc('quarter', at) = $1`:                               times,
+		`date_trunc('month', at) < $1`:                                 times,
+		`at + interval '2 hours' > $1`:                                 times,
+		`at + interval '1 day' <= $1`:                                  times,
+		`at - interval '1 day' >= $1`:                                  times,
+		`at + interval '1 month' = $1`:                                 times,
+		`local + '1 day'::interval < $1`:                               times,
+		`at < $1 OR at = $1 AND id <= 900`:                             times,
+		`extract(year FROM at) = 2007 AND extract(month FROM at) = $1`: {"1", "2"},
+		`now() - at > interval '3 days' AND name IS NULL AND $1`:       {"true"},
+		`day + 1 = $1`:                                                 days,
+		`n - 3 < $1`:                                                   numbers,
+		`1 + n BETWEEN -4 AND $1`:                                      numbers,
+		`price + 0.25 >= $1`:                                           {"3", "3.125", "NaN"},
+		`n::bigint = $1`:                                               append(numbers, "9999999999"),
+		`n IS NOT DISTINCT FROM $1`:                                    numbers,
+		`id::text = $1`:                                                {"5", "-5", "05", "+5", " 5", "5\n", "0", "-0", "x", "9223372036854775807", "9223372036854775808"},
+		`token::text = $1`:                                             {"c4ca4238-a0b9-2382-0dcc-509a6f75849b", "C4CA4238-A0B9-2382-0DCC-509A6F75849B", "x"},
+		`mood::text = 'calm' AND $1`:                                   {"true"},
+		`$1 = ANY(tags)`:                                               {"t1", "u0", "longer than nine"},
+	} {
+		original := "SELECT id FROM events WHERE " + filter
+		rewrite := input(t, events, original).Queries[0].Rewrite()
+		if rewrite == "" {
+			t.Errorf("%s has no rewrite", filter)
+			continue
+		}
+		plan, err := measure.Query{SQL: rewrite, Arguments: values[:1]}.Explain(t.Context(), db.Conn)
+		conditions := ""
+		for node := range plan.Plan.All() {
+			conditions += node.IndexCondition
+		}
+		if err != nil || conditions == "" {
+			t.Errorf("%s: no index condition: %v\n%s", rewrite, err, plan.Plan)
+		}
+		compareRows(t, db, original, rewrite, append(values[:len(values):len(values)], measure.Null))
+	}
+}
+
+func compareRows(t *testing.T, db *pgtest.DB, original, rewrite string, values []string) {
+	t.Helper()
+	matched := 0
+	for _, zone := range zones {
+		db.MustExec("SELECT set_config('TimeZone', $1, false)", zone)
+		for _, value := range values {
+			digest := func(sql string) string {
+				rows, err := measure.Fetch(t.Context(), db.Conn, "SELECT count(*), sum(id) FROM ("+sql+") s", value)
+				if err != nil {
+					t.Fatalf("%s with %q: %v", sql, value, err)
+				}
+				return rows.Lines()[0]
+			}
+			want, got := digest(original), digest(rewrite)
+			if got != want {
+				t.Errorf("%s with %q in %s: count and sum %s, want %s", rewrite, value, zone, got, want)
+			}
+			if !strings.HasPrefix(want, "0|") {
+				matched++
+			}
+		}
+	}
+	if matched == 0 {
+		t.Errorf("%s matched no row for any value", original)
+	}
+}
