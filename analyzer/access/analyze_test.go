@@ -66,7 +66,6 @@ func TestExplosiveInputIsRefused(t *testing.T) {
 	const base = `CREATE TABLE t (x int); CREATE VIEW v0 AS SELECT x FROM t;`
 	const with = `WITH v0 AS NOT MATERIALIZED (SELECT x FROM t)`
 	for _, c := range []struct{ ddl, sql, want string }{
-		{`CREATE VIEW v1 AS SELECT x FROM v0; CREATE OR REPLACE VIEW v0 AS SELECT x FROM v1;`, `SELECT * FROM v1`, "view public.v1 refers to itself"},
 		{repeat(60, `CREATE VIEW v%d AS SELECT a.x FROM v%[2]d a, v%[2]d b;`), `SELECT * FROM v60`, "more than 2000 tables"},
 		{repeat(90, `CREATE VIEW v%d AS SELECT x + x AS x FROM v%d;`), `SELECT 1 FROM v90 WHERE x = 1`, "more than 500000 terms"},
 		{``, with + repeat(60, `, v%d AS NOT MATERIALIZED (SELECT a.x FROM v%[2]d a, v%[2]d b)`) + ` SELECT * FROM v60`, "more than 2000 tables"},
@@ -80,6 +79,14 @@ func TestExplosiveInputIsRefused(t *testing.T) {
 		if !strings.Contains(got, c.want) || c.want == "" && got != "" {
 			t.Errorf("%.80s: got %q, want %q", c.sql, got, c.want)
 		}
+	}
+}
+
+func TestViewThatRefersToItself(t *testing.T) {
+	catalog := catalogOf(t, `CREATE VIEW a AS SELECT 1 AS x; CREATE VIEW b AS SELECT x FROM a`)
+	catalog.Table(schema.Name{Name: "a"}).Query = catalog.Table(schema.Name{Name: "b"}).Query
+	if got := reasons(catalog, `SELECT * FROM b`); !strings.HasSuffix(got, "view public.a refers to itself") {
+		t.Errorf("got %q", got)
 	}
 }
 

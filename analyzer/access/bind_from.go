@@ -173,7 +173,12 @@ func (b *binder) rangeFunction(s *scope, from *pg.RangeFunction) *join {
 			}
 			continue
 		}
-		r.addResultColumns(call, cmp.Or(from.Alias.GetAliasname(), name))
+		// The alias names the column too, when there is just one.
+		if len(from.Functions) == 1 && (call.name != "unnest" || len(call.args) == 1) {
+			r.addResultColumns(call, cmp.Or(from.Alias.GetAliasname(), name))
+		} else {
+			r.addResultColumns(call, outputName(parts[0]))
+		}
 	}
 	for len(r.columns) < len(from.Alias.GetColnames()) && r.open {
 		r.addColumn("", unknownType, 1)

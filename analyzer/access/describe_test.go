@@ -29,7 +29,7 @@ func catalogOf(t testing.TB, ddl string) *schema.Catalog {
 	t.Helper()
 	catalog := schema.New()
 	if skipped := catalog.Apply(source.Schema(source.File{Path: "schema.sql", Text: ddl})); len(skipped) > 0 {
-		t.Fatal(skipped)
+		t.Fatal(skipped[0].Reason)
 	}
 	return catalog
 }
