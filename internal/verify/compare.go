@@ -16,6 +16,8 @@ const (
 	pagesPerRoundTrip = 100
 	// A change is real from this factor on. Index and trigger upkeep is the expected price for a write, so it needs more.
 	realFactor, realFactorForWrites = 1.5, 3
+	// One part of a large query gains by a smaller factor, if that saves about a millisecond.
+	partFactor, largeSaving = 1.1, 1000
 	// smallestLoss is the least extra work that counts as slower: about a tenth of a millisecond.
 	smallestLoss = 100
 	// fixedWork stands for what any statement costs, so that a page or two saved is no gain.
@@ -71,7 +73,9 @@ type pair struct {
 
 func (p *pair) gain() float64 { return p.before.work() / p.after.work() }
 
-func (p *pair) lessWork() bool { return p.gain() >= realFactor }
+func (p *pair) lessWork() bool {
+	return p.gain() >= realFactor || p.gain() >= partFactor && p.before.work()-p.after.work() >= largeSaving
+}
 
 func (p *pair) moreWork() bool {
 	if p.subject.Writes() && !p.after.timedOut {

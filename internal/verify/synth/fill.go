@@ -90,7 +90,9 @@ func (l *loader) load(ctx context.Context) error {
 		return err
 	}
 	share, err := l.share(ctx, fits)
-	if err == nil && share > 0 && share < 0.8 {
+	if err == nil && share == 0 {
+		l.problems = append(l.problems, fmt.Sprintf("no made-up row fits the types, checks and partitions of %s", l.Name))
+	} else if err == nil && share < 0.8 {
 		err = l.stage(ctx, int(float64(l.rows)/max(share, leastShare)))
 	}
 	if err != nil {

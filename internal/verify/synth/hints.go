@@ -133,6 +133,9 @@ func (c *column) noteRange(condition access.Condition, action access.Action) {
 			c.retention = max(c.retention, age)
 		case value.Relative && below && age <= 0 && value.Parameter == 0:
 			c.due = true
+		case value.Relative && !below && value.Parameter == 0 && age >= 0 && age < time.Hour:
+			// Rows must stay within a heartbeat's few seconds for as long as the measuring takes.
+			add(&c.rare, timestamp(clock().Add(time.Hour)))
 		case value.Kind != access.Constant || condition.Operand.Column == "":
 		case err == nil && below:
 			c.reach = max(c.reach, 20*number)

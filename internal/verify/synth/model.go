@@ -208,13 +208,20 @@ func (m *model) sizeTables() {
 		case height[t] > 0:
 			// Each step down a chain multiplies the rows by the same factor.
 			t.rows = int(float64(m.Rows) / math.Pow(rowsPerValue, float64(height[t])/float64(height[t]+depth[t])))
-			t.rows = max(t.rows, count(focus[t])*m.Rows/20)
+			t.rows = max(t.rows, count(focus[t])*min(m.Rows/4, fewestRows/4))
 		case focus[t] || slices.ContainsFunc(m.Focus, func(of *schema.Table) bool { return m.table(of).reaches(t, map[*table]bool{}) }):
 			t.rows = m.Rows
 		default:
 			t.rows = m.Rows / 5
 		}
 		t.rows = max(t.rows, min(m.Rows, 10))
+	}
+	for _, t := range slices.Backward(m.tables) {
+		for _, l := range t.links {
+			if t.oneToOne(l) && !l.circular && (focus[t] || height[t] > 0) {
+				l.parent.rows = max(l.parent.rows, t.rows)
+			}
+		}
 	}
 }
 

@@ -152,7 +152,7 @@ func (p *parameter) fits() bool {
 	operand := p.condition.Operand.Type
 	wanted := families[p.base]
 	return p.access != nil && !p.value.Relative &&
-		(operand.Base == "" || operand.Base == p.base || wanted == texts && (p.value.Kind != access.Computed || familyOf(operand) != times) || wanted != others && wanted == familyOf(operand) ||
+		(operand.Base == "" || operand.Base == p.base || wanted == texts && (familyOf(operand) != times || p.value.Kind == access.Parameter || p.Stored) || wanted != others && wanted == familyOf(operand) ||
 			p.label != "" && familyOf(operand) == texts || p.base == "tsquery")
 }
 

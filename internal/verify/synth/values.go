@@ -242,5 +242,8 @@ func (c *column) uncommon(key int, at place) string {
 		}
 		return string(bits)
 	}
+	if defined := c.Type.Defined; defined != nil && defined.Kind == "range" {
+		return "empty"
+	}
 	return measure.Null
 }
