@@ -1,0 +1,2 @@
+dir: migrations
+workload: queries

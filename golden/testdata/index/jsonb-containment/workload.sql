@@ -1,0 +1,1 @@
+SELECT id FROM gadget WHERE attrs @> '{"c":1}';

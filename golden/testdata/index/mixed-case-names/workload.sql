@@ -1,0 +1,1 @@
+SELECT id FROM "Member" WHERE "loginName" = $1;

@@ -1,0 +1,1 @@
+CREATE TABLE pin (owner int, raw json, spot point);

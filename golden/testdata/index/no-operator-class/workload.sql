@@ -1,0 +1,1 @@
+SELECT raw, spot FROM pin WHERE owner = $1;

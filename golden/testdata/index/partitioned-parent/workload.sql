@@ -1,0 +1,1 @@
+SELECT at FROM ev WHERE id = $1;

@@ -1,0 +1,57 @@
+package index_test
+
+import (
+	"strings"
+	"testing"
+
+	"schemagen/internal/pgtest"
+	"schemagen/internal/verify/measure"
+)
+
+func TestMain(m *testing.M) { pgtest.Main(m) }
+
+func TestPartitionsMadeAtRunTime(t *testing.T) {
+	c := advice{
+		schema:   `CREATE TABLE "a%b" (k int, site int) PARTITION BY LIST (k); CREATE TABLE known PARTITION OF "a%b" FOR VALUES IN (1);`,
+		workload: `SELECT * FROM "a%b" WHERE site = $1 AND k <> 0`,
+	}
+	const later = `CREATE TABLE later PARTITION OF "a%b" FOR VALUES IN (2) PARTITION BY LIST (site); CREATE TABLE leaf PARTITION OF later DEFAULT;`
+	steps := c.plan(t).Findings[0].Steps
+	invalid := func(db *pgtest.DB) string {
+		return db.MustRows(`SELECT count(*) FILTER (WHERE NOT indisvalid), count(*) FROM pg_index JOIN pg_partition_tree('"a%b"') ON relid = indrelid`)[0]
+	}
+
+	t.Run("empty ones are indexed", func(t *testing.T) {
+		db := pgtest.Database(t)
+		db.MustExec(c.schema + later)
+		db.MustUp(steps)
+		if got := invalid(db); got != "0|4" {
+			t.Errorf("invalid|all indexes = %s, want 0|4", got)
+		}
+	})
+	t.Run("filled ones fail with the statements that finish the job", func(t *testing.T) {
+		db := pgtest.Database(t)
+		db.MustExec(c.schema + later + `INSERT INTO "a%b" VALUES (2, 7);`)
+		err := measure.Up(t.Context(), db.Conn, steps)
+		if err == nil {
+			t.Fatal("the migration left a partition unindexed, and succeeded")
+		}
+		statements := err.Error()[strings.Index(err.Error(), "CREATE INDEX") : strings.LastIndex(err.Error(), ";")+1]
+		db.MustScript(statements)
+		db.MustUp(steps[len(steps)-1:])
+		if got := invalid(db); got != "0|4" || !strings.Contains(statements, "CONCURRENTLY") {
+			t.Errorf("invalid|all indexes = %s, want 0|4, after:\n%s", got, statements)
+		}
+	})
+}
+
+func TestDropWaitsForItsReplacement(t *testing.T) {
+	const table = `CREATE TABLE t (a int, b int); CREATE INDEX narrow ON t (a);`
+	c := advice{schema: table + `CREATE INDEX wide ON t (a, b);`, workload: `SELECT 1 FROM t`}
+	db := pgtest.Database(t)
+	db.MustExec(table)
+	err := measure.Up(t.Context(), db.Conn, c.plan(t).Findings[0].Steps)
+	if err == nil || db.MustRows(`SELECT to_regclass('narrow')`)[0] != "narrow" {
+		t.Errorf("the only index was dropped; error: %v", err)
+	}
+}
