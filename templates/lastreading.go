@@ -44,8 +44,8 @@ type LastReading struct {
 type LastReadingColumn struct {
 	// Name is unquoted.
 	Name string
-	// Type is SQL, with its collation.
-	Type string
+	// Type and Collation are SQL.
+	Type, Collation string
 }
 
 // LastReadingParts are the suffixes of the tables, indexes, functions and triggers beside the view.

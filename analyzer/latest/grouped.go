@@ -1,0 +1,144 @@
+package latest
+
+import (
+	"slices"
+
+	pg "github.com/pganalyze/pg_query_go/v5"
+)
+
+// groupedMax matches SELECT max(time) ... GROUP BY entity, with the rows that are joined back to it.
+func groupedMax(u use) *match {
+	extremes := u.access.Extremes
+	if len(u.sel.GroupClause) == 0 || len(extremes) != 1 || !extremes[0].Descending || extremes[0].Column == "" {
+		return nil
+	}
+	time, keys := extremes[0].Column, u.groupKeys()
+	entity := u.entityUnder(keys, time)
+	results := slices.Concat(u.sel.TargetList, u.sel.SortClause, u.sel.WindowClause, u.sel.DistinctClause, conjuncts(u.sel.HavingClause))
+	calls := collect(func(node *pg.Node) bool { return u.column(maxArgument(node)) == time }, results...)
+	if !u.onlyAggregated(time, calls, results) || slices.ContainsFunc(keys, func(key *pg.Node) bool { return key.GetGroupingSet() != nil }) {
+		return nil
+	}
+	joined := u.joinedBack(entity, time)
+	return &match{uses: append([]use{u}, joined...), entity: entity, time: time, edit: func(e *editor) {
+		for _, outer := range joined {
+			e.readAll(outer)
+		}
+		if !u.alone() || !sameSet(entity, u.columnsIn(keys...)) || !e.readOneOfEach(u, false) {
+			e.readAll(u)
+			return
+		}
+		e.ungroup(u, calls)
+	}}
+}
+
+// groupKeys resolves GROUP BY, where a column of the table wins over an output column of the same name.
+func (u use) groupKeys() []*pg.Node {
+	var keys []*pg.Node
+	for _, item := range u.sel.GroupClause {
+		for _, key := range elements(item) {
+			if u.column(key) == "" {
+				key = resolved(u.sel, key)
+			}
+			keys = append(keys, key)
+		}
+	}
+	return keys
+}
+
+// onlyAggregated reports whether the results have no aggregate of the table but the given calls of max.
+func (u use) onlyAggregated(time string, calls, results []*pg.Node) bool {
+	others := collect(func(node *pg.Node) bool {
+		return node.GetFuncCall() != nil && !slices.Contains(calls, node) && slices.ContainsFunc(node.GetFuncCall().Args,
+			func(argument *pg.Node) bool { return u.column(argument) == time })
+	}, results...)
+	return len(calls) > 0 && len(others) == 0
+}
+
+// ungroup turns the grouping of a source that has one row for each entity into a plain SELECT.
+func (e *editor) ungroup(u use, calls []*pg.Node) {
+	e.keepNames(u.sel, calls...)
+	for _, call := range calls {
+		e.replace(call, e.node(maxArgument(call)))
+	}
+	sel := e.sel(u.sel)
+	sel.WhereClause = and(sel.WhereClause, sel.HavingClause)
+	sel.GroupClause, sel.HavingClause = nil, nil
+}
+
+// joinedBack returns the other uses of the table whose entity and time must be those of a group.
+func (u use) joinedBack(entity []string, time string) []use {
+	var found []use
+	readers, _ := u.s.readers(u.sel)
+	for _, outer := range u.s.uses {
+		if _, replaceable := outer.needs(); outer.table() != u.table() || outer == u || !replaceable {
+			continue
+		}
+		candidates := outer.listedIn(u.sel)
+		for _, r := range readers {
+			if r.parent == outer.sel {
+				candidates = append(candidates, outer.joinedTo(r.derived))
+			}
+		}
+		if slices.ContainsFunc(candidates, func(equal map[string]*pg.Node) bool {
+			return u.column(maxArgument(equal[time])) == time && (Unique(u.table(), time) ||
+				!slices.ContainsFunc(entity, func(column string) bool { return u.column(equal[column]) != column }))
+		}) {
+			found = append(found, outer)
+		}
+	}
+	return found
+}
+
+// joinedTo maps the table's columns to the expressions of a subquery that they must equal.
+func (u use) joinedTo(d derived) map[string]*pg.Node {
+	equal := map[string]*pg.Node{}
+	for _, c := range equalities(restrictions(u.sel, u.item)...) {
+		if behind := d.behind(c.right); behind != nil && u.column(c.right) == "" {
+			equal[u.column(c.left)] = behind
+		}
+	}
+	found, _ := restrictingJoins(u.sel, u.item)
+	for _, join := range found {
+		if join.Larg == u.item && join.Rarg == d.item || join.Larg == d.item && join.Rarg == u.item {
+			for _, name := range words(join.UsingClause) {
+				equal[name] = d.named(name)
+			}
+		}
+	}
+	return equal
+}
+
+// listedIn does the same for each filter of the form (columns) IN (sel).
+func (u use) listedIn(sel *pg.SelectStmt) []map[string]*pg.Node {
+	var all []map[string]*pg.Node
+	for _, filter := range restrictions(u.sel, u.item) {
+		if tested := elements(filter.GetSubLink().GetTestexpr()); inSelect(filter) == sel && len(tested) == len(sel.TargetList) {
+			equal := map[string]*pg.Node{}
+			for i, node := range tested {
+				equal[u.column(node)] = sel.TargetList[i].GetResTarget().Val
+			}
+			all = append(all, equal)
+		}
+	}
+	return all
+}
+
+// inSelect returns the subquery of IN or = ANY.
+func inSelect(node *pg.Node) *pg.SelectStmt {
+	if operator := last(words(node.GetSubLink().GetOperName())); operator != "" && operator != "=" {
+		return nil
+	}
+	return sublinkSelect(node, pg.SubLinkType_ANY_SUBLINK)
+}
+
+// entityList matches SELECT DISTINCT entity, or a GROUP BY of it with no aggregate.
+func entityList(u use) *match {
+	distinct := len(u.sel.DistinctClause) == 1 && u.sel.DistinctClause[0].GetNode() == nil
+	computes := slices.ContainsFunc(u.sel.TargetList, func(target *pg.Node) bool { return u.column(target.GetResTarget().Val) == "" })
+	if !u.alone() || !distinct && len(u.sel.GroupClause) == 0 || computes || u.sel.HavingClause != nil ||
+		len(collect(func(node *pg.Node) bool { return node.GetFuncCall() != nil }, selectNode(u.sel))) > 0 {
+		return nil
+	}
+	return &match{uses: []use{u}, entity: u.columnsIn(selectNode(u.sel)), edit: func(e *editor) { e.readAll(u) }}
+}

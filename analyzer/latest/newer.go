@@ -1,0 +1,92 @@
+package latest
+
+import (
+	"slices"
+
+	pg "github.com/pganalyze/pg_query_go/v5"
+)
+
+// noNewerRow matches rows for which a newer row of the same entity does not exist.
+func noNewerRow(u use) *match {
+	for _, filter := range restrictions(u.sel, u.item) {
+		negated := filter.GetBoolExpr()
+		if negated.GetBoolop() != pg.BoolExprType_NOT_EXPR {
+			continue
+		}
+		inner, ok := u.s.only(sublinkSelect(negated.Args[0], pg.SubLinkType_EXISTS_SUBLINK))
+		if !ok || inner.access.Block.Aggregates || limits(inner.sel) {
+			continue
+		}
+		if m, breaksTies := u.newerRows(inner, conjuncts(inner.sel.WhereClause)); m != nil {
+			if !breaksTies {
+				m.uses = m.uses[:1]
+				m.edit = func(e *editor) {
+					e.readAll(u)
+					e.replaceFilter(u.sel, filter, nil)
+				}
+			}
+			return m
+		}
+	}
+	return nil
+}
+
+// antiJoin matches the same as a LEFT JOIN of the newer rows, with a test that none was found.
+func antiJoin(u use) *match {
+	if _, where := restrictingJoins(u.sel, u.item); !where {
+		return nil
+	}
+	for _, join := range joins(u.sel.FromClause...) {
+		i := slices.IndexFunc(u.s.uses, func(inner use) bool { return inner.item == join.Rarg })
+		if i < 0 || join.Jointype != pg.JoinType_JOIN_LEFT || !slices.Contains(leaves(join.Larg), u.item) {
+			continue
+		}
+		inner := u.s.uses[i]
+		m, _ := u.newerRows(inner, conjuncts(join.Quals))
+		if m != nil && slices.ContainsFunc(conjuncts(u.sel.WhereClause), func(filter *pg.Node) bool {
+			column := inner.column(nullTested(filter, pg.NullTestType_IS_NULL))
+			return column == m.time || slices.Contains(m.entity, column) || column != "" && inner.table().Column(column).NotNull
+		}) {
+			return m
+		}
+	}
+	return nil
+}
+
+// newerRows matches filters that select the rows of inner which are newer than a row of the same entity.
+func (u use) newerRows(inner use, filters []*pg.Node) (m *match, breaksTies bool) {
+	links, rest := inner.links(filters)
+	entity := linkedColumns(links)
+	if inner.table() != u.table() || len(rest) != 1 || !u.sharesEntity(links) || looksUp(u.access, entity) {
+		return nil, false
+	}
+	time, breaksTies := u.newerBy(inner, rest[0])
+	if time == "" {
+		return nil, false
+	}
+	return &match{uses: []use{u, inner}, entity: entity, time: time, edit: func(e *editor) {
+		e.readAll(u)
+		e.readAll(inner)
+	}}, breaksTies
+}
+
+// newerBy returns the column in inner.time > time, or in a form of it that goes on to break ties.
+func (u use) newerBy(inner use, filter *pg.Node) (time string, breaksTies bool) {
+	if arms := filter.GetBoolExpr().GetArgs(); filter.GetBoolExpr().GetBoolop() == pg.BoolExprType_OR_EXPR && len(arms) == 2 {
+		for i, arm := range arms {
+			time, _ := u.newerBy(inner, arm)
+			if time != "" && slices.ContainsFunc(equalities(conjuncts(arms[1-i])...), func(c comparison) bool {
+				return inner.column(c.left) == time && u.column(c.right) == time
+			}) {
+				return time, true
+			}
+		}
+	}
+	for _, c := range comparisons(filter) {
+		left, right := elements(c.left), elements(c.right)
+		if c.operator == ">" && len(left) > 0 && len(right) > 0 && inner.column(left[0]) == u.column(right[0]) && u.column(right[0]) != "" {
+			return u.column(right[0]), len(left) > 1
+		}
+	}
+	return "", false
+}

@@ -1,0 +1,260 @@
+package latest
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+
+	pg "github.com/pganalyze/pg_query_go/v5"
+
+	"schemagen/analyzer/access"
+	"schemagen/analyzer/quote"
+	"schemagen/analyzer/source"
+)
+
+// pick is a subquery for the latest row of the entity that an outer row names:
+// ORDER BY time DESC LIMIT 1, or max(time).
+type pick struct {
+	use
+	time string
+	// links maps each entity column to the outer value that it must equal.
+	links map[string]*pg.Node
+	// order starts at the time. It is empty for max.
+	order []sortKey
+	// filtered is set where WHERE has more than the links.
+	filtered bool
+}
+
+func (s *statement) pickOf(sel *pg.SelectStmt) (pick, bool) {
+	u, ok := s.only(sel)
+	if !ok || reshapes(sel) || sel.WithClause != nil || !keepsRows(sel) {
+		return pick{}, false
+	}
+	p := pick{use: u}
+	var rest []*pg.Node
+	p.links, rest = u.links(conjuncts(sel.WhereClause))
+	p.order = slices.DeleteFunc(sortKeys(sel), func(key sortKey) bool { return p.links[u.column(key.value)] != nil })
+	if takesFirst(sel) && len(p.order) > 0 && p.order[0].descends() {
+		p.time = u.column(p.order[0].value)
+	} else if len(sel.TargetList) == 1 && len(sel.SortClause) == 0 && !limits(sel) {
+		p.time = u.column(maxArgument(sel.TargetList[0].GetResTarget().Val))
+	}
+	p.filtered = len(rest) > 0
+	return p, p.time != "" && len(p.links) > 0 &&
+		!slices.ContainsFunc(rest, func(filter *pg.Node) bool { return !u.keepsLatest(filter, p.time) }) &&
+		!slices.ContainsFunc(p.order, func(key sortKey) bool { return u.column(key.value) == "" })
+}
+
+func takesFirst(sel *pg.SelectStmt) bool {
+	return isOne(sel.LimitCount) && sel.LimitOffset == nil && sel.LimitOption != pg.LimitOption_LIMIT_OPTION_WITH_TIES
+}
+
+// links splits filters into the table's columns that equal a column from elsewhere, and the rest.
+func (u use) links(filters []*pg.Node) (links map[string]*pg.Node, rest []*pg.Node) {
+	links = map[string]*pg.Node{}
+	for _, filter := range filters {
+		both, before := equalities(filter), len(links)
+		for _, c := range both {
+			if column := u.column(c.left); column != "" && links[column] == nil && c.right.GetColumnRef() != nil && u.column(c.right) == "" {
+				links[column] = c.right
+			}
+		}
+		if len(both) == 0 || len(links)-before != len(both)/2 {
+			rest = append(rest, filter)
+		}
+	}
+	return links, rest
+}
+
+func linkedColumns(links map[string]*pg.Node) []string {
+	var columns []string
+	for column := range links {
+		columns = append(columns, column)
+	}
+	return sorted(columns)
+}
+
+// skipsNullTimes reports whether a row with a null time loses to any other.
+func (p pick) skipsNullTimes() bool {
+	return len(p.order) == 0 || p.filtered || p.order[0].nullsLast()
+}
+
+// pickPerEntity matches a pick that runs for every entity, as a LATERAL or a scalar subquery.
+// Without its limit, the planner joins it by hash.
+func pickPerEntity(u use) *match {
+	p, ok := u.s.pickOf(u.sel)
+	if !ok {
+		return nil
+	}
+	for _, parent := range u.s.selects {
+		attach := p.lateralIn(parent)
+		if attach == nil {
+			attach = p.scalarIn(parent)
+		}
+		if attach != nil && p.coversEntities(parent) {
+			return &match{uses: []use{u}, entity: linkedColumns(p.links), time: p.time, probes: true, edit: func(e *editor) {
+				e.readFirst(u, p)
+				if len(p.order) == 0 {
+					e.ungroup(u, []*pg.Node{u.sel.TargetList[0].GetResTarget().Val})
+				}
+				sel := e.sel(u.sel)
+				sel.SortClause, sel.LimitCount, sel.LimitOption = nil, nil, pg.LimitOption_LIMIT_OPTION_DEFAULT
+				attach(e)
+			}}
+		}
+	}
+	return nil
+}
+
+// coversEntities reports whether the outer rows are all entities, not a page or a chosen few.
+func (p pick) coversEntities(parent *pg.SelectStmt) bool {
+	for _, link := range p.links {
+		outer, _ := p.s.bound(link)
+		if outer == nil {
+			if parent.LimitCount != nil || !slices.ContainsFunc(fromItems(parent), p.s.enumerates) {
+				return false
+			}
+			continue
+		}
+		eachReading := slices.ContainsFunc(p.s.uses, func(u use) bool { return u.access == outer && u.sel == parent && u.table() == p.table() })
+		paged := outer.Block.Limit != nil && (len(parent.SortClause) == 0 || len(outer.Order) > 0)
+		if eachReading || paged || looksUp(outer, nil) || slices.ContainsFunc(outer.Conditions, chosenByCaller) {
+			return false
+		}
+	}
+	return true
+}
+
+// enumerates reports whether a FROM item that is no table can be a list of all entities.
+func (s *statement) enumerates(item *pg.Node) bool {
+	d, ok := s.derived(item)
+	return ok && d.sel.Op == pg.SetOperation_SETOP_UNION ||
+		item.GetRangeFunction() != nil && len(collect(func(node *pg.Node) bool { return functionName(node) == "generate_series" }, item)) > 0
+}
+
+func chosenByCaller(c access.Condition) bool {
+	return (c.Test == access.Equal || c.Test == access.In) && !c.Optional &&
+		slices.ContainsFunc(c.Values, func(value access.Value) bool { return value.Parameter > 0 })
+}
+
+// lateralIn returns how to finish the rewrite of a pick in the FROM clause of parent, or nil.
+func (p pick) lateralIn(parent *pg.SelectStmt) func(*editor) {
+	isPick := func(item *pg.Node) bool { return item.GetRangeSubselect().GetSubquery().GetSelectStmt() == p.sel }
+	if len(p.order) > 0 && slices.ContainsFunc(fromItems(parent), isPick) {
+		return func(*editor) {}
+	}
+	// max gives a row even for an entity without readings, as an outer join does.
+	if i := slices.IndexFunc(parent.FromClause, isPick); i > 0 {
+		return func(e *editor) {
+			sel := e.sel(parent)
+			at := slices.Index(sel.FromClause, e.node(parent.FromClause[i]))
+			sel.FromClause = slices.Replace(sel.FromClause, 0, at+1, e.leftJoin(sel.FromClause[:at], sel.FromClause[at]))
+		}
+	}
+	for _, join := range joins(parent.FromClause...) {
+		if isPick(join.Rarg) && len(join.UsingClause) == 0 && (join.Quals == nil || join.Quals.GetAConst().GetBoolval().GetBoolval()) {
+			return func(e *editor) {
+				for _, copied := range joins(e.sel(parent).FromClause...) {
+					if copied.Rarg == e.node(join.Rarg) {
+						copied.Jointype, copied.Quals = pg.JoinType_JOIN_LEFT, e.parse("true")
+					}
+				}
+			}
+		}
+	}
+	return nil
+}
+
+// scalarIn returns how to move a pick from the expressions of parent into its FROM clause, or nil.
+func (p pick) scalarIn(parent *pg.SelectStmt) func(*editor) {
+	var link *pg.Node
+	for _, root := range slices.Concat(parent.TargetList, parent.SortClause, conjuncts(parent.WhereClause)) {
+		source.Walk(root, func(node *pg.Node) bool {
+			if scalarSelect(node) == p.sel {
+				link = node
+			}
+			return node.GetSelectStmt() == nil
+		})
+	}
+	items := fromItems(parent)
+	bareStar := slices.IndexFunc(parent.TargetList, func(target *pg.Node) bool {
+		return slices.Equal(refName(target.GetResTarget().Val), []string{""})
+	})
+	if link == nil || len(items) == 0 || groups(parent) || len(parent.DistinctClause) > 0 || isStar(p.sel.TargetList[0].GetResTarget().Val) ||
+		bareStar >= 0 && (len(items) > 1 || itemName(items[0]) == "") {
+		return nil
+	}
+	return func(e *editor) {
+		e.hoisted++
+		name := "latest_" + strconv.Itoa(e.hoisted)
+		e.keepNames(parent, link)
+		sel := e.sel(parent)
+		if bareStar >= 0 {
+			sel.TargetList[bareStar].GetResTarget().Val = e.parse(quote.Ident(itemName(items[0])) + ".*")
+		}
+		e.sel(p.sel).TargetList[0].GetResTarget().Name = name
+		lateral := &pg.RangeSubselect{Lateral: true, Subquery: selectNode(e.sel(p.sel)), Alias: &pg.Alias{Aliasname: name}}
+		e.later(func() {
+			sel.FromClause = []*pg.Node{e.leftJoin(sel.FromClause, &pg.Node{Node: &pg.Node_RangeSubselect{RangeSubselect: lateral}})}
+		})
+		e.replace(link, e.parse(name+"."+name))
+	}
+}
+
+// equalsPick matches rows whose time, or whose unique column, equals that of a pick.
+func equalsPick(u use) *match {
+	for _, filter := range restrictions(u.sel, u.item) {
+		candidates := comparisons(filter)
+		if inSelect(filter) != nil {
+			candidates = []comparison{{filter.GetSubLink().Testexpr, "=", filter}}
+		}
+		for _, c := range candidates {
+			p, ok := u.s.pickOf(cmp.Or(scalarSelect(c.right), inSelect(c.right)))
+			if !ok || p.table() != u.table() || p.filtered || len(p.sel.TargetList) != 1 || looksUp(u.access, linkedColumns(p.links)) {
+				continue
+			}
+			if edit := u.insteadOfPick(filter, c, p); edit != nil {
+				return &match{uses: []use{u, p.use}, entity: linkedColumns(p.links), time: p.time, edit: edit}
+			}
+		}
+	}
+	return nil
+}
+
+// insteadOfPick returns the edit that replaces a comparison with a pick by a read of the view, or nil.
+func (u use) insteadOfPick(filter *pg.Node, c comparison, p pick) func(*editor) {
+	column, target := u.column(c.left), p.sel.TargetList[0].GetResTarget().Val
+	entity := linkedColumns(p.links)
+	notNull := column != "" && u.table().Column(column).NotNull
+	switch {
+	case column == "" || column != p.column(cmp.Or(maxArgument(target), target)):
+	case column == p.time && (c.operator == "=" || c.operator == ">=") && (notNull || p.skipsNullTimes()) && u.sharesEntity(p.links):
+		return func(e *editor) {
+			e.readAll(u)
+			e.replaceFilter(u.sel, filter, e.notNull(u, append(entity, p.time)...))
+		}
+	case column != p.time && c.operator == "=" && notNull && Unique(u.table(), column):
+		return func(e *editor) {
+			e.readFirst(u, p)
+			condition := e.notNull(u, entity...)
+			for _, name := range entity {
+				if !u.equated(name, p.links[name]) {
+					condition = and(condition, pg.MakeAExprNode(pg.A_Expr_Kind_AEXPR_OP, []*pg.Node{pg.MakeStrNode("=")},
+						e.parse(u.qualified(name)), e.node(p.links[name]), 0))
+				}
+			}
+			e.replaceFilter(u.sel, filter, condition)
+		}
+	}
+	return nil
+}
+
+// sharesEntity reports whether links lead to the entity of the table's own row.
+func (u use) sharesEntity(links map[string]*pg.Node) bool {
+	for column, value := range links {
+		if !u.equated(column, value) {
+			return false
+		}
+	}
+	return true
+}

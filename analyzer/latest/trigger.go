@@ -1,0 +1,148 @@
+package latest
+
+import (
+	"slices"
+
+	pg "github.com/pganalyze/pg_query_go/v5"
+
+	"schemagen/analyzer/schema"
+	"schemagen/analyzer/source"
+)
+
+// Keeper is a user's own trigger that copies each new row's time into one row for its entity.
+type Keeper struct {
+	Trigger *schema.Trigger
+	// Target holds the entities' rows.
+	Target *schema.Table
+	// Guarded is set where it compares times before it overwrites one.
+	Guarded bool
+	// Events are those on which any of the table's triggers turns to Target.
+	Events []string
+}
+
+// Keepers returns a table's triggers of that kind.
+func Keepers(catalog *schema.Catalog, table *schema.Table) []Keeper {
+	var keepers []Keeper
+	for _, trigger := range table.Triggers {
+		if !slices.Contains(trigger.Events, "insert") || trigger.Firing == "disabled" {
+			continue
+		}
+		body := bodyOf(catalog, trigger)
+		for _, statement := range writesIn(body) {
+			w := overwriteOf(catalog, statement)
+			if times := w.timesCopied(table, trigger); len(times) > 0 {
+				keepers = append(keepers, Keeper{
+					Trigger: trigger, Target: w.target, Guarded: compares(source.Tokens(body), times), Events: eventsFor(catalog, table, w.target),
+				})
+				break
+			}
+		}
+	}
+	return keepers
+}
+
+func bodyOf(catalog *schema.Catalog, trigger *schema.Trigger) string {
+	for _, function := range catalog.Overloads(trigger.Function) {
+		if len(function.Arguments) == 0 && function.Language == "plpgsql" {
+			return function.Body
+		}
+	}
+	return ""
+}
+
+// writesIn parses the INSERT and UPDATE statements of a PL/pgSQL body.
+func writesIn(body string) []*pg.Node {
+	var statements []*pg.Node
+	start := -1
+	for _, token := range source.Tokens(body) {
+		switch {
+		case start < 0 && token.Is("insert", "update"):
+			start = token.Start
+		case start >= 0 && token.Is(";", "returning"):
+			if node, err := source.Parse(body[start:token.Start]); err == nil {
+				statements = append(statements, node)
+			}
+			start = -1
+		}
+	}
+	return statements
+}
+
+// overwrite is an UPDATE, or an INSERT that updates on conflict.
+type overwrite struct {
+	statement *pg.Node
+	target    *schema.Table
+	sets      []*pg.Node
+	// key lists the names by which it finds the row.
+	key []string
+}
+
+func overwriteOf(catalog *schema.Catalog, statement *pg.Node) overwrite {
+	update, insert := statement.GetUpdateStmt(), statement.GetInsertStmt()
+	w, name := overwrite{statement: statement, sets: update.GetTargetList()}, update.GetRelation()
+	for _, ref := range columnRefs(update.GetWhereClause()) {
+		if name := refName(ref); name[0] == "new" {
+			w.key = append(w.key, last(name))
+		}
+	}
+	if insert != nil {
+		w.sets, name = insert.GetOnConflictClause().GetTargetList(), insert.Relation
+		for _, element := range insert.GetOnConflictClause().GetInfer().GetIndexElems() {
+			w.key = append(w.key, element.GetIndexElem().Name)
+		}
+	}
+	w.target = catalog.Table(schema.Name{Schema: name.GetSchemaname(), Name: name.GetRelname()})
+	return w
+}
+
+// timesCopied returns the time columns, of both tables, if one is overwritten by the other.
+func (w overwrite) timesCopied(table *schema.Table, trigger *schema.Trigger) []string {
+	if w.target == nil || w.target == table || Unique(table, w.key...) {
+		return nil
+	}
+	var set, read []string
+	for _, target := range w.sets {
+		if name := target.GetResTarget().Name; IsTime(w.target.Column(name)) && hasColumns(target) {
+			set = append(set, name)
+		}
+	}
+	for _, ref := range columnRefs(w.statement) {
+		if name := refName(ref); (name[0] == "new" || trigger.NewTable != "") && IsTime(table.Column(last(name))) {
+			read = append(read, last(name))
+		}
+	}
+	if len(set) == 0 || len(read) == 0 {
+		return nil
+	}
+	return append(set, read...)
+}
+
+// IsTime reports whether a column holds a date or a timestamp.
+func IsTime(column *schema.Column) bool {
+	return column != nil && !column.Type.Array && slices.Contains([]string{"timestamptz", "timestamp", "date"}, column.Type.Base)
+}
+
+// compares reports whether one of the columns stands next to <, > or GREATEST.
+func compares(tokens []source.Token, columns []string) bool {
+	for i, token := range tokens {
+		unequal := token.Is("<") && i+1 < len(tokens) && tokens[i+1].Is(">") || token.Is(">") && i > 0 && tokens[i-1].Is("<")
+		if token.Is("<", ">", "greatest") && !unequal && names(tokens[max(0, i-1):min(len(tokens), i+5)], columns...) {
+			return true
+		}
+	}
+	return false
+}
+
+func names(tokens []source.Token, wanted ...string) bool {
+	return slices.ContainsFunc(tokens, func(token source.Token) bool { return token.IsName() && slices.Contains(wanted, token.Name()) })
+}
+
+func eventsFor(catalog *schema.Catalog, table, target *schema.Table) []string {
+	var events []string
+	for _, trigger := range table.Triggers {
+		if names(source.Tokens(bodyOf(catalog, trigger)), target.Name.Name) {
+			events = append(events, trigger.Events...)
+		}
+	}
+	return events
+}

@@ -1,0 +1,136 @@
+package lastreading
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"schemagen/analyzer/latest"
+	"schemagen/analyzer/schema"
+	"schemagen/patterns/pattern"
+	"schemagen/templates"
+)
+
+const (
+	cost = "Each write also appends a mark, and some commits fold marks into the stored rows, for about 50 ms at most beyond their own. " +
+		"Copied columns cannot be dropped or retyped, and must not be renamed, while the view exists."
+	yugabyteCost = "Each written row also updates its entity's stored row. After partitions change, call %s, or reads scan the table. " +
+		"Copied columns cannot be dropped or retyped, and must not be renamed, while the view exists."
+)
+
+// build proposes a view for reads that none serves yet.
+func (s *series) build(in *pattern.Input, names namer, reads []latest.Read) pattern.Finding {
+	change := s.describe(in, reads)
+	change.View = names.view(s)
+	if slices.ContainsFunc(reads, func(read latest.Read) bool { return read.ByTime }) {
+		change.TimeIndex = names.free(s.table, nil, in.Settings.Naming.IndexName(change.View.Name, s.time)).Name
+	}
+	finding := s.serve(in, latest.View{Name: change.View, Columns: change.Names(), Tie: change.Tie}, reads)
+	finding.Changes = append(s.buildIndexes(in, change), change)
+	finding.Title = "add " + change.View.Name
+	finding.Message = fmt.Sprintf("keep %s in %s", s, change.View.Name)
+	finding.Reason = "These queries search the readings for each entity's latest row. Rewritten, they read those rows alone."
+	finding.Cost = cost
+	switch {
+	case in.Yugabyte:
+		finding.Hazards = []pattern.Hazard{pattern.WriteConflicts}
+		finding.Cost = fmt.Sprintf(yugabyteCost, change.Object("rebuild")+"()")
+	case change.Unlogged:
+		finding.Cost += " The new tables are unlogged, as the table is or so that no publication takes them in. A standby cannot read the view."
+	}
+	return finding
+}
+
+func (s *series) describe(in *pattern.Input, reads []latest.Read) templates.LastReading {
+	change := templates.LastReading{
+		Table: s.table.Name, Comment: s.comment(), Entity: s.entity, Time: s.time,
+		Nullable: latest.Nullable(s.table, s.key()...),
+		Unlogged: !in.Yugabyte && (s.table.Unlogged || publishesNewTables(in.Catalog, s.table.Name.Schema)),
+		Yugabyte: in.Yugabyte, Colocated: in.Catalog.Colocated,
+	}
+	for _, column := range s.table.Columns {
+		if slices.ContainsFunc(reads, func(read latest.Read) bool { return slices.Contains(read.Columns, column.Name) }) {
+			change.Columns = append(change.Columns, templates.LastReadingColumn{Name: column.Name, Type: column.Type.SQL, Collation: column.Collation})
+		}
+	}
+	if !latest.Unique(s.table, s.key()...) {
+		change.Tie = templates.FreeName(func(name string) bool { return s.table.Column(name) != nil }, "tie")
+	}
+	if key := s.table.PartitionKey; key != nil && key.Strategy == "range" && key.Keys[0].Column == s.time {
+		change.PartitionType = s.table.Column(s.time).Type.Base
+	}
+	if index := s.probeIndex(in.Yugabyte); index != nil {
+		change.Entity = keyColumns(index.Keys[:len(s.entity)])
+		time := index.Keys[len(s.entity)]
+		change.NullsLast = time.Descending != time.NullsFirst
+	} else {
+		change.Entity = s.inTableOrder(s.entity)
+	}
+	return change
+}
+
+func (s *series) inTableOrder(names []string) []string {
+	return slices.SortedFunc(slices.Values(names), func(a, b string) int {
+		return cmp.Compare(slices.Index(s.table.Columns, s.table.Column(a)), slices.Index(s.table.Columns, s.table.Column(b)))
+	})
+}
+
+// publishesNewTables holds where a new table would reach subscribers, which would stop for want of it.
+func publishesNewTables(catalog *schema.Catalog, schemaName string) bool {
+	return slices.ContainsFunc(catalog.Publications, func(p *schema.Publication) bool {
+		return p.AllTables || slices.Contains(p.Schemas, schemaName)
+	})
+}
+
+func (s *series) comment() string {
+	return fmt.Sprintf("schemagen: %s in %s", s, s.table.Name)
+}
+
+// existingViews returns the views of earlier runs that still suit the table's keys and nulls.
+func (s *series) existingViews(catalog *schema.Catalog) []latest.View {
+	var views []latest.View
+	comment := s.comment()
+	for _, table := range catalog.Tables() {
+		if table.Kind != schema.View || table.Comment != comment {
+			continue
+		}
+		view := latest.View{Name: table.Name}
+		for _, column := range table.Columns {
+			if s.table.Column(column.Name) != nil {
+				view.Columns = append(view.Columns, column.Name)
+			} else {
+				view.Tie = column.Name
+			}
+		}
+		nulls := schema.Name{Schema: table.Name.Schema, Name: templates.Name(table.Name.Name, "nulls")}
+		if (view.Tie != "" || latest.Unique(s.table, s.key()...)) &&
+			(len(latest.Nullable(s.table, s.key()...)) == 0 || len(catalog.Overloads(nulls)) > 0) {
+			views = append(views, view)
+		}
+	}
+	return views
+}
+
+// namer keeps the findings of one run from taking the same name.
+type namer struct {
+	in   *pattern.Input
+	used map[schema.Name]bool
+}
+
+func (n namer) view(s *series) schema.Name {
+	return n.free(s.table, templates.LastReadingParts, n.in.Settings.Naming.TableName(s.table.Name.Name, "latest"))
+}
+
+// free returns a name in the table's schema that is free with each suffix too.
+func (n namer) free(table *schema.Table, suffixes []string, wanted string) schema.Name {
+	taken := func(name string) bool {
+		qualified := schema.Name{Schema: table.Name.Schema, Name: name}
+		return n.used[qualified] || n.in.Catalog.NameTaken(qualified) || len(n.in.Catalog.Overloads(qualified)) > 0 ||
+			slices.ContainsFunc(table.Triggers, func(trigger *schema.Trigger) bool { return trigger.Name == name })
+	}
+	name := schema.Name{Schema: table.Name.Schema, Name: templates.FreeName(func(name string) bool {
+		return taken(name) || slices.ContainsFunc(suffixes, func(suffix string) bool { return taken(templates.Name(name, suffix)) })
+	}, wanted)}
+	n.used[name] = true
+	return name
+}
