@@ -3,11 +3,13 @@ package patterns
 
 import (
 	"schemagen/patterns/index"
+	"schemagen/patterns/lastreading"
 	"schemagen/patterns/pattern"
 )
 
 // All holds every pattern in the order of a run: keys and partitions, derived tables, then indexes.
 var All = []pattern.Pattern{
+	lastreading.Pattern,
 	index.Covering,
 	index.Search,
 	index.ForeignKey,

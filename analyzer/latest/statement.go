@@ -75,10 +75,10 @@ func (s *statement) bound(node *pg.Node) (*access.Access, string) {
 func (s *statement) same(a, b *pg.Node) bool {
 	first, firstColumn := s.bound(a)
 	second, secondColumn := s.bound(b)
-	if first != nil || second != nil {
+	if first != nil && len(refName(a)) != len(refName(b)) {
 		return first == second && firstColumn == secondColumn
 	}
-	return len(refName(a)) > 0 && slices.Equal(refName(a), refName(b))
+	return len(refName(a)) > 0 && slices.Equal(refName(a), refName(b)) && first == second
 }
 
 // derived is a subquery or CTE in a FROM clause.
