@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"runtime"
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -70,6 +71,7 @@ func (s *shared) analyze(query *workload.Query) (*Query, error) {
 	p.finish()
 
 	q := &Query{Query: query, tables: map[*pg.RangeVar]*Access{}, columns: make(map[*pg.ColumnRef]tableColumn, len(b.columnRefs))}
+	q.aggregates = b.aggregates
 	for _, r := range b.relations {
 		// A table has no block when only an unused CTE or output names it.
 		if r.access != nil && r.access.Block != nil {
@@ -110,6 +112,9 @@ func (q *Query) ColumnOf(ref *pg.ColumnRef) (*Access, string) {
 	column := q.columns[ref]
 	return column.access, column.name
 }
+
+// IsAggregate reports whether a call in the query is to an aggregate, with no window.
+func (q *Query) IsAggregate(call *pg.FuncCall) bool { return slices.Contains(q.aggregates, call) }
 
 // Conditions reads an index's predicate or a CHECK as conditions on its table.
 func Conditions(table *schema.Table, filter *schema.Expr) []Condition {

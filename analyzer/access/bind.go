@@ -47,6 +47,7 @@ type binder struct {
 	relations  []*relation
 	rangeVars  []boundTable
 	columnRefs []boundRef
+	aggregates []*pg.FuncCall
 }
 
 type boundTable struct {

@@ -32,6 +32,7 @@ func (b *binder) call(s *scope, call *pg.FuncCall) *expr {
 	if call.Over == nil {
 		e = newExpr(aggregateForm, e.name, e.typ, inputs...)
 		s.level.aggregates = append(s.level.aggregates, e)
+		b.aggregates = append(b.aggregates, call)
 		return e
 	}
 	w := b.window(s, call.Over, s.namedWindows)

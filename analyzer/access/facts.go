@@ -17,8 +17,9 @@ type Query struct {
 	// Outputs are the result columns: those of the select list, or of RETURNING.
 	Outputs []Output
 
-	tables  map[*pg.RangeVar]*Access
-	columns map[*pg.ColumnRef]tableColumn
+	tables     map[*pg.RangeVar]*Access
+	columns    map[*pg.ColumnRef]tableColumn
+	aggregates []*pg.FuncCall
 }
 
 // Output is a result column.

@@ -8,17 +8,20 @@ import (
 
 // groupedMax matches SELECT max(time) ... GROUP BY entity, with the rows that are joined back to it.
 func groupedMax(u use) *match {
-	extremes := u.access.Extremes
-	if len(u.sel.GroupClause) == 0 || len(extremes) != 1 || !extremes[0].Descending || extremes[0].Column == "" {
+	if len(u.sel.GroupClause) == 0 {
 		return nil
 	}
-	time, keys := extremes[0].Column, u.groupKeys()
-	entity := u.entityUnder(keys, time)
 	results := slices.Concat(u.sel.TargetList, u.sel.SortClause, u.sel.WindowClause, u.sel.DistinctClause, conjuncts(u.sel.HavingClause))
-	calls := collect(func(node *pg.Node) bool { return u.column(maxArgument(node)) == time }, results...)
-	if !u.onlyAggregated(time, calls, results) || slices.ContainsFunc(keys, func(key *pg.Node) bool { return key.GetGroupingSet() != nil }) {
+	calls := collect(func(node *pg.Node) bool { return u.s.query.IsAggregate(node.GetFuncCall()) }, results...)
+	if len(calls) == 0 {
 		return nil
 	}
+	time, keys := u.column(maxArgument(calls[0])), u.groupKeys()
+	if time == "" || slices.ContainsFunc(calls, func(call *pg.Node) bool { return u.column(maxArgument(call)) != time }) ||
+		slices.ContainsFunc(keys, func(key *pg.Node) bool { return key.GetGroupingSet() != nil }) {
+		return nil
+	}
+	entity := u.entityUnder(keys, time)
 	joined := u.joinedBack(entity, time)
 	return &match{uses: append([]use{u}, joined...), entity: entity, time: time, edit: func(e *editor) {
 		for _, outer := range joined {
@@ -44,15 +47,6 @@ func (u use) groupKeys() []*pg.Node {
 		}
 	}
 	return keys
-}
-
-// onlyAggregated reports whether the results have no aggregate of the table but the given calls of max.
-func (u use) onlyAggregated(time string, calls, results []*pg.Node) bool {
-	others := collect(func(node *pg.Node) bool {
-		return node.GetFuncCall() != nil && !slices.Contains(calls, node) && slices.ContainsFunc(node.GetFuncCall().Args,
-			func(argument *pg.Node) bool { return u.column(argument) == time })
-	}, results...)
-	return len(calls) > 0 && len(others) == 0
 }
 
 // ungroup turns the grouping of a source that has one row for each entity into a plain SELECT.

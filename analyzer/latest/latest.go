@@ -69,7 +69,7 @@ func Find(query *access.Query) []Read {
 // mayReadLatest spares most queries a walk of their tree.
 func mayReadLatest(query *access.Query) bool {
 	return slices.ContainsFunc(query.Accesses, func(a *access.Access) bool {
-		return a.Action == access.Read && (a.Block.Aggregates || a.Block.Parent != nil || a.Join == access.Outer)
+		return a.Action == access.Read && (a.Block.Aggregates || a.Block.Parent != nil || a.Join != access.Inner)
 	}) && !slices.ContainsFunc(query.Accesses, func(a *access.Access) bool { return a.Locks })
 }
 

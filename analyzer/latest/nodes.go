@@ -135,6 +135,8 @@ func impliedName(node *pg.Node) string {
 		return impliedName(node.GetTypeCast().Arg)
 	case len(scalarSelect(node).GetTargetList()) > 0:
 		return targetName(scalarSelect(node).TargetList[0])
+	case node.GetCaseExpr() != nil:
+		return impliedName(node.GetCaseExpr().Defresult)
 	case node.GetFuncCall() != nil:
 		return last(words(node.GetFuncCall().Funcname))
 	}

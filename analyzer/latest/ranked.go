@@ -58,6 +58,7 @@ func firstRank(u use) *match {
 				return
 			}
 			e.sel(u.sel).WindowClause = nil
+			e.keepNames(u.sel, call)
 			e.replace(call, e.parse("1::bigint"))
 		}
 	}

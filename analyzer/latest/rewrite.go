@@ -1,6 +1,7 @@
 package latest
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -72,7 +73,9 @@ func (e *editor) node(original *pg.Node) *pg.Node { return e.nodes[original] }
 
 func (e *editor) sel(original *pg.SelectStmt) *pg.SelectStmt { return e.selects[original] }
 
-func (e *editor) replace(original, replacement *pg.Node) { e.node(original).Node = replacement.GetNode() }
+func (e *editor) replace(original, replacement *pg.Node) {
+	e.node(original).Node = replacement.GetNode()
+}
 
 // later puts off an edit that would hide FROM items from other edits.
 func (e *editor) later(edit func()) { e.deferred = append(e.deferred, edit) }
@@ -163,8 +166,8 @@ func (e *editor) readFirst(u use, p pick) {
 func (e *editor) keepNames(sel *pg.SelectStmt, replaced ...*pg.Node) {
 	for _, target := range sel.TargetList {
 		value := target.GetResTarget().Val
-		for value.GetTypeCast() != nil {
-			value = value.GetTypeCast().Arg
+		for value.GetTypeCast() != nil || value.GetCaseExpr() != nil {
+			value = cmp.Or(value.GetTypeCast().GetArg(), value.GetCaseExpr().GetDefresult())
 		}
 		if slices.Contains(replaced, value) {
 			e.node(target).GetResTarget().Name = targetName(target)
