@@ -105,7 +105,5 @@ func TestNamesStayText(t *testing.T) {
 			}
 		}
 	}
-	if log := pgtest.Server(t).Log(); strings.Contains(log, "marks were left") {
-		t.Errorf("a fold failed:\n%s", log)
-	}
+	mustHaveFolded(t)
 }

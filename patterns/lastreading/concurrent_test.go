@@ -134,9 +134,7 @@ func (c *crowd) finish(t *testing.T, db *pgtest.DB) {
 			t.Errorf("writer %d has %s rows, want %d", w.id, got, w.rows)
 		}
 	}
-	if log := db.Server.Log(); strings.Contains(log, "marks were left") {
-		t.Errorf("a fold failed:\n%s", log)
-	}
+	mustHaveFolded(t)
 }
 
 var mixedLevels = []pgx.TxIsoLevel{pgx.ReadCommitted, pgx.ReadCommitted, pgx.RepeatableRead, pgx.RepeatableRead, pgx.Serializable}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"os"
 	"path/filepath"
+	"regexp"
 	"testing"
 	"time"
 
@@ -49,7 +50,7 @@ func plan(t *testing.T, schema, workload string, options ...func(*config.Config)
 	result, err := pipeline.Run(cfg)
 	must(t, err)
 	if len(result.Skipped) > 0 {
-		t.Logf("skipped: %v", result.Skipped)
+		t.Fatalf("skipped: %v", result.Skipped)
 	}
 	return result
 }
@@ -137,6 +138,14 @@ const someReadings = `
 	INSERT INTO readings (truck_id, ts, milage)
 	SELECT truck, '2026-01-01'::timestamptz + (day - truck % 5) * interval '1 day', day - truck % 5
 	FROM generate_series(1, 20) truck, generate_series(5, 54) day;`
+
+// mustHaveFolded fails if a fold met an error, which a writer sees only as a warning.
+func mustHaveFolded(t *testing.T) {
+	t.Helper()
+	if warning := regexp.MustCompile(`WARNING: +marks were left.*`).FindString(pgtest.Server(t).Log()); warning != "" {
+		t.Error(warning)
+	}
+}
 
 func staleCount(db *pgtest.DB) string {
 	return db.MustRows(`SELECT count(DISTINCT truck_id) FROM readings_latest_stale()`)[0]
