@@ -24,9 +24,18 @@ func distinctOn(u use) *match {
 			}
 			sel := e.sel(u.sel)
 			sel.DistinctClause, sel.SortClause = nil, sel.SortClause[:len(keys)]
+			if !limits(u.sel) && u.s.sortedAgain(u.sel) {
+				sel.SortClause = nil
+			}
 		}
 	}
 	return m
+}
+
+// sortedAgain reports whether all that read a SELECT put its rows in their own order.
+func (s *statement) sortedAgain(sel *pg.SelectStmt) bool {
+	readers, complete := s.readers(sel)
+	return complete && !slices.ContainsFunc(readers, func(r reader) bool { return len(r.parent.SortClause) == 0 })
 }
 
 // firstOfEach matches a choice of each group's first row in an order. It is plain where the groups are the entities.
