@@ -33,7 +33,7 @@ func (s *series) obstacle(in *pattern.Input) string {
 	for _, name := range s.key() {
 		column := s.table.Column(name)
 		enum := column.Type.Defined != nil && column.Type.Defined.Kind == "enum"
-		unkeyable := in.Yugabyte && slices.Contains([]string{"inet", "cidr", "macaddr", "macaddr8"}, column.Type.Base)
+		unkeyable := in.Yugabyte && !column.Type.KeyableOnYugabyte()
 		if column.Type.Array || column.Virtual || unkeyable || !enum && !slices.Contains(plainTypes, column.Type.Base) {
 			return fmt.Sprintf("column %s, of type %s, cannot be the key of the stored rows", name, column.Type.SQL)
 		}

@@ -74,6 +74,8 @@ func TestPartitionsOfOtherTools(t *testing.T) {
 		db.MustExec(change)
 		mustSettle(t, db, p, change)
 	}
+	db.MustExec(`ALTER TABLE readings DISABLE TRIGGER readings_latest_delete; SELECT readings_latest_fold(); DELETE FROM readings WHERE truck_id = 10`)
+	mustAgree(t, db.Conn, p, "while a trigger is off")
 	// The detached partition still has its triggers.
 	db.MustDown(stepsOf(p))
 }
