@@ -26,7 +26,7 @@ func newPlan() *cobra.Command {
 		Args:  cobra.NoArgs,
 	}
 	loadConfig := configFlags(cmd)
-	format := cmd.Flags().String("format", "text", "`"+strings.Join(planFormats, "|")+"`")
+	format := cmd.Flags().String("format", "text", "output `FORMAT`: "+strings.Join(planFormats, ", "))
 	ref := baseFlag(cmd)
 	check := cmd.Flags().Bool("check", false, "exit 1 if generate would write anything")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
