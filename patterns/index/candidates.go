@@ -47,6 +47,10 @@ func (t *table) canIndex(operand access.Operand) bool {
 	if operand.Column == "" && len(operand.Columns) == 0 {
 		return false
 	}
+	// Row-level security keeps a function that is not leakproof out of index conditions.
+	if operand.Column == "" && t.RowSecurity && t.ForceRowSecurity {
+		return false
+	}
 	stored := func(name string) bool { c := t.Column(name); return c != nil && !c.Virtual }
 	return operand.Indexable && (operand.Column == "" || stored(operand.Column)) &&
 		!slices.ContainsFunc(operand.Columns, func(name string) bool { return !stored(name) })
@@ -163,7 +167,7 @@ func (s *scan) sketchesOver(filters []filter, predicate []access.Condition) []sk
 
 func (f *filter) rank() int {
 	switch {
-	case f.coarse || f.state:
+	case f.coarse || f.state || f.FromPolicy:
 		return 2
 	case f.profile.tenant:
 		return 0

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"schemagen/analyzer/access"
+	"schemagen/patterns/index/advice"
 	"schemagen/patterns/pattern"
 )
 
@@ -30,5 +31,5 @@ func findCovering(in *pattern.Input) []pattern.Finding {
 			findings = append(findings, c.finding(b, c.index.spec()))
 		}
 	}
-	return findings
+	return append(findings, advice.Find(in)...)
 }

@@ -10,20 +10,20 @@ import (
 )
 
 // one is a case on the readings table.
-func one(name, workload string, want ...string) advice {
+func one(name, workload string, want ...string) indexCase {
 	for i := range want {
 		want[i] = "readings " + want[i]
 	}
-	return advice{name: name, schema: readings, workload: workload, want: want}
+	return indexCase{name: name, schema: readings, workload: workload, want: want}
 }
 
-func (c advice) given(ddl string) advice {
+func (c indexCase) given(ddl string) indexCase {
 	c.schema += ddl
 	return c
 }
 
 func TestKeys(t *testing.T) {
-	check(t, []advice{
+	check(t, []indexCase{
 		one("equality then range", `SELECT * FROM readings WHERE ts > $2 AND device_id = $1`, "(device_id, ts)"),
 		one("equality then order", `SELECT * FROM readings WHERE device_id = $1 ORDER BY ts DESC LIMIT 5`, "(device_id, ts DESC)"),
 		one("null order", `SELECT * FROM readings WHERE device_id = $1 ORDER BY gone_at DESC NULLS LAST LIMIT 5`, "(device_id, gone_at DESC NULLS LAST)"),
@@ -47,7 +47,7 @@ func TestKeys(t *testing.T) {
 }
 
 func TestSilence(t *testing.T) {
-	check(t, []advice{
+	check(t, []indexCase{
 		one("primary key", `SELECT * FROM readings WHERE id = $1 AND device_id = $2`),
 		one("no filter", `SELECT * FROM readings ORDER BY ts`),
 		one("lone boolean", `SELECT id FROM readings WHERE live; SELECT id FROM readings WHERE live = $1`),
@@ -67,7 +67,7 @@ func TestSilence(t *testing.T) {
 }
 
 func TestExistingIndexThatDoesNotServe(t *testing.T) {
-	check(t, []advice{
+	check(t, []indexCase{
 		one("other predicate", `SELECT * FROM readings WHERE email = $1`, "(email)").given(`CREATE INDEX ON readings (email) WHERE live;`),
 		one("other collation", `SELECT * FROM readings ORDER BY email LIMIT 5`, "(email)").given(`CREATE INDEX ON readings (email COLLATE "C");`),
 		one("other null order", `SELECT * FROM readings ORDER BY gone_at NULLS FIRST LIMIT 5`, "(gone_at NULLS FIRST)").given(`CREATE INDEX ON readings (gone_at);`),
@@ -76,7 +76,7 @@ func TestExistingIndexThatDoesNotServe(t *testing.T) {
 }
 
 func TestPartial(t *testing.T) {
-	check(t, []advice{
+	check(t, []indexCase{
 		one("constant state", `SELECT * FROM readings WHERE status = 'open' ORDER BY ts LIMIT 50`, "(ts) WHERE status = 'open'"),
 		one("parameter", `SELECT * FROM readings WHERE status = $1 ORDER BY ts LIMIT 50`, "(status, ts)"),
 		one("sample value", "-- args: 'open'\nSELECT * FROM readings WHERE status = $1 ORDER BY ts LIMIT 50", "(status, ts)"),
@@ -92,7 +92,7 @@ func TestPartial(t *testing.T) {
 }
 
 func TestInclude(t *testing.T) {
-	check(t, []advice{
+	check(t, []indexCase{
 		one("narrow columns", `SELECT id, value FROM readings WHERE device_id = $1`, "(device_id) INCLUDE (id, value)"),
 		one("unbounded column", `SELECT id, email FROM readings WHERE device_id = $1`, "(device_id)"),
 		one("locked rows", `SELECT id FROM readings WHERE device_id = $1 FOR UPDATE`, "(device_id)"),
@@ -107,7 +107,7 @@ func TestInclude(t *testing.T) {
 }
 
 func TestWrites(t *testing.T) {
-	check(t, []advice{
+	check(t, []indexCase{
 		one("hot column stays out of the key", "-- calls: 500\nSELECT * FROM readings WHERE device_id = $1 ORDER BY ts;\n"+
 			"-- calls: 500000\nUPDATE readings SET ts = now() WHERE id = $1", "(device_id)"),
 		one("one report does not pay for a billion inserts", "-- calls: 1\nSELECT * FROM readings WHERE email = $1;\n"+
@@ -118,10 +118,10 @@ func TestWrites(t *testing.T) {
 func TestJoins(t *testing.T) {
 	const blog = `CREATE TABLE authors (id int PRIMARY KEY, email text UNIQUE, name text);
 		CREATE TABLE posts (id int PRIMARY KEY, author_id int REFERENCES authors, body text, at timestamptz);`
-	on := func(name, workload string, want ...string) advice {
-		return advice{name: name, schema: blog, workload: workload, want: want}
+	on := func(name, workload string, want ...string) indexCase {
+		return indexCase{name: name, schema: blog, workload: workload, want: want}
 	}
-	check(t, []advice{
+	check(t, []indexCase{
 		on("child is probed", `SELECT p.* FROM authors a JOIN posts p ON p.author_id = a.id WHERE a.email = $1`, "posts (author_id)"),
 		on("parent is probed", `SELECT a.name FROM posts p JOIN authors a ON p.author_id = a.id WHERE p.id = $1`),
 		on("whole tables are hashed", `SELECT a.name, count(*) FROM posts p JOIN authors a ON p.author_id = a.id GROUP BY 1`),
@@ -133,12 +133,12 @@ func TestJoins(t *testing.T) {
 }
 
 func TestStatistics(t *testing.T) {
-	measured := func(c advice, rows float64, columns map[string]stats.Column) advice {
+	measured := func(c indexCase, rows float64, columns map[string]stats.Column) indexCase {
 		c.stats = stats.Stats{schema.Name{Schema: "public", Name: "readings"}: {Rows: rows, Columns: columns}}
 		return c
 	}
 	const byEmail = `SELECT * FROM readings WHERE email = $1`
-	check(t, []advice{
+	check(t, []indexCase{
 		measured(one("small table", byEmail), 300, nil),
 		measured(one("few values", byEmail), 5e6, map[string]stats.Column{"email": {Width: 9, Distinct: 3}}),
 		measured(one("long values", byEmail, "USING hash (email)"), 5e6, map[string]stats.Column{"email": {Width: 900, Distinct: 4e6}}),
@@ -148,12 +148,12 @@ func TestStatistics(t *testing.T) {
 }
 
 func TestBudget(t *testing.T) {
-	within := func(c advice, budget pattern.IndexSettings) advice {
+	within := func(c indexCase, budget pattern.IndexSettings) indexCase {
 		c.cfg.Indexes = budget
 		return c
 	}
 	const two = "-- calls: 5\nSELECT * FROM readings WHERE email = $1;\n-- calls: 900\nSELECT * FROM readings WHERE device_id = $1"
-	check(t, []advice{
+	check(t, []indexCase{
 		within(one("heaviest first", two, "(device_id)"), pattern.IndexSettings{MaxPerTable: 1}),
 		within(one("existing indexes count", two).given(`CREATE INDEX ON readings (ts);`), pattern.IndexSettings{MaxPerTable: 1}),
 		within(one("least benefit", `SELECT * FROM readings WHERE ts > $1`), pattern.IndexSettings{MinBenefit: 50}),
@@ -164,7 +164,7 @@ func TestTablesThatHoldRowsElsewhere(t *testing.T) {
 	const byA = `SELECT * FROM p WHERE a = $1`
 	const parent = `CREATE TABLE p (a int, b text, d date) PARTITION BY RANGE (d);
 		CREATE TABLE p1 PARTITION OF p FOR VALUES FROM ('2026-01-01') TO ('2027-01-01');`
-	check(t, []advice{
+	check(t, []indexCase{
 		{name: "partitions", schema: parent + `CREATE TABLE p2 PARTITION OF p DEFAULT;`, workload: byA, want: []string{"p1 (a)", "p2 (a)"}},
 		{name: "parent and partition queried", schema: parent, workload: byA + `; SELECT * FROM p1 WHERE a = $1`, want: []string{"p1 (a)"}},
 		{name: "each partition indexed by itself", schema: parent + `CREATE INDEX ON p1 (a);`, workload: byA},
@@ -175,17 +175,17 @@ func TestTablesThatHoldRowsElsewhere(t *testing.T) {
 }
 
 func TestYugabyte(t *testing.T) {
-	yugabyte := func(c advice) advice {
+	yugabyte := func(c indexCase) indexCase {
 		c.cfg = config.Config{Dialect: "yugabyte"}
 		return c
 	}
-	check(t, []advice{
+	check(t, []indexCase{
 		yugabyte(one("hash, then order, with the key included", `SELECT id FROM readings WHERE device_id = $1 ORDER BY ts DESC LIMIT 50`, "(device_id HASH, ts DESC) INCLUDE (id)")),
 		yugabyte(one("range", `SELECT * FROM readings WHERE value > $1`, "(value ASC)")),
 		yugabyte(one("a hash key serves no range", `SELECT * FROM readings WHERE value > $1`, "(value ASC)").given(`CREATE INDEX ON readings (value HASH);`)),
 		yugabyte(one("a hash group needs all its columns", `SELECT * FROM readings WHERE device_id = $1`, "(device_id HASH)").given(`CREATE INDEX ON readings ((device_id, email) HASH);`)),
-		yugabyte(advice{name: "colocated", schema: `CREATE TABLE t (id int PRIMARY KEY, a int, b text) WITH (colocation = true);`, workload: `SELECT b FROM t WHERE a = $1`, want: []string{"t (a ASC)"}}),
-		yugabyte(advice{name: "the primary key covers", schema: `CREATE TABLE t (a int, at date, v int, PRIMARY KEY (a HASH, at DESC));`,
+		yugabyte(indexCase{name: "colocated", schema: `CREATE TABLE t (id int PRIMARY KEY, a int, b text) WITH (colocation = true);`, workload: `SELECT b FROM t WHERE a = $1`, want: []string{"t (a ASC)"}}),
+		yugabyte(indexCase{name: "the primary key covers", schema: `CREATE TABLE t (a int, at date, v int, PRIMARY KEY (a HASH, at DESC));`,
 			workload: "-- calls: 9000\nSELECT sum(v) FROM t WHERE a = $1 AND at > $2"}),
 	})
 }

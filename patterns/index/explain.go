@@ -70,6 +70,9 @@ func (c choice) reason() string {
 	if len(c.index.include) > 0 {
 		sentences = append(sentences, "With "+list(c.index.include)+" included, the index answers without the table.")
 	}
+	if c.table.RowSecurity && (c.index.method != btree || slices.ContainsFunc(c.index.keys, func(k key) bool { return k.Column == "" })) {
+		sentences = append(sentences, "Only roles that bypass the table's row-level security are sure to use it, since the condition may not be leakproof.")
+	}
 	if len(c.table.Doubts) > 0 {
 		sentences = append(sentences, fmt.Sprintf("Check that %s has not made such an index already.", c.table.Doubts[0].Position))
 	}

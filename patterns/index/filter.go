@@ -43,6 +43,8 @@ type filter struct {
 	// state marks a filter whose constants may go into a partial index's predicate.
 	state  bool
 	joined bool
+	// repeats marks a second equality on one operand, such as one implied through a join.
+	repeats bool
 }
 
 // filterOf estimates a condition. A report aggregates, so its filters are expected to keep more.

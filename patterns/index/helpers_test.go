@@ -24,15 +24,15 @@ var (
 	ceremony      = regexp.MustCompile(`^CREATE INDEX CONCURRENTLY \S+ ON |INDEX CONCURRENTLY (IF EXISTS )?|public\.|;$`)
 )
 
-// advice is a schema and workload with the indexes that they should get, and no others.
-type advice struct {
+// indexCase is a schema and workload with the indexes that they should get, and no others.
+type indexCase struct {
 	name, schema, workload string
 	stats                  stats.Stats
 	cfg                    config.Config
 	want                   []string
 }
 
-func check(t *testing.T, cases []advice) {
+func check(t *testing.T, cases []indexCase) {
 	t.Helper()
 	for _, c := range cases {
 		t.Run(c.name, func(t *testing.T) {
@@ -45,7 +45,7 @@ func check(t *testing.T, cases []advice) {
 	}
 }
 
-func (c advice) checkSettles(t *testing.T, plan *pipeline.Plan) {
+func (c indexCase) checkSettles(t *testing.T, plan *pipeline.Plan) {
 	t.Helper()
 	var applied strings.Builder
 	if err := report.SQL(&applied, plan); err != nil {
@@ -57,7 +57,7 @@ func (c advice) checkSettles(t *testing.T, plan *pipeline.Plan) {
 	}
 }
 
-func (c advice) plan(t *testing.T) *pipeline.Plan {
+func (c indexCase) plan(t *testing.T) *pipeline.Plan {
 	t.Helper()
 	cfg := c.cfg
 	cfg.Root, cfg.Schema, cfg.Workload = t.TempDir(), []string{"schema.sql"}, []string{"workload.sql"}

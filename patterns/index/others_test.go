@@ -4,14 +4,14 @@ import "testing"
 
 func TestSearch(t *testing.T) {
 	const docs = `CREATE TABLE docs (id int PRIMARY KEY, title text, code char(8), attrs jsonb, raw json, tags int[], words tsvector, during tstzrange);`
-	on := func(name, condition string, want ...string) advice {
-		return advice{name: name, schema: docs, workload: "SELECT id FROM docs WHERE " + condition, want: want}
+	on := func(name, condition string, want ...string) indexCase {
+		return indexCase{name: name, schema: docs, workload: "SELECT id FROM docs WHERE " + condition, want: want}
 	}
 	served := on("existing GIN", `attrs @> $1`)
 	served.schema += `CREATE INDEX ON docs USING gin (attrs);`
 	elsewhere := on("extension in another schema", `title ILIKE $1`, "docs USING gin (title ext.gin_trgm_ops)")
 	elsewhere.schema += `CREATE SCHEMA ext; CREATE EXTENSION pg_trgm SCHEMA ext;`
-	check(t, []advice{
+	check(t, []indexCase{
 		on("substring", `title LIKE '%' || $1 || '%'`, "docs USING gin (title gin_trgm_ops)"),
 		on("substring of an expression", `lower(title) LIKE '%needle%'`, "docs USING gin ((lower(title)) gin_trgm_ops)"),
 		on("containment", `attrs @> $1`, "docs USING gin (attrs jsonb_path_ops)"),
@@ -25,6 +25,7 @@ func TestSearch(t *testing.T) {
 		on("type with no trigram class", `code LIKE '%needle%'`),
 		on("contained by", `attrs <@ $1`),
 		on("row already found", `id = $1 AND title LIKE '%needle%'`),
+		on("row-level security binds every role", `title ILIKE $1`).given(`ALTER TABLE docs ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY;`),
 		served, elsewhere,
 	})
 }
@@ -33,10 +34,10 @@ func TestForeignKey(t *testing.T) {
 	const family = `CREATE TABLE a (id int PRIMARY KEY, name text);
 		CREATE TABLE b (id int PRIMARY KEY, a_id int REFERENCES a ON DELETE CASCADE, live boolean);
 		CREATE TABLE c (id int PRIMARY KEY, b_id int REFERENCES b);`
-	on := func(name, workload string, want ...string) advice {
-		return advice{name: name, schema: family, workload: workload, want: want}
+	on := func(name, workload string, want ...string) indexCase {
+		return indexCase{name: name, schema: family, workload: workload, want: want}
 	}
-	check(t, []advice{
+	check(t, []indexCase{
 		on("delete follows cascades", `DELETE FROM a WHERE id = $1`, "b (a_id)", "c (b_id)"),
 		on("key update", `UPDATE a SET id = $2 WHERE id = $1`, "b (a_id)"),
 		on("other update", `UPDATE a SET name = $2 WHERE id = $1`),
@@ -48,11 +49,11 @@ func TestForeignKey(t *testing.T) {
 }
 
 func TestRedundant(t *testing.T) {
-	on := func(name, indexes string, want ...string) advice {
-		return advice{name: name, schema: `CREATE TABLE t (id int PRIMARY KEY, a int NOT NULL, b int, s text);` + indexes, workload: `SELECT 1 FROM t WHERE id = $1`, want: want}
+	on := func(name, indexes string, want ...string) indexCase {
+		return indexCase{name: name, schema: `CREATE TABLE t (id int PRIMARY KEY, a int NOT NULL, b int, s text);` + indexes, workload: `SELECT 1 FROM t WHERE id = $1`, want: want}
 	}
 	const wide = `CREATE INDEX wide ON t (a, b);`
-	check(t, []advice{
+	check(t, []indexCase{
 		on("prefix", `CREATE INDEX x ON t (a);`+wide, "DROP x"),
 		on("reversed prefix", `CREATE INDEX x ON t (a DESC);`+wide, "DROP x"),
 		on("repeats the primary key", `CREATE INDEX x ON t (id);`, "DROP x"),

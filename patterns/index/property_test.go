@@ -39,7 +39,7 @@ func randomWorkload(random *rand.Rand, table string, queries int) string {
 func TestRandomWorkloadsSettle(t *testing.T) {
 	for seed := range uint64(300) {
 		random := rand.New(rand.NewPCG(seed, 1))
-		c := advice{schema: readings + `CREATE INDEX ON readings (device_id);`, workload: randomWorkload(random, "readings", 1+random.IntN(14))}
+		c := indexCase{schema: readings + `CREATE INDEX ON readings (device_id);`, workload: randomWorkload(random, "readings", 1+random.IntN(14))}
 		c.checkSettles(t, c.plan(t))
 	}
 }
@@ -47,7 +47,7 @@ func TestRandomWorkloadsSettle(t *testing.T) {
 func TestQueryOnAnotherTableChangesNothingElse(t *testing.T) {
 	for seed := range uint64(40) {
 		random := rand.New(rand.NewPCG(seed, 2))
-		c := advice{schema: readings + `CREATE TABLE other (LIKE readings);`, workload: randomWorkload(random, "readings", 8)}
+		c := indexCase{schema: readings + `CREATE TABLE other (LIKE readings);`, workload: randomWorkload(random, "readings", 8)}
 		before := concurrentSteps(c.plan(t))
 		c.workload += "-- calls: 1000000\nSELECT * FROM other WHERE email = $1;"
 		if after := concurrentSteps(c.plan(t)); !slices.Equal(after, slices.Sorted(slices.Values(append(before, "other (email)")))) {

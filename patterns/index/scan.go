@@ -61,12 +61,18 @@ func (t *table) newScan(q *access.Query, a *access.Access, conditions []access.C
 	s.filters = make([]filter, len(conditions))
 	for i, c := range conditions {
 		s.filters[i] = t.filterOf(c, s.report)
+		// The table's owner bypasses its policies, and could not use an index that assumes them.
+		s.filters[i].state = s.filters[i].state && !c.FromPolicy
 	}
 	s.widenDimensions(a)
 	s.narrowWindows()
 	s.narrowBacklog(a)
 	slices.SortStableFunc(s.filters, func(a, b filter) int { return cmp.Compare(a.share, b.share) })
 	s.filters = s.filters[:min(len(s.filters), maxFilters)]
+	for i := range s.filters {
+		f := &s.filters[i]
+		f.repeats = f.pins() && slices.ContainsFunc(s.filters[:i], func(other filter) bool { return other.pins() && sameOperand(other.Operand, f.Operand) })
+	}
 	return s
 }
 
@@ -142,7 +148,7 @@ func (s *scan) rows(set filterSet) float64 {
 	for i := range s.filters {
 		f := &s.filters[i]
 		switch {
-		case !set.has(i), f.profile.tenant && identified:
+		case !set.has(i), f.repeats, f.profile.tenant && identified:
 		case f.share >= evenShare && f.profile.measured == nil:
 			flags *= f.share
 		case f.coarse || f.state:

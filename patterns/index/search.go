@@ -51,7 +51,7 @@ func (t *table) searchCandidates(scans []*scan) []*shape {
 	for _, s := range scans {
 		for _, f := range s.filters {
 			method, opclass := searchMethod(f)
-			if method == "" || !t.canIndex(f.Operand) {
+			if method == "" || !t.canIndex(f.Operand) || t.RowSecurity && t.ForceRowSecurity {
 				continue
 			}
 			x := &shape{method: method, keys: []key{keyOn(f.Operand)}}

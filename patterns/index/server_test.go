@@ -11,7 +11,7 @@ import (
 func TestMain(m *testing.M) { pgtest.Main(m) }
 
 func TestPartitionsMadeAtRunTime(t *testing.T) {
-	c := advice{
+	c := indexCase{
 		schema:   `CREATE TABLE "a%b" (k int, site int) PARTITION BY LIST (k); CREATE TABLE known PARTITION OF "a%b" FOR VALUES IN (1);`,
 		workload: `SELECT * FROM "a%b" WHERE site = $1 AND k <> 0`,
 	}
@@ -47,7 +47,7 @@ func TestPartitionsMadeAtRunTime(t *testing.T) {
 
 func TestDropWaitsForItsReplacement(t *testing.T) {
 	const table = `CREATE TABLE t (a int, b int); CREATE INDEX narrow ON t (a);`
-	c := advice{schema: table + `CREATE INDEX wide ON t (a, b);`, workload: `SELECT 1 FROM t`}
+	c := indexCase{schema: table + `CREATE INDEX wide ON t (a, b);`, workload: `SELECT 1 FROM t`}
 	db := pgtest.Database(t)
 	db.MustExec(table)
 	err := measure.Up(t.Context(), db.Conn, c.plan(t).Findings[0].Steps)
