@@ -29,7 +29,7 @@ func tally(report *verify.Report) string {
 		counts[proof.Verdict]++
 	}
 	var parts []string
-	for _, verdict := range verify.Verdicts {
+	for _, verdict := range []verify.Verdict{verify.Proven, verify.NoGain, verify.Regressed, verify.Failed, verify.NotChecked} {
 		if counts[verdict] > 0 {
 			parts = append(parts, fmt.Sprintf("%d %s", counts[verdict], verdict))
 		}

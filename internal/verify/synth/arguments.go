@@ -23,8 +23,8 @@ const (
 func clock() time.Time { return time.Now().UTC().Truncate(time.Minute) }
 
 // Calls returns a query with arguments that the server accepts, preferring those that find rows.
-// They come from its "-- args:" lines, else from the data. Made-up data may not hold what the
-// lines name, and then it supplies more.
+// They come from its "-- args:" lines, else from the data. The lines were not written for
+// made-up data, so that supplies more.
 func Calls(ctx context.Context, conn *pgx.Conn, query *access.Query, madeUp bool) ([]measure.Query, error) {
 	parameters, err := describe(ctx, conn, query)
 	if err != nil {
@@ -46,7 +46,7 @@ func Calls(ctx context.Context, conn *pgx.Conn, query *access.Query, madeUp bool
 		call.Types = base.Types
 		given.try(ctx, conn, call)
 	}
-	if len(query.Args) > 0 && (!madeUp || len(given.fruitful) > 0) {
+	if len(query.Args) > 0 && !madeUp {
 		return given.result(append(given.fruitful, given.barren...))
 	}
 
@@ -61,7 +61,7 @@ func Calls(ctx context.Context, conn *pgx.Conn, query *access.Query, madeUp bool
 			full = call
 		}
 	}
-	calls := drawn.fruitful
+	calls := slices.Concat(given.fruitful, drawn.fruitful)
 	if len(calls) == 0 {
 		calls = drawn.barren[:min(wanted, len(drawn.barren))]
 	}

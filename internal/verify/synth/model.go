@@ -208,7 +208,10 @@ func (m *model) sizeTables() {
 		case height[t] > 0:
 			// Each step down a chain multiplies the rows by the same factor.
 			t.rows = int(float64(m.Rows) / math.Pow(rowsPerValue, float64(height[t])/float64(height[t]+depth[t])))
-			t.rows = max(t.rows, count(focus[t])*min(m.Rows/4, fewestRows/4))
+			if focus[t] {
+				// A table with a finding must be large enough to need it.
+				t.rows = max(t.rows, min(m.Rows, fewestRows)/4, m.Rows/10, min(depth[t], 1)*m.Rows/2)
+			}
 		case focus[t] || slices.ContainsFunc(m.Focus, func(of *schema.Table) bool { return m.table(of).reaches(t, map[*table]bool{}) }):
 			t.rows = m.Rows
 		default:
