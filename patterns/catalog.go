@@ -2,6 +2,7 @@
 package patterns
 
 import (
+	"schemagen/patterns/bitmap"
 	"schemagen/patterns/index"
 	"schemagen/patterns/lastreading"
 	"schemagen/patterns/pattern"
@@ -10,6 +11,7 @@ import (
 // All holds every pattern in the order of a run: keys and partitions, derived tables, then indexes.
 var All = []pattern.Pattern{
 	lastreading.Pattern,
+	bitmap.Pattern,
 	index.Covering,
 	index.Search,
 	index.ForeignKey,

@@ -39,10 +39,10 @@ func Qualified(schema, name string) string {
 	return Ident(schema) + "." + Ident(name)
 }
 
-// Literal quotes a string constant, whatever standard_conforming_strings is.
+// Literal quotes a string constant, whatever standard_conforming_strings is. It cannot end a $$ quote around it.
 func Literal(text string) string {
 	text = strings.ReplaceAll(text, "'", "''")
-	if !strings.ContainsFunc(text, isControl) && !strings.Contains(text, `\`) {
+	if !strings.ContainsFunc(text, isControl) && !strings.Contains(text, `\`) && !strings.Contains(text, "$$") {
 		return "'" + text + "'"
 	}
 	return "E'" + escape(text, `\u`) + "'"

@@ -6,6 +6,7 @@ import "schemagen/templates"
 type Settings struct {
 	Indexes IndexSettings    `yaml:"indexes"`
 	Naming  templates.Naming `yaml:"naming"`
+	Bitmap  BitmapSettings   `yaml:"bitmap"`
 }
 
 // IndexSettings is the budget for new indexes.

@@ -1,0 +1,71 @@
+package tagset
+
+import (
+	"slices"
+
+	pg "github.com/pganalyze/pg_query_go/v5"
+)
+
+// having reads a HAVING that asks for all of the listed tags.
+func (b *scanned) having(s selection, clause *pg.Node) selection {
+	count, op, n := comparison(clause, func(node *pg.Node) bool { return callOf(node, "count") != nil })
+	if !s.found() || s.Tag.Type.Array || count == nil || !b.countsTags(count.GetFuncCall(), s) || !b.isNumber(n) {
+		return selection{}
+	}
+	size, sized := s.any.size()
+	wanted, constant := integer(n)
+	whole := sized && constant && wanted == size || isLengthOf(n, s.any)
+	if sized && constant && !whole || op != "=" && (op != ">=" || !whole) {
+		return selection{}
+	}
+	s.all, s.any, s.combined = s.any, list{}, true
+	if !whole || !areDistinctConstants(s.all, s.TextTags()) {
+		s.matching = n
+	}
+	return s
+}
+
+// countsTags reports whether a count counts each of an id's listed tags once.
+func (b *scanned) countsTags(count *pg.FuncCall, s selection) bool {
+	if count.AggStar || len(count.Args) != 1 {
+		return count.AggStar && s.Unique()
+	}
+	argument := count.Args[0]
+	if _, constant := integer(argument); constant || b.isID(argument) {
+		return !count.AggDistinct && s.Unique()
+	}
+	tag := b.column(argument, b.access) == s.Tag
+	if b.names != nil && !tag {
+		name := b.column(argument, b.names)
+		tag = name != nil && name.NotNull && hasKey(b.names.Table, name)
+	}
+	return tag && (count.AggDistinct || s.Unique())
+}
+
+func isLengthOf(n *pg.Node, tags list) bool {
+	call := callOf(n, "cardinality", "array_length")
+	if call == nil || len(call.Args) == 0 || len(tags.items) > 0 || len(tags.arrays) != 1 {
+		return false
+	}
+	number := uncast(call.Args[0]).GetParamRef().GetNumber()
+	return number > 0 && number == uncast(tags.arrays[0]).GetParamRef().GetNumber()
+}
+
+// areDistinctConstants holds for different numbers, or different strings where tags are text.
+func areDistinctConstants(tags list, text bool) bool {
+	type constant struct {
+		number int
+		text   string
+	}
+	var seen []constant
+	for _, item := range tags.items {
+		number, isNumber := integer(item)
+		word := item.GetAConst().GetSval()
+		value := constant{number, word.GetSval()}
+		if !isNumber && (word == nil || !text) || slices.Contains(seen, value) {
+			return false
+		}
+		seen = append(seen, value)
+	}
+	return len(tags.arrays) == 0
+}

@@ -1,0 +1,158 @@
+// Package tagset recognises queries that count or list ids by combinations of tags, and
+// rewrites them to call functions that answer from bitmaps.
+package tagset
+
+import (
+	"slices"
+	"strings"
+
+	pg "github.com/pganalyze/pg_query_go/v5"
+	"google.golang.org/protobuf/proto"
+
+	"schemagen/analyzer/access"
+	"schemagen/analyzer/schema"
+	"schemagen/analyzer/source"
+)
+
+// Layout says how a table holds tags: as (id, tag) rows, as an array for each id, or as
+// (tag, segment, bits) rows.
+type Layout struct {
+	Table *schema.Table
+	Tag   *schema.Column
+	// Position is the id column, or the segment column where Bits is set.
+	Position *schema.Column
+	// Bits is set for a table that already holds bitmaps.
+	Bits *schema.Column
+}
+
+// Unique reports whether one tag and position can have only one row.
+func (l Layout) Unique() bool {
+	if l.Tag.Type.Array {
+		return hasKey(l.Table, l.Position)
+	}
+	return hasKey(l.Table, l.Position, l.Tag)
+}
+
+// Use is one part of a query that bitmaps can answer.
+type Use struct {
+	Layout
+	// Telling is set when the use is a reason to have bitmaps, and not just one that gains from them.
+	Telling bool
+	// Overcounts is set for a bit_and that takes no account of tags with no row in a segment.
+	Overcounts bool
+
+	block *pg.SelectStmt
+	// replace builds the block's replacement. It is nil where none would be exactly equivalent.
+	replace func(Namer) *pg.SelectStmt
+}
+
+// Namer gives the name of the function that has a job, such as "count".
+type Namer func(job string) schema.Name
+
+// finder reads one query.
+type finder struct {
+	catalog *schema.Catalog
+	query   *access.Query
+}
+
+// Find returns the outermost parts of a query that bitmaps can answer.
+func Find(catalog *schema.Catalog, query *access.Query) []Use {
+	if !slices.ContainsFunc(query.Accesses, mayUseTags) || query.Node.GetSelectStmt() == nil && query.Node.GetInsertStmt() == nil {
+		return nil
+	}
+	f := finder{catalog, query}
+	var uses []Use
+	source.Walk(query.Node, func(node *pg.Node) bool {
+		block := node.GetSelectStmt()
+		if block == nil {
+			return true
+		}
+		use, ok := f.storedUse(block)
+		if !ok {
+			use, ok = f.derivedUse(block)
+		}
+		if ok {
+			use.block = block
+			uses = append(uses, use)
+		}
+		return !ok
+	})
+	return uses
+}
+
+// mayUseTags spares most queries the walk: every use filters a table that it only reads.
+func mayUseTags(a *access.Access) bool {
+	return a.Action == access.Read && !a.Locks && len(a.Conditions) > 0 && len(a.Reads) <= 4
+}
+
+// Rewrite returns the query with the uses answered by the named functions, or "" if none of them can be.
+func Rewrite(query *access.Query, uses []Use, name Namer) string {
+	replacements := map[*pg.SelectStmt]*pg.SelectStmt{}
+	for _, use := range uses {
+		if use.replace != nil {
+			replacements[use.block] = use.replace(name)
+		}
+	}
+	if len(replacements) == 0 {
+		return ""
+	}
+	rewritten := edited(query.Node, func(original *pg.Node) *pg.Node {
+		if block := replacements[original.GetSelectStmt()]; block != nil {
+			return selectNode(block)
+		}
+		return nil
+	})
+	sql, err := source.Deparse(rewritten)
+	if err != nil {
+		return ""
+	}
+	return withArrows(sql)
+}
+
+// withArrows spells named arguments the standard way. The deparser's := looks like a placeholder to some drivers.
+func withArrows(sql string) string {
+	text := []byte(sql)
+	for _, token := range source.Tokens(sql) {
+		if token.Kind == source.Symbol && strings.HasPrefix(sql[token.Start:], ":=") {
+			copy(text[token.Start:], "=>")
+		}
+	}
+	return string(text)
+}
+
+// edited copies a tree, with each node for which replace returns one swapped for it.
+func edited(tree *pg.Node, replace func(original *pg.Node) *pg.Node) *pg.Node {
+	if tree == nil {
+		return nil
+	}
+	var swaps []*pg.Node
+	source.Walk(tree, func(node *pg.Node) bool {
+		swaps = append(swaps, replace(node))
+		return swaps[len(swaps)-1] == nil
+	})
+	result := proto.Clone(tree).(*pg.Node)
+	source.Walk(result, func(node *pg.Node) bool {
+		swap := swaps[0]
+		swaps = swaps[1:]
+		if block := node.GetSelectStmt(); swap != nil && block != nil {
+			// The parent of a set operation's arm holds it without a Node.
+			block.Reset()
+			proto.Merge(block, swap.GetSelectStmt())
+		} else if swap != nil {
+			node.Node = swap.Node
+		}
+		return swap == nil
+	})
+	return result
+}
+
+// hasKey reports whether a unique index that always holds has exactly these columns.
+func hasKey(table *schema.Table, columns ...*schema.Column) bool {
+	return slices.ContainsFunc(table.Indexes, func(index *schema.Index) bool {
+		deferred := index.Constraint != nil && index.Constraint.Deferrable
+		return index.Unique && !index.Invalid && !deferred && index.Predicate == nil && len(index.Keys) == len(columns) &&
+			!slices.ContainsFunc(columns, func(column *schema.Column) bool {
+				return !slices.ContainsFunc(index.Keys, func(key schema.IndexKey) bool { return key.Column == column.Name })
+			})
+	})
+}

@@ -1,0 +1,5 @@
+schema: schema.sql
+workload: workload.sql
+runner: goose
+verify:
+  data: data.sql

@@ -1,0 +1,4 @@
+runner: goose
+only: [parallel-bitmap]
+bitmap:
+  segment-bits: 1024

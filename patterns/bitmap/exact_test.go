@@ -1,0 +1,197 @@
+package bitmap_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
+	"golang.org/x/sync/errgroup"
+
+	"schemagen/internal/verify/measure"
+)
+
+func load(t *testing.T, sh shape) *site {
+	t.Helper()
+	s := newSite(t, sh.schema, sh.queries...)
+	s.MustExec("SELECT setseed(0.5); " + pairs + "; " + sh.data + "; ANALYZE")
+	s.addWorkers()
+	return s
+}
+
+func randomTag(random *rand.Rand) string {
+	return strconv.Itoa(1 + min(random.IntN(9), random.IntN(9)))
+}
+
+// randomArgument is mostly an ordinary value, and sometimes NULL, empty, or a list with NULLs or repeats.
+func randomArgument(random *rand.Rand, sqlType, query string, number int) string {
+	switch {
+	case random.IntN(20) == 0:
+		return measure.Null
+	case strings.Contains(query, fmt.Sprintf("id > $%d", number)):
+		return strconv.Itoa(random.IntN(2400) - 800)
+	case !strings.HasSuffix(sqlType, "[]"):
+		return randomTag(random)
+	}
+	tags := make([]string, []int{0, 1, 1, 2, 2, 2, 3, 4}[random.IntN(8)])
+	for i := range tags {
+		if tags[i] = randomTag(random); random.IntN(25) == 0 {
+			tags[i] = "NULL"
+		}
+	}
+	return "{" + strings.Join(tags, ",") + "}"
+}
+
+// compare runs a query and its rewrite with the same random arguments.
+func (s *site) compare(conn *pgx.Conn, random *rand.Rand, i int) {
+	s.t.Helper()
+	original, rewrite := s.finding.Queries[i].Analysis.SQL, s.finding.Queries[i].RewriteSQL
+	description, err := conn.PgConn().Prepare(s.t.Context(), "", original, nil)
+	if err != nil {
+		s.t.Fatal(err)
+	}
+	var arguments []string
+	for n, oid := range description.ParamOIDs {
+		sqlType := s.value(conn, fmt.Sprintf("SELECT %d::regtype", oid))
+		arguments = append(arguments, randomArgument(random, sqlType, original, n+1))
+	}
+	want, got := s.fetch(conn, original, arguments...), s.fetch(conn, rewrite, arguments...)
+	diff := want.Diff(got)
+	if diff == "" && !slices.Equal(want.Types, got.Types) {
+		diff = fmt.Sprint("types ", want.Types, " became ", got.Types)
+	}
+	if diff == "" && strings.Contains(original, "ORDER BY") && !slices.Equal(want.Lines(), got.Lines()) {
+		diff = "the order differs"
+	}
+	if diff != "" {
+		s.t.Fatalf("%s\n%s\n%q: %s", original, rewrite, arguments, diff)
+	}
+}
+
+func TestRewritesReturnWhatTheirQueriesDo(t *testing.T) {
+	for name, sh := range shapes {
+		t.Run(name, func(t *testing.T) {
+			s := load(t, sh)
+			before := s.MustDump()
+			s.migrate()
+			conn, random := s.as(s.app), rand.New(rand.NewPCG(1, 1))
+			for range 10 {
+				for i := range sh.queries {
+					s.compare(conn, random, i)
+				}
+				for range 10 {
+					s.fetch(conn, sh.writes[random.IntN(len(sh.writes))], strconv.Itoa(random.IntN(2400)-800), randomTag(random))
+				}
+			}
+			s.exec(conn, "TRUNCATE t")
+			s.compare(conn, random, 0)
+			s.MustDown(s.steps())
+			if after := s.MustDump(); after != before {
+				t.Errorf("down left a difference: %v", fmt.Sprint(measure.Difference(strings.Split(before, "\n"), strings.Split(after, "\n"))))
+			}
+		})
+	}
+}
+
+// write runs a random transaction for each turn. Each writer has ids of its own, in the segments
+// of all the others, so that any wait or failure is the doing of the upkeep.
+func write(ctx context.Context, conn *pgx.Conn, sh shape, writer int, isolation pgx.TxIsoLevel, turns <-chan bool) error {
+	random := rand.New(rand.NewPCG(2, uint64(writer)))
+	undo := errors.New("undo")
+	for range turns {
+		err := pgx.BeginTxFunc(ctx, conn, pgx.TxOptions{IsoLevel: isolation}, func(pgx.Tx) error {
+			for range 1 + random.IntN(3) {
+				id := (random.IntN(8)-3)*segmentBits + writer*64 + random.IntN(20)
+				if _, err := measure.Fetch(ctx, conn, sh.writes[random.IntN(len(sh.writes))], strconv.Itoa(id), randomTag(random)); err != nil {
+					return err
+				}
+			}
+			if random.IntN(10) == 0 {
+				return undo
+			}
+			return nil
+		})
+		if err != nil && !errors.Is(err, undo) {
+			return fmt.Errorf("%s writer: %s", isolation, measure.Describe(err))
+		}
+	}
+	return nil
+}
+
+func TestAnswersStayExactUnderConcurrentWrites(t *testing.T) {
+	for _, name := range []string{"membership", "membership with duplicates and no key", "integer array"} {
+		t.Run(name, func(t *testing.T) {
+			sh := shapes[name]
+			s := load(t, sh)
+			ctx, turns := t.Context(), make(chan bool, 24)
+			// Writers get work in step with the reader, so that a slow machine has no more rows to read.
+			startWrites := func() {
+				for range cap(turns) - len(turns) {
+					turns <- true
+				}
+			}
+			var writers errgroup.Group
+			defer func() {
+				close(turns)
+				if err := writers.Wait(); err != nil {
+					t.Error(err)
+				}
+			}()
+			for writer, isolation := range []pgx.TxIsoLevel{pgx.ReadCommitted, pgx.RepeatableRead, pgx.RepeatableRead, pgx.Serializable} {
+				conn := s.as(s.app)
+				writers.Go(func() error { return write(ctx, conn, sh, writer, isolation, turns) })
+			}
+			owner := s.as(s.owner)
+			for i := range s.steps() {
+				for {
+					startWrites()
+					err := measure.Up(ctx, owner, s.steps()[i:i+1])
+					if failure, ok := errors.AsType[*pgconn.PgError](err); ok && failure.Code == "55P03" {
+						continue // The step gave way to a writer, as it should on a loaded machine.
+					} else if err != nil {
+						t.Fatal(measure.Describe(err))
+					}
+					break
+				}
+			}
+			conn, random := s.as(s.app), rand.New(rand.NewPCG(3, 3))
+			for round := range 40 {
+				startWrites()
+				s.exec(conn, "BEGIN ISOLATION LEVEL REPEATABLE READ")
+				s.compare(conn, random, round%len(sh.queries))
+				s.exec(conn, "COMMIT")
+				// Under READ COMMITTED, only one statement has one snapshot.
+				s.want(conn, everyBitAgrees(sh), "0")
+				if round%10 == 5 {
+					startWrites()
+					s.exec(owner, "SELECT t_by_"+tagColumn(sh)+"_rebuild()")
+				}
+			}
+		})
+	}
+}
+
+func tagColumn(sh shape) string {
+	if strings.Contains(sh.schema, "tags") {
+		return "tags"
+	}
+	return "tag"
+}
+
+// everyBitAgrees counts the tags whose bitmaps, read with workers and with no way back to the source, are off.
+func everyBitAgrees(sh shape) string {
+	has, list := "tag::text = n::text", "ARRAY[n]"
+	if tagColumn(sh) == "tags" {
+		has, list = "n = ANY (tags)", "ARRAY[n::smallint]"
+	} else if strings.Contains(sh.schema, "varchar") {
+		list = "ARRAY[n::text]"
+	}
+	return fmt.Sprintf(`SELECT count(*) FROM generate_series(1, 4) AS n
+		WHERE (SELECT sum(members) FROM t_by_%s_counts(any_of => %s || %[2]s)) <> (SELECT count(DISTINCT id) FROM t WHERE %[3]s)`, tagColumn(sh), list, has)
+}

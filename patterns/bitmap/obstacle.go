@@ -1,0 +1,41 @@
+package bitmap
+
+import (
+	"slices"
+
+	"schemagen/analyzer/schema"
+	"schemagen/analyzer/tagset"
+	"schemagen/patterns/pattern"
+)
+
+// obstacle says why bitmaps could give a wrong answer or leak one, or returns "".
+func obstacle(in *pattern.Input, layout tagset.Layout) string {
+	table := layout.Table
+	switch {
+	case in.Yugabyte && layout.Bits != nil:
+		return "YugabyteDB has no ctid or xmin by which to check a worker's answer, and its asynchronous dblink calls are unconfirmed"
+	case in.Yugabyte:
+		return "YugabyteDB has no transition tables for the triggers, and no ctid or xmin by which to check a worker's answer"
+	case len(table.Doubts) > 0:
+		return "the table's definition is in doubt after " + table.Doubts[0].Position.String()
+	case layout.Bits != nil && hasForeignPart(table):
+		return "part of the table is foreign, so its row versions cannot be compared"
+	case layout.Bits != nil:
+		return ""
+	case table.RowSecurity:
+		return "the table has row-level security, which a bitmap of all its rows would bypass"
+	case table.PartitionKey != nil || table.PartitionOf != nil || len(table.Inherits)+len(table.Heirs) > 0:
+		return "rows can join or leave a table with partitions or inheritance without firing its triggers"
+	case table.Unlogged:
+		return "a crash empties an unlogged table without firing its triggers"
+	case !layout.Position.NotNull:
+		return layout.Position.Name + " may be NULL, which no bit can stand for; make it NOT NULL"
+	case layout.Tag.Virtual || layout.Position.Virtual:
+		return "triggers cannot read a virtual column"
+	}
+	return ""
+}
+
+func hasForeignPart(table *schema.Table) bool {
+	return table.Kind == schema.ForeignTable || slices.ContainsFunc(slices.Concat(table.Partitions, table.Heirs), hasForeignPart)
+}
