@@ -97,8 +97,8 @@ func (d *demand) finding() pattern.Finding {
 
 func (d *demand) declined(why string) pattern.Finding {
 	f := d.finding()
-	f.Message = fmt.Sprintf("No bitmaps for %s: %s", d.Tag.Name, why)
-	f.Reason = "These queries combine tags, which bitmaps would speed up, but here their answers could not be kept exact."
+	f.Message = fmt.Sprintf("No bitmap functions for %s (%s)", d.Table.Name, d.Tag.Name)
+	f.Reason = "They would speed up these combinations of tags, but " + why + "."
 	for _, query := range d.queries {
 		f.Queries = append(f.Queries, pattern.Served{Query: query})
 	}
@@ -122,7 +122,7 @@ func (d *demand) served(in *pattern.Input, set templates.BitmapSet) pattern.Find
 
 func (d *demand) reminder(in *pattern.Input, set templates.BitmapSet) pattern.Finding {
 	f := d.served(in, set)
-	f.Message = fmt.Sprintf("Call the %s functions", set.Name("*").Name)
+	f.Message = fmt.Sprintf("Call the %s_* functions", set.Prefix)
 	f.Reason = "The functions are in place, but these queries do not use them yet." + d.overcounting()
 	return f
 }
@@ -136,7 +136,7 @@ func (d *demand) proposal(in *pattern.Input, set templates.BitmapSet) pattern.Fi
 		f.Changes = append(f.Changes, index.Build(in, d.Table, key))
 	}
 	if d.Bits != nil {
-		f.Message = fmt.Sprintf("Combine the bitmaps in %s with the %s functions", d.Bits.Name, set.Name("*").Name)
+		f.Message = fmt.Sprintf("Add parallel bitmap functions for %s (%s)", d.Table.Name, d.Tag.Name)
 		f.Reason = "The aggregates read every listed bitmap in full. The functions take rare tags first, stop a segment once " +
 			"its result is settled, and spread segments over workers." + d.overcounting()
 		f.Cost = "The functions add nothing to writes." + workers
@@ -146,7 +146,7 @@ func (d *demand) proposal(in *pattern.Input, set templates.BitmapSet) pattern.Fi
 		f.Changes = append(f.Changes, templates.BitmapFunctions{BitmapSet: set})
 		return f
 	}
-	f.Message = fmt.Sprintf("Keep bitmaps of %s by %s, and call the %s functions", d.Position.Name, d.Tag.Name, set.Name("*").Name)
+	f.Message = fmt.Sprintf("Keep bitmaps of %s for %s (%s)", d.Position.Name, d.Table.Name, d.Tag.Name)
 	f.Reason = "These queries read a row for every id of every listed tag. A bitmap spends one bit on an id, and stays exact after each commit."
 	f.Cost = fmt.Sprintf("Each changed tag of an id adds a small row, and every %d changes to one bitmap rewrite its %d kB. "+
 		"The backfill reads the table twice and blocks no one.%s", set.FoldAt(), max(1, set.SegmentBits/8192), workers)

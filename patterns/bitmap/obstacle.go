@@ -29,7 +29,7 @@ func obstacle(in *pattern.Input, layout tagset.Layout) string {
 	case table.Unlogged:
 		return "a crash empties an unlogged table without firing its triggers"
 	case !layout.Position.NotNull:
-		return layout.Position.Name + " may be NULL, which no bit can stand for; make it NOT NULL"
+		return layout.Position.Name + " must first be made NOT NULL, since no bit can stand for a NULL"
 	case layout.Tag.Virtual || layout.Position.Virtual:
 		return "triggers cannot read a virtual column"
 	}
