@@ -23,7 +23,7 @@ const (
 	shownQueries = 8
 	// shownSQLLines keeps long functions from burying the report. Held SQL is shown whole,
 	// since no other text format prints it.
-	shownSQLLines = 24
+	shownSQLLines, shownStepLines, openingLines = 16, 8, 2
 )
 
 // Text prints the plan for a person, worst first.
@@ -179,16 +179,26 @@ func queryLines(queries []pipeline.Query) []string {
 	return lines
 }
 
+// stepLines is a finding's SQL. Unless it is held, long steps and long series of steps are cut short.
 func stepLines(f pipeline.Finding) []string {
 	var lines []string
+	cut := false
 	for _, step := range f.Steps {
-		lines = append(lines, codeLines(step.Up)...)
+		code := codeLines(step.Up)
+		switch {
+		case f.Held:
+		case len(lines) >= shownSQLLines:
+			cut = true
+			continue
+		case len(code) > shownStepLines:
+			code, cut = append(code[:openingLines-1], code[openingLines-1]+" …"), true
+		}
+		lines = append(lines, code...)
 	}
-	if f.Held || len(lines) <= shownSQLLines {
-		return lines
+	if cut {
+		lines = append(lines, "-- in full: plan --format sql")
 	}
-	kept := shownSQLLines / 2
-	return append(lines[:kept], fmt.Sprintf("-- and %d more lines: see plan --format sql", len(lines)-kept))
+	return lines
 }
 
 func codeLines(sql string) []string {

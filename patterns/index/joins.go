@@ -172,6 +172,9 @@ func (g *joinGraph) reach(a *access.Access, placed map[*access.Access]*scan) *sc
 	}
 	leads := !slices.ContainsFunc(slices.Collect(maps.Keys(placed)), func(p *access.Access) bool { return p.Block == a.Block })
 	alone := t.newScan(g.query, a, own)
+	if a.Join == access.Lateral && len(g.waits[a]) > 0 {
+		alone.loops, alone.correlated = drivingRows(g.waits[a], placed), true
+	}
 	if leads {
 		g.applyOrder(alone, a)
 	}
