@@ -3,9 +3,7 @@ package verify
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -18,7 +16,8 @@ import (
 
 const (
 	insertBatch  = 500
-	insertRounds = 7
+	insertRounds = 4
+	insertTime   = 200 * time.Millisecond
 )
 
 // judgeGains asks of each candidate whether a query gains by it. The least promising go first, and
@@ -32,8 +31,8 @@ func (t *trial) judgeGains(ctx context.Context, applied []*candidate) error {
 		if err != nil {
 			return err
 		}
-		switch indexes := c.indexes(); {
-		case len(c.is.Without(c.was)) == 0 && c.Bytes < 0:
+		switch indexes := t.removable(c); {
+		case len(c.is.Without(c.was)) == 0 && len(c.was.Without(c.is)) > 0:
 			c.decide(Proven, "no query is slower without it")
 		case t.converts(c) && !t.aged:
 			// measureAged has judged it.
@@ -50,15 +49,26 @@ func (t *trial) judgeGains(ctx context.Context, applied []*candidate) error {
 				useless = append(useless, indexes...)
 			}
 		default:
-			t.record(ctx, c, served)
-			if slices.ContainsFunc(c.Measurements, func(m Measurement) bool { return m.Change == Faster }) {
-				c.decide(Proven, "")
-			} else {
-				c.decide(NoGain, "no query does clearly less work in less time")
-			}
+			t.judgeChange(ctx, c, served)
 		}
 	}
 	return nil
+}
+
+// judgeChange proves any finding but an index by its queries before and after the whole plan.
+func (t *trial) judgeChange(ctx context.Context, c *candidate, served []*pair) {
+	t.record(ctx, c, served)
+	uncompared := slices.IndexFunc(served, func(p *pair) bool {
+		return p.rewritten && !slices.ContainsFunc(served, func(other *pair) bool { return other.subject == p.subject && other.answer != "" })
+	})
+	switch {
+	case uncompared >= 0:
+		c.decide(NotChecked, label(served[uncompared].subject)+" ran out of time or room, so its rewrite's rows were not compared: lower --rows or raise --timeout")
+	case slices.ContainsFunc(c.Measurements, func(m Measurement) bool { return m.Change == Faster }):
+		c.decide(Proven, "")
+	default:
+		c.decide(NoGain, "no query does clearly less work in less time")
+	}
 }
 
 // servedPairs measures the queries that a finding names, rewritten where it says so.
@@ -201,17 +211,18 @@ func (t *trial) timeInserts(ctx context.Context, c *candidate) {
 	}
 	with, without := time.Duration(0), time.Duration(0)
 	run := func(conn *pgx.Conn, fastest *time.Duration) error {
-		run, err := measure.Query{SQL: synth.InsertFrom(table, "schemagen_batch")}.Explain(ctx, conn)
-		*fastest = min(cmp.Or(*fastest, run.Time), run.Time)
+		// Each turn starts with a run that only warms the caches, which dropping an index has emptied.
+		run, err := measure.Query{SQL: synth.InsertFrom(table, "schemagen_batch")}.Measure(ctx, conn, measure.Effort{Runs: 2, Time: time.Second})
+		*fastest = min(cmp.Or(*fastest, run.Fastest), run.Fastest)
 		return err
 	}
 	for _, conn := range []*pgx.Conn{t.beforeConn, t.afterConn} {
-		_, _ = conn.Exec(ctx, strings.Join([]string{"DROP TABLE IF EXISTS pg_temp.schemagen_batch", "SELECT setseed(0)",
-			fmt.Sprintf("CREATE TEMP TABLE schemagen_batch AS %s", synth.NewRows(table, insertBatch, 1))}, ";"))
+		_, _ = conn.Exec(ctx, `DROP TABLE IF EXISTS pg_temp.schemagen_batch; SELECT setseed(0);
+			CREATE TEMP TABLE schemagen_batch AS `+synth.NewRows(table, insertBatch, 1))
 	}
-	for round, start := 0, time.Now(); round < insertRounds && (round < 3 || time.Since(start) < 300*time.Millisecond); round++ {
+	for round, start := 0, time.Now(); round < insertRounds && time.Since(start) < insertTime; round++ {
 		err := run(t.afterConn, &with)
-		if indexes := c.indexes(); err == nil && indexes != nil {
+		if indexes := t.removable(c); err == nil && indexes != nil {
 			err = t.without(ctx, indexes, func() error { return run(t.afterConn, &without) })
 		} else if err == nil {
 			err = run(t.beforeConn, &without)

@@ -47,6 +47,14 @@ func (c *candidate) indexes() []string {
 	return names
 }
 
+// removable returns a candidate's indexes, where they can be dropped for the length of a transaction.
+func (t *trial) removable(c *candidate) []string {
+	if t.Sandbox.Server.Yugabyte {
+		return nil
+	}
+	return c.indexes()
+}
+
 // apply runs the up steps of all candidates on the copy.
 func (t *trial) apply(ctx context.Context) error {
 	conn, err := t.after.Session(ctx)
@@ -85,7 +93,12 @@ func (t *trial) applyOne(ctx context.Context, conn *pgx.Conn, c *candidate, curr
 	if err != nil {
 		return nil, err
 	}
-	locks, err := measure.UpWatched(ctx, conn, c.steps)
+	var locks measure.Locks
+	if t.Sandbox.Server.Yugabyte {
+		err = measure.Up(ctx, conn, c.steps)
+	} else {
+		locks, err = measure.UpWatched(ctx, conn, c.steps)
+	}
 	if c.applied, c.Lock = err == nil, locks.Strongest.String(); !c.applied {
 		t.refuse(c, err)
 	}

@@ -127,7 +127,8 @@ func (l *Lab) analyze(ctx context.Context, database *sandbox.Database) error {
 	if _, err := conn.Exec(ctx, fmt.Sprintf("SET default_statistics_target = %d", min(1000, max(100, l.Rows/sampledPerTarget+1)))); err != nil {
 		return err
 	}
-	if err := forEach(ctx, conn, emptyViewsSQL, "REFRESH MATERIALIZED VIEW "); err != nil {
+	refresh := fmt.Sprintf("SET LOCAL statement_timeout = %d; REFRESH MATERIALIZED VIEW ", l.options.Timeout.Milliseconds())
+	if err := forEach(ctx, conn, emptyViewsSQL, refresh); err != nil {
 		return err
 	}
 	return forEach(ctx, conn, unanalyzedSQL, "ANALYZE ")

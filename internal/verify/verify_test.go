@@ -4,10 +4,12 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"schemagen/analyzer/schema"
 	"schemagen/analyzer/source"
 	"schemagen/internal/config"
+	"schemagen/internal/pgserver"
 	"schemagen/internal/pgtest"
 	"schemagen/internal/pipeline"
 	"schemagen/internal/testkit"
@@ -26,6 +28,7 @@ const shop = `
 
 type project struct {
 	*testing.T
+	server  *pgserver.Server
 	cfg     config.Config
 	plan    *pipeline.Plan
 	options verify.Options
@@ -34,7 +37,7 @@ type project struct {
 func newProject(t *testing.T, schema, workload string, only ...string) *project {
 	t.Helper()
 	t.Parallel()
-	p := &project{T: t, options: verify.Options{Rows: 6000}}
+	p := &project{T: t, server: pgtest.Server(t), options: verify.Options{Rows: 6000}}
 	var err error
 	p.cfg, err = config.LoadCase(testkit.Folder(t, map[string]string{"schema.sql": schema, "workload.sql": workload}))
 	p.must(err)
@@ -74,7 +77,7 @@ func (p *project) must(err error) {
 // want verifies the plan and expects each finding's "verdict: reason" to start in a given way.
 func (p *project) want(outcomes ...string) *verify.Report {
 	p.Helper()
-	report, err := verify.Prove(p.Context(), pgtest.Server(p.T), p.cfg, p.plan, p.options)
+	report, err := verify.Prove(p.Context(), p.server, p.cfg, p.plan, p.options)
 	p.must(err)
 	var got []string
 	for _, proof := range report.Findings {
@@ -195,6 +198,24 @@ func TestSaysWhyItCouldNotCheck(t *testing.T) {
 		"SELECT id FROM places WHERE city = $1", "covering-index").want("not checked: it needs something that was left out")
 	if len(report.LeftOut) < 2 || !report.Passed() {
 		t.Errorf("left out %v", report.LeftOut)
+	}
+}
+
+// YugabyteDB can neither clone a database nor roll back DDL. This runs the same route on PostgreSQL.
+func TestProvesWithoutClonesOrTransactionalDDL(t *testing.T) {
+	p := newProject(t, shop+"CREATE INDEX ON orders (total); CREATE INDEX ON orders (total, paid);", recentOrders, "covering-index", "redundant-index")
+	server, err := pgserver.Attach(t.Context(), p.server.Admin.URL())
+	p.must(err)
+	p.server, server.Yugabyte, p.plan.Dialect = server, true, pipeline.Yugabyte
+	p.want("proven", "proven")
+}
+
+func TestARewriteIsNotProvenWithoutItsOriginalsAnswer(t *testing.T) {
+	p := badPlan(t, shop, "SELECT pg_sleep(600) IS NULL AS slept FROM orders LIMIT 1")
+	p.options.Timeout = time.Second
+	p.propose("", "", "SELECT false AS slept")
+	if m := p.want("not checked: workload.sql:1 ran out of time").Findings[0].Measurements[0]; !m.Before.TimedOut || m.Answer != "" {
+		t.Errorf("got %+v", m)
 	}
 }
 

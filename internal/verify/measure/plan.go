@@ -48,6 +48,9 @@ type Node struct {
 	TempRead       int64   `json:"Temp Read Blocks"`
 	TempWritten    int64   `json:"Temp Written Blocks"`
 	Children       []Node  `json:"Plans"`
+	// StorageRows and StorageEntries were read by YugabyteDB's storage layer, from the table and the index.
+	StorageRows    float64 `json:"Storage Table Rows Scanned"`
+	StorageEntries float64 `json:"Storage Index Rows Scanned"`
 }
 
 func parseRun(text string) (Run, error) {
@@ -109,11 +112,20 @@ func (n Node) Opaque() bool {
 	return n.Type == "Result"
 }
 
-// RowsHandled counts the rows that all nodes passed on or threw away.
+// relays are the nodes that pass rows on at next to no cost.
+var relays = []string{
+	"Append", "Bitmap Index Scan", "CTE Scan", "Gather", "Hash", "Limit", "Materialize", "Memoize", "Result", "Subquery Scan", "Unique",
+}
+
+// RowsHandled counts the rows that all nodes produced or threw away.
 func (n Node) RowsHandled() float64 {
 	total := 0.0
 	for node := range n.All() {
-		total += (node.Rows + node.Filtered + node.JoinFiltered + node.Rechecked) * node.Loops
+		rows := node.Filtered + node.JoinFiltered + node.Rechecked
+		if !slices.Contains(relays, node.Type) {
+			rows += node.Rows
+		}
+		total += max(rows, node.StorageRows+node.StorageEntries) * node.Loops
 	}
 	return total
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -48,7 +49,7 @@ func RolledBack(ctx context.Context, conn *pgx.Conn, work func() error) error {
 // Rows runs the query and undoes what it wrote.
 func (q Query) Rows(ctx context.Context, conn *pgx.Conn) (rows Rows, err error) {
 	err = RolledBack(ctx, conn, func() error {
-		rows, err = fetch(ctx, conn, q)
+		rows, err = q.Exec(ctx, conn)
 		return err
 	})
 	return rows, err
@@ -56,12 +57,16 @@ func (q Query) Rows(ctx context.Context, conn *pgx.Conn) (rows Rows, err error) 
 
 // Exec runs the query and keeps what it wrote.
 func (q Query) Exec(ctx context.Context, conn *pgx.Conn) (Rows, error) {
-	return fetch(ctx, conn, q)
+	return fetch(ctx, conn, q, mostBytes)
 }
 
 // Explain runs the query once under EXPLAIN ANALYZE and undoes what it wrote.
 func (q Query) Explain(ctx context.Context, conn *pgx.Conn) (Run, error) {
-	q.SQL = "EXPLAIN (ANALYZE, BUFFERS, VERBOSE, TIMING OFF, FORMAT JSON) " + q.SQL
+	counters := "BUFFERS"
+	if strings.Contains(conn.PgConn().ParameterStatus("server_version"), "-YB-") {
+		counters = "DIST"
+	}
+	q.SQL = "EXPLAIN (ANALYZE, " + counters + ", VERBOSE, TIMING OFF, FORMAT JSON) " + q.SQL
 	rows, err := q.Rows(ctx, conn)
 	if err != nil {
 		return Run{}, err

@@ -5,6 +5,7 @@ package measure
 import (
 	"context"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
@@ -13,6 +14,9 @@ import (
 
 // Null stands for SQL's NULL in Rows. No text value can hold its first byte.
 const Null = "\x00NULL"
+
+// mostBytes bounds the memory for a query's result, at bytesPerValue more than each value's text.
+const mostBytes, bytesPerValue = 256 << 20, 32
 
 // Rows is a statement's result, as text.
 type Rows struct {
@@ -25,10 +29,10 @@ type Rows struct {
 
 // Fetch runs one statement, with each argument as the text of a parameter or Null.
 func Fetch(ctx context.Context, conn *pgx.Conn, sql string, arguments ...string) (Rows, error) {
-	return fetch(ctx, conn, Query{SQL: sql, Arguments: arguments})
+	return fetch(ctx, conn, Query{SQL: sql, Arguments: arguments}, math.MaxInt)
 }
 
-func fetch(ctx context.Context, conn *pgx.Conn, query Query) (Rows, error) {
+func fetch(ctx context.Context, conn *pgx.Conn, query Query, room int) (Rows, error) {
 	values := make([][]byte, len(query.Arguments))
 	for i, argument := range query.Arguments {
 		if argument != Null {
@@ -41,10 +45,10 @@ func fetch(ctx context.Context, conn *pgx.Conn, query Query) (Rows, error) {
 		rows.Columns = append(rows.Columns, field.Name)
 		rows.Types = append(rows.Types, field.DataTypeOID)
 	}
-	for reader.NextRow() {
+	for room >= 0 && reader.NextRow() {
 		row := make([]string, len(rows.Columns))
 		for i, value := range reader.Values() {
-			row[i] = string(value)
+			row[i], room = string(value), room-len(value)-bytesPerValue
 			if value == nil {
 				row[i] = Null
 			}
@@ -52,7 +56,9 @@ func fetch(ctx context.Context, conn *pgx.Conn, query Query) (Rows, error) {
 		rows.Values = append(rows.Values, row)
 	}
 	tag, err := reader.Close()
-	rows.Affected = tag.RowsAffected()
+	if rows.Affected = tag.RowsAffected(); err == nil && room < 0 {
+		return Rows{}, fmt.Errorf("it returns more than %d MB", mostBytes>>20)
+	}
 	return rows, err
 }
 
@@ -70,8 +76,10 @@ func (r Rows) Diff(other Rows) string {
 	switch {
 	case !slices.Equal(r.Columns, other.Columns):
 		return fmt.Sprintf("columns (%s) became (%s)", strings.Join(r.Columns, ", "), strings.Join(other.Columns, ", "))
+	case len(r.Values) != len(other.Values):
+		return fmt.Sprintf("%d rows became %d", len(r.Values), len(other.Values))
 	case r.Affected != other.Affected:
-		return fmt.Sprintf("%d rows became %d", r.Affected, other.Affected)
+		return fmt.Sprintf("%d rows written became %d", r.Affected, other.Affected)
 	}
 	if lost, gained := Difference(r.Lines(), other.Lines()); len(lost) > 0 {
 		return fmt.Sprintf("%d of %d rows differ, such as (%.200s) against (%.200s)", len(lost), len(r.Values), lost[0], gained[0])

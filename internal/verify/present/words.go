@@ -148,7 +148,7 @@ func price(proof *verify.Proof) []string {
 	case ratio <= 0.98 && proof.Bytes < 0:
 		parts = append(parts, fmt.Sprintf("inserts %.0f%% faster", 100*(1/ratio-1)))
 	default:
-		parts = append(parts, "inserts no slower")
+		parts = append(parts, "inserts about as fast")
 	}
 	if proof.Bytes > 0 {
 		parts = append(parts, humanize.Bytes(uint64(proof.Bytes)))
