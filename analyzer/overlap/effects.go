@@ -4,12 +4,15 @@ import (
 	"cmp"
 
 	pg "github.com/pganalyze/pg_query_go/v5"
+
+	"schemagen/analyzer/source"
 )
 
 type kind int
 
 const (
 	relation kind = iota + 1
+	view
 	index
 	column
 	constraint
@@ -21,7 +24,7 @@ const (
 )
 
 var kinds = map[pg.ObjectType]kind{
-	pg.ObjectType_OBJECT_TABLE: relation, pg.ObjectType_OBJECT_VIEW: relation,
+	pg.ObjectType_OBJECT_TABLE: relation, pg.ObjectType_OBJECT_VIEW: view,
 	pg.ObjectType_OBJECT_MATVIEW: relation, pg.ObjectType_OBJECT_FOREIGN_TABLE: relation,
 	pg.ObjectType_OBJECT_INDEX: index, pg.ObjectType_OBJECT_COLUMN: column,
 	pg.ObjectType_OBJECT_TABCONSTRAINT: constraint, pg.ObjectType_OBJECT_TRIGGER: trigger,
@@ -40,8 +43,13 @@ type effect struct {
 	exists bool
 }
 
+// owner is the relation that a member belongs to.
+func (o object) owner() object {
+	return object{relation, o.schema, o.name, ""}
+}
+
 func of(k kind, name *pg.RangeVar, member string) object {
-	return object{k, cmp.Or(name.GetSchemaname(), "public"), name.GetRelname(), member}
+	return object{k, name.GetSchemaname(), name.GetRelname(), member}
 }
 
 func qualified(parts []*pg.Node) *pg.RangeVar {
@@ -54,6 +62,22 @@ func qualified(parts []*pg.Node) *pg.RangeVar {
 
 func created(o object) []effect { return []effect{{o, true}} }
 
+// effectsByFile gives each unqualified name the schema that its file has put first on the search path.
+func effectsByFile(statements []source.Statement) map[string][]effect {
+	effects, current := map[string][]effect{}, map[string]string{}
+	for _, statement := range statements {
+		file := statement.File
+		if set := statement.Node.GetVariableSetStmt(); set.GetName() == "search_path" && len(set.Args) > 0 {
+			current[file] = set.Args[0].GetAConst().GetSval().GetSval()
+		}
+		for _, e := range effectsOf(statement.Node) {
+			e.schema = cmp.Or(e.schema, current[file], "public")
+			effects[file] = append(effects[file], e)
+		}
+	}
+	return effects
+}
+
 func effectsOf(node *pg.Node) []effect {
 	switch n := node.GetNode().(type) {
 	case *pg.Node_CreateStmt:
@@ -63,7 +87,7 @@ func effectsOf(node *pg.Node) []effect {
 	case *pg.Node_CreateTableAsStmt:
 		return createdTable(&pg.CreateStmt{Relation: n.CreateTableAsStmt.Into.Rel})
 	case *pg.Node_ViewStmt:
-		return createdOrReplaced(of(relation, n.ViewStmt.View, ""), n.ViewStmt.Replace)
+		return createdOrReplaced(of(view, n.ViewStmt.View, ""), n.ViewStmt.Replace)
 	case *pg.Node_CreateFunctionStmt:
 		// Overloads share a name, so a function is no proof of anything.
 		return createdOrReplaced(of(function, qualified(n.CreateFunctionStmt.Funcname), ""), true)
@@ -161,7 +185,7 @@ func dropped(s *pg.DropStmt) []effect {
 	for _, node := range s.Objects {
 		parts := node.GetList().GetItems()
 		switch k := kinds[s.RemoveType]; k {
-		case relation, index:
+		case relation, view, index:
 			effects = append(effects, effect{of(k, qualified(parts), ""), false})
 		case trigger, policy:
 			last := len(parts) - 1

@@ -3,31 +3,30 @@
 package overlap
 
 import (
+	"maps"
 	"slices"
 
+	"schemagen/analyzer/schema"
 	"schemagen/analyzer/source"
 )
 
 // Pending returns the indexes of the migrations that must still be replayed after the dump.
 func Pending(dump, migrations []source.File) []int {
-	exists := state{}
-	for _, statement := range source.Schema(dump...) {
-		exists.apply(effectsOf(statement.Node))
-	}
-	index := make(map[string]int, len(migrations))
-	for i, file := range migrations {
-		index[file.Path] = i
-	}
+	exists := stateOf(dump)
+	dumped := maps.Clone(exists)
+	byFile := effectsByFile(source.Schema(migrations...))
 	effects := make([][]effect, len(migrations))
-	for _, statement := range source.Schema(migrations...) {
-		i := index[statement.File]
-		effects[i] = append(effects[i], effectsOf(statement.Node)...)
+	for i, file := range migrations {
+		effects[i] = byFile[file.Path]
 	}
 
 	var pending []int
+	// Once a table of the dump is dropped or renamed, its names say nothing of later migrations.
+	stale := false
 	for i := reflected(exists, effects); i < len(migrations); i++ {
-		if !exists.shows(effects[i]) {
+		if stale || !exists.shows(effects[i]) {
 			pending = append(pending, i)
+			stale = stale || slices.ContainsFunc(effects[i], func(e effect) bool { return e.kind == relation && !e.exists && dumped[e.object] })
 			exists.apply(effects[i])
 		}
 	}
@@ -36,6 +35,32 @@ func Pending(dump, migrations []source.File) []int {
 
 // state says of each object met so far whether it exists.
 type state map[object]bool
+
+// stateOf adds what only a replay shows to the dump's own effects: implicit names, and the work of DO blocks.
+func stateOf(dump []source.File) state {
+	s := state{}
+	statements := source.Schema(dump...)
+	byFile := effectsByFile(statements)
+	for _, file := range dump {
+		s.apply(byFile[file.Path])
+	}
+	catalog := schema.New()
+	catalog.Apply(statements)
+	for _, table := range catalog.Tables() {
+		in, name := table.Name.Schema, table.Name.Name
+		s[object{relation, in, name, ""}] = true
+		for _, c := range table.Columns {
+			s[object{column, in, name, c.Name}] = true
+		}
+		for _, c := range table.Constraints {
+			s[object{constraint, in, name, c.Name}] = true
+		}
+		for _, i := range table.Indexes {
+			s[object{index, in, i.Name, ""}] = true
+		}
+	}
+	return s
+}
 
 func (s state) apply(effects []effect) {
 	for _, e := range effects {
@@ -49,30 +74,49 @@ func (s state) shows(effects []effect) bool {
 	return len(effects) > 0 && !slices.ContainsFunc(effects, func(e effect) bool { return s[e.object] != e.exists })
 }
 
-// reflected counts the migrations up to the last one that introduces an object of the dump.
-// A file that lacks most of the tables made by then is no dump of this history.
+// reflected counts the migrations up to the last one that has left a trace in the dump: it made
+// an object that is there, or removed one that would be. A trace proves nothing where the dump
+// lacks most of what the history has made by then.
 func reflected(dump state, migrations [][]effect) int {
-	history := state{}
-	count, missing, present := 0, 0, 0
+	// An object that is removed before it is made was there before the history.
+	inherited, removed := state{}, state{}
+	for _, e := range slices.Backward(slices.Concat(migrations...)) {
+		inherited[e.object] = !e.exists
+		removed[e.object] = removed[e.object] || !e.exists
+	}
+	madeIn := map[object]int{}
+	count, lead := 0, 0
 	for i, effects := range migrations {
-		introduces := false
+		trace := false
 		for _, e := range effects {
-			existed, met := history[e.object]
-			introduces = introduces || !met && e.exists && dump[e.object]
-			history[e.object] = e.exists
+			made, met := madeIn[e.object]
 			switch {
-			case e.kind != relation || existed == e.exists:
-			case dump[e.object] && e.exists:
-				present++
-			case e.exists:
-				missing++
-			case !dump[e.object] && met:
-				missing--
+			case inherited[e.object], inherited[e.owner()]:
+			case !e.exists:
+				trace = trace || made < count && !dump[e.object]
+			case !met:
+				madeIn[e.object] = i
+				trace = trace || dump[e.object]
+				lead += vote(e.object, dump, removed)
 			}
 		}
-		if introduces && missing <= present {
+		if trace && lead >= 0 {
 			count = i + 1
 		}
 	}
 	return count
+}
+
+// vote is 1 where an object speaks for the dump being of this history, and -1 where it speaks against.
+func vote(o object, dump, removed state) int {
+	switch {
+	case o.kind == column, o.kind == label:
+		return 0
+	case dump[o]:
+		return 1
+	case removed[o], removed[o.owner()]:
+		return 0
+	default:
+		return -1
+	}
 }

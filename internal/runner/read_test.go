@@ -153,6 +153,21 @@ func TestGeneratedFilesAreSkippedOnceTheDumpHasThem(t *testing.T) {
 	}
 }
 
+func TestChangesToASchemaFileAreNotTakenForItsHistory(t *testing.T) {
+	const schema = `CREATE TABLE t (id int PRIMARY KEY, a int); CREATE INDEX ON t (a); CREATE TRIGGER g AFTER INSERT ON t EXECUTE FUNCTION f();`
+	for name, migrations := range map[string][2]string{
+		"implicit names": {"DROP INDEX t_a_idx;", "ALTER TABLE t DROP CONSTRAINT t_pkey;"},
+		"a swap":         {"ALTER TABLE t RENAME TO old; CREATE TABLE t (id int, a int);", "CREATE TRIGGER g AFTER INSERT ON t EXECUTE FUNCTION f();"},
+		"a rebuild":      {"DROP INDEX t_a_idx;", "CREATE INDEX t_a_idx ON t (a, id);"},
+		"another schema": {"CREATE SCHEMA s;", "SET search_path = s; CREATE TABLE t (id int);"},
+	} {
+		root := testkit.Folder(t, testkit.Files{"schema.sql": schema, "m/1.sql": migrations[0], "m/2.sql": migrations[1]})
+		if got := replayed(t, root, []string{"schema.sql"}, "m"); got != "schema.sql m/1.sql m/2.sql" {
+			t.Errorf("%s: got %s", name, got)
+		}
+	}
+}
+
 func TestAFileThatSharesOneTableIsNoDump(t *testing.T) {
 	root := testkit.Folder(t, testkit.Files{
 		"extra.sql":    "CREATE TABLE IF NOT EXISTS d (x int);",
