@@ -5,11 +5,13 @@ import (
 	"schemagen/patterns/bitmap"
 	"schemagen/patterns/index"
 	"schemagen/patterns/lastreading"
+	"schemagen/patterns/partition"
 	"schemagen/patterns/pattern"
 )
 
 // All holds every pattern in the order of a run: keys and partitions, derived tables, then indexes.
 var All = []pattern.Pattern{
+	partition.Pattern,
 	lastreading.Pattern,
 	bitmap.Pattern,
 	index.Covering,

@@ -162,3 +162,6 @@ func resultType(function, result string, args []*expr) *schema.Type {
 	}
 	return builtInType(result)
 }
+
+// IsAggregate reports whether a built-in function of that name is an aggregate.
+func IsAggregate(name string) bool { return builtIns()[name].traits&aggregate != 0 }

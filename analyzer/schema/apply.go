@@ -97,7 +97,7 @@ func (r *replay) try(statement source.Statement) *fault {
 		r.unreadable(statement.Err.Error())
 		return nil
 	}
-	problem := catch(func() { r.run(statement.Node) })
+	problem := catch(func() { r.runStated(statement) })
 	if problem == nil && statement.Lifted.Approximate && r.subject != nil && r.subject.Verbatim == "" {
 		r.skip("an expression uses syntax newer than PostgreSQL 16, and was read only in part", r.subject)
 	}

@@ -1,6 +1,7 @@
 package source
 
 import (
+	"regexp"
 	"strings"
 
 	pg "github.com/pganalyze/pg_query_go/v5"
@@ -40,8 +41,14 @@ func Postgres(sql string) string {
 		out.WriteString(l.result())
 		done = piece.offset + len(piece.Text)
 	}
-	return out.String() + sql[done:]
+	return quotedKey.ReplaceAllStringFunc(out.String()+sql[done:], func(constant string) string {
+		const start = "CREATE TABLE t "
+		return "'" + strings.TrimPrefix(Postgres(start+strings.Trim(constant, "'")), start) + "'"
+	})
 }
+
+// quotedKey is a primary key in a string constant, from which a function builds CREATE TABLE.
+var quotedKey = regexp.MustCompile(`'\(PRIMARY KEY \([^']*\)\)'`)
 
 func (l *lifter) note(token int, apply func(*pg.Constraint, *ConstraintClauses)) {
 	l.notes = append(l.notes, note{token, apply})

@@ -4,9 +4,10 @@ import "schemagen/templates"
 
 // Settings are the keys of schemagen.yaml that patterns read. Zero values mean the defaults.
 type Settings struct {
-	Indexes IndexSettings    `yaml:"indexes"`
-	Naming  templates.Naming `yaml:"naming"`
-	Bitmap  BitmapSettings   `yaml:"bitmap"`
+	Indexes    IndexSettings     `yaml:"indexes"`
+	Naming     templates.Naming  `yaml:"naming"`
+	Partitions PartitionSettings `yaml:"partitions"`
+	Bitmap     BitmapSettings    `yaml:"bitmap"`
 }
 
 // IndexSettings is the budget for new indexes.

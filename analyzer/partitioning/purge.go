@@ -1,0 +1,125 @@
+// Package partitioning reads from a query what bears on partitioning its table by time:
+// whether it is a purge by age, and what it relies on that partitions would take away.
+package partitioning
+
+import (
+	"slices"
+
+	pg "github.com/pganalyze/pg_query_go/v5"
+
+	"schemagen/analyzer/access"
+	"schemagen/analyzer/schema"
+	"schemagen/analyzer/source"
+)
+
+// Purge is a statement that deletes a table's rows by age and by nothing else, at once or in batches.
+type Purge struct {
+	Query  *access.Query
+	Table  *schema.Table
+	Column string
+	// AgeSeconds is how long rows are kept; 0 when the text does not say.
+	AgeSeconds float64
+	// Inclusive is set when rows dated exactly at the cutoff go too.
+	Inclusive bool
+	// Cutoff is the SQL that the column is compared with. It is empty unless the statement
+	// deletes all that is older, and the value can be computed apart from it.
+	Cutoff string
+	// Untyped is set for a bare parameter or string, which takes the column's type.
+	Untyped bool
+}
+
+// IsTime reports whether a table can be partitioned by time on the column.
+func IsTime(column *schema.Column) bool {
+	return column != nil && !column.Type.Array && slices.Contains([]string{"timestamptz", "timestamp", "date"}, column.Type.Base)
+}
+
+// PurgeOf recognises a purge by age.
+func PurgeOf(query *access.Query) (Purge, bool) {
+	statement := query.Node.GetDeleteStmt()
+	if statement == nil || len(statement.ReturningList) > 0 {
+		return Purge{}, false
+	}
+	target := query.AccessOf(statement.Relation)
+	if target == nil {
+		return Purge{}, false
+	}
+	age, ok := ageLimit(query, target.Table)
+	if !ok {
+		return Purge{}, false
+	}
+	purge := Purge{
+		Query: query, Table: target.Table, Column: age.Operand.Column,
+		AgeSeconds: age.Values[0].AgeSeconds, Inclusive: age.Operator == "<=",
+	}
+	cutoff := comparedValue(statement.WhereClause)
+	// Rows that go as soon as their time comes are dated in the future: they expire, and do not age.
+	if isClock(cutoff) {
+		return Purge{}, false
+	}
+	if cutoff != nil && statement.WithClause == nil && len(statement.UsingClause) == 0 && statement.Relation.Inh {
+		purge.Cutoff, _ = source.Deparse(cutoff)
+		purge.Untyped = cutoff.GetParamRef() != nil || cutoff.GetAConst() != nil
+	}
+	return purge, true
+}
+
+// ageLimit returns the upper limit on a time column, when that alone chooses the query's rows.
+func ageLimit(query *access.Query, table *schema.Table) (limit access.Condition, found bool) {
+	for _, use := range query.Accesses {
+		if use.Table != table {
+			continue
+		}
+		for _, condition := range use.Conditions {
+			switch {
+			case condition.FromPolicy || joinsItself(condition, table):
+			case isUpperLimit(condition, table) && !found:
+				limit, found = condition, true
+			default:
+				return limit, false
+			}
+		}
+	}
+	return limit, found
+}
+
+func isUpperLimit(condition access.Condition, table *schema.Table) bool {
+	return condition.Test == access.Range && (condition.Operator == "<" || condition.Operator == "<=") && !condition.Optional &&
+		IsTime(table.Column(condition.Operand.Column)) && condition.Values[0].Kind != access.Joined
+}
+
+// joinsItself holds for the condition that ties a DELETE to the subquery that picks its batch,
+// by a key or by ctid, which is no column of the table.
+func joinsItself(condition access.Condition, table *schema.Table) bool {
+	if condition.Test == access.Other {
+		return len(condition.Operand.Columns) == 0
+	}
+	return (condition.Test == access.In || condition.Test == access.Equal) && len(condition.Values) == 1 &&
+		slices.ContainsFunc(condition.Values[0].From, func(from *access.Access) bool { return from.Table == table })
+}
+
+// comparedValue returns the side of a comparison that reads no table.
+func comparedValue(filter *pg.Node) *pg.Node {
+	comparison := filter.GetAExpr()
+	if comparison.GetKind() != pg.A_Expr_Kind_AEXPR_OP {
+		return nil
+	}
+	for _, side := range []*pg.Node{comparison.Rexpr, comparison.Lexpr} {
+		readsTable := false
+		source.Walk(side, func(node *pg.Node) bool {
+			readsTable = readsTable || node.GetColumnRef() != nil || node.GetSubLink() != nil
+			return !readsTable
+		})
+		if !readsTable {
+			return side
+		}
+	}
+	return nil
+}
+
+func isClock(value *pg.Node) bool {
+	call := value.GetFuncCall()
+	return value.GetSqlvalueFunction() != nil || call != nil &&
+		slices.Contains([]string{"now", "clock_timestamp", "statement_timestamp", "transaction_timestamp"}, lastName(call.Funcname))
+}
+
+func lastName(parts []*pg.Node) string { return parts[len(parts)-1].GetString_().GetSval() }

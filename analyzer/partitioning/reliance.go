@@ -1,0 +1,171 @@
+package partitioning
+
+import (
+	"slices"
+
+	pg "github.com/pganalyze/pg_query_go/v5"
+
+	"schemagen/analyzer/access"
+	"schemagen/analyzer/schema"
+	"schemagen/analyzer/source"
+	"schemagen/analyzer/workload"
+)
+
+// Reliances returns what the query does that would fail, or give another answer, once the table
+// is partitioned by the column. Each is a phrase such as "updates ts".
+func Reliances(query *access.Query, table *schema.Table, column string) []string {
+	s := survey{query: query, table: table, column: column}
+	for _, use := range query.Accesses {
+		if use.Table == table && use.Action == access.Update && slices.Contains(use.Writes, column) {
+			s.note("updates " + column)
+		}
+	}
+	source.Walk(query.Node, s.visit)
+	return s.found
+}
+
+// ViewReliances is Reliances for the query behind a view.
+func ViewReliances(catalog *schema.Catalog, view, table *schema.Table, column string) []string {
+	if view.Query == nil {
+		return nil
+	}
+	queries, _ := access.Analyze(catalog, []*workload.Query{{Statement: source.Statement{Node: view.Query.Node}}})
+	if len(queries) == 0 {
+		return nil
+	}
+	return Reliances(queries[0], table, column)
+}
+
+type survey struct {
+	query  *access.Query
+	table  *schema.Table
+	column string
+	found  []string
+}
+
+func (s *survey) note(reliance string) {
+	if !slices.Contains(s.found, reliance) {
+		s.found = append(s.found, reliance)
+	}
+}
+
+func (s *survey) accessOf(name *pg.RangeVar) *access.Access {
+	if use := s.query.AccessOf(name); use != nil && use.Table == s.table {
+		return use
+	}
+	return nil
+}
+
+func (s *survey) visit(node *pg.Node) bool {
+	switch n := node.Node.(type) {
+	case *pg.Node_RangeVar:
+		if !n.RangeVar.Inh && s.accessOf(n.RangeVar) != nil {
+			s.note("says ONLY, which would find no rows")
+		}
+	case *pg.Node_ColumnRef:
+		if name := lastName(n.ColumnRef.Fields); name == "ctid" || name == "tableoid" {
+			s.note("uses " + name + ", which means something else across partitions")
+		}
+	case *pg.Node_InsertStmt:
+		if use := s.accessOf(n.InsertStmt.Relation); use != nil {
+			s.checkConflict(n.InsertStmt, use)
+			s.checkReturning(n.InsertStmt)
+		}
+	case *pg.Node_SelectStmt:
+		s.checkGrouping(n.SelectStmt)
+	}
+	return true
+}
+
+func (s *survey) checkConflict(insert *pg.InsertStmt, use *access.Access) {
+	if insert.OnConflictClause == nil {
+		return
+	}
+	target := insert.OnConflictClause.Infer
+	for _, index := range s.table.Indexes {
+		if index.Unique && !index.HasKey(s.column) && arbitrates(index, target, use, s.column) {
+			s.note("has ON CONFLICT on " + index.Name + ", which would gain " + s.column)
+		}
+	}
+}
+
+func arbitrates(index *schema.Index, target *pg.InferClause, insert *access.Access, column string) bool {
+	switch {
+	case target == nil:
+		// A key that a sequence fills never conflicts.
+		return !slices.ContainsFunc(index.Keys, func(key schema.IndexKey) bool {
+			return key.Column != "" && index.Table.Column(key.Column).Sequence != nil && !slices.Contains(insert.Writes, key.Column)
+		})
+	case target.Conname != "":
+		return target.Conname == index.Name
+	}
+	return len(target.IndexElems) == len(index.Keys) && !slices.Contains(insert.Conflict, column) &&
+		!slices.ContainsFunc(index.Keys, func(key schema.IndexKey) bool {
+			return key.Column != "" && !slices.Contains(insert.Conflict, key.Column)
+		})
+}
+
+func (s *survey) checkReturning(insert *pg.InsertStmt) {
+	for _, result := range insert.ReturningList {
+		source.Walk(result, func(node *pg.Node) bool {
+			if ref := node.GetColumnRef(); ref != nil && slices.Contains([]string{"xmin", "xmax", "cmin", "cmax"}, lastName(ref.Fields)) {
+				s.note("returns " + lastName(ref.Fields) + ", which an insert into a partitioned table cannot")
+			}
+			return true
+		})
+	}
+}
+
+// checkGrouping finds a GROUP BY that names the primary key and so may select the other columns.
+func (s *survey) checkGrouping(selection *pg.SelectStmt) {
+	key := s.table.PrimaryKey()
+	if key == nil || len(selection.GroupClause) == 0 || slices.Contains(key.Columns, s.column) {
+		return
+	}
+	for use, grouped := range s.groupedColumns(selection) {
+		byKey := !slices.ContainsFunc(key.Columns, func(name string) bool { return !slices.Contains(grouped, name) })
+		if byKey && !slices.Contains(grouped, s.column) && s.selectsUngrouped(selection, use, grouped) {
+			s.note("groups by " + key.Name + " alone, which would gain " + s.column)
+		}
+	}
+}
+
+func (s *survey) groupedColumns(selection *pg.SelectStmt) map[*access.Access][]string {
+	grouped := map[*access.Access][]string{}
+	for _, item := range selection.GroupClause {
+		for _, node := range append(selectedAs(item, selection), item) {
+			if ref := node.GetColumnRef(); ref != nil {
+				if use, column := s.query.ColumnOf(ref); use != nil && use.Table == s.table {
+					grouped[use] = append(grouped[use], column)
+				}
+			}
+		}
+	}
+	return grouped
+}
+
+// selectedAs returns the select-list expressions that a GROUP BY item names by position or alias.
+func selectedAs(item *pg.Node, selection *pg.SelectStmt) []*pg.Node {
+	var values []*pg.Node
+	for i, target := range selection.TargetList {
+		ref, result := item.GetColumnRef(), target.GetResTarget()
+		if int(item.GetAConst().GetIval().GetIval()) == i+1 || ref != nil && len(ref.Fields) == 1 && lastName(ref.Fields) == result.Name {
+			values = append(values, result.Val)
+		}
+	}
+	return values
+}
+
+func (s *survey) selectsUngrouped(selection *pg.SelectStmt, use *access.Access, grouped []string) (found bool) {
+	for _, item := range slices.Concat(selection.TargetList, selection.SortClause, selection.DistinctClause, selection.WindowClause, []*pg.Node{selection.HavingClause}) {
+		source.Walk(item, func(node *pg.Node) bool {
+			if ref := node.GetColumnRef(); ref != nil {
+				from, column := s.query.ColumnOf(ref)
+				found = found || from == use && !slices.Contains(grouped, column) || lastName(ref.Fields) == ""
+			}
+			call := node.GetFuncCall()
+			return call == nil || call.Over != nil || !access.IsAggregate(lastName(call.Funcname))
+		})
+	}
+	return found
+}

@@ -1,0 +1,95 @@
+package schema
+
+import (
+	"slices"
+	"strings"
+
+	pg "github.com/pganalyze/pg_query_go/v5"
+
+	"schemagen/analyzer/source"
+)
+
+// readsAs starts a comment that states the effect of the statement below it, for SQL that is
+// put together at run time. Each such comment holds one DDL statement, or the word "nothing".
+const readsAs = "schemagen:reads-as "
+
+// runStated replays what a statement's comments say that it does, or else the statement itself.
+func (r *replay) runStated(statement source.Statement) {
+	stated := false
+	for _, comment := range statement.Comments {
+		sql, ok := strings.CutPrefix(strings.TrimSpace(comment), readsAs)
+		stated = stated || ok
+		if !ok || sql == "nothing" {
+			continue
+		}
+		node, err := source.Parse(sql)
+		if err != nil {
+			r.unreadable(readsAs + "is followed by no statement: " + err.Error())
+		} else if create := node.GetCreateStmt(); isLikeItself(create) {
+			r.partitionInPlace(r.table(relationName(create.Relation)), create.Partspec)
+		} else {
+			r.run(node)
+		}
+	}
+	if !stated {
+		r.run(statement.Node)
+	}
+}
+
+// isLikeItself matches CREATE TABLE t (LIKE t) PARTITION BY. No server takes that, so it is free
+// to mean that a partitioned table takes over t's name and everything that hangs on it.
+func isLikeItself(create *pg.CreateStmt) bool {
+	if create.GetPartspec() == nil || len(create.TableElts) != 1 {
+		return false
+	}
+	like := create.TableElts[0].GetTableLikeClause()
+	return like != nil && relationName(like.Relation) == relationName(create.Relation)
+}
+
+func (r *replay) partitionInPlace(table *Table, spec *pg.PartitionSpec) {
+	if r.changing(table).PartitionKey != nil {
+		fail(duplicateTable, "%q is already partitioned", table.Name.String())
+	}
+	r.touch(table)
+	r.setPartitionKey(table, spec)
+	// Only partitions have storage.
+	table.Options = nil
+	table.clusterOn(nil)
+	column := table.PartitionKey.Keys[0].Column
+	for _, index := range slices.Clone(table.Indexes) {
+		if index.Unique && !index.HasKey(column) {
+			r.widen(index, column)
+		}
+	}
+}
+
+// HasKey reports whether a column is one of the index's keys.
+func (i *Index) HasKey(column string) bool {
+	return slices.ContainsFunc(i.Keys, func(key IndexKey) bool { return key.Column == column })
+}
+
+// Widened returns a copy of the index, and of its constraint, with one more key. It is in no catalog.
+func (i *Index) Widened(column string) *Index {
+	wide := *i
+	wide.Keys = append(slices.Clip(i.Keys), IndexKey{Column: column})
+	wide.columnNames = distinctNames(slices.Insert(slices.Clone(i.columnNames), len(i.Keys), column))
+	if i.Constraint != nil {
+		constraint := *i.Constraint
+		constraint.Columns, constraint.Index = append(slices.Clip(constraint.Columns), column), &wide
+		wide.Constraint = &constraint
+	}
+	return &wide
+}
+
+func (r *replay) widen(narrow *Index, column string) {
+	model := narrow.Widened(column)
+	r.drop(narrow)
+	wide := r.copyIndex(narrow.Table, model)
+	wide.Comment, wide.ReplicaIdentity = narrow.Comment, narrow.ReplicaIdentity
+	if wide.Constraint != nil {
+		wide.Constraint.Comment = narrow.Constraint.Comment
+	}
+	if wide.Name != narrow.Name {
+		r.renameIndex(wide, narrow.Name)
+	}
+}

@@ -1,0 +1,5 @@
+schema: [schema.sql]
+workload: [workload.sql]
+dir: migrations
+runner: goose
+allow: [replaces-table, weakens-uniqueness]

@@ -1,0 +1,3 @@
+runner: goose
+only: [range-partition]
+allow: [all]

@@ -1,0 +1,2 @@
+CREATE TABLE p (id int PRIMARY KEY, at timestamptz NOT NULL);
+CREATE TABLE c (p_id int REFERENCES p ON DELETE CASCADE);

@@ -1,0 +1,1 @@
+DELETE FROM p WHERE at < now() - interval '1 year';

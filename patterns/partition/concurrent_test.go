@@ -1,0 +1,180 @@
+package partition_test
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"schemagen/internal/config"
+	"schemagen/internal/pgtest"
+)
+
+// writer makes random writes to rows of its own, and knows what they should be.
+type writer struct {
+	conn   *pgx.Conn
+	random *rand.Rand
+	truck  int
+	ids    []int64
+	milage map[int64]int
+	writes atomic.Int64
+	// farDates lets it write rows that no partition awaits, which only a partitioned table must take.
+	farDates *atomic.Bool
+}
+
+func (w *writer) run(ctx context.Context) error {
+	isolations := []pgx.TxIsoLevel{pgx.ReadCommitted, pgx.ReadCommitted, pgx.RepeatableRead}
+	for ctx.Err() == nil {
+		var err error
+		// Only inserts run in snapshots: one from before a row was moved cannot find the row.
+		if level := isolations[w.random.IntN(len(isolations))]; level == pgx.ReadCommitted && len(w.ids) > 0 {
+			err = w.change(context.WithoutCancel(ctx))
+		} else {
+			err = w.insert(context.WithoutCancel(ctx), level)
+		}
+		if err != nil {
+			return err
+		}
+		w.writes.Add(1)
+		time.Sleep(time.Duration(w.random.IntN(3000)) * time.Microsecond)
+	}
+	return nil
+}
+
+func (w *writer) insert(ctx context.Context, level pgx.TxIsoLevel) error {
+	days := -w.random.IntN(200)
+	if w.farDates.Load() && w.random.IntN(4) == 0 {
+		days = w.random.IntN(400)
+	}
+	return pgx.BeginTxFunc(ctx, w.conn, pgx.TxOptions{IsoLevel: level}, func(tx pgx.Tx) error {
+		if w.random.IntN(4) == 0 {
+			if _, err := tx.Exec(ctx, "UPDATE trucks SET seen = 1 WHERE id = $1", w.truck); err != nil {
+				return err
+			}
+		}
+		var id int64
+		into := []string{"readings", "all_readings"}[w.random.IntN(2)]
+		err := tx.QueryRow(ctx, "INSERT INTO "+into+" (truck_id, ts, milage) VALUES ($1, now() + $2::int * interval '1 day', 0) RETURNING id", w.truck, days).Scan(&id)
+		w.ids, w.milage[id] = append(w.ids, id), 0
+		return err
+	})
+}
+
+func (w *writer) change(ctx context.Context) error {
+	i := w.random.IntN(len(w.ids))
+	id, sql := w.ids[i], "UPDATE readings SET milage = milage + 1 WHERE id = $1"
+	w.milage[id]++
+	if w.random.IntN(5) == 0 {
+		sql, w.ids[i] = "DELETE FROM all_readings WHERE id = $1", w.ids[0]
+		w.ids = w.ids[1:]
+		delete(w.milage, id)
+	}
+	result, err := w.conn.Exec(ctx, sql, id)
+	if err == nil && result.RowsAffected() != 1 {
+		err = fmt.Errorf("%s found %d rows for %d", sql, result.RowsAffected(), id)
+	}
+	return err
+}
+
+func TestNoWriteIsLostOrRefused(t *testing.T) {
+	const seed = 4
+	db, steps := project{
+		schema:   readings + "CREATE VIEW all_readings AS SELECT * FROM readings;",
+		workload: purge + window, cfg: config.Config{Only: []string{"covering-index"}},
+	}.load(t)
+	db.MustExec(`INSERT INTO trucks SELECT generate_series(0, 4);
+		INSERT INTO readings (truck_id, ts) SELECT 0, now() - n * interval '1 hour' FROM generate_series(1, 5000) n UNION ALL SELECT 0, '2999-01-01'`)
+	before := db.MustDump()
+
+	ctx, stop := context.WithCancel(t.Context())
+	var running sync.WaitGroup
+	defer running.Wait()
+	defer stop()
+	var farDates atomic.Bool
+	writers := make([]*writer, 4)
+	for i := range writers {
+		w := &writer{conn: db.Session(), random: rand.New(rand.NewPCG(seed, uint64(i))), truck: i + 1, milage: map[int64]int{}, farDates: &farDates}
+		writers[i] = w
+		running.Go(func() {
+			if err := w.run(ctx); err != nil {
+				t.Errorf("writer %d: %v", i, err)
+				stop()
+			}
+		})
+	}
+	letWrite := func() {
+		for _, w := range writers {
+			for goal := w.writes.Load() + 15; w.writes.Load() < goal && ctx.Err() == nil; {
+				time.Sleep(time.Millisecond)
+			}
+		}
+	}
+
+	for i := range steps {
+		letWrite()
+		db.MustUp(steps[i : i+1])
+	}
+	farDates.Store(true)
+	for range 3 {
+		letWrite()
+		db.MustExec("SELECT readings_make_partitions()")
+	}
+	db.MustExec("INSERT INTO readings (truck_id, ts) VALUES (0, '1999-01-01')")
+	db.MustExec("SELECT FROM readings_drop_partitions('2000-01-01')")
+	farDates.Store(false)
+	for i := len(steps) - 1; i >= 0; i-- {
+		letWrite()
+		db.MustDown(steps[i : i+1])
+	}
+	letWrite()
+	stop()
+	running.Wait()
+
+	want := map[int64]int{}
+	for _, w := range writers {
+		maps.Copy(want, w.milage)
+	}
+	same(t, "rows", want, milages(t, db))
+	expect(t, db, "SELECT count(*) FROM readings WHERE truck_id = 0", "5001")
+	same(t, "dump", before, db.MustDump())
+}
+
+func milages(t *testing.T, db *pgtest.DB) map[int64]int {
+	t.Helper()
+	found := map[int64]int{}
+	var id int64
+	var milage int
+	rows, _ := db.Conn.Query(t.Context(), "SELECT id, milage FROM readings WHERE truck_id > 0")
+	_, err := pgx.ForEachRow(rows, []any{&id, &milage}, func() error {
+		found[id] = milage
+		return nil
+	})
+	must(t, err)
+	return found
+}
+
+func TestSwapGivesWayToWritersWhileItWaits(t *testing.T) {
+	db, steps := project{schema: "CREATE TABLE readings (ts timestamptz NOT NULL);", workload: purge}.load(t)
+	reader, writer := db.Session(), db.Session()
+	_, err := reader.Exec(t.Context(), "BEGIN; TABLE readings")
+	must(t, err)
+	var migration sync.WaitGroup
+	migration.Go(func() { db.MustUp(steps) })
+
+	// The migration cannot end while the reader is there, so a write that queued behind it for good would hang.
+	for waited := false; !waited; {
+		must(t, writer.QueryRow(t.Context(), "SELECT EXISTS (SELECT FROM pg_locks WHERE relation = 'readings'::regclass AND NOT granted)").Scan(&waited))
+	}
+	_, err = writer.Exec(t.Context(), "INSERT INTO readings VALUES (now())")
+	must(t, err)
+	_, err = reader.Exec(t.Context(), "COMMIT")
+	must(t, err)
+	migration.Wait()
+	expect(t, db, "SELECT tableoid::regclass FROM readings", "readings_initial")
+}

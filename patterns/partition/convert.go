@@ -1,0 +1,108 @@
+package partition
+
+import (
+	"fmt"
+	"strings"
+
+	"schemagen/analyzer/access"
+	"schemagen/analyzer/schema"
+	"schemagen/patterns/pattern"
+	"schemagen/templates"
+)
+
+// convert partitions a plain table, or says what stands in the way.
+func convert(in *pattern.Input, s *series) pattern.Finding {
+	period, ahead := s.schedule(in, s.period())
+	finding := pattern.Finding{Table: s.table.Name, Subject: "convert", Reason: s.reason(), Benefit: s.benefit(in)}
+	if in.Yugabyte {
+		finding.Message = fmt.Sprintf("Cannot partition %s by %s of %s: YugabyteDB cannot convert a table online", s.table.Name, period, s.column.Name)
+		finding.Cost = "With no table locks and no transactional DDL, a swap can lose writes. Stop writes, and copy the rows into a new table " +
+			"that is partitioned by range of " + s.column.Name + s.yugabyteKey() + ". The next run writes its upkeep."
+		finding.Queries = append(s.purging(), served(s.windows)...)
+		return finding
+	}
+	if found := obstacles(in, s); len(found) > 0 {
+		finding.Message = fmt.Sprintf("Cannot partition %s by %s: %s", s.table.Name, s.column.Name, strings.Join(found, "; "))
+		finding.Queries = append(s.purging(), served(s.windows)...)
+		return finding
+	}
+
+	layout := s.describe(in, period)
+	change := s.conversion(in, layout)
+	finding.Title = "partition " + s.table.Name.Name
+	finding.Message = fmt.Sprintf("Partition %s by %s of %s", s.table.Name, period, s.column.Name)
+	finding.Queries = append(s.rewrites(layout), served(s.windows)...)
+	finding.Hazards = []pattern.Hazard{pattern.ReplacesTable}
+	finding.Changes = []templates.Change{
+		change,
+		templates.MakePartitions{Partitioned: layout, Ahead: ahead, Converted: true},
+		templates.DropPartitions{Partitioned: layout},
+	}
+	finding.Cost = fmt.Sprintf("No row is copied: the table becomes the partition %s, which can be dropped once all of it has expired. "+
+		"Writers wait for brief locks only. ", change.First)
+	if len(change.Keys) > 0 {
+		finding.Hazards = append(finding.Hazards, pattern.WeakensUniqueness)
+		finding.Cost += fmt.Sprintf("%s is added to %s. ", s.column.Name, strings.Join(change.NarrowNames(), " and "))
+	}
+	finding.Cost += fmt.Sprintf("A query with no condition on %s visits every partition. %s %s Down copies every row, and blocks reads and writes meanwhile.",
+		s.column.Name, makeCost(layout), dropCost(in, s.table, layout))
+	return finding
+}
+
+func (s *series) conversion(in *pattern.Input, layout templates.Partitioned) templates.ConvertTable {
+	change := templates.ConvertTable{
+		Partitioned: layout, First: s.relationName(in, "initial"), Retired: s.relationName(in, "retired"),
+		Check: templates.FreeName(func(name string) bool { return s.table.Constraint(name) != nil }, s.table.Name.Name, "partition_bound"),
+	}
+	named := map[schema.Name]bool{}
+	for _, index := range s.table.Indexes {
+		if index.Clustered {
+			change.ClusteredOn = index.Name
+		}
+		if !index.Unique || index.HasKey(s.column.Name) {
+			continue
+		}
+		wide := index.Widened(s.column.Name)
+		wide.Name = s.freeName(func(name schema.Name) bool { return named[name] || in.Catalog.NameTaken(name) }, index.Name, "initial").Name
+		named[wide.FullName()] = true
+		change.Keys = append(change.Keys, templates.WidenedKey{Narrow: templates.ExistingIndex{Index: index}, Wide: templates.ExistingIndex{Index: wide}})
+	}
+	for _, trigger := range s.table.Triggers {
+		change.Triggers = append(change.Triggers, trigger.Name)
+	}
+	for _, publication := range publications(in.Catalog, s.table) {
+		if !publishesViaRoot(publication) {
+			change.Publications = append(change.Publications, publication.Name)
+		}
+	}
+	return change
+}
+
+const (
+	dropsAreQuick = "A DELETE visits every expired row and leaves it for vacuum, while dropping a partition takes milliseconds."
+	windowsPrune  = "A read by time window skips the partitions outside it."
+)
+
+func (s *series) reason() string {
+	switch {
+	case len(s.purges) > 0 && len(s.windows) > 0:
+		return dropsAreQuick + " " + windowsPrune
+	case len(s.purges) > 0:
+		return dropsAreQuick
+	}
+	return windowsPrune
+}
+
+// yugabyteKey suggests the key of a per-entity series: the column that its windows fix, hashed, then time.
+func (s *series) yugabyteKey() string {
+	for _, query := range s.windows {
+		for _, a := range query.Accesses {
+			for _, c := range a.Conditions {
+				if a.Table == s.table && c.Test == access.Equal && c.Operand.Column != "" {
+					return fmt.Sprintf(" and keyed (%s HASH, %s DESC)", c.Operand.Column, s.column.Name)
+				}
+			}
+		}
+	}
+	return ""
+}

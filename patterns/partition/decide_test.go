@@ -1,0 +1,158 @@
+package partition_test
+
+import (
+	"strings"
+	"testing"
+
+	"schemagen/analyzer/schema"
+	"schemagen/analyzer/stats"
+	"schemagen/internal/config"
+	"schemagen/patterns/pattern"
+	"schemagen/templates"
+)
+
+const monthly = `CREATE TABLE readings (truck_id int NOT NULL, ts timestamptz NOT NULL, milage int, PRIMARY KEY (truck_id, ts)) PARTITION BY RANGE (ts);
+	CREATE TABLE readings_jan PARTITION OF readings FOR VALUES FROM ('2026-01-01 00:00+00') TO ('2026-02-01 00:00+00');`
+
+func rows(count float64) stats.Stats {
+	return stats.Stats{schema.Name{Schema: "public", Name: "readings"}: {Rows: count}}
+}
+
+func keeping(age string) string {
+	return "DELETE FROM readings WHERE ts < now() - interval '" + age + "';"
+}
+
+func trigger(when, body string) string {
+	return "CREATE FUNCTION f() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN " + body + "; RETURN NEW; END $$;" +
+		"CREATE TRIGGER tg " + when + " ON readings FOR EACH ROW EXECUTE FUNCTION f();"
+}
+
+func settings(partitions pattern.PartitionSettings) config.Config {
+	return config.Config{Settings: pattern.Settings{Partitions: partitions}}
+}
+
+func TestFiresAndSettles(t *testing.T) {
+	for name, c := range map[string]struct {
+		project
+		want string
+	}{
+		"a month kept":      {project{schema: readings, workload: keeping("30 days")}, "by day of ts"},
+		"a quarter kept":    {project{schema: readings, workload: keeping("90 days")}, "by week of ts"},
+		"a year kept":       {project{schema: readings, workload: purge + window}, "by month of ts"},
+		"ten years kept":    {project{schema: readings, workload: keeping("10 years")}, "by year of ts"},
+		"retention unknown": {project{schema: readings, workload: "DELETE FROM readings WHERE $1 > ts;"}, "by month of ts"},
+		"wide windows": {project{schema: readings, workload: keeping("60 days") +
+			"SELECT count(*) FROM readings WHERE ts > now() - interval '45 days';"}, "by week of ts"},
+		"purge in batches": {project{schema: readings,
+			workload: "DELETE FROM readings WHERE id IN (SELECT id FROM readings WHERE ts < $1 LIMIT 1000);"}, "by month of ts"},
+		"large and read by window": {project{schema: readings, workload: window, stats: rows(5e7)}, "by month of ts"},
+		"latest rows are no lookups": {project{schema: readings, workload: purge +
+			`SELECT DISTINCT ON (truck_id) * FROM readings ORDER BY truck_id, ts DESC;
+			SELECT milage FROM readings WHERE truck_id = $1 ORDER BY ts DESC LIMIT 1;
+			SELECT * FROM readings r WHERE NOT EXISTS (SELECT FROM readings l WHERE l.truck_id = r.truck_id AND l.ts > r.ts);
+			SELECT t.id, (SELECT max(ts) FROM readings WHERE truck_id = t.id) FROM trucks t;`}, "by month of ts"},
+		"settings": {project{schema: readings, workload: window, cfg: settings(pattern.PartitionSettings{
+			Interval: templates.Day, Tables: map[string]pattern.TablePartitions{"readings": {Interval: templates.Quarter}},
+		})}, "by quarter of ts"},
+		"conflict on a key that stays": {project{schema: readings + "CREATE UNIQUE INDEX ON readings (truck_id, ts);", workload: purge +
+			"INSERT INTO readings (truck_id, ts) VALUES ($1, $2) ON CONFLICT (truck_id, ts) DO UPDATE SET milage = 1;" +
+			"INSERT INTO readings (truck_id, ts) VALUES ($1, $2) ON CONFLICT DO NOTHING;" + window}, "by month of ts"},
+		"grouping that needs no key": {project{schema: readings, workload: purge + "SELECT id, max(milage) FROM readings GROUP BY id;"}, "by month of ts"},
+		"trigger that reads the time": {project{schema: readings + trigger("BEFORE INSERT", "IF NEW.ts = now() THEN NEW.milage := 0; END IF"),
+			workload: purge}, "by month of ts"},
+		"running out":           {project{schema: monthly, workload: window}, "ahead, by month: it has none from 2026-02-01 on"},
+		"running out, Yugabyte": {project{schema: monthly, workload: window, cfg: config.Config{Dialect: "yugabyte"}}, "ahead, by month: it has none from 2026-02-01 on"},
+		"supplied but purged by DELETE": {project{schema: strings.Replace(monthly, "2026-02", "2030-02", 1), workload: purge},
+			"by dropping partitions, with readings_drop_partitions"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			plan := c.plan(t)
+			if len(plan.Findings) != 1 || len(stepsOf(plan)) == 0 {
+				t.Fatalf("want one finding with steps, got %+v", plan.Findings)
+			}
+			_, advice, _ := strings.Cut(plan.Findings[0].Message, "public.readings ")
+			same(t, "message", c.want, advice)
+			for _, step := range stepsOf(plan) {
+				c.schema += "\n" + step.Up
+			}
+			same(t, "steps of a second run", nil, stepsOf(c.plan(t)))
+		})
+	}
+}
+
+func TestStaysSilent(t *testing.T) {
+	for name, p := range map[string]project{
+		"size unknown":       {schema: readings, workload: window},
+		"small":              {schema: readings, workload: purge + window, stats: rows(5000)},
+		"large, no window":   {schema: readings, workload: "SELECT count(*) FROM readings;", stats: rows(5e7)},
+		"looked up by id":    {schema: readings, workload: purge + window + "-- calls: 500\nSELECT * FROM readings WHERE id = $1;"},
+		"purged by status":   {schema: readings, workload: "DELETE FROM readings WHERE ts < $1 AND milage = 0;" + window},
+		"rows that expire":   {schema: readings, workload: "DELETE FROM readings WHERE ts < now();" + window},
+		"newer rows deleted": {schema: readings, workload: "DELETE FROM readings WHERE ts > $1;" + window},
+		"rows are archived":  {schema: readings, workload: "DELETE FROM readings WHERE ts < $1 RETURNING *;" + window},
+		"ignored":            {schema: readings, workload: "-- schemagen:ignore range-partition\n" + purge + window},
+		"updated a lot": {schema: readings, workload: purge + "-- calls: 100\nINSERT INTO readings (truck_id, ts) VALUES ($1, $2);\n" +
+			"-- calls: 90\nUPDATE readings SET milage = $1 WHERE truck_id = $2 AND ts = $3;"},
+		"plenty of partitions": {schema: strings.Replace(monthly, "2026-02", "2030-02", 1), workload: window},
+		"open-ended partition": {schema: strings.Replace(monthly, "'2026-02-01 00:00+00'", "MAXVALUE", 1), workload: window},
+		"own upkeep": {workload: window, schema: monthly + `CREATE FUNCTION extend(parent text, day date) RETURNS void LANGUAGE plpgsql AS $$
+			BEGIN EXECUTE format('CREATE TABLE %I PARTITION OF %I FOR VALUES FROM (%L) TO (%L)', parent || day, parent, day, day + 1); END $$;`},
+	} {
+		t.Run(name, func(t *testing.T) {
+			for _, finding := range p.plan(t).Findings {
+				t.Errorf("got %q", finding.Message)
+			}
+		})
+	}
+}
+
+func TestDeclinesByName(t *testing.T) {
+	altered := func(sql string) project { return project{schema: readings + sql, workload: purge + window} }
+	queried := func(sql string) project { return project{schema: readings, workload: purge + window + sql} }
+	for want, p := range map[string]project{
+		"foreign key c_p_id_fkey on public.c points at": altered("CREATE TABLE c (p_id bigint REFERENCES readings);"),
+		"ts is nullable":                    altered("ALTER TABLE readings ALTER ts DROP NOT NULL;"),
+		"materialized view public.m":        altered("CREATE MATERIALIZED VIEW m AS SELECT ts FROM readings;"),
+		"view public.v groups by":           altered("CREATE VIEW v AS SELECT id, milage FROM readings GROUP BY id;"),
+		"view public.v says ONLY":           altered("CREATE VIEW v AS SELECT id FROM ONLY readings;"),
+		"function public.g":                 altered("CREATE FUNCTION g() RETURNS SETOF readings LANGUAGE sql AS 'TABLE readings';"),
+		"function public.g has ON CONFLICT": altered("CREATE FUNCTION g() RETURNS void LANGUAGE sql AS 'INSERT INTO readings (id, ts) VALUES (1, now()) ON CONFLICT (id) DO NOTHING';"),
+		"function public.g updates ts":      altered("CREATE FUNCTION g() RETURNS void LANGUAGE sql AS 'UPDATE public.readings r SET milage = 0, ts = now()';"),
+		"exclusion constraint":              altered("ALTER TABLE readings ADD EXCLUDE (milage WITH =);"),
+		"inheritance":                       altered("CREATE TABLE heir () INHERITS (readings);"),
+		"not fire trigger tg":               altered(trigger("AFTER DELETE", "PERFORM 1")),
+		"trigger tg sets ts":                altered(trigger("BEFORE INSERT", "NEW.ts = now()")),
+		"trigger tg reads the table's name": altered(trigger("AFTER INSERT", "PERFORM pg_notify(TG_TABLE_NAME, '')")),
+		"publication p lists its columns":   altered("CREATE PUBLICATION p FOR TABLE readings (id);"),
+		"publication p sends other":         altered("CREATE TABLE o (n int) PARTITION BY LIST (n); CREATE PUBLICATION p FOR ALL TABLES;"),
+		"updates ts":                        queried("UPDATE readings SET ts = $2 WHERE id = $1;"),
+		"ON CONFLICT on readings_pkey":      queried("INSERT INTO readings (id, ts) VALUES ($1, $2) ON CONFLICT (id) DO NOTHING;"),
+		"has ON CONFLICT":                   queried("INSERT INTO readings (id, ts) VALUES ($1, $2) ON CONFLICT DO NOTHING;"),
+		"CONFLICT on readings_pkey, which":  queried("INSERT INTO readings (id, ts) VALUES ($1, $2) ON CONFLICT ON CONSTRAINT readings_pkey DO UPDATE SET milage = 0;"),
+		"groups by readings_pkey":           queried("SELECT r.id, r.milage, count(*) FROM readings r GROUP BY 1;"),
+		"groups by readings_pkey alone":     queried("SELECT r.*, count(*) FROM readings r GROUP BY r.id;"),
+		"returns xmax":                      queried("INSERT INTO readings (truck_id, ts) VALUES ($1, $2) RETURNING xmax = 0;"),
+		"uses ctid": {schema: readings,
+			workload: "DELETE FROM readings WHERE ctid IN (SELECT ctid FROM readings WHERE ts < $1 LIMIT 1000);"},
+		"YugabyteDB cannot convert": {schema: readings, workload: purge + window, cfg: config.Config{Dialect: "yugabyte"}},
+		"has index own":             {schema: monthly + "CREATE INDEX own ON readings_jan (milage);", workload: window},
+	} {
+		t.Run(want, func(t *testing.T) {
+			plan := p.plan(t)
+			if len(plan.Findings) != 1 || len(stepsOf(plan)) > 0 || !strings.Contains(plan.Findings[0].Message, want) {
+				t.Errorf("want one finding with no steps, got %d findings and %d steps", len(plan.Findings), len(stepsOf(plan)))
+				for _, finding := range plan.Findings {
+					t.Log(finding.Message)
+				}
+			}
+		})
+	}
+}
+
+func TestWeakensUniquenessOnlyWhenAKeyChanges(t *testing.T) {
+	hazards := func(schema string) []pattern.Hazard {
+		return project{schema: schema, workload: purge}.plan(t).Findings[0].Hazards
+	}
+	same(t, "key without time", []pattern.Hazard{pattern.ReplacesTable, pattern.WeakensUniqueness}, hazards(readings))
+	same(t, "key with time", []pattern.Hazard{pattern.ReplacesTable}, hazards("CREATE TABLE readings (id int, ts date, PRIMARY KEY (id, ts));"))
+}

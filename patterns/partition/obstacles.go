@@ -1,0 +1,143 @@
+package partition
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"schemagen/analyzer/partitioning"
+	"schemagen/analyzer/schema"
+	"schemagen/patterns/pattern"
+)
+
+// obstacles returns, as clauses, all that a conversion would break or could not carry over.
+func obstacles(in *pattern.Input, s *series) []string {
+	found := slices.Concat(doubts(s.table), s.ownObstacles(), s.dependentObstacles(in.Catalog), s.triggerObstacles(in.Catalog),
+		s.publicationObstacles(in.Catalog), s.functionObstacles(in.Catalog))
+	for _, query := range s.queries {
+		for _, reliance := range partitioning.Reliances(query, s.table, s.column.Name) {
+			found = append(found, strings.TrimSpace(fmt.Sprintf("%s (%s) %s", query.Name, query.Position, reliance)))
+		}
+	}
+	return found
+}
+
+func doubts(table *schema.Table) []string {
+	if len(table.Doubts) == 0 {
+		return nil
+	}
+	return []string{"its definition is in doubt since " + table.Doubts[0].Position.String()}
+}
+
+// clauses collects obstacles.
+type clauses []string
+
+func (c *clauses) add(applies bool, format string, args ...any) {
+	if applies {
+		*c = append(*c, fmt.Sprintf(format, args...))
+	}
+}
+
+func (s *series) ownObstacles() (found clauses) {
+	found.add(!s.column.NotNull, "%s is nullable", s.column.Name)
+	found.add(s.column.Generated != nil, "%s is a generated column", s.column.Name)
+	found.add(s.table.Unlogged, "the table is unlogged")
+	found.add(s.table.AccessMethod != "" && s.table.AccessMethod != "heap", "the table is stored by %s", s.table.AccessMethod)
+	found.add(len(s.table.Inherits)+len(s.table.Heirs) > 0, "the table takes part in inheritance")
+	for _, c := range s.table.Constraints {
+		found.add(c.Kind == schema.Exclusion || c.Temporal, "exclusion constraint %s cannot span partitions", c.Name)
+		found.add(c.NoInherit, "constraint %s is NO INHERIT", c.Name)
+		found.add(c.Kind == schema.ForeignKey && (c.NotValid || c.NotEnforced), "foreign key %s is not validated", c.Name)
+	}
+	return found
+}
+
+func (s *series) dependentObstacles(catalog *schema.Catalog) (found clauses) {
+	for _, dependent := range catalog.Dependents(s.table) {
+		switch dependent.Kind {
+		case "publication", "statistics":
+		case string(schema.View):
+			for _, reliance := range partitioning.ViewReliances(catalog, dependent.Table, s.table, s.column.Name) {
+				found.add(true, "%s %s", dependent, reliance)
+			}
+		case string(schema.ForeignKey):
+			found.add(true, "%s points at the table", dependent)
+		default:
+			found.add(true, "%s would stay with the old table", dependent)
+		}
+	}
+	return found
+}
+
+var readsTableName = regexp.MustCompile(`(?i)\btg_(table_name|relname|relid)\b`)
+
+func (s *series) triggerObstacles(catalog *schema.Catalog) (found clauses) {
+	found = deleteTriggers(catalog, s.table)
+	setsTime := regexp.MustCompile(`(?is)(?:(?:;|\b(?:begin|then|else|loop))\s*(?:--[^\n]*\s*)*new\.` + word(s.column.Name) + `\s*:?=|\binto\s+new\.` + word(s.column.Name) + `)`)
+	for _, trigger := range userTriggers(catalog, s.table) {
+		if !trigger.ForEachRow {
+			continue
+		}
+		body := triggerFunction(catalog, trigger).Body
+		found.add(trigger.OldTable+trigger.NewTable != "", "row trigger %s has a transition table", trigger.Name)
+		found.add(readsTableName.MatchString(body), "trigger %s reads the table's name, and would get a partition's", trigger.Name)
+		found.add(trigger.Timing == "before" && (setsTime.MatchString(body) || slices.Contains(trigger.Arguments, s.column.Name)),
+			"trigger %s sets %s", trigger.Name, s.column.Name)
+	}
+	return found
+}
+
+func deleteTriggers(catalog *schema.Catalog, table *schema.Table) (found clauses) {
+	for _, trigger := range userTriggers(catalog, table) {
+		found.add(slices.Contains(trigger.Events, "delete"), "dropping a partition would not fire trigger %s", trigger.Name)
+	}
+	return found
+}
+
+// userTriggers leaves out those of other patterns, which say so on their function and cope with partitions.
+func userTriggers(catalog *schema.Catalog, table *schema.Table) []*schema.Trigger {
+	return slices.DeleteFunc(slices.Clone(table.Triggers), func(trigger *schema.Trigger) bool {
+		return strings.HasPrefix(triggerFunction(catalog, trigger).Comment, "schemagen:")
+	})
+}
+
+// triggerFunction is empty for a function that the files do not define, such as an extension's.
+func triggerFunction(catalog *schema.Catalog, trigger *schema.Trigger) *schema.Function {
+	for _, function := range catalog.Overloads(trigger.Function) {
+		if len(function.Arguments) == 0 {
+			return function
+		}
+	}
+	return &schema.Function{}
+}
+
+// functionObstacles looks at the statements in function bodies, which the workload seldom shows.
+func (s *series) functionObstacles(catalog *schema.Catalog) (found clauses) {
+	table := `\s+(?:\S+\.)?` + word(s.table.Name.Name)
+	upsert := regexp.MustCompile(`(?is)\binsert\s+into` + table + `[^;]*\bon\s+conflict\s*(\([^)]*\))?`)
+	update := regexp.MustCompile(`(?is)\bupdate` + table + `(?:\s+\w+){0,2}\s+set\s+(?:[^;]*?,\s*)?` + word(s.column.Name) + `\s*=`)
+	only := regexp.MustCompile(`(?i)\b(?:from|join|update)\s+only` + table)
+	namesTime := regexp.MustCompile(`(?i)[(,]\s*` + word(s.column.Name))
+	widens := slices.ContainsFunc(s.table.Indexes, func(index *schema.Index) bool { return index.Unique && !index.HasKey(s.column.Name) })
+	for _, function := range mentioning(catalog, s.table) {
+		conflicts := slices.ContainsFunc(upsert.FindAllStringSubmatch(function.Body, -1), func(match []string) bool { return !namesTime.MatchString(match[1]) })
+		found.add(widens && conflicts, "function %s has ON CONFLICT on a key that would gain %s", function.Name, s.column.Name)
+		found.add(update.MatchString(function.Body), "function %s updates %s", function.Name, s.column.Name)
+		found.add(only.MatchString(function.Body), "function %s says ONLY, which would find no rows", function.Name)
+	}
+	return found
+}
+
+// word is the regular expression for an identifier, quoted or not.
+func word(name string) string {
+	return `(?:"` + regexp.QuoteMeta(strings.ReplaceAll(name, `"`, `""`)) + `"|` + regexp.QuoteMeta(name) + `\b)`
+}
+
+// mentioning returns the functions whose body may name the table.
+func mentioning(catalog *schema.Catalog, table *schema.Table) []*schema.Function {
+	name := strings.ToLower(table.Name.Name)
+	return slices.DeleteFunc(slices.Clone(catalog.Functions), func(function *schema.Function) bool {
+		return !strings.Contains(strings.ToLower(function.Body), name)
+	})
+}

@@ -1,0 +1,110 @@
+// Package partition holds the range-partition pattern: it partitions tables by time, and keeps them supplied.
+package partition
+
+import (
+	"fmt"
+
+	"schemagen/analyzer/access"
+	"schemagen/analyzer/schema"
+	"schemagen/patterns/pattern"
+	"schemagen/templates"
+)
+
+const id = "range-partition"
+
+// Pattern is range-partition.
+var Pattern = pattern.Pattern{
+	ID:             id,
+	Summary:        "time-window reads and purges by age: range partitions and their upkeep",
+	Find:           find,
+	ReplacesTables: true,
+}
+
+func find(in *pattern.Input) []pattern.Finding {
+	var findings []pattern.Finding
+	all := gather(in)
+	for _, table := range in.Catalog.Tables() {
+		use := all[table]
+		if use == nil {
+			continue
+		}
+		if table.PartitionKey != nil {
+			findings = append(findings, upkeep(in, use)...)
+		} else if series, ok := use.wantsPartitions(in); ok {
+			findings = append(findings, convert(in, series))
+		}
+	}
+	return findings
+}
+
+// describe names the objects that partitioning a series adds.
+func (s *series) describe(in *pattern.Input, period templates.Period) templates.Partitioned {
+	return templates.Partitioned{
+		Table: s.table.Name, Column: s.column.Name, ColumnType: s.column.Type.Base, Period: period,
+		Default:  s.relationName(in, "default"),
+		Prepare:  s.functionName(in, "prepare_partition"),
+		Make:     s.functionName(in, "make_partitions"),
+		Drop:     s.functionName(in, "drop_partitions"),
+		Yugabyte: in.Yugabyte,
+	}
+}
+
+func (s *series) relationName(in *pattern.Input, purpose string) schema.Name {
+	return s.freeName(in.Catalog.NameTaken, in.Settings.Naming.TableName(s.table.Name.Name, purpose))
+}
+
+func (s *series) functionName(in *pattern.Input, purpose string) schema.Name {
+	return s.freeName(func(name schema.Name) bool { return len(in.Catalog.Overloads(name)) > 0 }, s.table.Name.Name, purpose)
+}
+
+func (s *series) freeName(taken func(schema.Name) bool, parts ...string) schema.Name {
+	inSchema := func(name string) schema.Name { return schema.Name{Schema: s.table.Name.Schema, Name: name} }
+	return inSchema(templates.FreeName(func(name string) bool { return taken(inSchema(name)) }, parts...))
+}
+
+func served(queries []*access.Query) []pattern.Served {
+	entries := make([]pattern.Served, len(queries))
+	for i, query := range queries {
+		entries[i].Query = query
+	}
+	return entries
+}
+
+func (s *series) purging() []pattern.Served {
+	entries := make([]pattern.Served, len(s.purges))
+	for i, purge := range s.purges {
+		entries[i].Query = purge.Query
+	}
+	return entries
+}
+
+// rewrites returns the purges, each with the call that replaces it where one leaves the same rows.
+func (s *series) rewrites(layout templates.Partitioned) []pattern.Served {
+	entries := s.purging()
+	for i, purge := range s.purges {
+		if purge.Cutoff != "" && !layout.Yugabyte {
+			entries[i].RewriteFrom = templates.Purge{Partitioned: layout, Cutoff: purge.Cutoff, Untyped: purge.Untyped, Inclusive: purge.Inclusive}
+		}
+	}
+	return entries
+}
+
+func makeCost(layout templates.Partitioned) string {
+	if layout.Yugabyte {
+		return fmt.Sprintf("Call %s() daily. Each partition adds tablets, and a row with no partition is refused unless the table has a default one.", layout.Make)
+	}
+	return fmt.Sprintf("Call %s() daily as the table's owner. Until then, rows past the last partition wait in %s, and the table is locked while they are moved.",
+		layout.Make, layout.Default)
+}
+
+func dropCost(in *pattern.Input, table *schema.Table, layout templates.Partitioned) string {
+	if layout.Yugabyte {
+		return fmt.Sprintf("Nothing is deleted until you call %s(cutoff), as the table's owner. It drops whole partitions only, so keep the DELETE after it for the rest.", layout.Drop)
+	}
+	cost := fmt.Sprintf("Nothing is deleted until you call %s(cutoff), as the table's owner. It reports no row count, and deletes row by row "+
+		"in the partition that the cutoff falls in, unless you pass keep_partial => true.", layout.Drop)
+	if len(publications(in.Catalog, table)) > 0 {
+		cost += " A dropped partition is not replicated, so subscribers must purge for themselves."
+	}
+	return cost
+}

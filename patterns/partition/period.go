@@ -1,0 +1,98 @@
+package partition
+
+import (
+	"cmp"
+	"math"
+	"regexp"
+	"slices"
+	"time"
+
+	"schemagen/analyzer/schema"
+	"schemagen/patterns/pattern"
+	"schemagen/templates"
+)
+
+const (
+	day = 24 * time.Hour
+	// With minPartitions in the retention, rows outlive it by a tenth at most when whole partitions are dropped.
+	minPartitions = 10
+	// maxPerWindow keeps a read from opening so many partitions that planning outweighs the pruning.
+	maxPerWindow = 32
+)
+
+var periods = map[templates.Period]struct {
+	length time.Duration
+	// ahead is enough partitions to outlast a scheduler that has stopped for a while.
+	ahead int
+}{
+	templates.Day: {day, 14}, templates.Week: {7 * day, 8}, templates.Month: {30 * day, 3},
+	templates.Quarter: {91 * day, 2}, templates.Year: {365 * day, 1},
+}
+
+// period is the longest that divides the retention finely enough, or longer where the reads need that.
+func (s *series) period() templates.Period {
+	retention := s.retention()
+	chosen := templates.Day
+	for _, period := range templates.Periods[1:] {
+		length := periods[period].length.Seconds()
+		fine := retention >= minPartitions*length || retention == 0 && length <= periods[templates.Month].length.Seconds()
+		crowded := s.widestWindow > maxPerWindow*periods[chosen].length.Seconds() && (retention == 0 || retention >= 3*length)
+		if fine || crowded {
+			chosen = period
+		}
+	}
+	return chosen
+}
+
+// retention is the shortest age that a purge states, in seconds, or 0.
+func (s *series) retention() (seconds float64) {
+	for _, purge := range s.purges {
+		if purge.AgeSeconds > 0 && (seconds == 0 || purge.AgeSeconds < seconds) {
+			seconds = purge.AgeSeconds
+		}
+	}
+	return seconds
+}
+
+// schedule applies the settings to a period that the workload or the partitions suggest.
+func (s *series) schedule(in *pattern.Input, suggested templates.Period) (period templates.Period, ahead int) {
+	settings, _ := in.Settings.Partitions.For(s.table.Name)
+	period = cmp.Or(settings.Interval, suggested)
+	return period, cmp.Or(int(settings.Ahead), periods[period].ahead)
+}
+
+var boundDate = regexp.MustCompile(`^'(\d{4}-\d\d-\d\d)`)
+
+// dateOf reads a bound to the day; the zero time stands for one that is no constant date.
+func dateOf(bound []string) (date time.Time) {
+	if match := boundDate.FindStringSubmatch(bound[0]); match != nil {
+		date, _ = time.Parse(time.DateOnly, match[1])
+	}
+	return date
+}
+
+// newestPartition returns the partition with the last bound, and false if some bound has no known end.
+func newestPartition(table *schema.Table) (newest *schema.Table, known bool) {
+	for _, partition := range table.Partitions {
+		if partition.Bound.Default {
+			continue
+		}
+		end := dateOf(partition.Bound.To)
+		if end.IsZero() {
+			return nil, false
+		}
+		if newest == nil || end.After(dateOf(newest.Bound.To)) {
+			newest = partition
+		}
+	}
+	return newest, true
+}
+
+// nearestPeriod is the period that a partition's span comes closest to.
+func nearestPeriod(bound *schema.Bound) templates.Period {
+	span := max(dateOf(bound.To).Sub(dateOf(bound.From)), day)
+	distance := func(period templates.Period) float64 {
+		return math.Abs(math.Log(span.Hours() / periods[period].length.Hours()))
+	}
+	return slices.MinFunc(templates.Periods, func(a, b templates.Period) int { return cmp.Compare(distance(a), distance(b)) })
+}

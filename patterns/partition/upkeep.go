@@ -1,0 +1,182 @@
+package partition
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"schemagen/analyzer/partitioning"
+	"schemagen/analyzer/quote"
+	"schemagen/analyzer/schema"
+	"schemagen/patterns/pattern"
+	"schemagen/templates"
+)
+
+// maxNotice is the earliest that a table counts as running out of partitions.
+const maxNotice = 90 * day
+
+// upkeep gives a table that is partitioned by time the functions that it lacks.
+func upkeep(in *pattern.Input, use *usage) []pattern.Finding {
+	key := use.table.PartitionKey
+	column := use.table.Column(key.Keys[0].Column)
+	if key.Strategy != "range" || len(key.Keys) > 1 || !partitioning.IsTime(column) {
+		return nil
+	}
+	s := use.by(column)
+	var findings []pattern.Finding
+	if finding, ok := s.makeAhead(in); ok {
+		findings = append(findings, finding)
+	}
+	if len(s.purges) > 0 {
+		findings = append(findings, s.dropExpired(in))
+	}
+	return findings
+}
+
+func (s *series) makeAhead(in *pattern.Input) (pattern.Finding, bool) {
+	newest, known := newestPartition(s.table)
+	needing := slices.Concat(served(s.inserters), s.purging(), served(s.windows))
+	if !known || len(needing) == 0 || isSupplied(in.Catalog, s.table) {
+		return pattern.Finding{}, false
+	}
+	suggested, state := s.period(), "it has none for any range of "+s.column.Name
+	if newest != nil {
+		state = "it has none from " + dateOf(newest.Bound.To).Format(time.DateOnly) + " on"
+		if !dateOf(newest.Bound.From).IsZero() {
+			suggested = nearestPeriod(newest.Bound)
+		}
+	}
+	period, ahead := s.schedule(in, suggested)
+	if newest != nil && dateOf(newest.Bound.To).After(in.Now.Add(min(time.Duration(ahead)*periods[period].length, maxNotice))) {
+		return pattern.Finding{}, false
+	}
+
+	finding := pattern.Finding{
+		Table: s.table.Name, Subject: "make", Benefit: s.benefit(in), Queries: needing,
+		Reason: "A row that no partition takes is refused, or piles up in the default partition, which is never pruned or dropped.",
+	}
+	if found := s.supplyObstacles(in, newest); len(found) > 0 {
+		finding.Message = fmt.Sprintf("Make partitions of %s yourself: %s, and %s", s.table.Name, state, strings.Join(found, "; "))
+		return finding, true
+	}
+	change := templates.MakePartitions{Partitioned: s.describe(in, period), Ahead: ahead}
+	switch fallback := defaultPartition(s.table); {
+	case fallback != nil:
+		change.Default = fallback.Name
+	case in.Yugabyte:
+		change.Default = schema.Name{}
+	default:
+		change.NewDefault = true
+	}
+	if in.Yugabyte {
+		change.OptsOutOfColocation = in.Catalog.Colocated && !s.table.Colocated
+		if newest != nil && newest.PrimaryKey() != nil && s.table.PrimaryKey() == nil {
+			key := templates.ExistingIndex{Index: newest.PrimaryKey().Index, Yugabyte: true}.Spec()
+			change.Key = &key
+		}
+	}
+	finding.Title = "make partitions of " + s.table.Name.Name
+	finding.Message = fmt.Sprintf("Make partitions of %s ahead, by %s: %s", s.table.Name, period, state)
+	finding.Cost = makeCost(change.Partitioned)
+	finding.Changes = []templates.Change{change}
+	return finding, true
+}
+
+func defaultPartition(table *schema.Table) *schema.Table {
+	for _, partition := range table.Partitions {
+		if partition.Bound.Default {
+			return partition
+		}
+	}
+	return nil
+}
+
+// supplyObstacles says why a partition made from the parent alone would not be like the present ones.
+func (s *series) supplyObstacles(in *pattern.Input, newest *schema.Table) clauses {
+	found := clauses(doubts(s.table))
+	for _, p := range publications(in.Catalog, s.table) {
+		found.add(!publishesViaRoot(p), "subscribers of %s need each partition made for them too", p.Name)
+	}
+	for _, partition := range []*schema.Table{newest, defaultPartition(s.table)} {
+		if partition == nil {
+			continue
+		}
+		found.add(partition.PartitionKey != nil || partition.Kind != schema.PlainTable, "%s is no plain table", partition.Name)
+		if own := ownParts(in, partition); partition == newest && len(own) > 0 {
+			found.add(true, "%s has %s, which its parent does not pass on", partition.Name, strings.Join(own, ", "))
+		}
+	}
+	return found
+}
+
+func ownParts(in *pattern.Input, partition *schema.Table) (parts clauses) {
+	for _, index := range partition.Indexes {
+		copied := in.Yugabyte && index.Constraint != nil && index.Constraint.Kind == schema.PrimaryKey
+		parts.add(index.Parent == nil && !copied, "index %s", index.Name)
+	}
+	for _, constraint := range partition.Constraints {
+		parts.add(constraint.Kind == schema.ForeignKey && constraint.Parent == nil, "foreign key %s", constraint.Name)
+	}
+	for _, trigger := range userTriggers(in.Catalog, partition) {
+		parts.add(true, "trigger %s", trigger.Name)
+	}
+	return parts
+}
+
+var (
+	makesPartitions = regexp.MustCompile(`(?i)\b(partition\s+of|attach\s+partition)\b`)
+	dropsPartitions = regexp.MustCompile(`(?is)relpartbound.*\bdrop\s+table\b`)
+)
+
+// isSupplied reports whether something makes partitions at run time, which the files then do not show:
+// pg_partman, a function for this table, or one that is given a table.
+func isSupplied(catalog *schema.Catalog, table *schema.Table) bool {
+	takesTable := func(argument schema.Type) bool {
+		return slices.Contains([]string{"text", "varchar", "name", "regclass"}, argument.Base)
+	}
+	return table.RuntimePartitions || catalog.Extension("pg_partman") != nil || slices.ContainsFunc(catalog.Functions, func(function *schema.Function) bool {
+		return makesPartitions.MatchString(function.Body) && (names(function, table) || slices.ContainsFunc(function.Arguments, takesTable))
+	})
+}
+
+// names reports whether a function's body has the table's whole name, and not that of a namesake in another schema.
+func names(function *schema.Function, table *schema.Table) bool {
+	name := `(?i)(?:^|[^\w.])(?:` + regexp.QuoteMeta(table.Name.SQL()) + `|` + regexp.QuoteMeta(quote.Ident(table.Name.Name)) + `)(?:\W|$)`
+	return regexp.MustCompile(name).MatchString(function.Body)
+}
+
+func (s *series) dropExpired(in *pattern.Input) pattern.Finding {
+	layout := s.describe(in, "")
+	finding := pattern.Finding{Table: s.table.Name, Subject: "drop", Reason: dropsAreQuick, Benefit: s.benefit(in)}
+	found := slices.Concat(clauses(doubts(s.table)), deleteTriggers(in.Catalog, s.table))
+	for _, key := range s.table.ReferencedBy() {
+		found.add(true, "foreign key %s on %s points at the table", key.Name, key.Table.Name)
+	}
+	if len(found) > 0 {
+		finding.Message = fmt.Sprintf("Cannot purge %s by dropping partitions: %s", s.table.Name, strings.Join(found, "; "))
+		finding.Queries = s.purging()
+		return finding
+	}
+	if existing := dropFunction(in.Catalog, s.table); existing != nil {
+		layout.Drop = existing.Name
+	} else {
+		finding.Title = "drop partitions of " + s.table.Name.Name
+		finding.Changes = []templates.Change{templates.DropPartitions{Partitioned: layout}}
+	}
+	finding.Message = fmt.Sprintf("Purge %s by dropping partitions, with %s", s.table.Name, layout.Drop.Name)
+	finding.Cost = dropCost(in, s.table, layout)
+	finding.Queries = s.rewrites(layout)
+	return finding
+}
+
+// dropFunction finds the function of an earlier run, by what it takes and does.
+func dropFunction(catalog *schema.Catalog, table *schema.Table) *schema.Function {
+	for _, function := range catalog.Functions {
+		if dropsPartitions.MatchString(function.Body) && strings.Contains(function.Body, "<= older_than") && strings.Contains(function.Body, quote.Regclass(table.Name.SQL())) {
+			return function
+		}
+	}
+	return nil
+}

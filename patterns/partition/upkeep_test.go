@@ -1,0 +1,117 @@
+package partition_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"schemagen/internal/config"
+	"schemagen/internal/pgtest"
+)
+
+const partitionNames = "SELECT inhrelid::regclass::text FROM pg_inherits WHERE inhparent = 'readings'::regclass ORDER BY 1"
+
+// series has partitions for January to March 2020, and rows in and around them.
+func series(columnType string) string {
+	sql := "CREATE TABLE readings (truck_id int, ts " + columnType + ", milage int) PARTITION BY RANGE (ts);" +
+		"CREATE TABLE rest PARTITION OF readings DEFAULT;"
+	for month := 1; month <= 3; month++ {
+		sql += fmt.Sprintf("CREATE TABLE m%d PARTITION OF readings FOR VALUES FROM ('2020-%02[1]d-01 00:00+00') TO ('2020-%02d-01 00:00+00');", month, month+1)
+	}
+	return sql
+}
+
+func fill(db *pgtest.DB) {
+	db.MustExec("INSERT INTO readings SELECT 1, at FROM generate_series(timestamptz '2019-12-20 00:00+00', '2020-04-10', '6 hours') at UNION ALL SELECT 1, NULL")
+}
+
+func TestRewriteLeavesTheSameRows(t *testing.T) {
+	filters := map[string]string{
+		"ts < $1": "('2020-03-01 00:00+00')", "ts <= $1": "('2020-02-10 06:00+00')", "$1 >= r.ts": "('2020-02-29 23:59:59.999999+00')",
+		"ts < '2020-02-10 12:00'": "", "ts <= date '2020-03-01'": "", "ts < $1::timestamptz - $2::interval": "('2020-03-15 03:00+00', '1 month')",
+		"ts < now() - interval '1 day'": "", "ts < $1::date": "(NULL)",
+	}
+	for _, columnType := range []string{"timestamptz", "timestamp", "date"} {
+		var workload string
+		for filter := range filters {
+			workload += "DELETE FROM readings r WHERE " + filter + ";\n"
+		}
+		p := project{schema: series(columnType), workload: workload}
+		db, steps := p.load(t)
+		fill(db)
+		db.MustUp(steps)
+		db.MustExec("SET TimeZone = 'America/Los_Angeles'")
+		findings := p.plan(t).Findings
+		for _, query := range findings[len(findings)-1].Queries {
+			_, filter, _ := strings.Cut(query.Analysis.Text, "WHERE ")
+			after := func(sql string) []string {
+				db.MustExec("BEGIN; PREPARE purge AS " + sql)
+				defer db.MustExec("ROLLBACK; DEALLOCATE purge")
+				expect(t, db, "EXECUTE purge "+filters[filter], "")
+				return db.MustRows(`SELECT count(*)::text, min(ts)::text FROM readings
+					UNION ALL SELECT parameter_types::text, '' FROM pg_prepared_statements WHERE name = 'purge'`)
+			}
+			same(t, columnType+": "+query.RewriteSQL, after(query.Analysis.Text), after(query.RewriteSQL))
+		}
+	}
+}
+
+func TestDropsOnlyWhereADeleteWouldDoNoMore(t *testing.T) {
+	db, steps := project{schema: series("timestamptz"), workload: purge}.load(t)
+	fill(db)
+	db.MustUp(steps)
+	for setup, left := range map[string]string{
+		"SELECT": "m2 m3 rest",
+		"GRANT SELECT, DELETE ON readings TO part_app; SET LOCAL ROLE part_app":                          "m1 m2 m3 rest",
+		trigger("AFTER DELETE", "PERFORM 1"):                                                             "m1 m2 m3 rest",
+		"CREATE UNIQUE INDEX ON readings (ts); CREATE TABLE c (ts timestamptz REFERENCES readings (ts))": "m1 m2 m3 rest",
+	} {
+		db.MustExec("BEGIN; SET LOCAL TimeZone = 'UTC';" + setup)
+		db.MustExec("SELECT FROM readings_drop_partitions('2020-02-10', keep_partial => true)")
+		expect(t, db, "SELECT min(ts) FROM readings", "2020-02-01 00:00:00+00")
+		expect(t, db, partitionNames, left)
+		db.MustExec("ROLLBACK")
+	}
+}
+
+func TestMakesPartitionsAroundThoseThatExist(t *testing.T) {
+	schema := strings.Replace(series("timestamptz"), "2020-04-01 00:00+00", "2020-04-01 00:00-04", 1)
+	db, steps := project{schema: schema, workload: window}.load(t)
+	fill(db)
+	db.MustUp(steps)
+	expect(t, db, partitionNames, "m1 m2 m3 rest")
+
+	before := db.MustRows("SELECT * FROM readings ORDER BY ts")
+	db.MustExec("BEGIN; SET LOCAL TimeZone = 'Pacific/Auckland'")
+	made := db.MustRows("SELECT readings_make_partitions(2)")
+	expect(t, db, "SHOW lock_timeout", "0")
+	db.MustExec("COMMIT")
+	same(t, "partitions for waiting rows", []string{"public.readings_p20191201", "public.readings_p20200401_0400"}, made[:2])
+	same(t, "partitions from now on", 3, len(made[2:]))
+	same(t, "rows", before, db.MustRows("SELECT * FROM readings ORDER BY ts"))
+	expect(t, db, "SELECT count(*) FROM rest", "1")
+	expect(t, db, "SELECT readings_make_partitions(2)", "")
+
+	db.MustDown(steps)
+	expect(t, db, partitionNames, "m1 m2 m3 readings_p20191201 readings_p20200401_0400 rest")
+}
+
+func TestUpkeepIsUndone(t *testing.T) {
+	db, steps := project{schema: monthly, workload: purge + window}.load(t)
+	before := db.MustDump()
+	db.MustUp(steps)
+	db.MustExec("INSERT INTO readings VALUES (1, now()), (1, '2999-01-01')")
+	expect(t, db, "SELECT count(*) FROM readings_default", "1")
+	db.MustExec("DELETE FROM readings")
+	db.MustDown(steps)
+	same(t, "dump", before, db.MustDump())
+}
+
+// No YugabyteDB server is at hand, so its functions run on PostgreSQL, where they use no YSQL.
+func TestYugabyteUpkeepLogic(t *testing.T) {
+	db, steps := project{schema: monthly, workload: purge + window, cfg: config.Config{Dialect: "yugabyte"}}.load(t)
+	db.MustUp(steps)
+	db.MustExec("INSERT INTO readings VALUES (1, '2026-01-10'), (1, now() + interval '2 months')")
+	expect(t, db, "SELECT readings_drop_partitions('2026-02-10')", "readings_jan")
+	expect(t, db, "SELECT count(*) FROM readings", "1")
+}
