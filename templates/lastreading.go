@@ -20,6 +20,8 @@ type LastReading struct {
 	Entity []string
 	// Time is the column by which a row is the latest.
 	Time string
+	// TimeType is its base type, which unlike a domain always allows null.
+	TimeType string
 	// Columns are those that the view shows, in table order.
 	Columns []LastReadingColumn
 	// Nullable lists the entity and time columns that may be null.
@@ -28,8 +30,6 @@ type LastReading struct {
 	Tie string
 	// NullsLast is set where the table's index sorts null times as the oldest.
 	NullsLast bool
-	// PartitionType is the time's base type where the table is partitioned by time.
-	PartitionType string
 	// TimeIndex names the index on the stored rows' time, if the workload needs one.
 	TimeIndex string
 	// Unlogged keeps the new tables out of the write-ahead log, and so out of publications.
@@ -102,6 +102,11 @@ func (LastReading) Of(alias string, columns []string) string {
 		qualified[i] = alias + "." + quote.Ident(column)
 	}
 	return strings.Join(qualified, ", ")
+}
+
+// MarkOf lists the entity and the time under an alias.
+func (l LastReading) MarkOf(alias string) string {
+	return l.Of(alias, append(slices.Clone(l.Entity), l.Time))
 }
 
 // EntityOf is the entity under an alias as one value, to compare.

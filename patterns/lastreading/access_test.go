@@ -43,7 +43,7 @@ func TestRolesSeeNoMoreThanBefore(t *testing.T) {
 			t.Errorf("%s may use %v", role, open)
 		}
 		db.MustExec(named("SET ROLE " + role))
-		if _, err := db.Conn.Exec(t.Context(), `SELECT readings_latest_probe(ARRAY[ROW(1, NULL)]::readings_latest_marks[])`); err == nil {
+		if _, err := db.Conn.Exec(t.Context(), `SELECT readings_latest_probe(ARRAY[ROW(1, NULL, NULL)]::readings_latest_marks[])`); err == nil {
 			t.Errorf("%s can probe the table", role)
 		}
 	}

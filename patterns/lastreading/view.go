@@ -43,7 +43,7 @@ func (s *series) build(in *pattern.Input, names namer, reads []latest.Read) patt
 
 func (s *series) describe(in *pattern.Input, reads []latest.Read) templates.LastReading {
 	change := templates.LastReading{
-		Table: s.table.Name, Comment: s.comment(), Entity: s.entity, Time: s.time,
+		Table: s.table.Name, Comment: s.comment(), Entity: s.entity, Time: s.time, TimeType: s.table.Column(s.time).Type.Base,
 		Nullable: latest.Nullable(s.table, s.key()...),
 		Unlogged: !in.Yugabyte && (s.table.Unlogged || publishesNewTables(in.Catalog, s.table.Name.Schema)),
 		Yugabyte: in.Yugabyte, Colocated: in.Catalog.Colocated,
@@ -55,9 +55,6 @@ func (s *series) describe(in *pattern.Input, reads []latest.Read) templates.Last
 	}
 	if !latest.Unique(s.table, s.key()...) {
 		change.Tie = templates.FreeName(func(name string) bool { return s.table.Column(name) != nil }, "tie")
-	}
-	if key := s.table.PartitionKey; key != nil && key.Strategy == "range" && key.Keys[0].Column == s.time {
-		change.PartitionType = s.table.Column(s.time).Type.Base
 	}
 	if index := s.probeIndex(in.Yugabyte); index != nil {
 		change.Entity = keyColumns(index.Keys[:len(s.entity)])
