@@ -51,14 +51,15 @@ func (m *model) reads(ctx context.Context, table *tabwriter.Writer) error {
 	return nil
 }
 
-// againstLateral returns the median times of a rewrite and of the indexed LATERAL query, each with warm caches.
+// againstLateral returns the median times of a rewrite and of the indexed LATERAL query.
+// Each runs twice in turn, and the first run only warms the caches.
 func (m *model) againstLateral(ctx context.Context, rewrite string) ([]float64, error) {
-	ours, err := race(31, m.fetch(ctx, rewrite))
+	ours, theirs := m.fetch(ctx, rewrite), m.fetch(ctx, m.queries[lateral].Analysis.SQL)
+	ms, err := race(7, ours, ours, theirs, theirs)
 	if err != nil {
 		return nil, err
 	}
-	theirs, err := race(7, m.fetch(ctx, m.queries[lateral].Analysis.SQL))
-	return append(ours, theirs...), err
+	return []float64{ms[1], ms[3]}, nil
 }
 
 // readsAfterIngest reads with no write, vacuum or pause after each burst. The backlog varies, so there are several.
