@@ -8,6 +8,8 @@ import (
 	"cmp"
 	"slices"
 
+	pg "github.com/pganalyze/pg_query_go/v5"
+
 	"schemagen/analyzer/access"
 	"schemagen/analyzer/schema"
 )
@@ -26,6 +28,8 @@ type Read struct {
 	// ByTime is set where the query filters or sorts entities by their latest time.
 	ByTime bool
 
+	// tree is the query's, or a copy with a view's definition in it.
+	tree    *pg.Node
 	matches []match
 }
 
@@ -46,11 +50,22 @@ var spellings = []func(use) *match{
 }
 
 // Find returns what a query needs of each table's latest rows.
-func Find(query *access.Query) []Read {
+func Find(catalog *schema.Catalog, query *access.Query) []Read {
 	if !mayReadLatest(query) {
 		return nil
 	}
 	s := newStatement(query)
+	reads := s.find()
+	if len(reads) == 0 {
+		reads = s.throughViews(catalog)
+	}
+	for i := range reads {
+		reads[i].Query = query
+	}
+	return reads
+}
+
+func (s *statement) find() []Read {
 	var matches []match
 	claimed := map[*access.Access]bool{}
 	for _, spelling := range spellings {
@@ -99,7 +114,7 @@ func (s *statement) reads(matches []match) []Read {
 		case i >= 0:
 			reads[i].matches = append(reads[i].matches, m)
 		case m.time != "":
-			reads = append(reads, Read{Query: s.query, Table: table, Entity: entity, Time: m.time, matches: []match{m}})
+			reads = append(reads, Read{Table: table, Entity: entity, Time: m.time, tree: s.query.Node, matches: []match{m}})
 		}
 	}
 	for i := range reads {

@@ -58,7 +58,7 @@ func gather(in *pattern.Input) []*series {
 		if query.Ignores(id) {
 			continue
 		}
-		for _, read := range latest.Find(query) {
+		for _, read := range latest.Find(in.Catalog, query) {
 			i := slices.IndexFunc(byTable[read.Table], func(s *series) bool { return s.time == read.Time && slices.Equal(s.entity, read.Entity) })
 			if i < 0 {
 				s := &series{table: read.Table, entity: read.Entity, time: read.Time}

@@ -93,6 +93,21 @@ func TestLatestRowByItsID(t *testing.T) {
 	throughChanges(t, db, p, `DELETE FROM readings WHERE id % 3 = 0`)
 }
 
+func TestQueriesThroughAView(t *testing.T) {
+	const views = `
+		CREATE VIEW newest AS SELECT DISTINCT ON (truck_id) * FROM readings ORDER BY truck_id, ts DESC, id;
+		CREATE VIEW ranked (truck, at, place) AS SELECT truck_id, ts, row_number() OVER (PARTITION BY truck_id ORDER BY ts DESC) FROM readings;`
+	db, p := migrated(t, tied+views, someReadings+someTies, `
+		SELECT t.name, n.* FROM newest n JOIN trucks t ON t.id = n.truck_id;
+		SELECT * FROM ranked WHERE place = 1;`)
+	throughChanges(t, db, p, `DELETE FROM readings WHERE id % 3 = 0`)
+
+	// The view's readers could not run a rewrite that goes around it.
+	if p := plan(t, tied+views+`GRANT SELECT ON newest TO analyst;`, `SELECT * FROM newest; SELECT * FROM ranked`); len(p.Findings) > 0 {
+		t.Errorf("got %+v", p.Findings)
+	}
+}
+
 func TestCompositeEntities(t *testing.T) {
 	const workload = `
 		SELECT DISTINCT ON (site, sensor) site, sensor, at, value FROM samples ORDER BY site, sensor, at DESC, value;
