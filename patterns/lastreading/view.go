@@ -35,6 +35,9 @@ func (s *series) build(in *pattern.Input, names namer, reads []latest.Read) patt
 	case in.Yugabyte:
 		finding.Hazards = []pattern.Hazard{pattern.WriteConflicts}
 		finding.Cost = fmt.Sprintf(yugabyteCost, change.Object("rebuild")+"()")
+		if change.TimeIndex != "" && !change.Colocated {
+			finding.Cost += " The index on the latest time is range-sharded, so one tablet takes all its writes."
+		}
 	case change.Unlogged:
 		finding.Cost += " The new tables are unlogged, as the table is or so that no publication takes them in. A standby cannot read the view."
 	}
