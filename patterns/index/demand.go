@@ -65,7 +65,7 @@ func (step joinStep) variants() []*scan {
 			scans = append(scans, step.armScans(i)...)
 		}
 	}
-	if slices.ContainsFunc(s.filters, func(f filter) bool { return !f.coarse }) {
+	if slices.ContainsFunc(s.filters, func(f filter) bool { return !f.coarse || f.Test == access.Or }) {
 		return scans
 	}
 	for _, c := range a.Conditions {

@@ -39,8 +39,14 @@ func randomWorkload(random *rand.Rand, table string, queries int) string {
 func TestRandomWorkloadsSettle(t *testing.T) {
 	for seed := range uint64(300) {
 		random := rand.New(rand.NewPCG(seed, 1))
-		c := indexCase{schema: readings + `CREATE INDEX ON readings (device_id);`, workload: randomWorkload(random, "readings", 1+random.IntN(14))}
-		c.checkSettles(t, c.plan(t))
+		c := indexCase{schema: readings + `CREATE INDEX old ON readings (device_id);`, workload: randomWorkload(random, "readings", 1+random.IntN(14))}
+		plan := c.plan(t)
+		c.checkSettles(t, plan)
+		for _, step := range concurrentSteps(plan) {
+			if strings.HasPrefix(step, "DROP") && step != "DROP old" {
+				t.Errorf("seed %d: the plan drops an index that it builds: %s", seed, step)
+			}
+		}
 	}
 }
 
