@@ -125,7 +125,7 @@ const excessSQL = `
 // checkLeaks compares what each role can do with a new relation to what it could do with the source.
 func (r *rehearsal) checkLeaks(roles []string) {
 	for _, finding := range r.findings {
-		source := finding.TableName.SQL()
+		source := pgx.Identifier{finding.TableName.Schema, finding.TableName.Name}.Sanitize()
 		for _, object := range r.made[finding.ID] {
 			if object.Kind == "function" {
 				r.checkDefiner(object.Name)

@@ -145,14 +145,12 @@ func (r *rehearsal) apply() {
 		snapshot = must(measure.TakeSnapshot(r.Context(), r.new))(r.T)
 		r.made[finding.ID] = snapshot.Without(earlier)
 	}
-	check(r.T, r.after.Link(r.Context()))
 }
 
 func (r *rehearsal) undo() {
 	if len(r.findings) == 0 {
 		return
 	}
-	check(r.T, r.after.Unlink(r.Context()))
 	conn := r.connect(r.after)
 	defer conn.Close(r.Context())
 	for _, finding := range slices.Backward(r.findings) {

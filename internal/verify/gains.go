@@ -160,6 +160,8 @@ func (t *trial) judgeIndex(ctx context.Context, c *candidate, served []*pair, us
 	case len(gained) > 0:
 		t.record(ctx, c, gained)
 		c.decide(Proven, "")
+	case slices.ContainsFunc(served, func(p *pair) bool { return p.subject.underPolicy(c.TableName) }):
+		c.decide(NotChecked, "it may serve the conditions of row-level security, which the scratch login bypasses")
 	case len(used) > 0:
 		t.record(ctx, c, used)
 		c.decide(NoGain, "the planner uses it, but its queries do little more work without it")

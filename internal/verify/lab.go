@@ -82,6 +82,13 @@ func (s *Subject) Touches(table *schema.Table) bool {
 	})
 }
 
+// underPolicy reports whether row-level security adds a condition to the query's use of a table.
+func (s *Subject) underPolicy(table schema.Name) bool {
+	return slices.ContainsFunc(s.Accesses, func(use *access.Access) bool {
+		return use.Table.Name == table && slices.ContainsFunc(use.Conditions, func(c access.Condition) bool { return c.FromPolicy })
+	})
+}
+
 // OpenLab loads and fills a database for a plan. Close removes it.
 func OpenLab(ctx context.Context, server *pgserver.Server, cfg config.Config, plan *pipeline.Plan, options Options) (*Lab, error) {
 	options.Timeout = cmp.Or(options.Timeout, DefaultTimeout)

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/jackc/pgx/v5"
+
 	"schemagen/analyzer/access"
 	"schemagen/analyzer/quote"
 	"schemagen/analyzer/schema"
@@ -118,13 +120,13 @@ func (t *trial) measureAged(ctx context.Context, c *candidate) (err error) {
 	if err != nil {
 		return err
 	}
-	var key string
+	table, key := pgx.Identifier{c.TableName.Schema, c.TableName.Name}.Sanitize(), ""
 	err = conn.QueryRow(ctx, `SELECT attname FROM pg_partitioned_table JOIN pg_attribute ON attrelid = partrelid AND attnum = partattrs[0]
-		WHERE partrelid = $1::text::regclass`, c.TableName.SQL()).Scan(&key)
+		WHERE partrelid = $1::text::regclass`, table).Scan(&key)
 	_ = conn.Close(ctx)
 	for database, script := range map[*sandbox.Database]string{aged.before: ageRows, aged.after: ageRows + agePartitions} {
 		if err == nil {
-			err = runOnTable(ctx, database, script, c.TableName.SQL(), key)
+			err = runOnTable(ctx, database, script, table, key)
 		}
 	}
 	if err != nil {

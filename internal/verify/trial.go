@@ -69,9 +69,6 @@ func (t *trial) apply(ctx context.Context) error {
 			return err
 		}
 	}
-	if err := t.after.Link(ctx); err != nil {
-		return err
-	}
 	return t.analyze(ctx, t.after)
 }
 
@@ -258,9 +255,6 @@ func (t *trial) lost(err error) error {
 
 // undo runs the down steps, last first, and checks that each finding leaves the schema as it found it.
 func (t *trial) undo(ctx context.Context) error {
-	if err := t.after.Unlink(ctx); err != nil {
-		return err
-	}
 	conn, err := t.after.Session(ctx)
 	if err != nil {
 		return err

@@ -73,20 +73,12 @@ func (d *Database) addWrapper(ctx context.Context, create, wrapper, schema strin
 	return d.asAdmin(ctx, create+script+"GRANT USAGE ON FOREIGN DATA WRAPPER "+wrapper+" TO "+d.sandbox.login)
 }
 
-// Link does the operator's part: it gives each foreign server a user mapping.
-func (d *Database) Link(ctx context.Context) error {
+// link does the operator's part: it gives each foreign server a user mapping.
+func (d *Database) link(ctx context.Context) error {
 	if d.Remote == nil {
 		return nil
 	}
 	return d.asAdmin(ctx, "CALL schemagen_guard.link()")
-}
-
-// Unlink removes the mappings of dblink's servers, which an operator does before dropping them.
-func (d *Database) Unlink(ctx context.Context) error {
-	if d.Remote == nil {
-		return nil
-	}
-	return d.asAdmin(ctx, "CALL schemagen_guard.unlink()")
 }
 
 // mirrorForeignTables creates in the remote database a table for each foreign table.

@@ -55,7 +55,7 @@ func (s *Sandbox) Load(ctx context.Context, statements []source.Statement) (*Dat
 	if err := database.mirrorForeignTables(ctx, conn); err != nil {
 		return nil, err
 	}
-	return database, database.Link(ctx)
+	return database, database.link(ctx)
 }
 
 // leaveOut notes that something is missing from the scratch database.

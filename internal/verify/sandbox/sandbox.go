@@ -145,7 +145,7 @@ func (d *Database) Clone(ctx context.Context) (*Database, error) {
 		return nil, err
 	}
 	clone.Remote = d.Remote
-	return clone, clone.Link(ctx)
+	return clone, clone.link(ctx)
 }
 
 // asAdmin runs our own SQL, under a search path that holds nothing of the user's.

@@ -128,6 +128,9 @@ func (l *loader) exec(ctx context.Context, format string, arguments ...any) erro
 	return err
 }
 
+// regclass spells a name without the Unicode escapes that a regclass value cannot hold.
+func regclass(name schema.Name) string { return pgx.Identifier{name.Schema, name.Name}.Sanitize() }
+
 func columnList(columns []*column) string {
 	names := make([]string, len(columns))
 	for i, c := range columns {
@@ -220,7 +223,7 @@ const rulesSQL = `
 
 // rules returns the condition that staged rows must meet. A check that hardly any row meets is dropped.
 func (l *loader) rules(ctx context.Context) (string, error) {
-	rules, err := measure.Fetch(ctx, l.conn, rulesSQL, l.Name.SQL())
+	rules, err := measure.Fetch(ctx, l.conn, rulesSQL, regclass(l.Name))
 	if err != nil {
 		return "", err
 	}
@@ -252,7 +255,7 @@ func (l *loader) advanceSequences() string {
 	var script string
 	for _, c := range l.columns {
 		if c.Sequence != nil && c.family == numbers {
-			script += fmt.Sprintf("SELECT setval(%s, greatest(1, max(%s)::bigint)) FROM %s;", quote.Literal(c.Sequence.Name.SQL()), quote.Ident(c.Name), l.Name.SQL())
+			script += fmt.Sprintf("SELECT setval(%s, greatest(1, max(%s)::bigint)) FROM %s;", quote.Literal(regclass(c.Sequence.Name)), quote.Ident(c.Name), l.Name.SQL())
 		}
 	}
 	return script

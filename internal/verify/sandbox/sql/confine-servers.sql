@@ -37,13 +37,3 @@ BEGIN
     END LOOP;
     CALL schemagen_guard.repoint();
 END $$;
-
-CREATE OR REPLACE PROCEDURE schemagen_guard.unlink() LANGUAGE plpgsql AS $$
-DECLARE
-    server name;
-BEGIN
-    FOR server IN SELECT srvname FROM pg_foreign_server s JOIN pg_foreign_data_wrapper w ON w.oid = s.srvfdw
-                  WHERE w.fdwname = 'dblink_fdw' LOOP
-        EXECUTE format('DROP USER MAPPING IF EXISTS FOR :login SERVER %I', server);
-    END LOOP;
-END $$;
