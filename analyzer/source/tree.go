@@ -44,7 +44,11 @@ func (d *treeDecoder) message(message reflect.Value, l *layout) {
 		target := message.Field(f.index)
 		if f.choice != nil {
 			choice := reflect.New(f.choice)
-			target.Set(choice)
+			if node, ok := message.Addr().Interface().(*pg.Node); ok {
+				choose(&node.Node, choice.Interface())
+			} else {
+				target.Set(choice)
+			}
 			target = choice.Elem().Field(0)
 		}
 		d.value(target, f)
@@ -53,6 +57,9 @@ func (d *treeDecoder) message(message reflect.Value, l *layout) {
 		d.settle(message.Addr().Interface())
 	}
 }
+
+// choose sets a oneof, whose interface has no exported name. Reflection would check its methods each time.
+func choose[Oneof any](oneof *Oneof, choice any) { *oneof = choice.(Oneof) }
 
 func (d *treeDecoder) value(target reflect.Value, f *field) {
 	switch kind := target.Kind(); {
