@@ -20,9 +20,16 @@ type edit struct {
 }
 
 func newEditor(text string) *editor {
-	e := &editor{text: text, tokens: Tokens(text)}
-	e.partner = make([]int32, len(e.tokens))
-	var open []int32
+	e := &editor{}
+	e.load(text)
+	return e
+}
+
+// load starts on another text, in the same memory.
+func (e *editor) load(text string) {
+	e.text, e.tokens, e.edits = text, appendTokens(e.tokens[:0], text), e.edits[:0]
+	e.partner = slices.Grow(e.partner[:0], len(e.tokens))[:len(e.tokens)]
+	open := make([]int32, 0, 16)
 	for i, token := range e.tokens {
 		e.partner[i] = int32(i)
 		if token.Kind != Symbol {
@@ -37,7 +44,6 @@ func newEditor(text string) *editor {
 			e.partner[i], e.partner[last] = last, int32(i)
 		}
 	}
-	return e
 }
 
 // at returns an End token outside the statement.
@@ -169,12 +175,11 @@ func (e *editor) result() string {
 	return out.String()
 }
 
-// applied returns an editor of the result.
-func (e *editor) applied() *editor {
-	if len(e.edits) == 0 {
-		return e
+// apply goes on with the result as the text.
+func (e *editor) apply() {
+	if len(e.edits) > 0 {
+		e.load(e.result())
 	}
-	return newEditor(e.result())
 }
 
 // moved returns where token i starts in the result.

@@ -42,6 +42,8 @@ func read(files []File, queries bool) []Statement {
 	return statements
 }
 
+var editors = sync.Pool{New: func() any { return &editor{} }}
+
 func (s *Statement) parse(query bool) {
 	s.SQL, s.Runnable = s.Text, s.Text
 	if s.Err != nil {
@@ -56,15 +58,17 @@ func (s *Statement) parse(query bool) {
 	if s.Err = checkSize(s.Text); s.Err != nil {
 		return
 	}
-	e := newEditor(s.Text)
+	e := editors.Get().(*editor)
+	defer editors.Put(e)
+	e.load(s.Text)
 	if s.Err = checkDepth(e.tokens); s.Err != nil {
 		return
 	}
 	if query {
 		s.spelling = numberPlaceholders(e)
-		e = e.applied()
+		e.apply()
 		castParameters(e)
-		e = e.applied()
+		e.apply()
 	}
 	s.Runnable = e.text
 	l := lift(e)

@@ -2,8 +2,10 @@ package source
 
 import (
 	"reflect"
+	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	pg "github.com/pganalyze/pg_query_go/v5"
 )
@@ -16,7 +18,9 @@ func parseTree(sql string) (*pg.ParseResult, error) {
 		return nil, err
 	}
 	tree := &pg.ParseResult{}
-	d := treeDecoder{rest: text, sql: sql}
+	names := sharedNames.Get().(map[string]*pg.Node)
+	defer sharedNames.Put(names)
+	d := treeDecoder{rest: text, sql: sql, names: names}
 	if d.message(reflect.ValueOf(tree).Elem(), resultLayout()); d.unsure {
 		return pg.Parse(sql)
 	}
@@ -27,6 +31,7 @@ func parseTree(sql string) (*pg.ParseResult, error) {
 type treeDecoder struct {
 	rest, sql string
 	unsure    bool
+	names     map[string]*pg.Node
 	// untold is an integer that the JSON left out, as it does with 0 and all below.
 	untold *pg.Integer
 }
@@ -63,19 +68,20 @@ func choose[Oneof any](oneof *Oneof, choice any) { *oneof = choice.(Oneof) }
 
 func (d *treeDecoder) value(target reflect.Value, f *field) {
 	switch kind := target.Kind(); {
+	case kind == reflect.Pointer && strings.HasPrefix(d.rest, nameStart):
+		*target.Addr().Interface().(**pg.Node) = d.name()
 	case kind == reflect.Pointer && d.rest[0] == '{':
 		message := reflect.New(f.child.message)
 		target.Set(message)
 		d.message(message.Elem(), f.child)
 	case kind == reflect.Slice && f.child != nil:
-		for d.rest = d.rest[1:]; !d.unsure && d.more(']'); {
-			n := target.Len()
-			target.Grow(1)
-			target.SetLen(n + 1)
-			d.value(target.Index(n), f)
+		if nodes, ok := target.Addr().Interface().(*[]*pg.Node); ok {
+			decodeList(d, nodes, f)
+		} else {
+			decodeList(d, target.Addr().Interface().(*[]*pg.RawStmt), f)
 		}
 	case kind == reflect.String && d.rest[0] == '"':
-		target.SetString(d.text())
+		target.SetString(strings.Clone(d.text())) // A copy, so that the tree does not keep the JSON in memory.
 	case f.enum != nil:
 		target.SetInt(f.enum()[d.until('"', 1)])
 		d.rest = d.rest[1:]
@@ -88,6 +94,32 @@ func (d *treeDecoder) value(target reflect.Value, f *field) {
 	default:
 		d.unsure = true
 	}
+}
+
+func decodeList[Item any](d *treeDecoder, list *[]*Item, f *field) {
+	for d.rest = d.rest[1:]; !d.unsure && d.more(']'); {
+		*list = append(*list, nil)
+		d.value(reflect.ValueOf(&(*list)[len(*list)-1]).Elem(), f)
+	}
+	*list = slices.Clip(*list)
+}
+
+const nameStart = `{"String":{"sval":"`
+
+// sharedNames lets trees share their String nodes, which have no location and are a third of all nodes.
+var sharedNames = sync.Pool{New: func() any { return map[string]*pg.Node{} }}
+
+func (d *treeDecoder) name() *pg.Node {
+	d.rest = d.rest[len(nameStart)-1:]
+	text := d.text()
+	d.rest = d.rest[len("}}"):]
+	node := d.names[text]
+	if node == nil {
+		text = strings.Clone(text)
+		node = pg.MakeStrNode(text)
+		d.names[text] = node
+	}
+	return node
 }
 
 // settle finds the integers that the JSON left out, in the places where they are common.
@@ -143,7 +175,6 @@ func (d *treeDecoder) scalar() string {
 	return text
 }
 
-// text copies a string, so that the tree does not keep the JSON in memory.
 func (d *treeDecoder) text() string {
 	end, escaped := 1, false
 	for ; d.rest[end] != '"'; end++ {
@@ -154,7 +185,7 @@ func (d *treeDecoder) text() string {
 	quoted := d.rest[:end+1]
 	d.rest = d.rest[end+1:]
 	if !escaped {
-		return strings.Clone(quoted[1:end])
+		return quoted[1:end]
 	}
 	text, err := strconv.Unquote(quoted)
 	d.unsure = err != nil

@@ -12,7 +12,10 @@ var applications = []struct {
 	queries string
 }{
 	{"minder", []string{"database/migrations"}, "database/query"},
-	{"hatchet", []string{"sql/schema/v0.sql", "sql/schema/v1-core.sql", "sql/schema/v1-olap.sql"}, "pkg/repository/sqlcv1"},
+	{"hatchet", []string{
+		"sql/schema/v0.sql", "sql/schema/v1-core.sql", "sql/schema/v1-olap.sql", "sql/schema/pg-stubs.sql",
+		"pkg/repository/sqlcv1/concurrency-additional-tables.sql",
+	}, "pkg/repository/sqlcv1"},
 }
 
 // apps gives sqlc and schemagen the same files of each application.
