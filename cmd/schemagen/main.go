@@ -19,7 +19,7 @@ var version string
 var errFailed = errors.New("failed")
 
 func main() {
-	spareTheCollector()
+	paceCollector()
 	os.Exit(run(context.Background(), os.Args[1:], os.Stdout, os.Stderr))
 }
 

@@ -1,7 +1,18 @@
 package main
 
-// ballast is never touched, so it takes no real memory. The collector counts it as live, and so
-// does not run in a short plan, where its first cycles on a tiny heap would take a third of the time.
+import (
+	"os"
+	"runtime/debug"
+)
+
+// ballast is never touched, so it takes no real memory, but the collector counts it as live.
 var ballast []byte
 
-func spareTheCollector() { ballast = make([]byte, 48<<20) }
+// paceCollector lets the heap grow by 64 MB plus a quarter between collections. A short plan then
+// needs none, and a large one, whose trees all stay live, does not take twice their size.
+func paceCollector() {
+	if os.Getenv("GOGC") == "" && os.Getenv("GOMEMLIMIT") == "" {
+		debug.SetGCPercent(25)
+		ballast = make([]byte, 256<<20)
+	}
+}
