@@ -2,7 +2,6 @@
 package base
 
 import (
-	"fmt"
 	"maps"
 	"slices"
 
@@ -22,23 +21,41 @@ func Run(cfg config.Config, ref string) (*pipeline.Plan, error) {
 		return nil, err
 	}
 	defer remove()
-	before, err := pipeline.Run(past)
+	known, skipped, err := findingsAt(past, ref)
 	if err != nil {
 		// The base had no schema or no queries yet, so all is new. Any other fault shows in this run too.
 		return pipeline.Run(cfg)
 	}
-	dismissed := map[string]string{}
-	maps.Copy(dismissed, cfg.Dismiss)
-	for _, finding := range before.Findings {
-		dismissed[finding.ID] = fmt.Sprintf("already found at %s", ref)
-	}
-	cfg.Dismiss = dismissed
+	maps.Copy(known, cfg.Dismiss)
+	cfg.Dismiss = known
 	plan, err := pipeline.Run(cfg)
 	if err != nil {
 		return nil, err
 	}
-	plan.Skipped = newlySkipped(plan.Skipped, before.Skipped)
+	plan.Skipped = newlySkipped(plan.Skipped, skipped)
 	return plan, nil
+}
+
+// findingsAt returns the base's findings as dismissals. Leaving one out can uncover another that it
+// made needless, such as a foreign key's index, and that one is no newer; so it plans until none is left.
+func findingsAt(past config.Config, ref string) (map[string]string, []source.Skipped, error) {
+	in, err := pipeline.Load(past)
+	if err != nil {
+		return nil, nil, err
+	}
+	past.Dismiss = map[string]string{}
+	for {
+		plan, err := in.Plan(past)
+		if err != nil {
+			return nil, nil, err
+		}
+		for _, finding := range plan.Findings {
+			past.Dismiss[finding.ID] = "already found at " + ref
+		}
+		if !slices.ContainsFunc(plan.Findings, pipeline.Finding.Writable) {
+			return past.Dismiss, plan.Skipped, nil
+		}
+	}
 }
 
 // newlySkipped compares without line numbers, which move whenever a file is edited.

@@ -99,3 +99,16 @@ func TestABadRefIsAnErrorAndLeavesNothing(t *testing.T) {
 		t.Errorf("left %v", left)
 	}
 }
+
+func TestAnOldFindingUncoversNothingNew(t *testing.T) {
+	// The query's index would serve the foreign key too, so the base has no finding for that.
+	root := testkit.Folder(t, testkit.Files{
+		"schemagen.yaml": "schema: schema.sql\nworkload: q.sql",
+		"schema.sql":     "CREATE TABLE parent (id int PRIMARY KEY); CREATE TABLE child (parent_id int REFERENCES parent, note text);",
+		"q.sql":          "SELECT note FROM child WHERE parent_id = $1; DELETE FROM parent WHERE id = $1;",
+	})
+	testkit.Commit(t, root)
+	if got := introduced(t, root); got != "" {
+		t.Errorf("an unchanged tree introduces %q", got)
+	}
+}
