@@ -7,10 +7,12 @@ import (
 	"schemagen/patterns/lastreading"
 	"schemagen/patterns/partition"
 	"schemagen/patterns/pattern"
+	"schemagen/patterns/primarykey"
 )
 
 // All holds every pattern in the order of a run: keys and partitions, derived tables, then indexes.
 var All = []pattern.Pattern{
+	primarykey.Pattern,
 	partition.Pattern,
 	lastreading.Pattern,
 	bitmap.Pattern,

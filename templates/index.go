@@ -14,6 +14,8 @@ type Index struct {
 	// Predicate is SQL.
 	Predicate string
 	Yugabyte  bool
+	// Buckets is the number of values of a YugabyteDB bucket key, each of which gets a tablet.
+	Buckets int
 }
 
 // IndexKey is a column, or an expression in SQL.

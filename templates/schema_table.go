@@ -92,6 +92,15 @@ func (r Relation) Parameters() []schema.Option {
 	return options
 }
 
+// Loosened returns the columns that allow nulls though a parent's do not, which INHERIT would refuse.
+func (r Relation) Loosened() []*schema.Column {
+	return slices.DeleteFunc(slices.Clone(r.Table.Columns), func(column *schema.Column) bool {
+		return column.NotNull || !slices.ContainsFunc(r.Table.Inherits, func(parent *schema.Table) bool {
+			return parent.Column(column.Name) != nil && parent.Column(column.Name).NotNull
+		})
+	})
+}
+
 // HasDefault reports whether a column's default stands in this statement.
 func (r Relation) HasDefault(column *schema.Column) bool { return slices.Contains(r.Defaults, column) }
 

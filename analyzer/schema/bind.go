@@ -98,18 +98,16 @@ func (b *binder) walk(node *pg.Node, in *scope) {
 		case *pg.Node_SelectStmt:
 			b.query(n.SelectStmt, in)
 			return false
-		case *pg.Node_InsertStmt:
-			b.write(n.InsertStmt.Relation)
-		case *pg.Node_UpdateStmt:
-			b.write(n.UpdateStmt.Relation)
-		case *pg.Node_DeleteStmt:
-			b.write(n.DeleteStmt.Relation)
-		case *pg.Node_RangeVar:
-			b.write(n.RangeVar)
+		case *pg.Node_InsertStmt, *pg.Node_UpdateStmt, *pg.Node_DeleteStmt:
+			b.write(node, in)
+			return false
 		case *pg.Node_FuncCall:
 			b.call(n.FuncCall)
 		case *pg.Node_TypeCast:
 			b.cast(n.TypeCast)
+		case *pg.Node_AExpr:
+			b.comparedLabels(n.AExpr.Lexpr, n.AExpr.Rexpr, in)
+			b.comparedLabels(n.AExpr.Rexpr, n.AExpr.Lexpr, in)
 		}
 		return true
 	})
@@ -118,13 +116,6 @@ func (b *binder) walk(node *pg.Node, in *scope) {
 func (b *binder) walkAll(nodes []*pg.Node, in *scope) {
 	for _, node := range nodes {
 		b.walk(node, in)
-	}
-}
-
-// write binds a table that a rule or function body changes. Its columns stay as written.
-func (b *binder) write(relation *pg.RangeVar) {
-	if table := lookUp(b.replay, b.tables, relationName(relation)); table != nil {
-		b.relation(relation, table)
 	}
 }
 
@@ -157,6 +148,20 @@ func (b *binder) cast(cast *pg.TypeCast) {
 	resolved := b.typeName(cast.TypeName)
 	if label := cast.Arg.GetAConst().GetSval(); label != nil && resolved.Defined != nil {
 		resolved.Defined.labelUses = append(resolved.Defined.labelUses, label)
+	}
+}
+
+// comparedLabels notes the bare constants that are compared with a column of an enum.
+func (b *binder) comparedLabels(column, other *pg.Node, in *scope) {
+	if column.GetColumnRef() == nil {
+		return
+	}
+	if enum := b.typeOf(column, in).Defined; enum != nil {
+		for _, node := range append([]*pg.Node{other}, other.GetList().GetItems()...) {
+			if label := node.GetAConst().GetSval(); label != nil {
+				enum.labelUses = append(enum.labelUses, label)
+			}
+		}
 	}
 }
 
@@ -217,10 +222,15 @@ func (b *binder) useField(f *field, ref *pg.ColumnRef) {
 		return
 	}
 	target := b.target
+	f.used = true
 	f.column.usedBy(b.by, func() {
-		if f.aliased {
+		if f.item.wrapped {
+			f.item.wrap()
+		}
+		if f.aliased || f.item.wrapped {
 			return
 		}
+		f.name = f.column.Name
 		if target != nil {
 			target.Name = targetName(target)
 		}

@@ -1,7 +1,6 @@
 package schema
 
 import (
-	"cmp"
 	"slices"
 	"strconv"
 
@@ -26,14 +25,12 @@ func (b *binder) query(query *pg.SelectStmt, outer *scope) *fromItem {
 	if len(query.ValuesLists) > 0 {
 		return b.values(query.ValuesLists, in)
 	}
-	for _, node := range query.FromClause {
-		joined := b.from(node, in)
-		in.fields, in.open = append(in.fields, joined.fields...), in.open || joined.open
-	}
+	b.fromAll(query.FromClause, in)
 	outputs := b.targets(query, in)
 	b.walkAll([]*pg.Node{query.WhereClause, query.HavingClause, query.LimitCount, query.LimitOffset}, in)
 	b.walkAll(query.WindowClause, in)
 	b.walkAll(query.GroupClause, in)
+	b.noteGroupedKeys(query, in)
 	for _, node := range slices.Concat(query.SortClause, query.DistinctClause) {
 		if sort := node.GetSortBy(); sort != nil {
 			node = sort.Node
@@ -43,6 +40,41 @@ func (b *binder) query(query *pg.SelectStmt, outer *scope) *fromItem {
 		}
 	}
 	return outputs
+}
+
+// noteGroupedKeys finds the primary keys that a query groups by. One that lets it select
+// other columns of its table cannot be dropped.
+func (b *binder) noteGroupedKeys(query *pg.SelectStmt, in *scope) {
+	view, isView := b.by.(*Table)
+	if !isView || len(query.GroupClause) == 0 {
+		return
+	}
+	columnOf := func(node *pg.Node) *Column {
+		if n := int(node.GetAConst().GetIval().GetIval()); n > 0 && n <= len(query.TargetList) {
+			node = query.TargetList[n-1].GetResTarget().Val
+		}
+		name := dotted(node.GetColumnRef().GetFields())
+		if found, _ := in.resolve(name.Schema, name.Name); found != nil {
+			return found.column
+		}
+		return nil
+	}
+	grouped := mapped(query.GroupClause, columnOf)
+	for _, column := range grouped {
+		if column == nil || column.table.PrimaryKey() == nil {
+			continue
+		}
+		key := column.table.PrimaryKey()
+		if slices.ContainsFunc(key.Columns, func(name string) bool { return !slices.Contains(grouped, column.table.Column(name)) }) {
+			continue
+		}
+		key.groupedIn = append(key.groupedIn, use{by: view, epoch: view.epoch})
+		for _, target := range query.TargetList {
+			if other := columnOf(target.GetResTarget().Val); other != nil && other.table == column.table && !slices.Contains(grouped, other) {
+				key.usedBy(view, nil)
+			}
+		}
+	}
 }
 
 func (b *binder) with(with *pg.WithClause, in *scope) {
@@ -117,131 +149,4 @@ func expandStar(node *pg.Node, in *scope) (targets []*pg.Node, known bool) {
 		}
 		return pg.MakeResTargetNodeWithVal(pg.MakeColumnRefNode(parts, 0), 0)
 	}), true
-}
-
-// from binds one entry of a FROM clause, and returns the columns that it offers a star.
-func (b *binder) from(node *pg.Node, in *scope) *fromItem {
-	var item *fromItem
-	switch n := node.GetNode().(type) {
-	case *pg.Node_JoinExpr:
-		return b.join(n.JoinExpr, in)
-	case *pg.Node_RangeTableSample:
-		return b.from(n.RangeTableSample.Relation, in)
-	case *pg.Node_RangeVar:
-		item = b.fromRelation(n.RangeVar, in)
-	case *pg.Node_RangeSubselect:
-		sees := &scope{outer: in.outer, ctes: in.ctes}
-		if n.RangeSubselect.Lateral {
-			sees = in.lateral()
-		}
-		alias := n.RangeSubselect.Alias
-		item = derivedItem(alias.GetAliasname(), b.query(n.RangeSubselect.Subquery.GetSelectStmt(), sees), words(alias.GetColnames()))
-	case *pg.Node_RangeFunction:
-		item = b.fromFunction(n.RangeFunction, in.lateral())
-	default:
-		b.walk(node, in.lateral())
-		item = &fromItem{open: true}
-	}
-	in.items = append(in.items, item)
-	return item
-}
-
-// lateral is the scope as seen from inside the FROM clause that is being read.
-func (s *scope) lateral() *scope {
-	sees := &scope{outer: s.outer, ctes: s.ctes}
-	for _, item := range s.items {
-		sees.add(item)
-	}
-	return sees
-}
-
-func (b *binder) fromRelation(relation *pg.RangeVar, in *scope) *fromItem {
-	alias, names := cmp.Or(relation.Alias.GetAliasname(), relation.Relname), words(relation.Alias.GetColnames())
-	if cte := in.cte(relation.Relname); cte != nil && relation.Schemaname == "" {
-		return derivedItem(alias, cte, names)
-	}
-	table := lookUp(b.replay, b.tables, relationName(relation))
-	if table == nil {
-		return &fromItem{alias: alias, open: true}
-	}
-	b.relation(relation, table)
-	item := tableItem(table, alias)
-	item.nameFields(names)
-	pin := func() {
-		relation.Alias = &pg.Alias{Aliasname: alias}
-		for _, f := range item.fields {
-			if f.column != nil && !f.column.dropped {
-				name := f.column.Name
-				if f.aliased {
-					name = f.name
-				}
-				relation.Alias.Colnames = append(relation.Alias.Colnames, pg.MakeStrNode(name))
-			}
-		}
-	}
-	for _, f := range item.fields {
-		f.pin = pin
-	}
-	return item
-}
-
-func (b *binder) fromFunction(function *pg.RangeFunction, in *scope) *fromItem {
-	b.walkAll(function.Functions, in)
-	call := function.Functions[0].GetList().GetItems()[0]
-	item := &fromItem{alias: cmp.Or(function.Alias.GetAliasname(), outputName(call))}
-	for _, node := range function.Coldeflist {
-		column := node.GetColumnDef()
-		item.fields = append(item.fields, &field{name: column.Colname, typ: b.typeName(column.TypeName), item: item})
-	}
-	if len(item.fields) == 0 {
-		scalar := slices.Contains([]string{"generate_series", "generate_subscripts", "regexp_split_to_table"}, outputName(call))
-		if item.open = !scalar || len(function.Functions) > 1 || function.Ordinality; !item.open {
-			item.fields = []*field{{name: item.alias, typ: b.typeOf(call, in), item: item}}
-		}
-	}
-	item.nameFields(words(function.Alias.GetColnames()))
-	return item
-}
-
-func (b *binder) join(join *pg.JoinExpr, in *scope) *fromItem {
-	before := len(in.items)
-	left, right := b.from(join.Larg, in), b.from(join.Rarg, in)
-	joined := &fromItem{open: left.open || right.open}
-	shared := words(join.UsingClause)
-	for _, f := range left.fields {
-		if join.IsNatural && fieldNamed(right.fields, f.name) != nil {
-			shared = append(shared, f.name)
-		}
-	}
-	if join.IsNatural && !joined.open && len(shared) > 0 {
-		join.IsNatural, join.UsingClause = false, mapped(shared, pg.MakeStrNode)
-	}
-	for _, name := range shared {
-		joined.fields = append(joined.fields, b.mergedField(name, left, right))
-	}
-	for _, f := range slices.Concat(left.fields, right.fields) {
-		if !slices.Contains(shared, f.name) {
-			joined.fields = append(joined.fields, f)
-		}
-	}
-	b.walk(join.Quals, &scope{outer: in.outer, ctes: in.ctes, items: in.items, fields: joined.fields, open: joined.open})
-	if join.Alias != nil {
-		joined = derivedItem(join.Alias.Aliasname, joined, words(join.Alias.Colnames))
-		in.items = append(in.items[:before], joined)
-	}
-	return joined
-}
-
-func (b *binder) mergedField(name string, sides ...*fromItem) *field {
-	merged := &field{name: name}
-	for _, side := range slices.Backward(sides) {
-		if f := fieldNamed(side.fields, name); f != nil {
-			merged.typ = f.typ
-			if f.column != nil {
-				f.aliased = true
-				f.column.usedBy(b.by, f.pin)
-			}
-		}
-	}
-	return merged
 }

@@ -204,7 +204,7 @@ func (r *replay) renameColumn(table *Table, from, to string) {
 	if table.Column(to) != nil {
 		fail(duplicateColumn, "column %q of relation %q already exists", to, table.Name.String())
 	}
-	for _, member := range table.family() {
+	for _, member := range table.Family() {
 		if column := member.Column(from); column != nil {
 			r.touch(member)
 			column.Name = to

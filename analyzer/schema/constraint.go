@@ -23,6 +23,9 @@ func (c *Constraint) remove(r *replay) {
 	if c.Index != nil {
 		r.drop(c.Index)
 	}
+	if c.Kind == PrimaryKey {
+		c.Table.fitSplit(nil)
+	}
 	for _, child := range c.Table.children() {
 		for _, copied := range child.Constraints {
 			switch {

@@ -84,16 +84,24 @@ func compareWithServer(t *testing.T, db *pgtest.DB, statements []source.Statemen
 	if t.Failed() {
 		return
 	}
-	sql := printed(t, catalog)
-	expectSame(t, "the printed schema reads back differently", want, facts(replayed(t, parse(sql))))
+	sql, want := printed(t, catalog), valid(want)
+	expectSame(t, "the printed schema reads back differently", want, valid(facts(replayed(t, parse(sql)))))
 	copied := pgtest.Database(t)
 	for _, statement := range parse(sql) {
 		if _, err := copied.Conn.Exec(t.Context(), statement.Text); err != nil {
 			t.Fatalf("the printed schema does not load: %v\n%s", err, statement.Text)
 		}
 	}
-	expectSame(t, "the printed schema loads differently", want, ask(copied, factsQuery))
+	expectSame(t, "the printed schema loads differently", want, valid(ask(copied, factsQuery)))
 	expectSame(t, "the printed schema defines other things", ask(db, definitionsQuery), ask(copied, definitionsQuery))
+}
+
+// valid overlooks invalid indexes. One stays so after its last partition is gone, which no DDL can say.
+func valid(facts []string) []string {
+	for i := range facts {
+		facts[i] = strings.Replace(facts[i], " invalid", "", 1)
+	}
+	return slices.Sorted(slices.Values(facts))
 }
 
 // accepted runs statements and returns those that the server took.

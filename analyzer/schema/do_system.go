@@ -64,7 +64,7 @@ func (s *script) candidates(view systemView, alias string, outer *frame, conditi
 func (s *script) tablesHolding(name string) []*Table {
 	var tables []*Table
 	for _, schema := range append(s.Schemas(), &Schema{Name: temporarySchema}) {
-		full := Name{schema.Name, name}
+		full := Name{schema.Name, clip(name, maxNameBytes)}
 		if table := s.tables[full]; table != nil {
 			tables = append(tables, table)
 			tables = append(tables, table.parents()...)

@@ -114,11 +114,13 @@ func operate(operator string, a, b value) value {
 	if name, negated := strings.CutPrefix(operator, "!"); negated {
 		return operate(name, a, b).not()
 	}
+	// A literal that is compared with a name is cut to the length of one.
+	same := a.text == b.text || a.text == clip(b.text, maxNameBytes) || b.text == clip(a.text, maxNameBytes)
 	switch operator {
 	case "=":
-		return truth(a.text == b.text)
+		return truth(same)
 	case "<>":
-		return truth(a.text != b.text)
+		return truth(!same)
 	case "~~", "~~*", "~", "~*":
 		return matches(operator, a.text, b.text)
 	}

@@ -16,7 +16,7 @@ func (r *replay) skip(reason string, tables ...*Table) {
 	}
 	for _, table := range tables {
 		if table != nil {
-			for _, member := range table.family() {
+			for _, member := range table.Family() {
 				member.Doubts = including(member.Doubts, note)
 			}
 		}

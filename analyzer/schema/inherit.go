@@ -29,8 +29,8 @@ func (t *Table) parents() []*Table {
 	return t.Inherits
 }
 
-// family returns the table and all its partitions or heirs, each once, parents first.
-func (t *Table) family() []*Table {
+// Family returns the table and all its partitions or heirs, each once, parents first.
+func (t *Table) Family() []*Table {
 	family := []*Table{t}
 	for i := 0; i < len(family); i++ {
 		for _, child := range family[i].children() {
@@ -46,7 +46,7 @@ func (t *Table) familyUnless(only bool) []*Table {
 	if only {
 		return []*Table{t}
 	}
-	return t.family()
+	return t.Family()
 }
 
 // inheritColumns gives a new table its parent's columns.
@@ -83,7 +83,7 @@ func (r *replay) inherit(table, parent *Table) {
 
 // join counts a parent's columns and checks as inherited, copying the checks that a new table lacks.
 func (r *replay) join(table, parent *Table) {
-	if slices.Contains(table.family(), parent) || slices.Contains(table.parents(), parent) {
+	if slices.Contains(table.Family(), parent) || slices.Contains(table.parents(), parent) {
 		fail(duplicateTable, "%q cannot inherit from %q again, or in a circle", table.Name.String(), parent.Name.String())
 	}
 	r.touch(table)

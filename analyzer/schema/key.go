@@ -35,6 +35,7 @@ func (r *replay) addKeys(table *Table, constraints []declared, only bool) {
 		r.addIndex(index)
 		if index.Constraint.Kind == PrimaryKey {
 			setNotNull(table, index.Constraint.Columns, only)
+			table.fitSplit(index)
 		}
 		r.settleIndex(index, only)
 	}
@@ -114,6 +115,11 @@ func (r *replay) adoptIndex(table *Table, d declared) {
 	if kind == PrimaryKey {
 		setNotNull(table, index.Constraint.Columns, false)
 	}
+}
+
+// GroupedIn returns the views that group by all of a primary key, and so may rest on it.
+func (c *Constraint) GroupedIn() []*Table {
+	return mapped((&linked{uses: c.groupedIn}).users(), func(view object) *Table { return view.identify().Table })
 }
 
 func (t *Table) requireRoomFor(kind ConstraintKind) {

@@ -18,6 +18,9 @@ type fromItem struct {
 	open   bool
 	// home is set for the table that a constraint, index or policy belongs to.
 	home *Table
+	// wrap puts a table inside a subquery that keeps its columns' names, so that a USING join survives a rename.
+	wrap    func()
+	wrapped bool
 }
 
 // field is one column of a fromItem.
@@ -29,8 +32,7 @@ type field struct {
 	column *Column
 	// aliased is set where the query gives the column a name of its own.
 	aliased bool
-	// pin gives it one, so that a USING join survives a rename.
-	pin func()
+	used    bool
 }
 
 func tableItem(table *Table, alias string) *fromItem {

@@ -206,8 +206,9 @@ type Constraint struct {
 
 	linked
 	inheritance
-	domain *UserType
-	target *Index
+	domain    *UserType
+	target    *Index
+	groupedIn []use
 }
 
 // Index is an index in full.

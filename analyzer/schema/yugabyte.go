@@ -112,6 +112,26 @@ func (r *replay) shard(index *Index, hashed int, leading pg.SortByDir) {
 	}
 }
 
+// fitSplit forgets a SPLIT clause that a change of the primary key has made meaningless.
+// Without a key, rows are hashed.
+func (t *Table) fitSplit(key *Index) {
+	if hashed := key == nil || key.HashColumns() > 0; t.Split != "" && hashed != splitsByHash.MatchString(t.Split) {
+		t.Split = ""
+	}
+}
+
+var splitsByHash = regexp.MustCompile(`(?i)^split[\s(]+into\b`)
+
+// UnbucketedKeys returns the keys after a leading yb_hash_code(...) % n, which only spreads
+// the index over tablets; all of them for any other index.
+func (i *Index) UnbucketedKeys() []IndexKey {
+	bucket := i.Keys[0].Expr.node().GetAExpr()
+	if len(i.Keys) > 1 && dotted(bucket.GetName()).Name == "%" && outputName(bucket.Lexpr) == "yb_hash_code" && !i.Keys[0].Hash {
+		return i.Keys[1:]
+	}
+	return i.Keys
+}
+
 // HashColumns counts the leading keys that YugabyteDB hashes.
 func (i *Index) HashColumns() int {
 	if ranged := slices.IndexFunc(i.Keys, func(key IndexKey) bool { return !key.Hash }); ranged >= 0 {

@@ -27,6 +27,7 @@ type Inputs struct {
 
 	gaps                                []source.Skipped
 	yugabyte, colocated, rangeByDefault bool
+	newDatabase                         bool
 }
 
 // Load reads and parses the files that a config names. The workload may be absent.

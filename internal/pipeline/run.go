@@ -36,7 +36,7 @@ func (in *Inputs) Plan(cfg config.Config) (*Plan, error) {
 		}
 		findings, err := renderer.findings(p.ID, p.Find(&pattern.Input{
 			Catalog: plan.Catalog, Queries: queries, Stats: in.Stats, Yugabyte: plan.Dialect == Yugabyte,
-			Version: plan.PGVersion, Now: cfg.Now, Settings: cfg.Settings,
+			Version: plan.PGVersion, Now: cfg.Now, Settings: cfg.Settings, NewDatabase: in.newDatabase,
 		}))
 		if err != nil {
 			return nil, err

@@ -45,6 +45,7 @@ func PlannedSchema(cfg config.Config) (*Schema, error) {
 	if err != nil {
 		return nil, err
 	}
+	in.newDatabase = true
 	plan, err := in.Plan(cfg)
 	if err != nil {
 		return nil, err

@@ -29,6 +29,11 @@ func Covers(table *schema.Table, spec templates.Index) bool {
 	})
 }
 
+// MaxBytes is the most that a column's values can take in an index; huge for an unbounded one.
+func MaxBytes(table *schema.Table, column string) int {
+	return profileOfType(table.Column(column).Type).maxBytes
+}
+
 // builder names indexes so that none of one run takes the same name twice.
 type builder struct {
 	in    *pattern.Input

@@ -81,4 +81,3 @@ func ancestors(t *schema.Table) []*schema.Table {
 	}
 	return all
 }
-

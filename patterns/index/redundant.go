@@ -60,7 +60,7 @@ func replacement(x *shape, indexes []*shape) *shape {
 
 // supersedes is replaces for an index that can go. Of two equal ones, the first stays.
 func supersedes(wide, narrow *shape, indexes []*shape) bool {
-	if wide == narrow || narrow.pinned() || !wide.replaces(narrow) {
+	if wide == narrow || narrow.pinned() || wide.bucketed() || narrow.bucketed() || !wide.replaces(narrow) {
 		return false
 	}
 	return wide.pinned() || !narrow.replaces(wide) || slices.Index(indexes, wide) < slices.Index(indexes, narrow)
@@ -71,6 +71,9 @@ func (s *shape) pinned() bool {
 	index := s.existing
 	return index != nil && (index.Constraint != nil || index.ReplicaIdentity || index.Clustered || index.Parent != nil)
 }
+
+// bucketed holds for an index that gives its order only to queries that merge its buckets.
+func (s *shape) bucketed() bool { return s.existing != nil && len(s.keys) < len(s.existing.Keys) }
 
 // replaces reports whether every use of a narrower index is open to this one.
 func (s *shape) replaces(narrow *shape) bool {

@@ -55,7 +55,7 @@ func shapeOf(index *schema.Index, yugabyte bool) *shape {
 		method: cmp.Or(index.Method, btree), include: index.Include, unique: index.Unique, existing: index,
 		storesRows: yugabyte && index.Constraint != nil && index.Constraint.Kind == schema.PrimaryKey,
 	}
-	for _, k := range index.Keys {
+	for _, k := range index.UnbucketedKeys() {
 		operand := access.KeyOperand(index.Table, k)
 		operand.Collation = k.Collation
 		if column := index.Table.Column(k.Column); column != nil && column.Collation == k.Collation {

@@ -29,6 +29,8 @@ type Input struct {
 	Queries  []*access.Query
 	Stats    stats.Stats
 	Yugabyte bool
+	// NewDatabase is set when the plan is built into a printed schema, and never runs on data.
+	NewDatabase bool
 	// Version is the major PostgreSQL version that the SQL must run on.
 	Version  int
 	Now      time.Time

@@ -4,10 +4,17 @@ import "schemagen/templates"
 
 // Settings are the keys of schemagen.yaml that patterns read. Zero values mean the defaults.
 type Settings struct {
+	PrimaryKey KeySettings       `yaml:"primary-key"`
 	Indexes    IndexSettings     `yaml:"indexes"`
 	Naming     templates.Naming  `yaml:"naming"`
 	Partitions PartitionSettings `yaml:"partitions"`
 	Bitmap     BitmapSettings    `yaml:"bitmap"`
+}
+
+// KeySettings shape keys on YugabyteDB.
+type KeySettings struct {
+	// Buckets is the number of tablets that a bucket index spreads inserts over.
+	Buckets int `yaml:"buckets"`
 }
 
 // IndexSettings is the budget for new indexes.

@@ -3,7 +3,7 @@ WITH own AS (SELECT oid FROM pg_namespace WHERE nspname !~ '^pg_|^information_sc
 tab AS (SELECT * FROM pg_class WHERE relnamespace IN (SELECT oid FROM own))
 SELECT pg_get_indexdef(oid) FROM tab WHERE relkind IN ('i', 'I')
 UNION ALL
-SELECT concat_ws(' ', oid::regclass, pg_get_partkeydef(oid), pg_get_expr(relpartbound, oid), reloptions, relpersistence, relreplident, obj_description(oid, 'pg_class'))
+SELECT concat_ws(' ', oid::regclass, pg_get_partkeydef(oid), pg_get_expr(relpartbound, oid), CASE WHEN relkind <> 'p' THEN reloptions END, relpersistence, relreplident, obj_description(oid, 'pg_class'))
 FROM tab WHERE relkind NOT IN ('i', 'I')
 UNION ALL
 -- A view may spell its tables and columns through other aliases.

@@ -1,0 +1,2 @@
+-- name: Tail
+SELECT * FROM log ORDER BY ts DESC LIMIT 50000;

@@ -1,0 +1,2 @@
+-- name: GetAccount
+SELECT name FROM accounts WHERE id = $1;

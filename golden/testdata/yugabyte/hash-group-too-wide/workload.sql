@@ -1,0 +1,1 @@
+SELECT line, amount FROM lines WHERE invoice = $1;

@@ -1,0 +1,2 @@
+runner: goose
+primary-key: {buckets: 3}

@@ -1,0 +1,1 @@
+CREATE TABLE events (id bigserial, kind smallint NOT NULL, PRIMARY KEY (id ASC));

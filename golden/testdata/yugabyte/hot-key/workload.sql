@@ -1,0 +1,2 @@
+-- calls: 500000
+INSERT INTO events (kind) VALUES ($1);

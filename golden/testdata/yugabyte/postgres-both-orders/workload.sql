@@ -1,0 +1,5 @@
+-- name: Recent
+-- calls: 5000
+SELECT ts, value FROM readings WHERE device_id = $1 ORDER BY ts DESC LIMIT 20;
+
+SELECT count(*) FROM readings WHERE ts >= $1 AND ts < $2;

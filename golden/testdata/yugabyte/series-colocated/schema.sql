@@ -1,0 +1,6 @@
+CREATE TABLE readings (
+  device_id integer NOT NULL,
+  ts timestamptz NOT NULL DEFAULT now(),
+  value double precision,
+  PRIMARY KEY (ts, device_id)
+);

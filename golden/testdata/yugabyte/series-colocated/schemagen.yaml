@@ -1,0 +1,3 @@
+runner: goose
+allow: [all]
+colocated: true

@@ -1,0 +1,4 @@
+runner: goose
+allow: [all]
+dialect: yugabyte
+only: [primary-key]

@@ -1,0 +1,7 @@
+CREATE TABLE readings (
+  device_id integer NOT NULL,
+  ts timestamptz NOT NULL DEFAULT now(),
+  value double precision,
+  PRIMARY KEY (device_id HASH, ts ASC)
+);
+CREATE PUBLICATION feed FOR TABLE readings;

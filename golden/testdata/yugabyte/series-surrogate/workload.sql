@@ -1,0 +1,6 @@
+-- name: Recent
+-- calls: 5000
+SELECT ts, value FROM readings WHERE device_id = $1 ORDER BY ts DESC LIMIT 20;
+
+-- calls: 90000
+INSERT INTO readings (device_id, value) VALUES ($1, $2);

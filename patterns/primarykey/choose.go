@@ -1,0 +1,120 @@
+package primarykey
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"schemagen/analyzer/access"
+)
+
+// Estimated milliseconds saved a call or row, which only rank findings.
+const (
+	scanMS     = 50
+	backwardMS = 0.1
+	spreadMS   = 0.02
+)
+
+// choice is a better primary key.
+type choice struct {
+	key    layout
+	reason string
+	// helped are the reads that it serves better, and lost those that will need an index.
+	helped, lost []*read
+	inserts      []*access.Query
+	benefit      float64
+}
+
+// chooseKey returns the layout that the workload calls for, or nil where the present one will do.
+func (t *table) chooseKey() *choice {
+	if series := t.seriesKey(); series != nil {
+		return series
+	}
+	switch {
+	case t.key == nil || !t.spreads():
+		return nil
+	case t.key.hashed() > 0:
+		return t.unhashKey()
+	}
+	return t.hashKey()
+}
+
+func (t *table) propose(key layout, reason string, args ...any) *choice {
+	c := &choice{key: key, reason: fmt.Sprintf(reason, args...)}
+	c.helped, c.lost = t.compare(key)
+	for _, r := range c.helped {
+		if t.key.fit(r) == backward {
+			c.benefit += backwardMS * r.query.Calls
+		} else {
+			c.benefit += scanMS * r.query.Calls
+		}
+	}
+	if t.isHot(t.key) && !t.isHot(key) {
+		c.inserts, c.benefit = t.inserts, c.benefit+spreadMS*t.inserted
+	}
+	return c
+}
+
+// isHot holds for a layout that sends every insert to one tablet.
+func (t *table) isHot(l layout) bool {
+	return len(l) > 0 && !l[0].Hash && t.insertsAreHeavy() && t.grows(l[0].Column)
+}
+
+// hashKey hashes a range key that nothing needs in order, or that is a hot tablet.
+func (t *table) hashKey() *choice {
+	leading := t.key[0].Column
+	lookups := t.readsWhere(func(r *read) bool { return r.pins(leading) })
+	group := t.hashGroup(t.key, lookups, 1)
+	if group == 0 {
+		return nil
+	}
+	if t.isHot(t.key) {
+		return t.propose(t.key.hashing(group),
+			"The key is in %s order and %s only grows, so every insert goes to the last tablet. A hashed key spreads them over all.", leading, leading)
+	}
+	c := t.propose(t.key.hashing(group),
+		"Nothing ranges over or sorts by %s: it is only looked up by equality. Hashed, the table is spread over all tablets from its first row.", leading)
+	needsOrder := func(r *read) bool { return r.sweeps(leading) || r.ranges(leading) && !r.pins(leading) }
+	if c.helped = wanted(lookups); len(c.helped) == 0 || slices.ContainsFunc(t.reads, needsOrder) {
+		return nil
+	}
+	c.benefit = spreadMS * calls(c.helped)
+	return c
+}
+
+// hashGroup returns how many leading columns to hash: as many as wanted where every read
+// gives them, and more if those have few values. It is 0 where no group would spread the rows.
+func (t *table) hashGroup(key layout, reads []*read, least int) int {
+	group, spread := 0, false
+	for group < len(key) && (group < least || !spread) {
+		column := key[group].Column
+		if group > 0 && slices.ContainsFunc(reads, func(r *read) bool { return !r.pins(column) }) {
+			break
+		}
+		group, spread = group+1, spread || !t.hasFewValues(column)
+	}
+	if !spread {
+		return 0
+	}
+	return group
+}
+
+// unhashKey puts a hashed key in order, or narrows its hash group, for reads that it cannot serve.
+func (t *table) unhashKey() *choice {
+	leading := t.key[0].Column
+	if sweeps := wanted(t.readsWhere(func(r *read) bool { return r.sweeps(leading) })); len(sweeps) > 0 {
+		// Under heavy inserts the cure would be a hot tablet; a bucket index gives the order instead.
+		if key := t.key.ordering(mostlyDescending(sweeps, leading, false)); !t.isHot(key) {
+			return t.propose(key, "A hashed key serves only equality, so a range of %s, or rows in its order, takes a scan of the whole table.", leading)
+		}
+	}
+	lookups := t.readsWhere(func(r *read) bool { return r.pins(leading) })
+	if group := t.hashGroup(t.key, lookups, t.key.hashed()); group > 0 && group < t.key.hashed() {
+		c := t.propose(t.key.hashing(group), "A hash group serves only reads that give all its columns, and these give just %s.",
+			strings.Join(t.key.columns()[:group], ", "))
+		if len(c.helped) > 0 {
+			return c
+		}
+	}
+	return nil
+}
