@@ -82,3 +82,11 @@ type BoundKeyRange struct {
 
 // Template implements Change.
 func (BoundKeyRange) Template() string { return "primary-key-range.tmpl" }
+
+// ReshardIndex gives an index of a new YugabyteDB database the keys that it has here.
+type ReshardIndex struct {
+	ExistingIndex
+}
+
+// Template implements Change.
+func (ReshardIndex) Template() string { return "primary-key-index.tmpl" }

@@ -95,7 +95,7 @@ func OpenLab(ctx context.Context, server *pgserver.Server, cfg config.Config, pl
 	if options.Progress == nil {
 		options.Progress = func(string, int, int) {}
 	}
-	box, err := sandbox.Open(ctx, server, sandbox.Options{Trusted: options.Trusted, SearchPath: plan.Catalog.SearchPath()})
+	box, err := sandbox.Open(ctx, server, sandbox.Options{Trusted: options.Trusted, SearchPath: plan.Catalog.SearchPath(), Yugabyte: plan.Catalog.Yugabyte})
 	if err != nil {
 		return nil, err
 	}

@@ -16,14 +16,14 @@ import (
 func (t *table) changeKey(c *choice) []pattern.Finding {
 	finding := pattern.Finding{
 		Table: t.Name, Subject: "key", Title: "change " + t.Name.Name + " primary key",
-		Message: fmt.Sprintf("change the primary key from %s to %s", t.key, c.key),
+		Message: fmt.Sprintf("Change the primary key of %s from %s to %s", t.Name, t.key, c.key),
 		Reason:  c.reason, Benefit: c.benefit, Queries: served(c.helped, c.inserts...),
 	}
 	if t.key == nil {
-		finding.Message = fmt.Sprintf("add the primary key %s", c.key)
+		finding.Message = fmt.Sprintf("Give %s the primary key %s", t.Name, c.key)
 	}
 	if obstacle := t.obstacle(); obstacle != "" {
-		finding.Message = fmt.Sprintf("the primary key should be %s, but %s", c.key, obstacle)
+		finding.Message = fmt.Sprintf("The primary key of %s should be %s, but %s", t.Name, c.key, obstacle)
 		return []pattern.Finding{finding}
 	}
 	finding.Hazards = []pattern.Hazard{pattern.RewritesTable, pattern.BlocksWrites}
@@ -152,7 +152,7 @@ func (t *table) reorderOnPostgres() []pattern.Finding {
 	from, to := strings.Join(t.key.columns(), ", "), strings.Join(c.key.columns(), ", ")
 	return []pattern.Finding{{
 		Table: t.Name, Subject: "key", Title: "reorder " + t.Name.Name + " primary key",
-		Message: fmt.Sprintf("reorder the primary key from (%s) to (%s)", from, to),
+		Message: fmt.Sprintf("Reorder the primary key of %s from (%s) to (%s)", t.Name, from, to),
 		Reason:  fmt.Sprintf("The table is read one %s at a time and never by %s alone. In this order the key's own index serves those reads, and inserts keep one index fewer.", c.key[0].Column, t.key[0].Column),
 		Cost:    "One concurrent index build, then a brief lock to exchange the two. The same rows stay unique.",
 		Benefit: c.benefit, Hazards: []pattern.Hazard{pattern.DropsIndex}, Queries: served(c.helped),

@@ -99,7 +99,7 @@ func (t *table) hashGroup(key layout, reads []*read, least int) int {
 	return group
 }
 
-// unhashKey puts a hashed key in order, or narrows its hash group, for reads that it cannot serve.
+// unhashKey puts a hashed key in order, or fits its hash group to the columns that lookups give.
 func (t *table) unhashKey() *choice {
 	leading := t.key[0].Column
 	if sweeps := wanted(t.readsWhere(func(r *read) bool { return r.sweeps(leading) })); len(sweeps) > 0 {
@@ -109,12 +109,15 @@ func (t *table) unhashKey() *choice {
 		}
 	}
 	lookups := t.readsWhere(func(r *read) bool { return r.pins(leading) })
-	if group := t.hashGroup(t.key, lookups, t.key.hashed()); group > 0 && group < t.key.hashed() {
-		c := t.propose(t.key.hashing(group), "A hash group serves only reads that give all its columns, and these give just %s.",
-			strings.Join(t.key.columns()[:group], ", "))
-		if len(c.helped) > 0 {
-			return c
-		}
+	group := t.hashGroup(t.key, lookups, t.key.hashed())
+	if group == 0 || group == t.key.hashed() || len(wanted(lookups)) == 0 {
+		return nil
 	}
-	return nil
+	if group < t.key.hashed() {
+		return t.propose(t.key.hashing(group), "A hash group serves only reads that give all its columns, and these give just %s.",
+			strings.Join(t.key.columns()[:group], ", "))
+	}
+	c := t.propose(t.key.hashing(group), "All rows with one value of %s share a tablet, and it has few values. Every lookup gives the wider group.", leading)
+	c.helped, c.benefit = wanted(lookups), spreadMS*calls(lookups)
+	return c
 }

@@ -97,12 +97,11 @@ func (t *table) coverScans(scans []*read) []pattern.Finding {
 	if !t.canInclude(include) {
 		return []pattern.Finding{{
 			Table: t.Name, Subject: "cover", Reason: t.scatterReason(scans), Queries: served(scans),
-			Message: fmt.Sprintf("a covering index on %s INCLUDE (%s) would end the row fetches, but these columns can be too large to copy: bound them, or read fewer",
-				keys, strings.Join(include, ", ")),
+			Message: fmt.Sprintf("An index on %s %s INCLUDE (%s) would end the row fetches, but those columns can be too large to copy: bound them, or read fewer",
+				t.Name, keys, strings.Join(include, ", ")),
 		}}
 	}
 	b := t.orderedIndex(keys, scans, include...)
-	b.summary += " INCLUDE (" + strings.Join(include, ", ") + ")"
 	if t.isHot(keys) {
 		t.covering.name, t.covering.column = b.name, keys[0].Column
 	}
@@ -139,7 +138,7 @@ func (t *table) boundScans(scans []*read) pattern.Finding {
 	}
 	return pattern.Finding{
 		Table: t.Name, Subject: "bound", Queries: queries,
-		Message: fmt.Sprintf("or leave the table as it is: find the range of %s first, and read that range in one pass", leading),
+		Message: fmt.Sprintf("Leave %s as it is, and have the query find the range of %s first", t.Name, leading),
 		Reason: t.scatterReason(scans) + fmt.Sprintf(" The range comes from the very rows that are wanted, so none is lost where %s and %s disagree: the range just gets wider.",
 			leading, time),
 		Cost: fmt.Sprintf("The index on %s must INCLUDE %s, or finding the range fetches the rows after all.", time, leading),

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"schemagen/analyzer/access"
 	"schemagen/analyzer/schema"
@@ -39,6 +40,9 @@ func (t *table) orderedIndex(keys layout, reads []*read, include ...string) buil
 	leading := keys[0].Column
 	spec := templates.Index{Keys: keys.spec(), Include: t.missing(keys, include)}
 	b := built{summary: keys.String(), queries: served(reads), cost: "Each insert writes one more index entry."}
+	if len(spec.Include) > 0 {
+		b.summary += " INCLUDE (" + strings.Join(spec.Include, ", ") + ")"
+	}
 	columns := keys.columns()
 	if t.isHot(keys) {
 		buckets := cmp.Or(t.in.Settings.PrimaryKey.Buckets, defaultBuckets)
@@ -123,7 +127,7 @@ func (t *table) coolIndexes() []pattern.Finding {
 
 func (t *table) buildFinding(b built, subject, reason string) pattern.Finding {
 	return pattern.Finding{
-		Table: t.Name, Subject: subject, Title: "add " + b.name, Message: "add an index on " + b.summary,
+		Table: t.Name, Subject: subject, Title: "add " + b.name, Message: "Index " + t.Name.String() + " " + b.summary,
 		Reason: reason, Cost: b.cost, Benefit: spreadMS * t.inserted, Queries: b.queries, Changes: []templates.Change{b.change},
 	}
 }
@@ -139,7 +143,7 @@ func (t *table) coolIndex(hot *schema.Index) []pattern.Finding {
 	if hot.Unique || hot.ReplicaIdentity || slices.Contains(keys.columns(), "") || replacement == "" && len(wanted(users)) == 0 {
 		return []pattern.Finding{{
 			Table: t.Name, Subject: "hot " + hot.Name, Reason: reason, Queries: served(nil, t.inserts...),
-			Message: fmt.Sprintf("index %s is a hot tablet: hash %s, or bucket it if anything needs its order", hot.Name, leading),
+			Message: fmt.Sprintf("Index %s on %s is a hot tablet: hash %s, or bucket it if anything needs its order", hot.Name, t.Name, leading),
 		}}
 	}
 	var findings []pattern.Finding
@@ -160,7 +164,7 @@ func (t *table) coolIndex(hot *schema.Index) []pattern.Finding {
 	}
 	return append(findings, pattern.Finding{
 		Table: t.Name, Subject: "drop " + hot.Name, Title: "drop " + hot.Name,
-		Message: fmt.Sprintf("drop the hot index %s, which %s replaces", hot.Name, replacement),
+		Message: fmt.Sprintf("Drop the hot index %s on %s, which %s replaces", hot.Name, t.Name, replacement),
 		Reason:  reason, Cost: "Deploy the rewrites that come with the replacement first. Down builds the index again.",
 		Benefit: spreadMS * t.inserted, Hazards: []pattern.Hazard{pattern.DropsIndex}, Queries: served(nil, t.inserts...),
 		Changes: []templates.Change{templates.DropIndex{

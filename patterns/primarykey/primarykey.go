@@ -32,11 +32,15 @@ func find(in *pattern.Input) []pattern.Finding {
 func (t *table) yugabyteFindings() []pattern.Finding {
 	choice := t.chooseKey()
 	scans := t.scatteredScans()
-	findings := t.coverScans(scans)
-	findings = append(findings, t.coolIndexes()...)
 	if choice == nil && len(scans) > 0 {
 		choice = t.matchScans(scans)
 	}
+	var findings []pattern.Finding
+	// A new database gets the matching key for nothing, and then needs no copy of the columns.
+	if !t.in.NewDatabase || choice == nil || choice.key.hashed() > 0 {
+		findings = t.coverScans(scans)
+	}
+	findings = slices.Concat(findings, t.coolIndexes(), t.reshardIndexes())
 	if choice != nil {
 		findings = append(findings, t.changeKey(choice)...)
 	}

@@ -183,7 +183,7 @@ func (t *table) keylessSeries() []pattern.Finding {
 	key := t.seriesLayout(s, nil)
 	return []pattern.Finding{{
 		Table: t.Name, Subject: "keyless",
-		Message: fmt.Sprintf("if no two rows share these columns, give the table the primary key %s", key),
+		Message: fmt.Sprintf("Give %s the primary key %s, if no two rows share those columns", t.Name, key),
 		Reason: "With no primary key the rows are scattered by a hidden id, so reading one entity's history fetches each row from another place. " +
 			"The files do not show that these columns are unique and never null, and a key would reject inserts if they are not.",
 		Queries: served(s.reads),

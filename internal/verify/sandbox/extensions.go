@@ -20,6 +20,8 @@ var (
 	confineDblink string
 	//go:embed sql/foreign-tables.sql
 	foreignTables string
+	//go:embed sql/yugabyte.sql
+	yugabyteFunctions string
 )
 
 // harmless extensions need a superuser to install them, but give no one files, programs or the

@@ -43,6 +43,8 @@ type Options struct {
 	Trusted bool
 	// SearchPath is the application's; empty for the server's default.
 	SearchPath []string
+	// Yugabyte says that the schema is YSQL, whichever server it is loaded on.
+	Yugabyte bool
 }
 
 // Open creates the login. Close removes all that the sandbox has made.
@@ -123,6 +125,9 @@ func (s *Sandbox) createDatabase(ctx context.Context) (*Database, error) {
 	handOver := "ALTER SCHEMA public OWNER TO " + s.login
 	if !s.superuser || s.options.Trusted {
 		handOver = "GRANT ALL ON SCHEMA public TO " + s.login
+	}
+	if s.options.Yugabyte && !s.Server.Yugabyte {
+		handOver += ";\n" + yugabyteFunctions
 	}
 	return database, database.asAdmin(ctx, handOver)
 }

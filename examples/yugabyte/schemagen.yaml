@@ -1,0 +1,4 @@
+schema: [schema.sql]
+workload: [workload.sql]
+dialect: yugabyte
+runner: goose

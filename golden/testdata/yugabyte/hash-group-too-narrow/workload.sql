@@ -1,0 +1,1 @@
+SELECT total FROM carts WHERE region = $1 AND id = $2;

@@ -1,0 +1,133 @@
+package primarykey_test
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"schemagen/analyzer/source"
+	"schemagen/internal/config"
+	"schemagen/internal/pgtest"
+	"schemagen/internal/pipeline"
+	"schemagen/internal/testkit"
+)
+
+const (
+	account = "'00000000-0000-0000-0000-000000000001'"
+	stopped = "are stopped while the primary key"
+)
+
+// keyChange returns a database with a row in each table, and each step's statements as PostgreSQL runs them.
+func keyChange(t *testing.T) (db *pgtest.DB, up, down [][]string) {
+	cfg := yugabyteCase(t, "equality-hash")
+	db = pgtest.Database(t)
+	db.MustExec(source.Postgres(string(must(os.ReadFile(filepath.Join(cfg.Root, "schema.sql")))(t))))
+	db.MustExec("INSERT INTO accounts VALUES (" + account + ", NULL, 'a'); INSERT INTO cards VALUES (1, " + account + ")")
+	statements := func(sql string) (texts []string) {
+		for _, statement := range source.Schema(source.File{Text: source.Postgres(sql)}) {
+			texts = append(texts, statement.Text)
+		}
+		return texts
+	}
+	for _, step := range must(pipeline.Run(cfg))(t).Findings[0].Steps {
+		up, down = append(up, statements(step.Up)), append(down, statements(step.Down))
+	}
+	slices.Reverse(down)
+	return db, up, down
+}
+
+// On YugabyteDB each statement commits by itself, so a step can stop after any of them.
+func TestKeyChangeResumesAndNeverLetsAWriteThrough(t *testing.T) {
+	db, up, down := keyChange(t)
+	original := db.MustDump()
+	for _, step := range slices.Concat(up, down) {
+		for done := range len(step) + 1 {
+			for _, statement := range step[:done] {
+				db.MustExec(statement)
+				if len(db.MustRows("SELECT 1 FROM pg_constraint WHERE conname IN ('accounts_pkey', 'cards_account_fkey')")) < 2 {
+					expectStopped(t, db, statement)
+				}
+			}
+		}
+	}
+	if db.MustDump() != original || len(db.MustRows("SELECT * FROM accounts, cards")) != 1 {
+		t.Error("up and down did not restore the schema and its rows")
+	}
+}
+
+func expectStopped(t *testing.T, db *pgtest.DB, after string) {
+	t.Helper()
+	for _, write := range []string{
+		"INSERT INTO accounts VALUES (gen_random_uuid(), NULL, 'b')", "UPDATE accounts SET name = 'c'", "DELETE FROM accounts",
+		"INSERT INTO cards VALUES (2, gen_random_uuid())",
+	} {
+		if _, err := db.Conn.Exec(t.Context(), write); err == nil {
+			t.Fatalf("%q went through after %q", write, after)
+		} else if !strings.Contains(err.Error(), stopped) && !strings.Contains(err.Error(), "foreign key") {
+			t.Fatal(err)
+		}
+	}
+}
+
+func TestDownKeepsWritesStoppedWhileThereIsNoKey(t *testing.T) {
+	db, up, down := keyChange(t)
+	swap := up[2]
+	for _, statement := range slices.Concat(up[0], up[1], swap[:len(swap)-1]) {
+		db.MustExec(statement)
+	}
+	if _, err := db.Conn.Exec(t.Context(), down[len(down)-1][0]); err == nil || !strings.Contains(err.Error(), "has no primary key") {
+		t.Errorf("got %v", err)
+	}
+	expectStopped(t, db, "the failed step")
+}
+
+func TestPlannedSchemaHasTheKeysInCreateTable(t *testing.T) {
+	for dir, wanted := range map[string][]string{
+		"examples/yugabyte": {
+			"  CONSTRAINT readings_pkey PRIMARY KEY (device_id HASH, ts DESC),\n", "  CONSTRAINT releases_pkey PRIMARY KEY (number DESC)\n",
+			"  CONSTRAINT devices_pkey PRIMARY KEY (id HASH)\n", "ON public.releases (published ASC);", "(site HASH) INCLUDE (id, serial_number);",
+			"((yb_hash_code(raised_at) % 4) ASC, raised_at DESC) INCLUDE (id, device_id, level) SPLIT AT VALUES ((1), (2), (3));",
+		},
+		"golden/testdata/yugabyte/series-published": {"PRIMARY KEY (device_id HASH, ts DESC)\n);"},
+		"golden/testdata/yugabyte/series-backward":  {"PRIMARY KEY (device_id HASH, ts DESC)\n) SPLIT INTO 8 TABLETS;"},
+		"golden/testdata/yugabyte/series-colocated": {"PRIMARY KEY (device_id ASC, ts DESC)\n) WITH (colocation = 'true');"},
+		"golden/testdata/yugabyte/clustering":       {"PRIMARY KEY (id DESC)\n);"},
+	} {
+		cfg := caseConfig(t, filepath.Join(testkit.Root(t), dir))
+		cfg.Allow = nil
+		sql := must(must(pipeline.PlannedSchema(cfg))(t).SQL())(t)
+		for _, text := range wanted {
+			if !strings.Contains(sql, text) {
+				t.Errorf("%s lacks %q:\n%s", dir, text, sql)
+			}
+		}
+		if strings.Contains(sql, "key_change") {
+			t.Errorf("%s keeps the migration's guard:\n%s", dir, sql)
+		}
+	}
+}
+
+func TestRewritesLoseNoRowWhenTimeAndKeyDisagree(t *testing.T) {
+	db := pgtest.Database(t)
+	db.MustExec(`CREATE FUNCTION yb_hash_code(timestamptz) RETURNS int IMMUTABLE LANGUAGE sql AS 'SELECT hashtext($1::text) & 65535';
+		CREATE TABLE log (id bigint, ts timestamptz, message varchar(200));
+		INSERT INTO log SELECT n, '2026-01-01'::timestamptz + n * 7919 % 60013 * interval '1s', n FROM generate_series(1, 60000) n`)
+	rewrites := 0
+	for _, cfg := range []config.Config{yugabyteCase(t, "clustering"), yugabyteCase(t, "clustering-heavy-inserts")} {
+		for _, finding := range must(pipeline.Run(cfg))(t).Findings {
+			for _, query := range finding.Queries {
+				if query.Rewrite == "" {
+					continue
+				}
+				if rewrites++; !slices.Equal(db.MustRows(query.Analysis.SQL), db.MustRows(query.Rewrite)) {
+					t.Errorf("other rows from:\n%s", query.Rewrite)
+				}
+			}
+		}
+	}
+	if rewrites != 2 {
+		t.Errorf("got %d rewrites, want the key range and the buckets", rewrites)
+	}
+}
