@@ -47,19 +47,24 @@ func (q question) arguments() []string {
 	return slices.DeleteFunc([]string{q.allOf, q.anyOf}, func(list string) bool { return list == measure.Null })
 }
 
-// race times queries that must agree. They take turns, so that a slow moment of the machine hits them alike.
+// race times queries that must agree. They take turns, so that a slow moment of the machine
+// hits them alike, and each drops out once it has had its budget.
 func (b *bench) race(queries ...measure.Query) ([]float64, error) {
-	const budget, leastRuns, mostRuns = 600 * time.Millisecond, 3, 21
-	runs := make([][]float64, len(queries))
+	const budget, rounds = 750 * time.Millisecond, 15
+	runs, spent := make([][]float64, len(queries)), make([]time.Duration, len(queries))
 	var answer string
-	for start := time.Now(); len(runs[0]) < mostRuns && (len(runs[0]) < leastRuns || time.Since(start) < budget); {
+	for range rounds {
 		for i, query := range queries {
+			if spent[i] > budget {
+				continue
+			}
 			began := time.Now()
 			rows, err := query.Exec(b.ctx, b.conn)
 			if err != nil {
 				return nil, err
 			}
-			runs[i] = append(runs[i], time.Since(began).Seconds()*1000)
+			took := time.Since(began)
+			runs[i], spent[i] = append(runs[i], took.Seconds()*1000), spent[i]+took
 			if i == 0 {
 				answer = rows.Values[0][0]
 			} else if rows.Values[0][0] != answer {
@@ -70,7 +75,7 @@ func (b *bench) race(queries ...measure.Query) ([]float64, error) {
 	medians := make([]float64, len(queries))
 	for i, times := range runs {
 		slices.Sort(times)
-		medians[i] = times[len(times)/2]
+		medians[i] = times[(len(times)-1)/2]
 	}
 	return medians, nil
 }
@@ -122,7 +127,9 @@ func (b *bench) againstRecipe(name string, d distribution, segments int) error {
 	if err := b.loadBitmaps(d, segments); err != nil {
 		return err
 	}
-	if err := b.exec(file("recipe.sql")); err != nil {
+	// The recipe's slowest cells run only once, so it first opens its connections and touches every page.
+	warmUp := fmt.Sprintf("SELECT recipe_count(%d, NULL, ARRAY(SELECT generate_series(1, %d)))", segments, tags)
+	if err := b.exec(file("recipe.sql"), warmUp); err != nil {
 		return err
 	}
 	return b.table([]string{"recipe", "our table", "recipe's table"}, func(q question) []measure.Query {
