@@ -148,7 +148,7 @@ func (d *demand) proposal(in *pattern.Input, set templates.BitmapSet) pattern.Fi
 	}
 	f.Message = fmt.Sprintf("Keep bitmaps of %s for %s (%s)", d.Position.Name, d.Table.Name, d.Tag.Name)
 	f.Reason = "These queries read a row for every id of every listed tag. A bitmap spends one bit on an id, and stays exact after each commit."
-	f.Cost = fmt.Sprintf("Each changed tag of an id adds a small row, and every %d changes to one bitmap rewrite its %d kB. "+
+	f.Cost = fmt.Sprintf("Every write runs a trigger, each changed tag of an id adds a small row, and every %d changes to one bitmap rewrite its %d kB. "+
 		"The backfill reads the table twice and blocks no one.%s", set.FoldAt(), max(1, set.SegmentBits/8192), workers)
 	f.Changes = append(f.Changes, templates.BitmapTables{BitmapSet: set})
 	return f

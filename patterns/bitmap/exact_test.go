@@ -11,7 +11,6 @@ import (
 	"testing"
 
 	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/pgconn"
 	"golang.org/x/sync/errgroup"
 
 	"schemagen/internal/verify/measure"
@@ -149,15 +148,9 @@ func TestAnswersStayExactUnderConcurrentWrites(t *testing.T) {
 			}
 			owner := s.as(s.owner)
 			for i := range s.steps() {
-				for {
-					startWrites()
-					err := measure.Up(ctx, owner, s.steps()[i:i+1])
-					if failure, ok := errors.AsType[*pgconn.PgError](err); ok && failure.Code == "55P03" {
-						continue // The step gave way to a writer, as it should on a loaded machine.
-					} else if err != nil {
-						t.Fatal(measure.Describe(err))
-					}
-					break
+				startWrites()
+				if err := measure.Up(ctx, owner, s.steps()[i:i+1]); err != nil {
+					t.Fatal(measure.Describe(err))
 				}
 			}
 			conn, random := s.as(s.app), rand.New(rand.NewPCG(3, 3))
