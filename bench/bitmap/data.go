@@ -66,16 +66,16 @@ func (b *bench) loadBitmaps(d distribution, segments int) error {
 		END $$`, segments, period), "VACUUM ANALYZE tag_bitmaps, user_tags_by_tag_id_bitmaps", "CHECKPOINT")
 }
 
-// loadMembership fills the membership table with one period.
-func (b *bench) loadMembership(d distribution) error {
-	if err := b.exec("ALTER TABLE user_tags DROP CONSTRAINT user_tags_pkey"); err != nil {
+// loadMembership fills the membership table with the first users of a period, behind the back of any triggers.
+func (b *bench) loadMembership(d distribution, users int) error {
+	if err := b.exec("ALTER TABLE user_tags DROP CONSTRAINT user_tags_pkey, DISABLE TRIGGER USER"); err != nil {
 		return err
 	}
 	var bitmap []byte
-	tag, id := 0, period
+	tag, id := 0, users
 	_, err := b.conn.CopyFrom(b.ctx, pgx.Identifier{"user_tags"}, []string{"user_id", "tag_id"}, pgx.CopyFromFunc(func() ([]any, error) {
 		for {
-			if id++; id >= period {
+			if id++; id >= users {
 				if tag++; tag > tags {
 					return nil, nil
 				}
@@ -89,5 +89,5 @@ func (b *bench) loadMembership(d distribution) error {
 	if err != nil {
 		return err
 	}
-	return b.exec("ALTER TABLE user_tags ADD PRIMARY KEY (tag_id, user_id)", "VACUUM ANALYZE user_tags")
+	return b.exec("ALTER TABLE user_tags ADD PRIMARY KEY (tag_id, user_id), ENABLE TRIGGER USER", "VACUUM ANALYZE user_tags")
 }

@@ -28,7 +28,7 @@ var files embed.FS
 func main() {
 	users := flag.Int("users", 100_000_000, "users in the comparison with the recipe, a multiple of 5 million")
 	full := flag.Bool("full", false, "use 2 billion users, which needs 50 GB of disk and, to be a fair test, of memory")
-	parts := flag.String("parts", "dense,zipf,membership", "the comparisons to run")
+	parts := flag.String("parts", "dense,zipf,membership,upkeep", "the comparisons to run")
 	buffers := flag.String("shared-buffers", "3GB", "the server's shared_buffers")
 	flag.Parse()
 	if *full {
@@ -61,6 +61,7 @@ func run(ctx context.Context, segments int, parts []string, buffers string) erro
 			"dense":      func(b *bench) error { return b.againstRecipe("dense", dense, segments) },
 			"zipf":       func(b *bench) error { return b.againstRecipe("Zipf", zipf, segments) },
 			"membership": (*bench).againstMembership,
+			"upkeep":     (*bench).upkeep,
 		}[part]
 		if compare == nil {
 			return fmt.Errorf("no part is called %q", part)

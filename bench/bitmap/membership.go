@@ -2,10 +2,13 @@ package main
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	"schemagen/internal/verify/measure"
 )
+
+const upkeepUsers = 1_000_000
 
 // writes each add rows for users that are not there yet, starting at the id %d.
 var writes = []struct {
@@ -17,16 +20,30 @@ var writes = []struct {
 }
 
 // scatteredWrites leaves changes pending all over the bitmaps, as a live table has.
-const scatteredWrites = `DO $$ BEGIN FOR n IN 1 .. 16000 LOOP
-	INSERT INTO user_tags VALUES (n::bigint * 7919 % 5000000, 1 + n % 100) ON CONFLICT DO NOTHING; COMMIT;
+const scatteredWrites = `DO $$ BEGIN FOR n IN 1 .. 20000 LOOP
+	INSERT INTO user_tags VALUES (n::bigint * 7919 % 1000000, 1 + n % 100) ON CONFLICT DO NOTHING; COMMIT;
 END LOOP; END $$`
 
 func (b *bench) againstMembership() error {
-	fmt.Printf("\n%d million users, %d Zipf tags, in a membership table\n", period/1_000_000, tags)
-	if err := b.loadMembership(zipf); err != nil {
+	fmt.Printf("\n%d million users, %d Zipf tags, against the membership table\n", period/1_000_000, tags)
+	if err := b.migrate(); err != nil {
 		return err
 	}
-	before, err := b.timeWrites(period)
+	if err := b.loadMembership(zipf, period); err != nil {
+		return err
+	}
+	if err := b.loadBitmaps(zipf, 1); err != nil {
+		return err
+	}
+	return b.table([]string{"plain", "rewrite"}, b.plainAndRewrite)
+}
+
+func (b *bench) upkeep() error {
+	fmt.Printf("\n%d million users, %d Zipf tags: the cost of upkeep\n", upkeepUsers/1_000_000, tags)
+	if err := b.loadMembership(zipf, upkeepUsers); err != nil {
+		return err
+	}
+	before, err := b.timeWrites(upkeepUsers)
 	if err != nil {
 		return err
 	}
@@ -35,18 +52,17 @@ func (b *bench) againstMembership() error {
 		return err
 	}
 	fmt.Printf("migration: %.1f s\n", time.Since(start).Seconds())
-	if err := b.table([]string{"plain", "rewrite"}, b.plainAndRewrite); err != nil {
-		return err
-	}
-
-	after, err := b.timeWrites(period + 200_000 + 20_000)
+	after, err := b.timeWrites(2 * upkeepUsers)
 	if err != nil {
 		return err
 	}
 	for i, write := range writes {
 		fmt.Printf("%s: %.1f µs a row before, %.1f after\n", write.name, before[i], after[i])
 	}
-	return b.timeBacklog()
+	if err := b.timeWidestOr("compacted", "SELECT user_tags_by_tag_id_compact()", "VACUUM"); err != nil {
+		return err
+	}
+	return b.timeWidestOr("after 20,000 scattered writes", scatteredWrites)
 }
 
 func (b *bench) plainAndRewrite(q question) []measure.Query {
@@ -68,16 +84,17 @@ func (b *bench) timeWrites(firstID int) ([]float64, error) {
 	return times, nil
 }
 
-// timeBacklog shows what pending changes cost the question that can skip the least.
-func (b *bench) timeBacklog() error {
-	if err := b.exec("VACUUM user_tags_by_tag_id_pending", scatteredWrites); err != nil {
+// timeWidestOr shows what pending changes cost the question that can skip the least.
+func (b *bench) timeWidestOr(state string, preparation ...string) error {
+	if err := b.exec(preparation...); err != nil {
 		return err
 	}
 	all := questions()
-	ms, err := b.race(b.plainAndRewrite(all[len(all)-2])...)
+	widest := all[slices.IndexFunc(all, func(q question) bool { return q.name == "OR" && q.size == tags })]
+	ms, err := b.race(b.plainAndRewrite(widest)...)
 	if err != nil {
 		return err
 	}
-	fmt.Printf("OR of 100 tags after 16,000 scattered writes: %.1f ms, %.1fx\n", ms[1], ms[0]/ms[1])
+	fmt.Printf("OR of %d tags, %s: %.1f ms against %.1f\n", tags, state, ms[1], ms[0])
 	return nil
 }
