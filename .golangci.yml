@@ -5,6 +5,9 @@ linters:
   default: standard
   enable: [bodyclose, copyloopvar, depguard, errorlint, gocritic, intrange, misspell, nilerr, unconvert, unparam, usestdlibvars]
   settings:
+    staticcheck:
+      # An embedded field's name often says what is meant, as in skip.Position.String().
+      checks: [all, -QF1008]
     depguard:
       rules:
         parser:

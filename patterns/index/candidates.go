@@ -139,10 +139,10 @@ func (s *scan) sketchesOver(filters []filter, predicate []access.Condition) []sk
 			continue
 		}
 		selective = selective || !f.coarse && (f.Test != access.Equal && f.Test != access.In || !f.profile.isState())
-		switch {
-		case f.Test == access.Equal || f.Test == access.IsNull:
+		switch f.Test {
+		case access.Equal, access.IsNull:
 			equal = append(equal, keyOn(f.Operand))
-		case f.Test == access.In:
+		case access.In:
 			lists = append(lists, keyOn(f.Operand))
 		default:
 			tails = append(tails, s.table.rangeKeys(f))
@@ -216,7 +216,7 @@ func (sk sketch) ledBy(partner sketch) sketch {
 		}
 		front, rest = append(front, wanted), slices.Delete(rest, i, i+1)
 	}
-	sk.equal = append(front, rest...)
+	sk.equal = slices.Concat(front, rest)
 	return sk
 }
 

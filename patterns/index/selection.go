@@ -37,7 +37,7 @@ func (m *model) round(t *table, candidates func(*table, []*scan) []*shape) []cho
 	for _, x := range candidates(t, scans) {
 		options = append(options, sel.optionOf(x))
 	}
-	for range len(options) {
+	for range options {
 		best := sel.best(options, nil)
 		if best == nil {
 			break
