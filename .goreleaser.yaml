@@ -40,6 +40,7 @@ archives:
   - files:
       - LICENSE
       - README.md
+      - docs/*.md
       - docs/**/*.md
       - examples/**/*
       - src: bin/completions/*

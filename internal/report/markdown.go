@@ -61,7 +61,7 @@ func rankOf(i, rank int) int {
 
 func addSummaryTable(c *markdown.Comment, findings []pipeline.Finding) {
 	if len(findings) > 0 {
-		c.Add(markdown.Block{Text: "\n| | Table | Finding | Queries | Status |\n|--:|---|---|---|---|\n"})
+		c.Add(markdown.Block{Text: "\n| | Finding | Pattern | Queries | Status |\n|--:|---|---|---|---|\n"})
 	}
 	for i, f := range findings {
 		queries := ""
@@ -71,7 +71,7 @@ func addSummaryTable(c *markdown.Comment, findings []pipeline.Finding) {
 		if len(f.Queries) > 1 {
 			queries += fmt.Sprintf(" and %d more", len(f.Queries)-1)
 		}
-		row := fmt.Sprintf("| %d | %s | %s | %s | %s |\n", i+1, markdown.Text(f.Table), markdown.Text(f.Message), queries, Status(f))
+		row := fmt.Sprintf("| %d | %s | %s | %s | %s |\n", i+1, markdown.Text(f.Message), f.Pattern, queries, strings.ReplaceAll(Status(f), " ", "&nbsp;"))
 		c.Add(markdown.Block{Rank: rankOf(i, rankRow), Kind: "table rows", Text: row})
 	}
 }
