@@ -11,6 +11,8 @@ type Step struct {
 	Transactional bool `json:"transactional"`
 	// LockTimeout bounds each wait for a lock, where the runner allows a setting.
 	LockTimeout string `json:"lock_timeout,omitempty"`
+	// Template is the file that rendered the step.
+	Template string `json:"-"`
 }
 
 // SetTimeout is the statement to run before either half, or "" for a step with no timeout.

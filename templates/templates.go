@@ -77,7 +77,7 @@ func (s *Set) Steps(change Change) ([]Step, error) {
 		}
 		steps = append(steps, Step{
 			Up: strings.TrimSpace(up), Down: strings.TrimSpace(down),
-			Transactional: kind == "transaction", LockTimeout: timeout,
+			Transactional: kind == "transaction", LockTimeout: timeout, Template: change.Template(),
 		})
 	}
 	return steps, nil

@@ -167,4 +167,8 @@ func TestTheManualsTemplateOverride(t *testing.T) {
 	if sql := runIn(t, dir, 0, "plan", "--templates=house", "--format=sql"); !strings.Contains(sql, " TABLESPACE fast;") {
 		t.Error(sql)
 	}
+	testkit.WriteFiles(t, dir, testkit.Files{"house/index.tmpl": "{{ alone }}CREATE INDEKS;"})
+	if message := runIn(t, dir, 2, "plan", "--templates=house"); !strings.Contains(message, "index.tmpl") {
+		t.Error(message)
+	}
 }

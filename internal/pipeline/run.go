@@ -89,18 +89,20 @@ func (in *Inputs) analyze(cfg config.Config) (*Plan, error) {
 func (p *Plan) add(findings []Finding) error {
 	p.Findings = append(p.Findings, findings...)
 	var files []source.File
+	templateOf := map[string]string{}
 	for _, finding := range findings {
 		if !finding.Writable() {
 			continue
 		}
-		for _, step := range finding.Steps {
-			files = append(files, source.File{Path: finding.ID, Text: step.Up})
+		for i, step := range finding.Steps {
+			path := fmt.Sprintf("%s step %d", finding.ID, i+1)
+			files, templateOf[path] = append(files, source.File{Path: path, Text: step.Up}), step.Template
 		}
 	}
 	statements := source.Schema(files...)
 	for _, statement := range statements {
 		if statement.Err != nil {
-			return fmt.Errorf("the SQL rendered for %s does not parse: %w", statement.Position, statement.Err)
+			return fmt.Errorf("template %s: line %d of the SQL for %s does not parse: %w", templateOf[statement.File], statement.Line, statement.File, statement.Err)
 		}
 	}
 	p.Skipped = append(p.Skipped, p.Catalog.Apply(statements)...)

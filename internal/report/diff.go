@@ -18,7 +18,7 @@ type Locator func(file string) string
 func Diff(w io.Writer, files []runner.File, locate Locator) error {
 	out := bufio.NewWriter(w)
 	for _, file := range files {
-		name := locate(file.Name)
+		name := strings.TrimPrefix(locate(file.Name), "/")
 		from, to := gitQuote("a/"+name), gitQuote("b/"+name)
 		fmt.Fprintln(out, "diff --git", from, to)
 		if file.Replaces == "" {

@@ -7,7 +7,6 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -131,68 +130,6 @@ func filesBelow(dir string) ([]string, error) {
 	return names, err
 }
 
-func (f *Folder) detect() *Runner {
-	switch {
-	case slices.Contains(f.names, "migration_lock.toml"), slices.ContainsFunc(f.names, prisma.file.MatchString):
-		return prisma
-	case strings.HasSuffix(filepath.ToSlash(f.path), "/supabase/migrations"):
-		return supabase
-	}
-	if marked := f.marked(); marked != nil {
-		return marked
-	}
-	if slices.ContainsFunc(f.names, golangMigrate.file.MatchString) {
-		return golangMigrate
-	}
-	if f.holdsFlyway() {
-		return flyway
-	}
-	// Atlas also keeps a sum beside files in the other runners' formats, so it comes last.
-	if slices.Contains(f.names, atlasSum) {
-		return atlas
-	}
-	return nil
-}
-
-// marked looks for a runner's directives in the first numbered file and the last.
-func (f *Folder) marked() *Runner {
-	numbered := slices.DeleteFunc(slices.Clone(f.names), func(name string) bool { return !numberedSQL.MatchString(name) })
-	if len(numbered) == 0 {
-		return nil
-	}
-	for _, name := range []string{numbered[0], numbered[len(numbered)-1]} {
-		file, _ := f.read(name) // Reading the history reports an unreadable file.
-		for _, r := range []*Runner{goose, dbmate, tern, sqlMigrate} {
-			if r.marker.MatchString(file.Text) {
-				return r
-			}
-		}
-	}
-	return nil
-}
-
-// holdsFlyway tells Flyway's folder, which may keep its files in subfolders, from one above it.
-func (f *Folder) holdsFlyway() bool {
-	nested := false
-	others := false
-	for _, name := range f.names {
-		switch {
-		case path.Ext(name) != ".sql" || notUp.MatchString(name):
-		case !strings.Contains(name, "__") || !flyway.file.MatchString(name):
-			others = true
-		case path.Dir(name) == ".":
-			return true
-		default:
-			nested = true
-		}
-	}
-	return nested && !others
-}
-
-// notUp matches files that belong in a migration folder and never migrate up: down files,
-// Flyway's undo files and callbacks, and Go tests.
-var notUp = regexp.MustCompile(`(?:^|[/.])down\.sql$|(?:^|/)down/[^/]+$|(?:^|/)U\d[\d._]*__[^/]*$|(?:^|/)(?:before|after)[A-Z][^/]*\.sql$|_test\.go$`)
-
 func (f *Folder) list(r *Runner) []migration {
 	names := f.names
 	if r == flyway {
@@ -200,7 +137,7 @@ func (f *Folder) list(r *Runner) []migration {
 	}
 	var found []migration
 	for _, name := range names {
-		if match := r.file.FindStringSubmatch(name); match != nil && !notUp.MatchString(name) {
+		if match := r.file.FindStringSubmatch(name); match != nil && !neverUp(name, f.names) {
 			found = append(found, migration{name: name, version: match[1]})
 		}
 	}

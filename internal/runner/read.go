@@ -20,9 +20,18 @@ type History struct {
 // part is a run of entries from one place.
 type part struct {
 	entries []entry
-	// migrations tells a runner's folder from schema files, which may be a dump of it.
-	migrations bool
+	kind    partKind
 }
+
+// partKind orders parts by how much they look like a history. Those of the lowest kind
+// present may be a dump of the others.
+type partKind int
+
+const (
+	schemaFiles partKind = iota
+	numberedFiles
+	runnerFolder
+)
 
 type reader struct {
 	root string
@@ -58,11 +67,7 @@ func Read(root string, paths []string, dir, runnerName string) (History, error) 
 
 func (r *reader) addPath(name string) error {
 	if info, err := os.Stat(resolve(r.root, name)); err == nil && info.IsDir() {
-		folder, err := r.migrationFolder(name)
-		if err != nil {
-			return err
-		}
-		if folder != nil && (folder.Recognised() || !slices.ContainsFunc(folder.names, folder.isLoose)) {
+		if folder := r.migrationFolder(name); folder != nil && !slices.ContainsFunc(folder.names, folder.isLoose) {
 			return r.addFolder(folder, nil)
 		}
 	}
@@ -80,28 +85,26 @@ func (r *reader) addPath(name string) error {
 // addFiles adds the matches of a glob or the files below a plain folder: first those that
 // stand alone, then each runner's, in that runner's order.
 func (r *reader) addFiles(files []source.File) error {
-	var loose part
+	paths := make([]string, len(files))
+	matched := map[string]bool{}
+	for i, file := range files {
+		paths[i], matched[resolve(r.root, file.Path)] = file.Path, true
+	}
 	var folders []*Folder
 	byDir := map[string]*Folder{}
-	matched := map[string]bool{}
 	for _, file := range files {
 		dir := path.Dir(strings.TrimSuffix(file.Path, "/migration.sql"))
 		folder, known := byDir[dir]
 		if !known {
-			var err error
-			if folder, err = r.migrationFolder(dir); err != nil {
-				return err
-			}
+			folder = r.migrationFolder(dir)
 			if byDir[dir] = folder; folder != nil {
 				folders = append(folders, folder)
 			}
 		}
-		matched[resolve(r.root, file.Path)] = true
-		if folder == nil && !notUp.MatchString(file.Path) || folder != nil && folder.isLoose(path.Base(file.Path)) {
-			loose.entries = append(loose.entries, entry{file: upPart(file)})
+		if folder == nil && !neverUp(file.Path, paths) || folder != nil && folder.isLoose(path.Base(file.Path)) {
+			r.addLoose(upPart(file))
 		}
 	}
-	r.add(loose)
 	for _, folder := range folders {
 		if err := r.addFolder(folder, matched); err != nil {
 			return err
@@ -110,16 +113,28 @@ func (r *reader) addFiles(files []source.File) error {
 	return nil
 }
 
+// addLoose adds a file that no runner claims. Numbered ones in a row make one part.
+func (r *reader) addLoose(file source.File) {
+	p := part{entries: []entry{{file: file}}}
+	if plain.file.MatchString(path.Base(file.Path)) {
+		p.kind = numberedFiles
+	}
+	r.add(p)
+	if n := len(r.parts); n > 1 && r.parts[n-2].kind == numberedFiles && r.parts[n-1].kind == numberedFiles {
+		r.parts[n-2].entries = append(r.parts[n-2].entries, r.parts[n-1].entries...)
+		r.parts = r.parts[:n-1]
+	}
+}
+
 // migrationFolder opens dir if it is the output folder or shows a runner, and gives nil otherwise.
-func (r *reader) migrationFolder(dir string) (*Folder, error) {
+func (r *reader) migrationFolder(dir string) *Folder {
 	if r.output != nil && r.output.path == resolve(r.root, dir) {
-		return r.output, nil
+		return r.output
 	}
-	folder, err := Open(r.root, dir, "")
-	if err != nil || !folder.Recognised() {
-		return nil, err
+	if found := Discover(r.root, []string{dir}, ""); len(found) > 0 {
+		return found[0]
 	}
-	return folder, nil
+	return nil
 }
 
 // addFolder adds a folder's migrations: all of them, or those in only.
@@ -130,7 +145,7 @@ func (r *reader) addFolder(folder *Folder, only map[string]bool) error {
 	} else {
 		entries = slices.DeleteFunc(entries, func(e entry) bool { return e.gap == "" && !only[resolve(r.root, e.file.Path)] })
 	}
-	r.add(part{entries: entries, migrations: true})
+	r.add(part{entries: entries, kind: runnerFolder})
 	return err
 }
 
@@ -148,15 +163,19 @@ func (r *reader) add(p part) {
 }
 
 func (r *reader) history() History {
+	dumpKind := numberedFiles
+	for _, p := range r.parts {
+		dumpKind = min(dumpKind, p.kind)
+	}
 	var dump []source.File
 	for _, p := range r.parts {
-		if !p.migrations {
+		if p.kind == dumpKind {
 			dump = append(dump, p.files()...)
 		}
 	}
 	var inPlace, afterDump []entry
 	for _, p := range r.parts {
-		if p.migrations && len(dump) > 0 {
+		if p.kind > dumpKind && len(dump) > 0 {
 			if pending := overlap.Pending(dump, p.files()); len(pending) < len(p.entries) {
 				for _, i := range pending {
 					afterDump = append(afterDump, p.entries[i])
@@ -183,9 +202,4 @@ func (p part) files() []source.File {
 		files[i] = e.file
 	}
 	return files
-}
-
-// isLoose holds for a schema file that shares a plain folder with numbered migrations.
-func (f *Folder) isLoose(name string) bool {
-	return !f.Recognised() && strings.EqualFold(path.Ext(name), ".sql") && !f.Runner.file.MatchString(name) && !notUp.MatchString(name)
 }

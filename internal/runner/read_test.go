@@ -60,6 +60,7 @@ func TestEachRunnerIsDetectedAndReadInItsOwnOrder(t *testing.T) {
 		{"golang-migrate", "m", empty("atlas.sum", "1_a.up.sql", "1_a.down.sql"), "1_a.up.sql"},
 		{"prisma", "m", empty("20260101000000_b/migration.sql", "20260101000000_b/down.sql", "0_init/migration.sql"), "0_init/migration.sql 20260101000000_b/migration.sql"},
 		{"supabase", "supabase/migrations", empty("2_b.sql", "1_a.sql", "down/2_b.sql"), "1_a.sql 2_b.sql"},
+		{"sql", "m", empty("1_a_up.sql", "1_a_down.sql", "2_scale_down.sql"), "1_a_up.sql 2_scale_down.sql"},
 		{"sql", "m", empty("10_b.sql", "9_a.sql", "down/10_b.sql", "9_a.down.sql"), "9_a.sql 10_b.sql"},
 	} {
 		t.Run(c.runner, func(t *testing.T) {
@@ -150,6 +151,20 @@ func TestGeneratedFilesAreSkippedOnceTheDumpHasThem(t *testing.T) {
 	})
 	if got := replayed(t, root, []string{"schema.sql"}, "m"); got != "schema.sql m/2_j.sql" {
 		t.Errorf("got %s", got)
+	}
+}
+
+func TestPlainNumberedFilesCanBeTheHistoryOrTheDump(t *testing.T) {
+	const table, index = "CREATE TABLE t (a int);", "CREATE INDEX i ON t (a);"
+	root := testkit.Folder(t, testkit.Files{
+		"db/afterSales.sql": table, "db/log/1_t.sql": table, "db/log/2_i.sql": index,
+		"m/1_t.up.sql": table, "m/2_i.up.sql": index,
+	})
+	if got := replayed(t, root, []string{"db"}, ""); got != "db/afterSales.sql db/log/2_i.sql" {
+		t.Errorf("as the history: %s", got)
+	}
+	if got := replayed(t, root, []string{"db/log"}, "m"); got != "db/log/1_t.sql db/log/2_i.sql" {
+		t.Errorf("as the dump: %s", got)
 	}
 }
 

@@ -58,7 +58,7 @@ func (f *Folder) strays() []entry {
 		entries = append(entries, f.gap(journal, "generate has not written all its files; run it again to add the rest"))
 	}
 	for _, name := range f.names {
-		if f.shown != nil && path.Dir(name) == "." && path.Ext(name) == ".sql" && !f.shown.file.MatchString(name) && !notUp.MatchString(name) {
+		if f.shown != nil && path.Dir(name) == "." && path.Ext(name) == ".sql" && !f.shown.file.MatchString(name) && !neverUp(name, f.names) {
 			entries = append(entries, f.gap(name, "not read: "+f.shown.Name+" runs no file with such a name"))
 		}
 	}

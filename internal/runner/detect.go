@@ -1,0 +1,88 @@
+package runner
+
+import (
+	"path"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+func (f *Folder) detect() *Runner {
+	switch {
+	case slices.Contains(f.names, "migration_lock.toml"), slices.ContainsFunc(f.names, prisma.file.MatchString):
+		return prisma
+	case strings.HasSuffix(filepath.ToSlash(f.path), "/supabase/migrations"):
+		return supabase
+	}
+	if marked := f.marked(); marked != nil {
+		return marked
+	}
+	if slices.ContainsFunc(f.names, golangMigrate.file.MatchString) {
+		return golangMigrate
+	}
+	if f.holdsFlyway() {
+		return flyway
+	}
+	// Atlas also keeps a sum beside files in the other runners' formats, so it comes last.
+	if slices.Contains(f.names, atlasSum) {
+		return atlas
+	}
+	return nil
+}
+
+// marked looks for a runner's directives in the first numbered file and the last.
+func (f *Folder) marked() *Runner {
+	numbered := slices.DeleteFunc(slices.Clone(f.names), func(name string) bool { return !numberedSQL.MatchString(name) })
+	if len(numbered) == 0 {
+		return nil
+	}
+	for _, name := range []string{numbered[0], numbered[len(numbered)-1]} {
+		file, _ := f.read(name) // Reading the history reports an unreadable file.
+		for _, r := range []*Runner{goose, dbmate, tern, sqlMigrate} {
+			if r.marker.MatchString(file.Text) {
+				return r
+			}
+		}
+	}
+	return nil
+}
+
+// holdsFlyway tells Flyway's folder, which may keep its files in subfolders, from one above it.
+func (f *Folder) holdsFlyway() bool {
+	nested := false
+	others := false
+	for _, name := range f.names {
+		switch {
+		case path.Ext(name) != ".sql" || neverUp(name, f.names):
+		case !strings.Contains(name, "__") || !flyway.file.MatchString(name):
+			others = true
+		case path.Dir(name) == ".":
+			return true
+		default:
+			nested = true
+		}
+	}
+	return nested && !others
+}
+
+var (
+	// companion matches down files, Flyway's undo files and callbacks, and Go tests.
+	companion = regexp.MustCompile(`(?:^|[/.])down\.sql$|(?:^|/)down/[^/]+$|(?:^|/)U\d[\d._]*__[^/]*$|_test\.go$|` +
+		`(?:^|/)(?:before|after)(?:Each)?(?:Migrate|Undo|Clean|Info|Validate|Baseline|Repair|Connect|Repeatables|Versioned|CreateSchema)\w*\.sql$`)
+	// halfOfPair matches a name that means "down" only beside its twin: 7_scale_down.sql may well migrate up.
+	halfOfPair = regexp.MustCompile(`^(.*[_-])down\.sql$`)
+)
+
+// neverUp holds for a file that belongs among migrations and does not migrate up.
+func neverUp(name string, siblings []string) bool {
+	if match := halfOfPair.FindStringSubmatch(name); match != nil {
+		return slices.Contains(siblings, match[1]+"up.sql")
+	}
+	return companion.MatchString(name)
+}
+
+// isLoose holds for a schema file that shares a plain folder with numbered migrations.
+func (f *Folder) isLoose(name string) bool {
+	return !f.Recognised() && strings.EqualFold(path.Ext(name), ".sql") && !f.Runner.file.MatchString(name) && !neverUp(name, f.names)
+}
