@@ -76,6 +76,7 @@ func (s *shared) analyze(query *workload.Query) (*Query, error) {
 		// A table has no block when only an unused CTE or output names it.
 		if r.access != nil && r.access.Block != nil {
 			r.describeReads()
+			r.describeShipping(s.catalog)
 			q.Accesses = append(q.Accesses, r.access)
 		}
 	}

@@ -109,6 +109,9 @@ func isSystemRelation(name schema.Name) bool {
 func (b *binder) table(s *scope, table *schema.Table) *relation {
 	r := b.newRelation(s)
 	r.access, r.open = &Access{Table: table, Action: Read}, table.ColumnsUnknown
+	if !b.inQueryText() && b.expanding[len(b.expanding)-1].Kind == schema.View {
+		r.access.View = b.expanding[len(b.expanding)-1]
+	}
 	b.spend(len(table.Columns))
 	columns := make([]expr, len(table.Columns))
 	r.columns = make([]*expr, len(columns))

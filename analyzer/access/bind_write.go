@@ -83,6 +83,7 @@ func (b *binder) insert(s *scope, stmt *pg.InsertStmt) *level {
 	} else {
 		t.access.Rows = 1
 	}
+	t.access.Returning = len(stmt.ReturningList) > 0
 	b.insertInto(t, stmt.Cols, count)
 	if stmt.OnConflictClause != nil {
 		b.onConflict(s, t, stmt)
@@ -236,6 +237,7 @@ func (b *binder) copy(around *scope, stmt *pg.CopyStmt) *level {
 	if stmt.IsFrom {
 		t := b.target(s, stmt.Relation, Insert)
 		s.level.from.sides = []*join{t.leaf}
+		t.access.Copies = true
 		b.insertInto(t, stmt.Attlist, len(t.fields))
 		return s.level
 	}

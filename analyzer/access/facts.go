@@ -56,6 +56,8 @@ type Block struct {
 	Aggregates bool
 	// Sorted is set when the block has an ORDER BY, whichever tables it names.
 	Sorted bool
+	// Union holds the arms of the UNION ALL that the block is one of.
+	Union []*Block
 }
 
 // Access is one use of a table, materialized view or foreign table.
@@ -70,6 +72,8 @@ type Access struct {
 	Conditions []Condition
 	// Obstacles are the filters that no index can serve until the query changes.
 	Obstacles []Obstacle
+	// Unshipped are the filters that stay local, where some of the table's rows are foreign.
+	Unshipped []Unshipped
 	// Order is the leading part of the block's ORDER BY that names only this table;
 	// for a block with none, a window's PARTITION BY and ORDER BY. It is empty on the
 	// nullable side of an outer join, whose scan cannot order the result.
@@ -92,6 +96,10 @@ type Access struct {
 	Writes []string
 	// Conflict holds the ON CONFLICT target's columns, on an insert.
 	Conflict []string
+	// Returning is set on an insert that returns rows, and Copies on one that is a COPY.
+	Returning, Copies bool
+	// View is the innermost view that the table is read through, if any.
+	View *schema.Table
 	// Locks is set under FOR UPDATE or FOR SHARE.
 	Locks bool
 	// Join says how the access hangs from the rest of the query.

@@ -42,6 +42,12 @@ func (p *planner) planArms(r *relation, outer *level, order []sortItem, alone bo
 			p.pending = append(p.pending, r.columns...)
 		}
 	}
+	if r.operation == unionAll {
+		blocks := mapEach(r.arms, func(arm *level) *Block { return arm.block })
+		for _, block := range blocks {
+			block.Union = blocks
+		}
+	}
 }
 
 // pushInto returns a clause on the relation as a filter on one arm's rows, or nil where

@@ -26,25 +26,35 @@ type edit struct {
 func (q *Query) dropUnsoundEdits() {
 	for _, a := range q.Accesses {
 		for i, o := range a.Obstacles {
-			if o.edit != nil && !all(slices.Collect(maps.Keys(o.edit.columns)), func(ref *pg.ColumnRef) bool { return q.columns[ref] == o.edit.columns[ref] }) {
+			if !q.sound(o.edit) {
 				a.Obstacles[i].edit, a.Obstacles[i].Plain = nil, nil
+			}
+		}
+		for i, u := range a.Unshipped {
+			if !q.sound(u.edit) {
+				a.Unshipped[i].edit, a.Unshipped[i].Rewritten = nil, false
 			}
 		}
 	}
 }
 
-// Rewrite returns the query with each obstacle that has Plain conditions removed, or "" if
-// none has. It takes the same parameters and returns the same rows.
+func (q *Query) sound(e *edit) bool {
+	return e != nil && all(slices.Collect(maps.Keys(e.columns)), func(ref *pg.ColumnRef) bool { return q.columns[ref] == e.columns[ref] })
+}
+
+// Rewrite returns the query without the obstacles and unshipped filters that have an exact
+// equivalent, or "" if none has. It takes the same parameters and returns the same rows.
 func (q *Query) Rewrite() string {
 	var edits []*edit
 	for _, a := range q.Accesses {
 		for _, o := range a.Obstacles {
-			if o.edit != nil {
-				edits = append(edits, o.edit)
-			}
+			edits = append(edits, o.edit)
+		}
+		for _, u := range a.Unshipped {
+			edits = append(edits, u.edit)
 		}
 	}
-	if len(edits) == 0 {
+	if edits = slices.DeleteFunc(edits, func(e *edit) bool { return e == nil }); len(edits) == 0 {
 		return ""
 	}
 	text := queryText{q.SQL, source.Tokens(q.SQL)}

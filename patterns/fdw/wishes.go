@@ -1,0 +1,120 @@
+package fdw
+
+import (
+	"slices"
+	"strings"
+
+	"schemagen/analyzer/access"
+	"schemagen/analyzer/schema"
+	"schemagen/patterns/pattern"
+)
+
+// The options.
+const (
+	remoteEstimate = "use_remote_estimate"
+	fetchSize      = "fetch_size"
+	batchSize      = "batch_size"
+	asyncCapable   = "async_capable"
+	extensions     = "extensions"
+)
+
+const (
+	// Remote estimates add a round trip to every lookup. They pay while lookups outnumber the
+	// other queries by less than this, or by less than the second figure where a join is probed,
+	// which local statistics cannot help.
+	lookupsPerEstimate, lookupsPerProbe = 20, 2000
+	// maxEstimatedPartitions bounds the partitions that each plan asks for estimates, one after another.
+	maxEstimatedPartitions = 16
+)
+
+// wish is a value that the workload calls for on one table.
+type wish struct {
+	schema.Option
+	uses []use
+}
+
+// analyzes reports whether the wish is for local statistics. Stating the option beside the
+// ANALYZE keeps a later server-wide setting off the table, and shows that the work is done.
+func (w wish) analyzes() bool { return w.Name == remoteEstimate && w.Value == "false" }
+
+func (t *foreignTable) wishes(in *pattern.Input) []wish {
+	all := []wish{
+		t.estimateWish(in),
+		{schema.Option{Name: fetchSize, Value: t.rowsPerFetch()}, t.where(use.readsInBulk)},
+	}
+	// Both came with PostgreSQL 14, and no YugabyteDB release is known to accept them.
+	if in.Version >= 14 && !in.Yugabyte {
+		all = append(all,
+			wish{schema.Option{Name: batchSize, Value: t.rowsPerBatch()}, t.where(func(u use) bool { return u.insertsInBulk() && t.unbatchable(in, u) == "" })},
+			wish{schema.Option{Name: asyncCapable, Value: "true"}, t.where(use.appended)})
+	}
+	return slices.DeleteFunc(all, func(w wish) bool { return len(w.uses) == 0 })
+}
+
+func (t *foreignTable) estimateWish(in *pattern.Input) wish {
+	w := wish{schema.Option{Name: remoteEstimate, Value: "true"}, t.where(use.needsEstimates)}
+	probes, lookups := calls(t.where(use.probed)), calls(t.where(use.isLookup))
+	crowded := t.PartitionOf != nil && len(t.PartitionOf.Partitions) > maxEstimatedPartitions && probes == 0
+	if crowded || lookups > lookupsPerEstimate*calls(w.uses)+lookupsPerProbe*probes || in.Yugabyte && t.estimatesCtid() {
+		w.Value = "false"
+	}
+	return w
+}
+
+// estimatesCtid reports whether remote estimates could name ctid, which YugabyteDB rejects
+// unless the server says what kind of database is behind it.
+func (t *foreignTable) estimatesCtid() bool {
+	_, identified := option(t.Server.Options, "server_type")
+	return !identified && slices.ContainsFunc(t.uses, func(u use) bool { return u.Action == access.Update || u.Action == access.Delete })
+}
+
+// hasWideRows reports whether a row may be many kilobytes, of which a fetch or batch holds all at once.
+func (t *foreignTable) hasWideRows() bool {
+	return t.ColumnsUnknown || slices.ContainsFunc(t.Columns, func(c *schema.Column) bool {
+		return c.Type.Array || slices.Contains([]string{"json", "jsonb", "xml", "bytea", "vector", "geometry", "geography", "tsvector"}, c.Type.Base)
+	})
+}
+
+func (t *foreignTable) rowsPerFetch() string {
+	if t.hasWideRows() || slices.ContainsFunc(t.uses, use.stopsEarly) {
+		return "1000"
+	}
+	return "10000"
+}
+
+func (t *foreignTable) rowsPerBatch() string {
+	// A statement takes at most 65,535 parameters.
+	if t.hasWideRows() || len(t.Columns) > 65 {
+		return "100"
+	}
+	return "1000"
+}
+
+// unbatchable says why postgres_fdw sends an insert's rows one by one whatever the batch size, or returns "".
+func (t *foreignTable) unbatchable(in *pattern.Input, u use) string {
+	rowTrigger := func(table *schema.Table) bool {
+		return slices.ContainsFunc(table.Triggers, func(trigger *schema.Trigger) bool {
+			return trigger.ForEachRow && slices.Contains(trigger.Events, "insert")
+		})
+	}
+	switch {
+	case u.Returning:
+		return "RETURNING"
+	case rowTrigger(t.Table) || rowTrigger(u.Table):
+		return "a row trigger"
+	case u.Copies && in.Version < 16:
+		return "COPY before PostgreSQL 16"
+	}
+	return ""
+}
+
+// defeats reports whether a value that the user chose gives none of what the wish is for.
+func (w wish) defeats(chosen string) bool {
+	switch w.Name {
+	case fetchSize:
+		return len(chosen) < 3 || chosen == "100"
+	case batchSize:
+		return chosen == "1"
+	}
+	return w.Value == "true" && slices.Contains([]string{"false", "off"}, strings.ToLower(chosen))
+}
