@@ -3,6 +3,7 @@ package patterns
 
 import (
 	"schemagen/patterns/bitmap"
+	"schemagen/patterns/fdw"
 	"schemagen/patterns/index"
 	"schemagen/patterns/lastreading"
 	"schemagen/patterns/partition"
@@ -20,4 +21,5 @@ var All = []pattern.Pattern{
 	index.Search,
 	index.ForeignKey,
 	index.Redundant,
+	fdw.Options,
 }

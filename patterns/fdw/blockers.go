@@ -24,7 +24,7 @@ func (r *report) explainBlockers(in *pattern.Input, t *foreignTable) {
 			if !staysLocal(filter) {
 				continue
 			}
-			finding := advise("filter "+filter.Culprit, "A filter is not shipped because of "+filter.Culprit,
+			finding := advise("filter "+filter.Culprit, "A filter on "+u.Table.Name.String()+" is not shipped because of "+filter.Culprit,
 				"postgres_fdw ships only what is immutable and built in, so it fetches the rows and then applies this filter, "+
 					"with any join, aggregate or LIMIT above it. Compute a value in a scalar subquery or in the application; put the rest in a view on the remote side.")
 			if filter.Rewritten {
@@ -32,7 +32,7 @@ func (r *report) explainBlockers(in *pattern.Input, t *foreignTable) {
 			}
 		}
 		if cause := t.unbatchable(in, u); u.insertsInBulk() && cause != "" {
-			advise("batch "+cause, "A bulk insert is sent row by row because of "+cause, "No batch_size applies to it, so each row costs a round trip.")
+			advise("batch "+cause, "A bulk insert into "+u.Table.Name.String()+" is sent row by row because of "+cause, "No batch_size applies to it, so each row costs a round trip.")
 		}
 		for _, other := range u.partners() {
 			if u.Table.Server == nil || other.Table.Server == nil {
@@ -48,7 +48,7 @@ func (r *report) explainBlockers(in *pattern.Input, t *foreignTable) {
 // joinBlocker says why the join of two foreign tables runs locally. An inner join is seen
 // from both sides, so only one of them reports it.
 func joinBlocker(in *pattern.Input, a, other *access.Access) (subject, message, reason string) {
-	join := "The join with " + other.Table.Name.String() + " is not pushed down"
+	join := "The join of " + a.Table.Name.String() + " with " + other.Table.Name.String() + " is not pushed down"
 	const inView = " Both tables are fetched. A view on the remote side, read as a foreign table, runs it there."
 	first := a.Join != access.Inner || other.Join == access.Inner && a.Table.Name.String() <= other.Table.Name.String()
 	switch {

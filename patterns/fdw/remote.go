@@ -31,7 +31,7 @@ func (r *report) suggestIndexes(catalog *schema.Catalog, t *foreignTable) {
 		columns := "(" + strings.Join(key, ", ") + ")"
 		where := remote.SQL() + " of server " + quote.Ident(t.Server.Name)
 		if u.Table != t.Table {
-			where = "of each foreign partition"
+			where = "of each foreign part of " + u.Table.Name.String()
 		}
 		r.add(pattern.Finding{
 			Table: u.Table.Name, Subject: "remote index " + columns,

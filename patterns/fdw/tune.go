@@ -136,7 +136,9 @@ func (r *report) propose(table schema.Name, subject string, change templates.For
 	case change.Table.Name == "":
 		finding.Title, finding.Message = "tune "+change.Server, finding.Message+" on server "+quote.Ident(change.Server)
 	case change.Analyze:
-		finding.Message = "Analyse the table, and s" + finding.Message[1:]
+		finding.Message += " on " + table.String() + ", and analyse it"
+	default:
+		finding.Message += " on " + table.String()
 	}
 	r.add(finding, uses...)
 }
@@ -146,5 +148,5 @@ func keptAdvice(t *foreignTable, w wish, chosen string) pattern.Finding {
 	if w.Name == remoteEstimate {
 		reason += " Without it, run ANALYZE on the table from time to time: autovacuum does not."
 	}
-	return pattern.Finding{Table: t.Name, Subject: "kept " + w.Name, Message: "Consider " + w.Name + " " + w.Value, Reason: reason}
+	return pattern.Finding{Table: t.Name, Subject: "kept " + w.Name, Message: "Consider " + w.Name + " " + w.Value + " on " + t.Name.String(), Reason: reason}
 }

@@ -138,7 +138,7 @@ func deepOffset(a *access.Access) pattern.Finding {
 	}
 	return pattern.Finding{
 		Subject: "offset",
-		Message: "Page by key instead of OFFSET",
+		Message: "Page through " + a.Table.Name.String() + " by key instead of OFFSET",
 		Reason: fmt.Sprintf("OFFSET reads every row that it skips, so deep pages are slow under any index. Order by %s, "+
 			"and ask for the rows after the last one shown. That takes other parameters, so there is no rewrite.", keys),
 	}

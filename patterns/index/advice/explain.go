@@ -59,7 +59,7 @@ func explain(table *schema.Table, o access.Obstacle) pattern.Finding {
 	fill := strings.NewReplacer("{column}", quote.Ident(o.Column), "{culprit}", o.Culprit, "{type}", columnType).Replace
 	finding := pattern.Finding{
 		Subject: string(o.Kind) + " " + o.Column,
-		Message: fill(wordings[o.Kind].message),
+		Message: fill(wordings[o.Kind].message) + ", in " + table.Name.String(),
 		Reason:  fill(wordings[o.Kind].reason),
 	}
 	if !isIndexed(table, o.Column) {
