@@ -49,6 +49,7 @@ func TestTablesWithUnknownColumns(t *testing.T) {
 	const imports = shop + `CREATE SCHEMA far; CREATE SERVER s FOREIGN DATA WRAPPER postgres_fdw;
 IMPORT FOREIGN SCHEMA public FROM SERVER s INTO far;`
 	expect(t, imports, filters, [][2]string{
+		{`SELECT 1 FROM far.items, far.bins WHERE qty = 1.5`, `items other(qty) | bins`},
 		{`SELECT qty FROM far.stock JOIN users ON owner = users.id WHERE sku = $1`, `stock sku = $1, owner = users.id | users id = stock.owner`},
 		{`WITH s AS (SELECT * FROM far.stock) SELECT 1 FROM s JOIN far.bins b USING (bin) WHERE s.sku = $1 AND either = 1`,
 			`stock sku = $1, bin = bins.bin | bins bin = stock.bin`},

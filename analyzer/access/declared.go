@@ -47,7 +47,7 @@ func (b *binder) traitsOf(function *schema.Function) traits {
 	if body := b.functionBody(function); body != nil {
 		// The planner inlines a plain SQL function, so its body's volatility is what counts.
 		if function.Language == "sql" && !function.SecurityDefiner && len(function.Settings) == 0 && !body.varies() {
-			found &^= volatile
+			found = found&^volatile | inlined
 		}
 		if function.Volatility == "immutable" && cannotRaise(body) && (body.typ.Base == "" || convertsSafely(body, &function.Returns)) {
 			found |= safe

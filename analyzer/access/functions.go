@@ -21,6 +21,8 @@ const (
 	returnsSet
 	// declared functions are the schema's own.
 	declared
+	// inlined functions are replaced by their bodies.
+	inlined
 )
 
 // firstArgument stands for the result type of a function that returns what it is given.

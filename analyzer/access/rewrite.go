@@ -8,13 +8,14 @@ import (
 
 	pg "github.com/pganalyze/pg_query_go/v5"
 
+	"schemagen/analyzer/schema"
 	"schemagen/analyzer/source"
 )
 
-// edit replaces one filter in a query's text, and leaves the rest as its author wrote it.
+// edit replaces one filter or value in a query's text, and leaves the rest as its author wrote it.
 type edit struct {
 	at *pg.Node
-	// sql names the filter as {filter}, valueType as {type}, and other parts of the text by their keys.
+	// sql names what it replaces as {filter}, valueType as {type}, and other parts of the text by their keys.
 	sql       string
 	valueType string
 	parts     map[string]*pg.Node
@@ -30,11 +31,6 @@ func (q *Query) dropUnsoundEdits() {
 				a.Obstacles[i].edit, a.Obstacles[i].Plain = nil, nil
 			}
 		}
-		for i, u := range a.Unshipped {
-			if !q.sound(u.edit) {
-				a.Unshipped[i].edit, a.Unshipped[i].Rewritten = nil, false
-			}
-		}
 	}
 }
 
@@ -48,7 +44,10 @@ func (q *Query) Rewrite() string {
 	var edits []*edit
 	for _, a := range q.Accesses {
 		for _, o := range a.Obstacles {
-			edits = append(edits, o.edit)
+			// An index is of no use to a filter that stays on this side of a foreign table.
+			if a.Table.Kind != schema.ForeignTable {
+				edits = append(edits, o.edit)
+			}
 		}
 		for _, u := range a.Unshipped {
 			edits = append(edits, u.edit)

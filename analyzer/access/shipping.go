@@ -57,45 +57,61 @@ func (r *relation) describeShipping(catalog *schema.Catalog) {
 
 // shipValue moves a value into a scalar subquery, whose result is sent as a parameter.
 func (r *relation) shipValue(filter *expr, culprit string) Unshipped {
-	var o Obstacle
-	if b, ok := r.bound(clause{expr: filter}); ok && r.isColumn(b.operand) && b.value.fixed() && localPart(b.value) != "" &&
-		family(b.operand.typ) != otherFamily && !isEnum(b.operand.typ) && !comparesAcrossZones(b.operand, b.value) {
-		if w := (rewriter{relation: r, filter: filter, bound: b}); w.isPlainComparison() {
-			w.replace(&o, b.operand, "{column} {op} (SELECT {value})", b.value.typ)
+	b, ok := r.bound(clause{expr: filter})
+	if !ok || !r.isColumn(b.operand) || !b.value.fixed() || !holds(filter.node, b.value.node) || family(b.value.typ) == otherFamily {
+		return Unshipped{Culprit: culprit}
+	}
+	if parameter := (&expr{form: parameterForm, typ: b.value.typ}); localPart(compare(b.operator, b.operand, parameter)) != "" {
+		return Unshipped{Culprit: culprit}
+	}
+	return Unshipped{Culprit: culprit, Rewritten: true, edit: &edit{at: b.value.node, sql: "(SELECT {filter})"}}
+}
+
+// localPart names the innermost part of a filter that no option lets postgres_fdw ship, or returns "".
+func localPart(e *expr) string {
+	for _, arg := range e.args {
+		if culprit := localPart(arg); culprit != "" {
+			return culprit
 		}
 	}
-	return Unshipped{Culprit: culprit, Rewritten: o.edit != nil, edit: o.edit}
+	switch {
+	case e.form == keywordForm:
+		return e.name
+	case e.form == callForm && !shipsCall(e):
+		return e.name + "()"
+	case dependsOnZone(e):
+		return "a conversion that depends on the time zone"
+	case !e.hasForm(columnForm):
+		// The planner works out the rest before it sends anything.
+	case e.form == choiceForm, e.form == testForm && !strings.HasSuffix(e.name, "NULL"):
+		return e.name
+	case e.form == rowForm:
+		return "a comparison of rows"
+	case e.form == castForm && (family(e.typ) == textFamily) != (family(e.args[0].typ) == textFamily):
+		return "a cast to " + e.typ.SQL
+	case len(e.args) != 2 || e.form != operatorForm && e.form != anyForm && e.form != allForm:
+	// The first are stable. The others take a collation from a constant, which the remote server may not share.
+	case e.is(operatorForm, "%", "<%", "%>") && family(commonTypeOf(e.args)) == textFamily,
+		e.is(operatorForm, "->", "->>", "#>", "#>>", "?", "?|", "?&") && !e.args[1].hasForm(columnForm) && !isInteger(e.args[1].typ):
+		return "the operator " + e.name
+	case isEnum(commonTypeOf(e.args)):
+		return "the type " + commonTypeOf(e.args).SQL
+	}
+	return ""
 }
 
-// localPart names what no option lets postgres_fdw ship, or returns "".
-func localPart(filter *expr) (culprit string) {
-	filter.has(func(e *expr) bool {
-		zoned := slices.ContainsFunc(e.args, func(arg *expr) bool { return isType(arg.typ, "timestamptz") })
-		switch {
-		case e.form == keywordForm:
-			culprit = e.name
-		case e.form == callForm && (e.traits&(volatile|declared) != 0 && e.traits&safe == 0 || slices.Contains(stableFunctions, e.name)),
-			e.is(callForm, "date_trunc", "extract", "date_part") && zoned, e.is(callForm, "to_tsvector") && len(e.args) == 1:
-			culprit = e.name + "()"
-		case slices.ContainsFunc(e.args, isStableCall):
-			// The name inside says more.
-		case e.form == castForm && zoned && withoutRelabel(e) == e, e.is(operatorForm, "+", "-") && isType(e.typ, "timestamptz"),
-			e.form == operatorForm && len(e.args) == 2 && isType(e.typ, "bool") && comparesAcrossZones(e.args[0], e.args[1]):
-			culprit = "a conversion that depends on the time zone"
-		case e.is(operatorForm, "%", "<%", "%>") && len(e.args) == 2 && family(commonTypeOf(e.args)) == textFamily:
-			culprit = "the operator " + e.name
-		case (e.form == operatorForm || e.form == anyForm || e.form == allForm) && len(e.args) == 2 && e.args[0].hasForm(columnForm) != e.args[1].hasForm(columnForm):
-			if typ := commonTypeOf(e.args); isEnum(typ) {
-				culprit = "the type " + typ.SQL
-			}
-		}
-		return culprit != ""
-	})
-	return culprit
+func shipsCall(e *expr) bool {
+	if e.traits&declared != 0 {
+		return e.traits&(inlined|safe) == inlined|safe
+	}
+	return e.traits&volatile == 0 && !slices.Contains(stableFunctions, e.name) && (e.name != "to_tsvector" || len(e.args) > 1)
 }
 
-func isStableCall(e *expr) bool {
-	return e.form == keywordForm || e.form == callForm && slices.Contains(stableFunctions, e.name)
+func dependsOnZone(e *expr) bool {
+	zoned := slices.ContainsFunc(e.args, func(arg *expr) bool { return isType(arg.typ, "timestamptz") })
+	return zoned && (e.form == castForm && withoutRelabel(e) == e || e.is(callForm, "date_trunc", "extract", "date_part")) ||
+		e.is(operatorForm, "+", "-") && isType(e.typ, "timestamptz") ||
+		e.form == operatorForm && len(e.args) == 2 && comparesAcrossZones(e.args[0], e.args[1])
 }
 
 func comparesAcrossZones(a, b *expr) bool {

@@ -108,6 +108,13 @@ func (c *Catalog) importTable(from *Import, name string) *Table {
 		Name: Name{from.LocalSchema, name}, Kind: ForeignTable, Position: from.Position, Server: from.Server, ColumnsUnknown: true,
 		Options: []Option{{"schema_name", from.RemoteSchema}, {"table_name", name}},
 	}
+	// Where the files define the remote table too, it has at least these columns. It stays open
+	// to others, since a local table may merely share the name.
+	if remote := c.tables[Name{from.RemoteSchema, name}]; remote != nil {
+		for _, column := range remote.Columns {
+			table.Columns = append(table.Columns, &Column{Name: column.Name, Type: column.Type, NotNull: column.NotNull})
+		}
+	}
 	c.tables[table.Name] = table
 	from.Server.usedBy(table, nil)
 	return table

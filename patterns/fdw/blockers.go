@@ -25,7 +25,7 @@ func (r *report) explainBlockers(in *pattern.Input, t *foreignTable) {
 				continue
 			}
 			finding := advise("filter "+filter.Culprit, "A filter on "+u.Table.Name.String()+" is not shipped because of "+filter.Culprit,
-				"postgres_fdw ships only what is immutable and built in, so it fetches the rows and then applies this filter, "+
+				"postgres_fdw ships only what is built in and sure to mean the same on both sides, so it fetches the rows and then applies this filter, "+
 					"with any join, aggregate or LIMIT above it. Compute a value in a scalar subquery or in the application; put the rest in a view on the remote side.")
 			if filter.Rewritten {
 				finding.Queries[len(finding.Queries)-1].Rewrite = u.query.Rewrite()

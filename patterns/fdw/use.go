@@ -66,7 +66,10 @@ func sameServer(a, b *access.Access) bool {
 	return a.Table.Server != nil && a.Table.Server == b.Table.Server
 }
 
-func (u use) sortsOrAggregates() bool { return len(u.Order) > 0 || u.Block.Aggregates }
+// sortsOrAggregates leaves out a total over a lookup's rows, which is sent whatever the estimates.
+func (u use) sortsOrAggregates() bool {
+	return len(u.Order) > 0 || u.Block.Aggregates && (len(u.Group) > 0 || !narrowed(u.Access))
+}
 
 // needsEstimates holds where the planner has a choice that depends on the remote row counts.
 func (u use) needsEstimates() bool { return u.joins() || u.sortsOrAggregates() }

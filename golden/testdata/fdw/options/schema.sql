@@ -1,0 +1,11 @@
+CREATE EXTENSION postgres_fdw;
+CREATE EXTENSION hstore;
+CREATE EXTENSION citext;
+CREATE SERVER depot FOREIGN DATA WRAPPER postgres_fdw OPTIONS (extensions 'citext', fetch_size '100');
+CREATE FOREIGN TABLE stock (sku int NOT NULL, qty int NOT NULL, attrs hstore) SERVER depot;
+CREATE FOREIGN TABLE prices (sku int NOT NULL, cents int NOT NULL) SERVER depot;
+
+CREATE SERVER east FOREIGN DATA WRAPPER postgres_fdw;
+CREATE TABLE visits (region int NOT NULL, visitor int NOT NULL) PARTITION BY HASH (region);
+CREATE FOREIGN TABLE visits_0 PARTITION OF visits FOR VALUES WITH (MODULUS 2, REMAINDER 0) SERVER east;
+CREATE FOREIGN TABLE visits_1 PARTITION OF visits FOR VALUES WITH (MODULUS 2, REMAINDER 1) SERVER east;
