@@ -83,6 +83,8 @@ func localPart(e *expr) string {
 		return "a conversion that depends on the time zone"
 	case !e.hasForm(columnForm):
 		// The planner works out the rest before it sends anything.
+	case e.typ.Defined != nil:
+		return "the type " + e.typ.SQL
 	case e.form == choiceForm, e.form == testForm && !strings.HasSuffix(e.name, "NULL"):
 		return e.name
 	case e.form == rowForm:
@@ -94,8 +96,6 @@ func localPart(e *expr) string {
 	case e.is(operatorForm, "%", "<%", "%>") && family(commonTypeOf(e.args)) == textFamily,
 		e.is(operatorForm, "->", "->>", "#>", "#>>", "?", "?|", "?&") && !e.args[1].hasForm(columnForm) && !isInteger(e.args[1].typ):
 		return "the operator " + e.name
-	case isEnum(commonTypeOf(e.args)):
-		return "the type " + commonTypeOf(e.args).SQL
 	}
 	return ""
 }

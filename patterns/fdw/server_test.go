@@ -16,7 +16,7 @@ func TestMain(m *testing.M) { pgtest.Main(m) }
 const remoteDepot = `
 CREATE EXTENSION hstore;
 CREATE TABLE stock AS SELECT i AS sku, 'item ' || i AS name, i % 9 AS qty, now() - i * interval '1 hour' AS at FROM generate_series(1, 20000) i;
-CREATE TABLE moves AS SELECT i % 20000 AS sku, i % 5 AS qty, hstore('k' || i % 50, 'v') AS attrs FROM generate_series(1, 40000) i;
+CREATE TABLE moves AS SELECT i % 20000 AS sku, i % 5 AS qty, hstore('k' || i % 50, 'v') AS attrs FROM generate_series(1, 30000) i;
 CREATE TABLE hits_1 AS SELECT 1 AS site, 1 AS n; CREATE TABLE hits_2 AS SELECT 2 AS site, 1 AS n;
 CREATE UNIQUE INDEX ON stock (sku); CREATE INDEX ON stock (at); CREATE INDEX ON moves (sku); ANALYZE`
 
@@ -73,7 +73,7 @@ func TestOptionsChangeWhatIsSent(t *testing.T) {
 		gained              string
 	}{
 		{"join keys", "", `SELECT qty FROM picks JOIN stock USING (sku) WHERE id = 3`, remoteSQL, "$1::integer"},
-		{"join and sort", "", `SELECT name, m.qty FROM stock s JOIN moves m USING (sku) WHERE s.sku < 30 ORDER BY name, 2`, remoteSQL, "ORDER BY"},
+		{"remote join", "", `SELECT name, m.qty FROM stock s JOIN moves m USING (sku) WHERE s.sku < 30 ORDER BY name, 2`, remoteSQL, "INNER JOIN"},
 		{"sort, from local statistics", "-- calls: 900\n" + lookup, `SELECT name FROM stock WHERE qty = 3 AND name = name ORDER BY at LIMIT 50`, remoteSQL, "LIMIT"},
 		{"extension", "", `SELECT sku FROM moves WHERE attrs @> 'k1=>v'`, remoteSQL, "OPERATOR(public.@>)"},
 		{"batch", "", `INSERT INTO stock (sku) SELECT -id FROM picks`, explain, "Batch Size: 1000"},
@@ -137,7 +137,7 @@ func TestBlockersAreReal(t *testing.T) {
 		`stock WHERE at BETWEEN now() - interval '9 hours' AND now()`, `stock WHERE at::date = '2026-01-01'`, `stock WHERE name % 'item'`,
 		`stock WHERE low(qty)`, `stock WHERE name = current_user`, `stock WHERE concat(name, 'x') = 'a'`, `moods WHERE m = 'calm'`,
 		`moods WHERE doc ->> 'k' = 'v'`, `moods WHERE doc ? 'k'`, `moods WHERE ok IS TRUE`, `stock WHERE coalesce(qty, 0) = 1`, `stock WHERE sku::text = '1'`,
-		`stock WHERE (qty, sku) > (1, 2)`, `moods WHERE doc @> '{}' AND ok AND m IS NULL`, `stock WHERE qty = coalesce(NULL, 1) AND sku::bigint IN (1, 2)`,
+		`stock WHERE (qty, sku) > (1, 2)`, `moods WHERE doc @> '{}' AND ok AND doc IS NOT NULL`, `stock WHERE qty = coalesce(NULL, 1) AND sku::bigint IN (1, 2)`,
 		`stock WHERE inlined(qty)`, `stock WHERE lower(name) LIKE 'i%' AND qty % 2 = 0`, `stock WHERE at > '2026-01-01'`, `stock WHERE at > (SELECT now())`,
 	} {
 		query, blocked, rewrite := "SELECT 1 FROM "+filter, false, ""

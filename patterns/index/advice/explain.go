@@ -62,6 +62,9 @@ func explain(table *schema.Table, o access.Obstacle) pattern.Finding {
 		Message: fill(wordings[o.Kind].message) + ", in " + table.Name.String(),
 		Reason:  fill(wordings[o.Kind].reason),
 	}
+	if o.Kind == access.LocalTime && len(o.Plain) > 0 {
+		finding.Reason += " The rewrite's range has a margin, which keeps it exact where clocks change at midnight."
+	}
 	if !isIndexed(table, o.Column) {
 		finding.Reason += " No index has the column yet: plan again once the query is changed."
 	}

@@ -1,0 +1,3 @@
+schema: schema.sql
+workload: workload.sql
+runner: goose
