@@ -24,10 +24,10 @@ type View struct {
 	Tie string
 }
 
-// Rewrite returns the query with the view in place of the table.
-func (r Read) Rewrite(view View) (string, error) {
+// Rewrite returns the query with the view in place of the table, and whether that was its only use of the table.
+func (r Read) Rewrite(view View) (sql string, leavesTable bool, err error) {
 	if !printsBack(r.tree) {
-		return "", errors.New("the query cannot be printed exactly")
+		return "", false, errors.New("the query cannot be printed exactly")
 	}
 	e := newEditor(r.tree)
 	e.read, e.view = r, view
@@ -41,9 +41,10 @@ func (r Read) Rewrite(view View) (string, error) {
 		e.err = errors.New("the rewrite would lose a parameter")
 	}
 	if e.err != nil {
-		return "", e.err
+		return "", false, e.err
 	}
-	return source.Deparse(e.root)
+	sql, err = source.Deparse(e.root)
+	return sql, len(collect(func(node *pg.Node) bool { return node.GetRangeVar().GetRelname() == r.Table.Name.Name }, e.root)) == 0, err
 }
 
 // printsBack guards against the printer's faults, such as a lost pair of parentheses.

@@ -66,6 +66,8 @@ type Query struct {
 	// RewriteSQL is Rewrite with $n parameters, ready for a server.
 	RewriteSQL string        `json:"-"`
 	Analysis   *access.Query `json:"-"`
+
+	leavesTable bool
 }
 
 // String names the query, its place and its weight.

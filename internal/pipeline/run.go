@@ -7,7 +7,9 @@ import (
 	"slices"
 
 	"schemagen/analyzer/access"
+	"schemagen/analyzer/schema"
 	"schemagen/analyzer/source"
+	"schemagen/analyzer/workload"
 	"schemagen/internal/config"
 	"schemagen/patterns"
 	"schemagen/patterns/pattern"
@@ -35,7 +37,7 @@ func (in *Inputs) Plan(cfg config.Config) (*Plan, error) {
 			continue
 		}
 		findings, err := renderer.findings(p.ID, p.Find(&pattern.Input{
-			Catalog: plan.Catalog, Queries: queries, Stats: in.Stats, Yugabyte: plan.Dialect == Yugabyte,
+			Catalog: plan.Catalog, Queries: queries, Left: plan.leftTables(), Stats: in.Stats, Yugabyte: plan.Dialect == Yugabyte,
 			Version: plan.PGVersion, Now: cfg.Now, Settings: cfg.Settings, NewDatabase: in.newDatabase,
 		}))
 		if err != nil {
@@ -49,6 +51,19 @@ func (in *Inputs) Plan(cfg config.Config) (*Plan, error) {
 		}
 	}
 	return plan, nil
+}
+
+// leftTables lists, for each query, the tables that its rewrites so far have left.
+func (p *Plan) leftTables() map[*workload.Query][]schema.Name {
+	left := map[*workload.Query][]schema.Name{}
+	for _, finding := range p.Findings {
+		for _, query := range finding.Queries {
+			if query.leavesTable && !finding.Held {
+				left[query.Analysis.Query] = append(left[query.Analysis.Query], finding.TableName)
+			}
+		}
+	}
+	return left
 }
 
 // analyze returns a plan with the facts and no findings yet.

@@ -23,7 +23,9 @@ func (m *model) addQueries(patternID string, relevant func(*access.Access) bool)
 		m.addBystanders(q)
 		for _, g := range m.joinGraphs(q) {
 			for _, s := range m.scansOf(g) {
-				s.table.scans = append(s.table.scans, s)
+				if !slices.Contains(m.Left[q.Query], s.table.Name) {
+					s.table.scans = append(s.table.scans, s)
+				}
 			}
 		}
 	}

@@ -150,11 +150,11 @@ func (s *series) serve(in *pattern.Input, view latest.View, reads []latest.Read)
 	finding := pattern.Finding{Table: s.table.Name, Subject: s.String()}
 	rows, entities := s.size(in)
 	for _, read := range reads {
-		rewrite, err := read.Rewrite(view)
+		rewrite, leaves, err := read.Rewrite(view)
 		if err != nil {
 			continue
 		}
-		finding.Queries = append(finding.Queries, pattern.Served{Query: read.Query, Rewrite: rewrite})
+		finding.Queries = append(finding.Queries, pattern.Served{Query: read.Query, Rewrite: rewrite, LeavesTable: leaves})
 		if read.Probes {
 			finding.Benefit += read.Query.Calls * entities * probeMSPerEntity
 		} else {

@@ -32,6 +32,16 @@ func TestSecondRunShowsTheRewriteAndNoSteps(t *testing.T) {
 	}
 }
 
+func TestNoIndexForWhatIsRewritten(t *testing.T) {
+	both := only("last-reading", "covering-index")
+	first := plan(t, tied, latestRows, both)
+	second := plan(t, tied+upSQL(first), latestRows, both)
+	adopted := plan(t, tied+upSQL(first), first.Findings[0].Queries[0].Rewrite, only())
+	if len(first.Findings) != 1 || len(stepsOf(second)) > 0 || len(adopted.Findings) > 0 {
+		t.Errorf("got %d findings at first, then %d steps, then %d findings", len(first.Findings), len(stepsOf(second)), len(adopted.Findings))
+	}
+}
+
 func TestLaterQueryThatNeedsAnotherColumn(t *testing.T) {
 	const times = `SELECT truck_id, max(ts) FROM readings GROUP BY truck_id;`
 	db, first := migrated(t, loose, someReadings, times)

@@ -34,6 +34,8 @@ type Served struct {
 	Rewrite string
 	// RewriteFrom renders Rewrite from a template instead.
 	RewriteFrom templates.Change
+	// LeavesTable is set when the rewrite no longer searches the finding's table.
+	LeavesTable bool
 }
 
 // Hazard is a risk that holds a finding back until the user allows it.

@@ -7,6 +7,7 @@ import (
 	"schemagen/analyzer/access"
 	"schemagen/analyzer/schema"
 	"schemagen/analyzer/stats"
+	"schemagen/analyzer/workload"
 )
 
 // Pattern recognises one kind of access. Its page is docs/patterns/<ID>.md.
@@ -26,7 +27,9 @@ type Input struct {
 	Catalog *schema.Catalog
 	// Queries holds every understood query, since a change must not break any of them.
 	// One that Ignores the pattern must not be a reason for a finding.
-	Queries  []*access.Query
+	Queries []*access.Query
+	// Left holds the tables that a query no longer searches once earlier findings have rewritten it.
+	Left     map[*workload.Query][]schema.Name
 	Stats    stats.Stats
 	Yugabyte bool
 	// NewDatabase is set when the plan is built into a printed schema, and never runs on data.
