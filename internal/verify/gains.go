@@ -4,20 +4,11 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"time"
 
 	"github.com/jackc/pgx/v5"
 
-	"schemagen/analyzer/schema"
 	"schemagen/analyzer/source"
 	"schemagen/internal/verify/measure"
-	"schemagen/internal/verify/synth"
-)
-
-const (
-	insertBatch  = 500
-	insertRounds = 4
-	insertTime   = 200 * time.Millisecond
 )
 
 // judgeGains asks of each candidate whether a query gains by it. The least promising go first, and
@@ -116,9 +107,7 @@ func (t *trial) whyNotRun(c *candidate) string {
 func (t *trial) record(ctx context.Context, c *candidate, pairs []*pair) {
 	var measurements []Measurement
 	for _, p := range bestFirst(pairs) {
-		known := func(m Measurement) bool {
-			return m.Position == p.subject.Position && m.Name == p.subject.Name && m.Rewritten == p.rewritten
-		}
+		known := Measurement{Name: p.subject.Name, Position: p.subject.Position, Rewritten: p.rewritten}.sameQuery
 		if slices.ContainsFunc(measurements, known) || slices.ContainsFunc(c.Measurements, known) {
 			continue
 		}
@@ -182,19 +171,23 @@ func (t *trial) countWithout(ctx context.Context, indexes []string, into *side, 
 // without runs work on the copy while some indexes are gone.
 func (t *trial) without(ctx context.Context, indexes []string, work func() error) error {
 	return measure.RolledBack(ctx, t.afterConn, func() error {
-		// A partition's index goes with its parent's.
-		var drops string
-		err := t.afterConn.QueryRow(ctx, `
-			SELECT coalesce(string_agg(format('DROP INDEX %s;', oid::regclass), ''), '') FROM pg_class
-			WHERE oid = ANY ($1::text[]::regclass[]) AND NOT relispartition`, indexes).Scan(&drops)
-		if err != nil {
-			return err
-		}
-		if _, err := t.afterConn.Exec(ctx, drops); err != nil {
+		if err := dropIndexes(ctx, t.afterConn, indexes); err != nil {
 			return err
 		}
 		return work()
 	})
+}
+
+func dropIndexes(ctx context.Context, conn *pgx.Conn, indexes []string) error {
+	// A partition's index goes with its parent's.
+	var drops string
+	err := conn.QueryRow(ctx, `
+		SELECT coalesce(string_agg(format('DROP INDEX %s;', oid::regclass), ''), '') FROM pg_class
+		WHERE oid IN (SELECT to_regclass(name) FROM unnest($1::text[]) name) AND NOT relispartition`, indexes).Scan(&drops)
+	if err == nil {
+		_, err = conn.Exec(ctx, drops)
+	}
+	return err
 }
 
 func usesAny(s side, objects []measure.Object) bool {
@@ -202,36 +195,4 @@ func usesAny(s side, objects []measure.Object) bool {
 		tokens := source.Tokens(object.Name)
 		return object.Kind == "index" && slices.Contains(s.Indexes, tokens[len(tokens)-1].Name())
 	})
-}
-
-// timeInserts compares a batch insert with and without a finding, in turns, by their fastest runs.
-// The figure is left out where new rows cannot be had by copying old ones.
-func (t *trial) timeInserts(ctx context.Context, c *candidate) {
-	table := t.Catalog.Table(c.TableName)
-	if table == nil || table.Kind != schema.PlainTable || len(c.steps) == 0 || t.aged {
-		return
-	}
-	with, without := time.Duration(0), time.Duration(0)
-	run := func(conn *pgx.Conn, fastest *time.Duration) error {
-		// Each turn starts with a run that only warms the caches, which dropping an index has emptied.
-		run, err := measure.Query{SQL: synth.InsertFrom(table, "schemagen_batch")}.Measure(ctx, conn, measure.Effort{Runs: 2, Time: time.Second})
-		*fastest = min(cmp.Or(*fastest, run.Fastest), run.Fastest)
-		return err
-	}
-	for _, conn := range []*pgx.Conn{t.beforeConn, t.afterConn} {
-		_, _ = conn.Exec(ctx, `DROP TABLE IF EXISTS pg_temp.schemagen_batch; SELECT setseed(0);
-			CREATE TEMP TABLE schemagen_batch AS `+synth.NewRows(table, insertBatch, 1))
-	}
-	for round, start := 0, time.Now(); round < insertRounds && time.Since(start) < insertTime; round++ {
-		err := run(t.afterConn, &with)
-		if indexes := t.removable(c); err == nil && indexes != nil {
-			err = t.without(ctx, indexes, func() error { return run(t.afterConn, &without) })
-		} else if err == nil {
-			err = run(t.beforeConn, &without)
-		}
-		if err != nil {
-			return
-		}
-	}
-	c.InsertRatio = float64(with) / float64(without)
 }

@@ -59,7 +59,9 @@ type Proof struct {
 	pipeline.Finding
 	Verdict Verdict `json:"verdict"`
 	// Why gives the reason for any verdict but proven, and for that where no query shows it.
-	Why      string `json:"verdict_reason,omitempty"`
+	Why string `json:"verdict_reason,omitempty"`
+	// Notes qualify the verdict.
+	Notes    []string `json:"notes,omitempty"`
 	Evidence `json:"evidence"`
 }
 
@@ -102,6 +104,10 @@ type Measurement struct {
 	Answer string `json:"answer"`
 }
 
+func (m Measurement) sameQuery(other Measurement) bool {
+	return m.Position == other.Position && m.Name == other.Name && m.Rewritten == other.Rewritten
+}
+
 // Cost is what one run of a query took.
 type Cost struct {
 	// MS is the median time, or the timeout.
@@ -112,6 +118,12 @@ type Cost struct {
 	Rows       int64  `json:"rows"`
 	RoundTrips int64  `json:"round_trips,omitempty"`
 	Plan       string `json:"plan"`
+}
+
+func (p *Proof) note(text string) {
+	if !slices.Contains(p.Notes, text) {
+		p.Notes = append(p.Notes, text)
+	}
 }
 
 // decide gives a verdict, unless a worse one stands.

@@ -123,6 +123,12 @@ func (t *trial) measureAged(ctx context.Context, c *candidate) (err error) {
 	table, key := pgx.Identifier{c.TableName.Schema, c.TableName.Name}.Sanitize(), ""
 	err = conn.QueryRow(ctx, `SELECT attname FROM pg_partitioned_table JOIN pg_attribute ON attrelid = partrelid AND attnum = partattrs[0]
 		WHERE partrelid = $1::text::regclass`, table).Scan(&key)
+	// The partitions get no credit for the indexes that come with them.
+	for _, other := range t.candidates {
+		if err == nil {
+			err = dropIndexes(ctx, conn, other.indexes())
+		}
+	}
 	_ = conn.Close(ctx)
 	for database, script := range map[*sandbox.Database]string{aged.before: ageRows, aged.after: ageRows + agePartitions} {
 		if err == nil {
@@ -133,11 +139,9 @@ func (t *trial) measureAged(ctx context.Context, c *candidate) (err error) {
 		c.decide(NotChecked, "its partitions could not be aged: "+measure.Message(err))
 		return ctx.Err()
 	}
+	c.note("measured as it will be once the old table has aged out")
 	err = aged.measure(ctx)
 	t.slower = append(t.slower, aged.slower...)
-	if c.Verdict == Proven {
-		c.Why = "measured as it will be once the old table has aged out"
-	}
 	return err
 }
 

@@ -105,7 +105,11 @@ func (l *Lab) prove(ctx context.Context, report *Report) error {
 		if err := t.measure(ctx); err != nil {
 			return err
 		}
-		report.Slower = append(report.Slower, t.slower...)
+		for _, slower := range t.slower {
+			if !slices.ContainsFunc(report.Slower, slower.sameQuery) {
+				report.Slower = append(report.Slower, slower)
+			}
+		}
 	}
 	for _, t := range trials {
 		if err := t.undo(ctx); err != nil {

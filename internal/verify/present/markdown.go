@@ -36,6 +36,9 @@ func Markdown(w io.Writer, report *verify.Report) error {
 		if proof.Why != "" {
 			cell = strings.TrimSuffix("<b>"+markdown.Text(proof.Why)+"</b><br>"+cell, "<br>")
 		}
+		for _, note := range proof.Notes {
+			cell += "<br><i>" + markdown.Text(note) + "</i>"
+		}
 		rows[i] = comment.Add(markdown.Block{Rank: rowRank, Kind: "findings", Text: fmt.Sprintf("| %s&nbsp;%s | %s | %s |\n",
 			verdictMarks[proof.Verdict], strings.ReplaceAll(status(proof), " ", "&nbsp;"), markdown.Text(proof.Message), cell)})
 	}

@@ -82,6 +82,9 @@ func (t terminal) proof(proof *verify.Proof) {
 	if proof.Why != "" {
 		fmt.Fprintln(t, indent+t.paint(proof.Why, verdictColors[proof.Verdict]))
 	}
+	for _, note := range proof.Notes {
+		fmt.Fprintln(t, indent+t.paint("note: "+note, color.Faint))
+	}
 	for _, m := range shown(proof) {
 		t.measurement(m)
 	}

@@ -1,0 +1,113 @@
+package verify
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"schemagen/internal/verify/measure"
+)
+
+// runUnchanged checks that a query still works, gives the same rows and is no slower.
+func (t *trial) runUnchanged(ctx context.Context, subject *Subject, suspects []*candidate) error {
+	// An index cannot change an answer, so it is blamed only when there is nothing else.
+	others := slices.DeleteFunc(slices.Clone(suspects), func(c *candidate) bool { return len(c.steps) == 0 || c.indexes() != nil })
+	for _, call := range subject.Calls {
+		p, broken, err := t.run(ctx, subject, call, "", len(others) > 0)
+		if err != nil {
+			return err
+		}
+		if p != nil {
+			t.pairs[subject] = append(t.pairs[subject], p)
+		}
+		if broken != "" {
+			blame(firstNonEmpty(others, suspects), Failed, label(subject)+" no longer gives the same answer: "+broken)
+		}
+	}
+	losses := slices.DeleteFunc(slices.Clone(t.pairs[subject]), func(p *pair) bool { return !p.moreWork() })
+	if len(losses) == 0 {
+		return nil
+	}
+	worst := slices.MinFunc(losses, byGain)
+	if worst.time(ctx); worst.change() != Slower {
+		return nil
+	}
+	chosen := slices.DeleteFunc(slices.Clone(t.candidates), func(c *candidate) bool {
+		return !usesAny(worst.after, c.is.Without(c.was)) && !usesAny(worst.before, c.was.Without(c.is))
+	})
+	rescued, err := t.rescuedByRewrite(ctx, worst)
+	slower := worst.measurement(t.options.Timeout)
+	for _, c := range firstNonEmpty(chosen, others, suspects) {
+		if rescued {
+			c.note(fmt.Sprintf("%s is %.0fx slower until it is changed to its rewrite", label(subject), slower.After.MS/slower.Before.MS))
+			continue
+		}
+		c.Measurements = append(c.Measurements, slower)
+		c.decide(Regressed, label(subject)+" got slower")
+	}
+	if !rescued {
+		t.slower = append(t.slower, slower)
+	}
+	return err
+}
+
+// rescuedByRewrite reports whether the plan replaces a slowed query with one that is no slower than it was.
+func (t *trial) rescuedByRewrite(ctx context.Context, slowed *pair) (bool, error) {
+	for _, finding := range t.Plan.Findings {
+		if query, _ := Served(finding, slowed.subject); query.RewriteSQL != "" {
+			p, broken, err := t.run(ctx, slowed.subject, slowed.before.Call, query.RewriteSQL, true)
+			if err != nil || p != nil && broken == "" && !p.moreWork() {
+				return err == nil, err
+			}
+		}
+	}
+	return false, nil
+}
+
+func blame(candidates []*candidate, verdict Verdict, why string) {
+	for _, c := range candidates {
+		c.decide(verdict, why)
+	}
+}
+
+func firstNonEmpty(lists ...[]*candidate) []*candidate {
+	return lists[slices.IndexFunc(lists, func(list []*candidate) bool { return len(list) > 0 })]
+}
+
+// run counts a call's work before, and its or its rewrite's after. It returns no pair when either
+// fails, and says how the answer broke, if it did and that counts. The error is a lost session.
+func (t *trial) run(ctx context.Context, subject *Subject, call measure.Query, rewrite string, answerCounts bool) (_ *pair, broken string, err error) {
+	p := &pair{subject: subject, rewritten: rewrite != ""}
+	before, after := Run{Conn: t.beforeConn, Call: call}, Run{Conn: t.afterConn, Call: call}
+	if p.rewritten {
+		after.Call.SQL = rewrite
+	}
+	if p.before, err = before.count(ctx); err != nil {
+		subject.Unusable = measure.Message(err)
+		return nil, "", t.lost(err)
+	}
+	if p.after, err = after.count(ctx); err != nil {
+		return nil, "it fails: " + measure.Message(err), t.lost(err)
+	}
+	if p.before.timedOut || p.after.timedOut {
+		return p, "", nil
+	}
+	same, err := CompareAnswers(ctx, subject, before, after)
+	switch {
+	case err != nil:
+	case same.Difference == "" && !same.Loosely:
+		p.answer = "same rows"
+	case same.Difference == "":
+		p.answer = "same rows but for ties"
+	case answerCounts:
+		p.answer, broken = same.Difference, same.Difference
+	}
+	return p, broken, t.lost(err)
+}
+
+func (t *trial) lost(err error) error {
+	if t.beforeConn.IsClosed() || t.afterConn.IsClosed() {
+		return err
+	}
+	return nil
+}
