@@ -69,7 +69,13 @@ func identifier(text string) string {
 
 // identifiers reads the names in a regclass literal or a search_path setting.
 func identifiers(text string) []string {
-	return mapped(possibleName.FindAllString(strings.ReplaceAll(text, "$user", ""), -1), identifier)
+	var names []string
+	for _, token := range source.Tokens(strings.ReplaceAll(text, "$user", "")) {
+		if token.IsName() {
+			names = append(names, clip(token.Name(), maxNameBytes))
+		}
+	}
+	return names
 }
 
 func parseName(text string) Name {

@@ -173,20 +173,32 @@ func (r *reader) history() History {
 			dump = append(dump, p.files()...)
 		}
 	}
-	var inPlace, afterDump []entry
+	var beforeDump, inPlace, afterDump []entry
+	trimmed := false
 	for _, p := range r.parts {
 		if p.kind > dumpKind && len(dump) > 0 {
 			if pending := overlap.Pending(dump, p.files()); len(pending) < len(p.entries) {
-				for _, i := range pending {
-					afterDump = append(afterDump, p.entries[i])
+				var reflected part
+				for i, e := range p.entries {
+					if _, isPending := slices.BinarySearch(pending, i); isPending {
+						afterDump = append(afterDump, e)
+					} else {
+						reflected.entries = append(reflected.entries, e)
+					}
+				}
+				if remainder, isSketch := reflected.remainderOf(dump); isSketch {
+					beforeDump, dump, trimmed = append(beforeDump, reflected.entries...), remainder, true
 				}
 				continue
 			}
 		}
 		inPlace = append(inPlace, p.entries...)
 	}
+	if trimmed {
+		inPlace = r.withDump(inPlace, dump)
+	}
 	var h History
-	for _, e := range slices.Concat(inPlace, afterDump) {
+	for _, e := range slices.Concat(beforeDump, inPlace, afterDump) {
 		if e.gap != "" {
 			h.Skipped = append(h.Skipped, source.Skipped{Position: source.Position{File: e.file.Path, Line: 1}, Reason: e.gap})
 		} else {
@@ -194,6 +206,35 @@ func (r *reader) history() History {
 		}
 	}
 	return h
+}
+
+// remainderOf is overlap.Remainder. A history with gaps is never trusted over the schema files.
+func (p part) remainderOf(dump []source.File) ([]source.File, bool) {
+	if slices.ContainsFunc(p.entries, func(e entry) bool { return e.gap != "" }) {
+		return nil, false
+	}
+	return overlap.Remainder(dump, p.files())
+}
+
+// withDump gives the schema files among some entries the texts of a trimmed dump.
+func (r *reader) withDump(entries []entry, dump []source.File) []entry {
+	texts := map[string]string{}
+	for _, p := range r.parts {
+		for _, e := range p.entries {
+			if !p.migrations {
+				texts[e.file.Path] = ""
+			}
+		}
+	}
+	for _, file := range dump {
+		texts[file.Path] = file.Text
+	}
+	for i, e := range entries {
+		if text, ok := texts[e.file.Path]; ok {
+			entries[i].file.Text = text
+		}
+	}
+	return entries
 }
 
 func (p part) files() []source.File {

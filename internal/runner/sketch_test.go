@@ -1,0 +1,39 @@
+package runner_test
+
+import (
+	"slices"
+	"testing"
+
+	"schemagen/analyzer/schema"
+	"schemagen/analyzer/source"
+	"schemagen/internal/runner"
+	"schemagen/internal/testkit"
+)
+
+func TestASketchOfTheSchemaHidesNothingThatTheHistoryMakes(t *testing.T) {
+	root := testkit.Folder(t, testkit.Files{
+		"sketch.sql": "CREATE TYPE state AS ENUM ('a');\nCREATE TABLE job (id int PRIMARY KEY, kind text, at date, note text);\n" +
+			"CREATE INDEX by_kind ON job (kind);\nCREATE INDEX by_hand ON job (at, note);\n\nCREATE TABLE extra (id int);",
+		"m/1_a.up.sql": "CREATE TYPE state AS ENUM ('a'); CREATE TABLE job (id int PRIMARY KEY, type text); CREATE INDEX job_kind ON job (type);",
+		"m/2_b.up.sql": "ALTER TABLE job RENAME type TO kind; CREATE INDEX job_fetch ON job (kind, id); ALTER TABLE job ADD at date;",
+		"m/3_c.up.sql": "CREATE INDEX CONCURRENTLY generated ON extra (id);",
+	})
+	history, err := runner.Read(root, []string{"sketch.sql"}, "m", "")
+	if err != nil {
+		t.Fatal(err)
+	}
+	catalog := schema.New()
+	if skipped := catalog.Apply(source.Schema(history.Files...)); len(skipped) > 0 {
+		t.Errorf("skipped %v", skipped)
+	}
+	var got []string
+	for _, table := range catalog.Tables() {
+		for _, index := range table.Indexes {
+			got = append(got, index.Name+" "+index.Position.String())
+		}
+	}
+	want := []string{"generated m/3_c.up.sql:1", "job_pkey m/1_a.up.sql:1", "job_kind m/1_a.up.sql:1", "job_fetch m/2_b.up.sql:1", "by_hand sketch.sql:4"}
+	if !slices.Equal(got, want) {
+		t.Errorf("got %q", got)
+	}
+}
