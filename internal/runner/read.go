@@ -195,7 +195,7 @@ func (r *reader) history() History {
 		inPlace = append(inPlace, p.entries...)
 	}
 	if trimmed {
-		inPlace = r.withDump(inPlace, dump)
+		inPlace = r.withDump(inPlace, dumpKind, dump)
 	}
 	var h History
 	for _, e := range slices.Concat(beforeDump, inPlace, afterDump) {
@@ -217,11 +217,11 @@ func (p part) remainderOf(dump []source.File) ([]source.File, bool) {
 }
 
 // withDump gives the schema files among some entries the texts of a trimmed dump.
-func (r *reader) withDump(entries []entry, dump []source.File) []entry {
+func (r *reader) withDump(entries []entry, dumpKind partKind, dump []source.File) []entry {
 	texts := map[string]string{}
 	for _, p := range r.parts {
 		for _, e := range p.entries {
-			if !p.migrations {
+			if p.kind == dumpKind {
 				texts[e.file.Path] = ""
 			}
 		}
