@@ -178,7 +178,7 @@ func (f *filter) rank() int {
 
 func (t *table) rangeKeys(f filter) []key {
 	first := keyOn(f.Operand)
-	if f.prefixes() && t.collationOf(f.Operand) != "C" {
+	if f.prefixes() && t.collationOf(f.Operand) != byteCollation {
 		first.opclass = "text_pattern_ops"
 		if f.profile.typ.Base == "bpchar" {
 			first.opclass = "bpchar_pattern_ops"

@@ -34,6 +34,7 @@ func TestKeys(t *testing.T) {
 		one("list", `SELECT * FROM readings WHERE device_id = ANY($1) AND ts >= $2`, "(device_id, ts)"),
 		one("expression", `SELECT * FROM readings WHERE lower(email) = $1`, "((lower(email)))"),
 		one("prefix", `SELECT * FROM readings WHERE email LIKE 'ann%'`, "(email text_pattern_ops)"),
+		one("collation", `SELECT * FROM readings ORDER BY email COLLATE "C" LIMIT 5`, `(email COLLATE "C")`),
 		one("or arms", `SELECT * FROM readings WHERE email = $1 OR device_id = $2`, "(device_id)", "(email)"),
 		one("or arms under an order", `SELECT * FROM readings WHERE email = $1 OR device_id = $2 ORDER BY ts LIMIT 20`, "(device_id)", "(email)"),
 		one("optional filter beside a required one", `SELECT * FROM readings WHERE device_id = $1 AND ($2::text IS NULL OR email = $2)`, "(device_id)"),
@@ -60,6 +61,10 @@ func TestSilence(t *testing.T) {
 		one("existing partial index as a dump prints it", `SELECT * FROM readings WHERE status = 'open' ORDER BY ts LIMIT 5`).
 			given(`CREATE INDEX ON readings (ts) WHERE (status = ANY (ARRAY['open'::text, 'new'::text]));`),
 		one("existing NOT NULL predicate", `SELECT * FROM readings WHERE gone_at < $1`).given(`CREATE INDEX ON readings (gone_at) WHERE gone_at IS NOT NULL;`),
+		one("existing collation as a dump prints it", `SELECT * FROM readings ORDER BY email COLLATE "C" LIMIT 5; SELECT * FROM readings WHERE email LIKE 'a%'`).
+			given(`CREATE INDEX ON readings (email COLLATE pg_catalog."C");`),
+		one("prefix on a column in byte order", `SELECT * FROM readings WHERE code LIKE 'a%'`).
+			given(`ALTER TABLE readings ADD code text COLLATE pg_catalog."C" UNIQUE;`),
 		one("existing BRIN", `SELECT * FROM readings WHERE ts BETWEEN $1 AND $2`).given(`CREATE INDEX ON readings USING brin (ts);`),
 		one("opted out", "-- schemagen:ignore covering-index\nSELECT * FROM readings WHERE email = $1"),
 		{name: "few states under a check", schema: `CREATE TABLE t (id int PRIMARY KEY, s text CHECK (s IN ('a', 'b', 'c')))`, workload: `SELECT id FROM t WHERE s = $1`},
@@ -81,6 +86,7 @@ func TestPartial(t *testing.T) {
 		one("parameter", `SELECT * FROM readings WHERE status = $1 ORDER BY ts LIMIT 50`, "(status, ts)"),
 		one("sample value", "-- args: 'open'\nSELECT * FROM readings WHERE status = $1 ORDER BY ts LIMIT 50", "(status, ts)"),
 		one("constant that is data", `SELECT * FROM readings WHERE device_id = 7 ORDER BY ts LIMIT 50`, "(device_id, ts)"),
+		one("constant that is a name", `SELECT * FROM readings WHERE email = 'Smith' ORDER BY ts LIMIT 50`, "(email, ts)"),
 		one("several states share a key", `SELECT * FROM readings WHERE status = 'open' ORDER BY ts LIMIT 50;
 			SELECT * FROM readings WHERE status = 'done' ORDER BY ts LIMIT 50`, "(status, ts)"),
 		one("queue, though its flag ends HOT updates", "-- calls: 900\nSELECT * FROM readings WHERE gone_at IS NULL AND ts <= now() ORDER BY ts LIMIT 10;\n"+
@@ -94,6 +100,7 @@ func TestPartial(t *testing.T) {
 func TestInclude(t *testing.T) {
 	check(t, []indexCase{
 		one("narrow columns", `SELECT id, value FROM readings WHERE device_id = $1`, "(device_id) INCLUDE (id, value)"),
+		one("narrow report over many rows", `SELECT sum(value) FROM readings WHERE ts < $1`, "(ts) INCLUDE (value)"),
 		one("unbounded column", `SELECT id, email FROM readings WHERE device_id = $1`, "(device_id)"),
 		one("locked rows", `SELECT id FROM readings WHERE device_id = $1 FOR UPDATE`, "(device_id)"),
 		one("column that only the predicate tests", `SELECT id FROM readings WHERE device_id = $1 AND live`, "(device_id) INCLUDE (id) WHERE live"),
@@ -124,6 +131,12 @@ func TestJoins(t *testing.T) {
 	check(t, []indexCase{
 		on("child is probed", `SELECT p.* FROM authors a JOIN posts p ON p.author_id = a.id WHERE a.email = $1`, "posts (author_id)"),
 		on("parent is probed", `SELECT a.name FROM posts p JOIN authors a ON p.author_id = a.id WHERE p.id = $1`),
+		on("exists is probed", `SELECT * FROM authors a WHERE name = $1 AND EXISTS (SELECT FROM posts WHERE author_id = a.id AND at IS NOT NULL)`,
+			"authors (name)", "posts (author_id) WHERE at IS NOT NULL"),
+		on("aggregate for one parent", `SELECT count(p.body) FROM authors a JOIN posts p ON p.author_id = a.id WHERE a.name = $1`,
+			"authors (name) INCLUDE (id)", "posts (author_id)"),
+		on("a rare parent outweighs the order", `SELECT * FROM posts WHERE author_id IN (SELECT id FROM authors WHERE name = $1) ORDER BY at DESC LIMIT 10`,
+			"authors (name) INCLUDE (id)", "posts (author_id)"),
 		on("whole tables are hashed", `SELECT a.name, count(*) FROM posts p JOIN authors a ON p.author_id = a.id GROUP BY 1`),
 		on("preserved side of an outer join", `SELECT p.* FROM posts p LEFT JOIN authors a ON p.author_id = a.id AND a.email = $1`),
 		on("correlated subquery", `SELECT name, (SELECT count(*) FROM posts WHERE author_id = a.id) FROM authors a`, "posts (author_id)"),

@@ -29,7 +29,7 @@ const (
 )
 
 // stateWord matches constants that read like the name of a state, not like data.
-var stateWord = regexp.MustCompile(`^[A-Za-z][A-Za-z_]{0,23}$`)
+var stateWord = regexp.MustCompile(`^([a-z][a-z_]{0,23}|[A-Z][A-Z_]{0,23})$`)
 
 // filter is a condition with its estimated effect.
 type filter struct {

@@ -1,7 +1,6 @@
 package index
 
 import (
-	"maps"
 	"slices"
 
 	"schemagen/analyzer/access"
@@ -151,103 +150,6 @@ func (g *joinGraph) orderFrom(start *access.Access) joinOrder {
 		}
 		placed[best.access] = best.scan
 		order.steps, order.ideal = append(order.steps, best), order.ideal+bestCost
-	}
-	return order
-}
-
-// reach is the cheaper of probing a table once for each row that is placed, and reading it by its own filters.
-func (g *joinGraph) reach(a *access.Access, placed map[*access.Access]*scan) *scan {
-	t := g.model.table(a.Table)
-	var own, joined []access.Condition
-	loops := 0.0
-	for _, c := range a.Conditions {
-		from := providers(c)
-		switch {
-		case c.Optional, slices.ContainsFunc(from, func(f *access.Access) bool { return f.Action != access.Insert && placed[f] == nil }):
-		case len(from) > 0 || isJoined(c):
-			joined, loops = append(joined, c), max(loops, drivingRows(from, placed))
-		default:
-			own = append(own, c)
-		}
-	}
-	leads := !slices.ContainsFunc(slices.Collect(maps.Keys(placed)), func(p *access.Access) bool { return p.Block == a.Block })
-	alone := t.newScan(g.query, a, own)
-	if a.Join == access.Lateral && len(g.waits[a]) > 0 {
-		alone.loops, alone.correlated = drivingRows(g.waits[a], placed), true
-	}
-	if leads {
-		g.applyOrder(alone, a)
-	}
-	if len(joined) == 0 {
-		return alone
-	}
-	probe := t.newScan(g.query, a, slices.Concat(own, joined))
-	probe.loops, probe.correlated = loops, a.Join == access.Lateral
-	if leads && a.Join != access.Inner && a.Join != access.Outer {
-		g.applyOrder(probe, a)
-	}
-	if a.Join == access.Semi || a.Join == access.Anti {
-		// Only a probe can stop at the first match.
-		alone.limit = 0
-	}
-	// A join on a unique key that beats reading the table needs no index of its own.
-	byKey := probe.rows(allFilters) == 1 && probe.idealCost() < alone.scanCost()/2
-	if probe.correlated || byKey || probe.idealCost() <= alone.idealCost() {
-		return probe
-	}
-	return alone
-}
-
-func drivingRows(from []*access.Access, placed map[*access.Access]*scan) float64 {
-	rows := 0.0
-	for _, a := range from {
-		if s := placed[a]; s != nil {
-			rows = max(rows, s.result())
-		}
-	}
-	if rows == 0 {
-		return assumedList
-	}
-	return rows
-}
-
-// applyOrder gives the scan that leads a block the block's order and limit, where they are its to serve.
-func (g *joinGraph) applyOrder(s *scan, a *access.Access) {
-	limit := wantedRows(a.Block)
-	switch {
-	case len(a.Extremes) > 0 && len(a.Block.Accesses) == 1 && len(a.Group) == 0:
-		s.ordered(a.Extremes[:1], 1)
-		s.report = false
-	case len(a.Order) > 0 && (!a.Block.Aggregates || len(a.Group) == 0 || sameOperand(a.Group[0], a.Order[0].Operand)):
-		s.ordered(a.Order, limit*g.rowsPerResult(a))
-	case len(a.Group) > 0:
-		s.ordered(groupOrder(a.Group), 0)
-	case !a.Block.Sorted && (a.Join != access.Semi || len(s.filters) > 0):
-		s.limit = limit * g.rowsPerResult(a)
-	}
-}
-
-// rowsPerResult is how many rows of an access it takes for one to pass the filters on the rest of its block.
-func (g *joinGraph) rowsPerResult(a *access.Access) float64 {
-	rows := 1.0
-	for _, other := range a.Block.Accesses {
-		if other == a || other.Join == access.Outer {
-			continue
-		}
-		t := g.model.table(other.Table)
-		for _, c := range other.Conditions {
-			if f := t.filterOf(c, false); !c.Optional && !f.joined && !f.profile.tenant {
-				rows /= f.share
-			}
-		}
-	}
-	return rows
-}
-
-func groupOrder(group []access.Operand) []access.SortKey {
-	order := make([]access.SortKey, len(group))
-	for i, operand := range group {
-		order[i].Operand = operand
 	}
 	return order
 }

@@ -59,7 +59,7 @@ func (s *scan) matching(k key) (matched filterSet, pinned int) {
 		if f.Operand.Column != k.Column || f.Operand.Expression != k.Expression {
 			continue
 		}
-		byteOrder := k.patternOps() || k.Collation == "C"
+		byteOrder := k.patternOps() || s.table.collationOf(k.Operand) == byteCollation
 		switch {
 		case f.prefixes() && byteOrder && !k.hashed:
 		case f.Operand.Collation != k.Collation:

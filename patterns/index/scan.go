@@ -83,8 +83,9 @@ func (s *scan) widenDimensions(a *access.Access) {
 	}
 	for i := range s.filters {
 		f := &s.filters[i]
-		attribute := !f.profile.reference && !f.profile.tenant && !f.profile.serial && !f.profile.isTime() && f.profile.distinct == 0
-		if f.pins() && !f.joined && attribute && !s.table.inUniqueKey(f.Operand) {
+		attribute := !f.profile.isID() && !f.profile.tenant && !f.profile.isTime() && f.profile.distinct == 0
+		analytic := f.Predicate != "" || len(a.Block.Accesses) > 2
+		if f.pins() && !f.joined && attribute && analytic && !s.table.inUniqueKey(f.Operand) {
 			f.share = max(f.share, min(categoryShare*f.probes, broadShare))
 		}
 	}

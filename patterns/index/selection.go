@@ -5,6 +5,9 @@ import (
 	"slices"
 )
 
+// narrowReport is the most columns that a report can read for a copy of them to beat any table scan.
+const narrowReport = 2
+
 // selection weighs candidates against the scans of one table that could still gain.
 type selection struct {
 	table      *table
@@ -89,10 +92,11 @@ func (sel *selection) optionOf(x *shape) *option {
 	o.price = t.upkeep(x, t.indexes) + t.rows*share*t.entryBytes(x)*rentPerByte
 	for i, g := range sel.open {
 		s := g.scan
-		o.costs[i] = s.cost(x, s.countsCovering() && s.coveredBy(x))
+		covers := s.countsCovering() || s.report && g.through == nil && len(s.reads) <= narrowReport
+		o.costs[i] = s.cost(x, covers && s.coveredBy(x))
 		switch {
 		case o.costs[i] == unusable:
-		case s.countsCovering():
+		case covers:
 			if wider := s.cover(x); wider != nil {
 				o.costs[i] = s.cost(wider, true)
 			}

@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"schemagen/analyzer/access"
-	"schemagen/analyzer/quote"
 	"schemagen/analyzer/schema"
 	"schemagen/templates"
 )
@@ -17,6 +16,8 @@ const (
 	hash  = "hash"
 	gin   = "gin"
 	brin  = "brin"
+
+	byteCollation = `"C"`
 )
 
 // shape is an index, existing or proposed, in the terms that queries are described in.
@@ -126,14 +127,10 @@ func (s *shape) spec() templates.Index {
 		spec.Method = s.method
 	}
 	for _, k := range s.keys {
-		specKey := templates.IndexKey{
-			Column: k.Column, Expression: k.Expression, Opclass: k.opclass,
+		spec.Keys = append(spec.Keys, templates.IndexKey{
+			Column: k.Column, Expression: k.Expression, Collation: k.Collation, Opclass: k.opclass,
 			Descending: k.Descending, NullsFirst: k.NullsFirst, Hash: k.hashed,
-		}
-		if k.Collation != "" {
-			specKey.Collation = quote.Ident(k.Collation)
-		}
-		spec.Keys = append(spec.Keys, specKey)
+		})
 	}
 	return spec
 }
@@ -148,11 +145,23 @@ func (s *shape) keyList() string {
 	labels := make([]string, len(s.keys))
 	for i, k := range s.keys {
 		labels[i] = label(k.Operand)
+		if k.Collation != "" {
+			labels[i] += " COLLATE " + k.Collation
+		}
+		if k.opclass != "" {
+			labels[i] += " " + k.opclass
+		}
 		switch {
 		case k.hashed:
 			labels[i] += " HASH"
 		case k.Descending:
 			labels[i] += " DESC"
+		}
+		switch {
+		case k.NullsFirst && !k.Descending:
+			labels[i] += " NULLS FIRST"
+		case !k.NullsFirst && k.Descending:
+			labels[i] += " NULLS LAST"
 		}
 	}
 	return "(" + strings.Join(labels, ", ") + ")"
