@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -51,7 +52,7 @@ func flagTable(flags, except *pflag.FlagSet) string {
 			return
 		}
 		value, usage := pflag.UnquoteUsage(flag)
-		if !strings.Contains(" 0 0s false [] ", " "+flag.DefValue+" ") && flag.DefValue != "" && !strings.Contains(usage, "default") {
+		if !slices.Contains([]string{"", "0", "0s", "false", "[]"}, flag.DefValue) && !strings.Contains(usage, "default") {
 			usage += " (default " + flag.DefValue + ")"
 		}
 		cell := strings.NewReplacer("|", `\|`).Replace

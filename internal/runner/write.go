@@ -152,7 +152,7 @@ func place(root *os.Root, file File) error {
 	if err != nil {
 		return err
 	}
-	defer root.Remove(partial)
+	defer func() { _ = root.Remove(partial) }() // It is gone already when all goes well.
 	_, err = out.WriteString(file.Text)
 	if err = errors.Join(err, out.Sync(), out.Close()); err != nil {
 		return err
