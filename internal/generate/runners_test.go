@@ -188,7 +188,8 @@ func clone(t *testing.T, db *pgserver.Database) *pgserver.Database {
 }
 
 var (
-	dumpNoise = regexp.MustCompile(`(?m)^(--.*|\\(un)?restrict .*|)\n`)
+	// dumpNoise includes the OID that ends the name of an index made at run time.
+	dumpNoise = regexp.MustCompile(`(?m)^(--.*|\\(un)?restrict .*|)\n|_\d{5,}\b`)
 	extension = regexp.MustCompile(`(?m)^(CREATE|COMMENT ON) EXTENSION .*\n`)
 )
 
