@@ -86,7 +86,7 @@ func TestWritersNeverWaitForAFold(t *testing.T) {
 
 func TestSnapshotsFromBeforeTheMigration(t *testing.T) {
 	s := newSite(t, membership, allOf)
-	s.MustExec("INSERT INTO t SELECT n, 1 FROM generate_series(1, 100) AS n")
+	s.MustExec("INSERT INTO t SELECT n, tag FROM generate_series(1, 100) AS n, generate_series(1, 2) AS tag")
 	writer, reader := s.as(s.app), s.as(s.app)
 	s.exec(writer, "BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT 1")
 	s.MustUp(s.steps()[:1])
@@ -95,7 +95,10 @@ func TestSnapshotsFromBeforeTheMigration(t *testing.T) {
 
 	s.exec(writer, "INSERT INTO t VALUES (103, 1), (104, 1)")
 	s.exec(reader, "BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT 1")
+	s.exec(writer, "BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT 1")
 	s.MustUp(s.steps()[1:])
+	s.exec(writer, "DELETE FROM t WHERE tag = 2 AND id <= 2; COMMIT")
+	s.want(writer, "SELECT t_by_tag_count('{2}')", "98")
 	s.want(reader, "SELECT t_by_tag_count('{1}')", "104")
 }
 
