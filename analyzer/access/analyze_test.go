@@ -2,6 +2,7 @@ package access_test
 
 import (
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -12,6 +13,7 @@ import (
 	"schemagen/analyzer/schema"
 	"schemagen/analyzer/source"
 	"schemagen/internal/pgtest"
+	"schemagen/internal/testkit"
 	"schemagen/internal/verify/measure"
 )
 
@@ -88,6 +90,30 @@ func TestViewThatRefersToItself(t *testing.T) {
 	catalog.Table(schema.Name{Name: "a"}).Query = catalog.Table(schema.Name{Name: "b"}).Query
 	if got := reasons(catalog, `SELECT * FROM b`); !strings.HasSuffix(got, "view public.a refers to itself") {
 		t.Errorf("got %q", got)
+	}
+}
+
+func TestViewsAndIndexesOfRealSchemas(t *testing.T) {
+	for _, name := range []string{"pagila", "inaturalist"} {
+		text, err := os.ReadFile(testkit.Shared(t, "corpus/"+name+"/schema.sql"))
+		if err != nil {
+			t.Fatal(err)
+		}
+		catalog := schema.New()
+		catalog.Apply(source.Schema(source.File{Path: name, Text: string(text)}))
+		for _, table := range catalog.Tables() {
+			q := analyze(t, catalog, "SELECT * FROM "+table.Name.SQL())
+			if len(q.Accesses) == 0 || len(q.Outputs) != len(table.Columns) {
+				t.Errorf("%s has %d accesses and %d outputs", table.Name, len(q.Accesses), len(q.Outputs))
+			}
+			for _, index := range table.Indexes {
+				for _, c := range access.Conditions(table, index.Predicate) {
+					if len(c.Operand.Columns)+len(c.Arms) == 0 {
+						t.Errorf("the predicate of %s is not understood", index.Name)
+					}
+				}
+			}
+		}
 	}
 }
 

@@ -88,7 +88,7 @@ const clockChange = "interval '3 hours'"
 func (w rewriter) localTime(o *Obstacle) {
 	f := w.bound.operand
 	column := f.args[len(f.args)-1]
-	if !w.isColumn(column) || !isType(column.typ, "timestamptz") || !w.isPlainComparison() {
+	if !w.isColumn(column) || !isType(column.typ, "timestamptz", "date") || !w.isPlainComparison() {
 		return
 	}
 	isTime := isUntyped(w.value) || family(w.value.typ) == timeFamily

@@ -127,7 +127,8 @@ func (r *relation) comparisonObstacle(e *expr, b bound) Obstacle {
 	case b.operand.form == castForm && r.isColumn(b.operand.args[0]):
 		o.Kind = Cast
 		w.cast(&o)
-	default:
+	case !b.operand.hasForm(parameterForm):
+		// A parameter may stand for a constant of the real query, as it does in a log.
 		o.Kind = UnsafeExpression
 	}
 	return o
@@ -144,8 +145,12 @@ func volatileCall(e *expr) (name string) {
 }
 
 func (r *relation) takesLocalTime(e *expr) bool {
-	return (e.form == castForm && family(e.typ) != textFamily || e.is(callForm, "date_trunc", "extract", "date_part", "to_char", "timezone")) &&
-		e.has(func(part *expr) bool { return r.isColumn(part) && family(part.typ) == timeFamily })
+	return (e.form == castForm && family(e.typ) != textFamily || e.is(callForm, "date_trunc", "extract", "date_part", "to_char")) &&
+		slices.ContainsFunc(e.args, func(arg *expr) bool {
+			// date_trunc turns a date into a time in the session's zone.
+			return r.isColumn(arg) && (isType(arg.typ, "timestamptz") || e.name == "to_char" && family(arg.typ) == timeFamily ||
+				e.name == "date_trunc" && isType(arg.typ, "date"))
+		})
 }
 
 // needlessCast holds for a cast of a number or id that could be indexed, but should not be:

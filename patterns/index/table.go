@@ -26,7 +26,7 @@ type model struct {
 }
 
 func newModel(in *pattern.Input) *model {
-	return &model{Input: in, tables: map[*schema.Table]*table{}, tenants: tenantColumns(in.Catalog), writes: writesByTable(in.Queries)}
+	return &model{Input: in, tables: map[*schema.Table]*table{}, tenants: tenantColumns(in.Catalog), writes: writesByTable(in.Catalog, in.Queries)}
 }
 
 // tenantColumns finds the ids that scope much of the schema: they have few values, and any

@@ -1,12 +1,11 @@
 package index
 
 import (
-	"regexp"
 	"slices"
-	"strings"
 
 	"schemagen/analyzer/access"
 	"schemagen/analyzer/schema"
+	"schemagen/analyzer/trigger"
 )
 
 // The cost of writes, in microseconds.
@@ -21,8 +20,6 @@ const (
 	unstatedUpdates = 10
 )
 
-var triggerAssignment = regexp.MustCompile(`(?i)\bnew\.("[^"]+"|\w+)\s*:?=[^;]*;`)
-
 // writes is what the workload does to a table's rows.
 type writes struct {
 	inserts float64
@@ -35,24 +32,39 @@ type update struct {
 	stated  bool
 }
 
-// writesByTable collects the workload's writes. A query that opts out of a pattern still counts.
-func writesByTable(queries []*access.Query) map[*schema.Table]writes {
-	byTable := map[*schema.Table]writes{}
+// writesByTable collects the workload's writes, and the updates that their triggers run.
+// A query that opts out of a pattern still counts.
+func writesByTable(catalog *schema.Catalog, queries []*access.Query) map[*schema.Table]writes {
+	type event struct {
+		table  *schema.Table
+		action access.Action
+	}
+	byTable, triggered := map[*schema.Table]writes{}, map[event][]trigger.Update{}
+	addUpdate := func(table *schema.Table, columns []string, q *access.Query) {
+		w, u := byTable[table], update{columns, unstatedUpdates, false}
+		if q.CallsKnown {
+			u = update{columns, q.Calls, true}
+		}
+		w.updates = append(w.updates, u)
+		byTable[table] = w
+	}
 	for _, q := range queries {
 		for _, a := range q.Accesses {
-			if a.Action != access.Insert && a.Action != access.Update {
+			switch a.Action {
+			case access.Read:
 				continue
+			case access.Insert:
+				byTable[a.Table] = writes{byTable[a.Table].inserts + q.Calls, byTable[a.Table].updates}
+			case access.Update:
+				addUpdate(a.Table, a.Writes, q)
 			}
-			w := byTable[a.Table]
-			switch {
-			case a.Action == access.Insert:
-				w.inserts += q.Calls
-			case q.CallsKnown:
-				w.updates = append(w.updates, update{a.Writes, q.Calls, true})
-			default:
-				w.updates = append(w.updates, update{a.Writes, unstatedUpdates, false})
+			cause := event{a.Table, a.Action}
+			if _, known := triggered[cause]; !known {
+				triggered[cause] = trigger.Updates(catalog, a.Table, string(a.Action))
 			}
-			byTable[a.Table] = w
+			for _, u := range triggered[cause] {
+				addUpdate(u.Table, u.Columns, q)
+			}
 		}
 	}
 	return byTable
@@ -62,31 +74,12 @@ func writesByTable(queries []*access.Query) map[*schema.Table]writes {
 func (m *model) writesTo(t *schema.Table) writes {
 	w := m.writes[t]
 	if len(w.updates) > 0 {
-		touched := m.columnsSetByTriggers(t)
+		touched := trigger.Assigned(m.Catalog, t)
 		for i := range w.updates {
 			w.updates[i].columns = slices.Concat(w.updates[i].columns, touched)
 		}
 	}
 	return w
-}
-
-// columnsSetByTriggers finds columns such as updated_at, which every update changes unasked.
-func (m *model) columnsSetByTriggers(t *schema.Table) []string {
-	var columns []string
-	for _, trigger := range t.Triggers {
-		functions := m.Catalog.Overloads(trigger.Function)
-		if trigger.Timing != "before" || !slices.Contains(trigger.Events, "update") || len(functions) == 0 {
-			continue
-		}
-		for _, match := range triggerAssignment.FindAllStringSubmatch(functions[0].Body, -1) {
-			name, quoted := strings.CutPrefix(match[1], `"`)
-			if !quoted {
-				name = strings.ToLower(name)
-			}
-			columns = append(columns, strings.TrimSuffix(name, `"`))
-		}
-	}
-	return columns
 }
 
 // upkeep is what one more index costs all the workload's writes.

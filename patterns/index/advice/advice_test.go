@@ -68,16 +68,17 @@ func TestAdvice(t *testing.T) {
 		`true ORDER BY at LIMIT 20 OFFSET 50000`:     `offset`,
 		`true ORDER BY at LIMIT $1 OFFSET $2`:        `offset`,
 
-		`date(local) = $1`:                            ``,
-		`(at AT TIME ZONE 'UTC')::date = $1`:          ``,
-		`lower(name) = $1`:                            ``,
-		`id = $1 AND date(at) = $2`:                   ``,
-		`at >= $1 AND extract(dow FROM at) = 1`:       ``,
-		`n + id > $1`:                                 ``,
-		`n = inlined_tenant()`:                        ``,
-		`n = $1 ORDER BY at LIMIT $2 OFFSET $3`:       ``,
-		`true ORDER BY at LIMIT 20 OFFSET 40`:         ``,
-		`(at, id) < ($1, $2) AND n::int = $3::bigint`: ``,
+		`date(local) = $1`:                               ``,
+		`(at AT TIME ZONE 'UTC')::date = $1`:             ``,
+		`doc ->> $1 = $2 AND date_trunc($3, local) = $4`: ``,
+		`lower(name) = $1`:                               ``,
+		`id = $1 AND date(at) = $2`:                      ``,
+		`at >= $1 AND extract(dow FROM at) = 1`:          ``,
+		`n + id > $1`:                                    ``,
+		`n = inlined_tenant()`:                           ``,
+		`n = $1 ORDER BY at LIMIT $2 OFFSET $3`:          ``,
+		`true ORDER BY at LIMIT 20 OFFSET 40`:            ``,
+		`(at, id) < ($1, $2) AND n::int = $3::bigint`:    ``,
 	} {
 		if got := summary(input(t, events, "SELECT id FROM events e WHERE "+filter)); got != want {
 			t.Errorf("%s\n got: %s\nwant: %s", filter, got, want)

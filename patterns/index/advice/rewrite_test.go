@@ -42,6 +42,7 @@ func TestRewritesReturnTheSameRowsThroughAnIndex(t *testing.T) {
 		`date_trunc('hour', at) = $1`:                                  times,
 		`date_trunc('minute', at) >= $1`:                               times,
 		`date_trunc('quarter', at) = $1`:                               times,
+		`date_trunc('month', day) = $1`:                                times,
 		`date_trunc('month', at) < $1`:                                 times,
 		`at + interval '2 hours' > $1`:                                 times,
 		`at + interval '1 day' <= $1`:                                  times,
