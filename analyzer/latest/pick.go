@@ -136,6 +136,17 @@ func chosenByCaller(c access.Condition) bool {
 		slices.ContainsFunc(c.Values, func(value access.Value) bool { return value.Parameter > 0 })
 }
 
+// aggregates reports whether a SELECT's own list has an aggregate.
+func (s *statement) aggregates(sel *pg.SelectStmt) (found bool) {
+	for _, target := range sel.TargetList {
+		source.Walk(target, func(node *pg.Node) bool {
+			found = found || s.query.IsAggregate(node.GetFuncCall())
+			return node.GetSelectStmt() == nil
+		})
+	}
+	return found
+}
+
 // lateralIn returns how to finish the rewrite of a pick in the FROM clause of parent, or nil.
 func (p pick) lateralIn(parent *pg.SelectStmt) func(*editor) {
 	isPick := func(item *pg.Node) bool { return item.GetRangeSubselect().GetSubquery().GetSelectStmt() == p.sel }
@@ -151,7 +162,8 @@ func (p pick) lateralIn(parent *pg.SelectStmt) func(*editor) {
 		}
 	}
 	for _, join := range joins(parent.FromClause...) {
-		if isPick(join.Rarg) && len(join.UsingClause) == 0 && (join.Quals == nil || join.Quals.GetAConst().GetBoolval().GetBoolval()) {
+		keepsLeft := join.Jointype == pg.JoinType_JOIN_INNER || join.Jointype == pg.JoinType_JOIN_LEFT
+		if isPick(join.Rarg) && keepsLeft && len(join.UsingClause) == 0 && (join.Quals == nil || join.Quals.GetAConst().GetBoolval().GetBoolval()) {
 			return func(e *editor) {
 				for _, copied := range joins(e.sel(parent).FromClause...) {
 					if copied.Rarg == e.node(join.Rarg) {
@@ -179,7 +191,7 @@ func (p pick) scalarIn(parent *pg.SelectStmt) func(*editor) {
 	bareStar := slices.IndexFunc(parent.TargetList, func(target *pg.Node) bool {
 		return slices.Equal(refName(target.GetResTarget().Val), []string{""})
 	})
-	if link == nil || len(items) == 0 || groups(parent) || len(parent.DistinctClause) > 0 || isStar(p.sel.TargetList[0].GetResTarget().Val) ||
+	if link == nil || len(items) == 0 || groups(parent) || p.s.aggregates(parent) || len(parent.DistinctClause) > 0 || isStar(p.sel.TargetList[0].GetResTarget().Val) ||
 		bareStar >= 0 && (len(items) > 1 || itemName(items[0]) == "") {
 		return nil
 	}

@@ -12,7 +12,7 @@ func distinctOn(u use) *match {
 		return nil
 	}
 	keys, order := allResolved(u.sel, u.sel.DistinctClause), sortKeys(u.sel)
-	if len(order) <= len(keys) {
+	if len(order) <= len(keys) || slices.ContainsFunc(order[:len(keys)], func(key sortKey) bool { return !subset(u.columnsIn(key.value), u.columnsIn(keys...)) }) {
 		return nil
 	}
 	m, plain := u.firstOfEach(keys, order[len(keys):])

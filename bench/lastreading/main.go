@@ -37,7 +37,7 @@ func run(ctx context.Context, size scale, only string) error {
 	if err != nil {
 		return err
 	}
-	defer server.Stop()
+	defer func() { _ = server.Stop() }()
 	for _, layout := range []string{"plain", "partitioned"} {
 		if only != "" && only != layout {
 			continue

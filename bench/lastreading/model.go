@@ -94,7 +94,7 @@ func newModel(ctx context.Context, server *pgserver.Server, size scale, partitio
 	if err != nil {
 		return nil, err
 	}
-	defer source.Drop(ctx)
+	defer func() { _ = source.Drop(ctx) }()
 	// A year of readings, in the order of their arrival.
 	err = errors.Join(source.Exec(ctx, schema+fmt.Sprintf(`
 		INSERT INTO trucks SELECT generate_series(1, %[1]d);

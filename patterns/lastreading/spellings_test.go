@@ -89,6 +89,7 @@ func TestLatestRowByItsID(t *testing.T) {
 	db, p := migrated(t, loose, someReadings+someTies+someNulls, `
 		SELECT t.name, r.id FROM trucks t LEFT JOIN readings r ON r.id = (SELECT id FROM readings WHERE truck_id = t.id ORDER BY ts DESC, id DESC LIMIT 1);
 		SELECT * FROM readings r WHERE id = (SELECT id FROM readings n WHERE n.truck_id = r.truck_id ORDER BY ts DESC NULLS LAST, id LIMIT 1);
+		SELECT t.name, r.ts FROM trucks t JOIN readings r ON r.id = (SELECT max(id) FROM readings WHERE truck_id = t.id);
 		SELECT * FROM readings WHERE id IN (SELECT max(id) FROM readings GROUP BY truck_id);`)
 	throughChanges(t, db, p, `DELETE FROM readings WHERE id % 3 = 0`)
 }

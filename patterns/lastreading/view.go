@@ -41,7 +41,15 @@ func (s *series) build(in *pattern.Input, names namer, reads []latest.Read) patt
 	case change.Unlogged:
 		finding.Cost += " The new tables are unlogged, as the table is or so that no publication takes them in. A standby cannot read the view."
 	}
+	if s.probeIndex(in.Yugabyte) == nil && !in.Yugabyte && slices.ContainsFunc(s.entity, s.unbounded) {
+		finding.Cost += " A B-tree row holds at most 2,704 bytes, so the new index refuses a longer entity."
+	}
 	return finding
+}
+
+func (s *series) unbounded(column string) bool {
+	kind := s.table.Column(column).Type
+	return slices.Contains([]string{"text", "varchar", "bytea"}, kind.Base) && len(kind.Modifiers) == 0
 }
 
 func (s *series) describe(in *pattern.Input, reads []latest.Read) templates.LastReading {
@@ -49,7 +57,7 @@ func (s *series) describe(in *pattern.Input, reads []latest.Read) templates.Last
 		Table: s.table.Name, Comment: s.comment(), Entity: s.entity, Time: s.time, TimeType: s.table.Column(s.time).Type.Base,
 		Nullable: latest.Nullable(s.table, s.key()...),
 		Unlogged: !in.Yugabyte && (s.table.Unlogged || publishesNewTables(in.Catalog, s.table.Name.Schema)),
-		Yugabyte: in.Yugabyte, Colocated: in.Catalog.Colocated,
+		Yugabyte: in.Yugabyte, Colocated: in.Catalog.Colocated || s.table.Colocated,
 	}
 	for _, column := range s.table.Columns {
 		if slices.ContainsFunc(reads, func(read latest.Read) bool { return slices.Contains(read.Columns, column.Name) }) {
