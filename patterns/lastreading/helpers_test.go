@@ -148,5 +148,5 @@ func mustHaveFolded(t *testing.T) {
 }
 
 func staleCount(db *pgtest.DB) string {
-	return db.MustRows(`SELECT count(DISTINCT truck_id) FROM readings_latest_stale()`)[0]
+	return db.MustRows(`SELECT count(DISTINCT truck_id) FROM readings_latest_stale(true)`)[0]
 }
