@@ -30,11 +30,11 @@ var fixedWidths = map[string]int{
 var (
 	textTypes = []string{"text", "varchar", "bpchar", "citext", "name"}
 	timeTypes = []string{"timestamp", "timestamptz", "date"}
-	idTypes   = []string{"int4", "int8", "uuid"}
+	// hashedTypes vary in size and have a hash operator class, alone or as an array's elements.
+	hashedTypes = []string{"text", "varchar", "bpchar", "citext", "numeric", "bytea", "jsonb"}
+	idTypes     = []string{"int4", "int8", "uuid"}
 	// otherOrderedTypes have a B-tree operator class too; "" is a type that the query's own comparison vouches for.
 	otherOrderedTypes = []string{"numeric", "bytea", "bit", "varbit", "ltree", ""}
-	// unkeyableOnYugabyte are the ordered types that its storage layer refuses as keys.
-	unkeyableOnYugabyte = []string{"citext", "inet", "cidr", "macaddr", "macaddr8", "bit", "varbit", "interval", "pg_lsn", "timetz", "ltree"}
 )
 
 // profile is what the advisor knows or assumes about a column or expression.
@@ -139,7 +139,7 @@ func (p profile) long() bool {
 
 // sortable holds for a type that can be a B-tree key.
 func (p profile) sortable(yugabyte bool) bool {
-	if p.long() || yugabyte && slices.Contains(unkeyableOnYugabyte, p.typ.Base) {
+	if p.long() || yugabyte && !p.typ.KeyableOnYugabyte() {
 		return false
 	}
 	return p.maxBytes < unboundedSize || p.isText() || slices.Contains(otherOrderedTypes, p.typ.Base)
@@ -147,5 +147,5 @@ func (p profile) sortable(yugabyte bool) bool {
 
 // hashable holds for long values that a hash index can look up.
 func (p profile) hashable() bool {
-	return p.long() && (p.isText() || fixedWidths[p.typ.Base] > 0 || slices.Contains([]string{"text", "varchar", "bytea", "jsonb"}, p.typ.Base))
+	return p.long() && (fixedWidths[p.typ.Base] > 0 || len(enumLabels(p.typ)) > 0 || slices.Contains(hashedTypes, p.typ.Base))
 }
