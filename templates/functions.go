@@ -18,8 +18,8 @@ import (
 // clock, the time zone, chance or the operating system.
 var impure = regexp.MustCompile(`(?i)date|^(ago|duration|unixEpoch|rand|shuffle|uuid|gen[a-z]*(key|cert|ca)|buildCustomCert|bcrypt|htpasswd|encryptAES|os)`)
 
-// maxIncludes bounds nested includes, which the template engine's own depth limit does not see.
-const maxIncludes = 200
+// maxIncludes bounds the nested includes of all concurrent renderings, which the template engine's own depth limit does not see.
+const maxIncludes = 1000
 
 func functions(root *template.Template) template.FuncMap {
 	start := func(kind, timeout string) func(...string) string {

@@ -3,16 +3,15 @@ package access
 import (
 	"cmp"
 	"errors"
-	"runtime"
 	"slices"
 	"sync"
-	"sync/atomic"
 
 	pg "github.com/pganalyze/pg_query_go/v5"
 
 	"schemagen/analyzer/schema"
 	"schemagen/analyzer/source"
 	"schemagen/analyzer/workload"
+	"schemagen/internal/parallel"
 )
 
 // Analyze resolves each query against the catalog. It returns those that it understood,
@@ -27,16 +26,7 @@ func Analyze(catalog *schema.Catalog, queries []*workload.Query) ([]*Query, []so
 	}
 	results := make([]*Query, len(queries))
 	errs := make([]error, len(queries))
-	var next atomic.Int64
-	var workers sync.WaitGroup
-	for range runtime.GOMAXPROCS(0) {
-		workers.Go(func() {
-			for i := int(next.Add(1)) - 1; i < len(queries); i = int(next.Add(1)) - 1 {
-				results[i], errs[i] = common.analyze(queries[i])
-			}
-		})
-	}
-	workers.Wait()
+	parallel.For(len(queries), func(i int) { results[i], errs[i] = common.analyze(queries[i]) })
 
 	understood := results[:0]
 	var skipped []source.Skipped

@@ -12,7 +12,6 @@ import (
 )
 
 var (
-	plainWord = regexp.MustCompile(`^[a-z_][a-z0-9_]*$`)
 	// newerKeyword matches the words that PostgreSQL 17 and 18 restrict and the parser does not.
 	newerKeyword = regexp.MustCompile(`^(json|json_(exists|query|scalar|serialize|table|value)|merge_action)$`)
 	keywords     sync.Map
@@ -21,7 +20,7 @@ var (
 // Ident quotes an identifier where any supported server needs it. Characters that a
 // migration runner could act on inside quotes are written as Unicode escapes.
 func Ident(name string) string {
-	if plainWord.MatchString(name) && !isKeyword(name) {
+	if isPlain(name) && !isKeyword(name) {
 		return name
 	}
 	name = strings.ReplaceAll(name, `"`, `""`)
@@ -68,7 +67,7 @@ func Line(text string) string {
 }
 
 func isControl(r rune) bool {
-	return unicode.IsControl(r) || unicode.In(r, unicode.Zl, unicode.Zp, unicode.Bidi_Control)
+	return unicode.IsControl(r) || r > unicode.MaxLatin1 && unicode.In(r, unicode.Zl, unicode.Zp, unicode.Bidi_Control)
 }
 
 // confusesRunners holds for line breaks, statement ends and the start of a dollar quote or placeholder.
@@ -92,7 +91,14 @@ func escape(text, prefix string) string {
 	return out.String()
 }
 
+func isPlain(name string) bool {
+	return name != "" && name[0] > '9' && strings.Trim(name, "abcdefghijklmnopqrstuvwxyz_0123456789") == ""
+}
+
 func isKeyword(word string) bool {
+	if len(word) > len("current_timestamp") || strings.ContainsAny(word, "0123456789") {
+		return false
+	}
 	if known, ok := keywords.Load(word); ok {
 		return known == true
 	}

@@ -12,6 +12,8 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 	"github.com/maruel/natural"
+
+	"schemagen/internal/parallel"
 )
 
 // Input is a file that has been found and not read yet.
@@ -38,9 +40,7 @@ func Load(root string, paths []string) ([]File, error) {
 	if err != nil {
 		return nil, err
 	}
-	files, errs := make([]File, len(inputs)), make([]error, len(inputs))
-	inParallel(len(inputs), func(i int) { files[i], errs[i] = inputs[i].read() })
-	return files, errors.Join(errs...)
+	return parallel.Try(inputs, Input.read)
 }
 
 // IsSQL reports whether a file's name says that it holds SQL.

@@ -2,12 +2,12 @@ package source
 
 import (
 	"errors"
-	"runtime"
 	"slices"
 	"sync"
-	"sync/atomic"
 
 	pg "github.com/pganalyze/pg_query_go/v5"
+
+	"schemagen/internal/parallel"
 )
 
 // Schema splits and parses DDL. A statement that does not parse has its Err set.
@@ -24,7 +24,7 @@ func Queries(files ...File) []Statement {
 // in a way that the lexer does not expect could pass for a name.
 func Recorded(texts []string) []Statement {
 	statements := make([]Statement, len(texts))
-	inParallel(len(texts), func(i int) {
+	parallel.For(len(texts), func(i int) {
 		s := &statements[i]
 		s.Text = texts[i]
 		if s.parse(true); s.Err != nil && quotedPart.MatchString(s.Err.Error()) {
@@ -35,10 +35,8 @@ func Recorded(texts []string) []Statement {
 }
 
 func read(files []File, queries bool) []Statement {
-	perFile := make([][]Statement, len(files))
-	inParallel(len(files), func(i int) { perFile[i] = split(files[i], queries) })
-	statements := slices.Concat(perFile...)
-	inParallel(len(statements), func(i int) { statements[i].parse(queries) })
+	statements := slices.Concat(parallel.Map(files, func(file File) []Statement { return split(file, queries) })...)
+	parallel.For(len(statements), func(i int) { statements[i].parse(queries) })
 	return statements
 }
 
@@ -93,20 +91,4 @@ func insertHead(text string) *pg.Node {
 		table.Schemaname, table.Relname = table.Relname, lexer.Next().Name()
 	}
 	return &pg.Node{Node: &pg.Node_InsertStmt{InsertStmt: &pg.InsertStmt{Relation: table}}}
-}
-
-// inParallel calls do for 0 to n-1, on every core.
-func inParallel(n int, do func(i int)) {
-	var next atomic.Int64
-	work := func() {
-		for i := int(next.Add(1)) - 1; i < n; i = int(next.Add(1)) - 1 {
-			do(i)
-		}
-	}
-	var workers sync.WaitGroup
-	for range min(n, runtime.GOMAXPROCS(0)) - 1 {
-		workers.Go(work)
-	}
-	work()
-	workers.Wait()
 }

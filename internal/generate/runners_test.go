@@ -139,7 +139,11 @@ func TestRealRunners(t *testing.T) {
 	eachPlan(t, func(t *testing.T, cfg config.Config, plan *pipeline.Plan) {
 		db := pgtest.Database(t)
 		var schema strings.Builder
-		for _, statement := range plan.Inputs.Schema {
+		in, err := pipeline.Load(cfg)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, statement := range in.Schema {
 			schema.WriteString(statement.Text + "\n;\n")
 		}
 		db.MustScript(schema.String())

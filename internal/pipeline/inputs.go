@@ -28,6 +28,9 @@ type Inputs struct {
 	gaps                                []source.Skipped
 	yugabyte, colocated, rangeByDefault bool
 	newDatabase                         bool
+	// Lean inputs give up Schema at its first replay, and parse the files again for any other.
+	lean  bool
+	files []source.File
 }
 
 // Load reads and parses the files that a config names. The workload may be absent.
@@ -56,7 +59,7 @@ func (in *Inputs) readSchema(cfg config.Config) error {
 	if err != nil {
 		return err
 	}
-	in.Schema, in.gaps = source.Schema(history.Files...), history.Skipped
+	in.Schema, in.files, in.gaps = source.Schema(history.Files...), history.Files, history.Skipped
 	return nil
 }
 
@@ -75,11 +78,21 @@ func (in *Inputs) readStats(cfg config.Config) (err error) {
 func (in *Inputs) Catalog() (*schema.Catalog, []source.Skipped, error) {
 	catalog := schema.New()
 	catalog.Yugabyte, catalog.Colocated, catalog.RangeByDefault = in.yugabyte, in.colocated, in.rangeByDefault
-	skipped := slices.Concat(in.gaps, catalog.Apply(in.Schema))
+	skipped := slices.Concat(in.gaps, catalog.Apply(in.statements()))
 	if len(catalog.Tables()) == 0 {
 		return nil, nil, withCauses("the schema defines no table", skipped)
 	}
 	return catalog, skipped, nil
+}
+
+func (in *Inputs) statements() []source.Statement {
+	statements := in.Schema
+	if in.lean {
+		if in.Schema = nil; statements == nil {
+			return source.Schema(in.files...)
+		}
+	}
+	return statements
 }
 
 // withCauses is an error that quotes the first few things that were not understood.

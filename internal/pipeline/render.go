@@ -7,6 +7,7 @@ import (
 
 	"schemagen/analyzer/schema"
 	"schemagen/internal/config"
+	"schemagen/internal/parallel"
 	"schemagen/patterns/pattern"
 	"schemagen/templates"
 )
@@ -19,19 +20,8 @@ type renderer struct {
 }
 
 func (r renderer) findings(patternID string, found []pattern.Finding) ([]Finding, error) {
-	var findings []Finding
-	for _, f := range found {
-		id := findingID(patternID, f)
-		if r.dismissed(id, patternID, f.Queries) {
-			continue
-		}
-		finding, err := r.finding(id, patternID, f)
-		if err != nil {
-			return nil, err
-		}
-		findings = append(findings, finding)
-	}
-	return findings, nil
+	found = slices.DeleteFunc(found, func(f pattern.Finding) bool { return r.dismissed(findingID(patternID, f), patternID, f.Queries) })
+	return parallel.Try(found, func(f pattern.Finding) (Finding, error) { return r.finding(findingID(patternID, f), patternID, f) })
 }
 
 func findingID(patternID string, f pattern.Finding) string {

@@ -15,12 +15,14 @@ import (
 	"schemagen/patterns/pattern"
 )
 
-// Run reads the files that a config names and plans for them.
+// Run reads the files that a config names and plans for them. It does not keep Inputs.Schema,
+// whose trees would be a fifth of a large run's memory.
 func Run(cfg config.Config) (*Plan, error) {
 	in, err := Load(cfg)
 	if err != nil {
 		return nil, err
 	}
+	in.lean = true
 	return in.Plan(cfg)
 }
 

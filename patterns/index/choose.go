@@ -3,8 +3,10 @@ package index
 import (
 	"cmp"
 	"slices"
+	"sort"
 
 	"schemagen/analyzer/schema"
+	"schemagen/internal/parallel"
 )
 
 const (
@@ -41,14 +43,21 @@ func (m *model) minBenefit() float64 {
 func (m *model) choose(candidates func(*table, []*scan) []*shape) []choice {
 	var choices []choice
 	chosen := map[*schema.Table][]*shape{}
-	for _, t := range m.busyTables() {
-		for _, ancestor := range ancestors(t.Table) {
-			t.indexes = append(t.indexes, chosen[ancestor]...)
+	for tables := m.busyTables(); len(tables) > 0; {
+		// Tables as deep as each other inherit nothing from each other.
+		depth := len(ancestors(tables[0].Table))
+		peers := sort.Search(len(tables), func(i int) bool { return len(ancestors(tables[i].Table)) > depth })
+		settled := parallel.Map(tables[:peers], func(t *table) []choice {
+			for _, ancestor := range ancestors(t.Table) {
+				t.indexes = append(t.indexes, chosen[ancestor]...)
+			}
+			slices.SortStableFunc(t.scans, func(a, b *scan) int { return cmp.Compare(b.query.Calls, a.query.Calls) })
+			return m.settle(t, candidates)
+		})
+		for _, c := range slices.Concat(settled...) {
+			choices, chosen[c.table.Table] = append(choices, c), append(chosen[c.table.Table], c.index)
 		}
-		slices.SortStableFunc(t.scans, func(a, b *scan) int { return cmp.Compare(b.query.Calls, a.query.Calls) })
-		for _, c := range m.settle(t, candidates) {
-			choices, chosen[t.Table] = append(choices, c), append(chosen[t.Table], c.index)
-		}
+		tables = tables[peers:]
 	}
 	return choices
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"schemagen/analyzer/access"
+	"schemagen/internal/parallel"
 )
 
 const (
@@ -16,19 +17,25 @@ const (
 
 // addQueries records the scans of every query that a pattern may act on.
 func (m *model) addQueries(patternID string, relevant func(*access.Access) bool) {
-	for _, q := range m.Queries {
-		if q.Ignores(patternID) || q.TotalMS > 0 && q.TotalMS/q.Calls < quickMS || !slices.ContainsFunc(q.Accesses, relevant) {
-			continue
-		}
-		m.addBystanders(q)
-		for _, g := range m.joinGraphs(q) {
-			for _, s := range m.scansOf(g) {
-				if !slices.Contains(m.Left[q.Query], s.table.Name) {
-					s.table.scans = append(s.table.scans, s)
-				}
+	queries := slices.DeleteFunc(slices.Clone(m.Queries), func(q *access.Query) bool {
+		return q.Ignores(patternID) || q.TotalMS > 0 && q.TotalMS/q.Calls < quickMS || !slices.ContainsFunc(q.Accesses, relevant)
+	})
+	for i, scans := range parallel.Map(queries, m.scansOfQuery) {
+		m.addBystanders(queries[i])
+		for _, s := range scans {
+			if !slices.Contains(m.Left[queries[i].Query], s.table.Name) {
+				s.table.scans = append(s.table.scans, s)
 			}
 		}
 	}
+}
+
+func (m *model) scansOfQuery(q *access.Query) []*scan {
+	var scans []*scan
+	for _, g := range m.joinGraphs(q) {
+		scans = append(scans, m.scansOf(g)...)
+	}
+	return scans
 }
 
 // scansOf returns what a join graph needs of its tables; nothing when today's indexes already
@@ -111,8 +118,8 @@ func (step joinStep) armScans(position int) []*scan {
 // busyTables returns the tables that have scans, a parent before its partitions and heirs.
 func (m *model) busyTables() []*table {
 	var tables []*table
-	for _, t := range m.tables {
-		if len(t.scans) > 0 && t.indexable() {
+	for _, modelled := range m.tables.Range {
+		if t := modelled.(func() *table)(); len(t.scans) > 0 && t.indexable() {
 			tables = append(tables, t)
 		}
 	}

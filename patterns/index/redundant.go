@@ -6,6 +6,7 @@ import (
 
 	"schemagen/analyzer/access"
 	"schemagen/analyzer/schema"
+	"schemagen/internal/parallel"
 	"schemagen/patterns/pattern"
 	"schemagen/templates"
 )
@@ -27,13 +28,10 @@ func findRedundant(in *pattern.Input) []pattern.Finding {
 	m := newModel(in)
 	replaced := map[*schema.Table]bool{}
 	var tables []*table
-	for _, of := range in.Catalog.Tables() {
-		if len(of.Indexes) < 2 || len(of.Doubts) > 0 {
-			continue
-		}
-		t := m.table(of)
-		if slices.ContainsFunc(t.indexes, func(x *shape) bool { return replacement(x, t.indexes) != nil }) {
-			tables, replaced[of] = append(tables, t), true
+	all := in.Catalog.Tables()
+	for i, found := range parallel.Map(all, m.hasReplacedIndex) {
+		if found {
+			tables, replaced[all[i]] = append(tables, m.table(all[i])), true
 		}
 	}
 	m.addQueries(redundantID, func(a *access.Access) bool { return replaced[a.Table] && a.Block != nil && a.Block.Aggregates })
@@ -46,6 +44,14 @@ func findRedundant(in *pattern.Input) []pattern.Finding {
 		}
 	}
 	return findings
+}
+
+func (m *model) hasReplacedIndex(of *schema.Table) bool {
+	if len(of.Indexes) < 2 || len(of.Doubts) > 0 {
+		return false
+	}
+	indexes := m.shapesOf(of)
+	return slices.ContainsFunc(indexes, func(x *shape) bool { return replacement(x, indexes) != nil })
 }
 
 // replacement returns an index that stays and does all that another does; nil if that one must stay.

@@ -2,6 +2,7 @@ package index
 
 import (
 	"slices"
+	"sync"
 
 	"schemagen/analyzer/access"
 	"schemagen/analyzer/schema"
@@ -20,13 +21,14 @@ const (
 // model is the advisor's view of the schema. Tables are modelled when first needed.
 type model struct {
 	*pattern.Input
-	tables  map[*schema.Table]*table
+	// tables maps a *schema.Table to the func that models it once.
+	tables  sync.Map
 	tenants map[string]bool
 	writes  map[*schema.Table]writes
 }
 
 func newModel(in *pattern.Input) *model {
-	return &model{Input: in, tables: map[*schema.Table]*table{}, tenants: tenantColumns(in.Catalog), writes: writesByTable(in.Catalog, in.Queries)}
+	return &model{Input: in, tenants: tenantColumns(in.Catalog), writes: writesByTable(in.Catalog, in.Queries)}
 }
 
 // tenantColumns finds the ids that scope much of the schema: they have few values, and any
@@ -78,21 +80,31 @@ type table struct {
 }
 
 func (m *model) table(of *schema.Table) *table {
-	if t := m.tables[of]; t != nil {
-		return t
+	modelled, known := m.tables.Load(of)
+	if !known {
+		modelled, _ = m.tables.LoadOrStore(of, sync.OnceValue(func() *table { return m.newTable(of) }))
 	}
+	return modelled.(func() *table)()
+}
+
+func (m *model) newTable(of *schema.Table) *table {
 	t := &table{Table: of, yugabyte: m.Yugabyte, rows: assumedRows, columns: map[string]*profile{}, writes: m.writesTo(of)}
-	m.tables[of] = t
 	m.profileColumns(t)
-	for _, index := range usableIndexes(of) {
-		t.indexes = append(t.indexes, shapeOf(index, m.Yugabyte))
-	}
+	t.indexes = m.shapesOf(of)
 	if measured, ok := m.Stats[of.Name]; ok && measured.Rows > 0 {
 		t.rows = measured.Rows
 	} else if key := of.PrimaryKey(); key != nil {
 		t.rows = min(t.rows, t.combinations(key.Columns))
 	}
 	return t
+}
+
+func (m *model) shapesOf(of *schema.Table) []*shape {
+	var shapes []*shape
+	for _, index := range usableIndexes(of) {
+		shapes = append(shapes, shapeOf(index, m.Yugabyte))
+	}
+	return shapes
 }
 
 func (m *model) profileColumns(t *table) {

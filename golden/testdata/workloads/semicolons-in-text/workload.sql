@@ -1,0 +1,1 @@
+select id from readings /* job=a;b */ where email = 'x;y@example.test';
