@@ -40,7 +40,6 @@ func lacks(catalog, other *schema.Catalog) bool {
 	})
 }
 
-
 // hasIndex goes by name or by columns, since a sketch may have names of its own.
 func hasIndex(table *schema.Table, wanted *schema.Index) bool {
 	return slices.ContainsFunc(table.Indexes, func(index *schema.Index) bool {
