@@ -18,8 +18,8 @@ const (
 	realFactor, realFactorForWrites = 1.5, 3
 	// One part of a large query gains by a smaller factor, if that saves about a millisecond.
 	partFactor, largeSaving = 1.1, 1000
-	// smallestLoss is the least extra work that counts as slower: about a tenth of a millisecond.
-	smallestLoss = 100
+	// A loss counts when it is as large as that saving, or a tenth as large and by this factor.
+	cliffFactor, smallestLoss = 10, 100
 	// fixedWork stands for what any statement costs, so that a page or two saved is no gain.
 	fixedWork = 2
 	// timings bounds how often a pair is timed again when the clock disagrees with the counts.
@@ -81,7 +81,7 @@ func (p *pair) moreWork() bool {
 	if p.subject.Writes() && !p.after.timedOut {
 		return p.after.Rows > realFactorForWrites*p.before.Rows+smallestLoss*rowsPerPage && !p.before.timedOut
 	}
-	return p.after.work() > realFactor*p.before.work()+smallestLoss
+	return p.after.work() > min(realFactor*p.before.work()+largeSaving, cliffFactor*p.before.work()+smallestLoss)
 }
 
 // slowerBy reports whether even the fastest run after takes a factor longer, and a margin more.
