@@ -27,6 +27,8 @@ const (
 	// Role and Extension create what Class.Name names.
 	Role
 	Extension
+	// Import asks a foreign server for its tables.
+	Import
 	// Serverwide ones reach outside the database.
 	Serverwide
 )
@@ -52,6 +54,8 @@ func Classify(statement source.Statement) Class {
 		}
 	case *pg.Node_VariableSetStmt:
 		return Class{Kind: settingKind(node.VariableSetStmt)}
+	case *pg.Node_ImportForeignSchemaStmt:
+		return Class{Kind: Import}
 	case *pg.Node_CreateRoleStmt:
 		return Class{Kind: Role, Name: node.CreateRoleStmt.Role}
 	case *pg.Node_CreateExtensionStmt:

@@ -33,7 +33,7 @@ func newVerify() *cobra.Command {
 		out := cmd.OutOrStdout()
 		write := map[string]func(io.Writer, *verify.Report) error{
 			"text":     func(w io.Writer, proofs *verify.Report) error { return present.Text(w, proofs, colored(w)) },
-			"json":     func(w io.Writer, proofs *verify.Report) error { return report.Encode(w, proofs) },
+			"json":     report.Encode[*verify.Report],
 			"markdown": present.Markdown,
 			"html":     present.HTML,
 		}[*format]

@@ -99,7 +99,7 @@ func TestVerifyOnAProvidedServer(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer server.Stop()
+	t.Cleanup(func() { _ = server.Stop() })
 	dir, url := newProject(t), "--database-url="+server.Admin.URL()
 	if got := verdicts(t, dir, url, fewRows); got != "public.hits proven, public.users proven" {
 		t.Errorf("got %s", got)

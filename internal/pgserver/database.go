@@ -81,16 +81,16 @@ func (d *Database) dropParameters(names ...string) {
 // URL is the connection URL, password included.
 func (d *Database) URL() string { return d.address.String() }
 
-// Host, Port, User and Password are the parts of URL, for a foreign server or a user mapping.
+// Host is the server's address, as a foreign server needs it.
 func (d *Database) Host() string { return d.address.Hostname() }
 
-// Port is described at Host.
+// Port is the server's port.
 func (d *Database) Port() string { return d.address.Port() }
 
-// User is described at Host.
+// User is the role that connects.
 func (d *Database) User() string { return d.address.User.Username() }
 
-// Password is described at Host.
+// Password is that role's password.
 func (d *Database) Password() string {
 	password, _ := d.address.User.Password()
 	return password

@@ -155,6 +155,6 @@ func TestDownload(t *testing.T) {
 	must(t, err)
 	server, err := launch(context.Background(), cached, nil)
 	must(t, err)
-	defer server.Stop()
 	must(t, server.Admin.Exec(t.Context(), "SELECT 1"))
+	must(t, server.Stop())
 }

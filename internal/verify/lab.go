@@ -57,6 +57,8 @@ type Lab struct {
 	cfg     config.Config
 	options Options
 	queries []*access.Query
+	// statements build the scratch database's schema.
+	statements []source.Statement
 }
 
 // Subject is a workload query with the arguments to run it with.
@@ -113,10 +115,13 @@ func (l *Lab) Close(ctx context.Context) error { return l.Sandbox.Close(ctx) }
 
 func (l *Lab) loadSchema(ctx context.Context) (err error) {
 	l.options.Progress("loading the schema", 0, 0)
-	if l.Database, err = l.Sandbox.Load(ctx, slices.Concat(l.Plan.Inputs.Schema, workerSetup(l.Plan))); err != nil {
+	if l.Catalog, _, err = l.Plan.Inputs.Catalog(); err != nil {
 		return err
 	}
-	if l.Catalog, _, err = l.Plan.Inputs.Catalog(); err != nil {
+	// The queries show which tables an IMPORT FOREIGN SCHEMA brings.
+	l.queries, _ = access.Analyze(l.Catalog, l.Plan.Inputs.Workload.Queries)
+	l.statements = slices.Concat(spellOutImports(l.Plan.Inputs.Schema, l.Catalog), workerSetup(l.Plan))
+	if l.Database, err = l.Sandbox.Load(ctx, l.statements); err != nil {
 		return err
 	}
 	partitions, err := runtimePartitions(ctx, l.Database, l.Catalog)
@@ -125,11 +130,11 @@ func (l *Lab) loadSchema(ctx context.Context) (err error) {
 	}
 	if len(partitions) > 0 {
 		l.Catalog.Apply(partitions)
+		l.statements = append(l.statements, partitions...)
 		if l.Plan, err = withSchema(l.Plan.Inputs, partitions).Plan(l.cfg); err != nil {
 			return err
 		}
 	}
-	l.queries, _ = access.Analyze(l.Catalog, l.Plan.Inputs.Workload.Queries)
 	for _, query := range l.queries {
 		if subject := (&Subject{Query: query}); l.options.Trusted || l.concerns(subject) {
 			l.Subjects = append(l.Subjects, subject)

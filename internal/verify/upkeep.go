@@ -1,6 +1,7 @@
 package verify
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strings"
@@ -10,6 +11,7 @@ import (
 	"schemagen/analyzer/access"
 	"schemagen/analyzer/quote"
 	"schemagen/analyzer/schema"
+	"schemagen/analyzer/scratch"
 	"schemagen/analyzer/source"
 	"schemagen/internal/verify/measure"
 	"schemagen/internal/verify/sandbox"
@@ -62,6 +64,36 @@ func runtimePartitions(ctx context.Context, database *sandbox.Database, catalog 
 		}
 	}
 	return source.Schema(source.File{Path: "scratch partitions", Text: unknown.String()}), err
+}
+
+// spellOutImports replaces each IMPORT FOREIGN SCHEMA with the foreign tables whose columns the files give.
+func spellOutImports(statements []source.Statement, catalog *schema.Catalog) []source.Statement {
+	var spelled []source.Statement
+	for _, statement := range statements {
+		script := ""
+		if scratch.Classify(statement).Kind == scratch.Import {
+			for _, table := range catalog.Tables() {
+				if table.Position == statement.Position && table.Kind == schema.ForeignTable && len(table.Columns) > 0 {
+					script += createForeignTable(table)
+				}
+			}
+		}
+		if script != "" {
+			statement = source.Statement{Position: statement.Position, Text: script}
+		}
+		spelled = append(spelled, statement)
+	}
+	return spelled
+}
+
+func createForeignTable(table *schema.Table) string {
+	var columns []string
+	for _, column := range table.Columns {
+		columns = append(columns, quote.Ident(column.Name)+" "+cmp.Or(column.Type.SQL, "text"))
+	}
+	remote := remoteName(table)
+	return fmt.Sprintf("CREATE FOREIGN TABLE %s (%s) SERVER %s OPTIONS (schema_name %s, table_name %s);",
+		table.Name.SQL(), strings.Join(columns, ", "), quote.Ident(table.Server.Name), quote.Literal(remote.Schema), quote.Literal(remote.Name))
 }
 
 // indexRemoteTables assumes that a remote server has an index for each column that the workload searches by.

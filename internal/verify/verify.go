@@ -149,7 +149,7 @@ func (l *Lab) copyOf(ctx context.Context, database *sandbox.Database, earlier []
 
 func (l *Lab) rebuild(ctx context.Context, earlier []*trial) (_ *sandbox.Database, err error) {
 	again := *l
-	if again.Database, err = l.Sandbox.Load(ctx, l.Plan.Inputs.Schema); err != nil {
+	if again.Database, err = l.Sandbox.Load(ctx, l.statements); err != nil {
 		return nil, err
 	}
 	err = again.loadData(ctx)

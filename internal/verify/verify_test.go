@@ -84,7 +84,7 @@ func (p *project) want(outcomes ...string) *verify.Report {
 		got = append(got, string(proof.Verdict)+": "+proof.Why)
 	}
 	if !slices.EqualFunc(got, outcomes, strings.HasPrefix) {
-		p.Fatalf("got %q, want %q; left out %v, not run %v", got, outcomes, report.LeftOut, report.NotRun)
+		p.Fatalf("got %q, want %q; left out %#v, not run %v", got, outcomes, report.LeftOut, report.NotRun)
 	}
 	return report
 }
@@ -215,6 +215,15 @@ func TestARewriteIsNotProvenWithoutItsOriginalsAnswer(t *testing.T) {
 	p.options.Timeout = time.Second
 	p.propose("", "", "SELECT false AS slept")
 	if m := p.want("not checked: workload.sql:1 ran out of time").Findings[0].Measurements[0]; !m.Before.TimedOut || m.Answer != "" {
+		t.Errorf("got %+v", m)
+	}
+}
+
+func TestProvesOptionsOfImportedTables(t *testing.T) {
+	report := newProject(t, `CREATE EXTENSION postgres_fdw; CREATE SERVER far FOREIGN DATA WRAPPER postgres_fdw;
+		CREATE SCHEMA depot; CREATE TABLE depot.stock (id int PRIMARY KEY, amount int);
+		IMPORT FOREIGN SCHEMA depot FROM SERVER far INTO public`, "INSERT INTO public.stock (id, amount) SELECT n, 1 FROM generate_series(1, 2000) n", "fdw-options").want("proven")
+	if m := report.Findings[0].Measurements[0]; m.After.RoundTrips >= m.Before.RoundTrips {
 		t.Errorf("got %+v", m)
 	}
 }

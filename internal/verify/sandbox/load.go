@@ -80,6 +80,8 @@ func (d *Database) run(ctx context.Context, conn *pgx.Conn, statement source.Sta
 		return err
 	case scratch.Serverwide:
 		return errors.New("it reaches outside the database")
+	case scratch.Import:
+		return errors.New("the files do not define the tables that it imports")
 	case scratch.Role:
 		return d.sandbox.addRole(ctx, class.Name)
 	case scratch.Extension:
