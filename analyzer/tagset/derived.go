@@ -15,7 +15,7 @@ func (f finder) derivedUse(block *pg.SelectStmt) (Use, bool) {
 }
 
 func (f finder) counting(block *pg.SelectStmt) (Use, bool) {
-	if len(block.TargetList) != 1 || !isOrdinary(block) || len(block.GroupClause)+len(block.SortClause) > 0 || block.HavingClause != nil || isLimited(block) {
+	if len(block.TargetList) != 1 || !f.isOrdinary(block) || len(block.GroupClause)+len(block.SortClause) > 0 || block.HavingClause != nil || isLimited(block) {
 		return Use{}, false
 	}
 	target := block.TargetList[0]
@@ -62,7 +62,7 @@ func (f finder) listing(block *pg.SelectStmt) (Use, bool) {
 		value := selected(block, by.Node)
 		first, _ := integer(by.Node)
 		sameColumn := block.Larg == nil && lastName(value) != "" && lastName(value) == lastName(block.TargetList[0].GetResTarget().GetVal())
-		if len(by.UseOp) > 0 || first != 1 && !isOutput(block, value) && !sameColumn {
+		if len(by.UseOp) > 0 || first != 1 && !f.isOutput(block, value) && !sameColumn {
 			return Use{}, false
 		}
 		ascending = by.SortbyDir != pg.SortByDir_SORTBY_DESC
@@ -78,7 +78,7 @@ func (f finder) listing(block *pg.SelectStmt) (Use, bool) {
 		if page {
 			arguments = append(arguments, argument{"max_ids", block.LimitCount})
 		}
-		column := outputName(firstTarget(block))
+		column := outputName(f.firstTarget(block))
 		result := newSelect(columnRef(column), "", fromCall(call(name("ids"), arguments...), column))
 		result.SortClause = order
 		if !page {

@@ -192,7 +192,7 @@ func (b *scanned) related(condition *pg.Node) selection {
 	}
 	link := condition.GetSubLink()
 	inner := link.GetSubselect().GetSelectStmt()
-	if link.GetSubLinkType() != pg.SubLinkType_EXISTS_SUBLINK || !isOrdinary(inner) || isLimited(inner) || len(inner.GroupClause) > 0 ||
+	if link.GetSubLinkType() != pg.SubLinkType_EXISTS_SUBLINK || !b.isOrdinary(inner) || isLimited(inner) || len(inner.GroupClause) > 0 ||
 		slices.ContainsFunc(inner.TargetList, func(t *pg.Node) bool {
 			return t.GetResTarget().GetVal().GetAConst() == nil && t.GetResTarget().GetVal().GetColumnRef() == nil
 		}) {

@@ -1,8 +1,6 @@
 package tagset
 
 import (
-	"slices"
-
 	pg "github.com/pganalyze/pg_query_go/v5"
 )
 
@@ -57,15 +55,15 @@ func areDistinctConstants(tags list, text bool) bool {
 		number int
 		text   string
 	}
-	var seen []constant
+	seen := map[constant]bool{}
 	for _, item := range tags.items {
 		number, isNumber := integer(item)
 		word := item.GetAConst().GetSval()
 		value := constant{number, word.GetSval()}
-		if !isNumber && (word == nil || !text) || slices.Contains(seen, value) {
+		if !isNumber && (word == nil || !text) || seen[value] {
 			return false
 		}
-		seen = append(seen, value)
+		seen[value] = true
 	}
 	return len(tags.arrays) == 0
 }

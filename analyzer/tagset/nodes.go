@@ -36,29 +36,49 @@ func (f finder) column(node *pg.Node, a *access.Access) *schema.Column {
 	return nil
 }
 
-// subquery returns the block that is all of a block's FROM: a subquery, or its only CTE.
-func subquery(block *pg.SelectStmt) *pg.SelectStmt {
+// subquery returns the block that is all of a block's FROM: a subquery, or one of the statement's CTEs.
+func (f finder) subquery(block *pg.SelectStmt) *pg.SelectStmt {
 	if len(block.FromClause) != 1 {
 		return nil
 	}
-	item, ctes := block.FromClause[0], block.GetWithClause().GetCtes()
-	if inner := item.GetRangeSubselect(); inner != nil && len(ctes) == 0 && len(inner.GetAlias().GetColnames()) == 0 {
+	item := block.FromClause[0]
+	if inner := item.GetRangeSubselect(); inner != nil && len(inner.GetAlias().GetColnames()) == 0 {
 		return inner.Subquery.GetSelectStmt()
 	}
-	if relation := item.GetRangeVar(); relation != nil && len(ctes) == 1 && !block.WithClause.Recursive {
-		cte := ctes[0].GetCommonTableExpr()
-		if relation.Schemaname == "" && relation.Relname == cte.Ctename && len(cte.Aliascolnames)+len(relation.GetAlias().GetColnames()) == 0 {
-			return cte.Ctequery.GetSelectStmt()
+	relation := item.GetRangeVar()
+	if relation == nil || relation.Schemaname != "" || len(relation.GetAlias().GetColnames()) > 0 {
+		return nil
+	}
+	return f.ctes[relation.Relname]
+}
+
+// plainCTEs returns a statement's CTEs by name, if they only read and each name can mean nothing else.
+func plainCTEs(catalog *schema.Catalog, statement *pg.Node) map[string]*pg.SelectStmt {
+	top := statement.GetSelectStmt()
+	if top.GetWithClause() == nil || top.WithClause.Recursive ||
+		contains(statement, func(node *pg.Node) bool {
+			return node.GetSelectStmt() != top && node.GetSelectStmt().GetWithClause() != nil
+		}) {
+		return nil
+	}
+	ctes := map[string]*pg.SelectStmt{}
+	for _, node := range top.WithClause.Ctes {
+		cte := node.GetCommonTableExpr()
+		if cte.Ctequery.GetSelectStmt() == nil {
+			return nil
+		}
+		if len(cte.Aliascolnames) == 0 && catalog.Table(schema.Name{Name: cte.Ctename}) == nil {
+			ctes[cte.Ctename] = cte.Ctequery.GetSelectStmt()
 		}
 	}
-	return nil
+	return ctes
 }
 
 // isOrdinary holds for a block without the clauses that no rewrite here carries over.
-func isOrdinary(block *pg.SelectStmt) bool {
+func (f finder) isOrdinary(block *pg.SelectStmt) bool {
 	distinctOn := len(block.DistinctClause) > 0 && block.DistinctClause[0].GetNode() != nil
 	return !distinctOn && block.IntoClause == nil && len(block.LockingClause)+len(block.WindowClause)+len(block.ValuesLists) == 0 &&
-		(block.WithClause == nil || subquery(block) != nil)
+		(block.WithClause == nil || f.ctes != nil)
 }
 
 func isLimited(block *pg.SelectStmt) bool { return block.LimitCount != nil || block.LimitOffset != nil }

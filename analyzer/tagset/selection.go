@@ -89,7 +89,9 @@ func (f finder) operand(block *pg.SelectStmt) selection {
 
 // ids reads a block whose one column is the ids of a selection, before its ORDER BY and LIMIT.
 func (f finder) ids(block *pg.SelectStmt) selection {
-	if !isOrdinary(block) {
+	// CTEs that each name the one before twice would take exponential time.
+	const maxVisits = 10_000
+	if *f.visits++; *f.visits > maxVisits || !f.isOrdinary(block) {
 		return selection{}
 	}
 	if block.Op != pg.SetOperation_SETOP_NONE {
@@ -126,7 +128,7 @@ func (f finder) setOperation(block *pg.SelectStmt) selection {
 // rows reads a block's FROM, WHERE, GROUP BY and HAVING as a selection. The id is the
 // expression that the caller takes to be its id, or nil where only the number of rows matters.
 func (f finder) rows(block *pg.SelectStmt, id *pg.Node) selection {
-	inner := subquery(block)
+	inner := f.subquery(block)
 	if inner == nil {
 		return f.filter(block, id, nil)
 	}
@@ -134,10 +136,10 @@ func (f finder) rows(block *pg.SelectStmt, id *pg.Node) selection {
 		return selection{}
 	}
 	s := f.ids(inner)
-	if !s.found() && id == nil && block.WhereClause == nil && isOrdinary(inner) && len(inner.DistinctClause) == 0 && len(inner.GroupClause) > 0 {
+	if !s.found() && id == nil && block.WhereClause == nil && f.isOrdinary(inner) && len(inner.DistinctClause) == 0 && len(inner.GroupClause) > 0 {
 		return f.countedGroups(inner)
 	}
-	isID := func(node *pg.Node) bool { return isOutput(inner, node) && isLocal(block, node) }
+	isID := func(node *pg.Node) bool { return f.isOutput(inner, node) && isLocal(block, node) }
 	if !s.found() || id != nil && !isID(id) && (lastName(id) != "*" || !isLocal(block, id)) {
 		return selection{}
 	}
@@ -165,12 +167,12 @@ func (f finder) countedGroups(block *pg.SelectStmt) selection {
 func (f finder) isNumber(node *pg.Node) bool { return f.isFixed(node) && f.fits(node, "integer") }
 
 // firstTarget returns the select list's item that names a block's first column.
-func firstTarget(block *pg.SelectStmt) *pg.Node {
+func (f finder) firstTarget(block *pg.SelectStmt) *pg.Node {
 	for block.Larg != nil {
 		block = block.Larg
 	}
-	if inner := subquery(block); inner != nil && outputName(block.TargetList[0]) == "*" {
-		return firstTarget(inner)
+	if inner := f.subquery(block); inner != nil && outputName(block.TargetList[0]) == "*" {
+		return f.firstTarget(inner)
 	}
 	return block.TargetList[0]
 }
@@ -183,6 +185,6 @@ func isLocal(block *pg.SelectStmt, node *pg.Node) bool {
 }
 
 // isOutput reports whether a node has the name of a block's one column.
-func isOutput(block *pg.SelectStmt, node *pg.Node) bool {
-	return lastName(node) != "" && lastName(node) == outputName(firstTarget(block))
+func (f finder) isOutput(block *pg.SelectStmt, node *pg.Node) bool {
+	return lastName(node) != "" && lastName(node) == outputName(f.firstTarget(block))
 }

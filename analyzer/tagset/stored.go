@@ -32,7 +32,11 @@ type aggregation struct {
 
 // storedUse reads a block that combines stored bitmaps, or one that only counts the bits of such a block.
 func (f finder) storedUse(block *pg.SelectStmt) (Use, bool) {
-	inner := cmp.Or(subquery(block), block)
+	inner := block
+	// A CTE's bitmaps may have other readers, unless it is this block's only one.
+	if from := f.subquery(block); from != nil && (block.FromClause[0].GetRangeVar() == nil || len(block.GetWithClause().GetCtes()) == 1) {
+		inner = from
+	}
 	g, ok := f.aggregation(inner)
 	if !ok {
 		return Use{}, false
@@ -63,7 +67,7 @@ func (f finder) aggregation(block *pg.SelectStmt) (*aggregation, bool) {
 		g.Position = f.column(selected(block, block.GroupClause[0]), g.access)
 	}
 	g.readConditions()
-	if g.Bits != nil && g.Tag != nil && g.Position == nil && g.operator == "" {
+	if g.Bits != nil && g.Tag != nil && g.Position == nil && (g.operator == "" || len(block.GroupClause) == 0) {
 		g.Position = cmp.Or(partner(g.Table, g.Tag), g.onlyOtherInteger())
 	}
 	return g, g.Bits != nil && g.Tag != nil && isInteger(g.Position) && !hasKey(g.Table, g.Position) && !hasKey(g.Table, g.Tag)

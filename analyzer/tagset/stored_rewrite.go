@@ -47,9 +47,11 @@ func (g *aggregation) clauses() []*pg.Node {
 // needs reports whether a function's rows can stand for the block's groups, and whether they need the
 // bitmaps themselves. The node counted is a bitmap whose bits are only counted further out.
 func (g *aggregation) needs(counted *pg.Node) (ok, bitmaps bool) {
-	ok = isOrdinary(g.block) && g.block.WithClause == nil && !g.filtered && !slices.Contains([]string{"count", "bit_count", g.operator}, g.Position.Name)
+	ok = g.isOrdinary(g.block) && g.block.WithClause == nil && !g.filtered && !slices.Contains([]string{"count", "bit_count", g.operator}, g.Position.Name)
 	if g.operator == "" {
 		ok = ok && g.tags.single() && g.Unique() && g.segment == nil && len(g.block.GroupClause) == 0 && g.block.HavingClause == nil
+	} else {
+		ok = ok && (g.segment != nil || len(g.block.GroupClause) == 1)
 	}
 	for _, clause := range g.clauses() {
 		source.Walk(clause, func(node *pg.Node) bool {

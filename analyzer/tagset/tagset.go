@@ -53,6 +53,9 @@ type Namer func(job string) schema.Name
 type finder struct {
 	catalog *schema.Catalog
 	query   *access.Query
+	ctes    map[string]*pg.SelectStmt
+	// visits counts the blocks read as ids.
+	visits *int
 }
 
 // Find returns the outermost parts of a query that bitmaps can answer.
@@ -60,7 +63,7 @@ func Find(catalog *schema.Catalog, query *access.Query) []Use {
 	if !slices.ContainsFunc(query.Accesses, mayUseTags) || query.Node.GetSelectStmt() == nil && query.Node.GetInsertStmt() == nil {
 		return nil
 	}
-	f := finder{catalog, query}
+	f := finder{catalog, query, plainCTEs(catalog, query.Node), new(int)}
 	var uses []Use
 	source.Walk(query.Node, func(node *pg.Node) bool {
 		block := node.GetSelectStmt()
@@ -80,9 +83,16 @@ func Find(catalog *schema.Catalog, query *access.Query) []Use {
 	return uses
 }
 
-// mayUseTags spares most queries the walk: every use filters a table that it only reads.
+// mayUseTags spares most queries the walk. A use filters a table and reads few of its columns,
+// of which none is a key by itself unless one is an array.
 func mayUseTags(a *access.Access) bool {
-	return a.Action == access.Read && !a.Locks && len(a.Conditions) > 0 && len(a.Reads) <= 4
+	if a.Action != access.Read || len(a.Conditions) == 0 || len(a.Reads) > 4 {
+		return false
+	}
+	reads := func(test func(*schema.Column) bool) bool {
+		return slices.ContainsFunc(a.Reads, func(name string) bool { column := a.Table.Column(name); return column != nil && test(column) })
+	}
+	return reads(func(c *schema.Column) bool { return c.Type.Array }) || !reads(func(c *schema.Column) bool { return hasKey(a.Table, c) })
 }
 
 // Rewrite returns the query with the uses answered by the named functions, or "" if none of them can be.

@@ -1,6 +1,7 @@
 package tagset_test
 
 import (
+	"fmt"
 	"slices"
 	"testing"
 
@@ -70,45 +71,57 @@ func TestRewrites(t *testing.T) {
 func TestNearMissesAreNotRewritten(t *testing.T) {
 	const grouped = " GROUP BY id HAVING count(*) = 2"
 	for why, sql := range map[string]string{
-		"two of three":            "SELECT id FROM m WHERE tag IN ($1, $2, $3)" + grouped,
-		"at least n":              "SELECT id FROM m WHERE tag = ANY ($1) GROUP BY id HAVING count(*) >= $2",
-		"counts repeated rows":    "SELECT id FROM repeats WHERE tag IN ('a', 'b')" + grouped,
-		"deferrable key":          "SELECT id FROM deferred WHERE tag IN (1, 2)" + grouped,
-		"counts another column":   "SELECT id FROM m WHERE tag IN (1, 2) GROUP BY id HAVING count(added) = 2",
-		"another filter":          "SELECT id FROM m WHERE tag IN (1, 2) AND added > $1" + grouped,
-		"a view's filter":         "SELECT id FROM recent WHERE tag IN (1, 2)" + grouped,
-		"another column":          "SELECT id, max(added) FROM m WHERE tag IN (1, 2)" + grouped,
-		"ids that are no numbers": "SELECT id FROM keyed WHERE tag IN (1, 2)" + grouped,
-		"a loose collation":       "SELECT id FROM folded WHERE tag IN ('a', 'b')" + grouped,
-		"a fraction":              "SELECT id FROM m WHERE tag IN (1, 1.5)" + grouped,
-		"a volatile tag":          "SELECT id FROM m WHERE tag IN (1, random()::int)" + grouped,
-		"a correlated tag":        "SELECT * FROM a WHERE id IN (SELECT id FROM m WHERE tag IN (1, a.status)" + grouped + ")",
-		"sorted by count":         "SELECT id FROM m WHERE tag IN (1, 2)" + grouped + " ORDER BY count(*)",
-		"a sample":                "SELECT id FROM m TABLESAMPLE SYSTEM (1) WHERE tag IN (1, 2)" + grouped,
-		"rows, not ids":           "SELECT count(*) FROM m WHERE tag IN (1, 2)",
-		"keeps repeats":           "SELECT id FROM m WHERE tag = 1 UNION ALL SELECT id FROM m WHERE tag = 2",
-		"two tables":              "SELECT id FROM m WHERE tag = 1 INTERSECT SELECT id FROM other WHERE tag = 2",
-		"two any lists":           "SELECT id FROM m WHERE tag IN (1, 2) INTERSECT SELECT id FROM m WHERE tag IN (3, 4)",
-		"a limited arm":           "(SELECT id FROM m WHERE tag = 1 LIMIT 5) INTERSECT SELECT id FROM m WHERE tag = 2",
-		"an attribute":            "SELECT id FROM a WHERE status = 1 UNION SELECT id FROM a WHERE status = 2",
-		"whole rows":              "SELECT * FROM a WHERE tags @> $1",
-		"locks rows":              "SELECT id FROM a WHERE tags @> $1 FOR UPDATE",
-		"array and attribute":     "SELECT count(*) FROM a WHERE tags @> $1 AND status = 1",
-		"a bare NOT":              "SELECT count(*) FROM a WHERE NOT tags && $1",
-		"NOT ANY":                 "SELECT count(*) FROM a WHERE tags @> $1 AND NOT ('x' = ANY (tags))",
-		"contained":               "SELECT count(*) FROM a WHERE tags <@ $1",
-		"two nullable lists":      "SELECT count(*) FROM a WHERE tags @> $1 AND tags @> $2",
-		"jsonb":                   "SELECT count(*) FROM a WHERE doc @> $1",
-		"floats":                  "SELECT count(*) FROM a WHERE scores && $1",
-		"permission flags":        "SELECT resource, bit_or(v) FROM flags WHERE role = ANY ($1) GROUP BY resource",
-		"no tags":                 "SELECT seg, bit_or(v) FROM b GROUP BY seg",
-		"no segment":              "SELECT bit_and(v) FROM b WHERE tag IN (1, 2)",
-		"another aggregate":       "SELECT sum(seg), bit_and(v) FROM b WHERE tag IN (1, 2) GROUP BY seg",
-		"two aggregates":          "SELECT bit_and(v) | bit_or(v) FROM b WHERE tag IN (1, 2) GROUP BY seg",
+		"two of three":             "SELECT id FROM m WHERE tag IN ($1, $2, $3)" + grouped,
+		"at least n":               "SELECT id FROM m WHERE tag = ANY ($1) GROUP BY id HAVING count(*) >= $2",
+		"counts repeated rows":     "SELECT id FROM repeats WHERE tag IN ('a', 'b')" + grouped,
+		"deferrable key":           "SELECT id FROM deferred WHERE tag IN (1, 2)" + grouped,
+		"counts another column":    "SELECT id FROM m WHERE tag IN (1, 2) GROUP BY id HAVING count(added) = 2",
+		"another filter":           "SELECT id FROM m WHERE tag IN (1, 2) AND added > $1" + grouped,
+		"a view's filter":          "SELECT id FROM recent WHERE tag IN (1, 2)" + grouped,
+		"another column":           "SELECT id, max(added) FROM m WHERE tag IN (1, 2)" + grouped,
+		"ids that are no numbers":  "SELECT id FROM keyed WHERE tag IN (1, 2)" + grouped,
+		"a loose collation":        "SELECT id FROM folded WHERE tag IN ('a', 'b')" + grouped,
+		"a fraction":               "SELECT id FROM m WHERE tag IN (1, 1.5)" + grouped,
+		"a volatile tag":           "SELECT id FROM m WHERE tag IN (1, random()::int)" + grouped,
+		"a correlated tag":         "SELECT * FROM a WHERE id IN (SELECT id FROM m WHERE tag IN (1, a.status)" + grouped + ")",
+		"sorted by count":          "SELECT id FROM m WHERE tag IN (1, 2)" + grouped + " ORDER BY count(*)",
+		"a sample":                 "SELECT id FROM m TABLESAMPLE SYSTEM (1) WHERE tag IN (1, 2)" + grouped,
+		"rows, not ids":            "SELECT count(*) FROM m WHERE tag IN (1, 2)",
+		"keeps repeats":            "SELECT id FROM m WHERE tag = 1 UNION ALL SELECT id FROM m WHERE tag = 2",
+		"two tables":               "SELECT id FROM m WHERE tag = 1 INTERSECT SELECT id FROM other WHERE tag = 2",
+		"two any lists":            "SELECT id FROM m WHERE tag IN (1, 2) INTERSECT SELECT id FROM m WHERE tag IN (3, 4)",
+		"a limited arm":            "(SELECT id FROM m WHERE tag = 1 LIMIT 5) INTERSECT SELECT id FROM m WHERE tag = 2",
+		"a CTE that writes":        "WITH w AS (DELETE FROM other) SELECT id FROM m WHERE tag = 1 INTERSECT SELECT id FROM m WHERE tag = 2",
+		"a CTE in a table's place": "WITH m AS (SELECT id, tag FROM m WHERE added > $1) SELECT id FROM m WHERE tag IN (1, 2)" + grouped,
+		"an attribute":             "SELECT id FROM a WHERE status = 1 UNION SELECT id FROM a WHERE status = 2",
+		"whole rows":               "SELECT * FROM a WHERE tags @> $1",
+		"locks rows":               "SELECT id FROM a WHERE tags @> $1 FOR UPDATE",
+		"array and attribute":      "SELECT count(*) FROM a WHERE tags @> $1 AND status = 1",
+		"a bare NOT":               "SELECT count(*) FROM a WHERE NOT tags && $1",
+		"NOT ANY":                  "SELECT count(*) FROM a WHERE tags @> $1 AND NOT ('x' = ANY (tags))",
+		"contained":                "SELECT count(*) FROM a WHERE tags <@ $1",
+		"two nullable lists":       "SELECT count(*) FROM a WHERE tags @> $1 AND tags @> $2",
+		"jsonb":                    "SELECT count(*) FROM a WHERE doc @> $1",
+		"floats":                   "SELECT count(*) FROM a WHERE scores && $1",
+		"permission flags":         "SELECT resource, bit_or(v) FROM flags WHERE role = ANY ($1) GROUP BY resource",
+		"no tags":                  "SELECT seg, bit_or(v) FROM b GROUP BY seg",
+		"no segment":               "SELECT bit_and(v) FROM b WHERE tag IN (1, 2)",
+		"another aggregate":        "SELECT sum(seg), bit_and(v) FROM b WHERE tag IN (1, 2) GROUP BY seg",
+		"two aggregates":           "SELECT bit_and(v) | bit_or(v) FROM b WHERE tag IN (1, 2) GROUP BY seg",
 	} {
 		if got := rewrite(t, sql); got != "" {
 			t.Errorf("%s: %s\nbecame %s", why, sql, got)
 		}
+	}
+}
+
+func TestDoublingCTEsEnd(t *testing.T) {
+	sql := "WITH c0 AS MATERIALIZED (SELECT id FROM m WHERE tag = 1)"
+	for n := range 40 {
+		sql += fmt.Sprintf(", c%d AS MATERIALIZED (TABLE c%d INTERSECT TABLE c%[2]d)", n+1, n)
+	}
+	if got := rewrite(t, sql+" TABLE c40"); got != "" {
+		t.Errorf("got %.200s", got)
 	}
 }
 

@@ -132,7 +132,7 @@ func (b *bench) againstRecipe(name string, d distribution, segments int) error {
 	if err := b.exec(file("recipe.sql"), warmUp); err != nil {
 		return err
 	}
-	return b.table([]string{"recipe", "our table", "recipe's table"}, func(q question) []measure.Query {
+	err := b.table([]string{"recipe", "our table", "recipe's table"}, func(q question) []measure.Query {
 		lists := []string{q.allOf, q.anyOf}
 		return []measure.Query{
 			{SQL: fmt.Sprintf("SELECT recipe_count(%d, $1, $2)", segments), Arguments: lists},
@@ -140,4 +140,13 @@ func (b *bench) againstRecipe(name string, d distribution, segments int) error {
 			{SQL: "SELECT tag_bitmaps_by_tag_id_count(coalesce($1::int[], '{}'), $2::int[], either => true)", Arguments: lists},
 		}
 	})
+	if err != nil {
+		return err
+	}
+	rows, err := measure.Fetch(b.ctx, b.conn, "SELECT count(*) FROM pg_stat_activity WHERE datname = current_database() AND application_name = 'schemagen_worker'")
+	if err != nil {
+		return err
+	}
+	fmt.Printf("workers: %d for the recipe, %s for ours\n", segments, rows.Values[0][0])
+	return nil
 }

@@ -54,7 +54,7 @@ func run(ctx context.Context, segments int, parts []string, buffers string) erro
 	if err != nil {
 		return err
 	}
-	defer server.Stop()
+	defer func() { _ = server.Stop() }()
 	fmt.Printf("PostgreSQL %d\n", server.Version)
 	for _, part := range parts {
 		compare := map[string]func(*bench) error{
@@ -85,7 +85,7 @@ func inDatabase(ctx context.Context, server *pgserver.Server, plan *pipeline.Pla
 	if err != nil {
 		return err
 	}
-	defer database.Drop(ctx)
+	defer func() { _ = database.Drop(ctx) }()
 	conn, err := database.Connect(ctx)
 	if err != nil {
 		return err

@@ -42,6 +42,8 @@ var membershipQueries = []string{
 	"SELECT count(*) FROM (" + allOf + " INTERSECT SELECT id FROM t WHERE tag = ANY ($2) EXCEPT SELECT id FROM t WHERE tag = ANY ($3)) AS s",
 	"WITH s AS (" + allOf + " UNION SELECT id FROM t WHERE tag = ANY ($2) EXCEPT SELECT id FROM t WHERE tag = $3) SELECT count(id) FROM s",
 	"SELECT * FROM (SELECT id FROM t WHERE tag = $1 INTERSECT SELECT id FROM t WHERE tag IN ($2, $3)) AS s WHERE s.id > $4 ORDER BY id LIMIT 300",
+	"WITH a AS (SELECT id FROM t WHERE tag = $1), b AS (SELECT id FROM t WHERE tag = ANY ($2)) SELECT * FROM a INTERSECT SELECT id FROM b",
+	"WITH a AS (SELECT id FROM t WHERE tag = $1), b AS (SELECT id FROM t WHERE tag = $2) SELECT (SELECT count(*) FROM (TABLE a EXCEPT TABLE b) AS s), count(*) FROM a",
 	"SELECT count(DISTINCT id) FROM t WHERE tag = ANY ($1)",
 	"SELECT count(DISTINCT a.id) FROM t AS a WHERE a.tag = $1 AND a.id IN (SELECT id FROM t WHERE tag = $2) AND NOT EXISTS (SELECT 1 FROM t AS b WHERE b.id = a.id AND b.tag = ANY ($3))",
 	"SELECT DISTINCT id FROM t WHERE tag = ANY ($1) AND id NOT IN (SELECT id FROM t WHERE tag = $2)",
