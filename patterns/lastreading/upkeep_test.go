@@ -108,6 +108,26 @@ func TestWritersOfOneEntityDoNotMeet(t *testing.T) {
 	}
 }
 
+// A fold by the middle transaction would make it the pivot between the reader and the last writer.
+func TestSerializableWriterDoesNotFoldBesideAReader(t *testing.T) {
+	const begin = `BEGIN ISOLATION LEVEL SERIALIZABLE;`
+	db, p := migrated(t, keyed, someReadings, latestRows)
+	reader, folder, writer := db.Session(), db.Session(), db.Session()
+	for _, turn := range []struct {
+		conn *pgx.Conn
+		sql  string
+	}{
+		{reader, begin + `SELECT count(*) FROM readings_latest`},
+		{writer, begin + `INSERT INTO readings (truck_id, ts) VALUES (1, now())`},
+		{folder, begin + `SET CONSTRAINTS ALL IMMEDIATE; INSERT INTO readings (truck_id, ts) SELECT generate_series(1, 200), clock_timestamp()`},
+		{writer, `COMMIT`}, {folder, `COMMIT`}, {reader, `COMMIT`},
+	} {
+		_, err := turn.conn.Exec(t.Context(), turn.sql)
+		must(t, err)
+	}
+	mustSettle(t, db, p, "after all three")
+}
+
 func TestDeleteUnderAnOldSnapshot(t *testing.T) {
 	db, p := migrated(t, keyed, someReadings, latestRows)
 	old := db.Session()

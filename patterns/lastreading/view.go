@@ -12,7 +12,8 @@ import (
 )
 
 const (
-	cost = "Each write also appends a mark, and some commits fold marks into the stored rows, for about 50 ms at most beyond their own. " +
+	cost = "Each write also appends a mark, and some commits fold the marks into the stored rows. " +
+		"Single-row inserts cost about as much as under a row trigger, and large batches far less. " +
 		"Copied columns cannot be dropped or retyped, and must not be renamed, while the view exists."
 	yugabyteCost = "Each written row also updates its entity's stored row. After partitions change, call %s, or reads scan the table. " +
 		"Copied columns cannot be dropped or retyped, and must not be renamed, while the view exists."
