@@ -24,20 +24,28 @@ type writer struct {
 	ids    []int64
 	milage map[int64]int
 	writes atomic.Int64
-	// farDates lets it write rows that no partition awaits, which only a partitioned table must take.
-	farDates *atomic.Bool
+	*rules
+}
+
+// rules are what the test changes between writes, while it holds the lock.
+type rules struct {
+	sync.RWMutex
+	// earliest and latest are the days from now that new rows are dated between.
+	earliest, latest int
 }
 
 func (w *writer) run(ctx context.Context) error {
 	isolations := []pgx.TxIsoLevel{pgx.ReadCommitted, pgx.ReadCommitted, pgx.RepeatableRead}
 	for ctx.Err() == nil {
 		var err error
+		w.RLock()
 		// Only inserts run in snapshots: one from before a row was moved cannot find the row.
 		if level := isolations[w.random.IntN(len(isolations))]; level == pgx.ReadCommitted && len(w.ids) > 0 {
 			err = w.change(context.WithoutCancel(ctx))
 		} else {
 			err = w.insert(context.WithoutCancel(ctx), level)
 		}
+		w.RUnlock()
 		if err != nil {
 			return err
 		}
@@ -48,10 +56,7 @@ func (w *writer) run(ctx context.Context) error {
 }
 
 func (w *writer) insert(ctx context.Context, level pgx.TxIsoLevel) error {
-	days := -w.random.IntN(200)
-	if w.farDates.Load() && w.random.IntN(4) == 0 {
-		days = w.random.IntN(400)
-	}
+	days := w.earliest + w.random.IntN(w.latest-w.earliest)
 	return pgx.BeginTxFunc(ctx, w.conn, pgx.TxOptions{IsoLevel: level}, func(tx pgx.Tx) error {
 		if w.random.IntN(4) == 0 {
 			if _, err := tx.Exec(ctx, "UPDATE trucks SET seen = 1 WHERE id = $1", w.truck); err != nil {
@@ -96,10 +101,10 @@ func TestNoWriteIsLostOrRefused(t *testing.T) {
 	var running sync.WaitGroup
 	defer running.Wait()
 	defer stop()
-	var farDates atomic.Bool
+	dates := &rules{earliest: -200, latest: 5}
 	writers := make([]*writer, 4)
 	for i := range writers {
-		w := &writer{conn: db.Session(), random: rand.New(rand.NewPCG(seed, uint64(i))), truck: i + 1, milage: map[int64]int{}, farDates: &farDates}
+		w := &writer{conn: db.Session(), random: rand.New(rand.NewPCG(seed, uint64(i))), truck: i + 1, milage: map[int64]int{}, rules: dates}
 		writers[i] = w
 		running.Go(func() {
 			if err := w.run(ctx); err != nil {
@@ -116,32 +121,45 @@ func TestNoWriteIsLostOrRefused(t *testing.T) {
 		}
 	}
 
+	// check stops the writers for long enough to compare their rows, and to make a change.
+	check := func(when string, change func()) {
+		letWrite()
+		dates.Lock()
+		defer dates.Unlock()
+		want := map[int64]int{}
+		for _, w := range writers {
+			maps.Copy(want, w.milage)
+		}
+		same(t, "rows "+when, want, milages(t, db))
+		change()
+	}
+
 	for i := range steps {
 		letWrite()
 		db.MustUp(steps[i : i+1])
 	}
-	farDates.Store(true)
+	check("after up", func() { dates.latest = 400 })
+	expect(t, db, "SELECT count(*) FROM readings WHERE truck_id = 0", "5001")
 	for range 3 {
 		letWrite()
 		db.MustExec("SELECT readings_make_partitions()")
 	}
-	db.MustExec("INSERT INTO readings (truck_id, ts) VALUES (0, '1999-01-01')")
-	db.MustExec("SELECT FROM readings_drop_partitions('2000-01-01')")
-	farDates.Store(false)
+	// All rows so far are about to expire, and the writers move on to later ones.
+	check("after rescues", func() {
+		dates.earliest, dates.latest = 500, 600
+		for _, w := range writers {
+			w.ids, w.milage = nil, map[int64]int{}
+		}
+	})
+	letWrite()
+	db.MustExec("SELECT FROM readings_drop_partitions(now() + interval '450 days')")
+	expect(t, db, "SELECT to_regclass('readings_initial') IS NULL", "t")
 	for i := len(steps) - 1; i >= 0; i-- {
 		letWrite()
 		db.MustDown(steps[i : i+1])
 	}
-	letWrite()
-	stop()
-	running.Wait()
-
-	want := map[int64]int{}
-	for _, w := range writers {
-		maps.Copy(want, w.milage)
-	}
-	same(t, "rows", want, milages(t, db))
-	expect(t, db, "SELECT count(*) FROM readings WHERE truck_id = 0", "5001")
+	check("after down", stop)
+	expect(t, db, "SELECT count(*) FROM readings WHERE truck_id = 0", "1")
 	same(t, "dump", before, db.MustDump())
 }
 

@@ -39,7 +39,7 @@ func convert(in *pattern.Input, s *series) pattern.Finding {
 		templates.DropPartitions{Partitioned: layout},
 	}
 	finding.Cost = fmt.Sprintf("No row is copied: the table becomes the partition %s, which can be dropped once all of it has expired. "+
-		"Writers wait for brief locks only. ", change.First)
+		"Writers wait for brief locks only. If a step fails, retry or undo within a week: until the swap, rows past the bound are refused. ", change.First)
 	if len(change.Keys) > 0 {
 		finding.Hazards = append(finding.Hazards, pattern.WeakensUniqueness)
 		finding.Cost += fmt.Sprintf("%s is added to %s. ", s.column.Name, strings.Join(change.NarrowNames(), " and "))

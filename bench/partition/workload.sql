@@ -1,0 +1,2 @@
+-- name: Purge
+DELETE FROM truck_readings WHERE ts < $1;
