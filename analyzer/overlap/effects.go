@@ -2,6 +2,7 @@ package overlap
 
 import (
 	"cmp"
+	"strings"
 
 	pg "github.com/pganalyze/pg_query_go/v5"
 
@@ -29,6 +30,7 @@ var kinds = map[pg.ObjectType]kind{
 	pg.ObjectType_OBJECT_INDEX: index, pg.ObjectType_OBJECT_COLUMN: column,
 	pg.ObjectType_OBJECT_TABCONSTRAINT: constraint, pg.ObjectType_OBJECT_TRIGGER: trigger,
 	pg.ObjectType_OBJECT_POLICY: policy, pg.ObjectType_OBJECT_TYPE: dataType,
+	pg.ObjectType_OBJECT_FUNCTION: function, pg.ObjectType_OBJECT_PROCEDURE: function,
 }
 
 // object is something with a name. member names a column, trigger or the like within it.
@@ -70,9 +72,13 @@ func effectsByFile(statements []source.Statement) map[string][]effect {
 		if set := statement.Node.GetVariableSetStmt(); set.GetName() == "search_path" && len(set.Args) > 0 {
 			current[file] = set.Args[0].GetAConst().GetSval().GetSval()
 		}
-		for _, e := range effectsOf(statement.Node) {
-			e.schema = cmp.Or(e.schema, current[file], "public")
-			effects[file] = append(effects[file], e)
+		// The replay reports a comment that cannot be read.
+		nodes, _ := statement.ReadsAs()
+		for _, node := range nodes {
+			for _, e := range effectsOf(node) {
+				e.schema = cmp.Or(e.schema, current[file], "public")
+				effects[file] = append(effects[file], e)
+			}
 		}
 	}
 	return effects
@@ -89,8 +95,7 @@ func effectsOf(node *pg.Node) []effect {
 	case *pg.Node_ViewStmt:
 		return createdOrReplaced(of(view, n.ViewStmt.View, ""), n.ViewStmt.Replace)
 	case *pg.Node_CreateFunctionStmt:
-		// Overloads share a name, so a function is no proof of anything.
-		return createdOrReplaced(of(function, qualified(n.CreateFunctionStmt.Funcname), ""), true)
+		return createdOrReplaced(overload(n.CreateFunctionStmt.Funcname, n.CreateFunctionStmt.Parameters), n.CreateFunctionStmt.Replace)
 	case *pg.Node_IndexStmt:
 		if s := n.IndexStmt; s.Idxname != "" {
 			return created(of(index, &pg.RangeVar{Schemaname: s.Relation.Schemaname, Relname: s.Idxname}, ""))
@@ -111,6 +116,17 @@ func effectsOf(node *pg.Node) []effect {
 		return dropped(n.DropStmt)
 	}
 	return nil
+}
+
+// overload tells the functions of one name apart by the types that they take.
+func overload(name, parameters []*pg.Node) object {
+	var types string
+	for _, node := range parameters {
+		if p := node.GetFunctionParameter(); p.Mode != pg.FunctionParameterMode_FUNC_PARAM_OUT && p.Mode != pg.FunctionParameterMode_FUNC_PARAM_TABLE {
+			types += qualified(p.ArgType.Names).Relname + strings.Repeat("[]", len(p.ArgType.ArrayBounds)) + ","
+		}
+	}
+	return of(function, qualified(name), types)
 }
 
 func createdOrReplaced(o object, replaces bool) []effect {
@@ -190,6 +206,8 @@ func dropped(s *pg.DropStmt) []effect {
 		case trigger, policy:
 			last := len(parts) - 1
 			effects = append(effects, effect{of(k, qualified(parts[:last]), parts[last].GetString_().GetSval()), false})
+		case function:
+			effects = append(effects, effect{overload(node.GetObjectWithArgs().Objname, node.GetObjectWithArgs().Objfuncargs), false})
 		case dataType:
 			effects = append(effects, effect{of(k, qualified(node.GetTypeName().GetNames()), ""), false})
 		}

@@ -110,7 +110,7 @@ func reflected(dump state, migrations [][]effect) int {
 // vote is 1 where an object speaks for the dump being of this history, and -1 where it speaks against.
 func vote(o object, dump, removed state) int {
 	switch {
-	case o.kind == column, o.kind == label:
+	case o.kind == column, o.kind == label, o.kind == function:
 		return 0
 	case dump[o]:
 		return 1

@@ -70,9 +70,9 @@ func isControl(r rune) bool {
 	return unicode.IsControl(r) || r > unicode.MaxLatin1 && unicode.In(r, unicode.Zl, unicode.Zp, unicode.Bidi_Control)
 }
 
-// confusesRunners holds for line breaks, statement ends and the start of a dollar quote or placeholder.
+// confusesRunners holds for line breaks, statement ends and the start of a dollar quote, placeholder or annotation.
 func confusesRunners(r rune) bool {
-	return isControl(r) || r == ';' || r == '$'
+	return isControl(r) || r == ';' || r == '$' || r == '+'
 }
 
 func escape(text, prefix string) string {

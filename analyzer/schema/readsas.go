@@ -2,37 +2,24 @@ package schema
 
 import (
 	"slices"
-	"strings"
 
 	pg "github.com/pganalyze/pg_query_go/v5"
 
 	"schemagen/analyzer/source"
 )
 
-// readsAs starts a comment that states the effect of the statement below it, for SQL that is
-// put together at run time. Each such comment holds one DDL statement, or the word "nothing".
-const readsAs = "schemagen:reads-as "
-
 // runStated replays what a statement's comments say that it does, or else the statement itself.
 func (r *replay) runStated(statement source.Statement) {
-	stated := false
-	for _, comment := range statement.Comments {
-		sql, ok := strings.CutPrefix(strings.TrimSpace(comment), readsAs)
-		stated = stated || ok
-		if !ok || sql == "nothing" {
-			continue
-		}
-		node, err := source.Parse(sql)
-		if err != nil {
-			r.unreadable(readsAs + "is followed by no statement: " + err.Error())
-		} else if create := node.GetCreateStmt(); isLikeItself(create) {
+	nodes, err := statement.ReadsAs()
+	if err != nil {
+		r.unreadable(err.Error())
+	}
+	for _, node := range nodes {
+		if create := node.GetCreateStmt(); isLikeItself(create) {
 			r.partitionInPlace(r.table(relationName(create.Relation)), create.Partspec)
 		} else {
 			r.run(node)
 		}
-	}
-	if !stated {
-		r.run(statement.Node)
 	}
 }
 

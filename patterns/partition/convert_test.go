@@ -66,6 +66,16 @@ func TestEveryPrefixIsUndone(t *testing.T) {
 	same(t, "dump", before, db.MustDump())
 }
 
+func TestSettlesOnADumpOfItsOwnWork(t *testing.T) {
+	p := project{schema: readings, workload: purge + window}
+	db, steps := p.load(t)
+	db.MustUp(steps)
+	p.schema = db.MustDump()
+	same(t, "steps for the dump", nil, stepsOf(p.plan(t)))
+	p.history = steps
+	same(t, "steps for the dump beside its migrations", nil, stepsOf(p.plan(t)))
+}
+
 func TestRowsFromTheFuture(t *testing.T) {
 	for _, columnType := range []string{"timestamptz", "timestamp", "date", "moment"} {
 		t.Run(columnType, func(t *testing.T) {

@@ -72,9 +72,7 @@ func TestFiresAndSettles(t *testing.T) {
 			}
 			_, advice, _ := strings.Cut(plan.Findings[0].Message, "public.readings ")
 			same(t, "message", c.want, advice)
-			for _, step := range stepsOf(plan) {
-				c.schema += "\n" + step.Up
-			}
+			c.history = stepsOf(plan)
 			same(t, "steps of a second run", nil, stepsOf(c.plan(t)))
 		})
 	}

@@ -1,8 +1,7 @@
 package partition_test
 
 import (
-	"os"
-	"path/filepath"
+	"fmt"
 	"strings"
 	"testing"
 	"time"
@@ -14,6 +13,7 @@ import (
 	"schemagen/internal/config"
 	"schemagen/internal/pgtest"
 	"schemagen/internal/pipeline"
+	"schemagen/internal/testkit"
 	"schemagen/templates"
 )
 
@@ -32,19 +32,22 @@ const (
 // project is what a user would run the pattern on.
 type project struct {
 	schema, workload string
-	stats            stats.Stats
-	cfg              config.Config
+	// history is what an earlier run wrote.
+	history []templates.Step
+	stats   stats.Stats
+	cfg     config.Config
 }
 
 func (p project) plan(t *testing.T) *pipeline.Plan {
 	t.Helper()
 	cfg := p.cfg
-	cfg.Root, cfg.Schema, cfg.Workload = t.TempDir(), []string{"schema.sql"}, []string{"workload.sql"}
+	files := testkit.Files{"schema.sql": p.schema, "workload.sql": p.workload}
+	for i, step := range p.history {
+		cfg.Dir, files[fmt.Sprintf("migrations/%03d_step.up.sql", i+1)] = "migrations", step.Up
+	}
+	cfg.Root, cfg.Schema, cfg.Workload = testkit.Folder(t, files), []string{"schema.sql"}, []string{"workload.sql"}
 	cfg.Only, cfg.Allow = append(cfg.Only, "range-partition"), []string{"all"}
 	cfg.Now = time.Date(2026, 1, 15, 0, 0, 0, 0, time.UTC)
-	for name, text := range map[string]string{"schema.sql": p.schema, "workload.sql": p.workload} {
-		must(t, os.WriteFile(filepath.Join(cfg.Root, name), []byte(text), 0o600))
-	}
 	in, err := pipeline.Load(cfg)
 	must(t, err)
 	in.Stats = p.stats
