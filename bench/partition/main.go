@@ -50,7 +50,7 @@ func main() {
 	}
 }
 
-func run(ctx context.Context, rows, months int, only string) error {
+func run(ctx context.Context, rows, months int, only string) (err error) {
 	schema, err := os.ReadFile(folder + "/schema.sql")
 	if err != nil {
 		return fmt.Errorf("run from the repository's root: %w", err)
@@ -67,7 +67,7 @@ func run(ctx context.Context, rows, months int, only string) error {
 	if err != nil {
 		return err
 	}
-	defer server.Stop()
+	defer func() { err = errors.Join(err, server.Stop()) }()
 
 	b := bench{server: server, schema: string(schema), finding: plan.Findings[0], rows: rows}
 	fmt.Printf("PostgreSQL %d, %d trucks, %d readings\n", server.Version, trucks, rows)

@@ -54,7 +54,6 @@ func longestInsert(ctx context.Context, source *pgserver.Database, migrate func(
 	if err != nil {
 		return 0, err
 	}
-	defer database.Drop(ctx)
 	sessions := make([]*pgx.Conn, writers+1)
 	for i := range sessions {
 		if sessions[i], err = database.Connect(ctx); err != nil {
@@ -79,5 +78,5 @@ func longestInsert(ctx context.Context, source *pgserver.Database, migrate func(
 	err = migrate(sessions[writers])
 	done()
 	running.Wait()
-	return slices.Max(longest), errors.Join(append(failures, err)...)
+	return slices.Max(longest), errors.Join(append(failures, err, database.Drop(ctx))...)
 }

@@ -25,5 +25,4 @@ ORDER BY ts DESC
 LIMIT 50;
 
 -- name: Purge
--- schemagen:ignore covering-index
 DELETE FROM truck_readings WHERE ts < now() - interval '1 year';

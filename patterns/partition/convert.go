@@ -44,9 +44,32 @@ func convert(in *pattern.Input, s *series) pattern.Finding {
 		finding.Hazards = append(finding.Hazards, pattern.WeakensUniqueness)
 		finding.Cost += fmt.Sprintf("%s is added to %s. ", s.column.Name, strings.Join(change.NarrowNames(), " and "))
 	}
-	finding.Cost += fmt.Sprintf("A query with no condition on %s visits every partition. %s %s Down copies every row, and blocks reads and writes meanwhile.",
-		s.column.Name, makeCost(layout), dropCost(in, s.table, layout))
+	finding.Cost += fmt.Sprintf("A query with no condition on %s visits every partition%s. %s %s Down copies every row, and blocks reads and writes meanwhile.",
+		s.column.Name, s.slowed(), makeCost(layout), dropCost(in, s.table, layout))
 	return finding
+}
+
+// slowed names the first few lookups that the partitions make slower.
+func (s *series) slowed() string {
+	const most = 5
+	var labels []string
+	for _, query := range s.probes[:min(most, len(s.probes))] {
+		labels = append(labels, label(query))
+	}
+	if len(s.probes) > most {
+		labels = append(labels, fmt.Sprintf("%d more", len(s.probes)-most))
+	}
+	if labels == nil {
+		return ""
+	}
+	return ", which slows " + strings.Join(labels, ", ")
+}
+
+func label(query *access.Query) string {
+	if query.Name == "" {
+		return "the query at " + query.Position.String()
+	}
+	return fmt.Sprintf("%s (%s)", query.Name, query.Position)
 }
 
 func (s *series) conversion(in *pattern.Input, layout templates.Partitioned) templates.ConvertTable {

@@ -46,7 +46,7 @@ func TestFiresAndSettles(t *testing.T) {
 		"purge in batches": {project{schema: readings,
 			workload: "DELETE FROM readings WHERE id IN (SELECT id FROM readings WHERE ts < $1 LIMIT 1000);"}, "by month of ts"},
 		"large and read by window": {project{schema: readings, workload: window, stats: rows(5e7)}, "by month of ts"},
-		"latest rows are no lookups": {project{schema: readings, workload: purge +
+		"latest rows are no lookups": {project{schema: readings, workload: keeping("6 months") +
 			`SELECT DISTINCT ON (truck_id) * FROM readings ORDER BY truck_id, ts DESC;
 			SELECT milage FROM readings WHERE truck_id = $1 ORDER BY ts DESC LIMIT 1;
 			SELECT * FROM readings r WHERE NOT EXISTS (SELECT FROM readings l WHERE l.truck_id = r.truck_id AND l.ts > r.ts);

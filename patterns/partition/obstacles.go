@@ -17,7 +17,7 @@ func obstacles(in *pattern.Input, s *series) []string {
 		s.publicationObstacles(in.Catalog), s.functionObstacles(in.Catalog))
 	for _, query := range s.queries {
 		for _, reliance := range partitioning.Reliances(query, s.table, s.column.Name) {
-			found = append(found, strings.TrimSpace(fmt.Sprintf("%s (%s) %s", query.Name, query.Position, reliance)))
+			found = append(found, label(query)+" "+reliance)
 		}
 	}
 	return found

@@ -83,6 +83,7 @@ func (s *series) rewrites(layout templates.Partitioned) []pattern.Served {
 	entries := s.purging()
 	for i, purge := range s.purges {
 		if purge.Cutoff != "" && !layout.Yugabyte {
+			entries[i].LeavesTable = true
 			entries[i].RewriteFrom = templates.Purge{Partitioned: layout, Cutoff: purge.Cutoff, Untyped: purge.Untyped, Inclusive: purge.Inclusive}
 		}
 	}

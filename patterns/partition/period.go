@@ -16,6 +16,8 @@ const (
 	day = 24 * time.Hour
 	// With minPartitions in the retention, rows outlive it by a tenth at most when whole partitions are dropped.
 	minPartitions = 10
+	// fewPartitions is the least that will do where reads would otherwise open too many.
+	fewPartitions = 3
 	// maxPerWindow keeps a read from opening so many partitions that planning outweighs the pruning.
 	maxPerWindow = 32
 )
@@ -35,9 +37,11 @@ func (s *series) period() templates.Period {
 	chosen := templates.Day
 	for _, period := range templates.Periods[1:] {
 		length := periods[period].length.Seconds()
-		fine := retention >= minPartitions*length || retention == 0 && length <= periods[templates.Month].length.Seconds()
-		crowded := s.widestWindow > maxPerWindow*periods[chosen].length.Seconds() && (retention == 0 || retention >= 3*length)
-		if fine || crowded {
+		upToMonth := length <= periods[templates.Month].length.Seconds()
+		fine := retention >= minPartitions*length || retention == 0 && upToMonth
+		tolerable := retention >= fewPartitions*length || retention == 0
+		crowded := s.widestWindow > maxPerWindow*periods[chosen].length.Seconds() || len(s.probes) > 0 && upToMonth
+		if fine || tolerable && crowded {
 			chosen = period
 		}
 	}

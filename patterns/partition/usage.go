@@ -58,6 +58,8 @@ type series struct {
 	purges []partitioning.Purge
 	// windows are the reads that a lower limit on the column confines to some partitions.
 	windows []*access.Query
+	// probes are the lookups that will have to try every partition.
+	probes []*access.Query
 	// inserters are the statements that add rows.
 	inserters []*access.Query
 	// widestWindow is the longest of those in seconds, where their text says.
@@ -84,7 +86,7 @@ func (u *usage) by(column *schema.Column) *series {
 }
 
 func (s *series) count(query *access.Query) {
-	var timed, untimed, inserts, changes bool
+	var timed, untimed, probes, inserts, changes bool
 	for _, a := range query.Accesses {
 		// An update of the column is an obstacle, which is worth naming rather than a reason for silence.
 		if a.Table != s.table || a.Action == access.Update && slices.Contains(a.Writes, s.column.Name) {
@@ -94,14 +96,17 @@ func (s *series) count(query *access.Query) {
 		changes = changes || a.Action == access.Update || a.Action == access.Delete
 		if s.prunes(query, a) {
 			timed = true
-		} else if slices.ContainsFunc(a.Conditions, isLookup) && !s.readsInTimeOrder(a) {
-			untimed = true
+		} else if slices.ContainsFunc(a.Conditions, isLookup) {
+			probes, untimed = true, untimed || !s.readsInTimeOrder(a)
 		}
 	}
 	add := func(total *float64, applies bool) {
 		if applies {
 			*total += query.Calls
 		}
+	}
+	if probes && !timed {
+		s.probes = append(s.probes, query)
 	}
 	add(&s.timed, timed)
 	add(&s.untimed, untimed && !timed)
@@ -140,7 +145,7 @@ func isLookup(c access.Condition) bool {
 	return !c.FromPolicy && c.Test != access.Other && c.Test != access.NotEqual && c.Test != access.NotNull
 }
 
-// readsInTimeOrder holds for a read of the newest or oldest rows, which ends in the first partitions that have any.
+// readsInTimeOrder holds for a read of the newest or oldest rows. That is how a time series is read, so it is no reason for silence.
 func (s *series) readsInTimeOrder(a *access.Access) bool {
 	return slices.ContainsFunc(slices.Concat(a.Order, a.Extremes), func(key access.SortKey) bool { return key.Column == s.column.Name })
 }
