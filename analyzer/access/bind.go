@@ -101,9 +101,11 @@ func (b *binder) statement(around *scope, node *pg.Node) *level {
 		return b.statement(around, n.DeclareCursorStmt.Query)
 	case *pg.Node_CreateTableAsStmt:
 		return b.statement(around, n.CreateTableAsStmt.Query)
+	case *pg.Node_RefreshMatViewStmt:
+		return b.refresh(around.nested(), n.RefreshMatViewStmt.Relation)
 	case *pg.Node_TransactionStmt, *pg.Node_VariableSetStmt, *pg.Node_VariableShowStmt, *pg.Node_ConstraintsSetStmt,
 		*pg.Node_LockStmt, *pg.Node_ListenStmt, *pg.Node_UnlistenStmt, *pg.Node_NotifyStmt, *pg.Node_VacuumStmt,
-		*pg.Node_TruncateStmt, *pg.Node_RefreshMatViewStmt, *pg.Node_CallStmt, *pg.Node_ExecuteStmt, *pg.Node_FetchStmt,
+		*pg.Node_TruncateStmt, *pg.Node_CallStmt, *pg.Node_ExecuteStmt, *pg.Node_FetchStmt,
 		*pg.Node_DeallocateStmt, *pg.Node_DiscardStmt, *pg.Node_ClosePortalStmt:
 		// An application sends these too, but they search no table.
 	case *pg.Node_DoStmt:
@@ -114,6 +116,18 @@ func (b *binder) statement(around *scope, node *pg.Node) *level {
 		}
 	}
 	return newLevel(around.level)
+}
+
+// refresh binds the query that fills a materialized view.
+func (b *binder) refresh(s *scope, name *pg.RangeVar) *level {
+	wanted := schema.Name{Schema: name.Schemaname, Name: name.Relname}
+	if view := b.catalog.Table(wanted); view == nil {
+		b.fail("%w", missingTable(wanted))
+	} else {
+		rows := b.view(s, view)
+		s.level.from.sides, s.level.evaluated = []*join{{relation: rows}}, rows.columns
+	}
+	return s.level
 }
 
 // createdTable returns the table that a statement creates, or nil.

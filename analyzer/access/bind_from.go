@@ -169,7 +169,8 @@ func (b *binder) rangeFunction(s *scope, from *pg.RangeFunction) *join {
 		parts := node.GetList().Items
 		call := b.expr(s, parts[0])
 		r.arguments = append(r.arguments, call)
-		name = cmp.Or(name, outputName(parts[0]))
+		function := schema.TargetName(&pg.ResTarget{Val: parts[0]})
+		name = cmp.Or(name, function)
 		if definitions := slices.Concat(parts[1].GetList().GetItems(), from.Coldeflist); len(definitions) > 0 {
 			for _, definition := range definitions {
 				r.addColumn(definition.GetColumnDef().Colname, b.typeName(definition.GetColumnDef().TypeName), 1)
@@ -180,7 +181,7 @@ func (b *binder) rangeFunction(s *scope, from *pg.RangeFunction) *join {
 		if len(from.Functions) == 1 && (call.name != "unnest" || len(call.args) == 1) {
 			r.addResultColumns(call, cmp.Or(from.Alias.GetAliasname(), name))
 		} else {
-			r.addResultColumns(call, outputName(parts[0]))
+			r.addResultColumns(call, function)
 		}
 	}
 	for len(r.columns) < len(from.Alias.GetColnames()) && r.open {

@@ -1,10 +1,11 @@
 package access
 
 import (
-	"cmp"
 	"slices"
 
 	pg "github.com/pganalyze/pg_query_go/v5"
+
+	"schemagen/analyzer/schema"
 )
 
 func (b *binder) selectStmt(around *scope, stmt *pg.SelectStmt) *level {
@@ -98,7 +99,7 @@ func (b *binder) targetList(s *scope, targets []*pg.Node) {
 		if path := target.Val.GetAIndirection().GetIndirection(); len(path) > 0 && path[len(path)-1].GetAStar() != nil {
 			s.level.open = &relation{level: s.level, open: true}
 		}
-		s.level.outputs = append(s.level.outputs, field{cmp.Or(target.Name, outputName(target.Val), "?column?"), e})
+		s.level.outputs = append(s.level.outputs, field{schema.TargetName(target), e})
 	}
 }
 

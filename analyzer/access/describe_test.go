@@ -22,6 +22,7 @@ CREATE TABLE archive (LIKE orders);
 CREATE VIEW open_orders AS SELECT o.id, o.user_id AS buyer, o.at, o.total, (SELECT sum(qty) FROM items WHERE order_id = o.id) AS units
 	FROM orders o WHERE status = 'open';
 CREATE VIEW all_orders AS SELECT * FROM orders UNION ALL SELECT * FROM archive;
+CREATE MATERIALIZED VIEW sold AS SELECT sku, sum(qty) FROM items GROUP BY sku;
 CREATE VIEW spend AS SELECT user_id, sum(total) AS total FROM orders GROUP BY user_id;
 `
 

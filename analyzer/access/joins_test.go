@@ -150,6 +150,7 @@ func TestReadsAndWrites(t *testing.T) {
 		{`MERGE INTO archive a USING orders o ON a.id = o.id WHEN MATCHED AND o.org = 1 THEN DELETE
 			WHEN MATCHED THEN UPDATE SET total = o.total WHEN NOT MATCHED THEN INSERT (id) VALUES (id)`,
 			`orders reads(id org total) | archive delete reads(id) | archive update reads(id) writes(total) | archive insert writes(id)`},
+		{`REFRESH MATERIALIZED VIEW sold`, `items reads(sku qty)`},
 		{`COPY items (sku) FROM STDIN`, `items insert writes(sku)`},
 		{`EXPLAIN DELETE FROM items WHERE qty = 0`, `items delete reads(qty)`},
 	})

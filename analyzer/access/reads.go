@@ -6,9 +6,8 @@ import "slices"
 type usage uint8
 
 const (
-	unused usage = iota
 	// onlyTested is by constant conditions, which a partial index could hold in its predicate.
-	onlyTested
+	onlyTested usage = iota + 1
 	needed
 )
 
@@ -45,8 +44,10 @@ func (p *planner) evaluate(l *level) {
 // finish marks the columns of all that is evaluated. That reaches the outputs of
 // subqueries, and plans those that stand in expressions.
 func (p *planner) finish() {
-	for i := 0; i < len(p.pending); i++ {
-		p.use(p.pending[i], needed)
+	for len(p.pending) > 0 {
+		next := p.pending[0]
+		p.pending = p.pending[1:]
+		p.use(next, needed)
 	}
 	for _, e := range p.tested {
 		p.use(e, onlyTested)

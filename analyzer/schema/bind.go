@@ -232,7 +232,7 @@ func (b *binder) useField(f *field, ref *pg.ColumnRef) {
 		}
 		f.name = f.column.Name
 		if target != nil {
-			target.Name = targetName(target)
+			target.Name = TargetName(target)
 		}
 		ref.Fields[len(ref.Fields)-1] = pg.MakeStrNode(f.column.Name)
 	})

@@ -117,7 +117,7 @@ func (b *binder) targets(query *pg.SelectStmt, in *scope) *fromItem {
 		for _, column := range columns {
 			b.target = column.GetResTarget()
 			b.walk(b.target.Val, in)
-			outputs.fields = append(outputs.fields, &field{name: targetName(b.target), typ: b.typeOf(b.target.Val, in)})
+			outputs.fields = append(outputs.fields, &field{name: TargetName(b.target), typ: b.typeOf(b.target.Val, in)})
 		}
 		expanded = append(expanded, columns...)
 	}

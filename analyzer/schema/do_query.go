@@ -69,7 +69,7 @@ func (s *script) query(query *pg.SelectStmt, outer *frame) rows {
 		left, right := s.query(query.Larg, outer), s.query(query.Rarg, outer)
 		for _, r := range right.rows {
 			for i, target := range query.Larg.TargetList[:min(len(r), len(query.Larg.TargetList))] {
-				r[i].name = targetName(target.GetResTarget())
+				r[i].name = TargetName(target.GetResTarget())
 			}
 		}
 		return s.limit(query, rows{append(left.rows, right.rows...), left.certain && right.certain}, !query.All)
@@ -125,13 +125,13 @@ func hasAggregate(targets []*pg.Node) (found bool) {
 func (s *script) project(targets []*pg.Node, in *frame) rows {
 	if len(targets) == 1 {
 		if values, isSet := s.expand(targets[0].GetResTarget().Val.GetFuncCall(), in); isSet {
-			name := targetName(targets[0].GetResTarget())
+			name := TargetName(targets[0].GetResTarget())
 			return rows{mapped(values.items, func(v value) record { return record{{name, v}} }), values.known() && values.isArray}
 		}
 	}
 	projected := record{}
 	for _, node := range targets {
-		projected = append(projected, namedValue{targetName(node.GetResTarget()), s.eval(node.GetResTarget().Val, in)})
+		projected = append(projected, namedValue{TargetName(node.GetResTarget()), s.eval(node.GetResTarget().Val, in)})
 		if dotted(node.GetResTarget().Val.GetColumnRef().GetFields()).Name == "" && in != nil && in.whole != nil && in.outer == nil && node.GetResTarget().Val.GetColumnRef() != nil {
 			projected = append(projected[:len(projected)-1], in.whole...)
 		}

@@ -130,13 +130,14 @@ func sublinkName(link *pg.SubLink) string {
 			query = query.Larg
 		}
 		if targets := query.GetTargetList(); len(targets) > 0 {
-			return targetName(targets[0].GetResTarget())
+			return TargetName(targets[0].GetResTarget())
 		}
 	}
 	return ""
 }
 
-func targetName(target *pg.ResTarget) string {
+// TargetName is the name that the server gives an item of a select list.
+func TargetName(target *pg.ResTarget) string {
 	if target.Name != "" {
 		return target.Name
 	}

@@ -84,7 +84,7 @@ func (t *Table) nameOutputs() {
 		return
 	}
 	for i, node := range query.TargetList {
-		if target := node.GetResTarget(); targetName(target) != t.Columns[i].Name {
+		if target := node.GetResTarget(); TargetName(target) != t.Columns[i].Name {
 			target.Name = t.Columns[i].Name
 		}
 	}
@@ -101,7 +101,7 @@ func (t *Table) NamesItsColumns() bool {
 		return t.ColumnsUnknown
 	}
 	for i, node := range targets {
-		if targetName(node.GetResTarget()) != t.Columns[i].Name {
+		if TargetName(node.GetResTarget()) != t.Columns[i].Name {
 			return false
 		}
 	}

@@ -27,7 +27,7 @@ func find(in *pattern.Input) []pattern.Finding {
 		return nil
 	}
 	tables := foreignTables(in)
-	var r report
+	r := report{position: map[findingKey]int{}, served: map[servedKey]bool{}}
 	for _, server := range in.Catalog.Servers {
 		if server.Wrapper == wrapper {
 			r.tune(in, server, tables[server])
@@ -130,6 +130,12 @@ func optionOr(options []schema.Option, name, fallback string) string {
 type report struct {
 	findings []pattern.Finding
 	position map[findingKey]int
+	served   map[servedKey]bool
+}
+
+type servedKey struct {
+	finding int
+	query   *access.Query
 }
 
 type findingKey struct {
@@ -142,15 +148,13 @@ func (r *report) add(finding pattern.Finding, uses ...use) *pattern.Finding {
 	key := findingKey{finding.Table, finding.Subject}
 	i, known := r.position[key]
 	if !known {
-		if r.position == nil {
-			r.position = map[findingKey]int{}
-		}
 		i, r.position[key] = len(r.findings), len(r.findings)
 		r.findings = append(r.findings, finding)
 	}
 	recorded := &r.findings[i]
 	for _, u := range uses {
-		if !slices.ContainsFunc(recorded.Queries, func(served pattern.Served) bool { return served.Query == u.query }) {
+		if key := (servedKey{i, u.query}); !r.served[key] {
+			r.served[key] = true
 			recorded.Queries = append(recorded.Queries, pattern.Served{Query: u.query})
 			recorded.Benefit += cmp.Or(u.query.TotalMS/2, assumedSavingMS*u.query.Calls)
 		}

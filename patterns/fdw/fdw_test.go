@@ -106,6 +106,7 @@ func TestOptions(t *testing.T) {
 		{name: "imported", schema: `CREATE SCHEMA far; IMPORT FOREIGN SCHEMA public FROM SERVER depot INTO far;`,
 			workload: `SELECT b.label FROM picks p JOIN far.bins b ON b.sku = p.sku WHERE p.id = $1`, want: []string{"far.bins (ADD use_remote_estimate 'true')"}},
 		{name: "YugabyteDB has no batches", cfg: yugabyte, workload: probe + `INSERT INTO moves SELECT id FROM picks`, want: []string{"stock (ADD use_remote_estimate 'true')"}},
+		{name: "YugabyteDB cannot check for extensions", cfg: yugabyte, workload: `SELECT 1 FROM moves WHERE sku = $1 AND attrs @> 'a=>1'`},
 		{name: "YugabyteDB may reject ctid", cfg: yugabyte, workload: probe + `DELETE FROM stock WHERE sku = $1`,
 			want: []string{"ANALYZE stock", "stock (ADD use_remote_estimate 'false')"}},
 	} {
@@ -152,6 +153,7 @@ func TestAdvice(t *testing.T) {
 		{name: "RETURNING", workload: `INSERT INTO stock SELECT 1 FROM picks RETURNING sku`, want: "A bulk insert into stock is sent row by row because of RETURNING"},
 		{name: "a value that defeats", schema: `ALTER SERVER depot OPTIONS (batch_size '1');`, workload: `INSERT INTO stock SELECT 1 FROM picks`,
 			want: "Consider batch_size 1000 on stock"},
+		{name: "an old server", version: 13, workload: `INSERT INTO stock SELECT 1 FROM picks`, want: "Consider batch_size 1000 on stock"},
 		{name: "one index for three queries", workload: lookup + probe + `SELECT 1 FROM stock WHERE sku = $1 ORDER BY at DESC, qty LIMIT 5`,
 			want: "An index on (sku, at, qty DESC) belongs on the remote table stock of server depot"},
 		{name: "a server that is not in the files", schema: `CREATE FOREIGN TABLE far (id int) SERVER elsewhere OPTIONS (schema_name 's', table_name 't');`,

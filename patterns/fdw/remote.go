@@ -17,16 +17,16 @@ func (r *report) suggestIndexes(catalog *schema.Catalog, t *foreignTable) {
 	for i, u := range t.uses {
 		keys[i] = u.remoteKey()
 	}
+	sorted := slices.CompactFunc(slices.SortedFunc(slices.Values(keys), slices.Compare), slices.Equal)
 	for i, u := range t.uses {
 		key := keys[i]
 		if len(key) == 0 || hasIndex(catalog.Table(remote), key) {
 			continue
 		}
-		// An index serves every key that it starts with.
-		for _, other := range keys {
-			if startsWith(other, key) {
-				key = other
-			}
+		// An index serves every key that it starts with, and sorts right after them.
+		next, _ := slices.BinarySearchFunc(sorted, key, slices.Compare)
+		for ; next < len(sorted) && startsWith(sorted[next], key); next++ {
+			key = sorted[next]
 		}
 		columns := "(" + strings.Join(key, ", ") + ")"
 		where := remote.SQL() + " of server " + quote.Ident(t.Server.Name)

@@ -48,12 +48,14 @@ func (r *report) tune(in *pattern.Input, server *schema.Server, tables []*foreig
 	for i, t := range tables {
 		for _, w := range t.wishes(in) {
 			switch chosen, isSet := t.setting(w.Name); {
+			case !isSet && w.unavailable(in) != "":
+				r.add(consider(t, w, w.unavailable(in)), w.uses...)
 			case !isSet:
 				wishes[i] = append(wishes[i], w)
 				wanted[w.Option] = append(wanted[w.Option], w.uses...)
 				wantedBy[w.Option]++
 			case w.defeats(chosen):
-				r.add(keptAdvice(t, w, chosen), w.uses...)
+				r.add(consider(t, w, "The schema sets it to "+chosen+", so it is left alone."), w.uses...)
 			}
 		}
 	}
@@ -73,14 +75,14 @@ func (r *report) tune(in *pattern.Input, server *schema.Server, tables []*foreig
 		}
 	}
 	r.propose(tables[0].Name, "server "+server.Name, templates.ForeignOptions{Server: server.Name}, shared)
-	r.proposeExtensions(server, tables)
+	r.proposeExtensions(in, server, tables)
 	for i, t := range tables {
 		r.propose(t.Name, "table", templates.ForeignOptions{Server: server.Name, Table: t.Name}, slices.DeleteFunc(wishes[i], serverWide))
 	}
 }
 
 // proposeExtensions is a finding of its own, since its migration refuses where the remote side lacks one.
-func (r *report) proposeExtensions(server *schema.Server, tables []*foreignTable) {
+func (r *report) proposeExtensions(in *pattern.Input, server *schema.Server, tables []*foreignTable) {
 	old, exists := option(server.Options, extensions)
 	listed := strings.FieldsFunc(strings.ToLower(old), func(c rune) bool { return c == ',' || c == ' ' || c == '"' })
 	var added []string
@@ -106,11 +108,16 @@ func (r *report) proposeExtensions(server *schema.Server, tables []*foreignTable
 		Server: server.Name, Extensions: added,
 		Options: []templates.ForeignOption{{Name: extensions, Value: value, Exists: exists, Old: old}},
 	}
-	r.add(pattern.Finding{
+	finding := pattern.Finding{
 		Table: uses[0].Table.Name, Subject: "extensions " + server.Name, Title: "ship extensions to " + server.Name,
 		Message: "Add " + strings.Join(added, ", ") + " to the extensions of server " + quote.Ident(server.Name),
 		Reason:  effects[extensions].reason, Cost: effects[extensions].cost, Changes: []templates.Change{change},
-	}, uses...)
+	}
+	if in.Yugabyte {
+		finding.Changes, finding.Cost = nil, ""
+		finding.Reason += " First check that the remote database has each one in the same schema: the migration's own check is not confirmed on YugabyteDB."
+	}
+	r.add(finding, uses...)
 }
 
 func (r *report) propose(table schema.Name, subject string, change templates.ForeignOptions, wishes []wish) {
@@ -143,10 +150,11 @@ func (r *report) propose(table schema.Name, subject string, change templates.For
 	r.add(finding, uses...)
 }
 
-func keptAdvice(t *foreignTable, w wish, chosen string) pattern.Finding {
-	reason := effects[w.Name].reason + " The schema sets it to " + chosen + ", so it is left alone."
+// consider is the advice for a wish that no migration grants.
+func consider(t *foreignTable, w wish, whyNot string) pattern.Finding {
+	reason := effects[w.Name].reason + " " + whyNot
 	if w.Name == remoteEstimate {
 		reason += " Without it, run ANALYZE on the table from time to time: autovacuum does not."
 	}
-	return pattern.Finding{Table: t.Name, Subject: "kept " + w.Name, Message: "Consider " + w.Name + " " + w.Value + " on " + t.Name.String(), Reason: reason}
+	return pattern.Finding{Table: t.Name, Subject: "consider " + w.Name, Message: "Consider " + w.Name + " " + w.Value + " on " + t.Name.String(), Reason: reason}
 }

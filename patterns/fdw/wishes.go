@@ -37,16 +37,24 @@ type wish struct {
 // ANALYZE keeps a later server-wide setting off the table, and shows that the work is done.
 func (w wish) analyzes() bool { return w.Name == remoteEstimate && w.Value == "false" }
 
+// unavailable says why the server may refuse the option, or returns "".
+func (w wish) unavailable(in *pattern.Input) string {
+	switch {
+	case w.Name != batchSize && w.Name != asyncCapable:
+	case in.Yugabyte:
+		return "No YugabyteDB release is confirmed to accept the option, so it is not set."
+	case in.Version < 14:
+		return "The option needs PostgreSQL 14."
+	}
+	return ""
+}
+
 func (t *foreignTable) wishes(in *pattern.Input) []wish {
 	all := []wish{
 		t.estimateWish(in),
 		{schema.Option{Name: fetchSize, Value: t.rowsPerFetch()}, t.where(use.readsInBulk)},
-	}
-	// Both came with PostgreSQL 14, and no YugabyteDB release is known to accept them.
-	if in.Version >= 14 && !in.Yugabyte {
-		all = append(all,
-			wish{schema.Option{Name: batchSize, Value: t.rowsPerBatch()}, t.where(func(u use) bool { return u.insertsInBulk() && t.unbatchable(in, u) == "" })},
-			wish{schema.Option{Name: asyncCapable, Value: "true"}, t.where(use.appended)})
+		{schema.Option{Name: batchSize, Value: t.rowsPerBatch()}, t.where(func(u use) bool { return u.insertsInBulk() && t.unbatchable(in, u) == "" })},
+		{schema.Option{Name: asyncCapable, Value: "true"}, t.where(use.appended)},
 	}
 	return slices.DeleteFunc(all, func(w wish) bool { return len(w.uses) == 0 })
 }
