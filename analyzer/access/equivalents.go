@@ -26,7 +26,8 @@ func isUntyped(e *expr) bool { return e.form == parameterForm || e.form == strin
 // In it {typed} is the value, cast to valueType where it would otherwise take another one.
 func (w rewriter) replace(o *Obstacle, column *expr, sql string, valueType *schema.Type, tests ...string) {
 	comparison := w.filter.node.GetAExpr()
-	if !w.filter.decidesRows || w.value.node == nil {
+	// A subquery that ran twice might give two values.
+	if !w.filter.decidesRows || w.value.node == nil || w.value.hasForm(subqueryForm) {
 		return
 	}
 	// BETWEEN holds two comparisons, so each can only add to it.
@@ -49,6 +50,9 @@ func (w rewriter) replace(o *Obstacle, column *expr, sql string, valueType *sche
 		at: w.filter.node, sql: strings.NewReplacer("{typed}", typed, "{op}", w.operator).Replace(sql), valueType: valueType.SQL,
 		parts:   map[string]*pg.Node{"{column}": ref, "{value}": w.value.node},
 		columns: map[*pg.ColumnRef]tableColumn{ref.GetColumnRef(): {w.access, column.name}},
+	}
+	if w.value.form == parameterForm && o.Kind != LocalTime && o.Kind != NullSafeEqual && family(valueType) != textFamily {
+		o.edit.typesParameter = w.value.index
 	}
 	plain, _ := w.relation.operand(column)
 	computed := valueOf(w.value)

@@ -54,6 +54,8 @@ func TestAdvice(t *testing.T) {
 		`name::int = $1`:                             `cast name`,
 		`n = $1::numeric`:                            `wider value n`,
 		`(n + 1) > ($1)`:                             `arithmetic n: n > $1::integer::bigint - 1`,
+		`price < $1 AND n + 1 > $1`:                  `arithmetic n`,
+		`date(at) = (SELECT max(day) FROM events)`:   `local time at`,
 		`id + 1 > $1`:                                `arithmetic id`,
 		`price * 100 > $1`:                           `arithmetic price`,
 		`at + interval '1 hour' < now()`:             `arithmetic at: at < now() - interval '1 hour'`,
