@@ -150,6 +150,11 @@ func (d *demand) proposal(in *pattern.Input, set templates.BitmapSet) pattern.Fi
 	f.Reason = "These queries read a row for every id of every listed tag. A bitmap spends one bit on an id, and stays exact after each commit."
 	f.Cost = fmt.Sprintf("Every write runs a trigger, each changed tag of an id adds a small row, and every %d changes to one bitmap rewrite its %d kB. "+
 		"The backfill reads the table twice and blocks no one.%s", set.FoldAt(), max(1, set.SegmentBits/8192), workers)
+	for _, publication := range in.Catalog.Publications {
+		if publication.AllTables || slices.Contains(publication.Schemas, set.Source.Schema) {
+			f.Cost += fmt.Sprintf(" The publication %s takes in the two new tables, so create them on its subscribers first.", publication.Name)
+		}
+	}
 	f.Changes = append(f.Changes, templates.BitmapTables{BitmapSet: set})
 	return f
 }

@@ -1,0 +1,2 @@
+only: [parallel-bitmap]
+stats: stats.json
