@@ -130,6 +130,8 @@ func (r *replay) defineColumns(table *Table, statement *pg.CreateStmt, models []
 func (r *replay) declareColumn(table *Table, definition *pg.ColumnDef) {
 	column := table.Column(definition.Colname)
 	switch {
+	case column == nil && len(table.Columns) >= maxColumns:
+		fail("too_many_columns", "tables can have at most %d columns", maxColumns)
 	case column == nil:
 		r.newColumn(table, definition).local = true
 	case definition.TypeName == nil:

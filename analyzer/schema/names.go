@@ -10,6 +10,9 @@ import (
 
 const maxNameBytes = 63
 
+// maxColumns is the server's own limit.
+const maxColumns = 1600
+
 // clip shortens a name to at most limit bytes, between characters.
 func clip(name string, limit int) string {
 	if len(name) <= limit {

@@ -4,15 +4,17 @@ import "strings"
 
 // newerQuery lifts the query syntax of PostgreSQL 17 and 18, wherever it stands.
 func (l *lifter) newerQuery() {
-	before := len(l.edits)
+	before, lists := len(l.edits), 0
 	for i, token := range l.tokens {
 		switch {
 		case token.Kind != Word || l.at(i-1).Is("."):
 		case l.reads(i, "at", "local") && l.endsValueAt(i-1):
 			l.replace(span{i + 1, i + 2}, "TIME ZONE current_setting('TimeZone')")
-		case l.reads(i, "returning", "with", "("):
+		case l.reads(i, "returning", "with", "(") && lists < maxListLifts:
+			lists++
 			l.returningAliases(i)
-		case token.Is("merge") && l.at(i+1).Is("into"):
+		case token.Is("merge") && l.at(i+1).Is("into") && lists < maxListLifts:
+			lists++
 			l.merge(i)
 		case !l.at(i + 1).Is("("):
 		case token.Is("json_value", "json_query", "json_exists", "json_serialize"):
@@ -37,7 +39,8 @@ func (l *lifter) enclosing(i int) span {
 func (l *lifter) returningAliases(returning int) {
 	list := l.enclosing(l.next(returning + 2))
 	l.remove(span{returning + 1, list.from})
-	for _, alias := range l.items(l.inside(returning + 2)) {
+	aliases := l.items(l.inside(returning + 2))
+	for _, alias := range aliases[:min(2, len(aliases))] {
 		for i := list.from; i < list.to; i++ {
 			if l.at(i).IsName() && l.at(i+1).Is(".") && l.at(i).Name() == l.at(alias.to-1).Name() {
 				l.replace(span{i, i + 1}, l.at(alias.from).Text)

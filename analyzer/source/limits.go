@@ -13,6 +13,8 @@ const (
 	// and takes time that grows with size times depth.
 	maxDepth            = 1000
 	maxDepthTimesTokens = 10_000_000
+	// maxNotes and maxListLifts bound the lifts whose cost grows with the statement.
+	maxNotes, maxListLifts = 5000, 100
 	// maxParameters is the protocol's own limit.
 	maxParameters = 65535
 )

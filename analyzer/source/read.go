@@ -2,6 +2,7 @@ package source
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 	"sync"
 
@@ -70,6 +71,10 @@ func (s *Statement) parse(query bool) {
 	}
 	s.Runnable = e.text
 	l := lift(e)
+	if len(l.notes) > maxNotes {
+		s.Err = fmt.Errorf("the statement has more than the limit of %d YSQL or PostgreSQL 17-18 clauses", maxNotes)
+		return
+	}
 	s.SQL = e.result()
 	if s.Node, s.Err = parseStatement(s.SQL); s.Err != nil {
 		s.Err = describe(s.Err, s.SQL, s.Line)

@@ -17,10 +17,12 @@ type Plan struct {
 	Findings []Finding        `json:"findings"`
 	Skipped  []source.Skipped `json:"skipped"`
 	// Statements counts the workload's statements, and Understood those that were analysed.
-	Statements int    `json:"statements"`
-	Understood int    `json:"understood"`
-	Dialect    string `json:"dialect"`
-	PGVersion  int    `json:"pg_version"`
+	Statements int `json:"statements"`
+	Understood int `json:"understood"`
+	// Ignored counts the statements besides those that no plan bears on, such as BEGIN and SET.
+	Ignored   int    `json:"ignored,omitempty"`
+	Dialect   string `json:"dialect"`
+	PGVersion int    `json:"pg_version"`
 
 	// Inputs is what the plan was made from.
 	Inputs *Inputs `json:"-"`

@@ -77,6 +77,11 @@ func (r renderer) held(id string, hazards []pattern.Hazard) bool {
 func (r renderer) query(served pattern.Served) (query Query, err error) {
 	q := served.Query
 	query = Query{Name: q.Name, Position: q.Position, Calls: q.Calls, RewriteSQL: served.Rewrite, Analysis: q, leavesTable: served.LeavesTable}
+	if q.Lifted.Approximate {
+		// A rewrite made from the tree would lose the clauses that the parser lacks.
+		query.RewriteSQL = ""
+		return query, nil
+	}
 	if served.RewriteFrom != nil {
 		if query.RewriteSQL, err = r.templates.Text(served.RewriteFrom); err != nil {
 			return query, err

@@ -94,6 +94,7 @@ func (in *Inputs) analyze(cfg config.Config) (*Plan, error) {
 		Skipped:    append(append([]source.Skipped{}, schemaSkipped...), workloadSkipped...),
 		Statements: len(queries) + len(workloadSkipped),
 		Understood: len(queries),
+		Ignored:    in.Workload.Utility,
 		Dialect:    cmp.Or(cfg.Dialect, dialect),
 		PGVersion:  cmp.Or(cfg.PGVersion, catalog.Version, defaultVersion),
 		Inputs:     in,

@@ -66,7 +66,11 @@ func Summary(plan *pipeline.Plan) string {
 	if len(parts) > 0 {
 		findings = plural(len(plan.Findings), "finding") + ": " + strings.Join(parts, ", ")
 	}
-	return fmt.Sprintf("%s. Understood %d of %s.", findings, plan.Understood, plural(plan.Statements, "statement"))
+	summary := fmt.Sprintf("%s. Understood %d of %s.", findings, plan.Understood, plural(plan.Statements, "statement"))
+	if plan.Ignored > 0 {
+		summary += fmt.Sprintf(" Ignored %s.", plural(plan.Ignored, "utility statement"))
+	}
+	return summary
 }
 
 const (

@@ -82,11 +82,27 @@ func (m *model) settle(t *table, candidates func(*table, []*scan) []*shape) []ch
 }
 
 func ancestors(t *schema.Table) []*schema.Table {
+	return reachable(t, func(t *schema.Table) []*schema.Table {
+		if t.PartitionOf != nil {
+			return []*schema.Table{t.PartitionOf}
+		}
+		return t.Inherits
+	})[1:]
+}
+
+// reachable lists a table and all that next leads to, depth first and each once, though inheritance may lead there many ways.
+func reachable(t *schema.Table, next func(*schema.Table) []*schema.Table) []*schema.Table {
 	var all []*schema.Table
-	for _, parent := range append(slices.Clone(t.Inherits), t.PartitionOf) {
-		if parent != nil {
-			all = append(append(all, parent), ancestors(parent)...)
+	seen := map[*schema.Table]bool{}
+	var visit func(*schema.Table)
+	visit = func(t *schema.Table) {
+		if !seen[t] {
+			seen[t], all = true, append(all, t)
+			for _, other := range next(t) {
+				visit(other)
+			}
 		}
 	}
+	visit(t)
 	return all
 }

@@ -8,6 +8,9 @@ import (
 // narrowReport is the most columns that a report can read for a copy of them to beat any table scan.
 const narrowReport = 2
 
+// maxOpenScans bounds a round, whose work grows with its square. The most called scans come first.
+const maxOpenScans = 400
+
 // selection weighs candidates against the scans of one table that could still gain.
 type selection struct {
 	table      *table
@@ -29,6 +32,9 @@ func (m *model) round(t *table, candidates func(*table, []*scan) []*shape) []cho
 	sel := selection{table: t, minBenefit: m.minBenefit()}
 	var scans []*scan
 	for _, s := range t.scans {
+		if len(scans) == maxOpenScans {
+			break
+		}
 		if cost, through := s.currentCost(t.indexes); through == nil || s.costPerProbe(through, cost) > fewRowsCost {
 			sel.open, scans = append(sel.open, gain{scan: s, before: cost, through: through}), append(scans, s)
 		}

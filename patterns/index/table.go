@@ -183,16 +183,6 @@ func usableIndexes(t *schema.Table) []*schema.Index {
 
 // localLeaves are the tables that store a table's rows on this server: itself, its heirs, or its partitions.
 func localLeaves(t *schema.Table) []*schema.Table {
-	var leaves []*schema.Table
-	if t.PartitionKey == nil && t.Kind != schema.ForeignTable {
-		leaves = append(leaves, t)
-	}
-	for _, child := range slices.Concat(t.Partitions, t.Heirs) {
-		for _, leaf := range localLeaves(child) {
-			if len(child.Inherits) < 2 || !slices.Contains(leaves, leaf) {
-				leaves = append(leaves, leaf)
-			}
-		}
-	}
-	return leaves
+	family := reachable(t, func(t *schema.Table) []*schema.Table { return slices.Concat(t.Partitions, t.Heirs) })
+	return slices.DeleteFunc(family, func(t *schema.Table) bool { return t.PartitionKey != nil || t.Kind == schema.ForeignTable })
 }

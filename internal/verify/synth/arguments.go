@@ -30,7 +30,7 @@ func Calls(ctx context.Context, conn *pgx.Conn, query *access.Query, madeUp bool
 	if err != nil {
 		return nil, err
 	}
-	base := measure.Query{SQL: query.SQL}
+	base := measure.Query{SQL: query.Runnable}
 	for _, p := range parameters {
 		base.Types = append(base.Types, p.oid)
 	}
@@ -39,7 +39,7 @@ func Calls(ctx context.Context, conn *pgx.Conn, query *access.Query, madeUp bool
 	}
 	var given trials
 	for _, expressions := range query.Args {
-		call, err := measure.Bind(ctx, conn, query.SQL, expressions)
+		call, err := measure.Bind(ctx, conn, query.Runnable, expressions)
 		if err != nil {
 			return nil, fmt.Errorf("its args: %s", measure.Message(err))
 		}

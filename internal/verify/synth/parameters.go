@@ -51,7 +51,7 @@ func describe(ctx context.Context, conn *pgx.Conn, query *access.Query) ([]*para
 			p.bindByName(query)
 		}
 	}
-	if err := inferTypes(ctx, conn, query.SQL, parameters); err != nil {
+	if err := inferTypes(ctx, conn, query.Runnable, parameters); err != nil {
 		return nil, err
 	}
 	for _, p := range parameters {
