@@ -71,6 +71,7 @@ const (
 	undefinedFunction = "undefined_function"
 	dependentObjects  = "dependent_objects_still_exist"
 	invalidDefinition = "invalid_table_definition"
+	internalError     = "internal_error"
 )
 
 // fail abandons the statement, as the server's own errors do. try catches it.
@@ -80,11 +81,13 @@ func fail(condition, format string, args ...any) {
 
 func catch(action func()) (problem *fault) {
 	defer func() {
-		if recovered := recover(); recovered != nil {
-			var ok bool
-			if problem, ok = recovered.(*fault); !ok {
-				panic(recovered)
-			}
+		switch recovered := recover().(type) {
+		case nil:
+		case *fault:
+			problem = recovered
+		default:
+			// The grammar takes much that a server then refuses. No such statement may end the run.
+			problem = &fault{internalError, fmt.Sprint("the statement could not be followed: ", recovered)}
 		}
 	}()
 	action()

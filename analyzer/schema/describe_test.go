@@ -30,7 +30,7 @@ func facts(catalog *schema.Catalog) []string {
 		name := table.Name.String()
 		lines = append(lines, relationFact(table))
 		for i, c := range table.Columns {
-			lines = append(lines, line("column", name, strconv.Itoa(i+1), c.Name, when(table.Query == nil, c.Type.SQL), when(c.NotNull, "not-null"),
+			lines = append(lines, line("column", name, strconv.Itoa(i+1), c.Name, when(table.Query == nil, typeFact(catalog, c.Type)), when(c.NotNull, "not-null"),
 				when(c.Generated != nil, "generated"), when(c.Default != nil, "default"), when(table.PartitionOf == nil, c.Identity)))
 		}
 		for _, constraint := range table.Constraints {
@@ -53,6 +53,13 @@ func facts(catalog *schema.Catalog) []string {
 	}
 	slices.Sort(lines)
 	return lines
+}
+
+func typeFact(catalog *schema.Catalog, typ schema.Type) string {
+	if _, name, qualified := strings.Cut(typ.SQL, "."); qualified && typ.Defined == nil && catalog.Table(schema.Name{Name: typ.Base}) == nil {
+		return name
+	}
+	return typ.SQL
 }
 
 func relationFact(table *schema.Table) string {

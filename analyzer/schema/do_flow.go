@@ -273,7 +273,7 @@ var sqlStates = map[string]string{
 func handlerFor(handlers []plpgsql.Handler, problem *fault) *plpgsql.Handler {
 	for i, handler := range handlers {
 		for _, condition := range handler.Conditions {
-			if problem.condition != tooLong && (condition == "others" || condition == problem.condition || condition == sqlStates[problem.condition]) {
+			if problem.condition != tooLong && problem.condition != internalError && (condition == "others" || condition == problem.condition || condition == sqlStates[problem.condition]) {
 				return &handlers[i]
 			}
 		}

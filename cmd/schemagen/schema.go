@@ -2,7 +2,6 @@ package main
 
 import (
 	"fmt"
-	"io"
 
 	"github.com/spf13/cobra"
 
@@ -39,11 +38,7 @@ func newSchema() *cobra.Command {
 		if *format == "json" {
 			return report.SchemaJSON(cmd.OutOrStdout(), schema)
 		}
-		sql, err := schema.SQL()
-		if err == nil {
-			_, err = io.WriteString(cmd.OutOrStdout(), sql)
-		}
-		return err
+		return report.SchemaSQL(cmd.OutOrStdout(), schema)
 	}
 	return cmd
 }

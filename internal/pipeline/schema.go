@@ -6,6 +6,7 @@ import (
 	"schemagen/analyzer/schema"
 	"schemagen/analyzer/source"
 	"schemagen/internal/config"
+	"schemagen/patterns"
 	"schemagen/patterns/pattern"
 	"schemagen/templates"
 )
@@ -16,6 +17,11 @@ type Schema struct {
 	// Skipped holds what was not followed, and what the dialect would refuse.
 	Skipped []source.Skipped
 
+	// SetUp holds the findings whose steps must follow SQL as they are; nil without a plan.
+	SetUp *Plan
+
+	// declared is Catalog without what those make.
+	declared  *schema.Catalog
 	templates *templates.Set
 }
 
@@ -50,15 +56,30 @@ func PlannedSchema(cfg config.Config) (*Schema, error) {
 	if err != nil {
 		return nil, err
 	}
-	return in.schema(plan.Catalog, plan.Skipped), nil
+	planned := in.schema(plan.Catalog, plan.Skipped)
+	declared, _, err := in.Catalog()
+	if err != nil {
+		return nil, err
+	}
+	planned.declared, planned.SetUp = declared, &Plan{}
+	builtIn := Plan{Catalog: declared}
+	for _, finding := range plan.Findings {
+		// A finding on a table that only set-up steps make must follow them.
+		if p, _ := patterns.Lookup(finding.Pattern); p.SetsUp || declared.Table(finding.TableName) == nil {
+			planned.SetUp.Findings = append(planned.SetUp.Findings, finding)
+		} else if err := builtIn.add([]Finding{finding}); err != nil {
+			return nil, err
+		}
+	}
+	return planned, nil
 }
 
 func (in *Inputs) schema(catalog *schema.Catalog, skipped []source.Skipped) *Schema {
 	if catalog.Yugabyte {
 		skipped = slices.Concat(skipped, catalog.Refused())
 	}
-	return &Schema{Catalog: catalog, Skipped: skipped, templates: in.Templates}
+	return &Schema{Catalog: catalog, Skipped: skipped, declared: catalog, templates: in.Templates}
 }
 
-// SQL is a script that builds the schema in an empty database.
-func (s *Schema) SQL() (string, error) { return s.templates.SchemaSQL(s.Catalog) }
+// SQL builds the schema in an empty database, up to SetUp.
+func (s *Schema) SQL() (string, error) { return s.templates.SchemaSQL(s.declared) }

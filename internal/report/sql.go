@@ -18,6 +18,25 @@ func SQL(w io.Writer, plan *pipeline.Plan) error {
 		// By default psql goes on after an error, and would drop an index whose replacement failed to build.
 		fmt.Fprint(out, "\\set ON_ERROR_STOP on\n\n")
 	}
+	return writeSteps(out, plan)
+}
+
+// SchemaSQL prints a script that builds a schema in an empty database.
+func SchemaSQL(w io.Writer, schema *pipeline.Schema) error {
+	sql, err := schema.SQL()
+	if err != nil {
+		return err
+	}
+	out := bufio.NewWriter(w)
+	fmt.Fprint(out, sql)
+	if schema.SetUp == nil || !slices.ContainsFunc(schema.SetUp.Findings, pipeline.Finding.Writable) {
+		return out.Flush()
+	}
+	fmt.Fprintln(out)
+	return writeSteps(out, schema.SetUp)
+}
+
+func writeSteps(out *bufio.Writer, plan *pipeline.Plan) error {
 	for _, finding := range plan.Findings {
 		if !finding.Writable() {
 			continue

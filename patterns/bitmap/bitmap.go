@@ -20,6 +20,7 @@ var Pattern = pattern.Pattern{
 	ID:      id,
 	Summary: "counting or listing ids by tag combinations: segmented bitmaps, dblink-parallel functions",
 	Find:    find,
+	SetsUp:  true,
 }
 
 const (

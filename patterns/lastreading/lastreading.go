@@ -19,6 +19,7 @@ var Pattern = pattern.Pattern{
 	ID:      id,
 	Summary: "latest row per entity: a trigger-kept table of the latest rows, and each query's rewrite",
 	Find:    find,
+	SetsUp:  true,
 }
 
 // The cost model, from bench/lastreading.

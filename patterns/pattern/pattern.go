@@ -18,6 +18,9 @@ type Pattern struct {
 	// ReplacesTables is set when its steps can put a new table in an old one's place, after
 	// which the queries are resolved again.
 	ReplacesTables bool
+	// SetsUp is set when its steps do more than declare things, such as granting what the server
+	// shows or filling a table. A printed schema then ends with those steps, as they are.
+	SetsUp bool
 	// Find is pure, and returns findings in a stable order.
 	Find func(*Input) []Finding
 }

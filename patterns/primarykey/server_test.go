@@ -16,6 +16,7 @@ import (
 	"schemagen/internal/pgserver"
 	"schemagen/internal/pgtest"
 	"schemagen/internal/pipeline"
+	"schemagen/internal/report"
 	"schemagen/internal/testkit"
 	"schemagen/internal/verify/measure"
 	"schemagen/internal/verify/sandbox"
@@ -105,7 +106,11 @@ func runCase(t *testing.T, server *pgserver.Server, cfg config.Config, in *pipel
 	expectKeys(t, "after down", db, before)
 
 	planned := must(pipeline.PlannedSchema(cfg))(t)
-	fresh := must(box.Load(ctx, source.Schema(source.File{Path: "planned", Text: must(planned.SQL())(t)})))(t)
+	var script strings.Builder
+	if err := report.SchemaSQL(&script, planned); err != nil {
+		t.Fatal(err)
+	}
+	fresh := must(box.Load(ctx, source.Schema(source.File{Path: "planned", Text: script.String()})))(t)
 	expectKeys(t, "planned", fresh, planned.Catalog)
 	if len(box.LeftOut) > 0 {
 		t.Errorf("the server refused: %v", box.LeftOut)

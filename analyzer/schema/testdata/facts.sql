@@ -10,7 +10,10 @@ SELECT concat_ws(' ', 'relation', name, relkind, CASE WHEN relrowsecurity THEN '
 FROM tab
 UNION ALL
 SELECT concat_ws(' ', 'column', name, row_number() OVER (PARTITION BY tab.oid ORDER BY attnum), attname,
-  CASE WHEN relkind NOT IN ('v', 'm') THEN format_type(atttypid, atttypmod) END,
+  CASE WHEN relkind NOT IN ('v', 'm') THEN CASE
+    -- The files need not say which schema an extension's type is in.
+    WHEN EXISTS (SELECT FROM pg_depend, pg_type t WHERE t.oid = atttypid AND objid IN (t.oid, typelem) AND classid = 'pg_type'::regclass AND deptype = 'e')
+    THEN regexp_replace(format_type(atttypid, atttypmod), '^\w+\.', '') ELSE format_type(atttypid, atttypmod) END END,
   CASE WHEN attnotnull THEN 'not-null' END,
   CASE WHEN attgenerated <> '' THEN 'generated' WHEN atthasdef THEN 'default' END,
   CASE WHEN NOT relispartition THEN CASE attidentity WHEN 'a' THEN 'always' WHEN 'd' THEN 'by default' END END)

@@ -1,0 +1,2 @@
+CREATE TABLE t (k int, c int);
+ALTER TABLE t ADD COLUMN IF NOT EXISTS c text;

@@ -1,0 +1,2 @@
+-- c is still an integer, so it can be included.
+SELECT c FROM t WHERE k = $1;

@@ -1,0 +1,2 @@
+-- t_a is not redundant if the wider index may be gone.
+SELECT id FROM t WHERE a = $1;

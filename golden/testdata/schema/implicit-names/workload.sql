@@ -1,0 +1,1 @@
+SELECT id FROM xxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxx WHERE owner = $1;

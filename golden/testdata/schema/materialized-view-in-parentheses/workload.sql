@@ -1,0 +1,1 @@
+SELECT k FROM m WHERE k = $1;

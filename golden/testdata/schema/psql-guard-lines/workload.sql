@@ -1,0 +1,1 @@
+SELECT f() FROM t WHERE id = $1;

@@ -1,0 +1,3 @@
+CREATE SCHEMA shop;
+SET search_path TO shop;
+CREATE TABLE cart (id int, owner int);

@@ -1,0 +1,1 @@
+SELECT id FROM shop.cart WHERE owner = $1;
