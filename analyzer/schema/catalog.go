@@ -38,6 +38,8 @@ type Catalog struct {
 	overloads  map[Name][]*Function
 	// constraints holds those of each name in a schema, which the server consults when it makes up a name.
 	constraints map[Name][]*Constraint
+	// partNames holds the tables that have had a trigger or policy of each name.
+	partNames map[string][]*Table
 	// created numbers objects in the order of their creation.
 	created int
 
@@ -55,6 +57,7 @@ func New() *Catalog {
 		statistics:  map[Name]*Statistics{},
 		overloads:   map[Name][]*Function{},
 		constraints: map[Name][]*Constraint{},
+		partNames:   map[string][]*Table{},
 	}
 }
 

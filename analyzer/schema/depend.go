@@ -90,7 +90,7 @@ func (c *Catalog) Dependents(table *Table) []Dependent {
 			continue
 		}
 		if dependent.Table != table || dependent.Kind == string(ForeignKey) {
-			dependents = including(dependents, dependent)
+			dependents = append(dependents, dependent)
 		}
 	}
 	for _, rule := range table.Rules {

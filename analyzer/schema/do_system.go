@@ -10,11 +10,11 @@ import (
 // systemView presents the catalog as one of the server's own tables or views.
 type systemView struct {
 	// byOID and byName list the columns that hold the OID or the bare name of a table, or of
-	// its partition, index or constraint. A condition on one spares a pass over all tables.
+	// one of its parts. A condition on one spares a pass over all tables.
 	byOID, byName string
 	perTable      func(*script, *Table) []record
 	// others gives the rows that belong to no table.
-	others func(*script) []record
+	others func(s *script, name string) []record
 }
 
 func (s *script) systemRows(relation *pg.RangeVar, outer *frame, conditions []*pg.Node) selection {
@@ -23,62 +23,88 @@ func (s *script) systemRows(relation *pg.RangeVar, outer *frame, conditions []*p
 	if !ok {
 		return selection{}
 	}
+	wanted := s.wantedName(view, aliasOf(relation), outer, conditions)
 	var records []record
 	if view.others != nil {
-		records = view.others(s)
+		records = view.others(s, wanted)
 	}
 	if view.perTable != nil {
-		for _, table := range s.candidates(view, aliasOf(relation), outer, conditions) {
-			s.step()
+		for _, table := range s.tablesHolding(wanted) {
 			records = append(records, view.perTable(s, table)...)
 		}
 	}
+	s.steps += len(records)
+	s.step()
 	return selection{mapped(records, func(r record) *frame {
 		return &frame{outer: outer, alias: aliasOf(relation), get: r.get, whole: r}
 	}), true}
 }
 
-// candidates returns the tables whose rows can meet the conditions.
-func (s *script) candidates(view systemView, alias string, outer *frame, conditions []*pg.Node) []*Table {
+// wantedName returns the name that rows must have to do with to meet the conditions, or "" for any.
+func (s *script) wantedName(view systemView, alias string, outer *frame, conditions []*pg.Node) string {
+	for column := range strings.FieldsSeq(view.byOID) {
+		if wanted := s.requiredValue(Name{alias, column}, outer, conditions); wanted != "" {
+			return parseName(wanted).Name
+		}
+	}
+	for column := range strings.FieldsSeq(view.byName) {
+		if wanted := s.requiredValue(Name{alias, column}, outer, conditions); wanted != "" {
+			return clip(wanted, maxNameBytes)
+		}
+	}
+	return ""
+}
+
+func (s *script) requiredValue(column Name, outer *frame, conditions []*pg.Node) string {
 	for _, condition := range conditions {
 		equality := condition.GetAExpr()
 		if equality.GetKind() != pg.A_Expr_Kind_AEXPR_OP || dotted(equality.Name).Name != "=" {
 			continue
 		}
 		for _, sides := range [][2]*pg.Node{{equality.Lexpr, equality.Rexpr}, {equality.Rexpr, equality.Lexpr}} {
-			column := dotted(sides[0].GetColumnRef().GetFields())
-			byOID := slices.Contains(strings.Fields(view.byOID), column.Name)
-			if column.Schema != "" && column.Schema != alias || !byOID && !slices.Contains(strings.Fields(view.byName), column.Name) {
-				continue
-			}
-			if wanted := s.eval(sides[1], outer); wanted.plain() && byOID {
-				return s.tablesHolding(parseName(wanted.text).Name)
-			} else if wanted.plain() {
-				return s.tablesHolding(wanted.text)
+			if named := dotted(sides[0].GetColumnRef().GetFields()); named == column || named == (Name{Name: column.Name}) {
+				if wanted := s.eval(sides[1], outer); wanted.plain() {
+					return wanted.text
+				}
 			}
 		}
 	}
-	return s.Tables()
+	return ""
+}
+
+// inAnySchema returns the objects of a name, or all of them.
+func inAnySchema[T any](s *script, objects map[Name]T, name string) []T {
+	if name == "" {
+		return sortedByName(objects)
+	}
+	var found []T
+	for _, schema := range append(s.Schemas(), &Schema{Name: temporarySchema}) {
+		if object, ok := objects[Name{schema.Name, name}]; ok {
+			found = append(found, object)
+		}
+	}
+	return found
 }
 
 func (s *script) tablesHolding(name string) []*Table {
-	var tables []*Table
-	for _, schema := range append(s.Schemas(), &Schema{Name: temporarySchema}) {
-		full := Name{schema.Name, clip(name, maxNameBytes)}
-		if table := s.tables[full]; table != nil {
-			tables = append(tables, table)
-			tables = append(tables, table.parents()...)
-		}
-		if index := s.indexes[full]; index != nil {
-			tables = including(tables, index.Table)
-		}
-		for _, constraint := range s.constraints[full] {
-			if constraint.Table != nil {
-				tables = including(tables, constraint.Table)
-			}
-		}
+	tables := inAnySchema(s, s.tables, name)
+	if name == "" {
+		return tables
 	}
-	return tables
+	for _, table := range tables {
+		tables = append(tables, table.parents()...)
+	}
+	for _, index := range inAnySchema(s, s.indexes, name) {
+		tables = append(tables, index.Table)
+	}
+	for _, constraint := range slices.Concat(inAnySchema(s, s.constraints, name)...) {
+		tables = append(tables, constraint.Table)
+	}
+	seen := map[*Table]bool{nil: true}
+	return slices.DeleteFunc(append(tables, s.partNames[name]...), func(table *Table) bool {
+		defer func() { seen[table] = true }()
+		return seen[table] || table.dropped
+	})
 }
 
 // columns makes a record from a list of names and their values.

@@ -16,18 +16,18 @@ func init() {
 		"pg_constraint": {"conrelid", "conname", each((*Table).constraintList, constraintRow), domainConstraintRows},
 		"pg_index":      {"indrelid indexrelid", "", each((*Table).indexList, indexRow), nil},
 		"pg_inherits":   {"inhparent inhrelid", "", inheritsRows, nil},
-		"pg_trigger":    {"tgrelid", "", each((*Table).triggerList, triggerRow), nil},
-		"pg_policy":     {"polrelid", "", each((*Table).policyList, policyRow), nil},
-		"pg_policies":   {"", "tablename", each((*Table).policyList, policyRow), nil},
+		"pg_trigger":    {"tgrelid", "tgname", each((*Table).triggerList, triggerRow), nil},
+		"pg_policy":     {"polrelid", "polname", each((*Table).policyList, policyRow), nil},
+		"pg_policies":   {"", "tablename policyname", each((*Table).policyList, policyRow), nil},
 		"pg_indexes":    {"", "tablename indexname", each((*Table).indexList, indexRow), nil},
 		"pg_tables":     {"", "tablename", each(ofKinds(PlainTable), tableRow), nil},
 		"pg_views":      {"", "viewname", each(ofKinds(View), viewRow), nil},
 		"pg_matviews":   {"", "matviewname", each(ofKinds(MaterializedView), viewRow), nil},
-		"pg_type":       {"", "typname", each(ofKinds(PlainTable, View, MaterializedView, ForeignTable), rowTypeRow), typeRows},
+		"pg_type":       {"oid", "typname", each(ofKinds(PlainTable, View, MaterializedView, ForeignTable), rowTypeRow), typeRows},
 
-		"pg_enum":           {others: enumRows},
+		"pg_enum":           {byOID: "enumtypid", others: enumRows},
 		"pg_namespace":      {others: schemaRows},
-		"pg_proc":           {others: functionRows},
+		"pg_proc":           {byName: "proname", others: functionRows},
 		"pg_extension":      {others: extensionRows},
 		"pg_foreign_server": {others: serverRows},
 		"pg_publication":    {others: publicationRows},
@@ -38,7 +38,7 @@ func init() {
 		"information_schema.table_constraints": {"", "table_name constraint_name", each((*Table).constraintList, constraintRow), nil},
 		"information_schema.key_column_usage":  {"", "table_name constraint_name", keyColumnRows, nil},
 		"information_schema.schemata":          {others: schemaRows},
-		"information_schema.routines":          {others: functionRows},
+		"information_schema.routines":          {byName: "routine_name", others: functionRows},
 	}
 }
 
@@ -61,8 +61,8 @@ func classRows(s *script, t *Table) []record {
 	return append(mapped(t.Indexes, func(i *Index) record { return classRow(s, i.FullName(), indexKind, i.Parent != nil) }), own)
 }
 
-func sequenceClassRows(s *script) []record {
-	return mapped(s.Sequences(), func(sequence *Sequence) record { return classRow(s, sequence.Name, "S", false) })
+func sequenceClassRows(s *script, name string) []record {
+	return mapped(inAnySchema(s, s.sequences, name), func(sequence *Sequence) record { return classRow(s, sequence.Name, "S", false) })
 }
 
 func tableRow(_ *script, t, _ *Table) record {
@@ -123,11 +123,11 @@ func keyColumnRows(s *script, t *Table) []record {
 	return records
 }
 
-func domainConstraintRows(s *script) []record {
+func domainConstraintRows(s *script, name string) []record {
 	var records []record
-	for _, domain := range s.types {
-		for _, c := range domain.Checks {
-			records = append(records, columns("conname connamespace conrelid contype", text(c.Name), text(domain.Name.Schema), text("-"), text("c")))
+	for _, c := range slices.Concat(inAnySchema(s, s.constraints, name)...) {
+		if c.domain != nil {
+			records = append(records, columns("conname connamespace conrelid contype", text(c.Name), text(c.domain.Name.Schema), text("-"), text("c")))
 		}
 	}
 	return records
@@ -156,37 +156,37 @@ func typeRow(name Name, kind string) record {
 
 func rowTypeRow(_ *script, t, _ *Table) record { return typeRow(t.Name, compositeType) }
 
-func typeRows(s *script) []record {
-	return mapped(s.Types(), func(t *UserType) record { return typeRow(t.Name, t.Kind) })
+func typeRows(s *script, name string) []record {
+	return mapped(inAnySchema(s, s.types, name), func(t *UserType) record { return typeRow(t.Name, t.Kind) })
 }
 
-func enumRows(s *script) []record {
-	return slices.Concat(mapped(s.Types(), func(t *UserType) []record {
+func enumRows(s *script, name string) []record {
+	return slices.Concat(mapped(inAnySchema(s, s.types, name), func(t *UserType) []record {
 		return mapped(t.Labels, func(label string) record { return columns("enumtypid enumlabel", text(t.Name.SQL()), text(label)) })
 	})...)
 }
 
-func schemaRows(s *script) []record {
+func schemaRows(s *script, _ string) []record {
 	return mapped(s.Schemas(), func(schema *Schema) record {
 		return columns("oid nspname schema_name", text(schema.Name), text(schema.Name), text(schema.Name))
 	})
 }
 
-func functionRows(s *script) []record {
-	return mapped(s.Functions, func(f *Function) record {
+func functionRows(s *script, name string) []record {
+	return mapped(slices.Concat(inAnySchema(s, s.overloads, name)...), func(f *Function) record {
 		name, schema := text(f.Name.Name), text(f.Name.Schema)
 		return columns("proname routine_name pronamespace routine_schema", name, name, schema, schema)
 	})
 }
 
-func extensionRows(s *script) []record {
+func extensionRows(s *script, _ string) []record {
 	return mapped(s.Extensions, func(e *Extension) record { return columns("extname extnamespace", text(e.Name), text(e.Schema)) })
 }
 
-func serverRows(s *script) []record {
+func serverRows(s *script, _ string) []record {
 	return mapped(s.Servers, func(server *Server) record { return columns("srvname", text(server.Name)) })
 }
 
-func publicationRows(s *script) []record {
+func publicationRows(s *script, _ string) []record {
 	return mapped(s.Publications, func(p *Publication) record { return columns("pubname", text(p.Name)) })
 }

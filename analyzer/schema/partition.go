@@ -98,7 +98,7 @@ func (r *replay) passIndexDown(index *Index, partition *Table) {
 		return
 	}
 	child := first(partition.Indexes, func(own *Index) bool {
-		return own.Parent == nil && (index.Constraint == nil || own.Constraint != nil) && own.sameAs(index)
+		return own.Parent == nil && !own.Invalid && (index.Constraint == nil || own.Constraint != nil) && own.sameAs(index)
 	})
 	if child == nil {
 		child = r.copyIndex(partition, index)

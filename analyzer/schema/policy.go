@@ -25,6 +25,7 @@ func (r *replay) createPolicy(statement *pg.CreatePolicyStmt) {
 	}
 	r.bindPolicy(policy, statement.Qual, statement.WithCheck)
 	r.number(policy)
+	r.partNames[policy.Name] = append(r.partNames[policy.Name], table)
 	table.Policies = append(table.Policies, policy)
 }
 

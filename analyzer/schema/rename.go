@@ -47,6 +47,7 @@ func (r *replay) renamePart(table *Table, kind pg.ObjectType, from, to string) {
 		r.renameConstraint(table, from, to)
 		return
 	}
+	r.partNames[to] = append(r.partNames[to], table)
 	switch part := table.part(kind, from).(type) {
 	case *Trigger:
 		part.Name = to

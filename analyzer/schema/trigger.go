@@ -60,6 +60,7 @@ func (r *replay) createTrigger(statement *pg.CreateTrigStmt) {
 	}
 	useColumns(trigger, table, trigger.UpdateColumns)
 	r.number(trigger)
+	r.partNames[trigger.Name] = append(r.partNames[trigger.Name], table)
 	table.Triggers = append(table.Triggers, trigger)
 }
 

@@ -142,7 +142,8 @@ func (t *table) rewrite(key layout) templates.RewriteKey {
 // reorderOnPostgres puts the entity first in the key of a time series. The key's index then
 // does the work of a second one.
 func (t *table) reorderOnPostgres() []pattern.Finding {
-	if !t.isNatural() || t.PartitionKey != nil {
+	// Until the exchange, the new index would check at once what a deferrable key checks late.
+	if !t.isNatural() || t.PartitionKey != nil || t.PrimaryKey().Deferrable {
 		return nil
 	}
 	c := t.seriesKey()
