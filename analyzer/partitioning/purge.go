@@ -56,7 +56,8 @@ func PurgeOf(query *access.Query) (Purge, bool) {
 	if isClock(cutoff) {
 		return Purge{}, false
 	}
-	if cutoff != nil && statement.WithClause == nil && len(statement.UsingClause) == 0 && statement.Relation.Inh {
+	direct := statement.Relation.Inh && statement.Relation.Relname == target.Table.Name.Name
+	if cutoff != nil && direct && statement.WithClause == nil && len(statement.UsingClause) == 0 {
 		purge.Cutoff, _ = source.Deparse(cutoff)
 		purge.Untyped = cutoff.GetParamRef() != nil || cutoff.GetAConst() != nil
 	}

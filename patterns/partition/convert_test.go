@@ -128,6 +128,7 @@ func TestStopsAtWhatTheFilesDoNotShow(t *testing.T) {
 		"CREATE FUNCTION one() RETURNS readings LANGUAGE sql AS 'TABLE readings'":                              "function one()",
 		"CREATE FUNCTION total() RETURNS bigint RETURN (SELECT count(*) FROM readings)":                        "function total()",
 		"CREATE TABLE copies (whole readings[])":                                                               "column whole",
+		"CREATE VIEW theirs AS TABLE readings; SET LOCAL ROLE part_owner":                                      "another role's view theirs",
 		"CREATE TABLE heir () INHERITS (readings)":                                                             "table heir",
 		"CREATE POLICY seen ON trucks USING (id IN (SELECT truck_id FROM readings))":                           "policy seen",
 		"CREATE RULE keep AS ON DELETE TO readings DO INSTEAD NOTHING":                                         "rule keep",
