@@ -12,17 +12,16 @@ const maxNameBytes = 63
 // Name joins parts with underscores into an identifier that the server will not truncate.
 // A longer one is clipped and ends in a hash of the whole, so that it stays distinct and stable.
 func Name(parts ...string) string {
-	name := strings.Join(parts, "_")
-	if len(name) <= maxNameBytes {
+	return shorten(strings.Join(parts, "_"), maxNameBytes)
+}
+
+func shorten(name string, bytes int) string {
+	if len(name) <= bytes {
 		return name
 	}
 	sum := sha256.Sum256([]byte(name))
 	suffix := "_" + hex.EncodeToString(sum[:4])
-	return clip(name, maxNameBytes-len(suffix)) + suffix
-}
-
-func clip(name string, bytes int) string {
-	return strings.ToValidUTF8(name[:min(bytes, len(name))], "")
+	return strings.ToValidUTF8(name[:bytes-len(suffix)], "") + suffix
 }
 
 // FreeName is Name, numbered from 2 while taken holds.
