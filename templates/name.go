@@ -21,7 +21,11 @@ func shorten(name string, bytes int) string {
 	}
 	sum := sha256.Sum256([]byte(name))
 	suffix := "_" + hex.EncodeToString(sum[:4])
-	return strings.ToValidUTF8(name[:bytes-len(suffix)], "") + suffix
+	return clip(name, bytes-len(suffix)) + suffix
+}
+
+func clip(name string, bytes int) string {
+	return strings.ToValidUTF8(name[:min(bytes, len(name))], "")
 }
 
 // FreeName is Name, numbered from 2 while taken holds.

@@ -83,7 +83,7 @@ func TestKilledParentLeavesNothing(t *testing.T) {
 		time.Sleep(time.Minute)
 	}
 	child := exec.CommandContext(t.Context(), os.Args[0], "-test.run="+t.Name())
-	child.Env = append(os.Environ(), "PGSERVER_TEST_CHILD=1")
+	child.Env = append(os.Environ(), "PGSERVER_TEST_CHILD=1", "TMPDIR="+t.TempDir())
 	out, err := child.StdoutPipe()
 	must(t, err)
 	must(t, child.Start())

@@ -1,15 +1,14 @@
-# Runs one server until standard input ends, then stops it and removes its folder.
+# Runs one server until standard input ends, then stops it.
 # Only the parent holds the other end of that pipe, so it ends however the parent dies.
-# Descriptor 3 stays open for as long as the server lives.
-folder=$1 bin=$2
-shift 2
+# Descriptor 3 stays open for as long as the server lives, and 4 for as long as anything uses its folder.
+bin=$1
+shift
 
-clean_up() {
+stop() {
 	# A server that is still starting ignores the signal, so repeat it.
 	while [ -n "$server" ] && kill -QUIT "$server" 2>/dev/null; do sleep 0.02; done
-	cd / && rm -rf "$folder"
 }
-trap clean_up EXIT
+trap stop EXIT
 trap exit HUP INT TERM
 
 if "$bin/initdb" --pgdata=data --username=postgres --pwfile=password --auth=scram-sha-256 \

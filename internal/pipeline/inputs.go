@@ -85,6 +85,14 @@ func (in *Inputs) Catalog() (*schema.Catalog, []source.Skipped, error) {
 	return catalog, skipped, nil
 }
 
+// With returns inputs whose Schema is whole, and followed by more statements.
+func (in *Inputs) With(more ...source.Statement) *Inputs {
+	extended := *in
+	extended.Schema = slices.Concat(extended.statements(), more)
+	extended.lean = false
+	return &extended
+}
+
 func (in *Inputs) statements() []source.Statement {
 	statements := in.Schema
 	if in.lean {

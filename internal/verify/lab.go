@@ -120,7 +120,7 @@ func (l *Lab) loadSchema(ctx context.Context) (err error) {
 	}
 	// The queries show which tables an IMPORT FOREIGN SCHEMA brings.
 	l.queries, _ = access.Analyze(l.Catalog, l.Plan.Inputs.Workload.Queries)
-	l.statements = slices.Concat(spellOutImports(l.Plan.Inputs.Schema, l.Catalog), workerSetup(l.Plan))
+	l.statements = slices.Concat(spellOutImports(l.Plan.Inputs.With().Schema, l.Catalog), workerSetup(l.Plan))
 	if l.Database, err = l.Sandbox.Load(ctx, l.statements); err != nil {
 		return err
 	}
@@ -131,7 +131,7 @@ func (l *Lab) loadSchema(ctx context.Context) (err error) {
 	if len(partitions) > 0 {
 		l.Catalog.Apply(partitions)
 		l.statements = append(l.statements, partitions...)
-		if l.Plan, err = withSchema(l.Plan.Inputs, partitions).Plan(l.cfg); err != nil {
+		if l.Plan, err = l.Plan.Inputs.With(partitions...).Plan(l.cfg); err != nil {
 			return err
 		}
 	}
@@ -261,12 +261,6 @@ func (l *Lab) prepareCalls(ctx context.Context) error {
 	return nil
 }
 
-func withSchema(in *pipeline.Inputs, more []source.Statement) *pipeline.Inputs {
-	extended := *in
-	extended.Schema = slices.Concat(in.Schema, more)
-	return &extended
-}
-
 // Later returns the inputs of a later run, once the findings that are not held have been merged.
 func Later(plan *pipeline.Plan) *pipeline.Inputs {
 	var files []source.File
@@ -277,5 +271,5 @@ func Later(plan *pipeline.Plan) *pipeline.Inputs {
 			}
 		}
 	}
-	return withSchema(plan.Inputs, source.Schema(files...))
+	return plan.Inputs.With(source.Schema(files...)...)
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"schemagen/analyzer/quote"
 	"schemagen/internal/verify/measure"
 	"schemagen/internal/verify/sandbox"
 	"schemagen/templates"
@@ -73,6 +74,14 @@ func (t *trial) apply(ctx context.Context) error {
 }
 
 func (t *trial) applyOne(ctx context.Context, conn *pgx.Conn, c *candidate, current measure.Snapshot) (_ measure.Snapshot, err error) {
+	var loaded bool
+	if err := conn.QueryRow(ctx, "SELECT to_regclass("+quote.Regclass(c.TableName.SQL())+") IS NOT NULL").Scan(&loaded); err != nil {
+		return nil, err
+	}
+	if !loaded && t.Catalog.Table(c.TableName) != nil {
+		c.decide(NotChecked, "its table was left out of the scratch database")
+		return current, nil
+	}
 	if c.steps, err = t.after.Prepare(ctx, conn, c.steps); err != nil {
 		c.decide(NotChecked, measure.Message(err))
 		return current, ctx.Err()

@@ -195,7 +195,7 @@ func TestUsesGivenDataAndArguments(t *testing.T) {
 
 func TestSaysWhyItCouldNotCheck(t *testing.T) {
 	report := newProject(t, "CREATE EXTENSION no_such_extension; CREATE TABLE places (id int PRIMARY KEY, city int, area no_such_type);",
-		"SELECT id FROM places WHERE city = $1", "covering-index").want("not checked: it needs something that was left out")
+		"SELECT id FROM places WHERE city = $1", "covering-index").want("not checked: its table was left out")
 	if len(report.LeftOut) < 2 || !report.Passed() {
 		t.Errorf("left out %v", report.LeftOut)
 	}
