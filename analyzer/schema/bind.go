@@ -83,6 +83,10 @@ func (b *binder) namesNothing(node *pg.Node) bool {
 	if call := node.GetFuncCall(); call != nil {
 		return len(call.Args) == 0 && lookUp(b.replay, b.overloads, dotted(call.Funcname)) == nil
 	}
+	if cast := node.GetTypeCast(); cast != nil {
+		_, standard := standardNames[dotted(cast.TypeName.Names).Name]
+		return standard && cast.Arg.GetAConst() != nil
+	}
 	return node.GetAConst() != nil || node.GetSqlvalueFunction() != nil
 }
 

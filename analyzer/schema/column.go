@@ -94,8 +94,8 @@ func (r *replay) copyColumn(table *Table, original *Column) *Column {
 func (r *replay) setColumnProperties(column *Column, definition *pg.ColumnDef) {
 	if serialBase(definition) != "" {
 		column.NotNull = true
-		sequence := r.ownSequence(column, nil)
-		r.setDefault(column, nextValue(sequence))
+		column.Default = &Expr{nextValue(r.ownSequence(column, nil))}
+		(&binder{replay: r, by: &column.defaultLink}).relationLiteral(column.Default.Node.GetFuncCall().Args[0].GetTypeCast().Arg)
 	}
 	for _, node := range definition.Constraints {
 		switch constraint := node.GetConstraint(); constraint.Contype {

@@ -223,10 +223,10 @@ func (s *script) choose(choice *pg.CaseExpr, in *frame) value {
 }
 
 // perhapsEval evaluates expressions that may not be reached, for what their calls can do.
-func (s *script) perhapsEval(nodes []*pg.Node, in *frame) []value {
+func (s *script) perhapsEval(nodes []*pg.Node, in *frame) {
 	defer func(maybe bool) { s.maybe = maybe }(s.maybe)
 	s.maybe = true
-	return s.evalAll(nodes, in)
+	s.evalAll(nodes, in)
 }
 
 func (s *script) subquery(link *pg.SubLink, in *frame) value {

@@ -36,7 +36,12 @@ func (r rows) scalar() value {
 }
 
 func (r rows) firstColumn() []value {
-	return mapped(r.rows, func(row record) value { return append(row[:len(row):len(row)], namedValue{value: unknown})[0].value })
+	return mapped(r.rows, func(row record) value {
+		if len(row) == 0 {
+			return unknown
+		}
+		return row[0].value
+	})
 }
 
 // row gives a column's value, and whether it has that column.

@@ -119,11 +119,12 @@ func (r *replay) addIndex(index *Index) {
 	if constraint != nil {
 		table.requireRoomFor(constraint.Kind)
 	}
-	if index.Name == "" {
+	switch {
+	case index.Name == "":
 		index.Name = r.chooseIndexName(index)
-	} else if r.relationExists(index.FullName()) {
+	case r.relationExists(index.FullName()):
 		fail(duplicateTable, "relation %q already exists", index.FullName().String())
-	} else if constraint != nil {
+	case constraint != nil:
 		table.requireFreeConstraintName(index.Name)
 	}
 	// Until it is bound whole, the index must not count as a user of anything.

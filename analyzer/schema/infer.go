@@ -88,7 +88,7 @@ func (b *binder) operatorType(expr *pg.A_Expr, in *scope) Type {
 	switch {
 	case operator == "||" && (common.Base == "text" || common.Base == "varchar") && !common.Array:
 		return builtInType("text")
-	case strings.Contains("+-*/%", operator) && isNumber(common):
+	case slices.Contains([]string{"+", "-", "*", "/", "%"}, operator) && isNumber(common):
 		return builtInType(common.Base)
 	}
 	return Type{}

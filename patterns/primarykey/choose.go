@@ -104,7 +104,9 @@ func (t *table) unhashKey() *choice {
 	leading := t.key[0].Column
 	if sweeps := wanted(t.readsWhere(func(r *read) bool { return r.sweeps(leading) })); len(sweeps) > 0 {
 		// Under heavy inserts the cure would be a hot tablet; a bucket index gives the order instead.
-		if key := t.key.ordering(mostlyDescending(sweeps, leading, false)); !t.isHot(key) {
+		// So it may with no counts to go by, which a rare read is not worth.
+		rare := t.grows(leading) && t.takesInserts && calls(sweeps) < rarely*t.calls
+		if key := t.key.ordering(mostlyDescending(sweeps, leading, false)); !t.isHot(key) && !rare {
 			return t.propose(key, "A hashed key serves only equality, so a range of %s, or rows in its order, takes a scan of the whole table.", leading)
 		}
 	}

@@ -118,7 +118,7 @@ func (l layout) fit(r *read) fit {
 func (t *table) compare(proposed layout) (helped, lost []*read) {
 	for _, r := range t.reads {
 		before, after := t.key.fit(r), proposed.fit(r)
-		if after > before {
+		if after > before && (r.pins(proposed[0].Column) || r.sweeps(proposed[0].Column)) {
 			helped = append(helped, r)
 		} else if after < min(before, backward) && !t.indexServes(r, min(before, backward)) {
 			lost = append(lost, r)

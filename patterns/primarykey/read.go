@@ -96,8 +96,8 @@ func (r *read) drives() bool {
 // sweeps holds when the read goes through the whole table in the column's order, or through a range of it.
 func (r *read) sweeps(column string) bool {
 	sorts, _ := r.sortsBy(column)
-	sorts = sorts && len(r.Group) == 0 && !r.fixes(column)
-	return r.Block != nil && (r.ranges(column) || sorts) && (len(r.pinned()) == 0 || r.drives())
+	sorts = sorts && len(r.Group) == 0
+	return r.Block != nil && (r.ranges(column) || sorts) && !r.pins(column) && (len(r.pinned()) == 0 || r.drives())
 }
 
 func wanted(reads []*read) []*read {

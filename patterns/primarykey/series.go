@@ -10,7 +10,7 @@ import (
 	"schemagen/patterns/pattern"
 )
 
-// rarely is the share of a series' reads that lookups by a surrogate key may reach before that key must stay.
+// rarely is the share of a table's calls under which a kind of read does not decide its key.
 const rarely = 0.1
 
 // series is a table that is read as the history of one entity after another.
@@ -23,8 +23,12 @@ type series struct {
 // history returns the entity whose rows a read takes in the order of a column, or within a range of it.
 func (t *table) history(r *read, time string) []string {
 	sorts, _ := r.sortsBy(time)
-	// A version or position counts only where the latest are wanted.
-	if !sorts && !(r.ranges(time) && t.isTime(time)) || !t.isTime(time) && r.Block.Limit == nil && len(r.Extremes) == 0 || r.fixes(time) {
+	inOrder := sorts || r.ranges(time)
+	if !t.isTime(time) {
+		// A version or position counts only where the first or last few are wanted.
+		inOrder = sorts && (r.Block.Limit != nil || len(r.Extremes) > 0)
+	}
+	if !inOrder || r.fixes(time) {
 		return nil
 	}
 	entity := r.pinned()
@@ -49,7 +53,8 @@ func (t *table) isNatural() bool {
 func (t *table) findSeries() *series {
 	var best *series
 	for _, column := range t.Columns {
-		if !t.isTime(column.Name) && !(t.isNatural() && t.key[len(t.key)-1].Column == column.Name) || t.updated[column.Name] {
+		endsKey := t.isNatural() && t.key[len(t.key)-1].Column == column.Name
+		if !t.isTime(column.Name) && !endsKey || t.updated[column.Name] {
 			continue
 		}
 		found := map[string]*series{}
@@ -134,7 +139,10 @@ func (t *table) seriesKey() *choice {
 	}
 	// A read of every entity's latest row gains from the order, though it names no entity.
 	if len(c.helped) == 0 && !t.key.hashing(0).equal(key.hashing(0)) {
-		c.helped = slices.DeleteFunc(slices.Clone(s.reads), func(r *read) bool { return len(r.Group) == 0 })
+		c.helped = slices.DeleteFunc(slices.Clone(s.reads), func(r *read) bool {
+			sorts, _ := r.sortsBy(s.time)
+			return len(r.Group) == 0 || !sorts
+		})
 		c.benefit += backwardMS * calls(c.helped)
 	}
 	if len(c.helped) == 0 || calls(c.lost) > calls(c.helped) && c.inserts == nil {

@@ -33,6 +33,7 @@ type table struct {
 	inserts []*access.Query
 	// inserted counts the rows that inserts are known to write, and calls all other statements.
 	inserted, calls float64
+	takesInserts    bool
 	updated         map[string]bool
 	// stamped holds the columns that an insert sets while it reads the clock.
 	stamped map[string]bool
@@ -81,7 +82,7 @@ func (t *table) record(q *access.Query, a *access.Access) {
 		}
 		return
 	}
-	if q.CallsKnown && !q.Ignores(id) {
+	if t.takesInserts = true; q.CallsKnown && !q.Ignores(id) {
 		rows := a.Rows
 		if rows == 0 {
 			rows = bulkRows
