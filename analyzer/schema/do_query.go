@@ -136,9 +136,12 @@ func (s *script) project(targets []*pg.Node, in *frame) rows {
 	}
 	projected := record{}
 	for _, node := range targets {
-		projected = append(projected, namedValue{TargetName(node.GetResTarget()), s.eval(node.GetResTarget().Val, in)})
-		if dotted(node.GetResTarget().Val.GetColumnRef().GetFields()).Name == "" && in != nil && in.whole != nil && in.outer == nil && node.GetResTarget().Val.GetColumnRef() != nil {
-			projected = append(projected[:len(projected)-1], in.whole...)
+		target := node.GetResTarget()
+		ref := target.Val.GetColumnRef()
+		if isStar := ref != nil && dotted(ref.Fields).Name == ""; isStar && in != nil && in.outer == nil && in.whole != nil {
+			projected = append(projected, in.whole...)
+		} else {
+			projected = append(projected, namedValue{TargetName(target), s.eval(target.Val, in)})
 		}
 	}
 	return rows{[]record{projected}, true}

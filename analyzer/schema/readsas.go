@@ -19,7 +19,7 @@ func (r *replay) runStated(statement source.Statement) {
 			r.partitionInPlace(r.table(relationName(create.Relation)), create.Partspec)
 		} else {
 			r.run(node)
-			if create.GetPartbound() != nil && r.subject != nil {
+			if node != statement.Node && create.GetPartbound() != nil && r.subject != nil {
 				// Generated partitions are reached through their parent alone.
 				r.subject.Grants, r.subject.RowSecurity = nil, r.subject.PartitionOf.RowSecurity
 			}
