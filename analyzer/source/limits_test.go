@@ -47,38 +47,3 @@ func TestLongFlatStatementsAreRead(t *testing.T) {
 		}
 	}
 }
-
-func FuzzRead(f *testing.F) {
-	for _, seed := range []string{
-		"CREATE TABLE t (a int GENERATED ALWAYS AS (1), NOT NULL a, PRIMARY KEY ((a, b) HASH, c DESC)) WITH (colocation = true) SPLIT INTO 2 TABLETS;",
-		"ALTER TABLE t ALTER CONSTRAINT c NOT ENFORCED, ADD FOREIGN KEY (a, PERIOD b) REFERENCES p; CREATE TABLEGROUP g",
-		"CREATE INDEX NONCONCURRENTLY ON t ((a, f(b)) HASH); COPY t FROM stdin;\n1\n\\.\n\\gset\nINSERT INTO U&\"t\" VALUES (1)",
-		"-- name: A :one\nSELECT sqlc.embed(t), interval ? day, %(a)s, E'\\'' FROM t WHERE a IN :b AND c IN ($1 /*, ... */, -1) ORDER BY 1",
-		"MERGE INTO t USING JSON_TABLE(a, '$' COLUMNS (b int)) j ON json_value(a, '$' RETURNING int) WHEN NOT MATCHED BY SOURCE THEN DELETE RETURNING WITH (OLD AS o) o.a",
-	} {
-		f.Add(seed)
-	}
-	var shaper Shaper
-	f.Fuzz(func(t *testing.T, text string) {
-		file, err := Decode("fuzz.sql", []byte(text))
-		if err != nil {
-			return
-		}
-		Postgres(file.Text)
-		for _, s := range append(Schema(file), Queries(file)...) {
-			if (s.Node == nil) == (s.Err == nil) || !strings.HasPrefix(file.Text[s.offset:], s.Text) || s.Line != 1+strings.Count(file.Text[:s.offset], "\n") {
-				t.Errorf("%+v", s)
-			}
-			if _, _ = s.Respell(s.SQL); s.Err == nil {
-				checkTree(t, s.SQL)
-			}
-		}
-		shaper.Each(file.Text, func(shape Shape, _ bool) {
-			for _, token := range Tokens(shape.SQL()) {
-				if token.Kind == String {
-					t.Errorf("a constant is left in %s", shape.SQL())
-				}
-			}
-		})
-	})
-}

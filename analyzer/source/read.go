@@ -59,7 +59,7 @@ func (s *Statement) parse(query bool) {
 	}
 	e := editors.Get().(*editor)
 	defer editors.Put(e)
-	e.load(s.Text)
+	e.load(plainSpaces(s.Text))
 	if s.Err = checkDepth(e.tokens); s.Err != nil {
 		return
 	}

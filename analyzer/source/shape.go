@@ -54,7 +54,7 @@ type group struct {
 // Each calls yield with the shape of each statement in text; the shape is valid during the call only.
 // A statement that ends in an open quote is not whole, and its shape stops before the quote.
 func (s *Shaper) Each(text string, yield func(shape Shape, whole bool)) {
-	s.lexer = NewLexer(text)
+	s.lexer = NewLexer(plainSpaces(text))
 	s.reset()
 	for {
 		switch token := s.lexer.Next(); {

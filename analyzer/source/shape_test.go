@@ -10,6 +10,7 @@ func TestShape(t *testing.T) {
 		"a = true AND b IS NOT false AND c IS NULL":                      "a = $1 AND b IS NOT false AND c IS NULL",
 		"a IN (1,2,3) AND b IN ( 4 ) AND c = ARRAY[$$a$$, 'b', 'c']":     "a IN ($1, $2) AND b IN ($3) AND c = ARRAY[$4, $5]",
 		"(a, b) IN ((1, 2), (3, 4), (5, 6)), f(1, 2, 3)":                 "(a, b) IN (($1, $2), ($3, $4)), f($5, $6, $7)",
+		"a\u00a0=\u00a07\u00a0AND \"b\u00a0\"":                           "a = $1 AND \"b\u00a0\"",
 		"a IN (SELECT 1, 2, 3, 4)":                                       "a IN (SELECT $1, $2, $3, $4)",
 		"VALUES (1, now()),(2, now()), (3, now()), (4, NULL) LIMIT 5":    "VALUES ($1, now()), ($2, now()), ($3, NULL) LIMIT $4",
 		"a IN ($1 /*, ... */) AND b = $2":                                "a IN ($1, $2) AND b = $3",

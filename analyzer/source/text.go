@@ -43,6 +43,23 @@ func Decode(path string, data []byte) (File, error) {
 	return File{Path: path, Text: text}, nil
 }
 
+// plainSpaces replaces the no-break spaces that text copied from a web page has between its words.
+// The parser would take them for letters. Those in quotes stay, and so do all offsets.
+func plainSpaces(sql string) string {
+	const noBreak = "\u00a0"
+	if !strings.Contains(sql, noBreak) {
+		return sql
+	}
+	plain := []byte(sql)
+	lexer := NewLexer(sql)
+	for token := lexer.Next(); token.Kind != End; token = lexer.Next() {
+		if token.Kind == Word || token.Kind == Number {
+			copy(plain[token.Start:], strings.ReplaceAll(token.Text, noBreak, "  "))
+		}
+	}
+	return string(plain)
+}
+
 // NotText is the error for a file that holds NUL bytes.
 func NotText(path string) error {
 	return fmt.Errorf("%s: not a text file: save it as UTF-8 (for a pg_dump archive, use pg_restore --schema-only --file)", path)

@@ -12,7 +12,7 @@ import (
 type reader func(text *bufio.Reader, into *tally) error
 
 var (
-	csvLogLine  = regexp.MustCompile(`(?m)^"?\d{4}-\d\d-\d\d[ T][\d:.]+[^,\n]*,.*,"?[\pL\d]+"?,"?[0-9A-Z]{5}"?,`)
+	csvLogLine  = regexp.MustCompile(`(?m)^"?\d{4}-\d\d-\d\d[ T][\d:.]+[^,;\t\n]*([,;\t]).*[,;\t]"?[\pL\d]+"?[,;\t]"?(?:[0-9A-Z]{5}|0)"?[,;\t]`)
 	jsonLogLine = regexp.MustCompile(`(?m)^\{.*"(error_severity|message|textPayload|log)"\s*:.*\}\s*$`)
 	// workloadKey tells an export or a log from other JSON.
 	workloadKey = regexp.MustCompile(`(?i)"(calls|error_severity)"|LOG: `)
@@ -33,8 +33,9 @@ func detect(head string, isSQLName bool) reader {
 		return readJSONLog
 	case jsonStart.MatchString(head):
 		return readJSONExport
-	case csvLogLine.MatchString(head):
-		return readCSVLog
+	}
+	if match := csvLogLine.FindStringSubmatch(head); match != nil {
+		return func(text *bufio.Reader, into *tally) error { return readCSVLog(text, into, rune(match[1][0])) }
 	}
 	hasSQL := false
 	for line := range strings.Lines(head) {

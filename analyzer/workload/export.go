@@ -70,9 +70,10 @@ func (c columns) entry(fields []string) (entry, error) {
 			return e, err
 		}
 	}
-	if total := field(c.total); total != "" {
+	switch total, mean := field(c.total), field(c.mean); {
+	case isFigure(total):
 		e.totalMS, err = parseMS(total, c.decimalComma)
-	} else if mean := field(c.mean); mean != "" {
+	case isFigure(mean):
 		e.totalMS, err = parseMS(mean, c.decimalComma)
 		e.totalMS *= max(1, e.calls)
 	}
@@ -98,6 +99,11 @@ func (c columns) addRow(into *tally, line int, fields []string, separator string
 		e.line = line
 		into.add(e)
 	}
+}
+
+// isFigure is false for the ways to say that a time is not known.
+func isFigure(cell string) bool {
+	return !slices.Contains([]string{"", "-", "null", `\n`, "nan", "n/a", "#n/a"}, strings.ToLower(cell))
 }
 
 func isBlank(fields []string) bool {

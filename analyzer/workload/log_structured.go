@@ -15,13 +15,13 @@ const (
 	csvMessage = 13
 )
 
-func readCSVLog(text *bufio.Reader, into *tally) error {
+func readCSVLog(text *bufio.Reader, into *tally, separator rune) error {
 	log := newServerLog(into)
-	return eachRecord(text, ',', into, func(line int, fields []string) {
+	return eachRecord(text, separator, into, func(line int, fields []string) {
 		switch {
 		case len(fields) > csvMessage+1:
 			log.message(line, fields[csvProcess], fields[csvMessage])
-		case strings.TrimSpace(strings.Join(fields, "")) != "":
+		case !isBlank(fields):
 			into.skip(line, "the line is not a whole csvlog record")
 		}
 	})

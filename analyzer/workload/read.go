@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/text/runes"
 	"golang.org/x/text/transform"
 
 	"schemagen/analyzer/source"
@@ -115,7 +116,14 @@ func (r *reading) readSQL(path string, text io.Reader) error {
 	return err
 }
 
-// decoded undoes gzip and UTF-16, and drops a byte order mark.
+var macLineEnds = runes.Map(func(r rune) rune {
+	if r == '\r' {
+		return '\n'
+	}
+	return r
+})
+
+// decoded undoes gzip, UTF-16 and the bare CR that Excel for Mac ends lines with, and drops a byte order mark.
 func decoded(file io.Reader) (*bufio.Reader, error) {
 	raw := bufio.NewReader(file)
 	var plain io.Reader = raw
@@ -126,5 +134,9 @@ func decoded(file io.Reader) (*bufio.Reader, error) {
 		}
 		plain = unzipped
 	}
-	return bufio.NewReaderSize(transform.NewReader(plain, source.Decoder()), headBytes), nil
+	text := bufio.NewReaderSize(transform.NewReader(plain, source.Decoder()), headBytes)
+	if head, _ := text.Peek(headBytes); bytes.IndexByte(head, '\n') < 0 && bytes.IndexByte(head, '\r') >= 0 {
+		text = bufio.NewReaderSize(transform.NewReader(text, macLineEnds), headBytes)
+	}
+	return text, nil
 }

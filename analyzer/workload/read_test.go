@@ -48,6 +48,7 @@ var savings = map[string]func(string) string{
 	"plain":            func(s string) string { return s },
 	"bom and crlf":     func(s string) string { return "\ufeff" + strings.ReplaceAll(s, "\n", "\r\n") },
 	"no final newline": func(s string) string { return strings.TrimRight(s, "\n") },
+	"cr":               func(s string) string { return strings.ReplaceAll(s, "\n", "\r") },
 	"gzip":             zipped,
 	"utf-16": func(s string) string {
 		s, _ = unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(s)
@@ -68,6 +69,7 @@ var formats = []struct {
 	{"csv with a title", "Top queries\n\nQuery,Calls,Total Time\n\"select a from t\nwhere email = $1\",\"1,200\",\"2,500.5\"\n,,\nCOMMIT,9,1\n", []string{weighed}},
 	{"semicolons", "sep=;\ncalls;total_exec_time;query\n1.200;2.500,5;" + byEmail + "\n", []string{weighed}},
 	{"copy text", "calls\tmean_time\tquery\n2\t2\tselect a from t\\nwhere email = $1\n", []string{twice}},
+	{"unknown time", "query,calls,total_time\n" + byEmail + ",2,NULL\n", []string{"2x 0ms " + byEmail}},
 	{"only queries", "query\n" + byEmail + "\n", []string{"1x 0ms " + byEmail}},
 	{"intervals", "total_exec_time,ncalls,query\n00:00:02.5005,1200," + byEmail + "\n", []string{weighed}},
 	{"json", `{"rows": [{"query": "` + byEmail + `", "calls": "1200", "total_exec_time": 2500.5, "x": null}]}`, []string{weighed}},
@@ -83,6 +85,7 @@ var formats = []struct {
 
 	{"any prefix", "2030-01-01 10:00:00 UTC:10.0.0.1(5):app@db:[7]:LOG:  duration: 1.5 ms  statement: select a from t\n\twhere email = 'secret\n\tLOG:  x'\n" +
 		"LOG:  00000: duration: 2.5 ms  statement: SELECT a FROM t WHERE email='secret' /* secret */;\n", []string{twice}},
+	{"csvlog through a spreadsheet", "2030-01-01 10:00:00 UTC;app;db;7;;s;1;;;;0;LOG;0;duration: 2 ms  statement: " + byEmail + ";;\n", []string{"1x 2ms " + byEmail}},
 	{"extended protocol", "[7] LOG:  duration: 9 ms  parse s: " + byEmail + "\n[7] LOG:  duration: 9 ms  bind s: " + byEmail + "\n[7] DETAIL:  parameters: $1 = 'secret'\n" +
 		"[7] LOG:  duration: 2 ms  execute s/p: " + byEmail + "\n[7] LOG:  duration: 9 ms  execute fetch from s/p: " + byEmail + "\n" +
 		"[7] ERROR:  oops\n[7] STATEMENT:  select secret\n", []string{"1x 2ms " + byEmail}},
