@@ -127,8 +127,9 @@ func (b *bench) againstRecipe(name string, d distribution, segments int) error {
 	if err := b.loadBitmaps(d, segments); err != nil {
 		return err
 	}
-	// The recipe's slowest cells run only once, so it first opens its connections and touches every page.
-	warmUp := fmt.Sprintf("SELECT recipe_count(%d, NULL, ARRAY(SELECT generate_series(1, %d)))", segments, tags)
+	// Slow cells run only once, so each side first opens its connections and touches its pages.
+	warmUp := fmt.Sprintf(`SELECT recipe_count(%d, NULL, tags), user_tags_by_tag_id_count(any_of => tags), tag_bitmaps_by_tag_id_count(any_of => tags)
+		FROM (SELECT ARRAY(SELECT generate_series(1, %d))) AS every (tags)`, segments, tags)
 	if err := b.exec(file("recipe.sql"), warmUp); err != nil {
 		return err
 	}
