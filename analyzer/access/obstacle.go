@@ -19,6 +19,10 @@ const (
 	Arithmetic ObstacleKind = "arithmetic"
 	// UnsafeExpression is any other expression that is not known to be immutable and free of errors.
 	UnsafeExpression ObstacleKind = "unsafe expression"
+	// UnsafeSearch is such an expression under a pattern, containment or full-text operator.
+	UnsafeSearch ObstacleKind = "unsafe search"
+	// OpenExpression has a parameter inside it, as has every expression with a constant in a log or an export.
+	OpenExpression ObstacleKind = "open expression"
 	// VolatileValue compares the column with a value that is computed anew for each row.
 	VolatileValue ObstacleKind = "volatile value"
 	// ArrayMember is "value = ANY (column)".
@@ -80,11 +84,39 @@ func (r *relation) obstacle(e *expr) Obstacle {
 	case e.is(anyForm, "=") && e.args[1].fixed():
 		return r.comparisonObstacle(e, bound{"IN", withoutRelabel(e.args[0]), e.args[1]})
 	}
-	if b, ok := r.bound(clause{expr: e}); ok && len(b.value.relations()) == 0 &&
-		(b.operator == isNotDistinct || operatorTests[b.operator] == Equal || operatorTests[b.operator] == Range) {
+	b, ok := r.bound(clause{expr: e})
+	switch test := operatorTests[b.operator]; {
+	case !ok || len(b.value.relations()) > 0:
+	case b.operator == isNotDistinct || test == Equal || test == Range:
 		return r.comparisonObstacle(e, b)
+	case test == Match || test == Search:
+		return r.searchObstacle(b.operand)
 	}
 	return Obstacle{}
+}
+
+func (r *relation) searchObstacle(searched *expr) Obstacle {
+	operand, ok := r.operand(searched)
+	if !ok || operand.Indexable || len(operand.Columns) == 0 || hasIndexOn(r.access.Table, operand) {
+		return Obstacle{}
+	}
+	o := Obstacle{Kind: UnsafeSearch, Column: operand.Columns[0], Culprit: canonical(searched)}
+	if searched.hasForm(parameterForm) {
+		o.Kind = r.openExpression(o.Column)
+	}
+	return o
+}
+
+// openExpression finds no fault where the column has an expression index: the parameter may stand for its constant.
+func (r *relation) openExpression(column string) ObstacleKind {
+	for _, index := range r.access.Table.Indexes {
+		for _, key := range index.Keys {
+			if key.Expr != nil && slices.Contains(KeyOperand(r.access.Table, key).Columns, column) {
+				return ""
+			}
+		}
+	}
+	return OpenExpression
 }
 
 func (r *relation) isColumn(e *expr) bool { return e.form == columnForm && r.owns(e) }
@@ -127,8 +159,9 @@ func (r *relation) comparisonObstacle(e *expr, b bound) Obstacle {
 	case b.operand.form == castForm && r.isColumn(b.operand.args[0]):
 		o.Kind = Cast
 		w.cast(&o)
-	case !b.operand.hasForm(parameterForm):
-		// A parameter may stand for a constant of the real query, as it does in a log.
+	case b.operand.hasForm(parameterForm):
+		o.Kind = r.openExpression(o.Column)
+	default:
 		o.Kind = UnsafeExpression
 	}
 	return o

@@ -33,7 +33,11 @@ func (s *script) call(call *pg.FuncCall, in *frame) value {
 	}
 	if extension, ok := restructuringCalls[name.Name]; ok {
 		names := strings.Join(mapped(arguments, func(v value) string { return v.text }), " ")
-		s.skip(extension+"'s "+name.Name+"() changes the table in ways that are not followed", s.tablesNamedIn(names)...)
+		tables := s.tablesNamedIn(names)
+		if name.Name == "create_hypertable" && len(tables) > 0 {
+			tables[0].hypertable = true
+		}
+		s.skip(extension+"'s "+name.Name+"() changes the table in ways that are not followed", tables...)
 		return unknown
 	}
 	if name.Name == "current_schema" {

@@ -1,6 +1,8 @@
 package schema
 
 import (
+	"slices"
+
 	pg "github.com/pganalyze/pg_query_go/v5"
 
 	"schemagen/analyzer/quote"
@@ -87,6 +89,16 @@ type Table struct {
 
 	linked
 	dropOnCommit bool
+	// hypertable is set by a call of create_hypertable.
+	hypertable bool
+}
+
+// IsHypertable reports whether TimescaleDB manages the table. A dump shows that only by its chunks or its trigger.
+func (t *Table) IsHypertable() bool {
+	return t.hypertable ||
+		slices.ContainsFunc(t.Heirs, func(heir *Table) bool { return heir.Name.Schema == "_timescaledb_internal" }) ||
+		slices.ContainsFunc(t.Triggers, func(trigger *Trigger) bool { return trigger.Name == "ts_insert_blocker" }) ||
+		slices.ContainsFunc(t.Options, func(o Option) bool { return o.Name == "timescaledb.hypertable" || o.Name == "tsdb.hypertable" })
 }
 
 // Column returns the named column, or nil.

@@ -30,6 +30,12 @@ func (q *Query) Ignores(id string) bool {
 	return slices.Contains(q.Ignored, id) || slices.Contains(q.Ignored, "all")
 }
 
+// QuickMS is the measured time under which a call has nothing left to gain from an index.
+const QuickMS = 0.05
+
+// Quick reports whether the query was measured at under QuickMS a call.
+func (q *Query) Quick() bool { return q.TotalMS > 0 && q.TotalMS < QuickMS*q.Calls }
+
 // Workload is every query read, in a stable order, and what could not be read.
 type Workload struct {
 	Queries []*Query

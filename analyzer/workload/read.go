@@ -50,11 +50,12 @@ func (r *reading) readPath(root, path string) error {
 	found := false
 	for _, input := range inputs {
 		files, statements := len(r.files), r.recorded.statements
-		if r.seen[input.Location] {
+		location, _ := filepath.Abs(input.Location) // Without a working directory, the file does not open either.
+		if r.seen[location] {
 			found = true
 			continue
 		}
-		r.seen[input.Location] = true
+		r.seen[location] = true
 		if err := r.readFile(input); err != nil {
 			return err
 		}

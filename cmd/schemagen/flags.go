@@ -33,7 +33,7 @@ func configFlags(cmd *cobra.Command) func() (config.Config, error) {
 	flags.StringSliceVar(&given.Only, "only", nil, "run only the patterns `ID,...`")
 	flags.StringSliceVar(&given.Skip, "skip", nil, "leave out the patterns `ID,...`")
 	flags.StringSliceVar(&given.Allow, "allow", nil, "release held findings by `HAZARD-OR-FINDING,...` or all")
-	flags.IntVar(&given.Indexes.MaxPerTable, "max-indexes", 0, "at most `N` non-unique indexes on a table (default 10)")
+	given.Indexes.MaxPerTable = flags.Int("max-indexes", 0, "at most `N` non-unique indexes on a table (default 10)")
 	flags.Float64Var(&given.Indexes.MinBenefit, "min-benefit", 0, "least estimated speed-up `FACTOR` for a new index (default 2)")
 	flags.TimeVar(&given.Now, "now", time.Time{}, []string{time.RFC3339}, "the clock, as `RFC3339` (default: the present)")
 

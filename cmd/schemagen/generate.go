@@ -64,7 +64,7 @@ func newGenerate() *cobra.Command {
 
 // summarize says what the list of files does not: what was left out, and what the user must still do.
 func summarize(w io.Writer, result generate.Result) {
-	warn(w, result.Plan.Skipped)
+	warnOf(w, result.Plan)
 	for _, finding := range result.Plan.Findings {
 		if finding.Held {
 			fmt.Fprintln(w, quote.Line("held: "+finding.Message+" (--allow "+finding.ID+")"))

@@ -60,10 +60,10 @@ func printPlan(cmd *cobra.Command, format string, cfg config.Config, plan *pipel
 	case "json":
 		return report.JSON(out, plan)
 	case "sql":
-		warn(cmd.ErrOrStderr(), plan.Skipped)
+		warnOf(cmd.ErrOrStderr(), plan)
 		return report.SQL(out, plan)
 	case "diff":
-		warn(cmd.ErrOrStderr(), plan.Skipped)
+		warnOf(cmd.ErrOrStderr(), plan)
 		files, err := generate.Files(cfg, plan)
 		if err != nil {
 			return err
@@ -77,6 +77,13 @@ func printPlan(cmd *cobra.Command, format string, cfg config.Config, plan *pipel
 		return report.GitHub(out, plan, base.Locator(cfg.Root))
 	default:
 		return report.Text(out, plan, colored(out))
+	}
+}
+
+func warnOf(w io.Writer, plan *pipeline.Plan) {
+	warn(w, plan.Skipped)
+	for _, note := range plan.Notes {
+		fmt.Fprintln(w, "note:", note)
 	}
 }
 

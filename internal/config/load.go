@@ -21,6 +21,9 @@ const FileName = "schemagen.yaml"
 // Load reads the settings file in root. Without one it returns the defaults.
 func Load(root string) (Config, error) {
 	cfg := Config{Root: root}
+	if _, err := os.Stat(filepath.Clean(root)); err != nil {
+		return cfg, err
+	}
 	data, err := os.ReadFile(filepath.Join(root, FileName))
 	if errors.Is(err, fs.ErrNotExist) {
 		if _, err := os.Stat(filepath.Join(root, "schemagen.yml")); err == nil {
@@ -50,6 +53,12 @@ func Load(root string) (Config, error) {
 	}
 	if err := document.Decode(&cfg); err != nil {
 		return cfg, located(err)
+	}
+	// As on the command line, one value may list several ids.
+	for _, ids := range []*[]string{&cfg.Only, &cfg.Skip, &cfg.Allow} {
+		if len(*ids) > 0 {
+			*ids = strings.Fields(strings.ReplaceAll(strings.Join(*ids, " "), ",", " "))
+		}
 	}
 	return cfg, nil
 }

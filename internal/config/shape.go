@@ -18,6 +18,7 @@ import (
 var synonyms = map[string]string{
 	"queries": "workload", "migrations": "dir", "out": "dir", "output": "dir",
 	"engine": "dialect", "ignore": "dismiss", "exclude": "skip", "version": "pg-version",
+	"max-indexes": "indexes.max-per-table",
 }
 
 // conform checks a node against the type that it will fill, and wraps a lone value in the
@@ -148,7 +149,7 @@ func keys(t reflect.Type) []string {
 func suggest(name string, within reflect.Type) string {
 	name = strings.ToLower(name)
 	known := fields(within)
-	if meant := synonyms[name]; known[meant] != nil {
+	if meant := synonyms[name]; slices.Contains(keys(within), meant) {
 		return fmt.Sprintf("did you mean %q?", meant)
 	}
 	distance := func(path string) int {

@@ -16,6 +16,8 @@ type Plan struct {
 	// Findings stand in the order in which their steps must be applied.
 	Findings []Finding        `json:"findings"`
 	Skipped  []source.Skipped `json:"skipped"`
+	// Notes explain what a reader might miss among the findings.
+	Notes []string `json:"notes,omitempty"`
 	// Statements counts the workload's statements, and Understood those that were analysed.
 	Statements int `json:"statements"`
 	Understood int `json:"understood"`
@@ -48,7 +50,7 @@ type Finding struct {
 	Steps   []templates.Step `json:"steps"`
 
 	TableName schema.Name `json:"-"`
-	// Place is where the table is defined.
+	// Place is where the table, or the index to drop, is defined.
 	Place source.Position `json:"-"`
 }
 

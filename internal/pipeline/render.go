@@ -45,9 +45,9 @@ func (r renderer) finding(id, patternID string, f pattern.Finding) (Finding, err
 		ID: id, Pattern: patternID, Table: f.Table.String(), TableName: f.Table,
 		Title: f.Title, Message: f.Message, Reason: f.Reason, Cost: f.Cost, Benefit: f.Benefit,
 		Hazards: append([]pattern.Hazard{}, f.Hazards...), Held: r.held(id, f.Hazards),
-		Queries: []Query{}, Steps: []templates.Step{},
+		Queries: []Query{}, Steps: []templates.Step{}, Place: f.Place,
 	}
-	if table := r.catalog.Table(f.Table); table != nil {
+	if table := r.catalog.Table(f.Table); table != nil && f.Place.File == "" {
 		finding.Place = table.Position
 	}
 	for _, change := range f.Changes {

@@ -52,6 +52,7 @@ func (in *Inputs) Plan(cfg config.Config) (*Plan, error) {
 			queries, _ = access.Analyze(plan.Catalog, in.Workload.Queries)
 		}
 	}
+	plan.Notes = plan.notes(cfg)
 	return plan, nil
 }
 
@@ -82,8 +83,14 @@ func (in *Inputs) analyze(cfg config.Config) (*Plan, error) {
 	slices.SortStableFunc(workloadSkipped, func(a, b source.Skipped) int {
 		return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line))
 	})
-	if len(queries) == 0 {
+	switch {
+	case len(queries)+len(workloadSkipped) == 0:
+		return nil, errors.New("no statement of the workload was understood: it holds no query")
+	case len(queries) == 0:
 		return nil, withCauses("no statement of the workload was understood", workloadSkipped)
+	case len(workloadSkipped) > 0 && !slices.ContainsFunc(queries, func(q *access.Query) bool { return len(q.Accesses) > 0 }):
+		// A health check's SELECT 1 must not let a workload pass against the wrong schema.
+		return nil, withCauses("no statement of the workload that uses a table was understood", workloadSkipped)
 	}
 	dialect := Postgres
 	if catalog.Yugabyte {

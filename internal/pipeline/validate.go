@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"math"
 	"regexp"
 	"slices"
 	"strings"
@@ -23,6 +24,8 @@ const (
 	defaultVersion = 14
 	// oldestVersion is the base of the oldest YugabyteDB, and the first with INCLUDE.
 	oldestVersion = 11
+	// twoDigits tells a major version from a server_version_num.
+	twoDigits     = 99
 	allowAll      = "all"
 	hashSharding  = "hash"
 	rangeSharding = "range"
@@ -43,8 +46,14 @@ func validate(cfg config.Config) error {
 	if !slices.Contains([]string{"", hashSharding, rangeSharding}, cfg.DefaultSharding) {
 		return fmt.Errorf("unknown default-sharding %q: use %s or %s", cfg.DefaultSharding, hashSharding, rangeSharding)
 	}
-	if cfg.PGVersion != 0 && cfg.PGVersion < oldestVersion {
+	if cfg.PGVersion != 0 && (cfg.PGVersion < oldestVersion || cfg.PGVersion > twoDigits) {
 		return fmt.Errorf("pg-version %d: give a major version, %d or later", cfg.PGVersion, oldestVersion)
+	}
+	if limit := cfg.Indexes.MaxPerTable; limit != nil && *limit < 0 {
+		return fmt.Errorf("a table cannot have at most %d indexes: give 0 or more", *limit)
+	}
+	if factor := cfg.Indexes.MinBenefit; factor != 0 && (factor < 1 || math.IsNaN(factor)) {
+		return fmt.Errorf("min-benefit %g: give a speed-up factor of 1 or more", factor)
 	}
 	for _, id := range slices.Concat(cfg.Only, cfg.Skip) {
 		if _, err := patterns.Lookup(id); err != nil {

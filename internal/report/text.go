@@ -39,6 +39,9 @@ func Text(w io.Writer, plan *pipeline.Plan, colored bool) error {
 		}
 		fmt.Fprintln(out)
 	}
+	for _, note := range plan.Notes {
+		fmt.Fprintln(out, note)
+	}
 	fmt.Fprintln(out, out.paint(Summary(plan), color.Bold))
 	return out.Flush()
 }

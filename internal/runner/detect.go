@@ -14,12 +14,16 @@ func (f *Folder) detect() *Runner {
 		return prisma
 	case strings.HasSuffix(filepath.ToSlash(f.path), "/supabase/migrations"):
 		return supabase
+	case slices.Contains(f.names, "meta/_journal.json"):
+		return drizzle
 	}
 	if marked := f.marked(); marked != nil {
 		return marked
 	}
-	if slices.ContainsFunc(f.names, golangMigrate.file.MatchString) {
-		return golangMigrate
+	for _, r := range []*Runner{golangMigrate, postgrator, diesel} {
+		if slices.ContainsFunc(f.names, r.file.MatchString) {
+			return r
+		}
 	}
 	if f.holdsFlyway() {
 		return flyway
@@ -39,7 +43,7 @@ func (f *Folder) marked() *Runner {
 	}
 	for _, name := range []string{numbered[0], numbered[len(numbered)-1]} {
 		file, _ := f.read(name) // Reading the history reports an unreadable file.
-		for _, r := range []*Runner{goose, dbmate, tern, sqlMigrate} {
+		for _, r := range []*Runner{goose, dbmate, tern, sqlMigrate, nodePG} {
 			if r.marker.MatchString(file.Text) {
 				return r
 			}
@@ -68,16 +72,17 @@ func (f *Folder) holdsFlyway() bool {
 
 var (
 	// companion matches down files, Flyway's undo files and callbacks, and Go tests.
-	companion = regexp.MustCompile(`(?:^|[/.])down\.sql$|(?:^|/)down/[^/]+$|(?:^|/)U\d[\d._]*__[^/]*$|_test\.go$|` +
+	companion = regexp.MustCompile(`(?:^|[/.])(?:down|rollback|undo)\.sql$|(?:^|/)\d+\.undo\.[^/]*$|(?:^|/)(?:down|revert|rollback)/[^/]+$|` +
+		`(?:^|/)U\d[\d._]*__[^/]*$|_test\.go$|` +
 		`(?:^|/)(?:before|after)(?:Each)?(?:Migrate|Undo|Clean|Info|Validate|Baseline|Repair|Connect|Repeatables|Versioned|CreateSchema)\w*\.sql$`)
 	// halfOfPair matches a name that means "down" only beside its twin: 7_scale_down.sql may well migrate up.
-	halfOfPair = regexp.MustCompile(`^(.*[_-])down\.sql$`)
+	halfOfPair = regexp.MustCompile(`^(.*)([_-])(?:down|rollback)\.sql$`)
 )
 
 // neverUp holds for a file that belongs among migrations and does not migrate up.
 func neverUp(name string, siblings []string) bool {
 	if match := halfOfPair.FindStringSubmatch(name); match != nil {
-		return slices.Contains(siblings, match[1]+"up.sql")
+		return slices.Contains(siblings, match[1]+match[2]+"up.sql") || slices.Contains(siblings, match[1]+".sql")
 	}
 	return companion.MatchString(name)
 }

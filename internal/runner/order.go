@@ -27,7 +27,7 @@ func compareVersions(a, b string) int {
 }
 
 func versionParts(version string) []string {
-	parts := strings.Split(strings.ReplaceAll(version, "_", "."), ".")
+	parts := strings.FieldsFunc(version, func(r rune) bool { return r < '0' || r > '9' })
 	for i, part := range parts {
 		parts[i] = strings.TrimLeft(part, "0")
 	}

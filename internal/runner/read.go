@@ -62,7 +62,15 @@ func Read(root string, paths []string, dir, runnerName string) (History, error) 
 			return History{}, err
 		}
 	}
-	return r.history(), nil
+	history := r.history()
+	if r.output != nil {
+		for _, e := range r.output.unread() {
+			if !r.seen[resolve(root, e.file.Path)] {
+				history.Skipped = append(history.Skipped, e.skipped())
+			}
+		}
+	}
+	return history, nil
 }
 
 func (r *reader) addPath(name string) error {
@@ -200,7 +208,7 @@ func (r *reader) history() History {
 	var h History
 	for _, e := range slices.Concat(beforeDump, inPlace, afterDump) {
 		if e.gap != "" {
-			h.Skipped = append(h.Skipped, source.Skipped{Position: source.Position{File: e.file.Path, Line: 1}, Reason: e.gap})
+			h.Skipped = append(h.Skipped, e.skipped())
 		} else {
 			h.Files = append(h.Files, e.file)
 		}

@@ -61,6 +61,11 @@ func TestEachRunnerIsDetectedAndReadInItsOwnOrder(t *testing.T) {
 		{"prisma", "m", empty("20260101000000_b/migration.sql", "20260101000000_b/down.sql", "0_init/migration.sql"), "0_init/migration.sql 20260101000000_b/migration.sql"},
 		{"supabase", "supabase/migrations", empty("2_b.sql", "1_a.sql", "down/2_b.sql"), "1_a.sql 2_b.sql"},
 		{"sql", "m", empty("1_a_up.sql", "1_a_down.sql", "2_scale_down.sql"), "1_a_up.sql 2_scale_down.sql"},
+		{"sql", "m", empty("1_a.sql", "1_a.rollback.sql", "2_b.sql", "2_b_rollback.sql", "3_allow_rollback.sql"), "1_a.sql 2_b.sql 3_allow_rollback.sql"},
+		{"drizzle", "m", empty("0000_a.sql", "meta/_journal.json"), "0000_a.sql"},
+		{"postgrator", "m", empty("001.do.a.sql", "001.undo.a.sql", "002.do.sql", "002.undo.sql"), "001.do.a.sql 002.do.sql"},
+		{"diesel", "m", empty("2024-01-01-000000_a/up.sql", "2024-01-01-000000_a/down.sql"), "2024-01-01-000000_a/up.sql"},
+		{"node-pg-migrate", "m", testkit.Files{"1_a.sql": "-- Up Migration\n"}, "1_a.sql"},
 		{"sql", "m", empty("10_b.sql", "9_a.sql", "down/10_b.sql", "9_a.down.sql"), "9_a.sql 10_b.sql"},
 	} {
 		t.Run(c.runner, func(t *testing.T) {
@@ -191,5 +196,23 @@ func TestAFileThatSharesOneTableIsNoDump(t *testing.T) {
 	})
 	if got := replayed(t, root, []string{"m", "extra.sql"}, ""); got != "m/1_a.up.sql m/2_b.up.sql extra.sql" {
 		t.Errorf("got %s", got)
+	}
+}
+
+func TestDDLThatTheOutputFolderDoesNotRunIsReported(t *testing.T) {
+	root := testkit.Folder(t, testkit.Files{"m/1_a.sql": "", "m/users.sql": "CREATE TABLE users ();", "m/report.sql": "SELECT 1;"})
+	if got := replayed(t, root, nil, "m"); got != "m/1_a.sql !m/users.sql" {
+		t.Errorf("got %s", got)
+	}
+	if got := replayed(t, root, []string{"m/users.sql"}, "m"); got != "m/users.sql m/1_a.sql" {
+		t.Errorf("given as schema: %s", got)
+	}
+}
+
+func TestADownSectionUnderAPlainHeadingIsNotReplayed(t *testing.T) {
+	text := "-- Up Migration\r\nCREATE TABLE a ();\r\n-- Down Migration\r\nDROP TABLE a;"
+	history, err := runner.Read(testkit.Folder(t, testkit.Files{"m/1_a.sql": text}), nil, "m", "")
+	if err != nil || strings.Contains(history.Files[0].Text, "DROP") {
+		t.Errorf("%+v, %v", history, err)
 	}
 }

@@ -15,6 +15,10 @@ type entry struct {
 	gap  string
 }
 
+func (e entry) skipped() source.Skipped {
+	return source.Skipped{Position: source.Position{File: e.file.Path, Line: 1}, Reason: e.gap}
+}
+
 // replay gives what the runner would apply to an empty database, in its order.
 func (f *Folder) replay() ([]entry, error) {
 	var entries []entry
@@ -65,9 +69,25 @@ func (f *Folder) strays() []entry {
 	return entries
 }
 
+var definesTable = regexp.MustCompile(`(?im)^\s*(?:create|alter)\s+(?:unique\s+)?(?:table|index)\s`)
+
+// unread reports the DDL that lies in a folder of no known runner, outside its numbered migrations.
+func (f *Folder) unread() []entry {
+	var entries []entry
+	for _, name := range f.names {
+		if path.Dir(name) != "." || !f.isLoose(name) {
+			continue
+		}
+		if file, err := f.read(name); err == nil && definesTable.MatchString(file.Text) {
+			entries = append(entries, f.gap(name, "not read: its name is not that of a migration for the "+f.Runner.Name+" runner; give it with --schema"))
+		}
+	}
+	return entries
+}
+
 var (
-	upMarker   = regexp.MustCompile(`(?i)^--\s*(\+goose\s+up|\+migrate\s+up|migrate:up)\b`)
-	downMarker = regexp.MustCompile(`(?i)^--\s*(\+goose\s+down|\+migrate\s+down|migrate:down)\b`)
+	upMarker   = regexp.MustCompile(`(?i)^--\s*(?:(?:\+goose\s+|\+migrate\s+|migrate:)up\b|up migration\s*$)`)
+	downMarker = regexp.MustCompile(`(?i)^--\s*(?:(?:\+goose\s+|\+migrate\s+|migrate:)down\b|down migration\s*$)`)
 )
 
 // upPart blanks a file's down sections, keeping its line numbers. A section's last statement

@@ -27,6 +27,9 @@ type Runner struct {
 
 const ternDivider = "---- create above / drop below ----"
 
+// dayOrNumber matches a version that may be a date with separators, and perhaps a time.
+const dayOrNumber = `(?:19|20)\d\d[-_]\d\d[-_]\d\d(?:[-_]\d+)?|\d+`
+
 var numberedSQL = regexp.MustCompile(`^(\d+)[^/]*\.sql$`)
 
 var (
@@ -62,12 +65,16 @@ var (
 	}
 	plain = &Runner{
 		Name: "sql", files: plainFiles, splits: true,
-		file: regexp.MustCompile(`(?i)^(\d+)[^/]*\.sql$`),
+		file: regexp.MustCompile(`(?i)^(` + dayOrNumber + `)[^/]*\.sql$`),
 	}
 
 	// These are read, and recognised so that no file of another layout is written among theirs.
 	tern       = &Runner{Name: "tern", file: numberedSQL, marker: regexp.MustCompile(ternDivider)}
 	sqlMigrate = &Runner{Name: "sql-migrate", file: numberedSQL, marker: regexp.MustCompile(`(?m)^--\s*\+migrate\s+Up\b`)}
+	nodePG     = &Runner{Name: "node-pg-migrate", file: numberedSQL, marker: regexp.MustCompile(`(?im)^--\s*up migration\s*$`)}
+	drizzle    = &Runner{Name: "drizzle", file: numberedSQL}
+	postgrator = &Runner{Name: "postgrator", file: regexp.MustCompile(`^(\d+)\.do\.(?:[^/]*\.)?sql$`)}
+	diesel     = &Runner{Name: "diesel", file: regexp.MustCompile(`^(\d+)[^/]*/up\.sql$`), byName: true}
 
 	writable = []*Runner{goose, golangMigrate, dbmate, flyway, atlas, prisma, supabase, plain}
 )

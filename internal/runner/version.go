@@ -34,9 +34,20 @@ func (r *Runner) nextVersion(last string, now time.Time) string {
 		// 0_init is the customary baseline in a folder of timestamps.
 		return now.Format(timestamp)
 	}
-	for _, layout := range []string{timestamp, "2006.01.02.15.04.05", "2006_01_02_150405", "20060102_150405", "20060102.150405"} {
+	for _, layout := range []string{timestamp, "2006.01.02.15.04.05", "2006_01_02_150405", "2006-01-02-150405", "2006-01-02_150405", "20060102_150405", "20060102.150405"} {
 		if then, err := time.Parse(layout, last); err == nil {
 			return max(now.Format(layout), then.Add(time.Second).Format(layout))
+		}
+	}
+	for _, layout := range []string{"2006-01-02", "2006_01_02"} {
+		if day, err := time.Parse(layout, last[:min(len(last), len(layout))]); err == nil {
+			// A counter after the date keeps one day's files in order.
+			switch counter := layout[4:5] + "001"; {
+			case now.Format(layout) > day.Format(layout):
+				return now.Format(layout) + counter
+			case len(last) == len(layout):
+				return day.AddDate(0, 0, 1).Format(layout) + counter
+			}
 		}
 	}
 	next := increment(last)
@@ -55,7 +66,7 @@ func clockVersions(last string, now time.Time) []string {
 			return []string{now.Format(layout)}
 		}
 	}
-	if last[0] == '1' && !strings.ContainsAny(last, "._") {
+	if last[0] == '1' && !strings.ContainsAny(last, "._-") {
 		return []string{strconv.FormatInt(now.Unix(), 10), strconv.FormatInt(now.UnixMilli(), 10), strconv.FormatInt(now.UnixNano(), 10)}
 	}
 	return nil
@@ -63,7 +74,7 @@ func clockVersions(last string, now time.Time) []string {
 
 // increment adds one to a version's last part, keeping its width.
 func increment(version string) string {
-	cut := strings.LastIndexAny(version, "._") + 1
+	cut := strings.LastIndexAny(version, "._-") + 1
 	number, _ := new(big.Int).SetString(version[cut:], 10)
 	digits := number.Add(number, big.NewInt(1)).String()
 	return version[:cut] + strings.Repeat("0", max(0, len(version)-cut-len(digits))) + digits

@@ -167,8 +167,8 @@ func TestBudget(t *testing.T) {
 	}
 	const two = "-- calls: 5\nSELECT * FROM readings WHERE email = $1;\n-- calls: 900\nSELECT * FROM readings WHERE device_id = $1"
 	check(t, []indexCase{
-		within(one("heaviest first", two, "(device_id)"), pattern.IndexSettings{MaxPerTable: 1}),
-		within(one("existing indexes count", two).given(`CREATE INDEX ON readings (ts);`), pattern.IndexSettings{MaxPerTable: 1}),
+		within(one("heaviest first", two, "(device_id)"), pattern.IndexSettings{MaxPerTable: new(1)}),
+		within(one("existing indexes count", two).given(`CREATE INDEX ON readings (ts);`), pattern.IndexSettings{MaxPerTable: new(1)}),
 		within(one("least benefit", `SELECT * FROM readings WHERE ts > $1`), pattern.IndexSettings{MinBenefit: 50}),
 	})
 }

@@ -8,17 +8,13 @@ import (
 	"schemagen/internal/parallel"
 )
 
-const (
-	// maxArms bounds the OR arms that are each given a scan.
-	maxArms = 8
-	// quickMS is the measured time under which a query has nothing left to gain.
-	quickMS = 0.05
-)
+// maxArms bounds the OR arms that are each given a scan.
+const maxArms = 8
 
 // addQueries records the scans of every query that a pattern may act on.
 func (m *model) addQueries(patternID string, relevant func(*access.Access) bool) {
 	queries := slices.DeleteFunc(slices.Clone(m.Queries), func(q *access.Query) bool {
-		return q.Ignores(patternID) || q.TotalMS > 0 && q.TotalMS/q.Calls < quickMS || !slices.ContainsFunc(q.Accesses, relevant)
+		return q.Ignores(patternID) || q.Quick() || !slices.ContainsFunc(q.Accesses, relevant)
 	})
 	for i, scans := range parallel.Map(queries, m.scansOfQuery) {
 		m.addBystanders(queries[i])

@@ -25,6 +25,11 @@ func (c choice) finding(b builder, spec templates.Index) pattern.Finding {
 		Table: c.table.Name, Subject: c.index.signature(), Title: "add " + change.Name,
 		Message: c.message(), Reason: c.reason() + alsoChecks, Cost: c.price(), Changes: []templates.Change{change},
 	}
+	if c.table.IsHypertable() {
+		finding.Changes = nil
+		finding.Reason += " TimescaleDB refuses a concurrent build on a hypertable, so no migration is written. " +
+			"Build it WITH (timescaledb.transaction_per_chunk), which blocks writes to one chunk at a time."
+	}
 	listed := map[*access.Query]bool{}
 	for _, g := range c.gains {
 		if q := g.scan.query; !listed[q] {

@@ -136,7 +136,7 @@ func (s *shape) mayBackForeignKey() bool {
 func (t *table) dropFinding(x, by *shape) pattern.Finding {
 	name := x.existing.Name
 	finding := pattern.Finding{
-		Table: t.Name, Subject: name, Title: "drop " + name,
+		Table: t.Name, Place: x.existing.Position, Subject: name, Title: "drop " + name,
 		Message: fmt.Sprintf("Drop %s on %s", name, t.Name),
 		Reason: fmt.Sprintf("%s %s serves every scan that %s %s can, so the second only takes space and slows writes.",
 			by.existing.Name, by.keyList(), name, x.keyList()),
@@ -144,6 +144,10 @@ func (t *table) dropFinding(x, by *shape) pattern.Finding {
 	if t.PartitionKey != nil {
 		finding.Reason += " A partitioned index cannot be dropped concurrently, nor rebuilt online on partitions that are not in the files: " +
 			"drop it yourself, under a lock timeout."
+		return finding
+	}
+	if t.IsHypertable() {
+		finding.Reason += " On a TimescaleDB hypertable it cannot be rebuilt concurrently: drop it yourself, under a lock timeout."
 		return finding
 	}
 	finding.Cost = "Down builds it again, concurrently."

@@ -114,7 +114,9 @@ func (c choice) searchFinding(b builder) pattern.Finding {
 		}
 	}
 	finding := c.finding(b, spec)
-	finding.Changes = append(extension, finding.Changes...)
+	if len(finding.Changes) > 0 {
+		finding.Changes = append(extension, finding.Changes...)
+	}
 	if c.table.yugabyte {
 		finding.Changes, finding.Cost = nil, ""
 		finding.Message = "No search index is written for " + c.table.Name.String() + " " + c.index.keyList()

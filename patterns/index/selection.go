@@ -28,7 +28,7 @@ type option struct {
 }
 
 func (m *model) round(t *table, candidates func(*table, []*scan) []*shape) []choice {
-	room := cmp.Or(m.Settings.Indexes.MaxPerTable, defaultMaxPerTable) - t.spent()
+	room := *cmp.Or(m.Settings.Indexes.MaxPerTable, new(defaultMaxPerTable)) - t.spent()
 	sel := selection{table: t, minBenefit: m.minBenefit()}
 	var scans []*scan
 	for _, s := range t.scans {

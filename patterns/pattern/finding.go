@@ -3,6 +3,7 @@ package pattern
 import (
 	"schemagen/analyzer/access"
 	"schemagen/analyzer/schema"
+	"schemagen/analyzer/source"
 	"schemagen/templates"
 )
 
@@ -10,6 +11,8 @@ import (
 // Its texts are plain: reports and migrations escape them.
 type Finding struct {
 	Table schema.Name
+	// Place is where a finding with no queries points; by default, the table's definition.
+	Place source.Position
 	// Subject tells the pattern's findings on one table apart. The stable id is a hash of
 	// pattern, table and subject, so it must not depend on positions, weights or dates.
 	Subject string

@@ -20,7 +20,7 @@ type KeySettings struct {
 // IndexSettings is the budget for new indexes.
 type IndexSettings struct {
 	// MaxPerTable caps a table's indexes, not counting unique or redundant ones.
-	MaxPerTable int `yaml:"max-per-table"`
+	MaxPerTable *int `yaml:"max-per-table"`
 	// MinBenefit is the least estimated speed-up that an index must give some query.
 	MinBenefit float64 `yaml:"min-benefit"`
 }

@@ -33,6 +33,14 @@ var wordings = map[access.ObstacleKind]wording{
 		"Compare {column} itself, or store {culprit} in a column",
 		"{culprit} hides the column from its indexes. It is not known to be immutable and to accept every value, so an index on it could be refused, or fail a write.",
 	},
+	access.UnsafeSearch: {
+		"Search an immutable expression or a stored column instead of {culprit}",
+		"{culprit} is not known to be immutable and to accept every value, so it gets no index. The usual causes are to_tsvector without a configuration, concat, unaccent and casts.",
+	},
+	access.OpenExpression: {
+		"Spell out the constant in {culprit}",
+		"An index cannot hold a parameter. Logs and pg_stat_statements show every constant as one: if the application sends a constant, put the query into a query file with it.",
+	},
 	access.VolatileValue: {
 		"Compare {column} with a value that is computed once",
 		"{culprit}() is volatile, so it is called for every row and no index applies. Use or declare a STABLE function, or call it in a scalar subquery.",
@@ -65,7 +73,7 @@ func explain(table *schema.Table, o access.Obstacle) pattern.Finding {
 	if o.Kind == access.LocalTime && len(o.Plain) > 0 {
 		finding.Reason += " The rewrite's range has a margin, which keeps it exact where clocks change at midnight."
 	}
-	if !isIndexed(table, o.Column) {
+	if !isIndexed(table, o.Column) && o.Kind != access.OpenExpression {
 		finding.Reason += " No index has the column yet: plan again once the query is changed."
 	}
 	return finding

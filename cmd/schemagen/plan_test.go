@@ -1,0 +1,73 @@
+package main
+
+import (
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"schemagen/internal/testkit"
+)
+
+func TestPlanSaysWhyItHasNothingToOffer(t *testing.T) {
+	const byEmail = "SELECT id FROM users WHERE email = $1;"
+	for _, c := range []struct {
+		name, workload, flag string
+		status               int
+		want                 string
+	}{
+		{"another schema's workload", "SELECT 1; SELECT * FROM pets;", "--check", 2, "table pets does not exist"},
+		{"only session statements", "BEGIN; COMMIT;", "--check", 2, "it holds no query"},
+		{"measured as quick", "-- calls: 100\n-- total-ms: 1\n" + byEmail, "--check", 0, "measured at under 0.05 ms a call: 1 of 1."},
+		{"a mistyped id", byEmail, "--allow=redundant-index-00000000", 0, "no finding has that id"},
+		{"no budget", byEmail, "--max-indexes=0", 0, "No findings"},
+		{"a negative budget", byEmail, "--max-indexes=-1", 2, "0 or more"},
+		{"a slowdown as the benefit", byEmail, "--min-benefit=0.5", 2, "1 or more"},
+		{"a server_version_num", byEmail, "--pg-version=160002", 2, "major version"},
+		{"no such folder", byEmail, "--directory=gone", 2, "gone"},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			dir := newProject(t)
+			testkit.WriteFiles(t, dir, testkit.Files{"q.sql": c.workload})
+			if got := runIn(t, dir, c.status, "plan", c.flag); !strings.Contains(got, c.want) {
+				t.Error(got)
+			}
+		})
+	}
+}
+
+func TestAWorkloadFileNamedTwiceCountsOnce(t *testing.T) {
+	dir := newProject(t)
+	t.Chdir(dir)
+	if got := runIn(t, ".", 0, "plan", "--workload=q.sql", "--workload", filepath.Join(dir, "q.sql")); !strings.Contains(got, "2 of 2") {
+		t.Error(got)
+	}
+}
+
+func TestASettingListsIDsAsItsFlagDoes(t *testing.T) {
+	dir := newProject(t)
+	testkit.WriteFiles(t, dir, testkit.Files{"schemagen.yaml": "schema: schema.sql\nworkload: q.sql\nskip: search-index, covering-index\n"})
+	runIn(t, dir, 0, "plan", "--check")
+}
+
+func TestADropIsAnnotatedAtItsIndex(t *testing.T) {
+	dir := newProject(t)
+	testkit.WriteFiles(t, dir, testkit.Files{"m/1_again.sql": "\nCREATE INDEX again ON users (id);"})
+	if got := runIn(t, dir, 0, "plan", "--format=github"); !strings.Contains(got, "m/1_again.sql,line=2,title=Drop again") {
+		t.Error(got)
+	}
+}
+
+func TestAHypertableGetsNoConcurrentBuild(t *testing.T) {
+	const table = "CREATE TABLE hits (site int, at date, page text)"
+	for _, schema := range []string{
+		table + "; SELECT create_hypertable('hits', 'at');",
+		table + " WITH (tsdb.hypertable);",
+		table + "; CREATE SCHEMA _timescaledb_internal; CREATE TABLE _timescaledb_internal._hyper_1_1_chunk () INHERITS (hits);",
+	} {
+		dir := newProject(t)
+		testkit.WriteFiles(t, dir, testkit.Files{"schema.sql": schema, "q.sql": "SELECT at FROM hits WHERE site = $1; SELECT at FROM hits WHERE page ILIKE $1;"})
+		if got := runIn(t, dir, 0, "plan", "--check"); strings.Count(got, "transaction_per_chunk") != 2 {
+			t.Errorf("%s\n%s", schema, got)
+		}
+	}
+}
