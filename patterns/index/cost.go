@@ -49,8 +49,9 @@ func (s *scan) cost(x *shape, covering bool) float64 {
 	if !ok {
 		return unusable
 	}
-	entries, fetched, result := s.rows(p.bound), s.rows(p.checked), s.rows(allFilters)
-	if s.limit > 0 && p.ordered {
+	useless := s.finished(p.bound)
+	entries, fetched, result := s.rows(p.bound&^useless), s.rows(p.checked&^useless), s.rows(allFilters)
+	if s.limit > 0 && p.ordered && useless == 0 {
 		part := s.limit / result
 		if s.narrowsBeyond(p.bound) {
 			part *= clustering

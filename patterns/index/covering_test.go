@@ -91,6 +91,13 @@ func TestPartial(t *testing.T) {
 			SELECT * FROM readings WHERE status = 'done' ORDER BY ts LIMIT 50`, "(status, ts)"),
 		one("queue, though its flag ends HOT updates", "-- calls: 900\nSELECT * FROM readings WHERE gone_at IS NULL AND ts <= now() ORDER BY ts LIMIT 10;\n"+
 			"-- calls: 900\nUPDATE readings SET gone_at = now() WHERE id = $1", "(ts) WHERE gone_at IS NULL"),
+		one("one of several queues, whose finished rows are all due", `UPDATE readings SET status = 'taken' WHERE id = (
+			SELECT id FROM readings WHERE device_id = $1 AND status = 'ready' AND ts <= now() ORDER BY ts LIMIT 1 FOR UPDATE SKIP LOCKED)`,
+			"(device_id, ts) WHERE status = 'ready'"),
+		one("the same with a flag", `SELECT * FROM readings WHERE device_id = $1 AND gone_at IS NULL AND ts <= now() ORDER BY ts LIMIT 10;
+			UPDATE readings SET gone_at = now() WHERE id = $1`, "(device_id, ts) WHERE gone_at IS NULL"),
+		one("a label that the enum lacks stays out of predicates", `SELECT * FROM readings WHERE m = 'glad' ORDER BY ts LIMIT 5`, "(m, ts)").
+			given(`CREATE TYPE mood AS ENUM ('a', 'b', 'c'); ALTER TABLE readings ADD m mood;`),
 		one("soft delete", `SELECT * FROM readings WHERE email = $1 AND gone_at IS NULL`, "(email) WHERE gone_at IS NULL"),
 		one("soft delete in only one query", `SELECT * FROM readings WHERE email = $1 AND gone_at IS NULL;
 			SELECT * FROM readings WHERE email = $1`, "(email)"),

@@ -43,6 +43,8 @@ type filter struct {
 	// state marks a filter whose constants may go into a partial index's predicate.
 	state  bool
 	joined bool
+	// waiting marks the state of the rows that a queue has yet to hand out.
+	waiting bool
 	// repeats marks a second equality on one operand, such as one implied through a join.
 	repeats bool
 }
@@ -50,6 +52,12 @@ type filter struct {
 // filterOf estimates a condition. A report aggregates, so its filters are expected to keep more.
 func (t *table) filterOf(c access.Condition, report bool) filter {
 	f := filter{Condition: c, profile: t.profile(c.Operand), probes: 1, share: evenShare, joined: isJoined(c)}
+	if labels := enumLabels(f.profile.typ); len(labels) > 0 && slices.ContainsFunc(c.Values, func(v access.Value) bool {
+		return v.Kind == access.Constant && !slices.Contains(labels, v.Text)
+	}) {
+		// The server would refuse a predicate with a label that the type lacks.
+		c.Predicate, f.Predicate = "", ""
+	}
 	switch c.Test {
 	case access.Equal, access.In:
 		t.estimateEquality(&f, report)
@@ -178,6 +186,11 @@ func isJoined(c access.Condition) bool {
 	return slices.ContainsFunc(c.Values, func(v access.Value) bool {
 		return v.Kind == access.Joined || c.Test == access.In && len(v.From) > 0
 	})
+}
+
+// due holds for an upper bound on a time.
+func (f filter) due() bool {
+	return f.Test == access.Range && f.Operator[0] == '<' && f.profile.isTime()
 }
 
 // pins holds for a filter that fixes its operand to one value for each index descent.

@@ -95,7 +95,7 @@ func (s *scan) widenDimensions(a *access.Access) {
 func (s *scan) narrowWindows() {
 	for i := range s.filters {
 		upper := &s.filters[i]
-		if upper.Test != access.Range || upper.Operator[0] != '<' || !upper.profile.isTime() {
+		if !upper.due() {
 			continue
 		}
 		if slices.ContainsFunc(s.filters, func(f filter) bool {
@@ -109,7 +109,7 @@ func (s *scan) narrowWindows() {
 // narrowBacklog recognises a queue: a scan for the rows that are due, or that it will lock,
 // among those whose flag the workload has yet to set. Few rows are waiting at any time.
 func (s *scan) narrowBacklog(a *access.Access) {
-	due := slices.ContainsFunc(s.filters, func(f filter) bool { return f.Test == access.Range && f.Operator[0] == '<' && f.profile.isTime() })
+	due := slices.ContainsFunc(s.filters, filter.due)
 	oldestFirst := len(a.Order) > 0 && !a.Order[0].Descending
 	if wantedRows(a.Block) == 0 || !a.Locks && (!oldestFirst || !due && len(s.filters) > 1) {
 		return
@@ -117,10 +117,34 @@ func (s *scan) narrowBacklog(a *access.Access) {
 	for i := range s.filters {
 		f := &s.filters[i]
 		unset := f.Test == access.IsNull || f.Test == access.Equal && f.profile.typ.Base == "bool" && f.Predicate != "" && f.Values[0].Text == "false"
-		if calls, _ := s.table.updatesOf(f.Operand.Column); unset && f.state && f.profile.measured == nil && (calls > 0 || a.Locks) {
+		if calls, _ := s.table.updatesOf(f.Operand.Column); !f.state || calls == 0 && !a.Locks {
+			continue
+		}
+		if unset && f.profile.measured == nil {
 			f.share = namedShare
 		}
+		f.waiting = due && (unset || f.pins() && f.profile.typ.Base != "bool")
 	}
+}
+
+// finished returns the filters that cannot skip a queue's finished rows, unless a set holds
+// the one that picks the waiting rows. Finished rows are all due, and come first in its order.
+func (s *scan) finished(set filterSet) (useless filterSet) {
+	queue := false
+	for i := range s.filters {
+		switch f := &s.filters[i]; {
+		case f.waiting && set.has(i):
+			return 0
+		case f.waiting:
+			queue = true
+		case f.due():
+			useless |= 1 << i
+		}
+	}
+	if !queue {
+		return 0
+	}
+	return useless
 }
 
 // wantedRows is the rows that a block's LIMIT and OFFSET need; 0 for all.
