@@ -13,7 +13,7 @@ func Deparse(node *pg.Node) (string, error) {
 	if node.GetNode() == nil {
 		return "", errors.New("nothing to print")
 	}
-	statement, prefix := asStatement(node)
+	statement, prefix := asStatement(parenthesized(node))
 	sql, err := pg.Deparse(&pg.ParseResult{Stmts: []*pg.RawStmt{{Stmt: statement}}})
 	return strings.TrimPrefix(sql, prefix), err
 }
