@@ -71,3 +71,13 @@ func TestAHypertableGetsNoConcurrentBuild(t *testing.T) {
 		}
 	}
 }
+
+func TestARewriteShowsNoPassword(t *testing.T) {
+	dir := newProject(t)
+	testkit.WriteFiles(t, dir, testkit.Files{
+		"q.sql": "SELECT * FROM dblink('host=h password=hunter2', 'SELECT 1') far (n int) JOIN users ON n > 0 WHERE id::text = $1;",
+	})
+	if got := runIn(t, dir, 0, "plan", "--format=json"); !strings.Contains(got, "REDACTED") || strings.Contains(got, "hunter2") {
+		t.Error(got)
+	}
+}

@@ -94,5 +94,6 @@ func (r renderer) query(served pattern.Served) (query Query, err error) {
 		// Positional placeholders cannot repeat or move, so the numbered form is the only exact one.
 		query.Rewrite = query.RewriteSQL
 	}
+	query.Rewrite = templates.WithoutPasswords(query.Rewrite)
 	return query, nil
 }

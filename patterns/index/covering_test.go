@@ -144,6 +144,9 @@ func TestJoins(t *testing.T) {
 			"authors (name) INCLUDE (id)", "posts (author_id)"),
 		on("a rare parent outweighs the order", `SELECT * FROM posts WHERE author_id IN (SELECT id FROM authors WHERE name = $1) ORDER BY at DESC LIMIT 10`,
 			"authors (name) INCLUDE (id)", "posts (author_id)"),
+		on("so does a rare tag two joins away", `SELECT p.* FROM posts p JOIN post_tags pt ON pt.post_id = p.id JOIN tags t ON t.id = pt.tag_id
+			WHERE t.name = $1 ORDER BY p.id DESC LIMIT 20`, "post_tags (tag_id) INCLUDE (post_id)", "tags (name) INCLUDE (id)").
+			given(`CREATE TABLE tags (id int PRIMARY KEY, name text); CREATE TABLE post_tags (post_id int, tag_id int, PRIMARY KEY (post_id, tag_id));`),
 		on("whole tables are hashed", `SELECT a.name, count(*) FROM posts p JOIN authors a ON p.author_id = a.id GROUP BY 1`),
 		on("preserved side of an outer join", `SELECT p.* FROM posts p LEFT JOIN authors a ON p.author_id = a.id AND a.email = $1`),
 		on("correlated subquery", `SELECT name, (SELECT count(*) FROM posts WHERE author_id = a.id) FROM authors a`, "posts (author_id)"),

@@ -109,7 +109,7 @@ func (g *joinGraph) applyOrder(s *scan, a *access.Access) {
 
 // rowsPerResult is how many rows of an access it takes for one to pass the filters on the tables that it is joined to.
 func (g *joinGraph) rowsPerResult(a *access.Access) float64 {
-	rows := 1.0
+	rows, clustered := 1.0, 1.0
 	for _, other := range g.accesses {
 		if other == a || other.Join == access.Outer || !joinsInto(other, a.Block) {
 			continue
@@ -118,10 +118,13 @@ func (g *joinGraph) rowsPerResult(a *access.Access) float64 {
 		for _, c := range other.Conditions {
 			if f := t.filterOf(c, false); !c.Optional && !f.joined && !f.profile.tenant {
 				rows /= f.share
+				if f.pins() && !f.coarse && !f.state && len(a.Order) > 0 {
+					clustered = clustering
+				}
 			}
 		}
 	}
-	return rows
+	return rows * clustered
 }
 
 func groupOrder(group []access.Operand) []access.SortKey {
