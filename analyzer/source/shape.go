@@ -117,7 +117,7 @@ var (
 
 func (s *Shaper) word(token Token, top *group) {
 	switch {
-	case token.Is("true", "false") && !s.last.Is("is", "on", ".") && !(s.last.Is("not") && s.beforeLast.Is("is")):
+	case token.Is("true", "false") && !s.last.Is("is", "on", ".") && (!s.last.Is("not") || !s.beforeLast.Is("is")):
 		s.value(token, 0)
 		return
 	case token.Is("by") && s.last.Is("order", "group"):

@@ -33,7 +33,7 @@ func eachLine(text *bufio.Reader, do func(number int, line []byte)) error {
 			do(number, bytes.TrimRight(line, "\r\n"))
 			number++
 		}
-		if err != nil {
+		if errors.Is(err, io.EOF) {
 			return nil
 		}
 	}

@@ -88,8 +88,9 @@ func TestLogsOfARealServer(t *testing.T) {
 	await := func(format, want string) string {
 		for range 600 {
 			db.MustExec("SET log_min_duration_statement = 0; SELECT '" + want + "'")
-			if text := db.MustRows("SELECT coalesce(pg_read_file(pg_current_logfile('" + format + "')), '')")[0]; strings.Contains(text, want) {
-				return text[:strings.LastIndex(text[:strings.Index(text, want)], "\n")+1]
+			log := db.MustRows("SELECT coalesce(pg_read_file(pg_current_logfile('" + format + "')), '')")[0]
+			if before, _, found := strings.Cut(log, want); found {
+				return before[:strings.LastIndex(before, "\n")+1]
 			}
 			time.Sleep(50 * time.Millisecond)
 		}

@@ -6,7 +6,7 @@ import (
 )
 
 // ballast is never touched, so it takes no real memory, but the collector counts it as live.
-var ballast []byte
+var ballast []byte //nolint:unused // Being reachable is its use.
 
 // paceCollector lets the heap grow by 84 MB plus 30% between collections. A short plan then
 // needs none, and a large one, whose trees all stay live, does not take twice their size.
