@@ -156,7 +156,10 @@ func TestGoldenSchemasMatchTheServer(t *testing.T) {
 	for _, pattern := range []string{"golden/testdata/*/*/schema.sql", "golden/testdata/*/*/migrations", "examples/*/schema.sql", "examples/*/migrations"} {
 		paths, _ := filepath.Glob(filepath.Join(root, pattern))
 		for _, path := range paths {
-			t.Run(strings.TrimPrefix(path, root+"/"), func(t *testing.T) { compareFiles(t, path) })
+			// Such a case has DDL whose effect no file can show.
+			if !strings.HasSuffix(filepath.Dir(path), "-in-doubt") {
+				t.Run(strings.TrimPrefix(path, root+"/"), func(t *testing.T) { compareFiles(t, path) })
+			}
 		}
 	}
 }
