@@ -4,6 +4,7 @@ import (
 	"math/bits"
 	"slices"
 
+	"schemagen/analyzer/quote"
 	"schemagen/analyzer/schema"
 )
 
@@ -59,7 +60,7 @@ func (b BitmapSet) Object(suffix string) string { return b.Name(suffix).SQL() }
 // Origin says which columns the family reads. It stands in one function's body, where a later run finds it.
 func (b BitmapSet) Origin() string {
 	columns := slices.DeleteFunc([]string{b.Tag, b.Position, b.Bits}, func(name string) bool { return name == "" })
-	return Comment("Answers for " + b.Source.SQL() + " (" + idents(columns) + ").")
+	return Comment("Answers for " + b.Source.SQL() + " (" + quote.Idents(columns) + ").")
 }
 
 // Shift turns an id into its segment.

@@ -39,7 +39,7 @@ func functions(root *template.Template) template.FuncMap {
 		"alone":      start("alone", concurrentLockTimeout),
 		"down":       func() string { return downMark },
 		"ident":      quote.Ident,
-		"idents":     idents,
+		"idents":     quote.Idents,
 		"literal":    quote.Literal,
 		"dollar":     quote.Dollar,
 		"line":       Comment,
@@ -70,12 +70,4 @@ func innermost(err error) error {
 		return errors.New(err.Error()[i:])
 	}
 	return err
-}
-
-func idents(names []string) string {
-	quoted := make([]string, len(names))
-	for i, name := range names {
-		quoted[i] = quote.Ident(name)
-	}
-	return strings.Join(quoted, ", ")
 }

@@ -107,7 +107,7 @@ func privileges(grants []schema.Grant) []Privileges {
 	for _, grant := range grants {
 		privilege, role := strings.ToUpper(grant.Privilege), roleSQL(grant.Role)
 		if len(grant.Columns) > 0 {
-			privilege += " (" + idents(grant.Columns) + ")"
+			privilege += " (" + quote.Idents(grant.Columns) + ")"
 		}
 		if i := slices.IndexFunc(grouped, func(p Privileges) bool { return p.Role == role && p.Grantable == grant.Grantable }); i >= 0 {
 			grouped[i].List += ", " + privilege

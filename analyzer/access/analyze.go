@@ -10,6 +10,7 @@ import (
 
 	"schemagen/analyzer/schema"
 	"schemagen/analyzer/source"
+	"schemagen/analyzer/syntax"
 	"schemagen/analyzer/workload"
 	"schemagen/internal/parallel"
 )
@@ -81,7 +82,7 @@ func (s *shared) analyze(query *workload.Query) (*Query, error) {
 		}
 	}
 	q.dropUnsoundEdits()
-	q.Outputs = mapEach(top.outputs, func(output field) Output {
+	q.Outputs = syntax.Map(top.outputs, func(output field) Output {
 		access, column := baseColumn(output.expr)
 		return Output{Name: output.name, Type: output.typ, Access: access, Column: column}
 	})

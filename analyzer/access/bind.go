@@ -8,6 +8,7 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v5"
 
 	"schemagen/analyzer/schema"
+	"schemagen/analyzer/syntax"
 )
 
 // Views and CTEs can double at each level, so a query is refused once it expands past these.
@@ -139,7 +140,7 @@ func createdTable(node *pg.Node) *pg.RangeVar {
 func (b *binder) tendsScratchTable(node *pg.Node) bool {
 	name := node.GetIndexStmt().GetRelation().GetRelname()
 	if dropped := node.GetDropStmt().GetObjects(); len(dropped) == 1 {
-		name = lastWord(dropped[0].GetList().GetItems())
+		name = syntax.LastWord(dropped[0].GetList().GetItems())
 	}
 	return b.scratch[name] || createdTable(node).GetRelpersistence() == "t"
 }

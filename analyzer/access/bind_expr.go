@@ -8,10 +8,11 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v5"
 
 	"schemagen/analyzer/source"
+	"schemagen/analyzer/syntax"
 )
 
 func (b *binder) exprs(s *scope, nodes []*pg.Node) []*expr {
-	return mapEach(nodes, func(node *pg.Node) *expr { return b.expr(s, node) })
+	return syntax.Map(nodes, func(node *pg.Node) *expr { return b.expr(s, node) })
 }
 
 func (b *binder) optionalExpr(s *scope, node *pg.Node) *expr {
@@ -229,7 +230,7 @@ func (b *binder) subLink(s *scope, link *pg.SubLink) *expr {
 	if len(e.subquery.outputs) > 0 {
 		e.typ = e.subquery.outputs[0].typ
 	}
-	operator := lastWord(link.OperName)
+	operator := syntax.LastWord(link.OperName)
 	switch link.SubLinkType {
 	case pg.SubLinkType_EXISTS_SUBLINK:
 		e.name, e.typ = existsQuery, boolType

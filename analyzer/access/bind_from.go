@@ -9,6 +9,7 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v5"
 
 	"schemagen/analyzer/schema"
+	"schemagen/analyzer/syntax"
 )
 
 func (b *binder) fromClause(s *scope, nodes []*pg.Node) {
@@ -54,7 +55,7 @@ func (b *binder) newRelation(s *scope) *relation {
 
 // expose adds the relation to the scope under its alias, or else under the name.
 func (s *scope) expose(r *relation, name string, alias *pg.Alias) *join {
-	fields := mapEach(r.columns, func(column *expr) field { return field{column.name, column} })
+	fields := syntax.Map(r.columns, func(column *expr) field { return field{column.name, column} })
 	it := &item{name: name, fields: fields, relation: r}
 	it.rename(alias)
 	s.items = append(s.items, it)
@@ -63,7 +64,7 @@ func (s *scope) expose(r *relation, name string, alias *pg.Alias) *join {
 
 func (it *item) rename(alias *pg.Alias) {
 	it.name = cmp.Or(alias.GetAliasname(), it.name)
-	for i, name := range words(alias.GetColnames()) {
+	for i, name := range syntax.Words(alias.GetColnames()) {
 		if i < len(it.fields) {
 			it.fields[i].name = name
 		}

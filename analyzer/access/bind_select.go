@@ -6,6 +6,7 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v5"
 
 	"schemagen/analyzer/schema"
+	"schemagen/analyzer/syntax"
 )
 
 func (b *binder) selectStmt(around *scope, stmt *pg.SelectStmt) *level {
@@ -51,7 +52,7 @@ func (b *binder) selectCore(s *scope, stmt *pg.SelectStmt) {
 	l.having = b.optionalExpr(s, stmt.HavingClause)
 	for _, node := range stmt.DistinctClause {
 		if node.GetNode() == nil {
-			l.distinct = mapEach(l.outputs, func(output field) *expr { return output.expr })
+			l.distinct = syntax.Map(l.outputs, func(output field) *expr { return output.expr })
 			break
 		}
 		l.distinct = append(l.distinct, b.sortKey(s, node))
@@ -124,7 +125,7 @@ func (b *binder) groupClause(s *scope, nodes []*pg.Node) {
 
 func bareName(node *pg.Node) string {
 	if fields := node.GetColumnRef().GetFields(); len(fields) == 1 {
-		return word(fields[0])
+		return syntax.Word(fields[0])
 	}
 	return ""
 }
@@ -151,9 +152,9 @@ func (b *binder) sortKey(s *scope, node *pg.Node) *expr {
 }
 
 func (b *binder) sortItems(nodes []*pg.Node, bind func(*pg.Node) *expr) []sortItem {
-	return mapEach(nodes, func(node *pg.Node) sortItem {
+	return syntax.Map(nodes, func(node *pg.Node) sortItem {
 		by := node.GetSortBy()
-		key := sortItem{expr: bind(by.Node), descending: by.SortbyDir == pg.SortByDir_SORTBY_DESC || lastWord(by.UseOp) == ">"}
+		key := sortItem{expr: bind(by.Node), descending: by.SortbyDir == pg.SortByDir_SORTBY_DESC || syntax.LastWord(by.UseOp) == ">"}
 		key.nullsFirst = by.SortbyNulls == pg.SortByNulls_SORTBY_NULLS_FIRST ||
 			key.descending && by.SortbyNulls != pg.SortByNulls_SORTBY_NULLS_LAST
 		return key

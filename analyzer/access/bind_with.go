@@ -6,6 +6,7 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v5"
 
 	"schemagen/analyzer/quote"
+	"schemagen/analyzer/syntax"
 )
 
 // recursion is the CTE of a WITH RECURSIVE that is being bound.
@@ -15,8 +16,8 @@ type recursion struct {
 }
 
 func (b *binder) withClause(s *scope, with *pg.WithClause) {
-	definitions := mapEach(with.GetCtes(), (*pg.Node).GetCommonTableExpr)
-	ctes := mapEach(definitions, func(definition *pg.CommonTableExpr) *cte {
+	definitions := syntax.Map(with.GetCtes(), (*pg.Node).GetCommonTableExpr)
+	ctes := syntax.Map(definitions, func(definition *pg.CommonTableExpr) *cte {
 		return &cte{name: definition.Ctename, definition: definition}
 	})
 	for i, c := range ctes {
@@ -66,7 +67,7 @@ func (b *binder) cteReference(s *scope, c *cte) *relation {
 
 	r := b.derived(s, c.level)
 	r.cte = c
-	for i, name := range words(c.definition.Aliascolnames) {
+	for i, name := range syntax.Words(c.definition.Aliascolnames) {
 		if i < len(r.columns) {
 			r.columns[i].name = name
 		} else {

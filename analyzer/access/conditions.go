@@ -3,6 +3,8 @@ package access
 import (
 	"cmp"
 	"slices"
+
+	"schemagen/analyzer/syntax"
 )
 
 var operatorTests = map[string]Test{
@@ -134,7 +136,7 @@ func (r *relation) membership(c clause) (Condition, bool) {
 	element := elementType(list.typ)
 	switch {
 	case list.form == arrayForm && len(list.args) > 0:
-		condition.Values = mapEach(list.args, valueOf)
+		condition.Values = syntax.Map(list.args, valueOf)
 		// The server brings a list of constants to one type, which for text is the column's.
 		if family(element) == textFamily {
 			element = unknownType

@@ -10,6 +10,7 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v5"
 
 	"schemagen/analyzer/schema"
+	"schemagen/analyzer/syntax"
 )
 
 // rewriter gives a comparison an equivalent that an index on the bare column can serve.
@@ -31,7 +32,7 @@ func (w rewriter) replace(o *Obstacle, column *expr, sql string, valueType *sche
 		return
 	}
 	// BETWEEN holds two comparisons, so each can only add to it.
-	if strings.Contains(lastWord(comparison.GetName()), "BETWEEN") && !strings.HasPrefix(sql, "{filter}") {
+	if strings.Contains(syntax.LastWord(comparison.GetName()), "BETWEEN") && !strings.HasPrefix(sql, "{filter}") {
 		sql = "{filter} AND " + sql
 	}
 	operand := comparison.GetLexpr()

@@ -6,6 +6,7 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v5"
 
 	"schemagen/analyzer/schema"
+	"schemagen/analyzer/syntax"
 )
 
 // form is the shape of a bound expression. Spellings that mean the same share one:
@@ -227,7 +228,7 @@ func negate(e *expr) *expr {
 		return e.args[0]
 	case e.form == andForm || e.form == orForm:
 		negated.form = andForm + orForm - e.form
-		negated.args = mapEach(e.args, negate)
+		negated.args = syntax.Map(e.args, negate)
 	case hasNegator && (e.form == anyForm || e.form == allForm):
 		negated.form, negated.name = anyForm+allForm-e.form, negator
 		if e.args[1].is(subqueryForm, anyQuery, allQuery) {
@@ -239,15 +240,4 @@ func negate(e *expr) *expr {
 		return newExpr(notForm, "", boolType, e)
 	}
 	return &negated
-}
-
-func mapEach[T, U any](items []T, convert func(T) U) []U {
-	if len(items) == 0 {
-		return nil
-	}
-	converted := make([]U, len(items))
-	for i, item := range items {
-		converted[i] = convert(item)
-	}
-	return converted
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"schemagen/analyzer/schema"
+	"schemagen/analyzer/syntax"
 )
 
 // ObstacleKind says how a filter defeats the indexes on its column.
@@ -216,7 +217,7 @@ func (r *relation) memberObstacle(e *expr) Obstacle {
 }
 
 func (r *relation) keysetObstacle(e *expr) Obstacle {
-	arms := mapEach(terms(e, orForm), conjuncts)
+	arms := syntax.Map(terms(e, orForm), conjuncts)
 	comparison := r.asRowComparison(arms)
 	if comparison == nil || !all(comparison.args[0].args, r.isColumn) || !comparison.args[1].fixed() {
 		return Obstacle{}

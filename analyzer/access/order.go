@@ -1,6 +1,10 @@
 package access
 
-import "slices"
+import (
+	"slices"
+
+	"schemagen/analyzer/syntax"
+)
 
 // arrange sets the block's limit, and returns the order in which its rows are wanted.
 func (l *level) arrange(d demand) []sortItem {
@@ -49,7 +53,7 @@ func (r *relation) describeOrder(l *level, order []sortItem, alone bool) {
 	a := r.access
 	if len(order) == 0 && len(l.windows) > 0 && !l.groups() {
 		first := l.windows[0]
-		order = append(mapEach(first.partition, func(key *expr) sortItem { return sortItem{expr: key} }), first.order...)
+		order = append(syntax.Map(first.partition, func(key *expr) sortItem { return sortItem{expr: key} }), first.order...)
 	}
 	for i, key := range order {
 		operand, ok := r.operand(key.expr)

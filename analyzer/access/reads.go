@@ -1,6 +1,10 @@
 package access
 
-import "slices"
+import (
+	"slices"
+
+	"schemagen/analyzer/syntax"
+)
 
 // usage says what a column is read for.
 type usage uint8
@@ -64,7 +68,7 @@ func (p *planner) use(e *expr, how usage) {
 		}
 		if !inner.outputsUsed && e.name != existsQuery && e.name != notExistsQuery {
 			inner.outputsUsed = true
-			p.pending = append(p.pending, mapEach(inner.outputs, func(output field) *expr { return output.expr })...)
+			p.pending = append(p.pending, syntax.Map(inner.outputs, func(output field) *expr { return output.expr })...)
 		}
 	}
 	if e.form != columnForm || e.index == systemColumn {

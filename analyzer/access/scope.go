@@ -8,6 +8,7 @@ import (
 
 	"schemagen/analyzer/quote"
 	"schemagen/analyzer/schema"
+	"schemagen/analyzer/syntax"
 )
 
 // systemColumn is the index of ctid and its kin, which no index can hold.
@@ -108,12 +109,12 @@ func (it *item) unlisted(name string) *expr {
 }
 
 func (it *item) wholeRow() *expr {
-	return opaque(mapEach(it.fields, func(f field) *expr { return f.expr })...)
+	return opaque(syntax.Map(it.fields, func(f field) *expr { return f.expr })...)
 }
 
 // columnRef resolves a column, or a whole row.
 func (b *binder) columnRef(s *scope, ref *pg.ColumnRef) *expr {
-	names := words(ref.Fields)
+	names := syntax.Words(ref.Fields)
 	var e *expr
 	var home *scope
 	if len(names) == 1 {
@@ -217,7 +218,7 @@ func (s *scope) searched() string {
 // star expands * or t.* into the level's outputs.
 func (b *binder) star(s *scope, ref *pg.ColumnRef) {
 	items, home := s.items, s
-	qualifier := words(ref.Fields[:len(ref.Fields)-1])
+	qualifier := syntax.Words(ref.Fields[:len(ref.Fields)-1])
 	if len(qualifier) > 0 {
 		var it *item
 		if it, home = s.item(qualifier); it == nil {
@@ -244,19 +245,8 @@ func isStar(ref *pg.ColumnRef) bool {
 	return ref != nil && ref.Fields[len(ref.Fields)-1].GetAStar() != nil
 }
 
-func word(node *pg.Node) string { return node.GetString_().GetSval() }
-
-func words(nodes []*pg.Node) []string { return mapEach(nodes, word) }
-
-func lastWord(nodes []*pg.Node) string {
-	if len(nodes) == 0 {
-		return ""
-	}
-	return word(nodes[len(nodes)-1])
-}
-
 func qualifiedName(nodes []*pg.Node) schema.Name {
-	return schema.Name{Schema: lastWord(nodes[:len(nodes)-1]), Name: lastWord(nodes)}
+	return schema.Name{Schema: syntax.LastWord(nodes[:len(nodes)-1]), Name: syntax.LastWord(nodes)}
 }
 
 // objectSQL spells a name, leaving out the schema of a built-in object.

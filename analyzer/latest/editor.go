@@ -12,6 +12,7 @@ import (
 
 	"schemagen/analyzer/quote"
 	"schemagen/analyzer/source"
+	"schemagen/analyzer/syntax"
 )
 
 // editor changes a copy of a query. Its methods take the nodes of the original.
@@ -63,7 +64,7 @@ func (e *editor) readFrom(u use, item string) {
 	}
 	e.replace(u.item, parsed.GetSelectStmt().FromClause[0])
 	// An alias cannot be qualified by a schema.
-	for _, ref := range columnRefs(selectNode(u.sel)) {
+	for _, ref := range columnRefs(syntax.SelectNode(u.sel)) {
 		name, copied := refName(ref), e.node(ref).GetColumnRef()
 		if len(name) > 2 && name[len(name)-2] == itemName(u.item) && name[len(name)-3] == u.table().Name.Schema && copied != nil {
 			copied.Fields = copied.Fields[len(copied.Fields)-2:]
@@ -71,17 +72,9 @@ func (e *editor) readFrom(u use, item string) {
 	}
 }
 
-func idents(names []string) string {
-	quoted := make([]string, len(names))
-	for i, name := range names {
-		quoted[i] = quote.Ident(name)
-	}
-	return strings.Join(quoted, ", ")
-}
-
 // subquery selects the table's columns from the view.
 func (e *editor) subquery(distinct, rest string) string {
-	return fmt.Sprintf("(SELECT %s %s FROM %s %s)", distinct, idents(e.view.Columns), e.view.Name.SQL(), rest)
+	return fmt.Sprintf("(SELECT %s %s FROM %s %s)", distinct, quote.Idents(e.view.Columns), e.view.Name.SQL(), rest)
 }
 
 // readAll makes a use read every row of the view.
@@ -116,7 +109,7 @@ func (e *editor) readFirst(u use, p pick) {
 	if e.readOneWithTime(u, len(p.order) > 1) {
 		return
 	}
-	order := []string{idents(e.read.Entity), quote.Ident(p.time) + " DESC"}
+	order := []string{quote.Idents(e.read.Entity), quote.Ident(p.time) + " DESC"}
 	if p.skipsNullTimes() {
 		order[1] += " NULLS LAST"
 	}
@@ -154,7 +147,7 @@ func (e *editor) notNull(u use, columns ...string) *pg.Node {
 // replaceFilter changes one conjunct of a WHERE or an ON. A nil replacement removes it.
 func (e *editor) replaceFilter(original *pg.SelectStmt, filter, replacement *pg.Node) {
 	without := func(clause *pg.Node) *pg.Node {
-		all := conjuncts(clause)
+		all := syntax.Conjuncts(clause)
 		if i := slices.Index(all, e.node(filter)); i >= 0 {
 			all[i] = replacement
 			return and(all...)
@@ -185,7 +178,7 @@ func (e *editor) leftJoin(before []*pg.Node, lateral *pg.Node) *pg.Node {
 func and(conditions ...*pg.Node) *pg.Node {
 	var all []*pg.Node
 	for _, condition := range conditions {
-		all = append(all, conjuncts(condition)...)
+		all = append(all, syntax.Conjuncts(condition)...)
 	}
 	switch len(all) {
 	case 0:

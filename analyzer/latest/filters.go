@@ -5,6 +5,8 @@ import (
 	"slices"
 
 	pg "github.com/pganalyze/pg_query_go/v5"
+
+	"schemagen/analyzer/syntax"
 )
 
 // fromItems lists the tables, subqueries and functions of a FROM clause.
@@ -45,25 +47,11 @@ func itemName(item *pg.Node) string {
 		item.GetRangeVar().GetAlias().GetAliasname(), item.GetRangeVar().GetRelname())
 }
 
-func conjuncts(node *pg.Node) []*pg.Node {
-	if node == nil {
-		return nil
-	}
-	if node.GetBoolExpr().GetBoolop() != pg.BoolExprType_AND_EXPR {
-		return []*pg.Node{node}
-	}
-	var all []*pg.Node
-	for _, argument := range node.GetBoolExpr().Args {
-		all = append(all, conjuncts(argument)...)
-	}
-	return all
-}
-
 // filters lists the conjuncts of WHERE and of every ON.
 func filters(sel *pg.SelectStmt) []*pg.Node {
-	all := conjuncts(sel.WhereClause)
+	all := syntax.Conjuncts(sel.WhereClause)
 	for _, join := range joins(sel.FromClause...) {
-		all = append(all, conjuncts(join.Quals)...)
+		all = append(all, syntax.Conjuncts(join.Quals)...)
 	}
 	return all
 }
@@ -91,10 +79,10 @@ func restrictions(sel *pg.SelectStmt, item *pg.Node) []*pg.Node {
 	var all []*pg.Node
 	found, where := restrictingJoins(sel, item)
 	for _, join := range found {
-		all = append(all, conjuncts(join.Quals)...)
+		all = append(all, syntax.Conjuncts(join.Quals)...)
 	}
 	if where {
-		all = append(all, conjuncts(sel.WhereClause)...)
+		all = append(all, syntax.Conjuncts(sel.WhereClause)...)
 	}
 	return all
 }
@@ -114,7 +102,7 @@ func comparisons(node *pg.Node) []comparison {
 	if expr.GetKind() == pg.A_Expr_Kind_AEXPR_BETWEEN {
 		return []comparison{{expr.Lexpr, "between", expr.Rexpr}}
 	}
-	operator := last(words(expr.GetName()))
+	operator := last(syntax.Words(expr.GetName()))
 	if expr.GetKind() != pg.A_Expr_Kind_AEXPR_OP || len(expr.Name) != 1 || commuted[operator] == "" {
 		return nil
 	}

@@ -4,6 +4,8 @@ import (
 	"slices"
 
 	pg "github.com/pganalyze/pg_query_go/v5"
+
+	"schemagen/analyzer/syntax"
 )
 
 // groupedMax matches SELECT max(time) ... GROUP BY entity, with the rows that are joined back to it.
@@ -11,7 +13,7 @@ func groupedMax(u use) *match {
 	if len(u.sel.GroupClause) == 0 {
 		return nil
 	}
-	results := slices.Concat(u.sel.TargetList, u.sel.SortClause, u.sel.WindowClause, u.sel.DistinctClause, conjuncts(u.sel.HavingClause))
+	results := slices.Concat(u.sel.TargetList, u.sel.SortClause, u.sel.WindowClause, u.sel.DistinctClause, syntax.Conjuncts(u.sel.HavingClause))
 	calls := collect(func(node *pg.Node) bool { return u.s.query.IsAggregate(node.GetFuncCall()) }, results...)
 	if len(calls) == 0 {
 		return nil
@@ -95,7 +97,7 @@ func (u use) joinedTo(d derived) map[string]*pg.Node {
 	found, _ := restrictingJoins(u.sel, u.item)
 	for _, join := range found {
 		if join.Larg == u.item && join.Rarg == d.item || join.Larg == d.item && join.Rarg == u.item {
-			for _, name := range words(join.UsingClause) {
+			for _, name := range syntax.Words(join.UsingClause) {
 				equal[name] = d.named(name)
 			}
 		}
@@ -120,7 +122,7 @@ func (u use) listedIn(sel *pg.SelectStmt) []map[string]*pg.Node {
 
 // inSelect returns the subquery of IN or = ANY.
 func inSelect(node *pg.Node) *pg.SelectStmt {
-	if operator := last(words(node.GetSubLink().GetOperName())); operator != "" && operator != "=" {
+	if operator := last(syntax.Words(node.GetSubLink().GetOperName())); operator != "" && operator != "=" {
 		return nil
 	}
 	return sublinkSelect(node, pg.SubLinkType_ANY_SUBLINK)
@@ -131,8 +133,8 @@ func entityList(u use) *match {
 	distinct := len(u.sel.DistinctClause) == 1 && u.sel.DistinctClause[0].GetNode() == nil
 	computes := slices.ContainsFunc(u.sel.TargetList, func(target *pg.Node) bool { return u.column(target.GetResTarget().Val) == "" })
 	if !u.alone() || !distinct && len(u.sel.GroupClause) == 0 || computes || u.sel.HavingClause != nil ||
-		len(collect(func(node *pg.Node) bool { return node.GetFuncCall() != nil }, selectNode(u.sel))) > 0 {
+		len(collect(func(node *pg.Node) bool { return node.GetFuncCall() != nil }, syntax.SelectNode(u.sel))) > 0 {
 		return nil
 	}
-	return &match{uses: []use{u}, entity: u.columnsIn(selectNode(u.sel)), edit: func(e *editor) { e.readAll(u) }}
+	return &match{uses: []use{u}, entity: u.columnsIn(syntax.SelectNode(u.sel)), edit: func(e *editor) { e.readAll(u) }}
 }

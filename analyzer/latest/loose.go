@@ -7,6 +7,7 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v5"
 
 	"schemagen/analyzer/quote"
+	"schemagen/analyzer/syntax"
 )
 
 // hop is one jump of a loose index scan: the first row in the order of the entities.
@@ -24,16 +25,16 @@ type hop struct {
 func looseScan(u use) *match {
 	for name, ctes := range u.s.ctes {
 		body := ctes[0].Ctequery.GetSelectStmt()
-		if len(ctes) != 1 || body.GetOp() != pg.SetOperation_SETOP_UNION || body.Larg != u.sel || limits(body) {
+		if len(ctes) != 1 || body.GetOp() != pg.SetOperation_SETOP_UNION || body.Larg != u.sel || syntax.Limited(body) {
 			continue
 		}
 		first, ok := u.s.hopOf(body.Larg)
 		items := fromItems(body.Rarg)
-		if !ok || len(items) == 0 || items[0].GetRangeVar().GetRelname() != name || reshapes(body.Rarg) || limits(body.Rarg) {
+		if !ok || len(items) == 0 || items[0].GetRangeVar().GetRelname() != name || reshapes(body.Rarg) || syntax.Limited(body.Rarg) {
 			return nil
 		}
 		names := first.outputNames()
-		copy(names, words(ctes[0].Aliascolnames))
+		copy(names, syntax.Words(ctes[0].Aliascolnames))
 		// previous lists the references by which the step reads the entity of the hop before.
 		var previous [][]string
 		for _, column := range first.entity {
@@ -52,7 +53,7 @@ func (s *statement) hopOf(sel *pg.SelectStmt) (hop, bool) {
 	h := hop{use: u}
 	if column := u.column(argumentOf("min", sel.TargetList[0].GetResTarget().Val)); column != "" {
 		h.columns, h.entity, h.aggregate = []string{column}, []string{column}, true
-		return h, len(sel.TargetList) == 1 && !limits(sel)
+		return h, len(sel.TargetList) == 1 && !syntax.Limited(sel)
 	}
 	for _, target := range sel.TargetList {
 		if value := target.GetResTarget().Val; isStar(value) && len(sel.TargetList) == 1 {
@@ -98,13 +99,13 @@ func (h hop) continuedBy(body *pg.SelectStmt, previous [][]string) *match {
 	}
 	inner, scalar := nextHop(step)
 	next, ok := h.s.hopOf(inner)
-	guards := conjuncts(step.WhereClause)
+	guards := syntax.Conjuncts(step.WhereClause)
 	if !ok || !h.leadsTo(next, previous) || next.aggregate && !scalar || scalar && len(guards) == 0 || h.aggregate && !scalar ||
 		slices.ContainsFunc(guards, func(guard *pg.Node) bool { return !isPrevious(nullTested(guard, pg.NullTestType_IS_NOT_NULL)) }) {
 		return nil
 	}
 	nullable := Nullable(h.table(), h.entity...)
-	for _, filter := range conjuncts(h.sel.WhereClause) {
+	for _, filter := range syntax.Conjuncts(h.sel.WhereClause) {
 		column := h.column(nullTested(filter, pg.NullTestType_IS_NOT_NULL))
 		if !slices.Contains(h.entity, column) {
 			return nil
@@ -186,7 +187,7 @@ func (h hop) scanView(e *editor, body *pg.SelectStmt, scalar, mayStartAtNull boo
 	sel.LimitCount, sel.LimitOption = nil, pg.LimitOption_LIMIT_OPTION_DEFAULT
 	for _, ctes := range h.s.ctes {
 		if ctes[0].Ctequery.GetSelectStmt() == body {
-			e.replace(ctes[0].Ctequery, selectNode(sel))
+			e.replace(ctes[0].Ctequery, syntax.SelectNode(sel))
 		}
 	}
 }

@@ -4,6 +4,8 @@ import (
 	"slices"
 
 	pg "github.com/pganalyze/pg_query_go/v5"
+
+	"schemagen/analyzer/syntax"
 )
 
 // noNewerRow matches rows for which a newer row of the same entity does not exist.
@@ -14,10 +16,10 @@ func noNewerRow(u use) *match {
 			continue
 		}
 		inner, ok := u.s.only(sublinkSelect(negated.Args[0], pg.SubLinkType_EXISTS_SUBLINK))
-		if !ok || inner.access.Block.Aggregates || limits(inner.sel) {
+		if !ok || inner.access.Block.Aggregates || syntax.Limited(inner.sel) {
 			continue
 		}
-		if m, breaksTies := u.newerRows(inner, conjuncts(inner.sel.WhereClause)); m != nil {
+		if m, breaksTies := u.newerRows(inner, syntax.Conjuncts(inner.sel.WhereClause)); m != nil {
 			if !breaksTies {
 				m.uses = m.uses[:1]
 				m.edit = func(e *editor) {
@@ -42,8 +44,8 @@ func antiJoin(u use) *match {
 			continue
 		}
 		inner := u.s.uses[i]
-		m, _ := u.newerRows(inner, conjuncts(join.Quals))
-		if m != nil && slices.ContainsFunc(conjuncts(u.sel.WhereClause), func(filter *pg.Node) bool {
+		m, _ := u.newerRows(inner, syntax.Conjuncts(join.Quals))
+		if m != nil && slices.ContainsFunc(syntax.Conjuncts(u.sel.WhereClause), func(filter *pg.Node) bool {
 			column := inner.column(nullTested(filter, pg.NullTestType_IS_NULL))
 			return column == m.time || slices.Contains(m.entity, column) || column != "" && inner.table().Column(column).NotNull
 		}) {
@@ -75,7 +77,7 @@ func (u use) newerBy(inner use, filter *pg.Node) (time string, breaksTies bool) 
 	if arms := filter.GetBoolExpr().GetArgs(); filter.GetBoolExpr().GetBoolop() == pg.BoolExprType_OR_EXPR && len(arms) == 2 {
 		for i, arm := range arms {
 			time, _ := u.newerBy(inner, arm)
-			if time != "" && slices.ContainsFunc(equalities(conjuncts(arms[1-i])...), func(c comparison) bool {
+			if time != "" && slices.ContainsFunc(equalities(syntax.Conjuncts(arms[1-i])...), func(c comparison) bool {
 				return inner.column(c.left) == time && u.column(c.right) == time
 			}) {
 				return time, true

@@ -8,15 +8,8 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v5"
 
 	"schemagen/analyzer/source"
+	"schemagen/analyzer/syntax"
 )
-
-func words(nodes []*pg.Node) []string {
-	names := make([]string, len(nodes))
-	for i, node := range nodes {
-		names[i] = node.GetString_().GetSval()
-	}
-	return names
-}
 
 func last(names []string) string {
 	if len(names) == 0 {
@@ -26,18 +19,12 @@ func last(names []string) string {
 }
 
 // refName is the dotted name of a column reference; a star is "".
-func refName(node *pg.Node) []string { return words(node.GetColumnRef().GetFields()) }
+func refName(node *pg.Node) []string { return syntax.Words(node.GetColumnRef().GetFields()) }
 
 func isStar(node *pg.Node) bool { return node.GetColumnRef() != nil && last(refName(node)) == "" }
 
 // functionName is the name of a call that can be to a built-in function.
-func functionName(node *pg.Node) string {
-	name := words(node.GetFuncCall().GetFuncname())
-	if len(name) > 1 && name[0] != "pg_catalog" {
-		return ""
-	}
-	return last(name)
-}
+func functionName(node *pg.Node) string { return syntax.BuiltIn(node.GetFuncCall().GetFuncname()) }
 
 // argumentOf returns the argument of a plain call of an aggregate.
 func argumentOf(aggregate string, node *pg.Node) *pg.Node {
@@ -78,10 +65,6 @@ func elements(node *pg.Node) []*pg.Node {
 	return []*pg.Node{node}
 }
 
-func selectNode(sel *pg.SelectStmt) *pg.Node {
-	return &pg.Node{Node: &pg.Node_SelectStmt{SelectStmt: sel}}
-}
-
 // collect returns the nodes that pass a test, at or below the roots.
 func collect(test func(*pg.Node) bool, roots ...*pg.Node) []*pg.Node {
 	var found []*pg.Node
@@ -117,8 +100,6 @@ func keepsRows(sel *pg.SelectStmt) bool {
 
 func groups(sel *pg.SelectStmt) bool { return len(sel.GroupClause) > 0 || sel.HavingClause != nil }
 
-func limits(sel *pg.SelectStmt) bool { return sel.LimitCount != nil || sel.LimitOffset != nil }
-
 // reshapes reports whether a SELECT groups, removes duplicates or has a window.
 func reshapes(sel *pg.SelectStmt) bool {
 	return groups(sel) || len(sel.DistinctClause) > 0 || len(windowCalls(sel)) > 0
@@ -138,7 +119,7 @@ func impliedName(node *pg.Node) string {
 	case node.GetCaseExpr() != nil:
 		return impliedName(node.GetCaseExpr().Defresult)
 	case node.GetFuncCall() != nil:
-		return last(words(node.GetFuncCall().Funcname))
+		return last(syntax.Words(node.GetFuncCall().Funcname))
 	}
 	return last(refName(node))
 }

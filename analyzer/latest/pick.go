@@ -9,6 +9,7 @@ import (
 	"schemagen/analyzer/access"
 	"schemagen/analyzer/quote"
 	"schemagen/analyzer/source"
+	"schemagen/analyzer/syntax"
 )
 
 // pick is a subquery for the latest row of the entity that an outer row names:
@@ -31,11 +32,11 @@ func (s *statement) pickOf(sel *pg.SelectStmt) (pick, bool) {
 	}
 	p := pick{use: u}
 	var rest []*pg.Node
-	p.links, rest = u.links(conjuncts(sel.WhereClause))
+	p.links, rest = u.links(syntax.Conjuncts(sel.WhereClause))
 	p.order = slices.DeleteFunc(sortKeys(sel), func(key sortKey) bool { return p.links[u.column(key.value)] != nil })
 	if takesFirst(sel) && len(p.order) > 0 && p.order[0].descends() {
 		p.time = u.column(p.order[0].value)
-	} else if len(sel.TargetList) == 1 && len(sel.SortClause) == 0 && !limits(sel) {
+	} else if len(sel.TargetList) == 1 && len(sel.SortClause) == 0 && !syntax.Limited(sel) {
 		p.time = u.column(maxArgument(sel.TargetList[0].GetResTarget().Val))
 	}
 	p.filtered = len(rest) > 0
@@ -179,7 +180,7 @@ func (p pick) lateralIn(parent *pg.SelectStmt) func(*editor) {
 // scalarIn returns how to move a pick from the expressions of parent into its FROM clause, or nil.
 func (p pick) scalarIn(parent *pg.SelectStmt) func(*editor) {
 	var link *pg.Node
-	for _, root := range slices.Concat(parent.TargetList, parent.SortClause, conjuncts(parent.WhereClause)) {
+	for _, root := range slices.Concat(parent.TargetList, parent.SortClause, syntax.Conjuncts(parent.WhereClause)) {
 		source.Walk(root, func(node *pg.Node) bool {
 			if scalarSelect(node) == p.sel {
 				link = node
@@ -204,7 +205,7 @@ func (p pick) scalarIn(parent *pg.SelectStmt) func(*editor) {
 			sel.TargetList[bareStar].GetResTarget().Val = e.parse(quote.Ident(itemName(items[0])) + ".*")
 		}
 		e.sel(p.sel).TargetList[0].GetResTarget().Name = name
-		lateral := &pg.RangeSubselect{Lateral: true, Subquery: selectNode(e.sel(p.sel)), Alias: &pg.Alias{Aliasname: name}}
+		lateral := &pg.RangeSubselect{Lateral: true, Subquery: syntax.SelectNode(e.sel(p.sel)), Alias: &pg.Alias{Aliasname: name}}
 		e.later(func() {
 			sel.FromClause = []*pg.Node{e.leftJoin(sel.FromClause, &pg.Node{Node: &pg.Node_RangeSubselect{RangeSubselect: lateral}})}
 		})

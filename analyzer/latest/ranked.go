@@ -4,6 +4,8 @@ import (
 	"slices"
 
 	pg "github.com/pganalyze/pg_query_go/v5"
+
+	"schemagen/analyzer/syntax"
 )
 
 // distinctOn matches SELECT DISTINCT ON (entity) ... ORDER BY entity, time DESC.
@@ -24,7 +26,7 @@ func distinctOn(u use) *match {
 			}
 			sel := e.sel(u.sel)
 			sel.DistinctClause, sel.SortClause = nil, sel.SortClause[:len(keys)]
-			if !limits(u.sel) && u.s.sortedAgain(u.sel) {
+			if !syntax.Limited(u.sel) && u.s.sortedAgain(u.sel) {
 				sel.SortClause = nil
 			}
 		}
@@ -51,7 +53,7 @@ func (u use) firstOfEach(keys []*pg.Node, order []sortKey) (m *match, plain bool
 // firstRank matches row_number(), rank() or dense_rank() over each entity, of which only 1 is kept.
 func firstRank(u use) *match {
 	calls := windowCalls(u.sel)
-	if len(calls) != 1 || groups(u.sel) || limits(u.sel) || len(u.sel.DistinctClause) > 0 {
+	if len(calls) != 1 || groups(u.sel) || syntax.Limited(u.sel) || len(u.sel.DistinctClause) > 0 {
 		return nil
 	}
 	call, function := calls[0], functionName(calls[0])

@@ -8,6 +8,7 @@ import (
 
 	"schemagen/analyzer/access"
 	"schemagen/analyzer/source"
+	"schemagen/analyzer/syntax"
 )
 
 // statement is a query's tree, indexed.
@@ -105,7 +106,7 @@ func (s *statement) derived(item *pg.Node) (derived, bool) {
 		if len(names) > 0 && slices.ContainsFunc(d.targets, isStar) {
 			return d, false
 		}
-		copy(d.names, words(names))
+		copy(d.names, syntax.Words(names))
 	}
 	return d, d.sel != nil
 }
@@ -160,7 +161,7 @@ func (s *statement) goesByTime(r *Read) bool {
 		if len(sel.SortClause) > 0 && !isPick && s.isTime(r, sel, resolved(sel, sel.SortClause[0].GetSortBy().Node)) {
 			return true
 		}
-		return slices.ContainsFunc(slices.Concat(filters(sel), conjuncts(sel.HavingClause)), func(filter *pg.Node) bool {
+		return slices.ContainsFunc(slices.Concat(filters(sel), syntax.Conjuncts(sel.HavingClause)), func(filter *pg.Node) bool {
 			return slices.ContainsFunc(comparisons(filter), func(c comparison) bool {
 				return c.ranges() && !hasColumns(c.right) && s.isTime(r, sel, c.left)
 			})

@@ -7,6 +7,7 @@ import (
 
 	"schemagen/analyzer/access"
 	"schemagen/analyzer/schema"
+	"schemagen/analyzer/syntax"
 )
 
 // use is a table in the FROM clause of a SELECT.
@@ -45,7 +46,7 @@ func (u use) usingColumns() []string {
 	var columns []string
 	for _, join := range joins(u.sel.FromClause...) {
 		if slices.Contains(append(leaves(join.Larg), leaves(join.Rarg)...), u.item) {
-			columns = append(columns, words(join.UsingClause)...)
+			columns = append(columns, syntax.Words(join.UsingClause)...)
 		}
 	}
 	return slices.DeleteFunc(columns, func(name string) bool { return u.table().Column(name) == nil })
@@ -56,8 +57,8 @@ var systemColumns = []string{"ctid", "xmin", "xmax", "cmin", "cmax", "tableoid"}
 // needs lists the columns that the SELECT takes from the table. A view cannot replace the table
 // where the query takes a whole row or a system column, or groups by the primary key.
 func (u use) needs() (columns []string, replaceable bool) {
-	columns = append(u.columnsIn(selectNode(u.sel)), u.usingColumns()...)
-	for _, ref := range columnRefs(selectNode(u.sel)) {
+	columns = append(u.columnsIn(syntax.SelectNode(u.sel)), u.usingColumns()...)
+	for _, ref := range columnRefs(syntax.SelectNode(u.sel)) {
 		name := refName(ref)
 		listed := slices.ContainsFunc(u.sel.TargetList, func(target *pg.Node) bool { return target.GetResTarget().Val == ref })
 		wholeRow := isStar(ref) && last(name[:len(name)-1]) == itemName(u.item) || last(name) == itemName(u.item) && u.column(ref) == ""

@@ -10,6 +10,7 @@ import (
 	"schemagen/analyzer/access"
 	"schemagen/analyzer/schema"
 	"schemagen/analyzer/source"
+	"schemagen/analyzer/syntax"
 )
 
 // Purge is a statement that deletes a table's rows by age and by nothing else, at once or in batches.
@@ -120,7 +121,5 @@ func comparedValue(filter *pg.Node) *pg.Node {
 func isClock(value *pg.Node) bool {
 	call := value.GetFuncCall()
 	return value.GetSqlvalueFunction() != nil || call != nil &&
-		slices.Contains([]string{"now", "clock_timestamp", "statement_timestamp", "transaction_timestamp"}, lastName(call.Funcname))
+		slices.Contains([]string{"now", "clock_timestamp", "statement_timestamp", "transaction_timestamp"}, syntax.LastWord(call.Funcname))
 }
-
-func lastName(parts []*pg.Node) string { return parts[len(parts)-1].GetString_().GetSval() }

@@ -8,6 +8,7 @@ import (
 	"schemagen/analyzer/access"
 	"schemagen/analyzer/schema"
 	"schemagen/analyzer/source"
+	"schemagen/analyzer/syntax"
 	"schemagen/analyzer/workload"
 )
 
@@ -63,7 +64,7 @@ func (s *survey) visit(node *pg.Node) bool {
 			s.note("says ONLY, which would find no rows")
 		}
 	case *pg.Node_ColumnRef:
-		if name := lastName(n.ColumnRef.Fields); name == "ctid" || name == "tableoid" {
+		if name := syntax.LastWord(n.ColumnRef.Fields); name == "ctid" || name == "tableoid" {
 			s.note("uses " + name + ", which means something else across partitions")
 		}
 	case *pg.Node_InsertStmt:
@@ -108,8 +109,8 @@ func arbitrates(index *schema.Index, target *pg.InferClause, insert *access.Acce
 func (s *survey) checkReturning(insert *pg.InsertStmt) {
 	for _, result := range insert.ReturningList {
 		source.Walk(result, func(node *pg.Node) bool {
-			if ref := node.GetColumnRef(); ref != nil && slices.Contains([]string{"xmin", "xmax", "cmin", "cmax"}, lastName(ref.Fields)) {
-				s.note("returns " + lastName(ref.Fields) + ", which an insert into a partitioned table cannot")
+			if ref := node.GetColumnRef(); ref != nil && slices.Contains([]string{"xmin", "xmax", "cmin", "cmax"}, syntax.LastWord(ref.Fields)) {
+				s.note("returns " + syntax.LastWord(ref.Fields) + ", which an insert into a partitioned table cannot")
 			}
 			return true
 		})
@@ -149,7 +150,7 @@ func selectedAs(item *pg.Node, selection *pg.SelectStmt) []*pg.Node {
 	var values []*pg.Node
 	for i, target := range selection.TargetList {
 		ref, result := item.GetColumnRef(), target.GetResTarget()
-		if int(item.GetAConst().GetIval().GetIval()) == i+1 || ref != nil && len(ref.Fields) == 1 && lastName(ref.Fields) == result.Name {
+		if int(item.GetAConst().GetIval().GetIval()) == i+1 || ref != nil && len(ref.Fields) == 1 && syntax.LastWord(ref.Fields) == result.Name {
 			values = append(values, result.Val)
 		}
 	}
@@ -161,10 +162,10 @@ func (s *survey) selectsUngrouped(selection *pg.SelectStmt, use *access.Access, 
 		source.Walk(item, func(node *pg.Node) bool {
 			if ref := node.GetColumnRef(); ref != nil {
 				from, column := s.query.ColumnOf(ref)
-				found = found || from == use && !slices.Contains(grouped, column) || lastName(ref.Fields) == ""
+				found = found || from == use && !slices.Contains(grouped, column) || syntax.LastWord(ref.Fields) == ""
 			}
 			call := node.GetFuncCall()
-			return call == nil || call.Over != nil || !access.IsAggregate(lastName(call.Funcname))
+			return call == nil || call.Over != nil || !access.IsAggregate(syntax.LastWord(call.Funcname))
 		})
 	}
 	return found

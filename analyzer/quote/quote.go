@@ -30,6 +30,15 @@ func Ident(name string) string {
 	return `U&"` + escape(name, `\`) + `"`
 }
 
+// Idents quotes a list of identifiers.
+func Idents(names []string) string {
+	quoted := make([]string, len(names))
+	for i, name := range names {
+		quoted[i] = Ident(name)
+	}
+	return strings.Join(quoted, ", ")
+}
+
 // Qualified quotes a name with its schema.
 func Qualified(schema, name string) string {
 	if schema == "" {

@@ -5,6 +5,8 @@ import (
 	"slices"
 
 	pg "github.com/pganalyze/pg_query_go/v5"
+
+	"schemagen/analyzer/syntax"
 )
 
 func (b *binder) fromAll(nodes []*pg.Node, in *scope) {
@@ -30,7 +32,7 @@ func (b *binder) from(node *pg.Node, in *scope) *fromItem {
 			sees = in.lateral()
 		}
 		alias := n.RangeSubselect.Alias
-		item = derivedItem(alias.GetAliasname(), b.query(n.RangeSubselect.Subquery.GetSelectStmt(), sees), words(alias.GetColnames()))
+		item = derivedItem(alias.GetAliasname(), b.query(n.RangeSubselect.Subquery.GetSelectStmt(), sees), syntax.Words(alias.GetColnames()))
 	case *pg.Node_RangeFunction:
 		item = b.fromFunction(n.RangeFunction, in.lateral())
 	default:
@@ -52,7 +54,7 @@ func (s *scope) lateral() *scope {
 
 func (b *binder) fromRelation(node *pg.Node, in *scope) *fromItem {
 	relation := node.GetRangeVar()
-	alias, names := cmp.Or(relation.Alias.GetAliasname(), relation.Relname), words(relation.Alias.GetColnames())
+	alias, names := cmp.Or(relation.Alias.GetAliasname(), relation.Relname), syntax.Words(relation.Alias.GetColnames())
 	if cte := in.cte(relation.Relname); cte != nil && relation.Schemaname == "" {
 		return derivedItem(alias, cte, names)
 	}
@@ -93,7 +95,7 @@ func (b *binder) fromFunction(function *pg.RangeFunction, in *scope) *fromItem {
 			item.fields = []*field{{name: item.alias, typ: b.typeOf(call, in), item: item}}
 		}
 	}
-	item.nameFields(words(function.Alias.GetColnames()))
+	item.nameFields(syntax.Words(function.Alias.GetColnames()))
 	return item
 }
 
@@ -101,14 +103,14 @@ func (b *binder) join(join *pg.JoinExpr, in *scope) *fromItem {
 	before := len(in.items)
 	left, right := b.from(join.Larg, in), b.from(join.Rarg, in)
 	joined := &fromItem{open: left.open || right.open}
-	shared := words(join.UsingClause)
+	shared := syntax.Words(join.UsingClause)
 	for _, f := range left.fields {
 		if join.IsNatural && fieldNamed(right.fields, f.name) != nil {
 			shared = append(shared, f.name)
 		}
 	}
 	if join.IsNatural && !joined.open && len(shared) > 0 {
-		join.IsNatural, join.UsingClause = false, mapped(shared, pg.MakeStrNode)
+		join.IsNatural, join.UsingClause = false, syntax.Map(shared, pg.MakeStrNode)
 	}
 	for _, name := range shared {
 		joined.fields = append(joined.fields, b.mergedField(name, left, right))
@@ -120,7 +122,7 @@ func (b *binder) join(join *pg.JoinExpr, in *scope) *fromItem {
 	}
 	b.walk(join.Quals, &scope{outer: in.outer, ctes: in.ctes, items: in.items, fields: joined.fields, open: joined.open})
 	if join.Alias != nil {
-		joined = derivedItem(join.Alias.Aliasname, joined, words(join.Alias.Colnames))
+		joined = derivedItem(join.Alias.Aliasname, joined, syntax.Words(join.Alias.Colnames))
 		in.items = append(in.items[:before], joined)
 	}
 	return joined

@@ -5,6 +5,8 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+
+	"schemagen/analyzer/syntax"
 )
 
 // Catalog is a database's schema after some statements.
@@ -136,5 +138,5 @@ func sortedByName[T any](objects map[Name]T) []T {
 	names := slices.SortedFunc(maps.Keys(objects), func(a, b Name) int {
 		return cmp.Or(cmp.Compare(a.Schema, b.Schema), cmp.Compare(a.Name, b.Name))
 	})
-	return mapped(names, func(name Name) T { return objects[name] })
+	return syntax.Map(names, func(name Name) T { return objects[name] })
 }

@@ -2,6 +2,8 @@ package schema
 
 import (
 	pg "github.com/pganalyze/pg_query_go/v5"
+
+	"schemagen/analyzer/syntax"
 )
 
 // Table returns the relation that the column belongs to; nil for a composite type's field.
@@ -249,9 +251,9 @@ func (r *replay) alterColumn(column *Column, command *pg.AlterTableCmd) {
 			column.StatisticsTarget = ""
 		}
 	case pg.AlterTableType_AT_SetStorage:
-		column.Storage = notDefault(word(command.Def))
+		column.Storage = notDefault(syntax.Word(command.Def))
 	case pg.AlterTableType_AT_SetCompression:
-		column.Compression = notDefault(word(command.Def))
+		column.Compression = notDefault(syntax.Word(command.Def))
 	case pg.AlterTableType_AT_SetOptions, pg.AlterTableType_AT_AlterColumnGenericOptions:
 		column.Options = withOptions(column.Options, command.Def.GetList().GetItems())
 	case pg.AlterTableType_AT_ResetOptions:

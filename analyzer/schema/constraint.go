@@ -4,6 +4,8 @@ import (
 	"slices"
 
 	pg "github.com/pganalyze/pg_query_go/v5"
+
+	"schemagen/analyzer/syntax"
 )
 
 // Constraint returns the named constraint, or nil.
@@ -77,7 +79,7 @@ type declared struct {
 }
 
 func tableConstraint(node *pg.Constraint) declared {
-	return declared{node, words(slices.Concat(node.Keys, node.FkAttrs)), node.Deferrable, node.Initdeferred}
+	return declared{node, syntax.Words(slices.Concat(node.Keys, node.FkAttrs)), node.Deferrable, node.Initdeferred}
 }
 
 func columnConstraints(definition *pg.ColumnDef) []declared {

@@ -8,6 +8,7 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v5"
 
 	"schemagen/analyzer/source"
+	"schemagen/analyzer/syntax"
 )
 
 // maxTextBytes keeps a loop that doubles a string from filling the memory.
@@ -32,7 +33,7 @@ func (s *script) expression(text string) value {
 }
 
 func (s *script) evalAll(nodes []*pg.Node, in *frame) []value {
-	return mapped(nodes, func(node *pg.Node) value { return s.eval(node, in) })
+	return syntax.Map(nodes, func(node *pg.Node) value { return s.eval(node, in) })
 }
 
 func (s *script) eval(node *pg.Node, in *frame) value {
@@ -121,7 +122,7 @@ func (s *script) cast(v value, typ string) value {
 		return truth(v.isTrue())
 	case strings.HasSuffix(typ, "[]") && !strings.ContainsAny(v.text, `"\`):
 		fields := strings.FieldsFunc(v.text, func(r rune) bool { return strings.ContainsRune("{,}", r) })
-		return array(mapped(fields, func(item string) value { return text(strings.TrimSpace(item)) }))
+		return array(syntax.Map(fields, func(item string) value { return text(strings.TrimSpace(item)) }))
 	case strings.HasPrefix(typ, "reg") || strings.HasPrefix(typ, "time") || strings.HasSuffix(typ, "[]") || typ == "date" && !isoDate.MatchString(v.text):
 		return unknown
 	}
@@ -162,7 +163,7 @@ func (s *script) operator(expr *pg.A_Expr, in *frame) value {
 }
 
 func compareEach(operator string, left value, others []value, all bool) value {
-	results := mapped(others, func(right value) value { return operate(operator, left, right) })
+	results := syntax.Map(others, func(right value) value { return operate(operator, left, right) })
 	if all {
 		return allOf(results...)
 	}

@@ -9,6 +9,7 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v5"
 
 	"schemagen/analyzer/source"
+	"schemagen/analyzer/syntax"
 )
 
 // rows is the result of a query over the server's catalog or over constants.
@@ -36,7 +37,7 @@ func (r rows) scalar() value {
 }
 
 func (r rows) firstColumn() []value {
-	return mapped(r.rows, func(row record) value {
+	return syntax.Map(r.rows, func(row record) value {
 		if len(row) == 0 {
 			return unknown
 		}
@@ -81,7 +82,7 @@ func (s *script) query(query *pg.SelectStmt, outer *frame) rows {
 	case query.Larg != nil:
 		return rows{}
 	case len(query.ValuesLists) > 0:
-		return rows{mapped(query.ValuesLists, func(list *pg.Node) record {
+		return rows{syntax.Map(query.ValuesLists, func(list *pg.Node) record {
 			return numbered(s.evalAll(list.GetList().GetItems(), outer))
 		}), true}
 	}
@@ -90,7 +91,7 @@ func (s *script) query(query *pg.SelectStmt, outer *frame) rows {
 		selected = selection{}
 	}
 	for _, item := range query.FromClause {
-		selected = s.from(item, selected, conjuncts(query.WhereClause))
+		selected = s.from(item, selected, syntax.Conjuncts(query.WhereClause))
 	}
 	selected = s.filter(selected, query.WhereClause)
 	if hasAggregate(query.TargetList) && len(query.GroupClause) == 0 && query.HavingClause == nil {
@@ -103,7 +104,7 @@ func (s *script) query(query *pg.SelectStmt, outer *frame) rows {
 		result.rows, result.certain = append(result.rows, projected.rows...), result.certain && projected.certain
 	}
 	if !selected.certain {
-		s.perhapsEval(mapped(query.TargetList, func(n *pg.Node) *pg.Node { return n.GetResTarget().Val }), outer)
+		s.perhapsEval(syntax.Map(query.TargetList, func(n *pg.Node) *pg.Node { return n.GetResTarget().Val }), outer)
 	}
 	return s.limit(query, result, len(query.DistinctClause) > 0)
 }
@@ -131,7 +132,7 @@ func (s *script) project(targets []*pg.Node, in *frame) rows {
 	if len(targets) == 1 {
 		if values, isSet := s.expand(targets[0].GetResTarget().Val.GetFuncCall(), in); isSet {
 			name := TargetName(targets[0].GetResTarget())
-			return rows{mapped(values.items, func(v value) record { return record{{name, v}} }), values.known() && values.isArray}
+			return rows{syntax.Map(values.items, func(v value) record { return record{{name, v}} }), values.known() && values.isArray}
 		}
 	}
 	projected := record{}
@@ -175,7 +176,7 @@ func (s *script) limit(query *pg.SelectStmt, result rows, distinct bool) rows {
 	if distinct {
 		seen := map[string]bool{}
 		result.rows = slices.DeleteFunc(result.rows, func(r record) bool {
-			key := strings.Join(mapped(r, func(v namedValue) string { return v.text }), "\x00")
+			key := strings.Join(syntax.Map(r, func(v namedValue) string { return v.text }), "\x00")
 			defer func() { seen[key] = true }()
 			return seen[key]
 		})
@@ -190,13 +191,6 @@ func (s *script) limit(query *pg.SelectStmt, result rows, distinct bool) rows {
 		}
 	}
 	return result
-}
-
-func conjuncts(condition *pg.Node) []*pg.Node {
-	if and := condition.GetBoolExpr(); and != nil && and.Boolop == pg.BoolExprType_AND_EXPR {
-		return slices.Concat(mapped(and.Args, conjuncts)...)
-	}
-	return []*pg.Node{condition}
 }
 
 func (s *script) filter(selected selection, condition *pg.Node) selection {
@@ -237,7 +231,7 @@ func (s *script) joinRows(join *pg.JoinExpr, before selection, conditions []*pg.
 	}
 	joined := selection{certain: left.certain}
 	for _, f := range left.frames {
-		matched := s.filter(s.from(join.Rarg, selection{[]*frame{f}, true}, append(conjuncts(join.Quals), conditions...)), join.Quals)
+		matched := s.filter(s.from(join.Rarg, selection{[]*frame{f}, true}, append(syntax.Conjuncts(join.Quals), conditions...)), join.Quals)
 		if relation := join.Rarg.GetRangeVar(); outerJoin && matched.certain && len(matched.frames) == 0 {
 			matched.frames = []*frame{{outer: f, alias: aliasOf(relation), get: func(string) (value, bool) { return null, false }}}
 		}
@@ -267,10 +261,10 @@ func (s *script) itemRows(item *pg.Node, outer *frame, conditions []*pg.Node) se
 			found.rows = nil
 		}
 	}
-	return selection{mapped(found.rows, func(r record) *frame {
+	return selection{syntax.Map(found.rows, func(r record) *frame {
 		s.step()
 		for i, name := range alias.GetColnames()[:min(len(r), len(alias.GetColnames()))] {
-			r[i].name = word(name)
+			r[i].name = syntax.Word(name)
 		}
 		return &frame{outer: outer, alias: alias.GetAliasname(), get: r.get, whole: r}
 	}), found.certain}

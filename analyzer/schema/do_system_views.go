@@ -3,6 +3,8 @@ package schema
 import (
 	"slices"
 	"strings"
+
+	"schemagen/analyzer/syntax"
 )
 
 // systemViews holds what guards ask about. A column that is not listed is unknown, and so is
@@ -58,11 +60,11 @@ func classRows(s *script, t *Table) []record {
 		kind, indexKind = "p", "I"
 	}
 	own := append(classRow(s, t.Name, kind, t.PartitionOf != nil), columns("relrowsecurity", truth(t.RowSecurity))...)
-	return append(mapped(t.Indexes, func(i *Index) record { return classRow(s, i.FullName(), indexKind, i.Parent != nil) }), own)
+	return append(syntax.Map(t.Indexes, func(i *Index) record { return classRow(s, i.FullName(), indexKind, i.Parent != nil) }), own)
 }
 
 func sequenceClassRows(s *script, name string) []record {
-	return mapped(inAnySchema(s, s.sequences, name), func(sequence *Sequence) record { return classRow(s, sequence.Name, "S", false) })
+	return syntax.Map(inAnySchema(s, s.sequences, name), func(sequence *Sequence) record { return classRow(s, sequence.Name, "S", false) })
 }
 
 func tableRow(_ *script, t, _ *Table) record {
@@ -139,7 +141,7 @@ func indexRow(s *script, t *Table, i *Index) record {
 }
 
 func inheritsRows(s *script, t *Table) []record {
-	return mapped(t.children(), func(child *Table) record { return columns("inhparent inhrelid", s.oid(t.Name), s.oid(child.Name)) })
+	return syntax.Map(t.children(), func(child *Table) record { return columns("inhparent inhrelid", s.oid(t.Name), s.oid(child.Name)) })
 }
 
 func triggerRow(s *script, t *Table, trigger *Trigger) record {
@@ -157,36 +159,36 @@ func typeRow(name Name, kind string) record {
 func rowTypeRow(_ *script, t, _ *Table) record { return typeRow(t.Name, compositeType) }
 
 func typeRows(s *script, name string) []record {
-	return mapped(inAnySchema(s, s.types, name), func(t *UserType) record { return typeRow(t.Name, t.Kind) })
+	return syntax.Map(inAnySchema(s, s.types, name), func(t *UserType) record { return typeRow(t.Name, t.Kind) })
 }
 
 func enumRows(s *script, name string) []record {
-	return slices.Concat(mapped(inAnySchema(s, s.types, name), func(t *UserType) []record {
-		return mapped(t.Labels, func(label string) record { return columns("enumtypid enumlabel", text(t.Name.SQL()), text(label)) })
+	return slices.Concat(syntax.Map(inAnySchema(s, s.types, name), func(t *UserType) []record {
+		return syntax.Map(t.Labels, func(label string) record { return columns("enumtypid enumlabel", text(t.Name.SQL()), text(label)) })
 	})...)
 }
 
 func schemaRows(s *script, _ string) []record {
-	return mapped(s.Schemas(), func(schema *Schema) record {
+	return syntax.Map(s.Schemas(), func(schema *Schema) record {
 		return columns("oid nspname schema_name", text(schema.Name), text(schema.Name), text(schema.Name))
 	})
 }
 
 func functionRows(s *script, name string) []record {
-	return mapped(slices.Concat(inAnySchema(s, s.overloads, name)...), func(f *Function) record {
+	return syntax.Map(slices.Concat(inAnySchema(s, s.overloads, name)...), func(f *Function) record {
 		name, schema := text(f.Name.Name), text(f.Name.Schema)
 		return columns("proname routine_name pronamespace routine_schema", name, name, schema, schema)
 	})
 }
 
 func extensionRows(s *script, _ string) []record {
-	return mapped(s.Extensions, func(e *Extension) record { return columns("extname extnamespace", text(e.Name), text(e.Schema)) })
+	return syntax.Map(s.Extensions, func(e *Extension) record { return columns("extname extnamespace", text(e.Name), text(e.Schema)) })
 }
 
 func serverRows(s *script, _ string) []record {
-	return mapped(s.Servers, func(server *Server) record { return columns("srvname", text(server.Name)) })
+	return syntax.Map(s.Servers, func(server *Server) record { return columns("srvname", text(server.Name)) })
 }
 
 func publicationRows(s *script, _ string) []record {
-	return mapped(s.Publications, func(p *Publication) record { return columns("pubname", text(p.Name)) })
+	return syntax.Map(s.Publications, func(p *Publication) record { return columns("pubname", text(p.Name)) })
 }

@@ -5,6 +5,8 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+
+	"schemagen/analyzer/syntax"
 )
 
 // hole stands in a text for a part that is not known until the code runs. It is a letter,
@@ -93,7 +95,7 @@ func anyOf(values ...value) value {
 	return result
 }
 
-func allOf(values ...value) value { return anyOf(mapped(values, value.not)...).not() }
+func allOf(values ...value) value { return anyOf(syntax.Map(values, value.not)...).not() }
 
 // operate applies a binary operator.
 func operate(operator string, a, b value) value {

@@ -6,6 +6,7 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v5"
 
 	"schemagen/analyzer/source"
+	"schemagen/analyzer/syntax"
 )
 
 // Import is an IMPORT FOREIGN SCHEMA that does not list its tables, so the files cannot name them.
@@ -91,7 +92,7 @@ func (r *replay) importForeignSchema(statement *pg.ImportForeignSchemaStmt) {
 		LocalSchema: r.place(Name{Schema: statement.LocalSchema}).Schema,
 		Options:     withOptions(nil, statement.Options), Position: r.statement.Position,
 	}
-	listed := mapped(statement.TableList, func(node *pg.Node) string { return objectName(node).Name })
+	listed := syntax.Map(statement.TableList, func(node *pg.Node) string { return objectName(node).Name })
 	if statement.ListType != pg.ImportForeignSchemaType_FDW_IMPORT_SCHEMA_LIMIT_TO {
 		imported.Except = listed
 		r.Imports = append(r.Imports, imported)

@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	pg "github.com/pganalyze/pg_query_go/v5"
+
+	"schemagen/analyzer/syntax"
 )
 
 const everyone = "public"
@@ -38,14 +40,14 @@ func (r *replay) roleName(role *pg.RoleSpec) string {
 }
 
 func (r *replay) roleNames(roles []*pg.Node) []string {
-	return mapped(roles, func(node *pg.Node) string { return r.roleName(node.GetRoleSpec()) })
+	return syntax.Map(roles, func(node *pg.Node) string { return r.roleName(node.GetRoleSpec()) })
 }
 
 func (r *replay) grant(statement *pg.GrantStmt) {
 	kind := privilegeKinds[statement.Objtype]
 	for _, node := range statement.Objects {
 		if statement.Targtype == pg.GrantTargetType_ACL_TARGET_ALL_IN_SCHEMA {
-			r.grantInSchema(statement, word(node))
+			r.grantInSchema(statement, syntax.Word(node))
 			continue
 		}
 		switch kind {
@@ -61,11 +63,11 @@ func (r *replay) grant(statement *pg.GrantStmt) {
 				r.applyGrant(&function.Grants, statement, kind)
 			}
 		case "schemas":
-			if schema := r.schemas[word(node)]; schema != nil {
+			if schema := r.schemas[syntax.Word(node)]; schema != nil {
 				r.applyGrant(&schema.Grants, statement, kind)
 			}
 		case "servers":
-			r.applyGrant(&r.server(word(node)).Grants, statement, kind)
+			r.applyGrant(&r.server(syntax.Word(node)).Grants, statement, kind)
 		}
 	}
 }
@@ -115,7 +117,7 @@ func (r *replay) applyGrant(grants *[]Grant, statement *pg.GrantStmt, kind strin
 
 func namedPrivileges(nodes []*pg.Node, kind string) []Grant {
 	if len(nodes) == 0 {
-		return mapped(allPrivileges[kind], func(privilege string) Grant { return Grant{Privilege: privilege} })
+		return syntax.Map(allPrivileges[kind], func(privilege string) Grant { return Grant{Privilege: privilege} })
 	}
 	var named []Grant
 	for _, node := range nodes {
@@ -129,7 +131,7 @@ func namedPrivileges(nodes []*pg.Node, kind string) []Grant {
 				named = append(named, Grant{Privilege: privilege})
 			}
 			for _, column := range access.Cols {
-				named = append(named, Grant{Privilege: privilege, Columns: []string{word(column)}})
+				named = append(named, Grant{Privilege: privilege, Columns: []string{syntax.Word(column)}})
 			}
 		}
 	}
@@ -189,7 +191,7 @@ func (r *replay) alterDefaultPrivileges(statement *pg.AlterDefaultPrivilegesStmt
 		creators = r.roleNames(listed.Arg.GetList().GetItems())
 	}
 	if listed := definition(statement.Options, "schemas"); listed != nil {
-		schemas = words(listed.Arg.GetList().GetItems())
+		schemas = syntax.Words(listed.Arg.GetList().GetItems())
 	}
 	kind := privilegeKinds[statement.Action.Objtype]
 	for _, creator := range creators {

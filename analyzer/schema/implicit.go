@@ -3,6 +3,8 @@ package schema
 import (
 	"cmp"
 	"slices"
+
+	"schemagen/analyzer/syntax"
 )
 
 // This file tells when a short form of DDL gives exactly what the catalog holds.
@@ -70,7 +72,7 @@ func (i *Index) namedImplicitly() bool {
 }
 
 func (i *Index) currentColumnNames() []string {
-	names := mapped(i.Keys, func(key IndexKey) string { return cmp.Or(key.Column, outputName(key.Expr.node()), "expr") })
+	names := syntax.Map(i.Keys, func(key IndexKey) string { return cmp.Or(key.Column, outputName(key.Expr.node()), "expr") })
 	return distinctNames(append(names, i.Include...))
 }
 

@@ -5,6 +5,8 @@ import (
 	"slices"
 
 	pg "github.com/pganalyze/pg_query_go/v5"
+
+	"schemagen/analyzer/syntax"
 )
 
 // Index returns the named index, or nil.
@@ -57,7 +59,7 @@ func (r *replay) createIndex(statement *pg.IndexStmt) {
 		Name: statement.Idxname, Table: table, Method: indexMethod(statement.AccessMethod, r.Yugabyte),
 		Unique: statement.Unique, NullsNotDistinct: statement.NullsNotDistinct,
 		Options: withOptions(nil, statement.Options), Tablespace: cmp.Or(statement.TableSpace, r.tablespace),
-		Include: mapped(statement.IndexIncludingParams, func(node *pg.Node) string { return node.GetIndexElem().Name }),
+		Include: syntax.Map(statement.IndexIncludingParams, func(node *pg.Node) string { return node.GetIndexElem().Name }),
 	}
 	for _, node := range statement.IndexParams {
 		index.addKey(node.GetIndexElem())

@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	pg "github.com/pganalyze/pg_query_go/v5"
+
+	"schemagen/analyzer/syntax"
 )
 
 const maxNameBytes = 63
@@ -71,8 +73,8 @@ func figureName(node *pg.Node) (name string, good bool) {
 		return dotted(n.FuncCall.Funcname).Name, true
 	case *pg.Node_AIndirection:
 		for _, step := range slices.Backward(n.AIndirection.Indirection) {
-			if word(step) != "" {
-				return word(step), true
+			if syntax.Word(step) != "" {
+				return syntax.Word(step), true
 			}
 		}
 		return figureName(n.AIndirection.Arg)

@@ -5,6 +5,8 @@ import (
 	"slices"
 
 	pg "github.com/pganalyze/pg_query_go/v5"
+
+	"schemagen/analyzer/syntax"
 )
 
 func (s *Schema) identify() Dependent { return Dependent{Kind: "schema", Name: s.Name} }
@@ -30,7 +32,7 @@ func inSchema[T any](objects map[Name]T, schema string) []T {
 }
 
 func asObjects[T object](items []T) []object {
-	return mapped(items, func(item T) object { return item })
+	return syntax.Map(items, func(item T) object { return item })
 }
 
 // members returns the objects that a schema holds, leaving out the parts of tables.

@@ -8,6 +8,7 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v5"
 
 	"schemagen/analyzer/quote"
+	"schemagen/analyzer/syntax"
 )
 
 func first[T any](items []*T, matches func(*T) bool) *T {
@@ -15,17 +16,6 @@ func first[T any](items []*T, matches func(*T) bool) *T {
 		return items[i]
 	}
 	return nil
-}
-
-func mapped[T, U any](items []T, convert func(T) U) []U {
-	if len(items) == 0 {
-		return nil
-	}
-	converted := make([]U, len(items))
-	for i, item := range items {
-		converted[i] = convert(item)
-	}
-	return converted
 }
 
 // without leaves the original alone, so that a loop over it may drop what it visits.
@@ -43,17 +33,13 @@ func including[T comparable](items []T, item T) []T {
 	return append(items, item)
 }
 
-func word(node *pg.Node) string { return node.GetString_().GetSval() }
-
-func words(nodes []*pg.Node) []string { return mapped(nodes, word) }
-
 // dotted reads a name that the grammar gives as a list of words.
 func dotted(parts []*pg.Node) Name {
 	var name Name
 	if n := len(parts); n > 0 {
-		name.Name = word(parts[n-1])
+		name.Name = syntax.Word(parts[n-1])
 		if n > 1 {
-			name.Schema = word(parts[n-2])
+			name.Schema = syntax.Word(parts[n-2])
 		}
 	}
 	return name
@@ -71,7 +57,7 @@ func objectName(node *pg.Node) Name {
 	case *pg.Node_RangeVar:
 		return relationName(n.RangeVar)
 	}
-	return Name{Name: word(node)}
+	return Name{Name: syntax.Word(node)}
 }
 
 func relationName(relation *pg.RangeVar) Name {

@@ -5,10 +5,12 @@ import (
 	"strings"
 
 	pg "github.com/pganalyze/pg_query_go/v5"
+
+	"schemagen/analyzer/syntax"
 )
 
 func (r *replay) setPartitionKey(table *Table, spec *pg.PartitionSpec) {
-	keys := mapped(spec.PartParams, func(node *pg.Node) IndexKey {
+	keys := syntax.Map(spec.PartParams, func(node *pg.Node) IndexKey {
 		element := node.GetPartitionElem()
 		return newKey(element.Name, element.Expr, element.Collation, element.Opclass)
 	})
@@ -47,7 +49,7 @@ func (r *replay) attach(parent, partition *Table, bound *pg.PartitionBoundSpec) 
 	partition.PartitionOf, parent.Partitions = parent, append(parent.Partitions, partition)
 	partition.Bound = &Bound{
 		Default: bound.IsDefault, Modulus: int(bound.Modulus), Remainder: int(bound.Remainder),
-		From: mapped(bound.Lowerdatums, boundValue), To: mapped(bound.Upperdatums, boundValue), In: mapped(bound.Listdatums, boundValue),
+		From: syntax.Map(bound.Lowerdatums, boundValue), To: syntax.Map(bound.Upperdatums, boundValue), In: syntax.Map(bound.Listdatums, boundValue),
 	}
 	for _, index := range parent.Indexes {
 		r.passIndexDown(index, partition)
@@ -145,4 +147,9 @@ func (r *replay) rebuildIndexes(column *Column) {
 		dropEach(r, copies)
 		r.spreadIndex(index)
 	}
+}
+
+// HasForeignPart reports whether the table, or a partition of it at any level, is foreign.
+func (t *Table) HasForeignPart() bool {
+	return t.Kind == ForeignTable || slices.ContainsFunc(t.Partitions, (*Table).HasForeignPart)
 }

@@ -8,6 +8,7 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v5"
 
 	"schemagen/analyzer/source"
+	"schemagen/analyzer/syntax"
 )
 
 const (
@@ -137,7 +138,7 @@ func (r *replay) set(statement *pg.VariableSetStmt) {
 	case pg.VariableSetKind_VAR_RESET_ALL:
 		r.resetSettings()
 	case pg.VariableSetKind_VAR_SET_VALUE:
-		r.setParameter(statement.Name, mapped(statement.Args, constant), statement.IsLocal)
+		r.setParameter(statement.Name, syntax.Map(statement.Args, constant), statement.IsLocal)
 	case pg.VariableSetKind_VAR_SET_DEFAULT, pg.VariableSetKind_VAR_RESET:
 		r.setParameter(statement.Name, nil, statement.IsLocal)
 	}
@@ -177,7 +178,7 @@ func schemaList(values []string) []string {
 }
 
 func (r *replay) setForDatabase(statement *pg.VariableSetStmt) {
-	values := mapped(statement.Args, constant)
+	values := syntax.Map(statement.Args, constant)
 	switch strings.ToLower(statement.Name) {
 	case "search_path":
 		if r.databasePath = schemaList(values); statement.Kind == pg.VariableSetKind_VAR_SET_CURRENT {
@@ -204,7 +205,7 @@ func (r *replay) setForRole(statement *pg.AlterRoleSetStmt) {
 		if r.rolePaths == nil {
 			r.rolePaths = map[string][]string{}
 		}
-		r.rolePaths[r.roleName(statement.Role)] = schemaList(mapped(statement.Setstmt.Args, constant))
+		r.rolePaths[r.roleName(statement.Role)] = schemaList(syntax.Map(statement.Setstmt.Args, constant))
 	}
 }
 

@@ -5,6 +5,8 @@ import (
 	"slices"
 
 	pg "github.com/pganalyze/pg_query_go/v5"
+
+	"schemagen/analyzer/syntax"
 )
 
 func (t *Trigger) identify() Dependent { return Dependent{"trigger", t.Name, t.table} }
@@ -34,8 +36,8 @@ func (r *replay) createTrigger(statement *pg.CreateTrigStmt) {
 	}
 	trigger := &Trigger{
 		Name: statement.Trigname, Position: r.statement.Position, Function: dotted(statement.Funcname), table: table,
-		Timing: triggerTimings[statement.Timing], UpdateColumns: words(statement.Columns), ForEachRow: statement.Row,
-		Arguments: words(statement.Args), IsConstraint: statement.Isconstraint,
+		Timing: triggerTimings[statement.Timing], UpdateColumns: syntax.Words(statement.Columns), ForEachRow: statement.Row,
+		Arguments: syntax.Words(statement.Args), IsConstraint: statement.Isconstraint,
 		Deferrable: statement.Deferrable, InitiallyDeferred: statement.Initdeferred,
 	}
 	for _, event := range triggerEvents {
@@ -125,14 +127,14 @@ func (r *replay) createStatistics(statement *pg.CreateStatsStmt) {
 		}
 		return
 	}
-	r.addStatistics(table, name, words(statement.StatTypes), mapped(statement.Exprs, func(node *pg.Node) IndexKey {
+	r.addStatistics(table, name, syntax.Words(statement.StatTypes), syntax.Map(statement.Exprs, func(node *pg.Node) IndexKey {
 		return newKey(node.GetStatsElem().Name, node.GetStatsElem().Expr, nil, nil)
 	}))
 }
 
 func (r *replay) addStatistics(table *Table, name Name, kinds []string, keys []IndexKey) {
 	if name == (Name{}) {
-		columns := mapped(keys, func(key IndexKey) string { return cmp.Or(key.Column, "expr") })
+		columns := syntax.Map(keys, func(key IndexKey) string { return cmp.Or(key.Column, "expr") })
 		name = Name{table.Name.Schema, chooseName(table.Name, columns, "stat", func(name Name) bool { return r.statistics[name] != nil })}
 	}
 	statistics := &Statistics{Name: name, Kinds: slices.Clone(kinds), table: table}

@@ -9,6 +9,7 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v5"
 
 	"schemagen/analyzer/quote"
+	"schemagen/analyzer/syntax"
 )
 
 // standardNames holds the built-in types that the server prints under another name.
@@ -61,7 +62,7 @@ func (r *replay) resolveType(typeName *pg.TypeName) Type {
 		resolved.refresh()
 		return resolved
 	}
-	modifiers := mapped(typeName.Typmods, constant)
+	modifiers := syntax.Map(typeName.Typmods, constant)
 	if name.Name == "numeric" && len(modifiers) == 1 {
 		modifiers = append(modifiers, "0")
 	}
@@ -84,8 +85,8 @@ func isBuiltInType(name Name) bool {
 // columnType reads table.column%TYPE.
 func (r *replay) columnType(parts []*pg.Node) Type {
 	last := len(parts) - 1
-	if table := lookUp(r, r.tables, dotted(parts[:last])); table != nil && table.Column(word(parts[last])) != nil {
-		return table.Column(word(parts[last])).Type
+	if table := lookUp(r, r.tables, dotted(parts[:last])); table != nil && table.Column(syntax.Word(parts[last])) != nil {
+		return table.Column(syntax.Word(parts[last])).Type
 	}
 	return Type{}
 }
@@ -97,7 +98,7 @@ func typeSQL(name Name, modifiers []string) string {
 		suffix, modifiers = intervalFields[mask], modifiers[1:]
 	}
 	if len(modifiers) > 0 {
-		suffix += "(" + strings.Join(mapped(modifiers, modifierSQL), ",") + ")"
+		suffix += "(" + strings.Join(syntax.Map(modifiers, modifierSQL), ",") + ")"
 	}
 	standard, ok := standardNames[name.Name]
 	switch {

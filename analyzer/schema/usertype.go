@@ -4,6 +4,8 @@ import (
 	"slices"
 
 	pg "github.com/pganalyze/pg_query_go/v5"
+
+	"schemagen/analyzer/syntax"
 )
 
 const (
@@ -50,7 +52,7 @@ func (r *replay) moveType(userType *UserType, to Name) {
 }
 
 func (r *replay) createEnum(statement *pg.CreateEnumStmt) {
-	r.newType(dotted(statement.TypeName), enumType).Labels = words(statement.Vals)
+	r.newType(dotted(statement.TypeName), enumType).Labels = syntax.Words(statement.Vals)
 }
 
 func (r *replay) alterEnum(statement *pg.AlterEnumStmt) {
@@ -202,7 +204,7 @@ func (r *replay) alterComposite(composite *UserType, commands []*pg.Node) {
 	}
 	for _, table := range composite.typedTables {
 		if !table.dropped {
-			r.alterTable(table, mapped(commands, (*pg.Node).GetAlterTableCmd), false)
+			r.alterTable(table, syntax.Map(commands, (*pg.Node).GetAlterTableCmd), false)
 		}
 	}
 }

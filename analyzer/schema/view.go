@@ -4,6 +4,8 @@ import (
 	"fmt"
 
 	pg "github.com/pganalyze/pg_query_go/v5"
+
+	"schemagen/analyzer/syntax"
 )
 
 var checkOptions = map[pg.ViewCheckOption]string{
@@ -22,7 +24,7 @@ func (r *replay) createView(statement *pg.ViewStmt) {
 	if option, ok := checkOptions[statement.WithCheckOption]; ok {
 		view.Options = withOption(view.Options, Option{"check_option", option})
 	}
-	r.defineView(view, statement.Query, words(statement.Aliases))
+	r.defineView(view, statement.Query, syntax.Words(statement.Aliases))
 }
 
 func (r *replay) defineView(view *Table, query *pg.Node, names []string) {
@@ -130,9 +132,9 @@ func (r *replay) createFromQuery(name Name, into *pg.IntoClause, query *pg.Node,
 	var table *Table
 	if materialized {
 		table = r.newRelation(name, MaterializedView)
-		r.defineView(table, query, words(into.ColNames))
+		r.defineView(table, query, syntax.Words(into.ColNames))
 	} else {
-		table = r.createTableLikeQuery(name, query, words(into.ColNames))
+		table = r.createTableLikeQuery(name, query, syntax.Words(into.ColNames))
 	}
 	table.Unlogged = into.Rel.Relpersistence == "u"
 	table.dropOnCommit = into.OnCommit == pg.OnCommitAction_ONCOMMIT_DROP

@@ -6,6 +6,7 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v5"
 
 	"schemagen/analyzer/source"
+	"schemagen/analyzer/syntax"
 )
 
 // Use is what a statement's text says of one parameter, names unresolved.
@@ -151,5 +152,5 @@ func columnName(node *pg.Node) string {
 	if len(fields) == 0 {
 		return ""
 	}
-	return fields[len(fields)-1].GetString_().GetSval()
+	return syntax.LastWord(fields)
 }

@@ -6,6 +6,7 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v5"
 
 	"schemagen/analyzer/source"
+	"schemagen/analyzer/syntax"
 )
 
 var (
@@ -31,7 +32,7 @@ func BreakTiesAtRandom(sql string) (string, error) {
 		if call == nil {
 			return true
 		}
-		name := call.Funcname[len(call.Funcname)-1].GetString_().GetSval()
+		name := syntax.LastWord(call.Funcname)
 		switch {
 		case call.Over != nil && call.Over.Name == "" && slices.Contains(positionalWindows, name):
 			call.Over.OrderClause = append(call.Over.OrderClause, random)
@@ -68,7 +69,7 @@ func onlyPositional(query *pg.SelectStmt, window string) bool {
 	for _, target := range query.TargetList {
 		source.Walk(target, func(node *pg.Node) bool {
 			if call := node.GetFuncCall(); call.GetOver().GetName() == window {
-				only = only && slices.Contains(positionalWindows, call.Funcname[len(call.Funcname)-1].GetString_().GetSval())
+				only = only && slices.Contains(positionalWindows, syntax.LastWord(call.Funcname))
 			}
 			return true
 		})

@@ -5,6 +5,8 @@ import (
 
 	pg "github.com/pganalyze/pg_query_go/v5"
 	"google.golang.org/protobuf/proto"
+
+	"schemagen/analyzer/syntax"
 )
 
 // parenthesized returns a tree that keeps its meaning when printed. pg_query leaves out the
@@ -80,7 +82,7 @@ func bareOperands(node *pg.Node) (bare []*pg.Node) {
 func isAtTimeZone(node *pg.Node) bool {
 	call := node.GetFuncCall()
 	return call.GetFuncformat() == pg.CoercionForm_COERCE_SQL_SYNTAX && len(call.Args) == 2 &&
-		call.Funcname[len(call.Funcname)-1].GetString_().GetSval() == "timezone"
+		syntax.LastWord(call.Funcname) == "timezone"
 }
 
 func isDistinctTest(node *pg.Node) bool {

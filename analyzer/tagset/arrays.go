@@ -2,6 +2,8 @@ package tagset
 
 import (
 	pg "github.com/pganalyze/pg_query_go/v5"
+
+	"schemagen/analyzer/syntax"
 )
 
 // arrayConditions takes the conditions on a tag array, if they make up a selection.
@@ -58,7 +60,7 @@ func (b *scanned) arrayTest(node *pg.Node) selection {
 		s.all.arrays = []*pg.Node{value}
 	case op == "&&":
 		s.any.arrays = []*pg.Node{value}
-	case expr.GetKind() == pg.A_Expr_Kind_AEXPR_OP_ANY && builtIn(expr.Name) == "=":
+	case expr.GetKind() == pg.A_Expr_Kind_AEXPR_OP_ANY && syntax.BuiltIn(expr.Name) == "=":
 		column, s.any.items, s.combined = expr.Rexpr, []*pg.Node{expr.Lexpr}, false
 	}
 	if s.Tag = b.column(column, b.access); s.Tag == nil || !s.Tag.Type.Array || !b.accepts(s.all.with(s.any), s.Tag) {

@@ -10,6 +10,7 @@ import (
 
 	"schemagen/analyzer/schema"
 	"schemagen/analyzer/source"
+	"schemagen/analyzer/syntax"
 )
 
 type argument struct {
@@ -127,7 +128,7 @@ func allOf(conditions []*pg.Node) *pg.Node {
 }
 
 func sublink(kind pg.SubLinkType, block *pg.SelectStmt) *pg.Node {
-	return &pg.Node{Node: &pg.Node_SubLink{SubLink: &pg.SubLink{SubLinkType: kind, Subselect: selectNode(block)}}}
+	return &pg.Node{Node: &pg.Node_SubLink{SubLink: &pg.SubLink{SubLinkType: kind, Subselect: syntax.SelectNode(block)}}}
 }
 
 func columnRef(names ...string) *pg.Node { return pg.MakeColumnRefNode(stringNodes(names), 0) }

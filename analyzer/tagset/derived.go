@@ -4,6 +4,8 @@ import (
 	"math"
 
 	pg "github.com/pganalyze/pg_query_go/v5"
+
+	"schemagen/analyzer/syntax"
 )
 
 // derivedUse reads a block that counts or lists the ids of a selection.
@@ -15,7 +17,7 @@ func (f finder) derivedUse(block *pg.SelectStmt) (Use, bool) {
 }
 
 func (f finder) counting(block *pg.SelectStmt) (Use, bool) {
-	if len(block.TargetList) != 1 || !f.isOrdinary(block) || len(block.GroupClause)+len(block.SortClause) > 0 || block.HavingClause != nil || isLimited(block) {
+	if len(block.TargetList) != 1 || !f.isOrdinary(block) || len(block.GroupClause)+len(block.SortClause) > 0 || block.HavingClause != nil || syntax.Limited(block) {
 		return Use{}, false
 	}
 	target := block.TargetList[0]
@@ -70,7 +72,7 @@ func (f finder) listing(block *pg.SelectStmt) (Use, bool) {
 	}
 	page := block.LimitCount != nil && block.LimitOffset == nil && ascending && f.isNumber(block.LimitCount)
 	// A scan of the rows that hold the arrays can often stop early, at the limit.
-	return Use{Layout: s.Layout, Telling: !isLimited(block) || !s.Tag.Type.Array, replace: func(name Namer) *pg.SelectStmt {
+	return Use{Layout: s.Layout, Telling: !syntax.Limited(block) || !s.Tag.Type.Array, replace: func(name Namer) *pg.SelectStmt {
 		arguments := s.arguments()
 		if s.after != nil {
 			arguments = append(arguments, argument{"after_id", orElse(typed(s.after, s.PositionType()), math.MaxInt64)})

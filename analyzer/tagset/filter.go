@@ -8,6 +8,7 @@ import (
 
 	"schemagen/analyzer/access"
 	"schemagen/analyzer/schema"
+	"schemagen/analyzer/syntax"
 )
 
 // filter reads a block on a membership table or tag array. In an EXISTS, outer is the id that it must be correlated with.
@@ -44,10 +45,10 @@ type scanned struct {
 }
 
 func (f finder) scan(block *pg.SelectStmt, id *pg.Node) (*scanned, bool) {
-	items, conditions := block.FromClause, conjuncts(block.WhereClause)
+	items, conditions := block.FromClause, syntax.Conjuncts(block.WhereClause)
 	if len(items) == 1 && items[0].GetJoinExpr().GetJointype() == pg.JoinType_JOIN_INNER {
 		join := items[0].GetJoinExpr()
-		items, conditions = []*pg.Node{join.Larg, join.Rarg}, append(conjuncts(join.Quals), conditions...)
+		items, conditions = []*pg.Node{join.Larg, join.Rarg}, append(syntax.Conjuncts(join.Quals), conditions...)
 		if join.Quals == nil {
 			return nil, false
 		}
@@ -192,7 +193,7 @@ func (b *scanned) related(condition *pg.Node) selection {
 	}
 	link := condition.GetSubLink()
 	inner := link.GetSubselect().GetSelectStmt()
-	if link.GetSubLinkType() != pg.SubLinkType_EXISTS_SUBLINK || !b.isOrdinary(inner) || isLimited(inner) || len(inner.GroupClause) > 0 ||
+	if link.GetSubLinkType() != pg.SubLinkType_EXISTS_SUBLINK || !b.isOrdinary(inner) || syntax.Limited(inner) || len(inner.GroupClause) > 0 ||
 		slices.ContainsFunc(inner.TargetList, func(t *pg.Node) bool {
 			return t.GetResTarget().GetVal().GetAConst() == nil && t.GetResTarget().GetVal().GetColumnRef() == nil
 		}) {

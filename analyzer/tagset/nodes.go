@@ -8,6 +8,7 @@ import (
 	"schemagen/analyzer/access"
 	"schemagen/analyzer/schema"
 	"schemagen/analyzer/source"
+	"schemagen/analyzer/syntax"
 )
 
 // table returns the access of a FROM item that is a plain table under its own column names.
@@ -81,25 +82,6 @@ func (f finder) isOrdinary(block *pg.SelectStmt) bool {
 		(block.WithClause == nil || f.ctes != nil)
 }
 
-func isLimited(block *pg.SelectStmt) bool { return block.LimitCount != nil || block.LimitOffset != nil }
-
-// operands flattens nested ANDs or ORs.
-func operands(node *pg.Node, op pg.BoolExprType) []*pg.Node {
-	if node == nil {
-		return nil
-	}
-	if node.GetBoolExpr().GetBoolop() != op {
-		return []*pg.Node{node}
-	}
-	var all []*pg.Node
-	for _, argument := range node.GetBoolExpr().Args {
-		all = append(all, operands(argument, op)...)
-	}
-	return all
-}
-
-func conjuncts(node *pg.Node) []*pg.Node { return operands(node, pg.BoolExprType_AND_EXPR) }
-
 // negated returns x of NOT x, or nil.
 func negated(node *pg.Node) *pg.Node {
 	if node.GetBoolExpr().GetBoolop() == pg.BoolExprType_NOT_EXPR {
@@ -113,7 +95,7 @@ var commuted = map[string]string{"=": "=", "<": ">", ">": "<", "<=": ">=", ">=":
 // comparison reads "left op right" with the operand for which isLeft holds put on the left.
 func comparison(node *pg.Node, isLeft func(*pg.Node) bool) (left *pg.Node, op string, right *pg.Node) {
 	expr := node.GetAExpr()
-	switch op = builtIn(expr.GetName()); {
+	switch op = syntax.BuiltIn(expr.GetName()); {
 	case expr.GetKind() != pg.A_Expr_Kind_AEXPR_OP || expr.Lexpr == nil:
 	case isLeft(expr.Lexpr):
 		return expr.Lexpr, op, expr.Rexpr
@@ -123,18 +105,10 @@ func comparison(node *pg.Node, isLeft func(*pg.Node) bool) (left *pg.Node, op st
 	return nil, "", nil
 }
 
-// builtIn returns the name of a function or operator, or "" if it names another schema than pg_catalog.
-func builtIn(name []*pg.Node) string {
-	if len(name) == 1 || len(name) == 2 && name[0].GetString_().GetSval() == "pg_catalog" {
-		return name[len(name)-1].GetString_().GetSval()
-	}
-	return ""
-}
-
 // callOf returns a call of one of the functions that has no FILTER, ORDER BY or OVER.
 func callOf(node *pg.Node, names ...string) *pg.FuncCall {
 	call := node.GetFuncCall()
-	if call == nil || call.AggFilter != nil || call.Over != nil || len(call.AggOrder) > 0 || !slices.Contains(names, builtIn(call.Funcname)) {
+	if call == nil || call.AggFilter != nil || call.Over != nil || len(call.AggOrder) > 0 || !slices.Contains(names, syntax.BuiltIn(call.Funcname)) {
 		return nil
 	}
 	return call
@@ -171,7 +145,7 @@ func outputName(item *pg.Node) string {
 		return target.Name
 	}
 	if call := uncast(target.GetVal()).GetFuncCall(); call != nil {
-		return builtIn(call.Funcname)
+		return syntax.BuiltIn(call.Funcname)
 	}
 	return lastName(uncast(target.GetVal()))
 }
@@ -191,8 +165,4 @@ func contains(tree *pg.Node, match func(*pg.Node) bool) bool {
 		return !found
 	})
 	return found
-}
-
-func selectNode(block *pg.SelectStmt) *pg.Node {
-	return &pg.Node{Node: &pg.Node_SelectStmt{SelectStmt: block}}
 }

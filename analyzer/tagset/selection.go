@@ -4,6 +4,8 @@ import (
 	"cmp"
 
 	pg "github.com/pganalyze/pg_query_go/v5"
+
+	"schemagen/analyzer/syntax"
 )
 
 // selection is the set of ids that have all of some tags and (with either: or) any of others,
@@ -81,7 +83,7 @@ func (s selection) except(other selection) selection {
 
 // operand reads a block whose rows are the ids of a selection, in any order and with no limit.
 func (f finder) operand(block *pg.SelectStmt) selection {
-	if block == nil || isLimited(block) {
+	if block == nil || syntax.Limited(block) {
 		return selection{}
 	}
 	return f.ids(block)
@@ -132,7 +134,7 @@ func (f finder) rows(block *pg.SelectStmt, id *pg.Node) selection {
 	if inner == nil {
 		return f.filter(block, id, nil)
 	}
-	if len(block.GroupClause) > 0 || block.HavingClause != nil || isLimited(inner) {
+	if len(block.GroupClause) > 0 || block.HavingClause != nil || syntax.Limited(inner) {
 		return selection{}
 	}
 	s := f.ids(inner)

@@ -10,6 +10,7 @@ import (
 	"schemagen/analyzer/access"
 	"schemagen/analyzer/schema"
 	"schemagen/analyzer/source"
+	"schemagen/analyzer/syntax"
 )
 
 // minSegmentBits tells segments from short strings of flags.
@@ -82,7 +83,7 @@ func isBitmap(column *schema.Column) bool {
 
 func (g *aggregation) noteBits(node *pg.Node) bool {
 	call := node.GetFuncCall()
-	name := builtIn(call.GetFuncname())
+	name := syntax.BuiltIn(call.GetFuncname())
 	if len(call.GetArgs()) > 0 && slices.Contains([]string{"bit_and", "bit_or", "bit_count"}, name) {
 		if column := g.column(call.Args[0], g.access); isBitmap(column) {
 			g.Bits = column
@@ -101,7 +102,7 @@ func (g *aggregation) readConditions() {
 		values list
 	}
 	var filters []filter
-	for _, condition := range conjuncts(g.block.WhereClause) {
+	for _, condition := range syntax.Conjuncts(g.block.WhereClause) {
 		if column, values := g.tagFilter(condition, g.access); column != nil {
 			filters = append(filters, filter{column, values})
 		} else {

@@ -8,6 +8,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"schemagen/analyzer/source"
+	"schemagen/analyzer/syntax"
 )
 
 // countedBits returns x of bit_count(x), or of the bit_count(x, 1) that some vendors have.
@@ -41,7 +42,7 @@ func (g *aggregation) isRowCount(node *pg.Node) bool {
 }
 
 func (g *aggregation) clauses() []*pg.Node {
-	return slices.Concat(g.block.TargetList, g.block.SortClause, conjuncts(g.block.HavingClause))
+	return slices.Concat(g.block.TargetList, g.block.SortClause, syntax.Conjuncts(g.block.HavingClause))
 }
 
 // needs reports whether a function's rows can stand for the block's groups, and whether they need the
@@ -140,7 +141,7 @@ func (g *aggregation) countedBy(outer *pg.SelectStmt) func(Namer) *pg.SelectStmt
 	inner := g.replacement(g.block.TargetList[at].GetResTarget().GetVal())
 	isCount := func(node *pg.Node) bool { return lastName(countedBits(node)) == column }
 	ok := inner != nil
-	source.Walk(selectNode(outer), func(node *pg.Node) bool {
+	source.Walk(syntax.SelectNode(outer), func(node *pg.Node) bool {
 		name := lastName(node)
 		known := name == "" || name != column && slices.ContainsFunc(slices.Concat(g.block.TargetList, outer.TargetList),
 			func(target *pg.Node) bool { return name != "*" && outputName(target) == name })
@@ -151,9 +152,9 @@ func (g *aggregation) countedBy(outer *pg.SelectStmt) func(Namer) *pg.SelectStmt
 		return nil
 	}
 	return func(name Namer) *pg.SelectStmt {
-		result := edited(selectNode(outer), func(node *pg.Node) *pg.Node {
+		result := edited(syntax.SelectNode(outer), func(node *pg.Node) *pg.Node {
 			if node.GetSelectStmt() == g.block {
-				return selectNode(inner(name))
+				return syntax.SelectNode(inner(name))
 			}
 			if isCount(node) {
 				return countedBits(node)

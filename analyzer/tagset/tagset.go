@@ -12,6 +12,7 @@ import (
 	"schemagen/analyzer/access"
 	"schemagen/analyzer/schema"
 	"schemagen/analyzer/source"
+	"schemagen/analyzer/syntax"
 )
 
 // Layout says how a table holds tags: as (id, tag) rows, as an array for each id, or as
@@ -108,7 +109,7 @@ func Rewrite(query *access.Query, uses []Use, name Namer) string {
 	}
 	rewritten := edited(query.Node, func(original *pg.Node) *pg.Node {
 		if block := replacements[original.GetSelectStmt()]; block != nil {
-			return selectNode(block)
+			return syntax.SelectNode(block)
 		}
 		return nil
 	})

@@ -9,6 +9,7 @@ import (
 	"schemagen/analyzer/access"
 	"schemagen/analyzer/schema"
 	"schemagen/analyzer/source"
+	"schemagen/analyzer/syntax"
 )
 
 // list is some tags as the query gives them: single values and whole arrays.
@@ -131,7 +132,7 @@ func (f finder) fits(node *pg.Node, wanted string) bool {
 	case *pg.Node_AArrayExpr:
 		return !slices.ContainsFunc(n.AArrayExpr.Elements, func(e *pg.Node) bool { return !f.fits(e, wanted) })
 	case *pg.Node_AExpr:
-		return builtIn(n.AExpr.Name) == "||" && f.fits(n.AExpr.Lexpr, wanted) && f.fits(n.AExpr.Rexpr, wanted)
+		return syntax.BuiltIn(n.AExpr.Name) == "||" && f.fits(n.AExpr.Lexpr, wanted) && f.fits(n.AExpr.Rexpr, wanted)
 	case *pg.Node_SubLink:
 		targets := n.SubLink.Subselect.GetSelectStmt().GetTargetList()
 		yields := n.SubLink.SubLinkType == pg.SubLinkType_EXPR_SUBLINK || n.SubLink.SubLinkType == pg.SubLinkType_ARRAY_SUBLINK
@@ -140,7 +141,7 @@ func (f finder) fits(node *pg.Node, wanted string) bool {
 		owner, name := f.query.ColumnOf(n.ColumnRef)
 		return owner != nil && isTag(owner.Table.Column(name)) && family(owner.Table.Column(name).Type) == wanted
 	case *pg.Node_FuncCall:
-		switch builtIn(n.FuncCall.Funcname) {
+		switch syntax.BuiltIn(n.FuncCall.Funcname) {
 		case "unnest":
 			return len(n.FuncCall.Args) == 1 && f.fits(n.FuncCall.Args[0], wanted)
 		case "array_length", "cardinality", "count":
@@ -162,7 +163,7 @@ func (f finder) accepts(tags list, tag *schema.Column) bool {
 func (f finder) tagFilter(node *pg.Node, a *access.Access) (*schema.Column, list) {
 	var column *schema.Column
 	var all list
-	for _, arm := range operands(node, pg.BoolExprType_OR_EXPR) {
+	for _, arm := range syntax.Operands(node, pg.BoolExprType_OR_EXPR) {
 		left, tags := equality(arm, func(n *pg.Node) bool { return f.column(n, a) != nil })
 		named := f.column(left, a)
 		if named == nil || named.Type.Array || column != nil && named != column || !f.accepts(tags, named) {
@@ -181,7 +182,7 @@ func equality(node *pg.Node, isColumn func(*pg.Node) bool) (*pg.Node, list) {
 		return left, list{arrays: []*pg.Node{sublink(pg.SubLinkType_ARRAY_SUBLINK, inner)}}
 	}
 	switch expr := node.GetAExpr(); {
-	case builtIn(expr.GetName()) != "=":
+	case syntax.BuiltIn(expr.GetName()) != "=":
 	case expr.Kind == pg.A_Expr_Kind_AEXPR_IN:
 		return expr.Lexpr, list{items: expr.Rexpr.GetList().GetItems()}
 	case expr.Kind == pg.A_Expr_Kind_AEXPR_OP_ANY && expr.Rexpr.GetAArrayExpr() != nil && !isNested(expr.Rexpr):
@@ -199,7 +200,7 @@ func isNested(array *pg.Node) bool {
 // membership reads "left IN (inner)".
 func membership(node *pg.Node) (left *pg.Node, inner *pg.SelectStmt) {
 	link := node.GetSubLink()
-	if link.GetSubLinkType() != pg.SubLinkType_ANY_SUBLINK || len(link.OperName) > 0 && builtIn(link.OperName) != "=" {
+	if link.GetSubLinkType() != pg.SubLinkType_ANY_SUBLINK || len(link.OperName) > 0 && syntax.BuiltIn(link.OperName) != "=" {
 		return nil, nil
 	}
 	return link.Testexpr, link.Subselect.GetSelectStmt()

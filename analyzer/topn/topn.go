@@ -11,6 +11,7 @@ import (
 	"schemagen/analyzer/access"
 	"schemagen/analyzer/schema"
 	"schemagen/analyzer/source"
+	"schemagen/analyzer/syntax"
 )
 
 // Query is SELECT ... FROM table WHERE ... ORDER BY columns LIMIT ....
@@ -75,7 +76,7 @@ func comparesColumns(s *pg.SelectStmt, a *access.Access) bool {
 				plain = plain && len(fields) < 3 && (last.GetAStar() != nil || a.Table.Column(last.GetString_().GetSval()) != nil)
 			}
 			if name := node.GetFuncCall().GetFuncname(); len(name) > 0 {
-				plain = plain && slices.Contains(repeatable, name[len(name)-1].GetString_().GetSval())
+				plain = plain && slices.Contains(repeatable, syntax.LastWord(name))
 			}
 			plain = plain && node.GetSubLink() == nil
 			return plain

@@ -50,7 +50,7 @@ func (b builder) build(table *schema.Table, spec templates.Index) templates.Buil
 		spec = b.on(table, spec)
 	}
 	change := templates.BuildIndex{Index: spec}
-	if table.PartitionKey != nil && !hasForeignPartition(table) {
+	if table.PartitionKey != nil && !table.HasForeignPart() {
 		b.addPartitions(&change, table, spec)
 		return change
 	}
@@ -76,10 +76,6 @@ func (b builder) addPartitions(change *templates.BuildIndex, table *schema.Table
 		b.addPartitions(change, partition, child)
 		change.Attachments = append(change.Attachments, templates.Attachment{Parent: spec.QualifiedName(), Child: child.QualifiedName()})
 	}
-}
-
-func hasForeignPartition(table *schema.Table) bool {
-	return table.Kind == schema.ForeignTable || slices.ContainsFunc(table.Partitions, hasForeignPartition)
 }
 
 // on returns the index on a table, under a free name.

@@ -25,7 +25,7 @@ func (s *series) obstacle(in *pattern.Input) string {
 		return "it is a partition, so writes through its parent would pass its triggers by"
 	case len(s.table.Heirs) > 0 || len(s.table.Inherits) > 0:
 		return "under inheritance, some writes would pass its triggers by"
-	case hasForeignPartition(s.table):
+	case s.table.HasForeignPart():
 		return "a foreign partition can change without firing a trigger here"
 	case len(s.table.Doubts) > 0:
 		return fmt.Sprintf("its definition is in doubt after %s", s.table.Doubts[0].Position)
@@ -39,10 +39,6 @@ func (s *series) obstacle(in *pattern.Input) string {
 		}
 	}
 	return ""
-}
-
-func hasForeignPartition(table *schema.Table) bool {
-	return table.Kind == schema.ForeignTable || slices.ContainsFunc(table.Partitions, hasForeignPartition)
 }
 
 func (s *series) declined(reads []latest.Read, obstacle string) pattern.Finding {
