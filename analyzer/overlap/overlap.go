@@ -20,10 +20,11 @@ func Pending(dump, migrations []source.File) []int {
 		effects[i] = byFile[file.Path]
 	}
 
-	var pending []int
+	done := reflected(exists, effects)
+	pending := passedOver(exists, effects[:done])
 	// Once a table of the dump is dropped or renamed, its names say nothing of later migrations.
 	stale := false
-	for i := reflected(exists, effects); i < len(migrations); i++ {
+	for i := done; i < len(migrations); i++ {
 		if stale || !exists.shows(effects[i]) {
 			pending = append(pending, i)
 			stale = stale || slices.ContainsFunc(effects[i], func(e effect) bool { return e.kind == relation && !e.exists && dumped[e.object] })
@@ -31,6 +32,23 @@ func Pending(dump, migrations []source.File) []int {
 		}
 	}
 	return pending
+}
+
+// passedOver finds the new indexes that a dump lacks although it has some that came after them, as
+// when a branch is merged late, or one index of several is copied into a schema file. It looks back
+// only over migrations that do nothing but make indexes, since any other may have removed one.
+func passedOver(dump state, migrations [][]effect) []int {
+	var missing []int
+	for i, effects := range slices.Backward(migrations) {
+		if len(effects) == 0 || slices.ContainsFunc(effects, func(e effect) bool { return e.kind != index || !e.exists }) {
+			break
+		}
+		if !slices.ContainsFunc(effects, func(e effect) bool { return dump[e.object] }) {
+			missing = append(missing, i)
+		}
+	}
+	slices.Reverse(missing)
+	return missing
 }
 
 // state says of each object met so far whether it exists.

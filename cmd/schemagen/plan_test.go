@@ -23,6 +23,7 @@ func TestPlanSaysWhyItHasNothingToOffer(t *testing.T) {
 		{"a negative budget", byEmail, "--max-indexes=-1", 2, "0 or more"},
 		{"a slowdown as the benefit", byEmail, "--min-benefit=0.5", 2, "1 or more"},
 		{"a server_version_num", byEmail, "--pg-version=160002", 2, "major version"},
+		{"an unset shell variable", byEmail, "--workload=", 2, "path is empty"},
 		{"no such folder", byEmail, "--directory=gone", 2, "gone"},
 	} {
 		t.Run(c.name, func(t *testing.T) {

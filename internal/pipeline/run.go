@@ -72,7 +72,7 @@ func (p *Plan) leftTables() map[*workload.Query][]schema.Name {
 // analyze returns a plan with the facts and no findings yet.
 func (in *Inputs) analyze(cfg config.Config) (*Plan, error) {
 	if len(cfg.Workload) == 0 {
-		return nil, errors.New("no workload: pass --workload, or run `schemagen init`")
+		return nil, errors.New("no workload: pass --workload, or list queries, an export or a log under workload in " + config.FileName)
 	}
 	catalog, schemaSkipped, err := in.Catalog()
 	if err != nil {

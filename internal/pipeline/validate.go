@@ -37,6 +37,9 @@ func validate(cfg config.Config) error {
 	if len(cfg.Schema) == 0 && cfg.Dir == "" {
 		return errors.New("no schema: pass --schema or --dir, or run `schemagen init`")
 	}
+	if slices.Contains(cfg.Schema, "") || slices.Contains(cfg.Workload, "") {
+		return errors.New("a schema or workload path is empty")
+	}
 	if slices.Contains(cfg.Schema, "-") && slices.Contains(cfg.Workload, "-") {
 		return errors.New("standard input can hold the schema or the workload, not both")
 	}

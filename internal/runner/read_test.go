@@ -216,3 +216,14 @@ func TestADownSectionUnderAPlainHeadingIsNotReplayed(t *testing.T) {
 		t.Errorf("%+v, %v", history, err)
 	}
 }
+
+func TestAnIndexThatTheDumpPassedOverIsStillPending(t *testing.T) {
+	root := testkit.Folder(t, testkit.Files{
+		"schema.sql": "CREATE TABLE t (a int, b int); CREATE INDEX j ON t (b);",
+		"m/1_i.sql":  "CREATE INDEX CONCURRENTLY i ON public.t (a);",
+		"m/2_j.sql":  "CREATE INDEX CONCURRENTLY j ON public.t (b);",
+	})
+	if got := replayed(t, root, []string{"schema.sql"}, "m"); got != "schema.sql m/1_i.sql" {
+		t.Errorf("got %s", got)
+	}
+}
