@@ -115,6 +115,8 @@ func (r *relation) comparison(e *expr) (Condition, bool) {
 	}
 	if right.form == collateForm {
 		operand.Collation, right = right.name, right.args[0]
+	} else if r.takesCollationOfName(operand, right) {
+		operand.Collation = nameCollation
 	}
 	c := Condition{Test: test, Operand: operand, Operator: cmp.Or(operatorWords[operator], operator), Values: []Value{valueOf(right)}}
 	switch {
@@ -124,6 +126,17 @@ func (r *relation) comparison(e *expr) (Condition, bool) {
 		c.Test = Other
 	}
 	return c, true
+}
+
+// nameCollation is the collation of the type name, as SQL.
+const nameCollation = `"C"`
+
+// takesCollationOfName holds for text that is compared with a name, such as current_user. A name's
+// collation survives a cast and outranks the default one, so a plain index does not apply.
+func (r *relation) takesCollationOfName(operand Operand, value *expr) bool {
+	collated := func(name string) bool { c := r.access.Table.Column(name); return c != nil && c.Collation != "" }
+	return isType(value.uncast().typ, "name") && isType(&operand.Type, "text", "varchar") &&
+		operand.Collation == "" && !collated(operand.Column) && !slices.ContainsFunc(operand.Columns, collated)
 }
 
 func (r *relation) membership(c clause) (Condition, bool) {
@@ -136,6 +149,9 @@ func (r *relation) membership(c clause) (Condition, bool) {
 	element := elementType(list.typ)
 	switch {
 	case list.form == arrayForm && len(list.args) > 0:
+		if slices.ContainsFunc(list.args, func(item *expr) bool { return r.takesCollationOfName(operand, item) }) {
+			condition.Operand.Collation = nameCollation
+		}
 		condition.Values = syntax.Map(list.args, valueOf)
 		// The server brings a list of constants to one type, which for text is the column's.
 		if family(element) == textFamily {

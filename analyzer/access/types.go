@@ -24,6 +24,7 @@ var standardTypeNames = map[string]string{
 var keywordTypes = map[string]string{
 	"CURRENT_DATE": "date", "CURRENT_TIME": "timetz", "CURRENT_TIMESTAMP": "timestamptz",
 	"LOCALTIME": "time", "LOCALTIMESTAMP": "timestamp",
+	"CURRENT_USER": "name", "CURRENT_ROLE": "name", "SESSION_USER": "name", "USER": "name", "CURRENT_CATALOG": "name", "CURRENT_SCHEMA": "name",
 }
 
 func builtInType(base string) *schema.Type {

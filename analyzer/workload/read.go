@@ -96,6 +96,8 @@ func (r *reading) read(path string, file io.Reader, inFolder bool) error {
 	switch {
 	case inFolder && !isSQLName && (read == nil || isBinary || jsonStart.Match(head) && !workloadKey.Match(head)):
 		return nil
+	case read == nil && slices.Contains([]string{".csv", ".tsv"}, strings.ToLower(filepath.Ext(path))):
+		return fmt.Errorf("%s: no statement was recognised: an export needs a header that names its query column", path)
 	case read == nil:
 		return r.readSQL(path, text)
 	case isBinary:

@@ -82,3 +82,11 @@ func TestARewriteShowsNoPassword(t *testing.T) {
 		t.Error(got)
 	}
 }
+
+func TestAnExportWithoutAHeaderIsRefusedForThat(t *testing.T) {
+	dir := newProject(t)
+	testkit.WriteFiles(t, dir, testkit.Files{"top.csv": "SELECT id FROM users WHERE email = $1,40\n"})
+	if got := runIn(t, dir, 2, "plan", "--workload=top.csv"); !strings.Contains(got, "header") {
+		t.Error(got)
+	}
+}

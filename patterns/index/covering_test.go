@@ -35,6 +35,8 @@ func TestKeys(t *testing.T) {
 		one("expression", `SELECT * FROM readings WHERE lower(email) = $1`, "((lower(email)))"),
 		one("prefix", `SELECT * FROM readings WHERE email LIKE 'ann%'`, "(email text_pattern_ops)"),
 		one("collation", `SELECT * FROM readings ORDER BY email COLLATE "C" LIMIT 5`, `(email COLLATE "C")`),
+		one("a name brings its collation", `SELECT * FROM readings WHERE email = current_user::text`, `(email COLLATE "C")`),
+		one("unless the column has its own", `SELECT * FROM readings WHERE owner = current_user`, `(owner)`).given(`ALTER TABLE readings ADD owner text COLLATE "C";`),
 		one("or arms", `SELECT * FROM readings WHERE email = $1 OR device_id = $2`, "(device_id)", "(email)"),
 		one("or arms under an order", `SELECT * FROM readings WHERE email = $1 OR device_id = $2 ORDER BY ts LIMIT 20`, "(device_id)", "(email)"),
 		one("optional filter beside a required one", `SELECT * FROM readings WHERE device_id = $1 AND ($2::text IS NULL OR email = $2)`, "(device_id)"),
