@@ -72,7 +72,10 @@ func (b *binder) expression(node *pg.Node, home *Table) *Expr {
 	node = copyNode(node)
 	in := &scope{}
 	if home != nil {
-		in.add(homeItem(home))
+		item := homeItem(home)
+		in.add(item)
+		// Renames keep the fields that were used, and through them the item, but need no others.
+		defer func() { item.fields = nil }()
 	}
 	b.walk(node, in)
 	return &Expr{node}

@@ -37,11 +37,9 @@ type field struct {
 
 func tableItem(table *Table, alias string) *fromItem {
 	item := &fromItem{alias: alias, open: table.ColumnsUnknown}
-	fields := make([]field, len(table.Columns))
-	item.fields = make([]*field, len(fields))
+	item.fields = make([]*field, len(table.Columns))
 	for i, column := range table.Columns {
-		fields[i] = field{name: column.Name, typ: column.Type, item: item, column: column}
-		item.fields[i] = &fields[i]
+		item.fields[i] = &field{name: column.Name, typ: column.Type, item: item, column: column}
 	}
 	return item
 }

@@ -41,8 +41,12 @@ type pending struct {
 
 var nameComment = regexp.MustCompile(`^(--|/\*)\s*name:\s*\S`)
 
+// shortStatement bounds the room that is set aside for a file's statements, in bytes of text for each.
+const shortStatement = 64
+
 func split(file File, named bool) []Statement {
 	s := splitter{Lexer: NewLexer(file.Text), path: file.Path, named: named, line: 1}
+	s.statements = make([]Statement, 0, min(strings.Count(file.Text, ";\n"), len(file.Text)/shortStatement))
 	for token := s.Next(); token.Kind != End; token = s.Next() {
 		switch {
 		case token.Kind == Unterminated, (token.Kind == String || token.Kind == QuotedName) && s.overruns(token):

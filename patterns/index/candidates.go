@@ -100,7 +100,7 @@ func (t *table) btreeCandidates(scans []*scan) []*shape {
 }
 
 func keyOn(operand access.Operand) key {
-	return key{SortKey: access.SortKey{Operand: operand}}
+	return key{SortKey: &access.SortKey{Operand: operand}}
 }
 
 // sketches treats a scan's constant states in each of three ways: as a predicate, as keys, and not at all.
@@ -109,8 +109,8 @@ func (s *scan) sketches() []sketch {
 	keyable := slices.DeleteFunc(s.keyableFilters(), func(f filter) bool { return f.share >= evenShare && s.limit == 0 })
 	var states []access.Condition
 	for _, f := range s.filters {
-		if f.state && (f.Test == access.Or || s.table.canIndex(f.Operand)) && !allImplied([]access.Condition{f.Condition}, states) {
-			states = append(states, f.Condition)
+		if f.state && (f.Test == access.Or || s.table.canIndex(f.Operand)) && !implied(*f.Condition, states) {
+			states = append(states, *f.Condition)
 		}
 	}
 	stateless := slices.DeleteFunc(slices.Clone(keyable), func(f filter) bool { return f.state })
@@ -196,7 +196,8 @@ func (t *table) collationOf(operand access.Operand) string {
 
 func (s *scan) orderKeys() []key {
 	var keys []key
-	for _, k := range s.order {
+	for i := range s.order {
+		k := &s.order[i]
 		if !s.table.keyable(k.Operand) {
 			break
 		}
@@ -238,7 +239,7 @@ func (t *table) build(sk sketch) *shape {
 	}
 	// Hashing spreads writes over tablets, but only a key of many values that is always given can be hashed.
 	if first := &x.keys[0]; t.yugabyte && !t.Colocated && len(sk.equal) > 0 && !t.profile(first.Operand).isState() && !first.patternOps() {
-		*first = key{SortKey: access.SortKey{Operand: first.Operand}, hashed: true}
+		*first = key{SortKey: &access.SortKey{Operand: first.Operand}, hashed: true}
 	}
 	return x
 }

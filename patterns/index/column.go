@@ -112,21 +112,21 @@ func (p *profile) measure(column stats.Column) {
 	}
 }
 
-func (p profile) isText() bool { return !p.typ.Array && slices.Contains(textTypes, p.typ.Base) }
-func (p profile) isTime() bool { return !p.typ.Array && slices.Contains(timeTypes, p.typ.Base) }
+func (p *profile) isText() bool { return !p.typ.Array && slices.Contains(textTypes, p.typ.Base) }
+func (p *profile) isTime() bool { return !p.typ.Array && slices.Contains(timeTypes, p.typ.Base) }
 
-func (p profile) isID() bool {
+func (p *profile) isID() bool {
 	return p.reference || !p.typ.Array && slices.Contains(idTypes, p.typ.Base)
 }
 
 // isState holds for a column known to have few values.
-func (p profile) isState() bool { return p.distinct > 0 && p.distinct <= maxStates }
+func (p *profile) isState() bool { return p.distinct > 0 && p.distinct <= maxStates }
 
 // unbounded holds where the schema allows a value too large for a B-tree row.
-func (p profile) unbounded() bool { return p.maxBytes > maxRowBytes }
+func (p *profile) unbounded() bool { return p.maxBytes > maxRowBytes }
 
 // long holds where such values are to be expected: documents, and text that was measured or declared so.
-func (p profile) long() bool {
+func (p *profile) long() bool {
 	switch {
 	case p.typ.Array || p.typ.Base == "jsonb":
 		return true
@@ -138,7 +138,7 @@ func (p profile) long() bool {
 }
 
 // sortable holds for a type that can be a B-tree key.
-func (p profile) sortable(yugabyte bool) bool {
+func (p *profile) sortable(yugabyte bool) bool {
 	if p.long() || yugabyte && !p.typ.KeyableOnYugabyte() {
 		return false
 	}
@@ -146,6 +146,6 @@ func (p profile) sortable(yugabyte bool) bool {
 }
 
 // hashable holds for long values that a hash index can look up.
-func (p profile) hashable() bool {
+func (p *profile) hashable() bool {
 	return p.long() && (fixedWidths[p.typ.Base] > 0 || len(enumLabels(p.typ)) > 0 || slices.Contains(hashedTypes, p.typ.Base))
 }

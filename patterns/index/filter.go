@@ -33,8 +33,8 @@ var stateWord = regexp.MustCompile(`^([a-z][a-z_]{0,23}|[A-Z][A-Z_]{0,23})$`)
 
 // filter is a condition with its estimated effect.
 type filter struct {
-	access.Condition
-	profile profile
+	*access.Condition
+	profile *profile
 	share   float64
 	// probes is how many index descents it takes.
 	probes float64
@@ -50,8 +50,8 @@ type filter struct {
 }
 
 // filterOf estimates a condition. A report aggregates, so its filters are expected to keep more.
-func (t *table) filterOf(c access.Condition, report bool) filter {
-	f := filter{Condition: c, profile: t.profile(c.Operand), probes: 1, share: evenShare, joined: isJoined(c)}
+func (t *table) filterOf(c *access.Condition, report bool) filter {
+	f := filter{Condition: c, profile: t.profile(c.Operand), probes: 1, share: evenShare, joined: isJoined(*c)}
 	if labels := enumLabels(f.profile.typ); len(labels) > 0 && slices.ContainsFunc(c.Values, func(v access.Value) bool {
 		return v.Kind == access.Constant && !slices.Contains(labels, v.Text)
 	}) {
@@ -67,7 +67,9 @@ func (t *table) filterOf(c access.Condition, report bool) filter {
 			f.share = broadShare
 		}
 	case access.RowRange:
-		f.Operand, f.profile, f.share = c.Row[0], t.profile(c.Row[0]), rangeShare
+		leading := *c
+		leading.Operand = c.Row[0]
+		f.Condition, f.profile, f.share = &leading, t.profile(c.Row[0]), rangeShare
 	case access.IsNull, access.NotNull:
 		f.coarse, f.state = true, c.Predicate != ""
 		if measured := f.profile.measured; measured != nil {
@@ -156,8 +158,8 @@ func (t *table) shareOfAny(arms [][]access.Condition, report bool) float64 {
 	total := 0.0
 	for _, arm := range arms {
 		share := 1.0
-		for _, c := range arm {
-			share = min(share, t.filterOf(c, report).share)
+		for i := range arm {
+			share = min(share, t.filterOf(&arm[i], report).share)
 		}
 		total += share
 	}
@@ -165,7 +167,7 @@ func (t *table) shareOfAny(arms [][]access.Condition, report bool) float64 {
 }
 
 func (t *table) allStates(arms [][]access.Condition) bool {
-	return !slices.ContainsFunc(slices.Concat(arms...), func(c access.Condition) bool { return !t.filterOf(c, false).state })
+	return !slices.ContainsFunc(slices.Concat(arms...), func(c access.Condition) bool { return !t.filterOf(&c, false).state })
 }
 
 // uniquelyKeyed holds for a column that is unique by itself.

@@ -24,7 +24,7 @@ func (s *scan) path(x *shape) (path, bool) {
 		}
 		for i := range s.filters {
 			// A predicate that lists a few more states than the query is about as narrow.
-			if f := s.filters[i]; f.Predicate != "" && (implied(f.Condition, x.predicate) || wanted.Test == access.In && proves(f.Condition, wanted)) {
+			if f := s.filters[i]; f.Predicate != "" && (implied(*f.Condition, x.predicate) || wanted.Test == access.In && proves(*f.Condition, wanted)) {
 				p.bound |= 1 << i
 			}
 		}

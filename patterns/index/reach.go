@@ -22,6 +22,10 @@ func (g *joinGraph) reach(a *access.Access, placed map[*access.Access]*scan) *sc
 			own = append(own, c)
 		}
 	}
+	if len(own) == len(a.Conditions) {
+		// Scans live until all are chosen for, so they share the usual case's conditions.
+		own = a.Conditions
+	}
 	leads := !slices.ContainsFunc(slices.Collect(maps.Keys(placed)), func(p *access.Access) bool { return joinsInto(p, a.Block) })
 	alone := t.newScan(g.query, a, own)
 	if a.Join == access.Lateral && len(g.waits[a]) > 0 {
@@ -115,8 +119,8 @@ func (g *joinGraph) rowsPerResult(a *access.Access) float64 {
 			continue
 		}
 		t := g.model.table(other.Table)
-		for _, c := range other.Conditions {
-			if f := t.filterOf(c, false); !c.Optional && !f.joined && !f.profile.tenant {
+		for i := range other.Conditions {
+			if f := t.filterOf(&other.Conditions[i], false); !f.Optional && !f.joined && !f.profile.tenant {
 				rows /= f.share
 				if f.pins() && !f.coarse && !f.state && len(a.Order) > 0 {
 					clustered = clustering

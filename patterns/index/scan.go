@@ -59,7 +59,8 @@ func (t *table) newScan(q *access.Query, a *access.Access, conditions []access.C
 		s.reads, s.needs = append([]string{}, a.Reads...), a.Needs
 	}
 	s.filters = make([]filter, len(conditions))
-	for i, c := range conditions {
+	for i := range conditions {
+		c := &conditions[i]
 		s.filters[i] = t.filterOf(c, s.report)
 		// The table's owner bypasses its policies, and could not use an index that assumes them.
 		s.filters[i].state = s.filters[i].state && !c.FromPolicy

@@ -39,7 +39,8 @@ func (m *model) round(t *table, candidates func(*table, []*scan) []*shape) []cho
 			sel.open, scans = append(sel.open, gain{scan: s, before: cost, through: through}), append(scans, s)
 		}
 	}
-	if room <= 0 || len(scans) == 0 {
+	canGain := func(g gain) bool { return g.scan.report || g.before >= g.scan.idealCost()*sel.minBenefit }
+	if room <= 0 || !slices.ContainsFunc(sel.open, canGain) {
 		return nil
 	}
 	var options []*option
@@ -92,8 +93,8 @@ func (sel *selection) optionOf(x *shape) *option {
 	t := sel.table
 	o := &option{index: x, costs: make([]float64, len(sel.open))}
 	share := 1.0
-	for _, c := range x.predicate {
-		share *= t.filterOf(c, false).share
+	for i := range x.predicate {
+		share *= t.filterOf(&x.predicate[i], false).share
 	}
 	o.price = t.upkeep(x, t.indexes) + t.rows*share*t.entryBytes(x)*rentPerByte
 	for i, g := range sel.open {

@@ -34,7 +34,8 @@ type shape struct {
 
 // key is one key of an index.
 type key struct {
-	access.SortKey
+	// SortKey is shared with the scan that suggested the key, and never changed.
+	*access.SortKey
 	opclass string
 	hashed  bool
 }
@@ -63,7 +64,7 @@ func shapeOf(index *schema.Index, yugabyte bool) *shape {
 			operand.Collation = ""
 		}
 		s.keys = append(s.keys, key{
-			SortKey: access.SortKey{Operand: operand, Descending: k.Descending, NullsFirst: k.NullsFirst},
+			SortKey: &access.SortKey{Operand: operand, Descending: k.Descending, NullsFirst: k.NullsFirst},
 			opclass: k.Opclass[strings.LastIndex(k.Opclass, ".")+1:], hashed: k.Hash,
 		})
 	}
@@ -82,6 +83,7 @@ func (k key) patternOps() bool { return strings.HasSuffix(k.opclass, "_pattern_o
 // signature is equal for indexes with the same method, keys and predicate.
 func (s *shape) signature() string {
 	var b strings.Builder
+	b.Grow(32 * (1 + len(s.keys)))
 	b.WriteString(s.method)
 	for _, k := range s.keys {
 		b.WriteString("|" + nameOf(k.Operand) + "," + k.Collation + "," + k.opclass + "," +

@@ -71,7 +71,6 @@ type table struct {
 	yugabyte bool
 	rows     float64
 	columns  map[string]*profile
-	width    int
 	indexes  []*shape
 	scans    []*scan
 	// bystanders are the joins of reports, as the planner could run them if a new index tempted it.
@@ -129,7 +128,6 @@ func (m *model) profileColumns(t *table) {
 		if measured, ok := m.Stats[t.Name].Columns[name]; ok {
 			p.measure(measured)
 		}
-		t.width += p.width
 	}
 }
 
@@ -146,11 +144,11 @@ func (t *table) combinations(columns []string) float64 {
 	return count
 }
 
-func (t *table) profile(operand access.Operand) profile {
+func (t *table) profile(operand access.Operand) *profile {
 	if p := t.columns[operand.Column]; p != nil {
-		return *p
+		return p
 	}
-	return profileOfType(operand.Type)
+	return new(profileOfType(operand.Type))
 }
 
 // indexable holds for a table that is worth indexing here.
