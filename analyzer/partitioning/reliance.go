@@ -74,8 +74,23 @@ func (s *survey) visit(node *pg.Node) bool {
 		}
 	case *pg.Node_SelectStmt:
 		s.checkGrouping(n.SelectStmt)
+	case *pg.Node_CopyStmt:
+		if name := n.CopyStmt.Relation; name != nil && s.accessOf(name) != nil {
+			s.checkCopy(n.CopyStmt)
+		}
 	}
 	return true
+}
+
+func (s *survey) checkCopy(statement *pg.CopyStmt) {
+	// pg_dump's own statement is in most logs, and it finds the partitions by itself.
+	dumps := statement.Relation.Schemaname != "" && len(statement.Attlist) > 0 && len(statement.Options) == 0 && statement.Filename == ""
+	if !statement.IsFrom && !dumps {
+		s.note("copies the table out, which then takes COPY (SELECT ...) TO")
+	}
+	if slices.ContainsFunc(statement.Options, func(option *pg.Node) bool { return option.GetDefElem().GetDefname() == "freeze" }) {
+		s.note("has COPY FREEZE, which a partitioned table refuses")
+	}
 }
 
 func (s *survey) checkConflict(insert *pg.InsertStmt, use *access.Access) {

@@ -116,6 +116,9 @@ func TestDeclinesByName(t *testing.T) {
 		"function public.g":                 altered("CREATE FUNCTION g() RETURNS SETOF readings LANGUAGE sql AS 'TABLE readings';"),
 		"function public.g has ON CONFLICT": altered("CREATE FUNCTION g() RETURNS void LANGUAGE sql AS 'INSERT INTO readings (id, ts) VALUES (1, now()) ON CONFLICT (id) DO NOTHING';"),
 		"function public.g updates ts":      altered("CREATE FUNCTION g() RETURNS void LANGUAGE sql AS 'UPDATE public.readings r SET milage = 0, ts = now()';"),
+		"function public.g copies":          altered("CREATE FUNCTION g() RETURNS void LANGUAGE sql AS $$COPY readings (id) TO '/out'$$;"),
+		"copies the table out":              queried("COPY readings TO STDOUT (FORMAT csv);"),
+		"has COPY FREEZE":                   queried("COPY readings FROM STDIN (FREEZE);"),
 		"exclusion constraint":              altered("ALTER TABLE readings ADD EXCLUDE (milage WITH =);"),
 		"inheritance":                       altered("CREATE TABLE heir () INHERITS (readings);"),
 		"not fire trigger tg":               altered(trigger("AFTER DELETE", "PERFORM 1")),
@@ -153,4 +156,11 @@ func TestWeakensUniquenessOnlyWhenAKeyChanges(t *testing.T) {
 	}
 	same(t, "key without time", []pattern.Hazard{pattern.ReplacesTable, pattern.WeakensUniqueness}, hazards(readings))
 	same(t, "key with time", []pattern.Hazard{pattern.ReplacesTable}, hazards("CREATE TABLE readings (id int, ts date, PRIMARY KEY (id, ts));"))
+}
+
+func TestABackupInTheLogIsNoObstacle(t *testing.T) {
+	plan := project{schema: readings, workload: purge + "COPY public.readings (id, truck_id, ts, milage) TO stdout;"}.plan(t)
+	if len(stepsOf(plan)) == 0 {
+		t.Errorf("got no conversion: %+v", plan.Findings)
+	}
 }

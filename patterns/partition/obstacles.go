@@ -118,6 +118,7 @@ func (s *series) functionObstacles(catalog *schema.Catalog) (found clauses) {
 	upsert := regexp.MustCompile(`(?is)\binsert\s+into` + table + `[^;]*\bon\s+conflict\s*(\([^)]*\))?`)
 	update := regexp.MustCompile(`(?is)\bupdate` + table + `(?:\s+\w+){0,2}\s+set\s+(?:[^;]*?,\s*)?` + word(s.column.Name) + `\s*=`)
 	only := regexp.MustCompile(`(?i)\b(?:from|join|update)\s+only` + table)
+	copies := regexp.MustCompile(`(?i)\bcopy` + table + `\s*(?:\([^)]*\)\s*)?to\b`)
 	namesTime := regexp.MustCompile(`(?i)[(,]\s*` + word(s.column.Name))
 	widens := slices.ContainsFunc(s.table.Indexes, func(index *schema.Index) bool { return index.Unique && !index.HasKey(s.column.Name) })
 	for _, function := range mentioning(catalog, s.table) {
@@ -125,6 +126,7 @@ func (s *series) functionObstacles(catalog *schema.Catalog) (found clauses) {
 		found.add(widens && conflicts, "function %s has ON CONFLICT on a key that would gain %s", function.Name, s.column.Name)
 		found.add(update.MatchString(function.Body), "function %s updates %s", function.Name, s.column.Name)
 		found.add(only.MatchString(function.Body), "function %s says ONLY, which would find no rows", function.Name)
+		found.add(copies.MatchString(function.Body), "function %s copies the table out, which then takes COPY (SELECT ...) TO", function.Name)
 	}
 	return found
 }
