@@ -49,6 +49,7 @@ func (t *trial) judgeGains(ctx context.Context, applied []*candidate) error {
 // judgeChange proves any finding but an index by its queries before and after the whole plan.
 func (t *trial) judgeChange(ctx context.Context, c *candidate, served []*pair) {
 	t.record(ctx, c, served)
+	t.noteCompany(c)
 	uncompared := slices.IndexFunc(served, func(p *pair) bool {
 		return p.rewritten && !slices.ContainsFunc(served, func(other *pair) bool { return other.subject == p.subject && other.answer != "" })
 	})
@@ -58,7 +59,24 @@ func (t *trial) judgeChange(ctx context.Context, c *candidate, served []*pair) {
 	case slices.ContainsFunc(c.Measurements, func(m Measurement) bool { return m.Change == Faster }):
 		c.decide(Proven, "")
 	default:
+		if c.Pattern == bitmapPattern {
+			c.note("measured in one process: what its workers would save is not counted")
+		}
 		c.decide(NoGain, "no query does clearly less work in less time")
+	}
+}
+
+// noteCompany owns up where a finding that cannot be taken away alone shares its table or a query with another.
+func (t *trial) noteCompany(c *candidate) {
+	if slices.ContainsFunc(t.candidates, func(other *candidate) bool {
+		return other != c && other.applied && len(other.steps) > 0 && (other.TableName == c.TableName ||
+			slices.ContainsFunc(t.Subjects, func(subject *Subject) bool {
+				_, mine := Served(c.Finding, subject)
+				_, theirs := Served(other.Finding, subject)
+				return mine && theirs
+			}))
+	}) {
+		c.note("its figures include the effect of other findings on the same table or queries")
 	}
 }
 

@@ -3,6 +3,7 @@ package verify
 import (
 	"cmp"
 	"context"
+	"slices"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -22,7 +23,7 @@ const (
 // The figure is left out where new rows cannot be had by copying old ones.
 func (t *trial) timeInserts(ctx context.Context, c *candidate) {
 	table := t.Catalog.Table(c.TableName)
-	if table == nil || table.Kind != schema.PlainTable || len(c.steps) == 0 || t.aged {
+	if table == nil || table.Kind != schema.PlainTable || !c.weighsOnWrites() || t.aged {
 		return
 	}
 	with, without := time.Duration(0), time.Duration(0)
@@ -48,4 +49,12 @@ func (t *trial) timeInserts(ctx context.Context, c *candidate) {
 		}
 	}
 	c.InsertRatio = float64(with) / float64(without)
+	if t.removable(c) == nil {
+		t.noteCompany(c)
+	}
+}
+
+// weighsOnWrites is false for a finding that adds nothing but functions.
+func (c *candidate) weighsOnWrites() bool {
+	return slices.ContainsFunc(c.is.Touched(c.was), func(object measure.Object) bool { return object.Kind != "function" })
 }

@@ -238,3 +238,22 @@ func TestOnlyProven(t *testing.T) {
 		t.Errorf("got %+v", plan.Findings)
 	}
 }
+
+func TestStoredBitmapsAreFewAndLong(t *testing.T) {
+	p := newProject(t, `CREATE TABLE bitmaps (tag int NOT NULL, segment int NOT NULL, bits varbit NOT NULL, PRIMARY KEY (tag, segment));`,
+		`SELECT sum(bit_count(b)) FROM (SELECT bit_or(bits) b FROM bitmaps WHERE tag IN (1, 2, 3) GROUP BY segment) s;`, "parallel-bitmap")
+	proof := p.want("no gain").Findings[0]
+	if proof.InsertRatio != 0 {
+		t.Errorf("functions alone make inserts %.1fx slower", proof.InsertRatio)
+	}
+}
+
+func TestSaysWhenFiguresAreShared(t *testing.T) {
+	p := newProject(t, `CREATE TABLE pings (host int NOT NULL, at timestamptz NOT NULL, code int NOT NULL);`,
+		`SELECT host, max(at) FROM pings GROUP BY host; SELECT at FROM pings WHERE code = $1;`, "last-reading", "covering-index")
+	for _, proof := range p.want("", "proven").Findings {
+		if shared := strings.Contains(strings.Join(proof.Notes, " "), "other findings"); shared != (proof.Pattern == "last-reading") {
+			t.Errorf("%s has the notes %q", proof.Pattern, proof.Notes)
+		}
+	}
+}

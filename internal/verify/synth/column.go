@@ -50,6 +50,9 @@ type column struct {
 	words          bool
 	// paths are the keys that the workload reads from a JSON value.
 	paths []jsonPath
+	// length is that of a bit string; bitmap marks one whose bits stand for ids.
+	length int
+	bitmap bool
 	window
 }
 

@@ -66,6 +66,9 @@ func newModel(request Request) *model {
 	for _, query := range request.Queries {
 		m.linkJoins(query)
 	}
+	for _, t := range m.tables {
+		t.sizeBits(m.tagged(t))
+	}
 	m.orderTables()
 	m.sizeTables()
 	for _, t := range m.tables {
@@ -217,7 +220,7 @@ func (m *model) sizeTables() {
 		default:
 			t.rows = m.Rows / 5
 		}
-		t.rows = max(t.rows, min(m.Rows, 10))
+		t.rows = max(min(t.rows, t.roomForBits()), min(m.Rows, 10))
 	}
 	for _, t := range slices.Backward(m.tables) {
 		for _, l := range t.links {
@@ -230,10 +233,10 @@ func (m *model) sizeTables() {
 
 // spreadValues settles how many distinct values each column gets.
 func (t *table) spreadValues(m *model) {
-	tagged := slices.ContainsFunc(m.Tagged, func(of *schema.Table) bool { return Root(of) == t.Table })
+	tagged, bitmaps := m.tagged(t), t.holdsBitmaps()
 	for _, c := range t.columns {
 		switch {
-		case tagged && (c.looked || c.Type.Array):
+		case tagged && (c.looked || c.Type.Array) || bitmaps && c.grouped:
 			c.distinct, c.vocabulary = tagCount, tagCount
 		case len(c.constants) > 0:
 			c.distinct = 2*len(c.constants) + 4
@@ -245,9 +248,17 @@ func (t *table) spreadValues(m *model) {
 		c.applyStats(m.Stats[t.Name], t.rows)
 		c.settleWindow(clock())
 	}
+	if bitmaps {
+		t.keyBitmaps()
+		return
+	}
 	for _, key := range t.keys {
 		t.makeRoom(key)
 	}
+}
+
+func (m *model) tagged(t *table) bool {
+	return slices.ContainsFunc(m.Tagged, func(of *schema.Table) bool { return Root(of) == t.Table })
 }
 
 // makeRoom gives one column of a unique key enough values for the rows to differ.

@@ -236,11 +236,7 @@ func (c *column) uncommon(key int, at place) string {
 	case "vector":
 		return "[" + strings.Repeat("1,", size(3)-1) + strconv.Itoa(key) + "]"
 	case "bit", "varbit":
-		bits := make([]byte, min(size(1024), 1<<16))
-		for i := range bits {
-			bits[i] = '0' + byte(at.random.IntN(2))
-		}
-		return string(bits)
+		return c.bits(at)
 	}
 	if defined := c.Type.Defined; defined != nil && defined.Kind == "range" {
 		return "empty"
