@@ -102,12 +102,12 @@ func (w overwrite) timesCopied(table *schema.Table, trigger *schema.Trigger) []s
 	}
 	var set, read []string
 	for _, target := range w.sets {
-		if name := target.GetResTarget().Name; IsTime(w.target.Column(name)) && hasColumns(target) {
+		if name := target.GetResTarget().Name; isTime(w.target.Column(name)) && hasColumns(target) {
 			set = append(set, name)
 		}
 	}
 	for _, ref := range columnRefs(w.statement) {
-		if name := refName(ref); (name[0] == "new" || trigger.NewTable != "") && IsTime(table.Column(last(name))) {
+		if name := refName(ref); (name[0] == "new" || trigger.NewTable != "") && isTime(table.Column(last(name))) {
 			read = append(read, last(name))
 		}
 	}
@@ -117,10 +117,7 @@ func (w overwrite) timesCopied(table *schema.Table, trigger *schema.Trigger) []s
 	return append(set, read...)
 }
 
-// IsTime reports whether a column holds a date or a timestamp.
-func IsTime(column *schema.Column) bool {
-	return column != nil && !column.Type.Array && slices.Contains([]string{"timestamptz", "timestamp", "date"}, column.Type.Base)
-}
+func isTime(column *schema.Column) bool { return column.IsTime() || column.IsEpoch() }
 
 // compares reports whether one of the columns stands next to <, > or GREATEST.
 func compares(tokens []source.Token, columns []string) bool {

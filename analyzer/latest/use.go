@@ -110,11 +110,27 @@ func (u use) entityUnder(keys []*pg.Node, time string) []string {
 	tested := slices.DeleteFunc(filters(u.sel), func(filter *pg.Node) bool {
 		return u.keepsLatest(filter, time) && slices.Contains(restrictions(u.sel, u.item), filter)
 	})
-	if !subset(append(u.columnsIn(append(tested, fromItems(u.sel)...)...), u.usingColumns()...), entity) ||
-		!keepsRows(u.sel) || looksUp(u.access, entity) {
+	if len(entity) == 0 || !keepsRows(u.sel) || looksUp(u.access, entity) {
 		return nil
 	}
-	return sorted(entity)
+	// A query for one tenant's entities need not group by the tenant.
+	whole := sorted(slices.Concat(entity, u.columnsIn(append(tested, fromItems(u.sel)...)...), u.usingColumns()))
+	if !sameSet(whole, entity) && !identifies(u.table(), whole, time) {
+		return nil
+	}
+	return whole
+}
+
+// identifies reports whether the schema shows that just these columns name an entity:
+// they refer to another table's row, or make a unique key with the time.
+func identifies(table *schema.Table, columns []string, time string) bool {
+	refers := func(c *schema.Constraint) bool { return c.Kind == schema.ForeignKey && sameSet(c.Columns, columns) }
+	key := append(slices.Clone(columns), time)
+	keyed := func(index *schema.Index) bool {
+		return index.Unique && index.Predicate == nil && len(index.Keys) == len(key) &&
+			!slices.ContainsFunc(key, func(column string) bool { return !index.HasKey(column) })
+	}
+	return slices.ContainsFunc(table.Constraints, refers) || slices.ContainsFunc(table.Indexes, keyed)
 }
 
 // keepsLatest reports whether a filter passes an entity's latest row whenever it passes any.

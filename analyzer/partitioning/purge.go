@@ -29,11 +29,6 @@ type Purge struct {
 	Untyped bool
 }
 
-// IsTime reports whether a table can be partitioned by time on the column.
-func IsTime(column *schema.Column) bool {
-	return column != nil && !column.Type.Array && slices.Contains([]string{"timestamptz", "timestamp", "date"}, column.Type.Base)
-}
-
 // PurgeOf recognises a purge by age.
 func PurgeOf(query *access.Query) (Purge, bool) {
 	statement := query.Node.GetDeleteStmt()
@@ -86,7 +81,7 @@ func ageLimit(query *access.Query, table *schema.Table) (limit access.Condition,
 
 func isUpperLimit(condition access.Condition, table *schema.Table) bool {
 	return condition.Test == access.Range && (condition.Operator == "<" || condition.Operator == "<=") && !condition.Optional &&
-		IsTime(table.Column(condition.Operand.Column)) && condition.Values[0].Kind != access.Joined
+		table.Column(condition.Operand.Column).IsTime() && condition.Values[0].Kind != access.Joined
 }
 
 // joinsItself holds for the condition that ties a DELETE to the subquery that picks its batch,

@@ -44,7 +44,7 @@ func (s *series) obstacle(in *pattern.Input) string {
 func (s *series) declined(reads []latest.Read, obstacle string) pattern.Finding {
 	finding := pattern.Finding{
 		Table: s.table.Name, Subject: s.String() + " declined",
-		Message: fmt.Sprintf("cannot keep %s: %s", s, obstacle),
+		Message: fmt.Sprintf("Cannot keep %s: %s", s, obstacle),
 		Reason:  "With an index on the entity and the time, a LATERAL subquery with LIMIT 1 finds each entity's latest row in one probe.",
 	}
 	for _, read := range reads {
@@ -64,7 +64,7 @@ func keeperAdvice(in *pattern.Input) []pattern.Finding {
 			}
 			findings = append(findings, pattern.Finding{
 				Table: table.Name, Subject: "trigger " + keeper.Trigger.Name,
-				Message: fmt.Sprintf("trigger %s keeps the last reading in %s, but %s", keeper.Trigger.Name, keeper.Target.Name.Name, faults[0]),
+				Message: fmt.Sprintf("Trigger %s keeps the last reading in %s, but %s", keeper.Trigger.Name, keeper.Target.Name.Name, faults[0]),
 				Reason: fmt.Sprintf("The faults of the trigger at %s: %s. Given the query for each entity's latest row, last-reading writes a replacement.",
 					keeper.Trigger.Position, strings.Join(faults, "; ")),
 			})

@@ -97,7 +97,7 @@ func (s *series) pays(in *pattern.Input) bool {
 func (s *series) ordersReadings() bool {
 	column := s.table.Column(s.time)
 	whole := !column.Type.Array && slices.Contains([]string{"int2", "int4", "int8"}, column.Type.Base)
-	return latest.IsTime(column) || whole && (column.Sequence != nil || latest.Unique(s.table, s.key()...))
+	return column.IsTime() || column.IsEpoch() || whole && (column.Sequence != nil || latest.Unique(s.table, s.key()...))
 }
 
 func (s *series) size(in *pattern.Input) (rows, entities float64) {
@@ -117,7 +117,7 @@ func (s *series) findings(in *pattern.Input, names namer) []pattern.Finding {
 		served, missing = split(missing, view)
 		if finding := s.serve(in, view, served); len(finding.Queries) > 0 {
 			finding.Subject += " from " + view.Name.Name
-			finding.Message = fmt.Sprintf("read %s from %s", s, view.Name.Name)
+			finding.Message = fmt.Sprintf("Read %s from %s", s, view.Name.Name)
 			finding.Reason = "The view is in place, but these queries still read the table. They gain once they are rewritten."
 			findings = append(findings, finding)
 		}

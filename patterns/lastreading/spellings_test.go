@@ -131,3 +131,33 @@ func TestCompositeEntities(t *testing.T) {
 		})
 	}
 }
+
+func TestOneTenantsEntities(t *testing.T) {
+	const workload = `
+		SELECT DISTINCT ON (sensor) * FROM samples WHERE site = 2 ORDER BY sensor, at DESC;
+		SELECT sensor, max(at) FROM samples WHERE site IN (1, 2) GROUP BY sensor;
+		SELECT * FROM samples JOIN (SELECT sensor, max(at) AS at FROM samples WHERE site = 2 GROUP BY 1) m USING (sensor, at);
+		SELECT * FROM (SELECT *, row_number() OVER (PARTITION BY sensor ORDER BY at DESC) n FROM samples WHERE site > 1) s WHERE n = 1;`
+	const data = `INSERT INTO sensors SELECT site, sensor FROM generate_series(1, 3) site, generate_series(1, 20) sensor;
+		INSERT INTO samples SELECT site, sensor, '2026-01-01'::date + day * 3 + site, day FROM sensors, generate_series(1, 3) day;`
+	const tables = `CREATE TABLE sensors (site int, sensor int, PRIMARY KEY (site, sensor));
+		CREATE TABLE samples (site int NOT NULL, sensor int NOT NULL, at date NOT NULL, value int`
+	for _, key := range []string{"PRIMARY KEY (site, sensor, at)", "FOREIGN KEY (site, sensor) REFERENCES sensors"} {
+		db, p := migrated(t, tables+", "+key+");", data, workload)
+		throughChanges(t, db, p, `DELETE FROM samples WHERE value = 3 AND site = 2`, `DELETE FROM samples WHERE site = 3 AND sensor < 9`)
+	}
+	// With no such key, site is a filter that changes which row is latest.
+	if p := plan(t, tables+");", workload); len(p.Findings) > 0 {
+		t.Errorf("got %s", p.Findings[0].Message)
+	}
+}
+
+func TestTimeAsANumber(t *testing.T) {
+	const schema = `CREATE TABLE pings (host text NOT NULL, sent_at_ms bigint NOT NULL, bytes bigint NOT NULL);`
+	db, p := migrated(t, schema, `INSERT INTO pings SELECT n % 7, n / 20, n FROM generate_series(1, 200) n;`,
+		`SELECT DISTINCT ON (host) * FROM pings ORDER BY host, sent_at_ms DESC, bytes; SELECT host, max(sent_at_ms) FROM pings GROUP BY host;`)
+	throughChanges(t, db, p, `DELETE FROM pings WHERE bytes > 150`)
+	if p := plan(t, schema, `SELECT host, max(bytes) FROM pings GROUP BY host`); len(p.Findings) > 0 {
+		t.Errorf("got %s", p.Findings[0].Message)
+	}
+}

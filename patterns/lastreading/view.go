@@ -29,7 +29,7 @@ func (s *series) build(in *pattern.Input, names namer, reads []latest.Read) patt
 	finding := s.serve(in, latest.View{Name: change.View, Columns: change.Names(), Tie: change.Tie}, reads)
 	finding.Changes = append(s.buildIndexes(in, change), change)
 	finding.Title = "add " + change.View.Name
-	finding.Message = fmt.Sprintf("keep %s in %s", s, change.View.Name)
+	finding.Message = fmt.Sprintf("Keep %s in %s", s, change.View.Name)
 	finding.Reason = "These queries search the readings for each entity's latest row. Rewritten, they read those rows alone."
 	finding.Cost = cost
 	switch {

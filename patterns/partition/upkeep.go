@@ -7,7 +7,6 @@ import (
 	"strings"
 	"time"
 
-	"schemagen/analyzer/partitioning"
 	"schemagen/analyzer/quote"
 	"schemagen/analyzer/schema"
 	"schemagen/patterns/pattern"
@@ -21,7 +20,7 @@ const maxNotice = 90 * day
 func upkeep(in *pattern.Input, use *usage) []pattern.Finding {
 	key := use.table.PartitionKey
 	column := use.table.Column(key.Keys[0].Column)
-	if key.Strategy != "range" || len(key.Keys) > 1 || !partitioning.IsTime(column) {
+	if key.Strategy != "range" || len(key.Keys) > 1 || !column.IsTime() {
 		return nil
 	}
 	s := use.by(column)

@@ -36,7 +36,7 @@ func gather(in *pattern.Input) map[*schema.Table]*usage {
 	for _, query := range in.Queries {
 		for _, a := range query.Accesses {
 			use, seen := all[a.Table]
-			if !seen && a.Table.Kind == schema.PlainTable && a.Table.PartitionOf == nil && slices.ContainsFunc(a.Table.Columns, partitioning.IsTime) {
+			if !seen && a.Table.Kind == schema.PlainTable && a.Table.PartitionOf == nil && slices.ContainsFunc(a.Table.Columns, (*schema.Column).IsTime) {
 				use = &usage{table: a.Table}
 			}
 			all[a.Table] = use
@@ -167,7 +167,7 @@ func (u *usage) wantsPartitions(in *pattern.Input) (*series, bool) {
 	}
 	var candidates []*series
 	for _, column := range u.table.Columns {
-		if !partitioning.IsTime(column) || settings.Column != "" && settings.Column != column.Name {
+		if !column.IsTime() || settings.Column != "" && settings.Column != column.Name {
 			continue
 		}
 		s := u.by(column)

@@ -43,7 +43,9 @@ func (r *read) fixes(column string) bool {
 
 func (r *read) ranges(column string) bool {
 	return r.has(column, func(c access.Condition) bool {
-		return c.Test == access.Range || c.Test == access.RowRange || c.Test == access.Match && c.Operator == "LIKE" && c.Anchored
+		// Under any other collation, a prefix takes an operator class that a primary key cannot have.
+		prefix := c.Test == access.Match && c.Operator == "LIKE" && c.Anchored && r.Table.Column(column).Collation == `"C"`
+		return c.Test == access.Range || c.Test == access.RowRange || prefix
 	})
 }
 

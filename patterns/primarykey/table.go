@@ -4,7 +4,6 @@ import (
 	"math"
 	"regexp"
 	"slices"
-	"strings"
 
 	"schemagen/analyzer/access"
 	"schemagen/analyzer/schema"
@@ -111,8 +110,7 @@ func (t *table) typeOf(name string) schema.Type {
 }
 
 func (t *table) isTime(column string) bool {
-	typ := t.typeOf(column)
-	return !typ.Array && (strings.HasPrefix(typ.Base, "timestamp") || typ.Base == "date")
+	return t.Column(column).IsTime() || t.Column(column).IsEpoch()
 }
 
 var counter = regexp.MustCompile(`(?i)\bnextval\(|\buuid_?(generate_)?v7\(`)

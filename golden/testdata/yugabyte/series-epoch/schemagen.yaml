@@ -1,0 +1,2 @@
+runner: goose
+allow: [all]
