@@ -28,13 +28,24 @@ type Inputs struct {
 	gaps                                []source.Skipped
 	yugabyte, colocated, rangeByDefault bool
 	newDatabase                         bool
-	// Lean inputs give up Schema at its first replay, and parse the files again for any other.
-	lean  bool
+	// files are parsed again where Schema was not kept.
 	files []source.File
+	// ready is a replay that no one has taken yet.
+	ready *replayed
+}
+
+type replayed struct {
+	catalog *schema.Catalog
+	skipped []source.Skipped
 }
 
 // Load reads and parses the files that a config names. The workload may be absent.
 func Load(cfg config.Config) (*Inputs, error) {
+	return load(cfg, func(*Inputs) {})
+}
+
+// load calls withSchema as soon as the schema is parsed, while the workload is still being read.
+func load(cfg config.Config, withSchema func(*Inputs)) (*Inputs, error) {
 	if err := validate(cfg); err != nil {
 		return nil, err
 	}
@@ -47,19 +58,20 @@ func Load(cfg config.Config) (*Inputs, error) {
 	in.yugabyte = cfg.Dialect == Yugabyte || cfg.Dialect == "" && (cfg.Colocated || cfg.DefaultSharding != "")
 	var workloadErr error
 	var group errgroup.Group
-	group.Go(func() error { return in.readSchema(cfg) })
+	group.Go(func() error { return in.readSchema(cfg, withSchema) })
 	if len(cfg.Workload) > 0 {
 		in.Workload, workloadErr = workload.Read(cfg.Root, cfg.Workload)
 	}
 	return in, errors.Join(group.Wait(), workloadErr, in.readStats(cfg))
 }
 
-func (in *Inputs) readSchema(cfg config.Config) error {
+func (in *Inputs) readSchema(cfg config.Config, then func(*Inputs)) error {
 	history, err := runner.Read(cfg.Root, cfg.Schema, cfg.Dir, cfg.Runner)
 	if err != nil {
 		return err
 	}
 	in.Schema, in.files, in.gaps = source.Schema(history.Files...), history.Files, history.Skipped
+	then(in)
 	return nil
 }
 
@@ -76,31 +88,34 @@ func (in *Inputs) readStats(cfg config.Config) (err error) {
 
 // Catalog replays the schema onto a new catalog, and lists what it could not follow.
 func (in *Inputs) Catalog() (*schema.Catalog, []source.Skipped, error) {
+	result := in.ready
+	if in.ready = nil; result == nil {
+		result = in.replay()
+	}
+	if len(result.catalog.Tables()) == 0 {
+		return nil, nil, withCauses("the schema defines no table", result.skipped)
+	}
+	return result.catalog, result.skipped, nil
+}
+
+func (in *Inputs) replay() *replayed {
 	catalog := schema.New()
 	catalog.Yugabyte, catalog.Colocated, catalog.RangeByDefault = in.yugabyte, in.colocated, in.rangeByDefault
-	skipped := slices.Concat(in.gaps, catalog.Apply(in.statements()))
-	if len(catalog.Tables()) == 0 {
-		return nil, nil, withCauses("the schema defines no table", skipped)
-	}
-	return catalog, skipped, nil
+	return &replayed{catalog, slices.Concat(in.gaps, catalog.Apply(in.statements()))}
 }
 
 // With returns inputs whose Schema is whole, and followed by more statements.
 func (in *Inputs) With(more ...source.Statement) *Inputs {
 	extended := *in
-	extended.Schema = slices.Concat(extended.statements(), more)
-	extended.lean = false
+	extended.Schema, extended.ready = slices.Concat(in.statements(), more), nil
 	return &extended
 }
 
 func (in *Inputs) statements() []source.Statement {
-	statements := in.Schema
-	if in.lean {
-		if in.Schema = nil; statements == nil {
-			return source.Schema(in.files...)
-		}
+	if in.Schema == nil {
+		return source.Schema(in.files...)
 	}
-	return statements
+	return in.Schema
 }
 
 // withCauses is an error that quotes the first few things that were not understood.

@@ -18,11 +18,10 @@ import (
 // Run reads the files that a config names and plans for them. It does not keep Inputs.Schema,
 // whose trees would be a fifth of a large run's memory.
 func Run(cfg config.Config) (*Plan, error) {
-	in, err := Load(cfg)
+	in, err := load(cfg, func(in *Inputs) { in.ready, in.Schema = in.replay(), nil })
 	if err != nil {
 		return nil, err
 	}
-	in.lean = true
 	return in.Plan(cfg)
 }
 

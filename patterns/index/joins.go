@@ -84,7 +84,8 @@ func (m *model) joinGraphs(q *access.Query) []*joinGraph {
 	return graphs
 }
 
-// waitsOf finds the joins that run one way only. A correlated subquery waits as a whole.
+// waitsOf finds the joins that run one way only. A correlated subquery waits as a whole, and
+// starts from a table that the outer row narrows.
 func waitsOf(reads []*access.Access, needs map[*access.Access][]*access.Access) map[*access.Access][]*access.Access {
 	waits := map[*access.Access][]*access.Access{}
 	for _, a := range reads {
@@ -92,12 +93,14 @@ func waitsOf(reads []*access.Access, needs map[*access.Access][]*access.Access) 
 			if slices.Contains(needs[from], a) {
 				continue
 			}
-			waiting := []*access.Access{a}
-			if (a.Join == access.Lateral || a.Join == access.Anti) && from.Block != a.Block {
-				waiting = a.Block.Accesses
+			waits[a] = append(waits[a], from)
+			if a.Join != access.Lateral && a.Join != access.Anti || from.Block == a.Block {
+				continue
 			}
-			for _, w := range waiting {
-				waits[w] = append(waits[w], from)
+			for _, inner := range a.Block.Accesses {
+				if !slices.ContainsFunc(needs[inner], func(n *access.Access) bool { return n.Block != a.Block }) {
+					waits[inner] = append(waits[inner], from, a)
+				}
 			}
 		}
 	}

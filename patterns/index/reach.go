@@ -10,21 +10,21 @@ import (
 // reach is the cheaper of probing a table once for each row that is placed, and reading it by its own filters.
 func (g *joinGraph) reach(a *access.Access, placed map[*access.Access]*scan) *scan {
 	t := g.model.table(a.Table)
-	var own, joined []access.Condition
+	// Most accesses have only conditions of their own, and share them with their scans.
+	own := a.Conditions
+	var joined []access.Condition
 	loops := 0.0
+	dependent := func(c access.Condition) bool { return c.Optional || isJoined(c) || len(providers(c)) > 0 }
+	if slices.ContainsFunc(own, dependent) {
+		own = slices.DeleteFunc(slices.Clone(own), dependent)
+	}
 	for _, c := range a.Conditions {
 		from := providers(c)
 		switch {
 		case c.Optional, slices.ContainsFunc(from, func(f *access.Access) bool { return f.Action != access.Insert && placed[f] == nil }):
 		case len(from) > 0 || isJoined(c):
 			joined, loops = append(joined, c), max(loops, drivingRows(from, placed))
-		default:
-			own = append(own, c)
 		}
-	}
-	if len(own) == len(a.Conditions) {
-		// Scans live until all are chosen for, so they share the usual case's conditions.
-		own = a.Conditions
 	}
 	leads := !slices.ContainsFunc(slices.Collect(maps.Keys(placed)), func(p *access.Access) bool { return joinsInto(p, a.Block) })
 	alone := t.newScan(g.query, a, own)
