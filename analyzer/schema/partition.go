@@ -149,7 +149,7 @@ func (r *replay) rebuildIndexes(column *Column) {
 	}
 }
 
-// HasForeignPart reports whether the table, or a partition of it at any level, is foreign.
+// HasForeignPart reports whether the table, or a partition or heir of it at any level, is foreign.
 func (t *Table) HasForeignPart() bool {
-	return t.Kind == ForeignTable || slices.ContainsFunc(t.Partitions, (*Table).HasForeignPart)
+	return t.Kind == ForeignTable || slices.ContainsFunc(slices.Concat(t.Partitions, t.Heirs), (*Table).HasForeignPart)
 }

@@ -18,12 +18,14 @@ func obstacle(in *pattern.Input, layout tagset.Layout) string {
 		return "YugabyteDB has no transition tables for the triggers, and no ctid or xmin by which to check a worker's answer"
 	case len(table.Doubts) > 0:
 		return "the table's definition is in doubt after " + table.Doubts[0].Position.String()
-	case layout.Bits != nil && hasForeignPart(table):
+	case layout.Bits != nil && table.HasForeignPart():
 		return "part of the table is foreign, so its row versions cannot be compared"
 	case layout.Bits != nil:
 		return ""
 	case table.RowSecurity:
 		return "the table has row-level security, which a bitmap of all its rows would bypass"
+	case layout.Tag.Type.Array && readsTagsAlone(table, layout.Tag.Name, layout.Position.Name):
+		return "a role may read " + layout.Tag.Name + " but not " + layout.Position.Name + ", which a bitmap would show it"
 	case table.PartitionKey != nil || table.PartitionOf != nil || len(table.Inherits)+len(table.Heirs) > 0:
 		return "rows can join or leave a table with partitions or inheritance without firing its triggers"
 	case table.Unlogged:
@@ -36,6 +38,13 @@ func obstacle(in *pattern.Input, layout tagset.Layout) string {
 	return ""
 }
 
-func hasForeignPart(table *schema.Table) bool {
-	return table.Kind == schema.ForeignTable || slices.ContainsFunc(slices.Concat(table.Partitions, table.Heirs), hasForeignPart)
+// readsTagsAlone holds where some role may count by tags but not see the ids, which a bitmap would show it.
+func readsTagsAlone(table *schema.Table, tag, id string) bool {
+	reads := func(role, column string) bool {
+		return slices.ContainsFunc(table.Grants, func(grant schema.Grant) bool {
+			return (grant.Role == role || grant.Role == "public") && grant.Privilege == "select" &&
+				(len(grant.Columns) == 0 || slices.Contains(grant.Columns, column))
+		})
+	}
+	return slices.ContainsFunc(table.Grants, func(grant schema.Grant) bool { return reads(grant.Role, tag) && !reads(grant.Role, id) })
 }

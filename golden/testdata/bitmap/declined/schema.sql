@@ -7,3 +7,6 @@ CREATE TABLE split_tags_0 PARTITION OF split_tags FOR VALUES WITH (MODULUS 1, RE
 
 CREATE UNLOGGED TABLE scratch_tags (user_id int, tag_id int, PRIMARY KEY (user_id, tag_id));
 CREATE TABLE loose_tags (user_id int, tag_id int);
+
+CREATE TABLE anonymous (id int PRIMARY KEY, tags int[] NOT NULL);
+GRANT SELECT (tags) ON anonymous TO PUBLIC;
