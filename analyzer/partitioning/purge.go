@@ -4,6 +4,7 @@ package partitioning
 
 import (
 	"slices"
+	"strings"
 
 	pg "github.com/pganalyze/pg_query_go/v5"
 
@@ -27,6 +28,8 @@ type Purge struct {
 	Cutoff string
 	// Untyped is set for a bare parameter or string, which takes the column's type.
 	Untyped bool
+	// Unit is the month or other unit that date_trunc rounds the cutoff to, if any.
+	Unit string
 }
 
 // PurgeOf recognises a purge by age.
@@ -44,7 +47,7 @@ func PurgeOf(query *access.Query) (Purge, bool) {
 		return Purge{}, false
 	}
 	purge := Purge{
-		Query: query, Table: target.Table, Column: age.Operand.Column,
+		Query: query, Table: target.Table, Column: agedColumn(age, target.Table),
 		AgeSeconds: age.Values[0].AgeSeconds, Inclusive: age.Operator == "<=",
 	}
 	cutoff := comparedValue(statement.WhereClause)
@@ -52,7 +55,8 @@ func PurgeOf(query *access.Query) (Purge, bool) {
 	if isClock(cutoff) {
 		return Purge{}, false
 	}
-	direct := statement.Relation.Inh && statement.Relation.Relname == target.Table.Name.Name
+	purge.Unit = roundedTo(cutoff)
+	direct := age.Operand.Column != "" && statement.Relation.Inh && statement.Relation.Relname == target.Table.Name.Name
 	if cutoff != nil && direct && statement.WithClause == nil && len(statement.UsingClause) == 0 {
 		purge.Cutoff, _ = source.Deparse(cutoff)
 		purge.Untyped = cutoff.GetParamRef() != nil || cutoff.GetAConst() != nil
@@ -67,9 +71,10 @@ func ageLimit(query *access.Query, table *schema.Table) (limit access.Condition,
 			continue
 		}
 		for _, condition := range use.Conditions {
-			switch {
+			switch column := agedColumn(condition, table); {
 			case condition.FromPolicy || joinsItself(condition, table):
-			case isUpperLimit(condition, table) && !found:
+			case column != "" && found && column == agedColumn(limit, table):
+			case column != "" && !found:
 				limit, found = condition, true
 			default:
 				return limit, false
@@ -79,9 +84,29 @@ func ageLimit(query *access.Query, table *schema.Table) (limit access.Condition,
 	return limit, found
 }
 
-func isUpperLimit(condition access.Condition, table *schema.Table) bool {
-	return condition.Test == access.Range && (condition.Operator == "<" || condition.Operator == "<=") && !condition.Optional &&
-		table.Column(condition.Operand.Column).IsTime() && condition.Values[0].Kind != access.Joined
+// agedColumn returns the time column that a condition limits from above, as it is or by its day, or "".
+func agedColumn(condition access.Condition, table *schema.Table) string {
+	if condition.Test != access.Range || condition.Operator[0] != '<' || condition.Optional || condition.Values[0].Kind == access.Joined {
+		return ""
+	}
+	column := condition.Operand.Column
+	if len(condition.Operand.Columns) == 1 && condition.Operand.Type.Base == "date" {
+		column = condition.Operand.Columns[0]
+	}
+	if !table.Column(column).IsTime() {
+		return ""
+	}
+	return column
+}
+
+func roundedTo(cutoff *pg.Node) (unit string) {
+	source.Walk(cutoff, func(node *pg.Node) bool {
+		if call := node.GetFuncCall(); call != nil && syntax.LastWord(call.Funcname) == "date_trunc" && len(call.Args) > 0 {
+			unit = strings.ToLower(call.Args[0].GetAConst().GetSval().GetSval())
+		}
+		return unit == ""
+	})
+	return unit
 }
 
 // joinsItself holds for the condition that ties a DELETE to the subquery that picks its batch,

@@ -43,6 +43,13 @@ func TestFiresAndSettles(t *testing.T) {
 		"retention unknown": {project{schema: readings, workload: "DELETE FROM readings WHERE $1 > ts;"}, "by month of ts"},
 		"wide windows": {project{schema: readings, workload: keeping("60 days") +
 			"SELECT count(*) FROM readings WHERE ts > now() - interval '45 days';"}, "by week of ts"},
+		"reads by the clock": {project{schema: readings, workload: keeping("60 days") + window}, "by week of ts"},
+		"purge by whole months": {project{schema: readings,
+			workload: "DELETE FROM readings WHERE ts < date_trunc('month', now()) - interval '2 months';"}, "by month of ts"},
+		"purge by the day": {project{schema: readings, workload: "DELETE FROM readings WHERE ts::date < current_date - 90;"}, "by week of ts"},
+		"joins of all rows are no lookups": {project{schema: readings, workload: purge +
+			`SELECT DISTINCT ON (t.id) r.* FROM trucks t JOIN readings r ON r.truck_id = t.id ORDER BY t.id, r.ts DESC;
+			SELECT t.id, max(ts) FROM trucks t LEFT JOIN readings r ON r.truck_id = t.id GROUP BY t.id;`}, "by month of ts"},
 		"purge in batches": {project{schema: readings,
 			workload: "DELETE FROM readings WHERE id IN (SELECT id FROM readings WHERE ts < $1 LIMIT 1000);"}, "by month of ts"},
 		"large and read by window": {project{schema: readings, workload: window, stats: rows(5e7)}, "by month of ts"},
@@ -78,12 +85,19 @@ func TestFiresAndSettles(t *testing.T) {
 	}
 }
 
+func TestAPurgeByTheDayGetsNoRewrite(t *testing.T) {
+	plan := project{schema: readings, workload: "DELETE FROM readings WHERE ts::date <= $1;"}.plan(t)
+	same(t, "rewrite", "", plan.Findings[0].Queries[0].Rewrite)
+}
+
 func TestStaysSilent(t *testing.T) {
 	for name, p := range map[string]project{
-		"size unknown":       {schema: readings, workload: window},
-		"small":              {schema: readings, workload: purge + window, stats: rows(5000)},
-		"large, no window":   {schema: readings, workload: "SELECT count(*) FROM readings;", stats: rows(5e7)},
-		"looked up by id":    {schema: readings, workload: purge + window + "-- calls: 500\nSELECT * FROM readings WHERE id = $1;"},
+		"size unknown":     {schema: readings, workload: window},
+		"small":            {schema: readings, workload: purge + window, stats: rows(5000)},
+		"large, no window": {schema: readings, workload: "SELECT count(*) FROM readings;", stats: rows(5e7)},
+		"looked up by id":  {schema: readings, workload: purge + window + "-- calls: 500\nSELECT * FROM readings WHERE id = $1;"},
+		"looked up by a join": {schema: readings + "CREATE TABLE plates (truck_id int, plate text);",
+			workload: purge + "SELECT milage FROM plates JOIN readings USING (truck_id) WHERE plate = $1;"},
 		"purged by status":   {schema: readings, workload: "DELETE FROM readings WHERE ts < $1 AND milage = 0;" + window},
 		"rows that expire":   {schema: readings, workload: "DELETE FROM readings WHERE ts < now();" + window},
 		"newer rows deleted": {schema: readings, workload: "DELETE FROM readings WHERE ts > $1;" + window},

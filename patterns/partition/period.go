@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"schemagen/analyzer/partitioning"
 	"schemagen/analyzer/schema"
 	"schemagen/patterns/pattern"
 	"schemagen/templates"
@@ -40,12 +41,27 @@ func (s *series) period() templates.Period {
 		upToMonth := length <= periods[templates.Month].length.Seconds()
 		fine := retention >= minPartitions*length || retention == 0 && upToMonth
 		tolerable := retention >= fewPartitions*length || retention == 0
-		crowded := s.widestWindow > maxPerWindow*periods[chosen].length.Seconds() || len(s.probes) > 0 && upToMonth
-		if fine || tolerable && crowded {
+		crowded := s.opened(chosen) > maxPerWindow || len(s.probes) > 0 && upToMonth
+		if fine || tolerable && crowded || upToMonth && s.purgesByWhole(period) {
 			chosen = period
 		}
 	}
 	return chosen
+}
+
+// purgesByWhole reports whether a cutoff is rounded to the period or a longer one, so that each purge drops whole partitions.
+func (s *series) purgesByWhole(period templates.Period) bool {
+	return slices.ContainsFunc(s.purges, func(purge partitioning.Purge) bool {
+		return periods[templates.Period(purge.Unit)].length >= periods[period].length
+	})
+}
+
+// opened is how many partitions a read by the clock opens. The planner cannot prune by now(), so that is all of them.
+func (s *series) opened(period templates.Period) float64 {
+	if s.widestWindow == 0 {
+		return 0
+	}
+	return max(s.widestWindow, s.retention())/periods[period].length.Seconds() + float64(periods[period].ahead)
 }
 
 // retention is the shortest age that a purge states, in seconds, or 0.

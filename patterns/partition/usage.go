@@ -96,7 +96,7 @@ func (s *series) count(query *access.Query) {
 		changes = changes || a.Action == access.Update || a.Action == access.Delete
 		if s.prunes(query, a) {
 			timed = true
-		} else if slices.ContainsFunc(a.Conditions, isLookup) {
+		} else if slices.ContainsFunc(a.Conditions, isLookup) && !joinsAllRows(a) {
 			probes, untimed = true, untimed || !s.readsInTimeOrder(a)
 		}
 	}
@@ -143,6 +143,21 @@ func (s *series) prunes(query *access.Query, a *access.Access) (found bool) {
 // isLookup holds for a condition that an index could answer, and would then have to in every partition.
 func isLookup(c access.Condition) bool {
 	return !c.FromPolicy && c.Test != access.Other && c.Test != access.NotEqual && c.Test != access.NotNull
+}
+
+// joinsAllRows holds for a join that nothing narrows by more than a flag. It reads the whole table, partitioned or not.
+func joinsAllRows(a *access.Access) bool {
+	if a.Block == nil || a.Block.Limit != nil || a.Action != access.Read {
+		return false
+	}
+	narrows := func(c access.Condition) bool {
+		joins := c.Test == access.Equal && len(c.Values[0].From) > 0 && c.Values[0].From[0].Block == a.Block
+		return isLookup(c) && !joins
+	}
+	flag := func(c access.Condition) bool { return c.Test == access.IsNull || c.Operand.Type.Base == "bool" }
+	return !slices.ContainsFunc(a.Block.Accesses, func(other *access.Access) bool {
+		return slices.ContainsFunc(other.Conditions, func(c access.Condition) bool { return narrows(c) && (other == a || !flag(c)) })
+	})
 }
 
 // readsInTimeOrder holds for a read of the newest or oldest rows. That is how a time series is read, so it is no reason for silence.
