@@ -35,6 +35,12 @@ func (t *trial) runUnchanged(ctx context.Context, subject *Subject, suspects []*
 	chosen := slices.DeleteFunc(slices.Clone(t.candidates), func(c *candidate) bool {
 		return !usesAny(worst.after, c.is.Without(c.was)) && !usesAny(worst.before, c.was.Without(c.is))
 	})
+	if subject.Writes() {
+		// A slow trigger also uses the indexes that it finds, which are not to blame.
+		triggers := slices.DeleteFunc(slices.Clone(others), func(c *candidate) bool { return !c.addsTrigger() })
+		used := slices.DeleteFunc(slices.Clone(triggers), func(c *candidate) bool { return !slices.Contains(chosen, c) })
+		chosen = firstNonEmpty(used, triggers, chosen, others, suspects)
+	}
 	rescued, err := t.rescuedByRewrite(ctx, worst)
 	slower := worst.measurement(t.options.Timeout)
 	for _, c := range firstNonEmpty(chosen, others, suspects) {
@@ -62,6 +68,10 @@ func (t *trial) rescuedByRewrite(ctx context.Context, slowed *pair) (bool, error
 		}
 	}
 	return false, nil
+}
+
+func (c *candidate) addsTrigger() bool {
+	return slices.ContainsFunc(c.is.Without(c.was), func(object measure.Object) bool { return object.Kind == "trigger" })
 }
 
 func blame(candidates []*candidate, verdict Verdict, why string) {

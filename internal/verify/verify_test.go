@@ -257,3 +257,12 @@ func TestSaysWhenFiguresAreShared(t *testing.T) {
 		}
 	}
 }
+
+func TestBlamesASlowTriggerAndNotTheIndexItUses(t *testing.T) {
+	p := badPlan(t, shop, "UPDATE orders SET paid = true WHERE id = $1")
+	p.options.Rows = 30000
+	p.propose("CREATE INDEX by_total ON orders (total)", "DROP INDEX by_total", "")
+	p.propose(`CREATE FUNCTION slow() RETURNS trigger LANGUAGE plpgsql SET enable_seqscan = off AS 'BEGIN PERFORM count(*) FROM orders WHERE total > 0; RETURN NULL; END';
+		CREATE TRIGGER slow AFTER UPDATE ON orders EXECUTE FUNCTION slow()`, "DROP TRIGGER slow ON orders; DROP FUNCTION slow", "")
+	p.want("no gain", "regressed")
+}
