@@ -33,19 +33,25 @@ func (in *Inputs) Plan(cfg config.Config) (*Plan, error) {
 	}
 	renderer := renderer{templates: in.Templates, catalog: plan.Catalog, cfg: cfg}
 	queries := plan.Queries
+	var toBeReplaced []schema.Name
 	for _, p := range patterns.All {
 		if slices.Contains(cfg.Skip, p.ID) || len(cfg.Only) > 0 && !slices.Contains(cfg.Only, p.ID) {
 			continue
 		}
 		findings, err := renderer.findings(p.ID, p.Find(&pattern.Input{
 			Catalog: plan.Catalog, Queries: queries, Left: plan.leftTables(), Stats: in.Stats, Yugabyte: plan.Dialect == Yugabyte,
-			Version: plan.PGVersion, Now: cfg.Now, Settings: cfg.Settings, NewDatabase: in.newDatabase,
+			Version: plan.PGVersion, Now: cfg.Now, Settings: cfg.Settings, NewDatabase: in.newDatabase, ToBeReplaced: toBeReplaced,
 		}))
 		if err != nil {
 			return nil, err
 		}
 		if err := plan.add(findings); err != nil {
 			return nil, err
+		}
+		for _, finding := range findings {
+			if finding.Held && slices.Contains(finding.Hazards, pattern.ReplacesTable) {
+				toBeReplaced = append(toBeReplaced, finding.TableName)
+			}
 		}
 		if p.ReplacesTables && slices.ContainsFunc(findings, Finding.Writable) {
 			queries, _ = access.Analyze(plan.Catalog, in.Workload.Queries)

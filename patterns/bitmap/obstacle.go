@@ -28,6 +28,8 @@ func obstacle(in *pattern.Input, layout tagset.Layout) string {
 		return "a role may read " + layout.Tag.Name + " but not " + layout.Position.Name + ", which a bitmap would show it"
 	case table.PartitionKey != nil || table.PartitionOf != nil || len(table.Inherits)+len(table.Heirs) > 0:
 		return "rows can join or leave a table with partitions or inheritance without firing its triggers"
+	case slices.Contains(in.ToBeReplaced, table.Name):
+		return "their triggers would rule out the partitions that range-partition offers for the table: dismiss that finding to get them"
 	case table.Unlogged:
 		return "a crash empties an unlogged table without firing its triggers"
 	case !layout.Position.NotNull:

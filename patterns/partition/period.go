@@ -56,9 +56,9 @@ func (s *series) purgesByWhole(period templates.Period) bool {
 	})
 }
 
-// opened is how many partitions a read by the clock opens. The planner cannot prune by now(), so that is all of them.
+// opened is how many partitions a read by window opens: all, since neither now() nor a prepared statement's parameter prunes a plan.
 func (s *series) opened(period templates.Period) float64 {
-	if s.widestWindow == 0 {
+	if len(s.windows) == 0 {
 		return 0
 	}
 	return max(s.widestWindow, s.retention())/periods[period].length.Seconds() + float64(periods[period].ahead)

@@ -32,9 +32,11 @@ type Input struct {
 	// One that Ignores the pattern must not be a reason for a finding.
 	Queries []*access.Query
 	// Left holds the tables that a query no longer searches once earlier findings have rewritten it.
-	Left     map[*workload.Query][]schema.Name
-	Stats    stats.Stats
-	Yugabyte bool
+	Left map[*workload.Query][]schema.Name
+	// ToBeReplaced holds the tables that a held finding replaces once it is allowed. Nothing may stand in its way.
+	ToBeReplaced []schema.Name
+	Stats        stats.Stats
+	Yugabyte     bool
 	// NewDatabase is set when the plan is built into a printed schema, and never runs on data.
 	NewDatabase bool
 	// Version is the major PostgreSQL version that the SQL must run on.
