@@ -144,7 +144,7 @@ CREATE POLICY tenant ON users USING (org = current_setting('app.org')::int);`
 		{`DELETE FROM orders`, `orders policy org = computed(), policy status = 'open'`},
 		{`INSERT INTO orders (id) VALUES (1)`, `orders`},
 		{`SELECT * FROM items`, `items`},
-		{`SELECT * FROM archive`, `archive policy other(user_id) | users <semi> name = computed()`},
+		{`SELECT * FROM archive`, `archive policy other(user_id) | users <semi> name/"C" = computed()`},
 		{`SELECT * FROM users WHERE lower(name) = $1 AND email = lower($2)`, `users other(name), email = computed($2), policy org = computed()`},
 	})
 }

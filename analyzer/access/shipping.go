@@ -33,12 +33,8 @@ var (
 		format unaccent array_to_string age to_jsonb jsonb_build_object`)
 )
 
-func hasForeignRows(table *schema.Table) bool {
-	return table.Kind == schema.ForeignTable || slices.ContainsFunc(table.Partitions, hasForeignRows) || slices.ContainsFunc(table.Heirs, hasForeignRows)
-}
-
 func (r *relation) describeShipping(catalog *schema.Catalog) {
-	if len(catalog.Servers) == 0 || !hasForeignRows(r.access.Table) {
+	if len(catalog.Servers) == 0 || !r.access.Table.HasForeignPart() {
 		return
 	}
 	for _, c := range r.filters {
@@ -59,6 +55,10 @@ func (r *relation) describeShipping(catalog *schema.Catalog) {
 func (r *relation) shipValue(filter *expr, culprit string) Unshipped {
 	b, ok := r.bound(clause{expr: filter})
 	if !ok || !r.isColumn(b.operand) || !b.value.fixed() || !holds(filter.node, b.value.node) || family(b.value.typ) == otherFamily {
+		return Unshipped{Culprit: culprit}
+	}
+	// A name brings the C collation with it, even as a parameter, and that stays local.
+	if isType(b.value.typ, "name") {
 		return Unshipped{Culprit: culprit}
 	}
 	if parameter := (&expr{form: parameterForm, typ: b.value.typ}); localPart(compare(b.operator, b.operand, parameter)) != "" {
