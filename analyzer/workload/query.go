@@ -33,8 +33,19 @@ func (q *Query) Ignores(id string) bool {
 // QuickMS is the measured time under which a call has nothing left to gain from an index.
 const QuickMS = 0.05
 
-// Quick reports whether the query was measured at under QuickMS a call.
-func (q *Query) Quick() bool { return q.TotalMS > 0 && q.TotalMS < QuickMS*q.Calls }
+// QuickCalls is how many calls it takes to believe that. A few quick ones are what a developer's near-empty database shows.
+const QuickCalls = 1000
+
+// MeanMS is the measured time of a call; 0 when it is unknown or not to be believed.
+func (q *Query) MeanMS() float64 {
+	if q.TotalMS == 0 || q.Calls < QuickCalls && q.TotalMS < QuickMS*q.Calls {
+		return 0
+	}
+	return q.TotalMS / q.Calls
+}
+
+// Quick reports whether many calls were measured at under QuickMS each.
+func (q *Query) Quick() bool { return q.MeanMS() > 0 && q.MeanMS() < QuickMS }
 
 // Workload is every query read, in a stable order, and what could not be read.
 type Workload struct {

@@ -17,7 +17,8 @@ func TestPlanSaysWhyItHasNothingToOffer(t *testing.T) {
 	}{
 		{"another schema's workload", "SELECT 1; SELECT * FROM pets;", "--check", 2, "table pets does not exist"},
 		{"only session statements", "BEGIN; COMMIT;", "--check", 2, "it holds no query"},
-		{"measured as quick", "-- calls: 100\n-- total-ms: 1\n" + byEmail, "--check", 0, "measured at under 0.05 ms a call: 1 of 1."},
+		{"measured as quick", "-- calls: 10000\n-- total-ms: 100\n" + byEmail, "--check", 0, "measured at under 0.05 ms a call: 1 of 1."},
+		{"a few quick calls", "-- calls: 3\n-- total-ms: 0.03\n" + byEmail, "--check", 1, "Index public.users (email)"},
 		{"a mistyped id", byEmail, "--allow=redundant-index-00000000", 0, "no finding has that id"},
 		{"no budget", byEmail, "--max-indexes=0", 0, "No findings"},
 		{"a negative budget", byEmail, "--max-indexes=-1", 2, "0 or more"},

@@ -130,8 +130,7 @@ func (m *model) busyTables() []*table {
 // A measured time bounds it, and scales it up where the table is larger than assumed.
 func (s *scan) saving(before, after float64) float64 {
 	saved := before - after
-	if q := s.query; q.TotalMS > 0 && s.constraint == nil {
-		measured := q.TotalMS * 1000 / q.Calls
+	if measured := s.query.MeanMS() * 1000; measured > 0 && s.constraint == nil {
 		saved = min(saved*max(1, measured/s.scanCost()), measured*saved/before)
 	}
 	return saved * s.query.Calls
