@@ -13,6 +13,7 @@ import (
 	"github.com/mitchellh/go-wordwrap"
 
 	"schemagen/analyzer/quote"
+	"schemagen/internal/parallel"
 	"schemagen/internal/pipeline"
 	"schemagen/patterns/pattern"
 )
@@ -28,9 +29,14 @@ const (
 
 // Text prints the plan for a person, worst first.
 func Text(w io.Writer, plan *pipeline.Plan, colored bool) error {
-	out := textWriter{Writer: bufio.NewWriter(w), colored: colored}
-	for _, finding := range WorstFirst(plan.Findings) {
-		out.finding(finding)
+	buffered := bufio.NewWriter(w)
+	out := textWriter{Writer: buffered, colored: colored}
+	for _, text := range parallel.Map(WorstFirst(plan.Findings), func(finding pipeline.Finding) string {
+		var text strings.Builder
+		textWriter{Writer: &text, colored: colored}.finding(finding)
+		return text.String()
+	}) {
+		fmt.Fprint(out, text)
 	}
 	if len(plan.Skipped) > 0 {
 		fmt.Fprintln(out, out.paint("Not understood", color.Bold, color.FgYellow))
@@ -43,14 +49,22 @@ func Text(w io.Writer, plan *pipeline.Plan, colored bool) error {
 		fmt.Fprintln(out, note)
 	}
 	fmt.Fprintln(out, out.paint(Summary(plan), color.Bold))
-	return out.Flush()
+	return buffered.Flush()
 }
 
 // WorstFirst orders findings by their estimated benefit.
 func WorstFirst(findings []pipeline.Finding) []pipeline.Finding {
-	return slices.SortedStableFunc(slices.Values(findings), func(a, b pipeline.Finding) int {
-		return cmp.Compare(b.Benefit, a.Benefit)
-	})
+	// Findings are large, so their positions are sorted instead.
+	order := make([]int, len(findings))
+	for i := range order {
+		order[i] = i
+	}
+	slices.SortFunc(order, func(a, b int) int { return cmp.Or(cmp.Compare(findings[b].Benefit, findings[a].Benefit), a-b) })
+	sorted := make([]pipeline.Finding, len(findings))
+	for i, position := range order {
+		sorted[i] = findings[position]
+	}
+	return sorted
 }
 
 // Summary counts the findings and the statements that were understood.
@@ -102,7 +116,7 @@ func plural(count int, noun string) string {
 }
 
 type textWriter struct {
-	*bufio.Writer
+	io.Writer
 	colored bool
 }
 

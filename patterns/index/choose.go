@@ -45,10 +45,10 @@ func (m *model) choose(candidates func(*table, []*scan) []*shape) []choice {
 	chosen := map[*schema.Table][]*shape{}
 	for tables := m.busyTables(); len(tables) > 0; {
 		// Tables as deep as each other inherit nothing from each other.
-		depth := len(ancestors(tables[0].Table))
-		peers := sort.Search(len(tables), func(i int) bool { return len(ancestors(tables[i].Table)) > depth })
+		depth := len(tables[0].ancestors)
+		peers := sort.Search(len(tables), func(i int) bool { return len(tables[i].ancestors) > depth })
 		settled := parallel.Map(tables[:peers], func(t *table) []choice {
-			for _, ancestor := range ancestors(t.Table) {
+			for _, ancestor := range t.ancestors {
 				t.indexes = append(t.indexes, chosen[ancestor]...)
 			}
 			slices.SortStableFunc(t.scans, func(a, b *scan) int { return cmp.Compare(b.query.Calls, a.query.Calls) })

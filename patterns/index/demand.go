@@ -120,7 +120,7 @@ func (m *model) busyTables() []*table {
 		}
 	}
 	slices.SortFunc(tables, func(a, b *table) int {
-		return cmp.Or(cmp.Compare(len(ancestors(a.Table)), len(ancestors(b.Table))),
+		return cmp.Or(cmp.Compare(len(a.ancestors), len(b.ancestors)),
 			cmp.Compare(a.Name.Schema, b.Name.Schema), cmp.Compare(a.Name.Name, b.Name.Name))
 	})
 	return tables

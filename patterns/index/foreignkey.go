@@ -5,6 +5,7 @@ import (
 
 	"schemagen/analyzer/access"
 	"schemagen/analyzer/schema"
+	"schemagen/internal/parallel"
 	"schemagen/patterns/pattern"
 )
 
@@ -30,20 +31,23 @@ func findForeignKey(in *pattern.Input) []pattern.Finding {
 
 // addKeyChecks records the scans that foreign keys run on behalf of the workload's writes.
 func (m *model) addKeyChecks(patternID string) {
-	for _, q := range m.Queries {
-		if q.Ignores(patternID) {
-			continue
-		}
-		checks := keyChecks{model: m, query: q}
-		for _, a := range q.Accesses {
-			switch a.Action {
-			case access.Delete:
-				checks.delete(a.Table)
-			case access.Update:
-				checks.update(a.Table, changedColumns(q, a))
-			}
+	queries := slices.DeleteFunc(slices.Clone(m.Queries), func(q *access.Query) bool { return q.Ignores(patternID) })
+	for _, s := range slices.Concat(parallel.Map(queries, m.keyChecksOf)...) {
+		s.table.scans = append(s.table.scans, s)
+	}
+}
+
+func (m *model) keyChecksOf(q *access.Query) []*scan {
+	checks := keyChecks{model: m, query: q}
+	for _, a := range q.Accesses {
+		switch a.Action {
+		case access.Delete:
+			checks.delete(a.Table)
+		case access.Update:
+			checks.update(a.Table, changedColumns(q, a))
 		}
 	}
+	return checks.scans
 }
 
 // incoming returns the foreign keys that guard a table's rows, without partitions' copies of them.
@@ -67,6 +71,7 @@ type keyChecks struct {
 	model *model
 	query *access.Query
 	seen  map[*schema.Constraint]bool
+	scans []*scan
 }
 
 func (k *keyChecks) delete(parent *schema.Table) {
@@ -105,6 +110,6 @@ func (k *keyChecks) check(c *schema.Constraint) bool {
 	t := k.model.table(c.Table)
 	s := t.newScan(k.query, &access.Access{Action: access.Delete}, conditions)
 	s.constraint = c
-	t.scans = append(t.scans, s)
+	k.scans = append(k.scans, s)
 	return true
 }

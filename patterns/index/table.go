@@ -68,11 +68,12 @@ func references(t *schema.Table, column string) *schema.Table {
 // table is a table with its estimated size, its indexes and the work done on it.
 type table struct {
 	*schema.Table
-	yugabyte bool
-	rows     float64
-	columns  map[string]*profile
-	indexes  []*shape
-	scans    []*scan
+	ancestors []*schema.Table
+	yugabyte  bool
+	rows      float64
+	columns   map[string]*profile
+	indexes   []*shape
+	scans     []*scan
 	// bystanders are the joins of reports, as the planner could run them if a new index tempted it.
 	bystanders []*scan
 	writes     writes
@@ -87,7 +88,7 @@ func (m *model) table(of *schema.Table) *table {
 }
 
 func (m *model) newTable(of *schema.Table) *table {
-	t := &table{Table: of, yugabyte: m.Yugabyte, rows: assumedRows, columns: map[string]*profile{}, writes: m.writesTo(of)}
+	t := &table{Table: of, ancestors: ancestors(of), yugabyte: m.Yugabyte, rows: assumedRows, columns: map[string]*profile{}, writes: m.writesTo(of)}
 	m.profileColumns(t)
 	t.indexes = m.shapesOf(of)
 	if measured, ok := m.Stats[of.Name]; ok && measured.Rows > 0 {
