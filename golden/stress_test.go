@@ -65,17 +65,23 @@ func generatedCase(t *testing.T, seed int) (*pipeline.Inputs, config.Config) {
 	if other := g.pick(shapes...); other != chosen[1] && g.random.IntN(4) == 0 {
 		chosen = append(chosen, other)
 	}
+	files := map[string]string{}
 	for _, part := range []string{"schema", "workload"} {
 		var text strings.Builder
 		for _, shape := range chosen {
 			check(t, all.ExecuteTemplate(&text, shape+" "+part, nil))
 		}
-		check(t, os.WriteFile(filepath.Join(dir, part+".sql"), []byte(text.String()), 0o644))
+		files[part+".sql"] = text.String()
+	}
+	if g.random.IntN(6) == 0 {
+		files[config.FileName] = "dialect: " + pipeline.Yugabyte
+		// YugabyteDB refuses storage parameters, so no index there has any.
+		files["schema.sql"] = strings.ReplaceAll(files["schema.sql"], " WITH (fillfactor = 70)", "")
+	}
+	for name, text := range files {
+		check(t, os.WriteFile(filepath.Join(dir, name), []byte(text), 0o644))
 	}
 	cfg := must(config.LoadCase(dir))(t)
-	if g.random.IntN(6) == 0 {
-		cfg.Dialect = pipeline.Yugabyte
-	}
 	return must(pipeline.Load(cfg))(t), cfg
 }
 

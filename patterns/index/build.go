@@ -14,7 +14,7 @@ var word = regexp.MustCompile(`[\pL_][\pL\pN_]*`)
 
 // Build returns the online build of an index. It names the index unless the spec does.
 func Build(in *pattern.Input, table *schema.Table, spec templates.Index) templates.Change {
-	return newBuilder(in).build(table, spec)
+	return builder{in}.build(table, spec)
 }
 
 // Covers reports whether one of the table's indexes already does the job of a plain B-tree or LSM index.
@@ -34,14 +34,9 @@ func MaxBytes(table *schema.Table, column string) int {
 	return profileOfType(table.Column(column).Type).maxBytes
 }
 
-// builder names indexes so that none of one run takes the same name twice.
+// builder makes the changes that build indexes.
 type builder struct {
-	in    *pattern.Input
-	named map[schema.Name]bool
-}
-
-func newBuilder(in *pattern.Input) builder {
-	return builder{in: in, named: map[schema.Name]bool{}}
+	in *pattern.Input
 }
 
 func (b builder) build(table *schema.Table, spec templates.Index) templates.BuildIndex {
@@ -95,10 +90,6 @@ func (b builder) on(table *schema.Table, spec templates.Index) templates.Index {
 		columns = append(columns, "partial")
 	}
 	spec.Table = table.Name
-	spec.Name = templates.FreeName(func(name string) bool {
-		qualified := schema.Name{Schema: table.Name.Schema, Name: name}
-		return b.named[qualified] || b.in.Catalog.NameTaken(qualified)
-	}, b.in.Settings.Naming.IndexName(table.Name.Name, columns...))
-	b.named[spec.QualifiedName()] = true
+	spec.Name = b.in.Claim(table.Name.Schema, b.in.Settings.Naming.IndexName(table.Name.Name, columns...))
 	return spec
 }

@@ -21,7 +21,7 @@ var ForeignKey = pattern.Pattern{
 func findForeignKey(in *pattern.Input) []pattern.Finding {
 	m := newModel(in)
 	m.addKeyChecks(foreignKeyID)
-	b := newBuilder(in)
+	b := builder{in}
 	var findings []pattern.Finding
 	for _, c := range m.choose((*table).btreeCandidates) {
 		findings = append(findings, c.finding(b, c.index.spec()))

@@ -34,7 +34,7 @@ var (
 func findSearch(in *pattern.Input) []pattern.Finding {
 	m := newModel(in)
 	m.addQueries(searchID, func(a *access.Access) bool { return slices.ContainsFunc(a.Conditions, searches) })
-	b := newBuilder(in)
+	b := builder{in}
 	var findings []pattern.Finding
 	for _, c := range m.choose((*table).searchCandidates) {
 		findings = append(findings, c.searchFinding(b))

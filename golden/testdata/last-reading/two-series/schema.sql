@@ -1,0 +1,1 @@
+CREATE TABLE readings (truck int, sensor uuid NOT NULL, ts timestamp);

@@ -1,0 +1,1 @@
+DELETE FROM readings WHERE ts < now() - interval '6 months';
