@@ -14,7 +14,7 @@ var word = regexp.MustCompile(`[\pL_][\pL\pN_]*`)
 
 // Build returns the online build of an index. It names the index unless the spec does.
 func Build(in *pattern.Input, table *schema.Table, spec templates.Index) templates.Change {
-	return builder{in}.build(table, spec)
+	return onlineBuild(in, table, spec)
 }
 
 // Covers reports whether one of the table's indexes already does the job of a plain B-tree or LSM index.
@@ -34,19 +34,14 @@ func MaxBytes(table *schema.Table, column string) int {
 	return profileOfType(table.Column(column).Type).maxBytes
 }
 
-// builder makes the changes that build indexes.
-type builder struct {
-	in *pattern.Input
-}
-
-func (b builder) build(table *schema.Table, spec templates.Index) templates.BuildIndex {
-	spec.Table, spec.Yugabyte = table.Name, b.in.Yugabyte
+func onlineBuild(in *pattern.Input, table *schema.Table, spec templates.Index) templates.BuildIndex {
+	spec.Table, spec.Yugabyte = table.Name, in.Yugabyte
 	if spec.Name == "" {
-		spec = b.on(table, spec)
+		spec = namedOn(in, table, spec)
 	}
 	change := templates.BuildIndex{Index: spec}
 	if table.PartitionKey != nil && !table.HasForeignPart() {
-		b.addPartitions(&change, table, spec)
+		addPartitions(in, &change, table, spec)
 		return change
 	}
 	// Heirs do not inherit indexes, and a parent index over a foreign partition can never become valid.
@@ -54,27 +49,27 @@ func (b builder) build(table *schema.Table, spec templates.Index) templates.Buil
 		if leaf == table {
 			change.Leaves = append(change.Leaves, spec)
 		} else {
-			change.Leaves = append(change.Leaves, b.on(leaf, spec))
+			change.Leaves = append(change.Leaves, namedOn(in, leaf, spec))
 		}
 	}
 	return change
 }
 
-func (b builder) addPartitions(change *templates.BuildIndex, table *schema.Table, spec templates.Index) {
+func addPartitions(in *pattern.Input, change *templates.BuildIndex, table *schema.Table, spec templates.Index) {
 	if table.PartitionKey == nil {
 		change.Leaves = append(change.Leaves, spec)
 		return
 	}
 	change.Parents = append(change.Parents, spec)
 	for _, partition := range table.Partitions {
-		child := b.on(partition, spec)
-		b.addPartitions(change, partition, child)
+		child := namedOn(in, partition, spec)
+		addPartitions(in, change, partition, child)
 		change.Attachments = append(change.Attachments, templates.Attachment{Parent: spec.QualifiedName(), Child: child.QualifiedName()})
 	}
 }
 
-// on returns the index on a table, under a free name.
-func (b builder) on(table *schema.Table, spec templates.Index) templates.Index {
+// namedOn returns the index on a table, under a free name.
+func namedOn(in *pattern.Input, table *schema.Table, spec templates.Index) templates.Index {
 	var columns []string
 	for _, k := range spec.Keys {
 		if k.Column != "" {
@@ -90,6 +85,6 @@ func (b builder) on(table *schema.Table, spec templates.Index) templates.Index {
 		columns = append(columns, "partial")
 	}
 	spec.Table = table.Name
-	spec.Name = b.in.Claim(table.Name.Schema, b.in.Settings.Naming.IndexName(table.Name.Name, columns...))
+	spec.Name = in.Claim(table.Name.Schema, in.Settings.Naming.IndexName(table.Name.Name, columns...))
 	return spec
 }

@@ -24,11 +24,10 @@ func findCovering(in *pattern.Input) []pattern.Finding {
 	m.addQueries(coveringID, func(a *access.Access) bool { return a.Action != access.Insert })
 	// Foreign keys take part so that one index can serve a query and a key check both.
 	m.addKeyChecks(coveringID)
-	b := builder{in}
 	var findings []pattern.Finding
 	for _, c := range m.choose((*table).btreeCandidates) {
 		if slices.ContainsFunc(c.gains, gain.runsQuery) {
-			findings = append(findings, c.finding(b, c.index.spec()))
+			findings = append(findings, c.finding(in, c.index.spec()))
 		}
 	}
 	return append(findings, advice.Find(in)...)

@@ -13,8 +13,8 @@ import (
 )
 
 // finding presents a choice: what to build, for which queries, why, and at what cost.
-func (c choice) finding(b builder, spec templates.Index) pattern.Finding {
-	change := b.build(c.table.Table, spec)
+func (c choice) finding(in *pattern.Input, spec templates.Index) pattern.Finding {
+	change := onlineBuild(in, c.table.Table, spec)
 	slices.SortStableFunc(c.gains, func(a, b gain) int { return cmp.Compare(b.saved(), a.saved()) })
 	var alsoChecks string
 	if i := slices.IndexFunc(c.gains, gain.checksKey); i >= 0 && slices.ContainsFunc(c.gains, gain.runsQuery) {

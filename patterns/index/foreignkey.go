@@ -21,10 +21,9 @@ var ForeignKey = pattern.Pattern{
 func findForeignKey(in *pattern.Input) []pattern.Finding {
 	m := newModel(in)
 	m.addKeyChecks(foreignKeyID)
-	b := builder{in}
 	var findings []pattern.Finding
 	for _, c := range m.choose((*table).btreeCandidates) {
-		findings = append(findings, c.finding(b, c.index.spec()))
+		findings = append(findings, c.finding(in, c.index.spec()))
 	}
 	return findings
 }

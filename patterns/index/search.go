@@ -34,10 +34,9 @@ var (
 func findSearch(in *pattern.Input) []pattern.Finding {
 	m := newModel(in)
 	m.addQueries(searchID, func(a *access.Access) bool { return slices.ContainsFunc(a.Conditions, searches) })
-	b := builder{in}
 	var findings []pattern.Finding
 	for _, c := range m.choose((*table).searchCandidates) {
-		findings = append(findings, c.searchFinding(b))
+		findings = append(findings, c.searchFinding(in))
 	}
 	return findings
 }
@@ -103,17 +102,17 @@ func hasTrigrams(f filter) bool {
 	return !slices.ContainsFunc(f.Values, func(v access.Value) bool { return v.Kind == access.Constant && !trigram.MatchString(v.Text) })
 }
 
-func (c choice) searchFinding(b builder) pattern.Finding {
+func (c choice) searchFinding(in *pattern.Input) pattern.Finding {
 	spec := c.index.spec()
 	var extension []templates.Change
 	if spec.Keys[0].Opclass == trigramOps {
-		if installed := b.in.Catalog.Extension(trigramExtension); installed == nil {
+		if installed := in.Catalog.Extension(trigramExtension); installed == nil {
 			extension = append(extension, templates.Extension{Name: trigramExtension})
 		} else if installed.Schema != "public" {
 			spec.Keys[0].Opclass = quote.Qualified(installed.Schema, trigramOps)
 		}
 	}
-	finding := c.finding(b, spec)
+	finding := c.finding(in, spec)
 	if len(finding.Changes) > 0 {
 		finding.Changes = append(extension, finding.Changes...)
 	}
