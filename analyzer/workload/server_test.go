@@ -100,7 +100,12 @@ func TestLogsOfARealServer(t *testing.T) {
 	await(formats[len(formats)-1], "started")
 	runQueries(db)
 	for _, format := range formats {
-		if diff := cmp.Diff(wantCalls, callsIn(t, await(format, "finished"))); diff != "" {
+		log := await(format, "finished")
+		if format == "stderr" {
+			// Until the collector has opened the other files, their lines land in this one.
+			_, log, _ = strings.Cut(log[strings.LastIndex(log, "started"):], "\n")
+		}
+		if diff := cmp.Diff(wantCalls, callsIn(t, log)); diff != "" {
 			t.Errorf("%s: %s", format, diff)
 		}
 	}
