@@ -16,13 +16,22 @@ type Naming struct {
 // IndexName names an index, by default as in "orders_customer_id_placed_at_idx".
 func (n Naming) IndexName(table string, columns ...string) string {
 	style := cmp.Or(string(n.Index), "{table}_{columns}_idx")
-	return strings.NewReplacer("{table}", table, "{columns}", strings.Join(columns, "_")).Replace(style)
+	return fill(style, table, "{columns}", strings.Join(columns, "_"))
 }
 
 // TableName names a table that is derived from another, by default as in "readings_latest".
 func (n Naming) TableName(table, purpose string) string {
 	style := cmp.Or(string(n.Table), "{table}_{purpose}")
-	return strings.NewReplacer("{table}", table, "{purpose}", purpose).Replace(style)
+	return fill(style, table, "{purpose}", purpose)
+}
+
+// fill replaces both placeholders in one pass, since a name may hold braces of its own.
+func fill(style, table, placeholder, value string) string {
+	parts := strings.Split(style, "{table}")
+	for i, part := range parts {
+		parts[i] = strings.ReplaceAll(part, placeholder, value)
+	}
+	return strings.Join(parts, table)
 }
 
 type (

@@ -34,13 +34,14 @@ func (in *Inputs) Plan(cfg config.Config) (*Plan, error) {
 	renderer := renderer{templates: in.Templates, catalog: plan.Catalog, cfg: cfg}
 	queries := plan.Queries
 	var toBeReplaced []schema.Name
+	var filters access.Filters
 	for _, p := range patterns.All {
 		if slices.Contains(cfg.Skip, p.ID) || len(cfg.Only) > 0 && !slices.Contains(cfg.Only, p.ID) {
 			continue
 		}
 		findings, err := renderer.findings(p.ID, p.Find(&pattern.Input{
 			Catalog: plan.Catalog, Queries: queries, Left: plan.leftTables(), Stats: in.Stats, Yugabyte: plan.Dialect == Yugabyte,
-			Version: plan.PGVersion, Now: cfg.Now, Settings: cfg.Settings, NewDatabase: in.newDatabase, ToBeReplaced: toBeReplaced,
+			Version: plan.PGVersion, Now: cfg.Now, Settings: cfg.Settings, NewDatabase: in.newDatabase, ToBeReplaced: toBeReplaced, Filters: &filters,
 		}))
 		if err != nil {
 			return nil, err

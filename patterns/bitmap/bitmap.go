@@ -133,7 +133,7 @@ func (d *demand) proposal(in *pattern.Input, set templates.BitmapSet) pattern.Fi
 		"the dblink server schemagen_workers. Until then they run serially."
 	f := d.served(in, set)
 	f.Title = "add " + set.Prefix
-	if key, needed := lookupKey(d.Layout); needed {
+	if key, needed := lookupKey(in, d.Layout); needed {
 		f.Changes = append(f.Changes, index.Build(in, d.Table, key))
 	}
 	if d.Bits != nil {
@@ -169,7 +169,7 @@ func (d *demand) overcounting() string {
 }
 
 // lookupKey is the index that finds one tag's row for an id or segment, and whether the table lacks one.
-func lookupKey(layout tagset.Layout) (templates.Index, bool) {
+func lookupKey(in *pattern.Input, layout tagset.Layout) (templates.Index, bool) {
 	key := func(columns ...*schema.Column) templates.Index {
 		var spec templates.Index
 		for _, column := range columns {
@@ -180,8 +180,8 @@ func lookupKey(layout tagset.Layout) (templates.Index, bool) {
 	byTag, byID := key(layout.Tag, layout.Position), key(layout.Position)
 	switch {
 	case layout.Bits != nil:
-		return byTag, !index.Covers(layout.Table, byTag)
-	case layout.Unique() || index.Covers(layout.Table, byID) || index.Covers(layout.Table, byTag):
+		return byTag, !index.Covers(in, layout.Table, byTag)
+	case layout.Unique() || index.Covers(in, layout.Table, byID) || index.Covers(in, layout.Table, byTag):
 		return byID, false
 	case layout.TextTags():
 		// A long string would not fit in an index row.

@@ -18,15 +18,13 @@ func Build(in *pattern.Input, table *schema.Table, spec templates.Index) templat
 }
 
 // Covers reports whether one of the table's indexes already does the job of a plain B-tree or LSM index.
-func Covers(table *schema.Table, spec templates.Index) bool {
+func Covers(in *pattern.Input, table *schema.Table, spec templates.Index) bool {
 	wanted := &schema.Index{Table: table, Method: spec.Method, Include: spec.Include, Unique: spec.Unique}
 	for _, k := range spec.Keys {
 		wanted.Keys = append(wanted.Keys, schema.IndexKey{Column: k.Column, Descending: k.Descending, NullsFirst: k.NullsFirst, Hash: k.Hash})
 	}
-	x := shapeOf(wanted, spec.Yugabyte)
-	return slices.ContainsFunc(usableIndexes(table), func(index *schema.Index) bool {
-		return shapeOf(index, spec.Yugabyte).replaces(x)
-	})
+	x := shapeOf(in, wanted)
+	return slices.ContainsFunc(usableIndexes(in, table), func(existing *shape) bool { return existing.replaces(x) })
 }
 
 // MaxBytes is the most that a column's values can take in an index; huge for an unbounded one.

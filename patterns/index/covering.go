@@ -24,11 +24,14 @@ func findCovering(in *pattern.Input) []pattern.Finding {
 	m.addQueries(coveringID, func(a *access.Access) bool { return a.Action != access.Insert })
 	// Foreign keys take part so that one index can serve a query and a key check both.
 	m.addKeyChecks(coveringID)
-	var findings []pattern.Finding
-	for _, c := range m.choose((*table).btreeCandidates) {
-		if slices.ContainsFunc(c.gains, gain.runsQuery) {
-			findings = append(findings, c.finding(in, c.index.spec()))
-		}
+	choices := slices.DeleteFunc(m.choose((*table).btreeCandidates), func(c choice) bool { return !slices.ContainsFunc(c.gains, gain.runsQuery) })
+	return append(btreeFindings(in, choices), advice.Find(in)...)
+}
+
+func btreeFindings(in *pattern.Input, choices []choice) []pattern.Finding {
+	findings := make([]pattern.Finding, len(choices))
+	for i, c := range choices {
+		findings[i] = c.finding(in, c.index.spec())
 	}
-	return append(findings, advice.Find(in)...)
+	return findings
 }

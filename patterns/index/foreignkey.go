@@ -21,11 +21,7 @@ var ForeignKey = pattern.Pattern{
 func findForeignKey(in *pattern.Input) []pattern.Finding {
 	m := newModel(in)
 	m.addKeyChecks(foreignKeyID)
-	var findings []pattern.Finding
-	for _, c := range m.choose((*table).btreeCandidates) {
-		findings = append(findings, c.finding(in, c.index.spec()))
-	}
-	return findings
+	return btreeFindings(in, m.choose((*table).btreeCandidates))
 }
 
 // addKeyChecks records the scans that foreign keys run on behalf of the workload's writes.

@@ -50,7 +50,7 @@ func (m *model) hasReplacedIndex(of *schema.Table) bool {
 	if len(of.Indexes) < 2 || len(of.Doubts) > 0 {
 		return false
 	}
-	indexes := m.shapesOf(of)
+	indexes := usableIndexes(m.Input, of)
 	return slices.ContainsFunc(indexes, func(x *shape) bool { return replacement(x, indexes) != nil })
 }
 
@@ -83,19 +83,18 @@ func (s *shape) bucketed() bool { return s.existing != nil && len(s.keys) < len(
 
 // replaces reports whether every use of a narrower index is open to this one.
 func (s *shape) replaces(narrow *shape) bool {
+	if s.method != narrow.method || len(s.keys) < len(narrow.keys) || !leadsWith(s, narrow, false) && !leadsWith(s, narrow, true) {
+		return false
+	}
 	unknown := func(c access.Condition) bool { return c.Predicate == "" }
-	if s.method != narrow.method || len(s.keys) < len(narrow.keys) ||
-		slices.ContainsFunc(slices.Concat(s.predicate, narrow.predicate), unknown) || s.predicateSQL() != narrow.predicateSQL() ||
+	if slices.ContainsFunc(s.predicate, unknown) || slices.ContainsFunc(narrow.predicate, unknown) || s.predicateSQL() != narrow.predicateSQL() ||
 		slices.ContainsFunc(narrow.include, func(column string) bool { return !s.holds(column) }) {
 		return false
 	}
 	if len(s.keys) > len(narrow.keys) && (s.method != btree || narrow.unique || s.keys[len(narrow.keys)].hashed) {
 		return false
 	}
-	if narrow.unique && !s.enforcesAsMuchAs(narrow) || s.method != btree && !sameOptions(s, narrow) {
-		return false
-	}
-	return leadsWith(s, narrow, false) || leadsWith(s, narrow, true)
+	return (!narrow.unique || s.enforcesAsMuchAs(narrow)) && (s.method == btree || sameOptions(s, narrow))
 }
 
 func (s *shape) enforcesAsMuchAs(other *shape) bool {

@@ -8,6 +8,7 @@ import (
 
 	"schemagen/analyzer/access"
 	"schemagen/analyzer/schema"
+	"schemagen/patterns/pattern"
 	"schemagen/templates"
 )
 
@@ -52,10 +53,10 @@ func sameOperand(a, b access.Operand) bool {
 	return a.Column == b.Column && a.Expression == b.Expression && a.Collation == b.Collation
 }
 
-func shapeOf(index *schema.Index, yugabyte bool) *shape {
+func shapeOf(in *pattern.Input, index *schema.Index) *shape {
 	s := &shape{
 		method: cmp.Or(index.Method, btree), include: index.Include, unique: index.Unique, existing: index,
-		storesRows: yugabyte && index.Constraint != nil && index.Constraint.Kind == schema.PrimaryKey,
+		storesRows: in.Yugabyte && index.Constraint != nil && index.Constraint.Kind == schema.PrimaryKey,
 	}
 	for _, k := range index.UnbucketedKeys() {
 		operand := access.KeyOperand(index.Table, k)
@@ -69,7 +70,7 @@ func shapeOf(index *schema.Index, yugabyte bool) *shape {
 		})
 	}
 	if index.Predicate != nil {
-		s.predicate = access.Conditions(index.Table, index.Predicate)
+		s.predicate = in.Filters.Of(index.Table, index.Predicate)
 		if len(s.predicate) == 0 {
 			s.predicate = []access.Condition{{Test: access.Other}}
 		}

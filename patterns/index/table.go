@@ -90,21 +90,13 @@ func (m *model) table(of *schema.Table) *table {
 func (m *model) newTable(of *schema.Table) *table {
 	t := &table{Table: of, ancestors: ancestors(of), yugabyte: m.Yugabyte, rows: assumedRows, columns: map[string]*profile{}, writes: m.writesTo(of)}
 	m.profileColumns(t)
-	t.indexes = m.shapesOf(of)
+	t.indexes = usableIndexes(m.Input, of)
 	if measured, ok := m.Stats[of.Name]; ok && measured.Rows > 0 {
 		t.rows = measured.Rows
 	} else if key := of.PrimaryKey(); key != nil {
 		t.rows = min(t.rows, t.combinations(key.Columns))
 	}
 	return t
-}
-
-func (m *model) shapesOf(of *schema.Table) []*shape {
-	var shapes []*shape
-	for _, index := range usableIndexes(of) {
-		shapes = append(shapes, shapeOf(index, m.Yugabyte))
-	}
-	return shapes
 }
 
 func (m *model) profileColumns(t *table) {
@@ -119,7 +111,7 @@ func (m *model) profileColumns(t *table) {
 		if constraint.Kind != schema.Check || constraint.NotEnforced {
 			continue
 		}
-		for _, condition := range access.Conditions(t.Table, constraint.Check) {
+		for _, condition := range m.Filters.Of(t.Table, constraint.Check) {
 			if p := t.columns[condition.Operand.Column]; p != nil && condition.Test == access.In {
 				p.limitTo(condition.Values, !constraint.NotValid)
 			}
@@ -159,25 +151,34 @@ func (t *table) indexable() bool {
 
 // usableIndexes are a table's valid indexes. A partitioned table also has any that each
 // partition was given by itself.
-func usableIndexes(t *schema.Table) []*schema.Index {
-	indexes := slices.DeleteFunc(slices.Clone(t.Indexes), func(index *schema.Index) bool { return index.Invalid })
+func usableIndexes(in *pattern.Input, t *schema.Table) []*shape {
+	var usable []*shape
+	for _, index := range t.Indexes {
+		if !index.Invalid {
+			usable = append(usable, shapeOf(in, index))
+		}
+	}
+	if t.PartitionKey == nil {
+		return usable
+	}
 	leaves := localLeaves(t)
-	if t.PartitionKey == nil || len(leaves) == 0 {
-		return indexes
+	if len(leaves) == 0 {
+		return usable
 	}
 	for _, index := range leaves[0].Indexes {
 		if index.Parent != nil && !index.Parent.Invalid {
 			continue
 		}
-		signature := shapeOf(index, false).signature()
+		x := shapeOf(in, index)
+		signature := x.signature()
 		lacks := func(leaf *schema.Table) bool {
-			return !slices.ContainsFunc(leaf.Indexes, func(other *schema.Index) bool { return shapeOf(other, false).signature() == signature })
+			return !slices.ContainsFunc(leaf.Indexes, func(other *schema.Index) bool { return shapeOf(in, other).signature() == signature })
 		}
 		if !slices.ContainsFunc(leaves[1:], lacks) {
-			indexes = append(indexes, index)
+			usable = append(usable, x)
 		}
 	}
-	return indexes
+	return usable
 }
 
 // localLeaves are the tables that store a table's rows on this server: itself, its heirs, or its partitions.

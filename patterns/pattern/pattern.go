@@ -36,8 +36,10 @@ type Input struct {
 	Left map[*workload.Query][]schema.Name
 	// ToBeReplaced holds the tables that a held finding replaces once it is allowed. Nothing may stand in its way.
 	ToBeReplaced []schema.Name
-	Stats        stats.Stats
-	Yugabyte     bool
+	// Filters reads index predicates and checks once for all patterns.
+	Filters  *access.Filters
+	Stats    stats.Stats
+	Yugabyte bool
 	// NewDatabase is set when the plan is built into a printed schema, and never runs on data.
 	NewDatabase bool
 	// Version is the major PostgreSQL version that the SQL must run on.

@@ -1,0 +1,78 @@
+package access
+
+import (
+	"sync"
+
+	pg "github.com/pganalyze/pg_query_go/v5"
+
+	"schemagen/analyzer/schema"
+)
+
+// Filters remembers what Conditions returns, which callers must then leave unchanged.
+// It is safe for concurrent use.
+type Filters struct {
+	known sync.Map
+}
+
+type storedFilter struct {
+	table *schema.Table
+	node  *pg.Node
+}
+
+// Of is Conditions, worked out once for each filter. A nil Filters remembers nothing.
+func (f *Filters) Of(table *schema.Table, filter *schema.Expr) []Condition {
+	if f == nil || filter == nil {
+		return Conditions(table, filter)
+	}
+	key := storedFilter{table, filter.Node}
+	conditions, known := f.known.Load(key)
+	if !known {
+		conditions, _ = f.known.LoadOrStore(key, Conditions(table, filter))
+	}
+	return conditions.([]Condition)
+}
+
+// Conditions reads an index's predicate or a CHECK as conditions on its table.
+func Conditions(table *schema.Table, filter *schema.Expr) []Condition {
+	if filter == nil {
+		return nil
+	}
+	r, e := bindStored(table, filter.Node)
+	clauses := conjuncts(e)
+	for _, c := range clauses {
+		if !c.mentions(r) {
+			// It is not understood, or lets no row through. Either way it is not "always".
+			return append(r.conditions(clauses), Condition{Test: Other})
+		}
+	}
+	return r.conditions(clauses)
+}
+
+// KeyOperand reads a key of an index or of a partitioned table as an operand.
+func KeyOperand(table *schema.Table, key schema.IndexKey) Operand {
+	operand := Operand{Column: key.Column, Columns: []string{key.Column}, Indexable: true}
+	if key.Expr == nil {
+		if column := table.Column(key.Column); column != nil {
+			operand.Type = column.Type
+		}
+	} else if r, e := bindStored(table, key.Expr.Node); r.owns(e) && e.form != rowForm {
+		operand, _ = r.operand(e)
+	} else {
+		operand = Operand{Expression: key.Expr.SQL(), Columns: r.columnNames(e)}
+	}
+	if key.Collation != "" {
+		operand.Collation = key.Collation
+	}
+	return operand
+}
+
+var withoutCatalog = sync.OnceValue(func() *shared { return &shared{catalog: schema.New()} })
+
+func bindStored(table *schema.Table, node *pg.Node) (*relation, *expr) {
+	b := &binder{shared: withoutCatalog(), expanding: []*schema.Table{table}}
+	s := new(scope).nested()
+	r := b.table(s, table)
+	s.expose(r, table.Name.Name, nil)
+	s.items[0].schema = table.Name.Schema
+	return r, b.expr(s, node)
+}
