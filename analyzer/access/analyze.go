@@ -60,7 +60,7 @@ func (s *shared) analyze(query *workload.Query) (*Query, error) {
 	p.planWhole(top, nil)
 	p.finish()
 
-	q := &Query{Query: query, tables: map[*pg.RangeVar]*Access{}, columns: make(map[*pg.ColumnRef]tableColumn, len(b.columnRefs))}
+	q := &Query{Query: query, tables: b.rangeVars, columns: make(map[*pg.ColumnRef]tableColumn, len(b.columnRefs))}
 	q.aggregates = b.aggregates
 	for _, r := range b.relations {
 		// A table has no block when only an unused CTE or output names it.
@@ -68,11 +68,6 @@ func (s *shared) analyze(query *workload.Query) (*Query, error) {
 			r.describeReads()
 			r.describeShipping(s.catalog)
 			q.Accesses = append(q.Accesses, r.access)
-		}
-	}
-	for _, table := range b.rangeVars {
-		if table.access.Block != nil {
-			q.tables[table.name] = table.access
 		}
 	}
 	for _, use := range b.columnRefs {
@@ -95,7 +90,14 @@ type tableColumn struct {
 
 // AccessOf returns the access for a table in the query's own text. It is nil for a view,
 // a CTE, a system catalog, and a table that is named but never read.
-func (q *Query) AccessOf(name *pg.RangeVar) *Access { return q.tables[name] }
+func (q *Query) AccessOf(name *pg.RangeVar) *Access {
+	for _, table := range slices.Backward(q.tables) {
+		if table.name == name && table.access.Block != nil {
+			return table.access
+		}
+	}
+	return nil
+}
 
 // ColumnOf returns the table column that a reference in the query's own text stands for,
 // through aliases, subqueries, CTEs and views. The access is nil for a computed value.

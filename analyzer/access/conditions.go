@@ -135,7 +135,7 @@ const nameCollation = `"C"`
 // collation survives a cast and outranks the default one, so a plain index does not apply.
 func (r *relation) takesCollationOfName(operand Operand, value *expr) bool {
 	collated := func(name string) bool { c := r.access.Table.Column(name); return c != nil && c.Collation != "" }
-	return isType(value.uncast().typ, "name") && isType(&operand.Type, "text", "varchar") &&
+	return isType(value.uncast().typ, "name") && isType(operand.typ, "text", "varchar") &&
 		operand.Collation == "" && !collated(operand.Column) && !slices.ContainsFunc(operand.Columns, collated)
 }
 
@@ -169,7 +169,7 @@ func (r *relation) membership(c clause) (Condition, bool) {
 	switch {
 	case c.is(allForm, "<>"):
 		condition.Test = NotEqual
-	case !c.is(anyForm, "=") || convertsOperand(&operand.Type, element) || r.needlessCast(c.args[0]) && list.fixed():
+	case !c.is(anyForm, "=") || convertsOperand(operand.typ, element) || r.needlessCast(c.args[0]) && list.fixed():
 		condition.Test = Other
 	case list.form == arrayForm && len(list.args) == 1:
 		condition.Test = Equal
@@ -202,7 +202,7 @@ func (r *relation) operand(e *expr) (Operand, bool) {
 	if e = withoutRelabel(e); e.form == collateForm {
 		operand.Collation, e = e.name, withoutRelabel(e.args[0])
 	}
-	operand.Type, operand.Columns = *e.typ, r.columnNames(e)
+	operand.typ, operand.Columns = e.typ, r.columnNames(e)
 	if e.form == columnForm {
 		operand.Column, operand.Indexable = e.name, !e.isVirtual()
 	} else {

@@ -2,6 +2,8 @@
 package access
 
 import (
+	"cmp"
+
 	pg "github.com/pganalyze/pg_query_go/v5"
 
 	"schemagen/analyzer/schema"
@@ -17,7 +19,7 @@ type Query struct {
 	// Outputs are the result columns: those of the select list, or of RETURNING.
 	Outputs []Output
 
-	tables     map[*pg.RangeVar]*Access
+	tables     []boundTable
 	columns    map[*pg.ColumnRef]tableColumn
 	aggregates []*pg.FuncCall
 }
@@ -131,14 +133,17 @@ type Operand struct {
 	Expression string
 	// Columns are the columns that it reads.
 	Columns []string
-	// Type is the result type; its Base is empty when unknown.
-	Type schema.Type
 	// Indexable is set for a column, and for an expression that has no parameter, is known
 	// to be immutable and cannot raise for any row.
 	Indexable bool
 	// Collation is set by an explicit COLLATE, as SQL.
 	Collation string
+
+	typ *schema.Type
 }
+
+// Type is the result type; its Base is empty when unknown. It is shared, so never change it.
+func (o Operand) Type() *schema.Type { return cmp.Or(o.typ, unknownType) }
 
 // SortKey is an operand with a direction.
 type SortKey struct {

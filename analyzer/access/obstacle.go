@@ -124,7 +124,7 @@ func (r *relation) isColumn(e *expr) bool { return e.form == columnForm && r.own
 
 func (r *relation) comparisonObstacle(e *expr, b bound) Obstacle {
 	operand, ok := r.operand(b.operand)
-	if !ok || len(operand.Columns) != 1 || isType(&operand.Type, "bool") {
+	if !ok || len(operand.Columns) != 1 || isType(operand.typ, "bool") {
 		return Obstacle{}
 	}
 	o := Obstacle{Column: operand.Columns[0], Culprit: canonical(b.operand)}
@@ -144,7 +144,7 @@ func (r *relation) comparisonObstacle(e *expr, b bound) Obstacle {
 		o.Kind = NullSafeEqual
 		w.nullSafeEqual(&o)
 	case operand.Column != "":
-		if convertsOperand(&operand.Type, valueType) && (b.value.form != arrayForm || family(valueType) != textFamily) {
+		if convertsOperand(operand.typ, valueType) && (b.value.form != arrayForm || family(valueType) != textFamily) {
 			o.Kind, o.Culprit = WiderValue, valueType.SQL
 		}
 	case r.needlessCast(b.operand):

@@ -132,7 +132,7 @@ func (r *relation) rowRange(operator string, left, right []*expr, isRange bool) 
 	c := Condition{Test: RowRange, Operator: operator}
 	for i, e := range left {
 		operand, ok := r.operand(e)
-		if !ok || convertsOperand(&operand.Type, right[i].typ) {
+		if !ok || convertsOperand(operand.typ, right[i].typ) {
 			// Rows that tie so far may still pass.
 			c.Operator = operator[:1] + "="
 			break

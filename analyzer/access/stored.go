@@ -53,7 +53,7 @@ func KeyOperand(table *schema.Table, key schema.IndexKey) Operand {
 	operand := Operand{Column: key.Column, Columns: []string{key.Column}, Indexable: true}
 	if key.Expr == nil {
 		if column := table.Column(key.Column); column != nil {
-			operand.Type = column.Type
+			operand.typ = &column.Type
 		}
 	} else if r, e := bindStored(table, key.Expr.Node); r.owns(e) && e.form != rowForm {
 		operand, _ = r.operand(e)

@@ -90,7 +90,7 @@ func agedColumn(condition access.Condition, table *schema.Table) string {
 		return ""
 	}
 	column := condition.Operand.Column
-	if len(condition.Operand.Columns) == 1 && condition.Operand.Type.Base == "date" {
+	if len(condition.Operand.Columns) == 1 && condition.Operand.Type().Base == "date" {
 		column = condition.Operand.Columns[0]
 	}
 	if !table.Column(column).IsTime() {

@@ -26,7 +26,7 @@ type replay struct {
 func (c *Catalog) Apply(statements []source.Statement) []source.Skipped {
 	r := c.startReplay(statements)
 	for _, statement := range committed(statements) {
-		r.next(statement)
+		r.next(*statement)
 	}
 	return r.finish()
 }

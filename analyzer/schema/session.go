@@ -101,10 +101,11 @@ func (r *replay) dropTemporary(matches func(*Table) bool) {
 }
 
 // committed leaves out the statements that a ROLLBACK undoes.
-func committed(statements []source.Statement) []source.Statement {
-	kept := make([]source.Statement, 0, len(statements))
+func committed(statements []source.Statement) []*source.Statement {
+	kept := make([]*source.Statement, 0, len(statements))
 	begun, savepoints := -1, map[string]int{}
-	for _, statement := range statements {
+	for i := range statements {
+		statement := &statements[i]
 		control := statement.Node.GetTransactionStmt()
 		switch control.GetKind() {
 		case pg.TransactionStmtKind_TRANS_STMT_BEGIN, pg.TransactionStmtKind_TRANS_STMT_START:

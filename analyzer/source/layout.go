@@ -24,12 +24,15 @@ type field struct {
 	index int
 	// choice is the struct that wraps the value, for an arm of a oneof.
 	choice reflect.Type
+	// cell is a struct of a Node, the choice and the value.
+	cell func() reflect.Type
 	// child is the layout of a message, or of the messages in a list.
 	child *layout
 	enum  func() map[string]int64
 }
 
 var (
+	nodeType     = reflect.TypeFor[pg.Node]()
 	layouts      sync.Map
 	resultLayout = sync.OnceValue(func() *layout { return layoutOf(reflect.TypeFor[pg.ParseResult]()) })
 )
@@ -69,6 +72,9 @@ func newField(index int, choice, value reflect.Type) *field {
 	}
 	if value.Kind() == reflect.Pointer {
 		f.child = layoutOf(value.Elem())
+		f.cell = sync.OnceValue(func() reflect.Type {
+			return reflect.StructOf([]reflect.StructField{{Name: "Node", Type: nodeType}, {Name: "Choice", Type: choice}, {Name: "Value", Type: value.Elem()}})
+		})
 	} else if enum, ok := reflect.Zero(value).Interface().(protoreflect.Enum); ok {
 		f.enum = sync.OnceValue(func() map[string]int64 {
 			numbers := map[string]int64{}

@@ -49,11 +49,7 @@ func (d *treeDecoder) message(message reflect.Value, l *layout) {
 		target := message.Field(f.index)
 		if f.choice != nil {
 			choice := reflect.New(f.choice)
-			if node, ok := message.Addr().Interface().(*pg.Node); ok {
-				choose(&node.Node, choice.Interface())
-			} else {
-				target.Set(choice)
-			}
+			target.Set(choice)
 			target = choice.Elem().Field(0)
 		}
 		d.value(target, f)
@@ -63,6 +59,24 @@ func (d *treeDecoder) message(message reflect.Value, l *layout) {
 	}
 }
 
+// node reads {"Kind":{...}} into one allocation, where protobuf makes three.
+func (d *treeDecoder) node(l *layout) *pg.Node {
+	f := l.fields()[d.until('"', len(`{"`))]
+	if f == nil {
+		d.unsure = true
+		return nil
+	}
+	cell := reflect.New(f.cell()).Elem()
+	node, choice, message := cell.Field(0).Addr().Interface().(*pg.Node), cell.Field(1), cell.Field(2)
+	choice.Field(0).Set(message.Addr())
+	choose(&node.Node, choice.Addr().Interface())
+	d.rest = d.rest[len(`":`):]
+	if d.message(message, f.child); !d.unsure {
+		d.rest = d.rest[len("}"):]
+	}
+	return node
+}
+
 // choose sets a oneof, whose interface has no exported name. Reflection would check its methods each time.
 func choose[Oneof any](oneof *Oneof, choice any) { *oneof = choice.(Oneof) }
 
@@ -70,6 +84,8 @@ func (d *treeDecoder) value(target reflect.Value, f *field) {
 	switch kind := target.Kind(); {
 	case kind == reflect.Pointer && strings.HasPrefix(d.rest, nameStart):
 		*target.Addr().Interface().(**pg.Node) = d.name()
+	case kind == reflect.Pointer && f.child.message == nodeType && strings.HasPrefix(d.rest, `{"`):
+		*target.Addr().Interface().(**pg.Node) = d.node(f.child)
 	case kind == reflect.Pointer && d.rest[0] == '{':
 		message := reflect.New(f.child.message)
 		target.Set(message)

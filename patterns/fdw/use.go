@@ -26,11 +26,11 @@ func isJoin(c access.Condition) bool {
 // picksFew holds for an equality with a value that changes from call to call, or with a
 // number. A word or a truth value in the text names a state, which many rows have.
 func picksFew(c access.Condition) bool {
-	if !isEquality(c) || isJoin(c) || c.Operand.Type.Base == "bool" {
+	if !isEquality(c) || isJoin(c) || c.Operand.Type().Base == "bool" {
 		return false
 	}
 	_, err := strconv.Atoi(c.Values[0].Text)
-	return c.Values[0].Kind != access.Constant || err == nil || c.Operand.Type.Base == "uuid"
+	return c.Values[0].Kind != access.Constant || err == nil || c.Operand.Type().Base == "uuid"
 }
 
 func narrowed(a *access.Access) bool { return slices.ContainsFunc(a.Conditions, picksFew) }

@@ -29,7 +29,7 @@ func Covers(in *pattern.Input, table *schema.Table, spec templates.Index) bool {
 
 // MaxBytes is the most that a column's values can take in an index; huge for an unbounded one.
 func MaxBytes(table *schema.Table, column string) int {
-	return profileOfType(table.Column(column).Type).maxBytes
+	return profileOfType(&table.Column(column).Type).maxBytes
 }
 
 func onlineBuild(in *pattern.Input, table *schema.Table, spec templates.Index) templates.BuildIndex {

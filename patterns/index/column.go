@@ -39,7 +39,7 @@ var (
 
 // profile is what the advisor knows or assumes about a column or expression.
 type profile struct {
-	typ schema.Type
+	typ *schema.Type
 	// width is the mean size in bytes, and maxBytes the largest that the schema allows.
 	width, maxBytes int
 	// distinct is the number of values; 0 when unknown.
@@ -51,7 +51,7 @@ type profile struct {
 	serial bool
 }
 
-func profileOfType(typ schema.Type) profile {
+func profileOfType(typ *schema.Type) profile {
 	p := profile{typ: typ, width: assumedWidth, maxBytes: unboundedSize, reference: typ.Base == "uuid"}
 	switch {
 	case typ.Array:
@@ -77,9 +77,9 @@ func profileOfType(typ schema.Type) profile {
 	return p
 }
 
-func enumLabels(typ schema.Type) []string {
+func enumLabels(typ *schema.Type) []string {
 	for typ.Defined != nil && typ.Defined.Kind == "domain" {
-		typ = typ.Defined.Underlying
+		typ = &typ.Defined.Underlying
 	}
 	if typ.Defined == nil {
 		return nil

@@ -160,7 +160,7 @@ func (c choice) price() string {
 	if len(unbounded) > 0 && !t.yugabyte {
 		sentences = append(sentences, "An index row holds at most 2,704 bytes: a longer value in "+list(unbounded)+" fails the build or the write.")
 	}
-	if first := x.keys[0]; first.Column == "" && first.Type.Base == "tsvector" {
+	if first := x.keys[0]; first.Column == "" && first.Type().Base == "tsvector" {
 		sentences = append(sentences, "A tsvector holds at most 1 MB of distinct words: a larger document fails the build or the write, as it now fails the query.")
 	}
 	return strings.Join(sentences, " ")

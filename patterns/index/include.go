@@ -17,19 +17,12 @@ const (
 	minIncludeBenefit = 1.25
 )
 
-// missing returns the columns that a scan would have to fetch from the table, and whether
-// an index can stand in for the table at all.
-func (s *scan) missing(x *shape) ([]string, bool) {
-	if s.reads == nil || x.method != btree {
-		return nil, false
-	}
-	var missing []string
-	for _, column := range s.reads {
-		if !x.holds(column) && !s.settledByPredicate(x, column) {
-			missing = append(missing, column)
-		}
-	}
-	return missing, true
+// mayCover reports whether an index can stand in for the table at all.
+func (s *scan) mayCover(x *shape) bool { return s.reads != nil && x.method == btree }
+
+// fetches holds for a column that a scan through an index has to take from the table.
+func (s *scan) fetches(x *shape, column string) bool {
+	return !x.holds(column) && !s.settledByPredicate(x, column)
 }
 
 // settledByPredicate holds for a column that the scan reads only to test what the index's predicate already has.
@@ -39,15 +32,14 @@ func (s *scan) settledByPredicate(x *shape, column string) bool {
 }
 
 func (s *scan) coveredBy(x *shape) bool {
-	missing, possible := s.missing(x)
-	return possible && len(missing) == 0
+	return s.mayCover(x) && !slices.ContainsFunc(s.reads, func(column string) bool { return s.fetches(x, column) })
 }
 
 // cover returns the index with the columns that make a scan index-only, or nil where they
 // are too wide, updated too often, or save too little.
 func (s *scan) cover(x *shape) *shape {
-	missing, possible := s.missing(x)
-	if !possible || len(missing) == 0 || len(x.include)+len(missing) > maxIncluded {
+	missing := slices.DeleteFunc(slices.Clone(s.reads), func(column string) bool { return !s.fetches(x, column) })
+	if !s.mayCover(x) || len(missing) == 0 || len(x.include)+len(missing) > maxIncluded {
 		return nil
 	}
 	t, wider := s.table, *x

@@ -101,7 +101,7 @@ func (m *model) newTable(of *schema.Table) *table {
 
 func (m *model) profileColumns(t *table) {
 	for _, column := range t.Columns {
-		p := profileOfType(column.Type)
+		p := profileOfType(&column.Type)
 		p.serial = column.Sequence != nil || column.Identity != ""
 		p.tenant = m.tenants[column.Name] && !p.serial
 		p.reference = p.reference || references(t.Table, column.Name) != nil
@@ -141,7 +141,7 @@ func (t *table) profile(operand access.Operand) *profile {
 	if p := t.columns[operand.Column]; p != nil {
 		return p
 	}
-	return new(profileOfType(operand.Type))
+	return new(profileOfType(operand.Type()))
 }
 
 // indexable holds for a table that is worth indexing here.

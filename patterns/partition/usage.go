@@ -154,7 +154,7 @@ func joinsAllRows(a *access.Access) bool {
 		joins := c.Test == access.Equal && len(c.Values[0].From) > 0 && c.Values[0].From[0].Block == a.Block
 		return isLookup(c) && !joins
 	}
-	flag := func(c access.Condition) bool { return c.Test == access.IsNull || c.Operand.Type.Base == "bool" }
+	flag := func(c access.Condition) bool { return c.Test == access.IsNull || c.Operand.Type().Base == "bool" }
 	return !slices.ContainsFunc(a.Block.Accesses, func(other *access.Access) bool {
 		return slices.ContainsFunc(other.Conditions, func(c access.Condition) bool { return narrows(c) && (other == a || !flag(c)) })
 	})

@@ -75,7 +75,7 @@ func (r *read) pinned() []string {
 	var columns []string
 	for _, c := range r.Conditions {
 		named := slices.ContainsFunc(c.Values, func(v access.Value) bool { return v.Kind != access.Constant })
-		if !c.Optional && !c.FromPolicy && (c.Test == access.Equal || c.Test == access.In) && (named || c.Operand.Type.Base != "bool") &&
+		if !c.Optional && !c.FromPolicy && (c.Test == access.Equal || c.Test == access.In) && (named || c.Operand.Type().Base != "bool") &&
 			c.Operand.Column != "" && !slices.Contains(columns, c.Operand.Column) {
 			columns = append(columns, c.Operand.Column)
 		}
@@ -88,7 +88,7 @@ func (r *read) drives() bool {
 	return r.Join == access.Inner && !slices.ContainsFunc(r.Block.Accesses, func(a *access.Access) bool {
 		return slices.ContainsFunc(a.Conditions, func(c access.Condition) bool {
 			given := func(v access.Value) bool {
-				return v.Kind == access.Parameter || v.Kind == access.Constant && c.Operand.Type.Base != "bool"
+				return v.Kind == access.Parameter || v.Kind == access.Constant && c.Operand.Type().Base != "bool"
 			}
 			return !c.Optional && (c.Test == access.Equal || c.Test == access.In) && slices.ContainsFunc(c.Values, given)
 		})

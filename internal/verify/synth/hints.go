@@ -84,7 +84,7 @@ func (c *column) noteFilter(condition access.Condition, polls bool, action acces
 		c.noteRange(condition, action)
 		return
 	}
-	if condition.Operand.Column == "" && condition.Operand.Type.Base != c.Type.Base || c.Type.Array {
+	if condition.Operand.Column == "" && condition.Operand.Type().Base != c.Type.Base || c.Type.Array {
 		return
 	}
 	if c.choices != nil {

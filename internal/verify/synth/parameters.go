@@ -12,8 +12,8 @@ import (
 	"github.com/jackc/pgx/v5/pgtype"
 
 	"schemagen/analyzer/access"
-	"schemagen/analyzer/quote"
 	"schemagen/analyzer/schema"
+	"schemagen/analyzer/quote"
 	"schemagen/analyzer/scratch"
 	"schemagen/internal/verify/measure"
 )
@@ -91,7 +91,7 @@ func (p *parameter) bindByName(query *access.Query) {
 		for _, use := range uses {
 			if c := use.Table.Column(name); c != nil && c.Generated == nil {
 				p.access = use
-				p.condition = access.Condition{Test: access.Equal, Operand: access.Operand{Column: name, Type: c.Type}}
+				p.condition = access.Condition{Test: access.Equal, Operand: access.KeyOperand(use.Table, schema.IndexKey{Column: name})}
 				return
 			}
 		}
@@ -139,7 +139,7 @@ func (p *parameter) likelyType(ctx context.Context, conn *pgx.Conn) (oid uint32,
 	if p.value.Relative {
 		return pgtype.IntervalOID, nil
 	}
-	name := cmp.Or(p.condition.Operand.Type.SQL, "text")
+	name := cmp.Or(p.condition.Operand.Type().SQL, "text")
 	if p.condition.Test == access.In && len(p.condition.Values) == 1 {
 		name += "[]"
 	}
@@ -149,7 +149,7 @@ func (p *parameter) likelyType(ctx context.Context, conn *pgx.Conn) (oid uint32,
 
 // fits reports whether a value of the parameter's operand can be read as the parameter's type.
 func (p *parameter) fits() bool {
-	operand := p.condition.Operand.Type
+	operand := *p.condition.Operand.Type()
 	wanted := families[p.base]
 	return p.access != nil && !p.value.Relative &&
 		(operand.Base == "" || operand.Base == p.base || wanted == texts && (familyOf(operand) != times || p.value.Kind == access.Parameter || p.Stored) || wanted != others && wanted == familyOf(operand) ||

@@ -171,7 +171,7 @@ func (s *sampler) argument(ctx context.Context, p *parameter, index int) string 
 	switch {
 	case p.condition.Test == access.Search || p.condition.Test == access.Match:
 		return p.searchFor(values[0], s.draw)
-	case p.array && !p.condition.Operand.Type.Array:
+	case p.array && !p.condition.Operand.Type().Array:
 		return arrayOf(values)
 	case p.condition.Test == access.Range:
 		return s.bound(ctx, p, values[0])
@@ -216,7 +216,7 @@ func (s *sampler) bound(ctx context.Context, p *parameter, anywhere string) stri
 
 // searchFor returns a part of a stored value, in the form that the parameter's operator takes.
 func (p *parameter) searchFor(stored string, draw int) string {
-	operand, operator := p.condition.Operand.Type, p.condition.Operator
+	operand, operator := p.condition.Operand.Type(), p.condition.Operator
 	var members map[string]json.RawMessage
 	if json.Unmarshal([]byte(stored), &members) == nil && len(members) > 0 {
 		key := slices.Sorted(maps.Keys(members))[draw%len(members)]
