@@ -89,7 +89,7 @@ func (b *binder) insert(s *scope, stmt *pg.InsertStmt) *level {
 	if stmt.OnConflictClause != nil {
 		b.onConflict(s, t, stmt)
 	}
-	b.targetList(s, stmt.ReturningList)
+	b.returning(s, t, stmt.ReturningList)
 	return s.level
 }
 
@@ -155,15 +155,26 @@ func (b *binder) update(s *scope, stmt *pg.UpdateStmt) *level {
 	b.withClause(s, stmt.WithClause)
 	t := b.searched(s, stmt.Relation, Update, stmt.FromClause, stmt.WhereClause)
 	b.assign(s, t, stmt.TargetList)
-	b.targetList(s, stmt.ReturningList)
+	b.returning(s, t, stmt.ReturningList)
 	return s.level
 }
 
 func (b *binder) delete(s *scope, stmt *pg.DeleteStmt) *level {
 	b.withClause(s, stmt.WithClause)
-	b.searched(s, stmt.Relation, Delete, stmt.UsingClause, stmt.WhereClause)
-	b.targetList(s, stmt.ReturningList)
+	t := b.searched(s, stmt.Relation, Delete, stmt.UsingClause, stmt.WhereClause)
+	b.returning(s, t, stmt.ReturningList)
 	return s.level
+}
+
+// returning binds a list in which, since PostgreSQL 18, old and new name the target unless a table has that name.
+func (b *binder) returning(s *scope, t target, list []*pg.Node) {
+	if len(list) == 0 {
+		return
+	}
+	for _, name := range []string{"old", "new"} {
+		s.items = append(s.items, &item{name: name, fields: t.fields, relation: t.relation, qualifiedOnly: true})
+	}
+	b.targetList(s, list)
 }
 
 // searched binds the target of an UPDATE or DELETE, with what picks its rows.

@@ -138,6 +138,7 @@ func TestReadsAndWrites(t *testing.T) {
 		{`SELECT org FROM all_orders`, `orders reads(org) | archive reads(org)`},
 		{`SELECT 1 FROM (SELECT org FROM orders UNION SELECT org FROM archive) s`, `orders reads(org) | archive reads(org)`},
 		{`SELECT EXISTS (SELECT * FROM items WHERE sku = $1)`, `items reads(sku)`},
+		{`INSERT INTO items VALUES ($1, $2) RETURNING old.sku, new.qty`, `items insert reads(sku qty) writes(order_id line)`},
 		{`INSERT INTO items VALUES ($1, $2) RETURNING sku`, `items insert reads(sku) writes(order_id line)`},
 		{`INSERT INTO archive (id, org) SELECT id, org FROM orders`, `archive insert writes(id org) | orders reads(id org)`},
 		{`INSERT INTO items (order_id, line) VALUES (1, 1) ON CONFLICT ON CONSTRAINT items_pkey DO NOTHING`,
