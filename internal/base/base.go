@@ -4,6 +4,7 @@ package base
 import (
 	"maps"
 	"slices"
+	"strings"
 
 	"schemagen/analyzer/source"
 	"schemagen/internal/config"
@@ -21,41 +22,90 @@ func Run(cfg config.Config, ref string) (*pipeline.Plan, error) {
 		return nil, err
 	}
 	defer remove()
-	known, skipped, err := findingsAt(past, ref)
+	before, err := pipeline.Load(past)
 	if err != nil {
 		// The base had no schema or no queries yet, so all is new. Any other fault shows in this run too.
 		return pipeline.Run(cfg)
 	}
-	maps.Copy(known, cfg.Dismiss)
-	cfg.Dismiss = known
-	plan, err := pipeline.Run(cfg)
+	in, err := pipeline.Load(cfg)
 	if err != nil {
 		return nil, err
 	}
-	plan.Skipped = newlySkipped(plan.Skipped, skipped)
+	known := Study(before, past)
+	plan, err := known.PlanRest(in, &cfg, nil)
+	if err != nil {
+		return nil, err
+	}
+	plan.Skipped = newlySkipped(plan.Skipped, known.skipped)
 	return plan, nil
 }
 
-// findingsAt returns the base's findings as dismissals. Leaving one out can uncover another that it
-// made needless, such as a foreign key's index, and that one is no newer; so it plans until none is left.
-func findingsAt(past config.Config, ref string) (map[string]string, []source.Skipped, error) {
-	in, err := pipeline.Load(past)
-	if err != nil {
-		return nil, nil, err
-	}
-	past.Dismiss = map[string]string{}
+// Known is what the base already had.
+type Known struct {
+	// findings maps each id to a reason, as the dismiss setting does.
+	findings map[string]string
+	// queries holds the spelling of each.
+	queries map[string]bool
+	skipped []source.Skipped
+}
+
+// Study plans for the base; nothing is known of one that cannot be planned. Leaving a finding out can uncover
+// another that it made needless, such as a foreign key's index, and that one is no newer; so it plans until none is left.
+func Study(before *pipeline.Inputs, past config.Config) Known {
+	known := Known{findings: map[string]string{}, queries: map[string]bool{}}
+	past.Dismiss = known.findings
 	for {
-		plan, err := in.Plan(past)
+		plan, err := before.Plan(past)
 		if err != nil {
-			return nil, nil, err
+			return Known{}
 		}
 		for _, finding := range plan.Findings {
-			past.Dismiss[finding.ID] = "already found at " + ref
+			known.findings[finding.ID] = "already found at the base"
 		}
 		if !slices.ContainsFunc(plan.Findings, pipeline.Finding.Writable) {
-			return past.Dismiss, plan.Skipped, nil
+			for _, query := range plan.Queries {
+				known.queries[spelling(query.Runnable)] = true
+			}
+			known.skipped = plan.Skipped
+			return known
 		}
 	}
+}
+
+// PlanRest plans without the known findings, and adds them to those that cfg dismisses.
+// It keeps one that serves a new query, or whose id is in keep.
+func (k Known) PlanRest(in *pipeline.Inputs, cfg *config.Config, keep []string) (*pipeline.Plan, error) {
+	dismissed := map[string]string{}
+	maps.Copy(dismissed, cfg.Dismiss)
+	cfg.Dismiss = dismissed
+	isNew := func(query pipeline.Query) bool { return !k.queries[spelling(query.Analysis.Runnable)] }
+	for {
+		plan, err := in.Plan(*cfg)
+		if err != nil {
+			return nil, err
+		}
+		count := len(dismissed)
+		for _, finding := range plan.Findings {
+			if reason, old := k.findings[finding.ID]; old && !slices.Contains(keep, finding.ID) && !slices.ContainsFunc(finding.Queries, isNew) {
+				dismissed[finding.ID] = reason
+			}
+		}
+		if len(dismissed) == count {
+			return plan, nil
+		}
+	}
+}
+
+// spelling is a query without its comments, layout and letter case, none of which makes it new.
+func spelling(sql string) string {
+	var text strings.Builder
+	for _, token := range source.Tokens(sql) {
+		if token.Kind == source.Word {
+			token.Text = token.Name()
+		}
+		text.WriteString(token.Text + " ")
+	}
+	return text.String()
 }
 
 // newlySkipped compares without line numbers, which move whenever a file is edited.

@@ -54,13 +54,15 @@ func TestOnlyWhatTheBranchIntroducesIsReported(t *testing.T) {
 		changes  testkit.Files
 		want     string
 	}{
-		"no change":              {"q", nil, ""},
-		"lines moved":            {"q", testkit.Files{"q/old.sql": newQuery + oldQuery}, "public.new"},
-		"a new file in a glob":   {"'**/*.sql'", testkit.Files{"q/new.sql": newQuery + "nonsense;"}, "public.new q/new.sql"},
-		"a new file by name":     {"[q, new.sql]", testkit.Files{"new.sql": newQuery}, "public.new"},
-		"a file that git misses": {"[q, ignored.sql]", testkit.Files{"ignored.sql": newQuery}, ""},
-		"moved inputs":           {"q", testkit.Files{"schemagen.yaml": settings + "moved.sql", "moved.sql": newQuery + "SELECT id FROM old WHERE email = $1;"}, "public.new"},
-		"no queries before":      {"first.sql", testkit.Files{"first.sql": newQuery}, "public.new"},
+		"no change":                      {"q", nil, ""},
+		"lines moved":                    {"q", testkit.Files{"q/old.sql": newQuery + oldQuery}, "public.new"},
+		"a new file in a glob":           {"'**/*.sql'", testkit.Files{"q/new.sql": newQuery + "nonsense;"}, "public.new q/new.sql"},
+		"a new file by name":             {"[q, new.sql]", testkit.Files{"new.sql": newQuery}, "public.new"},
+		"a file that git misses":         {"[q, ignored.sql]", testkit.Files{"ignored.sql": newQuery}, ""},
+		"moved inputs":                   {"q", testkit.Files{"schemagen.yaml": settings + "moved.sql", "moved.sql": newQuery + "SELECT id FROM old WHERE email = $1;"}, "public.new"},
+		"an old query restyled":          {"q", testkit.Files{"q/old.sql": "select id -- who\nfrom OLD where email=:email;\nSELECT nonsense FROM;"}, ""},
+		"a new query for an old finding": {"q", testkit.Files{"q/new.sql": "SELECT id FROM old WHERE email = ANY ($1);"}, "public.old"},
+		"no queries before":              {"first.sql", testkit.Files{"first.sql": newQuery}, "public.new"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			root := branch(t, settings+c.workload)

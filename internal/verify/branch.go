@@ -35,8 +35,6 @@ func OpenBranch(cfg config.Config, ref string) (*Branch, error) {
 	}
 	defer remove()
 	b := &Branch{Inputs: in, Config: cfg, written: map[string][]source.Statement{}}
-	b.Config.Dismiss = map[string]string{}
-	maps.Copy(b.Config.Dismiss, cfg.Dismiss)
 
 	// A base that cannot be read or planned had no schema or no queries yet.
 	merged := map[string]bool{}
@@ -49,14 +47,8 @@ func OpenBranch(cfg config.Config, ref string) (*Branch, error) {
 		merged[statement.File] = true
 	}
 	b.takeWritten(merged)
-	if plan, err := before.Plan(past); err == nil {
-		for _, finding := range plan.Findings {
-			if b.written[finding.ID] == nil {
-				b.Config.Dismiss[finding.ID] = "already found at " + ref
-			}
-		}
-	}
-	return b, nil
+	_, err = base.Study(before, past).PlanRest(in, &b.Config, slices.Collect(maps.Keys(b.written)))
+	return b, err
 }
 
 // takeWritten moves the statements of generated files that are not merged out of the inputs.
