@@ -91,6 +91,9 @@ func expand(root, path string, wanted func(string) bool) ([]Input, error) {
 		if matches = glob(root, path); len(matches) == 0 {
 			return nil, fmt.Errorf("%s: %w", path, fs.ErrNotExist)
 		}
+		if strings.Trim(filepath.Base(path), "*") == "" {
+			matches = preferWanted(matches, wanted)
+		}
 	}
 	var files []Input
 	for _, match := range matches {
@@ -115,6 +118,19 @@ func glob(root, pattern string) []string {
 		matches[i] = filepath.Join(base, match)
 	}
 	return matches
+}
+
+// preferWanted keeps a glob such as queries/** from taking the generated code beside the queries.
+// Where no file has a wanted name, as with some rotated logs, the glob must mean them all.
+func preferWanted(matches []string, wanted func(string) bool) []string {
+	if !slices.ContainsFunc(matches, func(match string) bool { return wanted(filepath.Base(match)) }) {
+		return matches
+	}
+	return slices.DeleteFunc(matches, func(match string) bool {
+		info, err := os.Stat(match)
+		name := filepath.Base(match)
+		return strings.HasPrefix(name, ".") || err == nil && !info.IsDir() && !wanted(name)
+	})
 }
 
 // filesIn returns a file itself, or the wanted files below a folder that are not hidden.

@@ -24,6 +24,8 @@ func TestLoad(t *testing.T) {
 		"db":                  {"db/9_a.SQL", "db/10_b.sql", "db/sub/c.sql"},
 		"db/sub/c.sql db":     {"db/sub/c.sql", "db/9_a.SQL", "db/10_b.sql"},
 		"**/sub db/e.go":      {"db/sub/c.sql", "db/e.go"},
+		"db/*":                {"db/9_a.SQL", "db/10_b.sql", "db/sub/c.sql"},
+		"db/*.{go,SQL}":       {"db/9_a.SQL", "db/e.go"},
 		root + "/db/10_b.sql": {"db/10_b.sql"},
 	} {
 		files, err := Load(root, strings.Fields(paths))

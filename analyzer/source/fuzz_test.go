@@ -12,6 +12,7 @@ var seeds = []string{
 	"ALTER TABLE t ALTER CONSTRAINT c NOT ENFORCED, ADD FOREIGN KEY (a, PERIOD b) REFERENCES p; CREATE TABLEGROUP g",
 	"CREATE INDEX NONCONCURRENTLY ON t ((a, f(b)) HASH); COPY t FROM stdin;\n1\n\\.\n\\gset\nINSERT INTO U&\"t\" VALUES (1)",
 	"-- name: A :one\nSELECT sqlc.embed(t), interval ? day, %(a)s, E'\\'' FROM t WHERE a IN :b AND c IN ($1 /*, ... */, -1) ORDER BY 1",
+	"\\if false\nSELECT 1;\n\\else\n-- :name a\nSELECT /*~ (if x */ :v*:a-b /*~*/ 1 /*~ ) ~*/ FROM (VALUES %s) AS v (a, b);\n\\endif",
 	"MERGE INTO t USING JSON_TABLE(a, '$' COLUMNS (b int)) j ON json_value(a, '$' RETURNING int) WHEN NOT MATCHED BY SOURCE THEN DELETE RETURNING WITH (OLD AS o) o.a",
 }
 

@@ -23,6 +23,17 @@ func numberPlaceholders(e *editor) *spelling {
 	percent := false
 	for _, p := range found {
 		text := e.textOf(p.span)
+		percent = percent || text[0] == '%'
+		if e.at(p.from - 1).Is("values") {
+			row := make([]string, e.rowWidth(p.span))
+			for i := range row {
+				last++
+				row[i] = "$" + strconv.Itoa(last)
+			}
+			e.replace(p.span, "("+strings.Join(row, ", ")+")")
+			spelt.rows = true
+			continue
+		}
 		number, known := numbers[p.name]
 		if p.name == "" || !known {
 			last++
@@ -42,7 +53,6 @@ func numberPlaceholders(e *editor) *spelling {
 		}
 		e.replace(p.span, sql)
 		spelt.add(number, written{text: text, positional: p.name == "", list: p.list, bare: bare})
-		percent = percent || text[0] == '%'
 	}
 	spelt.unescape(e, percent)
 	spelt.expandEmbeds(e)
@@ -50,6 +60,21 @@ func numberPlaceholders(e *editor) *spelling {
 		return nil
 	}
 	return spelt
+}
+
+// rowWidth counts the columns of the rows that a placeholder after VALUES stands for, by the
+// list of an INSERT before it or of an alias after it.
+func (e *editor) rowWidth(rows span) int {
+	list := e.past(rows.to+1, "as") + 1
+	switch before := rows.from - 2; {
+	case e.at(before).Is(")"):
+		list = int(e.partner[before])
+	case e.reads(before-2, ")", "as", "("):
+		list = int(e.partner[before-2])
+	case !e.at(rows.to).Is(")") || !e.at(list).Is("("):
+		return 1
+	}
+	return len(e.items(e.inside(list)))
 }
 
 // findPlaceholders also returns the highest $n.
@@ -110,8 +135,7 @@ func (e *editor) placeholderAt(i int, afterValue bool) (placeholder, bool) {
 		}
 	case ":":
 		if next.IsName() || next.Kind == Number || next.Kind == String {
-			end := e.pastName(i + 1)
-			return named(end, strings.Trim(e.textOf(span{i + 1, end}), `'"`))
+			return e.colonPlaceholder(i), true
 		}
 	case "%":
 		if next.Is("s", "b", "t", "d") {
@@ -129,6 +153,20 @@ func (e *editor) placeholderAt(i int, afterValue bool) (placeholder, bool) {
 		}
 	}
 	return placeholder{}, false
+}
+
+// colonPlaceholder reads :name, with Clojure's hyphens, HugSQL's types and the ! of PgTyped.
+func (e *editor) colonPlaceholder(colon int) placeholder {
+	start, list := e.hugSQLValue(colon + 1)
+	end := e.pastName(start)
+	for e.at(start).Kind == Word && e.glued(end).Is("-") && e.glued(end+1).Kind == Word && !e.at(end+2).Is("(", ".") {
+		end += 2
+	}
+	name := strings.Trim(e.textOf(span{start, end}), `'"`)
+	if e.glued(end).Is("!") && !e.glued(end+1).Is("=", "~") {
+		end++
+	}
+	return placeholder{span{colon, end}, name, list && e.reads(colon-2, "in", "(") && e.at(end).Is(")")}
 }
 
 // glued returns token i when no space stands before it.

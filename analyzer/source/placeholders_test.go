@@ -24,6 +24,10 @@ func TestPlaceholdersThereAndBack(t *testing.T) {
 		"a = :user.id AND tags[:n] = 1":                     "a = $1 AND tags[$2] = 1",
 		"a IN :ids AND b = ANY(ARRAY[:one])":                "a IN ($1, $1) AND b = ANY(ARRAY[$2])",
 		"a=@x::uuid AND tags@>@tags LIMIT @limit":           "a=$1::uuid AND tags@>$2 LIMIT $3",
+		"a = :user-id AND b = :user-name AND c = :n-1":      "a = $1 AND b = $2 AND c = $3-1",
+		"a = :to-now() AND b = :n-t.b AND c = :n - c":       "a = $1-now() AND b = $2-t.b AND c = $2 - c",
+		"a IN (:v*:ids) AND b = :value:b-c::int":            "a IN ($1, $1) AND b = $2::int",
+		"a = :a! AND :b!=b":                                 "a = $1 AND $2!=b",
 		"a = $1 AND b = @b":                                 "a = $1 AND b = $2",
 		"a = %s AND b %% 2 = %s AND c LIKE 'x%%'":           "a = $1 AND b % 2 = $2 AND c LIKE 'x%'",
 		"a = %(x)s AND b BETWEEN %(y)s AND %(x)s":           "a = $1 AND b BETWEEN $2 AND $1",
@@ -80,6 +84,22 @@ func TestRespellRefusesWhatWouldBindWrongly(t *testing.T) {
 	} {
 		if got, err := query(t, text).Respell(rewrite); err == nil {
 			t.Errorf("%s: %s", text, got)
+		}
+	}
+}
+
+func TestTemplatesAreReadButNeverRewritten(t *testing.T) {
+	for text, want := range map[string]string{
+		"INSERT INTO t (a, b) VALUES %s ON CONFLICT (a) DO UPDATE SET b = %s": "INSERT INTO t (a, b) VALUES ($1, $2) ON CONFLICT (a) DO UPDATE SET b = $3",
+		"INSERT INTO t VALUES :tuple*:rows":                                   "INSERT INTO t VALUES ($1)",
+		"SELECT a %% 2 FROM (VALUES %s) AS v (a, b, c)":                       "SELECT a % 2 FROM (VALUES ($1, $2, $3)) AS v (a, b, c)",
+		"WITH v (a, b) AS (VALUES %s) TABLE v":                                "WITH v (a, b) AS (VALUES ($1, $2)) TABLE v",
+		"SELECT /*~ (if (:a params) */ :a /*~*/ NULL /*~ ) ~*/, 2":            "SELECT /*~ (if (:a params) */ $1 /*~*/  /*~ ) ~*/, 2",
+		"SELECT\n--~ (if (:a params) \":a\" \"true\")\n, 2":                   "SELECT\n$1\n, 2",
+	} {
+		s := query(t, text)
+		if _, err := s.Respell(s.SQL); s.Runnable != want || err == nil {
+			t.Errorf("%s: got %s, %v", text, s.Runnable, err)
 		}
 	}
 }

@@ -59,7 +59,11 @@ func (s *Statement) parse(query bool) {
 	}
 	e := editors.Get().(*editor)
 	defer editors.Put(e)
-	e.load(plainSpaces(s.Text))
+	text, templated := plainSpaces(s.Text), false
+	if query {
+		text, templated = firstBranches(text)
+	}
+	e.load(text)
 	if s.Err = checkDepth(e.tokens); s.Err != nil {
 		return
 	}
@@ -81,6 +85,7 @@ func (s *Statement) parse(query bool) {
 		return
 	}
 	s.Lifted = l.attach(s.Node)
+	s.Lifted.Approximate = s.Lifted.Approximate || templated || s.spelling != nil && s.spelling.rows
 }
 
 // insertHead reads the target of INSERT INTO [schema.]table.

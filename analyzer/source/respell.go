@@ -16,6 +16,8 @@ type spelling struct {
 	embeds map[string]string
 	// escaped is the character that the driver wants doubled where it is no placeholder.
 	escaped string
+	// rows is set when a placeholder stands for all the rows of VALUES.
+	rows bool
 }
 
 type written struct {
@@ -71,7 +73,7 @@ func (s *spelling) expandEmbeds(e *editor) {
 // It fails when the application could not use the result in the statement's place.
 func (s Statement) Respell(sql string) (string, error) {
 	if s.Lifted.Approximate {
-		return "", errors.New("the query uses PostgreSQL 17 or 18 syntax that a rewrite would lose")
+		return "", errors.New("the query uses a template, or PostgreSQL 17 or 18 syntax, that a rewrite would lose")
 	}
 	if s.spelling == nil {
 		return sql, nil

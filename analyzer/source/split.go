@@ -21,6 +21,9 @@ type splitter struct {
 	open  pending
 	// abandoned counts the open quotes met so far.
 	abandoned int
+	// conditionals are the open \if blocks, and lastBranch is the last of their commands outside a dead branch.
+	conditionals []conditional
+	lastBranch   Token
 }
 
 // pending is what the splitter knows of the statement that it is in.
@@ -39,7 +42,8 @@ type pending struct {
 	values bool
 }
 
-var nameComment = regexp.MustCompile(`^(--|/\*)\s*name:\s*\S`)
+// nameComment matches the text of a comment that names a query for sqlc, yesql, HugSQL or PgTyped.
+var nameComment = regexp.MustCompile(`^(?:name:\s*|:name-?\s+|@name\s+)\S`)
 
 // shortStatement bounds the room that is set aside for a file's statements, in bytes of text for each.
 const shortStatement = 64
@@ -49,6 +53,7 @@ func split(file File, named bool) []Statement {
 	s.statements = make([]Statement, 0, min(strings.Count(file.Text, ";\n"), len(file.Text)/shortStatement))
 	for token := s.Next(); token.Kind != End; token = s.Next() {
 		switch {
+		case s.inDeadBranch() && token.Text != `\`:
 		case token.Kind == Unterminated, (token.Kind == String || token.Kind == QuotedName) && s.overruns(token):
 			s.abandon(token)
 		case token.Kind == Comment:
@@ -62,6 +67,7 @@ func split(file File, named bool) []Statement {
 		}
 	}
 	s.finish(nil)
+	s.reportOpenBranch()
 	return s.statements
 }
 
@@ -107,7 +113,7 @@ func (p *pending) holdsSemicolons() bool {
 
 func (s *splitter) comment(token Token) {
 	text := commentText(token.Text)
-	isName := s.named && strings.HasPrefix(text, "name:") && nameComment.MatchString(token.Text)
+	isName := s.named && nameComment.MatchString(text)
 	switch {
 	case s.open.first.Kind != End:
 		if isName && s.startsLine(token) {

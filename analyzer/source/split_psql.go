@@ -30,13 +30,19 @@ func (s *splitter) command(backslash Token) {
 	line := s.text[backslash.Start:s.lineEnd(backslash.Start)]
 	name := s.text[backslash.End():s.skip(backslash.End(), classLetter)]
 	inStatement := s.open.first.Kind != End
-	if name == "" && inStatement {
+	if name == "" && inStatement && !s.inDeadBranch() {
 		if s.byteAt(s.at) != ';' {
 			s.add(backslash)
 		}
 		return
 	}
 	s.at = backslash.Start + len(line)
+	if name == "if" || name == "elif" || name == "else" || name == "endif" {
+		s.branch(Token{Kind: Symbol, Start: backslash.Start, Text: line}, name, line[1+len(name):])
+	}
+	if s.inDeadBranch() {
+		return
+	}
 	switch name {
 	case "g", "gx", "gset", "gdesc", "watch", "crosstabview":
 		s.finish(nil)

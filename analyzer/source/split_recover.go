@@ -14,8 +14,8 @@ var ErrCutShort = errors.New("the statement is cut short, or a quote, comment or
 const maxAbandoned = 100
 
 var (
-	nameLine     = regexp.MustCompile(`\n-- name: \S`)
-	statementEnd = regexp.MustCompile(`;[ \t]*\n|\n-- name: \S|\n(?i:select|insert|update|delete)\s`)
+	nameLine     = regexp.MustCompile(`\n-- (?:name:|:name) \S`)
+	statementEnd = regexp.MustCompile(`;[ \t]*\n|\n-- (?:name:|:name) \S|\n(?i:select|insert|update|delete)\s`)
 )
 
 // overruns reports whether a quote was left open and only one in a later statement closed it.

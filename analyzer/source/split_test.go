@@ -50,6 +50,11 @@ func TestSplitGoesOn(t *testing.T) {
 		want []string
 	}{
 		{Schema, "\\restrict k'1\nselect 1 AS x \\gset\n\\if :x\nselect 2;\n\\endif", []string{"2 select 1 AS x", "4 select 2"}},
+		{Schema, "\\if false\nselect 1;\n\\if true\n\\i a\n\\else\nselect 2;\n\\endif\n\\elif on\nselect 3;\n\\else\nselect 4;\n\\endif\nselect 5", []string{"9 select 3", "13 select 5"}},
+		{Schema, "\\if :x\nselect 1;\n\\elif 0 -- never\nselect '\n\\endif';\n\\else\nselect 3;\n\\endif", []string{"2 select 1", "7 select 3"}},
+		{Schema, "select 1,\n\\if off\n2,\n\\endif\n3;\nselect 4", []string{`1 error: syntax error at or near "\" (line 2)`, "6 select 4"}},
+		{Schema, "select 1;\n\\if false\nselect 2;", []string{"1 select 1", `2 error: no \endif closes this branch`}},
+		{Queries, "-- :name a :? :1\nselect 1\n-- :name- b\nselect 2\n/* @name C */\nselect 3", []string{"2 select 1", "4 select 2", "6 select 3"}},
 		{Schema, "COPY t (a) FROM stdin;\nit's; \\N\n\\.x\n\\.\nselect 1;", []string{"1 COPY t (a) FROM stdin", "5 select 1"}},
 		{Schema, "\\copy t from STDIN\nit's\n\\.\nselect 1;", []string{"4 select 1"}},
 		{Schema, "\\i more.sql\nselect 'x' \\gexec\n", []string{`1 error: \i is not followed: give that file as an input too`, `2 error: the statements that \gexec would run are not known`}},

@@ -29,6 +29,8 @@ func detect(head string, isSQLName bool) reader {
 		return nil
 	}
 	switch {
+	case isMostlyTextLog(head):
+		return readTextLog
 	case jsonLogLine.MatchString(head):
 		return readJSONLog
 	case jsonStart.MatchString(head):
@@ -53,6 +55,25 @@ func detect(head string, isSQLName bool) reader {
 		return nil
 	}
 	return readTextLog
+}
+
+// isMostlyTextLog holds for a stderr log with stray records, as a server leaves when log_destination changes.
+func isMostlyTextLog(head string) bool {
+	records, entries := 0, 0
+	for line := range strings.Lines(head) {
+		if isLogRecord(line) {
+			records++
+		} else if _, _, isEntry := cutSeverity(line); isEntry {
+			entries++
+		}
+	}
+	return records > 0 && entries > records
+}
+
+// isLogRecord holds for the first line of a record of csvlog or jsonlog.
+func isLogRecord(line string) bool {
+	return strings.HasPrefix(line, "{") && jsonLogLine.MatchString(line) ||
+		strings.HasPrefix(strings.TrimPrefix(line, `"`), "2") && csvLogLine.MatchString(line)
 }
 
 var (

@@ -16,7 +16,7 @@ func Parse(files ...source.File) *Workload {
 	w := &Workload{}
 	for _, statement := range source.Queries(files...) {
 		if statement.Err != nil {
-			w.Skipped = append(w.Skipped, statement.Skipped())
+			w.Skipped = append(w.Skipped, withTemplateHint(statement.Skipped()))
 			continue
 		}
 		if isUtility(statement.Node) {
@@ -33,6 +33,16 @@ func Parse(files ...source.File) *Workload {
 	return w
 }
 
+// atTemplateSlot matches a syntax error at what an application replaces with a name or a clause.
+var atTemplateSlot = regexp.MustCompile(`^syntax error at or near "(?:\$\d+|[%{:])"`)
+
+func withTemplateHint(skipped source.Skipped) source.Skipped {
+	if atTemplateSlot.MatchString(skipped.Reason) {
+		skipped.Reason += ": if SQL is put in there at run time, add a copy of the query as it is sent"
+	}
+	return skipped
+}
+
 // isUtility holds for statements that steer a session and touch no table.
 func isUtility(node *pg.Node) bool {
 	switch node.Node.(type) {
@@ -43,11 +53,18 @@ func isUtility(node *pg.Node) bool {
 	return false
 }
 
+// markedName is a name as HugSQL and PgTyped write it.
+var markedName = regexp.MustCompile(`^(?::name-?|@name)\s+(\S+)`)
+
 // annotate reads the comments above the query.
 func (q *Query) annotate() error {
 	for _, comment := range q.Comments {
 		for line := range strings.Lines(comment) {
-			key, value, _ := strings.Cut(strings.TrimLeft(line, " \t*"), ":")
+			line = strings.TrimLeft(line, " \t*")
+			if match := markedName.FindStringSubmatch(line); match != nil {
+				q.Name = match[1]
+			}
+			key, value, _ := strings.Cut(line, ":")
 			if err := q.set(strings.ToLower(strings.TrimSpace(key)), strings.TrimSpace(value)); err != nil {
 				return err
 			}

@@ -1,6 +1,7 @@
 package workload
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -46,5 +47,15 @@ SELECT 4`})
 	}
 	if w.Utility != 1 || len(w.Skipped) != 1 || w.Skipped[0].Line != 15 {
 		t.Errorf("utility %d, skipped %v", w.Utility, w.Skipped)
+	}
+}
+
+func TestOtherToolsQueryFiles(t *testing.T) {
+	w := Parse(source.File{Text: "-- :name find-user! :? :1\n-- :doc by id\nSELECT 1\n/*\n  @name Find\n  @param ids -> (...)\n*/\nSELECT 2;\nSELECT 3 ORDER BY %order%"})
+	if len(w.Queries) != 2 || w.Queries[0].Name != "find-user!" || w.Queries[1].Name != "Find" {
+		t.Errorf("got %v", summary(w))
+	}
+	if len(w.Skipped) != 1 || !strings.Contains(w.Skipped[0].Reason, "at run time") {
+		t.Errorf("skipped %v", w.Skipped)
 	}
 }

@@ -37,6 +37,11 @@ func (l *textLog) take(number int, line string) {
 			l.start, l.prefix, l.first = number, prefix, message
 			return
 		}
+		if isLogRecord(line) {
+			l.flush()
+			l.skip(number, "the line is a csvlog or jsonlog record, in a log of another format")
+			return
+		}
 		line = line[len(continuation.FindString(line)):]
 	}
 	// A stray line is taken for a part of the statement, which then fails to parse and is

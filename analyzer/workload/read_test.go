@@ -86,6 +86,9 @@ var formats = []struct {
 	{"any prefix", "2030-01-01 10:00:00 UTC:10.0.0.1(5):app@db:[7]:LOG:  duration: 1.5 ms  statement: select a from t\n\twhere email = 'secret\n\tLOG:  x'\n" +
 		"LOG:  00000: duration: 2.5 ms  statement: SELECT a FROM t WHERE email='secret' /* secret */;\n", []string{twice}},
 	{"csvlog through a spreadsheet", "2030-01-01 10:00:00 UTC;app;db;7;;s;1;;;;0;LOG;0;duration: 2 ms  statement: " + byEmail + ";;\n", []string{"1x 2ms " + byEmail}},
+	{"stray records", "[7] LOG:  duration: 2 ms  statement: " + byEmail + "\n2030-01-01 10:00:00 UTC,,,7,,s,1,,,,0,LOG,00000,\"ready\",,\n" +
+		`{"error_severity":"LOG","message":"ready"}` + "\n[7] LOG:  ready\n[7] LOG:  duration: 2 ms  statement: " + byEmail + "\n",
+		[]string{twice, "line 2: the line is a csvlog or jsonlog record"}},
 	{"extended protocol", "[7] LOG:  duration: 9 ms  parse s: " + byEmail + "\n[7] LOG:  duration: 9 ms  bind s: " + byEmail + "\n[7] DETAIL:  parameters: $1 = 'secret'\n" +
 		"[7] LOG:  duration: 2 ms  execute s/p: " + byEmail + "\n[7] LOG:  duration: 9 ms  execute fetch from s/p: " + byEmail + "\n" +
 		"[7] ERROR:  oops\n[7] STATEMENT:  select secret\n", []string{"1x 2ms " + byEmail}},
