@@ -9,7 +9,6 @@ import (
 
 	"schemagen/analyzer/schema"
 	"schemagen/analyzer/source"
-	"schemagen/analyzer/syntax"
 	"schemagen/analyzer/workload"
 	"schemagen/internal/parallel"
 )
@@ -76,10 +75,6 @@ func (s *shared) analyze(query *workload.Query) (*Query, error) {
 		}
 	}
 	q.dropUnsoundEdits()
-	q.Outputs = syntax.Map(top.outputs, func(output field) Output {
-		access, column := baseColumn(output.expr)
-		return Output{Name: output.name, Type: output.typ, Access: access, Column: column}
-	})
 	return q, nil
 }
 

@@ -103,8 +103,8 @@ func TestViewsAndIndexesOfRealSchemas(t *testing.T) {
 		catalog.Apply(source.Schema(source.File{Path: name, Text: string(text)}))
 		for _, table := range catalog.Tables() {
 			q := analyze(t, catalog, "SELECT * FROM "+table.Name.SQL())
-			if len(q.Accesses) == 0 || len(q.Outputs) != len(table.Columns) {
-				t.Errorf("%s has %d accesses and %d outputs", table.Name, len(q.Accesses), len(q.Outputs))
+			if outputs := access.Outputs(catalog, q); len(q.Accesses) == 0 || len(outputs) != len(table.Columns) {
+				t.Errorf("%s has %d accesses and %d outputs", table.Name, len(q.Accesses), len(outputs))
 			}
 			for _, index := range table.Indexes {
 				for _, c := range access.Conditions(table, index.Predicate) {
@@ -166,7 +166,7 @@ func TestOutputsMatchTheServers(t *testing.T) {
 		for i, name := range rows.Columns {
 			want = append(want, name+" "+db.MustRows(fmt.Sprint("SELECT typname FROM pg_type WHERE oid = ", rows.Types[i]))[0])
 		}
-		got := joined(analyze(t, catalog, sql).Outputs, ", ", func(o access.Output) string { return o.Name + " " + when(o.Type.Array, "_") + o.Type.Base })
+		got := strings.Join(access.Outputs(catalog, analyze(t, catalog, sql)), ", ")
 		if got != strings.Join(want, ", ") {
 			t.Errorf("%s\n got: %s\nwant: %s", sql, got, strings.Join(want, ", "))
 		}

@@ -16,22 +16,10 @@ type Query struct {
 	// Accesses holds each use of a table, in subqueries, CTEs and views too.
 	// One that only an unused CTE or an unused column of a view names is left out.
 	Accesses []*Access
-	// Outputs are the result columns: those of the select list, or of RETURNING.
-	Outputs []Output
 
 	tables     []boundTable
 	columns    map[*pg.ColumnRef]tableColumn
 	aggregates []*pg.FuncCall
-}
-
-// Output is a result column.
-type Output struct {
-	Name string
-	// Type has an empty Base when unknown. It is shared, so never change it.
-	Type *schema.Type
-	// Access and Column are set when it is a table's column, unchanged.
-	Access *Access
-	Column string
 }
 
 // Action is what a statement does to a table.

@@ -50,7 +50,7 @@ const shortStatement = 64
 
 func split(file File, named bool) []Statement {
 	s := splitter{Lexer: NewLexer(file.Text), path: file.Path, named: named, line: 1}
-	s.statements = make([]Statement, 0, min(strings.Count(file.Text, ";\n"), len(file.Text)/shortStatement))
+	s.statements = make([]Statement, 0, 1+min(strings.Count(file.Text, ";\n"), len(file.Text)/shortStatement))
 	for token := s.Next(); token.Kind != End; token = s.Next() {
 		switch {
 		case s.inDeadBranch() && token.Text != `\`:

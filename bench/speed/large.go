@@ -35,7 +35,7 @@ func (b *bench) large(tables int) error {
 	if err != nil {
 		return err
 	}
-	times, err := medians(3, b.command("plan", whole), forEach(statements, pg.Parse), b.command("plan", tenth))
+	times, err := medians(7, b.command("plan", whole), forEach(statements, pg.Parse), b.command("plan", tenth))
 	if err != nil {
 		return err
 	}

@@ -167,7 +167,7 @@ func (w textWriter) field(label string, lines []string, style ...color.Attribute
 			fmt.Fprintln(w)
 			continue
 		}
-		fmt.Fprintf(w, "%s%s\n", w.paint(pad("  "+label, labelWidth), color.Faint), w.paint(line, style...))
+		_, _ = io.WriteString(w, w.paint(pad("  "+label, labelWidth), color.Faint)+w.paint(line, style...)+"\n")
 		label = ""
 	}
 }

@@ -91,8 +91,8 @@ func (t *table) btreeCandidates(scans []*scan) []*shape {
 	}
 	for _, sk := range sketches {
 		for _, partner := range sketches[:min(len(sketches), maxPartners)] {
-			if len(sk.equal) > 1 {
-				add(t.build(sk.ledBy(partner)))
+			if led, moved := sk.ledBy(partner); moved {
+				add(t.build(led))
 			}
 		}
 	}
@@ -206,26 +206,31 @@ func (s *scan) orderKeys() []key {
 	return keys
 }
 
-// ledBy moves to the front the equality keys that another sketch starts with.
-func (sk sketch) ledBy(partner sketch) sketch {
-	rest := slices.Clone(sk.equal)
-	var front []key
-	for _, wanted := range slices.Concat(partner.equal, partner.tail) {
-		i := slices.IndexFunc(rest, func(k key) bool { return sameOperand(k.Operand, wanted.Operand) })
-		if i < 0 {
+// ledBy moves to the front the equality keys that another sketch starts with, and tells whether that changes any.
+func (sk sketch) ledBy(partner sketch) (sketch, bool) {
+	if len(sk.equal) < 2 {
+		return sk, false
+	}
+	moved := false
+	for place, wanted := range slices.Concat(partner.equal, partner.tail) {
+		i := place + slices.IndexFunc(sk.equal[place:], func(k key) bool { return sameOperand(k.Operand, wanted.Operand) })
+		if i < place {
 			break
 		}
-		front, rest = append(front, wanted), slices.Delete(rest, i, i+1)
+		if i > place || !wanted.sortsLike(sk.equal[i]) {
+			sk.equal, moved = slices.Concat(sk.equal[:place], []key{wanted}, sk.equal[place:i], sk.equal[i+1:]), true
+		}
 	}
-	sk.equal = slices.Concat(front, rest)
-	return sk
+	return sk, moved
 }
 
 // build turns a sketch into an index whose bounded keys always fit a B-tree row.
 func (t *table) build(sk sketch) *shape {
 	x := &shape{method: btree, predicate: sk.predicate}
 	bytes := entryOverhead
-	for _, k := range slices.Concat(sk.equal[:min(len(sk.equal), maxKeys-min(len(sk.tail), 1))], sk.tail) {
+	wanted := slices.Concat(sk.equal[:min(len(sk.equal), maxKeys-min(len(sk.tail), 1))], sk.tail)
+	x.keys = wanted[:0]
+	for _, k := range wanted {
 		if slices.ContainsFunc(x.keys, func(other key) bool { return sameOperand(other.Operand, k.Operand) }) {
 			continue
 		}

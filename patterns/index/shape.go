@@ -78,6 +78,11 @@ func shapeOf(in *pattern.Input, index *schema.Index) *shape {
 	return s
 }
 
+// sortsLike holds for two keys that store their operands in the same way.
+func (k key) sortsLike(other key) bool {
+	return k.opclass == other.opclass && k.hashed == other.hashed && k.Descending == other.Descending && k.NullsFirst == other.NullsFirst
+}
+
 // patternOps holds for a key that compares bytes, so that it serves a prefix LIKE and no text order.
 func (k key) patternOps() bool { return strings.HasSuffix(k.opclass, "_pattern_ops") }
 
