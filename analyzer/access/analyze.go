@@ -60,7 +60,7 @@ func (s *shared) analyze(query *workload.Query) (*Query, error) {
 	p.finish()
 
 	q := &Query{Query: query, tables: b.rangeVars, columns: make(map[*pg.ColumnRef]tableColumn, len(b.columnRefs))}
-	q.aggregates = b.aggregates
+	q.notableCalls = b.notableCalls
 	for _, r := range b.relations {
 		// A table has no block when only an unused CTE or output names it.
 		if r.access != nil && r.access.Block != nil {
@@ -103,3 +103,9 @@ func (q *Query) ColumnOf(ref *pg.ColumnRef) (*Access, string) {
 
 // IsAggregate reports whether a call in the query is to an aggregate, with no window.
 func (q *Query) IsAggregate(call *pg.FuncCall) bool { return slices.Contains(q.aggregates, call) }
+
+// IsUnknown reports whether a call in the query is to a function that may be an aggregate, for all that is known.
+func (q *Query) IsUnknown(call *pg.FuncCall) bool { return slices.Contains(q.unlistedCalls, call) }
+
+// ReturnsSet reports whether a call in the query is known to return a set.
+func (q *Query) ReturnsSet(call *pg.FuncCall) bool { return slices.Contains(q.setCalls, call) }

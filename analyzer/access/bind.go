@@ -48,7 +48,12 @@ type binder struct {
 	relations  []*relation
 	rangeVars  []boundTable
 	columnRefs []boundRef
-	aggregates []*pg.FuncCall
+	notableCalls
+}
+
+// notableCalls are those that are, or may be, more than a function of one row to one value.
+type notableCalls struct {
+	aggregates, setCalls, unlistedCalls []*pg.FuncCall
 }
 
 type boundTable struct {

@@ -19,6 +19,11 @@ func (b *binder) call(s *scope, call *pg.FuncCall) *expr {
 	modified := call.AggStar || call.AggDistinct || call.AggFilter != nil || len(call.AggOrder) > 0
 	if call.Over == nil && !modified && e.traits&aggregate == 0 {
 		s.level.returnsSets = s.level.returnsSets || e.traits&returnsSet != 0
+		if e.traits&returnsSet != 0 {
+			b.setCalls = append(b.setCalls, call)
+		} else if e.traits&unlisted != 0 {
+			b.unlistedCalls = append(b.unlistedCalls, call)
+		}
 		return e
 	}
 

@@ -17,9 +17,9 @@ type Query struct {
 	// One that only an unused CTE or an unused column of a view names is left out.
 	Accesses []*Access
 
-	tables     []boundTable
-	columns    map[*pg.ColumnRef]tableColumn
-	aggregates []*pg.FuncCall
+	tables  []boundTable
+	columns map[*pg.ColumnRef]tableColumn
+	notableCalls
 }
 
 // Action is what a statement does to a table.

@@ -23,6 +23,8 @@ const (
 	declared
 	// inlined functions are replaced by their bodies.
 	inlined
+	// unlisted functions are in neither the schema nor builtIns.
+	unlisted
 )
 
 // firstArgument stands for the result type of a function that returns what it is given.
@@ -84,7 +86,8 @@ var builtIns = sync.OnceValue(func() map[string]builtIn {
 	add(returnsSet, "json", "json_array_elements json_each")
 	add(returnsSet, "text", `jsonb_array_elements_text json_array_elements_text jsonb_each_text json_each_text
 		jsonb_object_keys json_object_keys regexp_split_to_table string_to_table`)
-	add(returnsSet, "", "unnest regexp_matches jsonb_to_recordset json_to_recordset jsonb_populate_recordset json_populate_recordset")
+	add(returnsSet, "", `unnest regexp_matches jsonb_to_recordset json_to_recordset jsonb_populate_recordset json_populate_recordset
+		each skeys svals st_dump st_dumppoints st_dumprings st_subdivide`)
 	return table
 })
 
@@ -110,7 +113,7 @@ func (b *binder) resolveCall(name schema.Name, args []*expr) *expr {
 		e.name = name.SQL()
 	}
 	// An extension's function may be named with the extension's schema.
-	e.traits = known.traits & (volatile | aggregate | returnsSet)
+	e.traits = known.traits&(volatile|aggregate|returnsSet) | unlisted
 	return e
 }
 

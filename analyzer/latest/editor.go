@@ -1,7 +1,6 @@
 package latest
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -122,15 +121,12 @@ func (e *editor) readFirst(u use, p pick) {
 	e.readFrom(u, e.subquery("DISTINCT ON ("+order[0]+")", "ORDER BY "+strings.Join(order, ", ")))
 }
 
-// keepNames names the output columns that take their names from nodes which are about to be replaced.
-func (e *editor) keepNames(sel *pg.SelectStmt, replaced ...*pg.Node) {
-	for _, target := range sel.TargetList {
-		value := target.GetResTarget().Val
-		for value.GetTypeCast() != nil || value.GetCaseExpr() != nil {
-			value = cmp.Or(value.GetTypeCast().GetArg(), value.GetCaseExpr().GetDefresult())
-		}
-		if slices.Contains(replaced, value) {
-			e.node(target).GetResTarget().Name = targetName(target)
+// keepNames gives each output column the name that it had, where an edit has changed the expression that implied it.
+func (e *editor) keepNames(original *pg.Node) {
+	// Inner ones go first, since a subquery passes its column's name on.
+	for _, node := range slices.Backward(collect(func(node *pg.Node) bool { return node.GetResTarget().GetVal() != nil }, original)) {
+		if copied := e.node(node); copied.GetResTarget().Name == "" && targetName(copied) != targetName(node) {
+			copied.GetResTarget().Name = targetName(node)
 		}
 	}
 }

@@ -14,8 +14,8 @@ func groupedMax(u use) *match {
 		return nil
 	}
 	results := slices.Concat(u.sel.TargetList, u.sel.SortClause, u.sel.WindowClause, u.sel.DistinctClause, syntax.Conjuncts(u.sel.HavingClause))
-	calls := collect(func(node *pg.Node) bool { return u.s.query.IsAggregate(node.GetFuncCall()) }, results...)
-	if len(calls) == 0 {
+	calls := collect(u.s.isAggregate, results...)
+	if len(calls) == 0 || contains(u.s.hidesGrouping, results...) {
 		return nil
 	}
 	time, keys := u.column(maxArgument(calls[0])), u.groupKeys()
@@ -37,6 +37,15 @@ func groupedMax(u use) *match {
 	}}
 }
 
+func (s *statement) isAggregate(node *pg.Node) bool { return s.query.IsAggregate(node.GetFuncCall()) }
+
+// hidesGrouping holds for what may depend on a group's rows without being a known aggregate, as an
+// extension's last(value, ts) does. A call around an aggregate cannot be one itself.
+func (s *statement) hidesGrouping(node *pg.Node) bool {
+	return node.GetGroupingFunc() != nil || node.GetJsonArrayAgg() != nil || node.GetJsonObjectAgg() != nil ||
+		s.query.IsUnknown(node.GetFuncCall()) && !contains(s.isAggregate, node)
+}
+
 // groupKeys resolves GROUP BY, where a column of the table wins over an output column of the same name.
 func (u use) groupKeys() []*pg.Node {
 	var keys []*pg.Node
@@ -53,9 +62,13 @@ func (u use) groupKeys() []*pg.Node {
 
 // ungroup turns the grouping of a source that has one row for each entity into a plain SELECT.
 func (e *editor) ungroup(u use, calls []*pg.Node) {
-	e.keepNames(u.sel, calls...)
 	for _, call := range calls {
-		e.replace(call, e.node(maxArgument(call)))
+		time := maxArgument(call)
+		// In ORDER BY, a bare name means the output column.
+		if shadow := resolved(u.sel, time); shadow != time && !slices.Contains(calls, shadow) {
+			e.replace(time, e.parse(u.qualified(e.read.Time)))
+		}
+		e.replace(call, e.node(time))
 	}
 	sel := e.sel(u.sel)
 	sel.WhereClause = and(sel.WhereClause, sel.HavingClause)
@@ -133,7 +146,7 @@ func entityList(u use) *match {
 	distinct := len(u.sel.DistinctClause) == 1 && u.sel.DistinctClause[0].GetNode() == nil
 	computes := slices.ContainsFunc(u.sel.TargetList, func(target *pg.Node) bool { return u.column(target.GetResTarget().Val) == "" })
 	if !u.alone() || !distinct && len(u.sel.GroupClause) == 0 || computes || u.sel.HavingClause != nil ||
-		len(collect(func(node *pg.Node) bool { return node.GetFuncCall() != nil }, syntax.SelectNode(u.sel))) > 0 {
+		contains(func(node *pg.Node) bool { return node.GetFuncCall() != nil }, syntax.SelectNode(u.sel)) {
 		return nil
 	}
 	return &match{uses: []use{u}, entity: u.columnsIn(syntax.SelectNode(u.sel)), edit: func(e *editor) { e.readAll(u) }}

@@ -84,8 +84,8 @@ func (s *statement) hopOf(sel *pg.SelectStmt) (hop, bool) {
 func (h hop) outputNames() []string {
 	names := slices.Clone(h.columns)
 	for i, target := range h.sel.TargetList {
-		if name := targetName(target); name != "" {
-			names[i] = name
+		if !isStar(target.GetResTarget().Val) {
+			names[i] = targetName(target)
 		}
 	}
 	return names

@@ -1,12 +1,11 @@
 package latest
 
 import (
-	"cmp"
-	"regexp"
 	"slices"
 
 	pg "github.com/pganalyze/pg_query_go/v5"
 
+	"schemagen/analyzer/schema"
 	"schemagen/analyzer/source"
 	"schemagen/analyzer/syntax"
 )
@@ -79,6 +78,10 @@ func collect(test func(*pg.Node) bool, roots ...*pg.Node) []*pg.Node {
 	return found
 }
 
+func contains(test func(*pg.Node) bool, roots ...*pg.Node) bool {
+	return len(collect(test, roots...)) > 0
+}
+
 func columnRefs(roots ...*pg.Node) []*pg.Node {
 	return collect(func(node *pg.Node) bool { return node.GetColumnRef() != nil }, roots...)
 }
@@ -89,13 +92,13 @@ func windowCalls(sel *pg.SelectStmt) []*pg.Node {
 	return collect(func(node *pg.Node) bool { return node.GetFuncCall().GetOver() != nil }, slices.Concat(sel.TargetList, sel.SortClause)...)
 }
 
-// changesRows matches the functions that can drop a row which an older one would then replace.
-var changesRows = regexp.MustCompile(`^(random|unnest|generate_.*|.*_(each|elements|keys)(_text)?|.*_to_(table|recordset)|.*_populate_recordset|regexp_matches|jsonb_path_query)$`)
-
-// keepsRows reports whether the select list and WHERE give each row a fixed fate.
-func keepsRows(sel *pg.SelectStmt) bool {
-	return len(collect(func(node *pg.Node) bool { return changesRows.MatchString(functionName(node)) },
-		append(slices.Clone(sel.TargetList), sel.WhereClause)...)) == 0
+// keepsRows reports whether the select list and WHERE give each row a fixed fate. A set can be
+// empty, and chance can go against a row, so that an older one takes its place.
+func (u use) keepsRows() bool {
+	return !contains(func(node *pg.Node) bool {
+		return u.s.query.ReturnsSet(node.GetFuncCall()) || functionName(node) == "random"
+	},
+		append(slices.Clone(u.sel.TargetList), u.sel.WhereClause)...)
 }
 
 func groups(sel *pg.SelectStmt) bool { return len(sel.GroupClause) > 0 || sel.HavingClause != nil }
@@ -105,24 +108,7 @@ func reshapes(sel *pg.SelectStmt) bool {
 	return groups(sel) || len(sel.DistinctClause) > 0 || len(windowCalls(sel)) > 0
 }
 
-func targetName(target *pg.Node) string {
-	return cmp.Or(target.GetResTarget().Name, impliedName(target.GetResTarget().Val))
-}
-
-// impliedName is the name that the server gives an expression in a select list.
-func impliedName(node *pg.Node) string {
-	switch {
-	case node.GetTypeCast() != nil:
-		return impliedName(node.GetTypeCast().Arg)
-	case len(scalarSelect(node).GetTargetList()) > 0:
-		return targetName(scalarSelect(node).TargetList[0])
-	case node.GetCaseExpr() != nil:
-		return impliedName(node.GetCaseExpr().Defresult)
-	case node.GetFuncCall() != nil:
-		return last(syntax.Words(node.GetFuncCall().Funcname))
-	}
-	return last(refName(node))
-}
+func targetName(target *pg.Node) string { return schema.TargetName(target.GetResTarget()) }
 
 // resolved returns the expression that an ORDER BY, GROUP BY or DISTINCT ON item means,
 // which may give the number or the name of an output column.

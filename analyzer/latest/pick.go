@@ -1,6 +1,7 @@
 package latest
 
 import (
+	"maps"
 	"slices"
 	"strconv"
 
@@ -27,7 +28,7 @@ type pick struct {
 
 func (s *statement) pickOf(sel *pg.SelectStmt) (pick, bool) {
 	u, ok := s.only(sel)
-	if !ok || reshapes(sel) || sel.WithClause != nil || !keepsRows(sel) {
+	if !ok || reshapes(sel) || sel.WithClause != nil || !u.keepsRows() {
 		return pick{}, false
 	}
 	p := pick{use: u}
@@ -67,11 +68,7 @@ func (u use) links(filters []*pg.Node) (links map[string]*pg.Node, rest []*pg.No
 }
 
 func linkedColumns(links map[string]*pg.Node) []string {
-	var columns []string
-	for column := range links {
-		columns = append(columns, column)
-	}
-	return sorted(columns)
+	return slices.Sorted(maps.Keys(links))
 }
 
 // skipsNullTimes reports whether a row with a null time loses to any other.
@@ -129,7 +126,7 @@ func (p pick) coversEntities(parent *pg.SelectStmt) bool {
 func (s *statement) enumerates(item *pg.Node) bool {
 	d, ok := s.derived(item)
 	return ok && d.sel.Op == pg.SetOperation_SETOP_UNION ||
-		item.GetRangeFunction() != nil && len(collect(func(node *pg.Node) bool { return functionName(node) == "generate_series" }, item)) > 0
+		item.GetRangeFunction() != nil && contains(func(node *pg.Node) bool { return functionName(node) == "generate_series" }, item)
 }
 
 func chosenByCaller(c access.Condition) bool {
@@ -141,7 +138,7 @@ func chosenByCaller(c access.Condition) bool {
 func (s *statement) aggregates(sel *pg.SelectStmt) (found bool) {
 	for _, target := range sel.TargetList {
 		source.Walk(target, func(node *pg.Node) bool {
-			found = found || s.query.IsAggregate(node.GetFuncCall())
+			found = found || s.isAggregate(node)
 			return node.GetSelectStmt() == nil
 		})
 	}
@@ -199,7 +196,6 @@ func (p pick) scalarIn(parent *pg.SelectStmt) func(*editor) {
 	return func(e *editor) {
 		e.hoisted++
 		name := "latest_" + strconv.Itoa(e.hoisted)
-		e.keepNames(parent, link)
 		sel := e.sel(parent)
 		if bareStar >= 0 {
 			sel.TargetList[bareStar].GetResTarget().Val = e.parse(quote.Ident(itemName(items[0])) + ".*")

@@ -69,7 +69,6 @@ func firstRank(u use) *match {
 				return
 			}
 			e.sel(u.sel).WindowClause = nil
-			e.keepNames(u.sel, call)
 			e.replace(call, e.parse("1::bigint"))
 		}
 	}

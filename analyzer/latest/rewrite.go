@@ -37,6 +37,7 @@ func (r Read) Rewrite(view View) (sql string, leavesTable bool, err error) {
 	for _, edit := range e.deferred {
 		edit()
 	}
+	e.keepNames(r.tree)
 	if e.err == nil && !slices.Equal(parameters(e.root), parameters(r.tree)) {
 		e.err = errors.New("the rewrite would lose a parameter")
 	}
@@ -44,7 +45,7 @@ func (r Read) Rewrite(view View) (sql string, leavesTable bool, err error) {
 		return "", false, e.err
 	}
 	sql, err = source.Deparse(e.root)
-	return sql, len(collect(func(node *pg.Node) bool { return node.GetRangeVar().GetRelname() == r.Table.Name.Name }, e.root)) == 0, err
+	return sql, !contains(func(node *pg.Node) bool { return node.GetRangeVar().GetRelname() == r.Table.Name.Name }, e.root), err
 }
 
 // printsBack guards against the printer's faults, such as a lost pair of parentheses.

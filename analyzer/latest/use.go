@@ -110,7 +110,7 @@ func (u use) entityUnder(keys []*pg.Node, time string) []string {
 	tested := slices.DeleteFunc(filters(u.sel), func(filter *pg.Node) bool {
 		return u.keepsLatest(filter, time) && slices.Contains(restrictions(u.sel, u.item), filter)
 	})
-	if len(entity) == 0 || !keepsRows(u.sel) || looksUp(u.access, entity) {
+	if len(entity) == 0 || !u.keepsRows() || looksUp(u.access, entity) {
 		return nil
 	}
 	// A query for one tenant's entities need not group by the tenant.

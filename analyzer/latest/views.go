@@ -48,9 +48,9 @@ func canInline(view *schema.Table) bool {
 		return slices.ContainsFunc(view.ReadsFrom, func(table *schema.Table) bool { return !mayRead(table, grant.Role) })
 	})
 	return !hidesTables && !slices.ContainsFunc(view.ReadsFrom, func(table *schema.Table) bool { return table.RowSecurity }) &&
-		len(collect(func(node *pg.Node) bool {
+		contains(func(node *pg.Node) bool {
 			return maxArgument(node) != nil || node.GetSortBy().GetSortbyDir() == pg.SortByDir_SORTBY_DESC || node.GetSubLink() != nil
-		}, view.Query.Node)) > 0
+		}, view.Query.Node)
 }
 
 // inline returns a copy of the query with a view's definition in place of one FROM item.

@@ -78,7 +78,8 @@ func TestRewritesLeaveTheTable(t *testing.T) {
 }
 
 func TestNearMissesStaySilent(t *testing.T) {
-	for _, finding := range plan(t, tied, nearMisses).Findings {
+	const digits = `CREATE FUNCTION digits(int) RETURNS SETOF text LANGUAGE sql RETURN string_to_table($1::text, NULL);`
+	for _, finding := range plan(t, tied+digits, nearMisses).Findings {
 		for _, query := range finding.Queries {
 			t.Errorf("%s: %s", finding.Message, query.Analysis.Text)
 		}

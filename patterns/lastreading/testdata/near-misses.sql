@@ -33,6 +33,10 @@ SELECT DISTINCT ON (truck_id) ts, count(*) OVER (PARTITION BY truck_id) FROM rea
 SELECT truck_id, max(ts), count(*) FROM readings GROUP BY truck_id;
 SELECT truck_id, max(ts) FROM readings GROUP BY truck_id HAVING count(*) > 5;
 SELECT truck_id, max(ts), max(milage) FROM readings GROUP BY truck_id;
+SELECT truck_id, max(ts), median(milage) FROM readings GROUP BY truck_id;
+SELECT truck_id, max(ts), JSON_ARRAYAGG(milage) FROM readings GROUP BY truck_id;
+SELECT truck_id, max(ts), grouping(truck_id) FROM readings GROUP BY truck_id;
+SELECT r.* FROM trucks t, LATERAL (SELECT digits(milage) FROM readings WHERE truck_id = t.id ORDER BY ts DESC LIMIT 1) r;
 SELECT truck_id, min(ts) FROM readings GROUP BY truck_id;
 SELECT truck_id, max(milage) FROM readings GROUP BY truck_id;
 SELECT t.fleet, max(r.ts), sum(t.id) FROM trucks t JOIN readings r ON r.truck_id = t.id GROUP BY t.fleet;

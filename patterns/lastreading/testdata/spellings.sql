@@ -11,6 +11,8 @@ SELECT * FROM (SELECT DISTINCT ON (truck_id) truck_id, ts, milage FROM readings 
 
 SELECT truck_id, max(ts) FROM readings GROUP BY truck_id;
 SELECT truck_id, max(ts)::date FROM readings GROUP BY 1 HAVING max(ts) < '2026-02-23' ORDER BY max(ts), 1;
+SELECT truck_id, to_char(max(ts), 'Dy') AS ts FROM readings GROUP BY truck_id ORDER BY max(ts), 1 LIMIT 6;
+SELECT truck_id, (SELECT max(r.ts)), date_bin('1 day', max(ts), '2020-01-01') FROM readings r GROUP BY truck_id;
 SELECT t.id, t.name, max(r.ts) AS seen FROM trucks t LEFT JOIN readings r ON r.truck_id = t.id GROUP BY t.id;
 SELECT t.fleet, max(r.ts) FROM trucks t, readings r WHERE r.truck_id = t.id GROUP BY t.fleet;
 SELECT r.* FROM readings r JOIN (SELECT truck_id, max(ts) AS ts FROM readings GROUP BY truck_id) m ON m.truck_id = r.truck_id AND m.ts = r.ts;
@@ -33,6 +35,7 @@ SELECT t.id, r.seen FROM trucks t CROSS JOIN LATERAL (SELECT max(ts) AS seen FRO
 SELECT d.truck_id, r.ts FROM (SELECT DISTINCT truck_id FROM readings) d, LATERAL (SELECT ts FROM readings WHERE truck_id = d.truck_id ORDER BY ts DESC LIMIT 1) r;
 SELECT n, r.ts FROM generate_series(1, 30) n, LATERAL (SELECT ts FROM readings WHERE truck_id = n ORDER BY ts DESC LIMIT 1) r;
 SELECT *, (SELECT max(ts) FROM readings WHERE truck_id = t.id), (SELECT milage FROM readings WHERE truck_id = t.id ORDER BY ts DESC LIMIT 1)::text FROM trucks t;
+SELECT (SELECT milage + 1 FROM readings WHERE truck_id = t.id ORDER BY ts DESC LIMIT 1), (SELECT ARRAY[milage] FROM readings WHERE truck_id = t.id ORDER BY ts DESC LIMIT 1)[1] FROM trucks t;
 SELECT name FROM trucks WHERE (SELECT max(ts) FROM readings WHERE truck_id = trucks.id) < '2026-02-23';
 
 SELECT * FROM readings r WHERE ts = (SELECT max(ts) FROM readings WHERE truck_id = r.truck_id);
