@@ -14,5 +14,9 @@ var directive = regexp.MustCompile(`(?i)(\+)(goose|migrate)|(migrate|atlas)(:)|(
 // placeholder or the end of a statement.
 func Comment(text string) string {
 	text = strings.ReplaceAll(quote.Line(text), ";", ",")
+	// The search is slow, and few lines need it.
+	if lower := strings.ToLower(text); !strings.ContainsAny(text, "+{/") && !strings.Contains(lower, "migrate") && !strings.Contains(lower, "atlas") {
+		return text
+	}
 	return directive.ReplaceAllString(text, "$1$3$5$7 $2$4$6$8")
 }

@@ -3,6 +3,7 @@ package markdown
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 )
@@ -32,6 +33,13 @@ type Block struct {
 func (c *Comment) Add(block Block) *Block {
 	c.blocks = append(c.blocks, &block)
 	return &block
+}
+
+// Omit counts blocks that could never fit, and so are not worth making.
+func (c *Comment) Omit(kind string, count int) {
+	for range count {
+		c.Add(Block{Rank: math.MaxInt, Kind: kind, Under: &Block{}})
+	}
 }
 
 // Fit returns the comment within GitHub's size limit. If anything was left out, it ends by

@@ -25,23 +25,30 @@ const (
 	rankRest
 )
 
-// leadingFindings is how many findings get their SQL before the others get so much as a row.
-const leadingFindings = 30
+const (
+	// leadingFindings is how many findings get their SQL before the others get so much as a row.
+	leadingFindings = 30
+	// No comment has room for more findings or table definitions than these.
+	mostFindings, mostTables = 1000, 300
+)
 
 // Markdown prints the plan as a pull-request comment.
 func Markdown(w io.Writer, plan *pipeline.Plan) error {
-	changes, err := tableChanges(plan)
+	findings := WorstFirst(plan.Findings)
+	changes, moreTables, err := tableChanges(plan, findings, mostTables)
 	if err != nil {
 		return err
 	}
 	var c markdown.Comment
 	c.Add(markdown.Block{Text: "## schemagen\n\n" + Summary(plan) + "\n"})
-	findings := WorstFirst(plan.Findings)
-	addSummaryTable(&c, findings)
-	for i, finding := range findings {
+	shown := findings[:min(mostFindings, len(findings))]
+	addSummaryTable(&c, shown)
+	for i, finding := range shown {
 		addFinding(&c, i, finding)
 	}
+	c.Omit("further findings", len(findings)-len(shown))
 	addTableChanges(&c, changes)
+	c.Omit("table definitions", moreTables)
 	addSkipped(&c, plan)
 	if len(findings) > 0 {
 		c.Add(markdown.Block{Text: "\n<sub>`schemagen generate` writes the migrations. To dismiss a finding, put " +

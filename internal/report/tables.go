@@ -7,6 +7,7 @@ import (
 	"github.com/aymanbagabas/go-udiff"
 
 	"schemagen/analyzer/schema"
+	"schemagen/internal/parallel"
 	"schemagen/internal/pipeline"
 )
 
@@ -15,45 +16,47 @@ type tableChange struct {
 	table, diff string
 }
 
-// tableChanges covers the tables that findings name, worst first, and then those that the plan creates.
-func tableChanges(plan *pipeline.Plan) ([]tableChange, error) {
-	if !slices.ContainsFunc(plan.Findings, pipeline.Finding.Writable) {
-		return nil, nil
+// tableChanges covers the tables that findings change, in their order, and then those that the plan creates.
+// It compares at most so many, and counts the rest.
+func tableChanges(plan *pipeline.Plan, findings []pipeline.Finding, most int) (changes []tableChange, rest int, err error) {
+	if !slices.ContainsFunc(findings, pipeline.Finding.Writable) {
+		return nil, 0, nil
 	}
 	before, _, err := plan.Inputs.Catalog()
 	if err != nil {
-		return nil, err
+		return nil, 0, err
 	}
 	var names []schema.Name
-	for _, finding := range WorstFirst(plan.Findings) {
-		names = append(names, finding.TableName)
+	seen := map[schema.Name]bool{}
+	add := func(name schema.Name) {
+		if !seen[name] {
+			seen[name], names = true, append(names, name)
+		}
+	}
+	for _, finding := range findings {
+		if finding.Writable() {
+			add(finding.TableName)
+		}
 	}
 	for _, table := range plan.Catalog.Tables() {
 		if before.Table(table.Name) == nil {
-			names = append(names, table.Name)
+			add(table.Name)
 		}
 	}
-	var changes []tableChange
-	seen := map[schema.Name]bool{}
-	for _, name := range names {
-		if seen[name] {
-			continue
-		}
-		seen[name] = true
+	changes, err = parallel.Try(names[:min(most, len(names))], func(name schema.Name) (tableChange, error) {
 		var definitions [2]string
 		for i, catalog := range []*schema.Catalog{before, plan.Catalog} {
 			if table := catalog.Table(name); table != nil {
-				if definitions[i], err = plan.Inputs.Templates.TableSQL(catalog, table); err != nil {
-					return nil, err
+				sql, err := plan.Inputs.Templates.TableSQL(catalog, table)
+				if err != nil {
+					return tableChange{}, err
 				}
-				definitions[i] += "\n"
+				definitions[i] = sql + "\n"
 			}
 		}
-		if definitions[0] != definitions[1] {
-			changes = append(changes, tableChange{name.String(), wholeDiff(definitions[0], definitions[1])})
-		}
-	}
-	return changes, nil
+		return tableChange{name.String(), wholeDiff(definitions[0], definitions[1])}, nil
+	})
+	return slices.DeleteFunc(changes, func(c tableChange) bool { return c.diff == "" }), max(0, len(names)-most), err
 }
 
 // wholeDiff is a unified diff with every line as context, and no header.
