@@ -71,6 +71,11 @@ func (m *model) settle(t *table, candidates func(*table, []*scan) []*shape) []ch
 		}
 		choices = append(choices, round...)
 	}
+	for i := len(choices) - 2; i >= 0; i-- {
+		if c := choices[i]; c.yieldsTo(choices[i+1:]) {
+			choices, t.indexes = slices.Delete(choices, i, i+1), slices.DeleteFunc(t.indexes, func(x *shape) bool { return x == c.index })
+		}
+	}
 	// A later pick can make an earlier one redundant, and takes over its scans.
 	for _, c := range choices {
 		by := replacement(c.index, t.indexes)
@@ -79,6 +84,26 @@ func (m *model) settle(t *table, candidates func(*table, []*scan) []*shape) []ch
 		}
 	}
 	return slices.DeleteFunc(choices, func(c choice) bool { return replacement(c.index, t.indexes) != nil })
+}
+
+// yieldsTo hands the choice's scans over to later ones, if those serve each of them better.
+func (c choice) yieldsTo(later []choice) bool {
+	var heirs []*gain
+	for _, g := range c.gains {
+		for _, other := range later {
+			if i := slices.IndexFunc(other.gains, func(h gain) bool { return h.scan == g.scan }); i >= 0 {
+				heirs = append(heirs, &other.gains[i])
+				break
+			}
+		}
+	}
+	if len(heirs) < len(c.gains) {
+		return false
+	}
+	for i, heir := range heirs {
+		heir.before, heir.through = c.gains[i].before, c.gains[i].through
+	}
+	return true
 }
 
 func ancestors(t *schema.Table) []*schema.Table {

@@ -41,6 +41,14 @@ func TestKeys(t *testing.T) {
 		one("or arms under an order", `SELECT * FROM readings WHERE email = $1 OR device_id = $2 ORDER BY ts LIMIT 20`, "(device_id)", "(email)"),
 		one("optional filter beside a required one", `SELECT * FROM readings WHERE device_id = $1 AND ($2::text IS NULL OR email = $2)`, "(device_id)"),
 		one("optional filter alone", `SELECT * FROM readings WHERE $1::text IS NULL OR email = $1`, "(email)"),
+		{
+			name: "a later round leaves no idle index",
+			schema: `CREATE TABLE people (id uuid PRIMARY KEY);
+				CREATE TABLE logins (provider text NOT NULL, subject text NOT NULL, id bigint UNIQUE, person_id uuid REFERENCES people, PRIMARY KEY (provider, subject));`,
+			workload: `SELECT * FROM logins WHERE provider LIKE 'chat:%' AND person_id IS NULL LIMIT 10 FOR UPDATE SKIP LOCKED; UPDATE logins SET person_id = $2 WHERE id = $1;
+				SELECT * FROM people WHERE NOT EXISTS (SELECT FROM logins WHERE person_id = people.id) LIMIT 10`,
+			want: []string{"logins (person_id)", "logins (provider text_pattern_ops) WHERE person_id IS NULL"},
+		},
 		one("three queries, one index", `SELECT * FROM readings WHERE device_id = $1;
 			SELECT * FROM readings WHERE device_id = $1 AND ts >= $2;
 			SELECT * FROM readings WHERE device_id = $1 ORDER BY ts DESC LIMIT 1;`, "(device_id, ts DESC)"),
