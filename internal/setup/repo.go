@@ -105,10 +105,12 @@ func (r repo) outermost(folder *runner.Folder) *runner.Folder {
 }
 
 var (
-	namedQuery   = regexp.MustCompile(`(?m)^(?:--|/\*) name: \w`)
+	namedQuery   = regexp.MustCompile(`(?m)^(?:(?:--|/\*) (?:name:|:name)|[/*\s]*@name) \w`)
 	createsTable = regexp.MustCompile(`(?im)^\s*create\s+(?:unlogged\s+|foreign\s+)?table\b`)
 	startsQuery  = regexp.MustCompile(`(?im)^(?:select\s[^;]*\sfrom|with|update|delete)\s`)
-	changesDDL   = regexp.MustCompile(`(?im)^\s*(?:create|alter|drop)\s`)
+	// runsOnce matches the path of a script that is no part of a workload.
+	runsOnce   = regexp.MustCompile(`(?i)migrat|backfill|(?:^|/)(?:seed|scripts/)`)
+	changesDDL = regexp.MustCompile(`(?im)^\s*(?:create|alter|drop)\s`)
 )
 
 // looseFiles sorts the SQL files outside the migration folders into DDL and queries.
@@ -122,7 +124,7 @@ func (r repo) looseFiles(folders []*runner.Folder) database {
 			continue
 		}
 		switch text := r.head(name); {
-		case namedQuery.MatchString(text), startsQuery.MatchString(text) && !changesDDL.MatchString(text):
+		case namedQuery.MatchString(text), startsQuery.MatchString(text) && !changesDDL.MatchString(text) && !runsOnce.MatchString(name):
 			loose.queries = append(loose.queries, name)
 		case createsTable.MatchString(text):
 			loose.schema = append(loose.schema, name)

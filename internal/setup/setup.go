@@ -52,7 +52,20 @@ func Find(root string) (Project, error) {
 		p.Others = append(p.Others, other.schema...)
 	}
 	p.chooseFolder(folders)
+	p.Others = p.unused(p.Others)
 	return p, nil
+}
+
+// unused lists, once each, the paths that the project does not read anyway.
+func (p Project) unused(paths []string) []string {
+	read := append([]string{p.Dir}, p.Schema...)
+	var unused []string
+	for _, name := range paths {
+		if !slices.Contains(read, name) && !slices.Contains(read, path.Dir(name)) && !slices.Contains(unused, name) {
+			unused = append(unused, name)
+		}
+	}
+	return unused
 }
 
 // isDumpOf holds for the dump that a runner or a team keeps beside a migration folder.
@@ -65,20 +78,30 @@ func (p *Project) chooseFolder(folders []*runner.Folder) {
 	within := func(f *runner.Folder) func(string) bool {
 		return func(name string) bool { return name == f.Dir || path.Dir(name) == f.Dir }
 	}
-	folders = slices.DeleteFunc(folders, func(f *runner.Folder) bool {
-		return slices.ContainsFunc(p.Others, within(f)) && !slices.ContainsFunc(p.Schema, within(f))
-	})
+	makesSchema := func(f *runner.Folder) bool {
+		return slices.ContainsFunc(p.Schema, func(name string) bool { return within(f)(name) || isDumpOf(name, f) })
+	}
+	folders = slices.DeleteFunc(folders, func(f *runner.Folder) bool { return slices.ContainsFunc(p.Others, within(f)) && !makesSchema(f) })
 	if len(folders) == 0 {
 		p.Dir, p.Runner = path.Join(path.Dir(p.Schema[0]), "migrations"), "sql"
 		return
 	}
-	chosen := folders[max(0, slices.IndexFunc(folders, func(f *runner.Folder) bool { return slices.ContainsFunc(p.Schema, within(f)) }))]
+	chosen := folders[max(0, slices.IndexFunc(folders, makesSchema))]
 	p.Dir, p.Runner = chosen.Dir, chosen.Runner.Name
-	if !slices.Contains(runner.Names(), p.Runner) {
-		p.Schema = append(slices.DeleteFunc(p.Schema, within(chosen)), chosen.Dir)
-		p.Dir, p.Runner = path.Join(path.Dir(chosen.Dir), "schemagen"), "sql"
-	} else if chosen.Recognised() {
+	writable := slices.Contains(runner.Names(), p.Runner)
+	if !writable || chosen.Recognised() {
+		at := slices.IndexFunc(p.Schema, within(chosen))
 		p.Schema = slices.DeleteFunc(p.Schema, within(chosen))
+		switch {
+		case at >= 0 && at < len(p.Schema):
+			// The files after the migrations may alter their tables.
+			p.Schema = slices.Insert(p.Schema, at, chosen.Dir)
+		case !writable:
+			p.Schema = append(p.Schema, chosen.Dir)
+		}
+	}
+	if !writable {
+		p.Dir, p.Runner = path.Join(path.Dir(chosen.Dir), "schemagen"), "sql"
 	}
 	for _, folder := range folders {
 		if folder != chosen {

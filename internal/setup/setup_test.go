@@ -39,6 +39,21 @@ func TestFind(t *testing.T) {
 			},
 			Project{Dir: "b/m", Runner: "golang-migrate", Workload: []string{"b/q"}, Others: []string{"a/m"}},
 		},
+		"sqlc with globs, and a dump of a folder that another package reads in part": {
+			testkit.Files{
+				"sqlc.yml":     "sql:\n- {schema: db/m/1_a.sql, queries: a/q.sql}\n- {schema: db/schema.sql, queries: '*/q.sql'}",
+				"db/m/1_a.sql": "-- +goose Up\n", "db/schema.sql": table, "a/q.sql": query, "b/q.sql": query,
+			},
+			Project{Schema: []string{"db/schema.sql"}, Dir: "db/m", Runner: "goose", Workload: []string{"*/q.sql"}},
+		},
+		"sqlc with DDL that follows the migrations": {
+			testkit.Files{"sqlc.yml": "sql:\n- {schema: [m, more.sql], queries: q.sql}", "m/1_a.up.sql": table, "more.sql": table, "q.sql": query},
+			Project{Schema: []string{"m", "more.sql"}, Dir: "m", Runner: "golang-migrate", Workload: []string{"q.sql"}},
+		},
+		"HugSQL beside scripts that run once": {
+			testkit.Files{"schema.sql": table, "add.sql": "-- :name add! :!\nINSERT INTO t VALUES (:a)", "db/data-migrations/fill.sql": query, "scripts/fix.sql": query},
+			Project{Schema: []string{"schema.sql"}, Dir: "migrations", Runner: "sql", Workload: []string{"add.sql"}},
+		},
 		"dbmate with its dump, seeds and fixtures": {
 			testkit.Files{
 				"db/migrations/1_a.sql": "-- migrate:up\n", "db/schema.sql": table, "db/seed.sql": "INSERT INTO t VALUES (1);",

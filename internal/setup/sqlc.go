@@ -5,9 +5,10 @@ import (
 	"fmt"
 	"path"
 	"slices"
-	"strings"
 
 	"go.yaml.in/yaml/v3"
+
+	"schemagen/analyzer/source"
 )
 
 var sqlcNames = []string{"sqlc.yaml", "sqlc.yml", "sqlc.json"}
@@ -70,11 +71,6 @@ func (r repo) sqlcDatabases() ([]database, error) {
 
 // count is the number of files that paths name.
 func (r repo) count(paths []string) int {
-	count := 0
-	for _, name := range r.files {
-		if slices.ContainsFunc(paths, func(p string) bool { return name == p || strings.HasPrefix(name, p+"/") }) {
-			count++
-		}
-	}
-	return count
+	inputs, _ := source.Find(r.root, paths, source.IsSQL) // They were all found before.
+	return len(inputs)
 }
