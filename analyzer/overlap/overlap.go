@@ -23,9 +23,12 @@ func Pending(dump, migrations []source.File) []int {
 	done := reflected(exists, effects)
 	pending := passedOver(exists, effects[:done])
 	// Once a table of the dump is dropped or renamed, its names say nothing of later migrations.
-	stale := false
+	stale, behind := false, false
 	for i := done; i < len(migrations); i++ {
-		if stale || !exists.shows(effects[i]) {
+		// An absent object proves nothing after a migration that may make it unseen, as under an implicit name.
+		onlyRemoves := !slices.ContainsFunc(effects[i], func(e effect) bool { return e.exists })
+		if stale || onlyRemoves && behind || !exists.shows(effects[i]) {
+			behind = behind || len(effects[i]) > 0
 			pending = append(pending, i)
 			stale = stale || slices.ContainsFunc(effects[i], func(e effect) bool { return e.kind == relation && !e.exists && dumped[e.object] })
 			exists.apply(effects[i])
@@ -77,6 +80,8 @@ func stateOf(dump []source.File) state {
 			s[object{index, in, i.Name, ""}] = true
 		}
 	}
+	// A file that alters a table which it does not make is a patch, and shows nothing of the migrations.
+	maps.DeleteFunc(s, func(o object, _ bool) bool { return (o.kind == column || o.kind == constraint) && !s[o.owner()] })
 	return s
 }
 

@@ -37,3 +37,15 @@ func TestASketchOfTheSchemaHidesNothingThatTheHistoryMakes(t *testing.T) {
 		t.Errorf("got %q", got)
 	}
 }
+
+func TestAPatchBesideTheMigrationsHidesNoneOfThem(t *testing.T) {
+	root := testkit.Folder(t, testkit.Files{
+		"patch.sql":    "ALTER TABLE job ADD IF NOT EXISTS note text; CREATE TABLE extra (id int);",
+		"m/1_a.up.sql": "CREATE TABLE job (id int, kind text UNIQUE);",
+		"m/2_b.up.sql": "ALTER TABLE job DROP CONSTRAINT job_kind_key;",
+		"m/3_c.up.sql": "ALTER TABLE job ADD note text;",
+	})
+	if got := replayed(t, root, []string{"m", "patch.sql"}, "m"); got != "m/1_a.up.sql m/2_b.up.sql m/3_c.up.sql patch.sql" {
+		t.Errorf("got %s", got)
+	}
+}
