@@ -67,10 +67,19 @@ func (r *replay) createIndex(statement *pg.IndexStmt) {
 	if statement.WhereClause != nil {
 		index.Predicate = &Expr{statement.WhereClause}
 	}
+	if index.restates(table.Index(index.Name)) {
+		return
+	}
 	index.columnNames = distinctNames(append(index.columnNames, index.Include...))
 	r.layOutIndex(index, statement)
 	r.addIndex(index)
 	r.settleIndex(index, !statement.Relation.Inh)
+}
+
+// restates holds for the index of a key, which tools that print pg_indexes list again after the constraint.
+func (i *Index) restates(existing *Index) bool {
+	return existing != nil && existing.Constraint != nil && i.Unique && i.Predicate == nil &&
+		slices.EqualFunc(i.Keys, existing.Keys, func(a, b IndexKey) bool { return a.Column == b.Column })
 }
 
 func (i *Index) addKey(element *pg.IndexElem) {

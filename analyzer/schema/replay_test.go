@@ -36,6 +36,8 @@ func TestDoubts(t *testing.T) {
 	}{
 		{"a statement that does not parse", "ALTER TABLE a FROB c", "a", 2},
 		{"a statement that fails", "ALTER TABLE a DROP c", "a", 2},
+		{"a key's index listed again", "ALTER TABLE a ADD PRIMARY KEY (id); CREATE UNIQUE INDEX a_pkey ON a USING btree (id)", "", 0},
+		{"another index under a key's name", "ALTER TABLE a ADD PRIMARY KEY (id); CREATE INDEX a_pkey ON a (id)", "a", 2},
 		{"a drop that something forbids", "CREATE VIEW v AS TABLE a; DROP TABLE a", "a", 2},
 		{"a key to a table that is nowhere", "ALTER TABLE a ADD FOREIGN KEY (id) REFERENCES auth.users", "a", 2},
 		{"a key to a later table", "ALTER TABLE a ADD FOREIGN KEY (id) REFERENCES c; CREATE TABLE c (id int PRIMARY KEY)", "", 0},

@@ -2,9 +2,13 @@
 package scratch
 
 import (
+	"strings"
+
 	pg "github.com/pganalyze/pg_query_go/v5"
 
+	"schemagen/analyzer/quote"
 	"schemagen/analyzer/source"
+	"schemagen/analyzer/syntax"
 )
 
 // Kind says how a statement of a schema or data file must be handled.
@@ -29,6 +33,8 @@ const (
 	Extension
 	// Import asks a foreign server for its tables.
 	Import
+	// DatabasePath sets the search path of later sessions; Class.Name is the list as SQL.
+	DatabasePath
 	// Serverwide ones reach outside the database.
 	Serverwide
 )
@@ -66,12 +72,22 @@ func Classify(statement source.Statement) Class {
 			}
 		}
 		return class
+	case *pg.Node_AlterDatabaseSetStmt:
+		return databaseSetting(node.AlterDatabaseSetStmt.Setstmt)
 	case *pg.Node_AlterRoleStmt, *pg.Node_AlterRoleSetStmt, *pg.Node_DropRoleStmt,
-		*pg.Node_CreatedbStmt, *pg.Node_AlterDatabaseStmt, *pg.Node_AlterDatabaseSetStmt, *pg.Node_DropdbStmt,
+		*pg.Node_CreatedbStmt, *pg.Node_AlterDatabaseStmt, *pg.Node_DropdbStmt,
 		*pg.Node_AlterSystemStmt, *pg.Node_CreateTableSpaceStmt, *pg.Node_CreateSubscriptionStmt:
 		return Class{Kind: Serverwide}
 	}
 	return Class{}
+}
+
+func databaseSetting(set *pg.VariableSetStmt) Class {
+	if set.Name != "search_path" || len(set.Args) == 0 {
+		return Class{Kind: Serverwide}
+	}
+	schemas := syntax.Map(set.Args, func(arg *pg.Node) string { return quote.Ident(arg.GetAConst().GetSval().GetSval()) })
+	return Class{Kind: DatabasePath, Name: strings.Join(schemas, ", ")}
 }
 
 func settingKind(set *pg.VariableSetStmt) Kind {

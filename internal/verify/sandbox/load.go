@@ -11,6 +11,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"schemagen/analyzer/quote"
 	"schemagen/analyzer/scratch"
 	"schemagen/analyzer/source"
 	"schemagen/internal/verify/measure"
@@ -22,6 +23,7 @@ const schemaTimeout = 60 * time.Second
 
 var (
 	missingRole  = regexp.MustCompile(`(?s)^role "(.+)" does not exist$`)
+	nextValue    = regexp.MustCompile(`(?i)\bdefault\s+nextval\('([\w."]+)'`)
 	onCommitDrop = regexp.MustCompile(`(?is)^(CREATE\s+TEMP.*?)\bON\s+COMMIT\s+DROP\b`)
 )
 
@@ -36,14 +38,20 @@ func (s *Sandbox) Load(ctx context.Context, statements []source.Statement) (*Dat
 		return nil, err
 	}
 	defer conn.Close(ctx)
+	path := "DEFAULT"
+	var waiting []source.Statement
 	for i, statement := range statements {
 		if i == 0 || statement.File != statements[i-1].File {
-			if _, err := conn.Exec(ctx, "RESET ALL; RESET ROLE; DISCARD TEMP; SET check_function_bodies = off"); err != nil {
+			if _, err := conn.Exec(ctx, "RESET ALL; RESET ROLE; DISCARD TEMP; SET check_function_bodies = off; SET search_path = "+path); err != nil {
 				return nil, err
 			}
 		}
+		if class := scratch.Classify(statement); class.Kind == scratch.DatabasePath {
+			path = class.Name
+		}
 		limited, cancel := context.WithTimeout(ctx, schemaTimeout)
-		err := database.run(limited, conn, statement)
+		keys, err := database.runLeniently(limited, conn, statement)
+		waiting = append(waiting, keys...)
 		cancel()
 		if conn.IsClosed() || ctx.Err() != nil {
 			return nil, fmt.Errorf("%s: %w", statement.Position, errors.Join(err, ctx.Err()))
@@ -52,10 +60,49 @@ func (s *Sandbox) Load(ctx context.Context, statements []source.Statement) (*Dat
 			s.leaveOut(statement.Position, err)
 		}
 	}
+	for _, key := range waiting {
+		if _, err := conn.Exec(ctx, key.Text); err != nil {
+			s.leaveOut(key.Position, err)
+		}
+	}
 	if err := database.mirrorForeignTables(ctx, conn); err != nil {
 		return nil, err
 	}
 	return database, database.link(ctx)
+}
+
+// runLeniently allows what the catalog does: a key's index that is listed again, and sequences and
+// foreign keys' targets that are made later. It returns the statements that add those keys.
+func (d *Database) runLeniently(ctx context.Context, conn *pgx.Conn, statement source.Statement) (keys []source.Statement, err error) {
+	const undefinedTable, duplicateTable = "42P01", "42P07"
+	err = d.run(ctx, conn, statement)
+	if measure.SQLState(err) == duplicateTable && (statement.Node.GetIndexStmt().GetUnique() || statement.Node.GetCreateSeqStmt() != nil) {
+		return nil, nil
+	}
+	if measure.SQLState(err) == undefinedTable && nextValue.MatchString(statement.Text) {
+		for _, match := range nextValue.FindAllStringSubmatch(statement.Text, -1) {
+			_, _ = conn.Exec(ctx, "CREATE SEQUENCE IF NOT EXISTS "+match[1]) // The statement says what is still missing.
+		}
+		err = d.run(ctx, conn, statement)
+	}
+	if measure.SQLState(err) != undefinedTable {
+		return nil, err
+	}
+	now, later := scratch.SplitForeignKeys(d.sandbox.adapt(statement))
+	if len(later) == 0 {
+		return nil, err
+	}
+	var path string
+	if err := conn.QueryRow(ctx, "SHOW search_path").Scan(&path); err != nil {
+		return nil, err
+	}
+	if _, err := conn.Exec(ctx, now); err != nil {
+		return nil, err
+	}
+	for _, sql := range later {
+		keys = append(keys, source.Statement{Position: statement.Position, Text: "SELECT set_config('search_path', " + quote.Literal(path) + ", true); " + sql})
+	}
+	return keys, nil
 }
 
 // leaveOut notes that something is missing from the scratch database.
@@ -73,7 +120,7 @@ func (s *Sandbox) Lacks(err error) bool {
 
 func (d *Database) run(ctx context.Context, conn *pgx.Conn, statement source.Statement) error {
 	switch class := scratch.Classify(statement); class.Kind {
-	case scratch.Needless, scratch.Unchecked:
+	case scratch.Needless, scratch.Unchecked, scratch.DatabasePath:
 		return nil
 	case scratch.Copy:
 		_, err := conn.PgConn().CopyFrom(ctx, strings.NewReader(statement.CopyData), statement.Text)

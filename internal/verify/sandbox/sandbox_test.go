@@ -178,3 +178,27 @@ func TestLoadsARealDump(t *testing.T) {
 		t.Errorf("%s tables were loaded", got)
 	}
 }
+
+func TestLaterFilesRunUnderTheDatabasesSearchPath(t *testing.T) {
+	box, err := sandbox.Open(t.Context(), pgtest.Server(t), sandbox.Options{})
+	must(t, err)
+	_, err = box.Load(t.Context(), source.Schema(
+		source.File{Path: "1.sql", Text: `CREATE SCHEMA "Tools"; CREATE DOMAIN "Tools".id AS int; ALTER DATABASE app SET search_path = public, "Tools"`},
+		source.File{Path: "2.sql", Text: "CREATE TABLE t (a id)"}))
+	must(t, err)
+	wantLeftOut(t, box)
+}
+
+func TestTablesMayComeInAnyOrder(t *testing.T) {
+	box, database := load(t, pgtest.Server(t), `CREATE SCHEMA s; SET search_path = s;
+		CREATE TABLE a (id int PRIMARY KEY, b_id int REFERENCES b DEFERRABLE INITIALLY DEFERRED NOT NULL);
+		CREATE UNIQUE INDEX a_pkey ON a (id);
+		ALTER TABLE a ADD FOREIGN KEY (id) REFERENCES c;
+		CREATE TABLE b (id int DEFAULT nextval('ids'::regclass) PRIMARY KEY, CONSTRAINT owner FOREIGN KEY (id) REFERENCES c); CREATE SEQUENCE ids;
+		CREATE TABLE c (id int PRIMARY KEY REFERENCES a, lost int REFERENCES nowhere); SET search_path = public`)
+	wantLeftOut(t, box, 6)
+	got := query(t, database, "SELECT string_agg(conname || ' ' || condeferred, ', ' ORDER BY conname) FROM pg_constraint WHERE contype = 'f'")
+	if want := "a_b_id_fkey true, a_id_fkey false, c_id_fkey false, owner false"; !strings.Contains(got, want) {
+		t.Errorf("got %s", got)
+	}
+}

@@ -12,8 +12,8 @@ import (
 	"github.com/jackc/pgx/v5/pgtype"
 
 	"schemagen/analyzer/access"
-	"schemagen/analyzer/schema"
 	"schemagen/analyzer/quote"
+	"schemagen/analyzer/schema"
 	"schemagen/analyzer/scratch"
 	"schemagen/internal/verify/measure"
 )
