@@ -78,6 +78,9 @@ func (b *binder) rangeVar(s *scope, name *pg.RangeVar, with *cte) *join {
 	wanted := schema.Name{Schema: name.Schemaname, Name: name.Relname}
 	var r *relation
 	table := b.catalog.Table(wanted)
+	if isDeclaredForSqlc(wanted) {
+		table = nil
+	}
 	switch {
 	case table == nil:
 		sequence := b.catalog.NameTaken(schema.Name{Schema: cmp.Or(wanted.Schema, "public"), Name: wanted.Name})
@@ -100,6 +103,13 @@ func (b *binder) rangeVar(s *scope, name *pg.RangeVar, with *cte) *join {
 		s.items[len(s.items)-1].schema = table.Name.Schema
 	}
 	return leaf
+}
+
+// isDeclaredForSqlc holds for the system relations that schema files declare only so that sqlc knows their types.
+// The server finds its own first.
+func isDeclaredForSqlc(name schema.Name) bool {
+	common := []string{"pg_stat_activity", "pg_stat_replication", "pg_stat_statements", "pg_stat_user_tables", "pg_locks", "pg_class", "pg_namespace"}
+	return name.Schema == "pg_catalog" || name.Schema == "information_schema" || name.Schema == "" && slices.Contains(common, name.Name)
 }
 
 func isSystemRelation(name schema.Name) bool {

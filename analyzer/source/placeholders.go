@@ -155,11 +155,11 @@ func (e *editor) placeholderAt(i int, afterValue bool) (placeholder, bool) {
 	return placeholder{}, false
 }
 
-// colonPlaceholder reads :name, with Clojure's hyphens, HugSQL's types and the ! of PgTyped.
+// colonPlaceholder reads :name, with Clojure's hyphens and namespaces, HugSQL's types and the ! of PgTyped.
 func (e *editor) colonPlaceholder(colon int) placeholder {
 	start, list := e.hugSQLValue(colon + 1)
 	end := e.pastName(start)
-	for e.at(start).Kind == Word && e.glued(end).Is("-") && e.glued(end+1).Kind == Word && !e.at(end+2).Is("(", ".") {
+	for e.at(start).Kind == Word && e.glued(end).Is("-", "/") && e.glued(end+1).Kind == Word && !e.at(end+2).Is("(", ".") {
 		end += 2
 	}
 	name := strings.Trim(e.textOf(span{start, end}), `'"`)

@@ -8,6 +8,7 @@ import (
 	"schemagen/analyzer/schema"
 	"schemagen/internal/config"
 	"schemagen/internal/parallel"
+	"schemagen/internal/runner"
 	"schemagen/patterns/pattern"
 	"schemagen/templates"
 )
@@ -20,8 +21,16 @@ type renderer struct {
 }
 
 func (r renderer) findings(patternID string, found []pattern.Finding) ([]Finding, error) {
-	found = slices.DeleteFunc(found, func(f pattern.Finding) bool { return r.dismissed(findingID(patternID, f), patternID, f.Queries) })
+	found = slices.DeleteFunc(found, func(f pattern.Finding) bool {
+		return r.isStandIn(f.Table) || r.dismissed(findingID(patternID, f), patternID, f.Queries)
+	})
 	return parallel.Try(found, func(f pattern.Finding) (Finding, error) { return r.finding(findingID(patternID, f), patternID, f) })
+}
+
+// isStandIn holds for a table of Supabase's, which no migration may change.
+func (r renderer) isStandIn(name schema.Name) bool {
+	table := r.catalog.Table(name)
+	return table != nil && table.Position.File == runner.Platform
 }
 
 func findingID(patternID string, f pattern.Finding) string {

@@ -25,6 +25,9 @@ func (f *Folder) detect() *Runner {
 			return r
 		}
 	}
+	if f.holdsMigratus() {
+		return migratus
+	}
 	if f.holdsFlyway() {
 		return flyway
 	}
@@ -50,6 +53,13 @@ func (f *Folder) marked() *Runner {
 		}
 	}
 	return nil
+}
+
+// holdsMigratus is false beside other numbered files, which show that a script of the team's own runs the folder.
+func (f *Folder) holdsMigratus() bool {
+	return slices.ContainsFunc(f.names, migratus.file.MatchString) && !slices.ContainsFunc(f.names, func(name string) bool {
+		return numberedSQL.MatchString(name) && !migratus.file.MatchString(name) && !neverUp(name, f.names)
+	})
 }
 
 // holdsFlyway tells Flyway's folder, which may keep its files in subfolders, from one above it.

@@ -38,7 +38,7 @@ type migration struct {
 }
 
 func (m migration) isCode() bool {
-	return slices.Contains([]string{".go", ".java", ".kt"}, path.Ext(m.name))
+	return slices.Contains([]string{".go", ".java", ".kt", ".edn"}, path.Ext(m.name))
 }
 
 // Open lists a folder. With no runner named, it takes the one that the folder shows, else plain SQL.

@@ -39,6 +39,8 @@ type reader struct {
 	output *Folder
 	parts  []part
 	seen   map[string]bool
+	// onSupabase is set once a folder of Supabase's has been read.
+	onSupabase bool
 }
 
 // Read gathers schema files and migration folders, then the output folder dir. A file named
@@ -63,6 +65,7 @@ func Read(root string, paths []string, dir, runnerName string) (History, error) 
 		}
 	}
 	history := r.history()
+	history.Files = append(standIns(history.Files, r.onSupabase), history.Files...)
 	if r.output != nil {
 		for _, e := range r.output.unread() {
 			if !r.seen[resolve(root, e.file.Path)] {
@@ -148,6 +151,7 @@ func (r *reader) migrationFolder(dir string) *Folder {
 // addFolder adds a folder's migrations: all of them, or those in only.
 func (r *reader) addFolder(folder *Folder, only map[string]bool) error {
 	entries, err := folder.replay()
+	r.onSupabase = r.onSupabase || folder.Runner == supabase
 	if only == nil || folder == r.output {
 		r.seen[folder.path] = true
 	} else {

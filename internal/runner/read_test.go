@@ -62,6 +62,8 @@ func TestEachRunnerIsDetectedAndReadInItsOwnOrder(t *testing.T) {
 		{"supabase", "supabase/migrations", empty("2_b.sql", "1_a.sql", "down/2_b.sql"), "1_a.sql 2_b.sql"},
 		{"sql", "m", empty("1_a_up.sql", "1_a_down.sql", "2_scale_down.sql"), "1_a_up.sql 2_scale_down.sql"},
 		{"sql", "m", empty("1_a.sql", "1_a.rollback.sql", "2_b.sql", "2_b_rollback.sql", "3_allow_rollback.sql"), "1_a.sql 2_b.sql 3_allow_rollback.sql"},
+		{"migratus", "m", empty("1-a.up.sql", "1-a.down.sql", "2-b.edn"), "1-a.up.sql !2-b.edn"},
+		{"sql", "m", empty("1-a.up.sql", "2_b.sql"), "1-a.up.sql 2_b.sql"},
 		{"drizzle", "m", empty("0000_a.sql", "meta/_journal.json"), "0000_a.sql"},
 		{"postgrator", "m", empty("001.do.a.sql", "001.undo.a.sql", "002.do.sql", "002.undo.sql"), "001.do.a.sql 002.do.sql"},
 		{"diesel", "m", empty("2024-01-01-000000_a/up.sql", "2024-01-01-000000_a/down.sql"), "2024-01-01-000000_a/up.sql"},
@@ -225,5 +227,24 @@ func TestAnIndexThatTheDumpPassedOverIsStillPending(t *testing.T) {
 	})
 	if got := replayed(t, root, []string{"schema.sql"}, "m"); got != "schema.sql m/1_i.sql" {
 		t.Errorf("got %s", got)
+	}
+}
+
+func TestSupabaseStandsInOnlyForWhatTheFilesUseAndLack(t *testing.T) {
+	const key = "CREATE TABLE t (id uuid REFERENCES auth.users);"
+	for _, c := range []struct {
+		path, text string
+		standsIn   bool
+	}{
+		{"supabase/migrations/1_a.sql", key, true},
+		{"supabase/migrations/1_a.sql", "CREATE TABLE t ();", false},
+		{"supabase/migrations/1_a.sql", `create table if not exists "auth"."users" (id uuid);` + key, false},
+		{"db/dump.sql", key + `CREATE POLICY own ON t USING (id = "auth"."uid"());`, true},
+		{"db/dump.sql", key, false},
+	} {
+		got := replayed(t, testkit.Folder(t, testkit.Files{c.path: c.text}), []string{filepath.Dir(c.path)}, "")
+		if strings.HasPrefix(got, runner.Platform) != c.standsIn {
+			t.Errorf("%s in %s: read %s", c.text, c.path, got)
+		}
 	}
 }

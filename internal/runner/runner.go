@@ -74,6 +74,7 @@ var (
 	nodePG     = &Runner{Name: "node-pg-migrate", file: numberedSQL, marker: regexp.MustCompile(`(?im)^--\s*up migration\s*$`)}
 	drizzle    = &Runner{Name: "drizzle", file: numberedSQL}
 	postgrator = &Runner{Name: "postgrator", file: regexp.MustCompile(`^(\d+)\.do\.(?:[^/]*\.)?sql$`)}
+	migratus   = &Runner{Name: "migratus", file: regexp.MustCompile(`^(\d+)-[^/]*\.(?:up\.sql|edn)$`)}
 	diesel     = &Runner{Name: "diesel", file: regexp.MustCompile(`^(\d+)[^/]*/up\.sql$`), byName: true}
 
 	writable = []*Runner{goose, golangMigrate, dbmate, flyway, atlas, prisma, supabase, plain}
