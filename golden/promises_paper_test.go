@@ -79,6 +79,9 @@ func (p paper) checkOwnsUp() {
 		if skipped.File == "" || skipped.Line < 1 || skipped.Reason == "" {
 			p.broke(ownsUp, "%+v lacks a file, a line or a reason", skipped)
 		}
+		if strings.Contains(skipped.Reason, "is left out, since step") {
+			p.broke(runs, "%s", skipped.Reason)
+		}
 	}
 	if read := len(p.in.Workload.Queries) + len(p.in.Workload.Skipped); p.plan.Understood+len(p.plan.Skipped) < read {
 		p.broke(ownsUp, "of %d statements, %d are understood and only %d reported", read, p.plan.Understood, len(p.plan.Skipped))

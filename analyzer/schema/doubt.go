@@ -10,7 +10,14 @@ import (
 
 // skip reports the current statement, and leaves the given tables in doubt.
 func (r *replay) skip(reason string, tables ...*Table) {
-	note := source.Skipped{Position: r.statement.Position, Reason: reason}
+	r.note(source.Skipped{Position: r.statement.Position, Reason: reason}, tables...)
+}
+
+func (r *replay) report(problem *fault) {
+	r.note(source.Skipped{Position: r.statement.Position, Reason: problem.message, Fails: problem.condition != internalError}, r.subject)
+}
+
+func (r *replay) note(note source.Skipped, tables ...*Table) {
 	if n := len(r.skipped); n == 0 || r.skipped[n-1] != note {
 		r.skipped = append(r.skipped, note)
 	}
@@ -22,8 +29,6 @@ func (r *replay) skip(reason string, tables ...*Table) {
 		}
 	}
 }
-
-func (r *replay) report(problem *fault) { r.skip(problem.message, r.subject) }
 
 var (
 	changesSchema = regexp.MustCompile(`(?i)\b(create|alter|drop|grant|revoke)\s`)

@@ -21,6 +21,8 @@ func (p Position) String() string {
 type Skipped struct {
 	Position
 	Reason string `json:"reason"`
+	// Fails is set where a server would raise an error too.
+	Fails bool `json:"-"`
 }
 
 // File is decoded text under the path that reports show.

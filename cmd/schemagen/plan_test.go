@@ -91,3 +91,14 @@ func TestAnExportWithoutAHeaderIsRefusedForThat(t *testing.T) {
 		t.Error(got)
 	}
 }
+
+func TestAFindingWhoseStepWouldFailIsLeftOut(t *testing.T) {
+	dir := newProject(t)
+	testkit.WriteFiles(t, dir, testkit.Files{"house/index.tmpl": `{{ step }}CREATE INDEX {{ ident .Name }} ON {{ .Table.SQL }} ({{ template "index-keys" . }}) INCLUDE (id);`})
+	if sql := runIn(t, dir, 0, "plan", "--templates=house", "--format=sql"); !strings.Contains(sql, "ON public.users") || strings.Contains(sql, "ON public.hits") {
+		t.Error(sql)
+	}
+	if text := runIn(t, dir, 0, "plan", "--templates=house"); !strings.Contains(text, "schema.sql:2  covering-index-") || !strings.Contains(text, "step 1 of index.tmpl would fail: column") {
+		t.Error(text)
+	}
+}

@@ -2,7 +2,6 @@
 package base
 
 import (
-	"maps"
 	"slices"
 	"strings"
 
@@ -75,25 +74,11 @@ func Study(before *pipeline.Inputs, past config.Config) Known {
 // PlanRest plans without the known findings, and adds them to those that cfg dismisses.
 // It keeps one that serves a new query, or whose id is in keep.
 func (k Known) PlanRest(in *pipeline.Inputs, cfg *config.Config, keep []string) (*pipeline.Plan, error) {
-	dismissed := map[string]string{}
-	maps.Copy(dismissed, cfg.Dismiss)
-	cfg.Dismiss = dismissed
 	isNew := func(query pipeline.Query) bool { return !k.queries[spelling(query.Analysis.Runnable)] }
-	for {
-		plan, err := in.Plan(*cfg)
-		if err != nil {
-			return nil, err
-		}
-		count := len(dismissed)
-		for _, finding := range plan.Findings {
-			if reason, old := k.findings[finding.ID]; old && !slices.Contains(keep, finding.ID) && !slices.ContainsFunc(finding.Queries, isNew) {
-				dismissed[finding.ID] = reason
-			}
-		}
-		if len(dismissed) == count {
-			return plan, nil
-		}
-	}
+	return in.PlanWithout(cfg, func(finding pipeline.Finding) bool {
+		_, old := k.findings[finding.ID]
+		return old && !slices.Contains(keep, finding.ID) && !slices.ContainsFunc(finding.Queries, isNew)
+	})
 }
 
 // spelling is a query without its comments, layout and letter case, none of which makes it new.

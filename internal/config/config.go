@@ -2,6 +2,7 @@
 package config
 
 import (
+	"maps"
 	"time"
 
 	"schemagen/patterns/pattern"
@@ -32,6 +33,17 @@ type Config struct {
 	Verify  Verify            `yaml:"verify"`
 
 	pattern.Settings `yaml:",inline"`
+}
+
+// Dismissing returns a copy that dismisses more findings.
+func (c Config) Dismissing(ids []string) Config {
+	dismissed := make(map[string]string, len(c.Dismiss)+len(ids))
+	for _, id := range ids {
+		dismissed[id] = ""
+	}
+	maps.Copy(dismissed, c.Dismiss)
+	c.Dismiss = dismissed
+	return c
 }
 
 // Verify says what data verify measures on, and how long a query may take.

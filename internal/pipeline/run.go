@@ -3,7 +3,6 @@ package pipeline
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"slices"
 
 	"schemagen/analyzer/access"
@@ -46,8 +45,12 @@ func (in *Inputs) Plan(cfg config.Config) (*Plan, error) {
 		if err != nil {
 			return nil, err
 		}
-		if err := plan.add(findings); err != nil {
+		failing, err := plan.add(findings)
+		if err != nil {
 			return nil, err
+		}
+		if len(failing) > 0 {
+			return in.planPast(cfg, failing)
 		}
 		for _, finding := range findings {
 			if finding.Held && slices.Contains(finding.Hazards, pattern.ReplacesTable) {
@@ -114,28 +117,4 @@ func (in *Inputs) analyze(cfg config.Config) (*Plan, error) {
 		Catalog:    catalog,
 		Queries:    queries,
 	}, nil
-}
-
-// add appends findings, and replays those that are not held as if they were the user's own DDL.
-func (p *Plan) add(findings []Finding) error {
-	p.Findings = append(p.Findings, findings...)
-	var files []source.File
-	templateOf := map[string]string{}
-	for _, finding := range findings {
-		if !finding.Writable() {
-			continue
-		}
-		for i, step := range finding.Steps {
-			path := fmt.Sprintf("%s step %d", finding.ID, i+1)
-			files, templateOf[path] = append(files, source.File{Path: path, Text: step.Up}), step.Template
-		}
-	}
-	statements := source.Schema(files...)
-	for _, statement := range statements {
-		if statement.Err != nil {
-			return fmt.Errorf("template %s: line %d of the SQL for %s does not parse: %w", templateOf[statement.File], statement.Line, statement.File, statement.Err)
-		}
-	}
-	p.Skipped = append(p.Skipped, p.Catalog.Apply(statements)...)
-	return nil
 }

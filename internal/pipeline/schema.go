@@ -67,7 +67,7 @@ func PlannedSchema(cfg config.Config) (*Schema, error) {
 		// A finding on a table that only set-up steps make must follow them.
 		if p, _ := patterns.Lookup(finding.Pattern); p.SetsUp || declared.Table(finding.TableName) == nil {
 			planned.SetUp.Findings = append(planned.SetUp.Findings, finding)
-		} else if err := builtIn.add([]Finding{finding}); err != nil {
+		} else if _, err := builtIn.add([]Finding{finding}); err != nil {
 			return nil, err
 		}
 	}

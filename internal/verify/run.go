@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"path/filepath"
 	"slices"
 
@@ -72,23 +71,7 @@ func (t Target) open(ctx context.Context, root string, version int, progress fun
 
 // OnlyProven plans again, without the findings whose steps a report does not prove.
 func OnlyProven(cfg config.Config, report *Report) (*pipeline.Plan, error) {
-	dismissed := map[string]string{}
-	maps.Copy(dismissed, cfg.Dismiss)
-	cfg.Dismiss = dismissed
-	// Leaving a finding out can bring up another in its place, which was never measured.
-	for {
-		plan, err := report.Inputs.Plan(cfg)
-		if err != nil {
-			return nil, err
-		}
-		known := len(dismissed)
-		for _, finding := range plan.Findings {
-			if finding.Writable() && !slices.ContainsFunc(report.Findings, func(p *Proof) bool { return p.ID == finding.ID && p.Verdict == Proven }) {
-				dismissed[finding.ID] = "not proven"
-			}
-		}
-		if len(dismissed) == known {
-			return plan, nil
-		}
-	}
+	return report.Inputs.PlanWithout(&cfg, func(finding pipeline.Finding) bool {
+		return finding.Writable() && !slices.ContainsFunc(report.Findings, func(p *Proof) bool { return p.ID == finding.ID && p.Verdict == Proven })
+	})
 }

@@ -1,0 +1,87 @@
+package pipeline
+
+import (
+	"fmt"
+	"slices"
+
+	"schemagen/analyzer/source"
+	"schemagen/analyzer/syntax"
+	"schemagen/internal/config"
+)
+
+// failure is a finding with a step that a server would refuse.
+type failure struct {
+	id string
+	source.Skipped
+}
+
+// add appends findings, and replays those that are not held as if they were the user's own DDL.
+func (p *Plan) add(findings []Finding) ([]failure, error) {
+	p.Findings = append(p.Findings, findings...)
+	type origin struct {
+		finding *Finding
+		step    int
+	}
+	var files []source.File
+	origins := map[string]origin{}
+	for i := range findings {
+		if finding := &findings[i]; finding.Writable() {
+			for n, step := range finding.Steps {
+				path := fmt.Sprintf("%s step %d", finding.ID, n+1)
+				files, origins[path] = append(files, source.File{Path: path, Text: step.Up}), origin{finding, n}
+			}
+		}
+	}
+	statements := source.Schema(files...)
+	for _, statement := range statements {
+		if from := origins[statement.File]; statement.Err != nil {
+			return nil, fmt.Errorf("template %s: line %d of the SQL for %s does not parse: %w",
+				from.finding.Steps[from.step].Template, statement.Line, statement.File, statement.Err)
+		}
+	}
+	skipped := p.Catalog.Apply(statements)
+	p.Skipped = append(p.Skipped, skipped...)
+	var failures []failure
+	for _, skip := range skipped {
+		from, ours := origins[skip.File]
+		if ours && skip.Fails && !slices.ContainsFunc(failures, func(f failure) bool { return f.id == from.finding.ID }) {
+			reason := fmt.Sprintf("%s is left out, since step %d of %s would fail: %s", from.finding.ID, from.step+1, from.finding.Steps[from.step].Template, skip.Reason)
+			failures = append(failures, failure{from.finding.ID, source.Skipped{Position: from.finding.Place, Reason: reason, Fails: true}})
+		}
+	}
+	return failures, nil
+}
+
+// planPast plans anew without the failures, since the catalog holds a part of their steps.
+func (in *Inputs) planPast(cfg config.Config, failures []failure) (*Plan, error) {
+	cfg = cfg.Dismissing(syntax.Map(failures, func(f failure) string { return f.id }))
+	plan, err := in.Plan(cfg)
+	if err != nil {
+		return nil, err
+	}
+	for _, f := range failures {
+		plan.Skipped = append(plan.Skipped, f.Skipped)
+	}
+	return plan, nil
+}
+
+// PlanWithout plans without the unwanted findings, and adds them to those that cfg dismisses.
+// Leaving one out can bring up another in its place, so it plans until none is left.
+func (in *Inputs) PlanWithout(cfg *config.Config, unwanted func(Finding) bool) (*Plan, error) {
+	for {
+		plan, err := in.Plan(*cfg)
+		if err != nil {
+			return nil, err
+		}
+		var ids []string
+		for _, finding := range plan.Findings {
+			if unwanted(finding) {
+				ids = append(ids, finding.ID)
+			}
+		}
+		if len(ids) == 0 {
+			return plan, nil
+		}
+		*cfg = cfg.Dismissing(ids)
+	}
+}
