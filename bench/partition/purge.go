@@ -1,7 +1,9 @@
 package main
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -20,27 +22,45 @@ func month(n int) time.Time {
 	return time.Date(now.Year(), now.Month()+time.Month(leadMonths+n), 1, 0, 0, 0, 0, time.UTC)
 }
 
-// stopwatch gathers the times of statements by name, and keeps the first error.
+// cost is what a statement took, in a transaction of its own.
+type cost struct{ statementMS, totalMS, walKB float64 }
+
+// stopwatch gathers the costs of statements by name, and keeps the first error.
 type stopwatch struct {
-	times map[string][]float64
+	costs map[string][]cost
 	err   error
 }
 
+// run starts with a checkpoint, as months pass between real purges.
 func (w *stopwatch) run(ctx context.Context, name string, conn *pgx.Conn, sql string, arguments ...any) {
-	if w.err == nil {
-		start := time.Now()
-		_, w.err = conn.Exec(ctx, sql, arguments...)
-		w.times[name] = append(w.times[name], milliseconds(time.Since(start)))
+	exec := func(sql string, arguments ...any) {
+		if w.err == nil {
+			_, w.err = conn.Exec(ctx, sql, arguments...)
+		}
 	}
+	walKB := func() (kb float64) {
+		w.err = errors.Join(w.err, conn.QueryRow(ctx, "SELECT (pg_current_wal_insert_lsn() - '0/0') / 1024").Scan(&kb))
+		return kb
+	}
+	exec("CHECKPOINT")
+	before := walKB()
+	exec("BEGIN")
+	start := time.Now()
+	exec(sql, arguments...)
+	statement := time.Since(start)
+	exec("COMMIT")
+	w.costs[name] = append(w.costs[name], cost{milliseconds(statement), milliseconds(time.Since(start)), walKB() - before})
 }
 
-func (w *stopwatch) median(name string) float64 {
-	return slices.Sorted(slices.Values(w.times[name]))[len(w.times[name])/2]
+func (w *stopwatch) median(name string) cost {
+	costs := slices.SortedFunc(slices.Values(w.costs[name]), func(a, b cost) int { return cmp.Compare(a.totalMS, b.totalMS) })
+	return costs[len(costs)/2]
 }
 
 func milliseconds(d time.Duration) float64 { return d.Seconds() * 1000 }
 
 // purge loads the same months into a plain and a converted table, and purges the older half month by month.
+// The other half goes by bare statements, which show the least that a purge can cost.
 func (b bench) purge(ctx context.Context, table io.Writer, months int) error {
 	plain, err := b.loadMonths(ctx, months, false)
 	if err != nil {
@@ -50,37 +70,32 @@ func (b bench) purge(ctx context.Context, table io.Writer, months int) error {
 	if err != nil {
 		return err
 	}
-	query, watch := b.finding.Queries[0], stopwatch{times: map[string][]float64{}}
+	query, watch := b.finding.Queries[0], stopwatch{costs: map[string][]cost{}}
 	watch.run(ctx, "warm-up", converted, query.RewriteSQL, month(0))
 	purged := (months + 1) / 2
 	for n := 1; n <= purged; n++ {
-		watch.run(ctx, "checkpoint", plain, "CHECKPOINT")
-		watch.run(ctx, "drop", converted, query.RewriteSQL, month(n))
-		watch.run(ctx, "delete", plain, query.Analysis.SQL, month(n))
-		watch.run(ctx, "vacuum", plain, "VACUUM truck_readings")
+		watch.run(ctx, "drop_partitions", converted, query.RewriteSQL, month(n))
+		watch.run(ctx, "DELETE", plain, query.Analysis.SQL, month(n))
+		if _, err := plain.Exec(ctx, "VACUUM truck_readings"); err != nil {
+			return errors.Join(watch.err, err)
+		}
 	}
-	if watch.err != nil {
-		return watch.err
-	}
-	if err := sameRowsLeft(ctx, plain, converted); err != nil {
+	if err := cmp.Or(watch.err, sameRowsLeft(ctx, plain, converted)); err != nil {
 		return err
 	}
 	for n := purged; n < months; n++ {
-		watch.run(ctx, "checkpoint", plain, "CHECKPOINT")
-		watch.run(ctx, "floor", converted, month(n).Format("DROP TABLE truck_readings_p20060102"))
+		watch.run(ctx, "bare DROP TABLE", converted, month(n).Format("DROP TABLE truck_readings_p20060102"))
 	}
 	if watch.err != nil {
 		return watch.err
 	}
 
-	ours := watch.median("drop")
-	fmt.Fprintf(table, "\nPurge a month of %d rows\ttime\tschemagen\tratio\n", b.rows/months)
-	row := func(name string, ms float64) {
-		fmt.Fprintf(table, "%s\t%.1f ms\t%.1f ms\t%.1fx\n", name, ms, ours, ms/ours)
+	fmt.Fprintf(table, "\nPurge a month of %d rows\tstatement\twith commit\tWAL\tfaster than DELETE\n", b.rows/months)
+	for _, name := range []string{"DELETE", "drop_partitions", "bare DROP TABLE"} {
+		c, deleting := watch.median(name), watch.median("DELETE")
+		fmt.Fprintf(table, "%s\t%.1f ms\t%.1f ms\t%.0f kB\t%.0fx, %.1fx with commit\n",
+			name, c.statementMS, c.totalMS, c.walKB, deleting.statementMS/c.statementMS, deleting.totalMS/c.totalMS)
 	}
-	row("DELETE", watch.median("delete"))
-	row("DELETE and its VACUUM", watch.median("delete")+watch.median("vacuum"))
-	row("bare DROP TABLE", watch.median("floor"))
 	return nil
 }
 
