@@ -37,6 +37,14 @@ type BitmapSet struct {
 	SegmentBits int
 }
 
+// BitmapParts are the suffixes of a set's tables, functions and triggers.
+var BitmapParts = []string{
+	"bitmaps", "pending",
+	"combine", "compact", "copy_rights", "count", "count_none", "counts", "fold", "ids", "patch", "plain", "rebuild",
+	"segment", "segments", "share", "spread", "survey", "track", "usable",
+	"insert", "update", "delete", "truncate", "replica",
+}
+
 // BitmapFunctions adds the functions that query a table of bitmaps.
 type BitmapFunctions struct{ BitmapSet }
 

@@ -52,6 +52,7 @@ type LastReadingColumn struct {
 var LastReadingParts = []string{
 	"rows", "rows_pkey", "marks", "marks_idx", "state", "state_pkey", "requests", "columns",
 	"progress", "walk", "stale", "probe", "nulls", "fold", "mark", "mark_row", "commit", "watch",
+	"row", "insert", "delete", "old", "new", "truncate",
 	"layout", "refresh", "keep", "rebuild", "barrier",
 }
 

@@ -45,13 +45,12 @@ func (d *demand) has(test func(tagset.Use) bool) bool {
 
 func find(in *pattern.Input) []pattern.Finding {
 	var findings []pattern.Finding
-	names := namer{in: in}
 	for _, d := range demands(in) {
 		if !d.has(func(use tagset.Use) bool { return use.Telling }) {
 			continue
 		}
 		set := describe(in, d.Layout)
-		installed := names.installed(&set)
+		installed := isInstalled(in.Catalog, &set)
 		if stats, known := in.Stats[d.Table.Name]; known && stats.Rows < minRows && d.Bits == nil && !installed {
 			continue
 		}
@@ -63,7 +62,7 @@ func find(in *pattern.Input) []pattern.Finding {
 			findings = append(findings, d.reminder(in, set))
 			continue
 		}
-		names.choose(&set)
+		set.Prefix = claimPrefix(in, d.Layout)
 		findings = append(findings, d.proposal(in, set))
 	}
 	return findings

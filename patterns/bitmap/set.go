@@ -2,7 +2,6 @@ package bitmap
 
 import (
 	"cmp"
-	"slices"
 	"strings"
 
 	"schemagen/analyzer/schema"
@@ -49,15 +48,10 @@ func bitsName(layout tagset.Layout) string {
 	return layout.Bits.Name
 }
 
-// namer finds the prefix of a set that is installed, or chooses a free one.
-type namer struct {
-	in     *pattern.Input
-	chosen []schema.Name
-}
-
-func (n *namer) installed(set *templates.BitmapSet) bool {
+// isInstalled reports whether an earlier run has made the set, and gives it that one's prefix.
+func isInstalled(catalog *schema.Catalog, set *templates.BitmapSet) bool {
 	origin := set.Origin()
-	for _, function := range n.in.Catalog.Functions {
+	for _, function := range catalog.Functions {
 		if prefix, ok := strings.CutSuffix(function.Name.Name, "_survey"); ok && function.Name.Schema == set.Source.Schema && strings.Contains(function.Body, origin) {
 			set.Prefix = prefix
 			return true
@@ -66,20 +60,7 @@ func (n *namer) installed(set *templates.BitmapSet) bool {
 	return false
 }
 
-func (n *namer) choose(set *templates.BitmapSet) {
-	base := n.in.Settings.Naming.TableName(set.Source.Name, "by_"+set.Tag)
-	base = strings.ToValidUTF8(base[:min(len(base), maxPrefixBytes)], "")
-	set.Prefix = templates.FreeName(func(prefix string) bool { return n.taken(set.Source, prefix) }, base)
-	n.chosen = append(n.chosen, schema.Name{Schema: set.Source.Schema, Name: set.Prefix})
-}
-
-// taken reports whether any function or trigger starts with the prefix, or a table has one of its names.
-func (n *namer) taken(source schema.Name, prefix string) bool {
-	catalog, set := n.in.Catalog, templates.BitmapSet{Source: source, Prefix: prefix}
-	return slices.Contains(n.chosen, schema.Name{Schema: source.Schema, Name: prefix}) ||
-		catalog.NameTaken(set.Name("bitmaps")) || catalog.NameTaken(set.Name("pending")) ||
-		slices.ContainsFunc(catalog.Functions, func(f *schema.Function) bool {
-			return f.Name.Schema == source.Schema && strings.HasPrefix(f.Name.Name, prefix+"_")
-		}) ||
-		slices.ContainsFunc(catalog.Table(source).Triggers, func(t *schema.Trigger) bool { return strings.HasPrefix(t.Name, prefix+"_") })
+func claimPrefix(in *pattern.Input, layout tagset.Layout) string {
+	base := in.Settings.Naming.TableName(layout.Table.Name.Name, "by_"+layout.Tag.Name)
+	return in.Claim(layout.Table, strings.ToValidUTF8(base[:min(len(base), maxPrefixBytes)], ""), templates.BitmapParts...).Name
 }

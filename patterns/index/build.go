@@ -83,6 +83,6 @@ func namedOn(in *pattern.Input, table *schema.Table, spec templates.Index) templ
 		columns = append(columns, "partial")
 	}
 	spec.Table = table.Name
-	spec.Name = in.Claim(table.Name.Schema, in.Settings.Naming.IndexName(table.Name.Name, columns...))
+	spec.Name = in.Claim(table, in.Settings.Naming.IndexName(table.Name.Name, columns...)).Name
 	return spec
 }

@@ -43,10 +43,9 @@ type series struct {
 
 func find(in *pattern.Input) []pattern.Finding {
 	var findings []pattern.Finding
-	names := namer{in: in, used: map[schema.Name]bool{}}
 	for _, s := range gather(in) {
 		if s.pays(in) {
-			findings = append(findings, s.findings(in, names)...)
+			findings = append(findings, s.findings(in)...)
 		}
 	}
 	return append(findings, keeperAdvice(in)...)
@@ -109,7 +108,7 @@ func (s *series) size(in *pattern.Input) (rows, entities float64) {
 	return rows, cmp.Or(entities, rows/assumedPerEntity)
 }
 
-func (s *series) findings(in *pattern.Input, names namer) []pattern.Finding {
+func (s *series) findings(in *pattern.Input) []pattern.Finding {
 	var findings []pattern.Finding
 	missing := s.reads
 	for _, view := range s.existingViews(in.Catalog) {
@@ -128,7 +127,7 @@ func (s *series) findings(in *pattern.Input, names namer) []pattern.Finding {
 	if obstacle := s.obstacle(in); obstacle != "" {
 		return append(findings, s.declined(missing, obstacle))
 	}
-	if finding := s.build(in, names, missing); len(finding.Queries) > 0 {
+	if finding := s.build(in, missing); len(finding.Queries) > 0 {
 		findings = append(findings, finding)
 	}
 	return findings

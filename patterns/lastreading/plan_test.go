@@ -53,6 +53,14 @@ func TestLaterQueryThatNeedsAnotherColumn(t *testing.T) {
 	throughChanges(t, db, second, `DELETE FROM readings WHERE milage > 30`)
 }
 
+func TestLeavesATriggerOfTheSameNameAlone(t *testing.T) {
+	db, _ := migrated(t, keyed+`CREATE TRIGGER readings_latest_insert BEFORE UPDATE ON readings
+		FOR EACH ROW EXECUTE FUNCTION suppress_redundant_updates_trigger();`, someReadings, latestRows)
+	if got := db.MustRows(`SELECT tgfoid::regproc FROM pg_trigger WHERE tgname = 'readings_latest_insert'`); got[0] != "suppress_redundant_updates_trigger" {
+		t.Errorf("the trigger now calls %s", got)
+	}
+}
+
 func TestIndexOnTheLatestTime(t *testing.T) {
 	const lateral = `SELECT t.name FROM trucks t, LATERAL (SELECT ts FROM readings WHERE truck_id = t.id ORDER BY ts DESC LIMIT 1) r`
 	for workload, want := range map[string]bool{

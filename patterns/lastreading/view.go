@@ -20,11 +20,11 @@ const (
 )
 
 // build proposes a view for reads that none serves yet.
-func (s *series) build(in *pattern.Input, names namer, reads []latest.Read) pattern.Finding {
+func (s *series) build(in *pattern.Input, reads []latest.Read) pattern.Finding {
 	change := s.describe(in, reads)
-	change.View = names.view(s)
+	change.View = in.Claim(s.table, in.Settings.Naming.TableName(s.table.Name.Name, "latest"), templates.LastReadingParts...)
 	if slices.ContainsFunc(reads, func(read latest.Read) bool { return read.ByTime }) {
-		change.TimeIndex = names.free(s.table, nil, in.Settings.Naming.IndexName(change.View.Name, s.time)).Name
+		change.TimeIndex = in.Claim(s.table, in.Settings.Naming.IndexName(change.View.Name, s.time)).Name
 	}
 	finding := s.serve(in, latest.View{Name: change.View, Columns: change.Names(), Tie: change.Tie}, reads)
 	finding.Changes = append(s.buildIndexes(in, change), change)
@@ -118,28 +118,4 @@ func (s *series) existingViews(catalog *schema.Catalog) []latest.View {
 		}
 	}
 	return views
-}
-
-// namer keeps the findings of one run from taking the same name.
-type namer struct {
-	in   *pattern.Input
-	used map[schema.Name]bool
-}
-
-func (n namer) view(s *series) schema.Name {
-	return n.free(s.table, templates.LastReadingParts, n.in.Settings.Naming.TableName(s.table.Name.Name, "latest"))
-}
-
-// free returns a name in the table's schema that is free with each suffix too.
-func (n namer) free(table *schema.Table, suffixes []string, wanted string) schema.Name {
-	taken := func(name string) bool {
-		qualified := schema.Name{Schema: table.Name.Schema, Name: name}
-		return n.used[qualified] || n.in.Catalog.NameTaken(qualified) || len(n.in.Catalog.Overloads(qualified)) > 0 ||
-			slices.ContainsFunc(table.Triggers, func(trigger *schema.Trigger) bool { return trigger.Name == name })
-	}
-	name := schema.Name{Schema: table.Name.Schema, Name: templates.FreeName(func(name string) bool {
-		return taken(name) || slices.ContainsFunc(suffixes, func(suffix string) bool { return taken(templates.Name(name, suffix)) })
-	}, wanted)}
-	n.used[name] = true
-	return name
 }

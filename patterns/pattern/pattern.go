@@ -8,7 +8,6 @@ import (
 	"schemagen/analyzer/schema"
 	"schemagen/analyzer/stats"
 	"schemagen/analyzer/workload"
-	"schemagen/templates"
 )
 
 // Pattern recognises one kind of access. Its page is docs/patterns/<ID>.md.
@@ -48,17 +47,4 @@ type Input struct {
 	Settings Settings
 
 	claimed map[schema.Name]bool
-}
-
-// Claim returns a name that neither the catalog nor another of the pattern's findings has.
-func (in *Input) Claim(inSchema, wanted string) string {
-	name := templates.FreeName(func(name string) bool {
-		qualified := schema.Name{Schema: inSchema, Name: name}
-		return in.claimed[qualified] || in.Catalog.NameTaken(qualified)
-	}, wanted)
-	if in.claimed == nil {
-		in.claimed = map[schema.Name]bool{}
-	}
-	in.claimed[schema.Name{Schema: inSchema, Name: name}] = true
-	return name
 }

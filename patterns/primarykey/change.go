@@ -1,7 +1,6 @@
 package primarykey
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -117,25 +116,23 @@ func (t *table) primaryKey(key layout) *schema.Constraint {
 	constraint, backing := schema.Constraint{Kind: schema.PrimaryKey, Table: t.Table}, schema.Index{Table: t.Table, Method: "btree", Unique: true}
 	if old := t.PrimaryKey(); old != nil {
 		constraint, backing = *old, *old.Index
+	} else {
+		constraint.Name = t.claim("pkey").Name
 	}
-	constraint.Name = cmp.Or(constraint.Name, t.freeName("pkey").Name)
 	backing.Name, backing.Keys = constraint.Name, key
 	backing.Include = slices.DeleteFunc(slices.Clone(backing.Include), key.has)
 	constraint.Columns, constraint.Index, backing.Constraint = key.columns(), &backing, &constraint
 	return &constraint
 }
 
-func (t *table) freeName(purpose string) schema.Name {
-	return schema.Name{Schema: t.Name.Schema, Name: templates.FreeName(func(name string) bool {
-		full := schema.Name{Schema: t.Name.Schema, Name: name}
-		return t.in.Catalog.NameTaken(full) || t.in.Catalog.Overloads(full) != nil || t.Constraint(name) != nil
-	}, t.Name.Name, purpose)}
+func (t *table) claim(purpose string) schema.Name {
+	return t.in.Claim(t.Table, t.Name.Name+"_"+purpose)
 }
 
 func (t *table) rewrite(key layout) templates.RewriteKey {
 	return templates.RewriteKey{
 		Relation: templates.Relation{Parts: &schema.Parts{Table: t.Table}, Yugabyte: true},
-		Old:      t.PrimaryKey(), New: t.primaryKey(key), ForeignKeys: t.incomingKeys(), Guard: t.freeName("key_change"),
+		Old:      t.PrimaryKey(), New: t.primaryKey(key), ForeignKeys: t.incomingKeys(), Guard: t.claim("key_change"),
 	}
 }
 
@@ -159,7 +156,7 @@ func (t *table) reorderOnPostgres() []pattern.Finding {
 		Benefit: c.benefit, Hazards: []pattern.Hazard{pattern.DropsIndex}, Queries: served(c.helped),
 		Changes: []templates.Change{templates.ReorderKey{
 			Relation: templates.Relation{Parts: &schema.Parts{Table: t.Table}},
-			Old:      t.PrimaryKey(), New: t.primaryKey(c.key), Spare: t.freeName("pkey_next"),
+			Old:      t.PrimaryKey(), New: t.primaryKey(c.key), Spare: t.claim("pkey_next"),
 		}},
 	}}
 }

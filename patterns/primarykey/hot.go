@@ -57,17 +57,9 @@ func (t *table) orderedIndex(keys layout, reads []*read, include ...string) buil
 			}
 		}
 	}
-	spec.Name = t.indexName(columns)
+	spec.Name = t.in.Claim(t.Table, t.in.Settings.Naming.IndexName(t.Name.Name, columns...)).Name
 	b.name, b.change = spec.Name, index.Build(t.in, t.Table, spec)
 	return b
-}
-
-func (t *table) indexName(columns []string) string {
-	name := templates.FreeName(func(name string) bool {
-		return slices.Contains(t.named, name) || t.in.Catalog.NameTaken(schema.Name{Schema: t.Name.Schema, Name: name})
-	}, t.in.Settings.Naming.IndexName(t.Name.Name, columns...))
-	t.named = append(t.named, name)
-	return name
 }
 
 // missing returns, in table order, those of the columns that are not keys.

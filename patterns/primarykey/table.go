@@ -38,8 +38,7 @@ type table struct {
 	stamped map[string]bool
 	// bucketed holds the columns that this run has given a bucket index.
 	bucketed []string
-	// named holds the names of the indexes that this run builds, and covering the bucket index that covers large scans.
-	named    []string
+	// covering is the bucket index that covers large scans.
 	covering struct{ name, column string }
 }
 

@@ -1,0 +1,32 @@
+package pattern
+
+import (
+	"slices"
+
+	"schemagen/analyzer/schema"
+	"schemagen/templates"
+)
+
+// Claim names something new in a table's schema. The name, alone and with each suffix, belongs to no
+// relation, type or function there, to no constraint or trigger of the table, and to no other finding of the pattern.
+func (in *Input) Claim(beside *schema.Table, wanted string, suffixes ...string) schema.Name {
+	family := func(name string) []schema.Name {
+		names := []schema.Name{{Schema: beside.Name.Schema, Name: name}}
+		for _, suffix := range suffixes {
+			names = append(names, schema.Name{Schema: beside.Name.Schema, Name: templates.Name(name, suffix)})
+		}
+		return names
+	}
+	taken := func(name schema.Name) bool {
+		return in.claimed[name] || in.Catalog.NameTaken(name) || len(in.Catalog.Overloads(name)) > 0 || beside.Constraint(name.Name) != nil ||
+			slices.ContainsFunc(beside.Triggers, func(trigger *schema.Trigger) bool { return trigger.Name == name.Name })
+	}
+	names := family(templates.FreeName(func(name string) bool { return slices.ContainsFunc(family(name), taken) }, wanted))
+	if in.claimed == nil {
+		in.claimed = map[schema.Name]bool{}
+	}
+	for _, name := range names {
+		in.claimed[name] = true
+	}
+	return names[0]
+}
