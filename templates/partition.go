@@ -86,9 +86,13 @@ func (p Partitioned) CutoffType() string {
 	return p.ColumnType
 }
 
-// ConvertTable makes a plain table the first partition of a partitioned one that takes its name.
+// ConvertTable makes a plain table the first partition of a partitioned one that takes its name, and adds its upkeep.
 type ConvertTable struct {
-	Partitioned
+	MakePartitions
+	// Handover names the function that lists what must pass from a table to the one that takes its name.
+	Handover schema.Name
+	// NotNullByDomain is set where only the column's domain keeps nulls out.
+	NotNullByDomain bool
 	// First is the name that the present table gets.
 	First schema.Name
 	// Retired is the name that the partitioned table has while down copies its rows.
@@ -142,8 +146,6 @@ type MakePartitions struct {
 	Partitioned
 	// Ahead is how many periods it makes by default.
 	Ahead int
-	// Converted is set after a ConvertTable, which has made Prepare and Default.
-	Converted bool
 	// NewDefault is set when Default is still to be made.
 	NewDefault bool
 	// Key is the primary key of each YugabyteDB partition, where the parent passes none down.

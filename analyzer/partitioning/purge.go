@@ -16,8 +16,9 @@ import (
 
 // Purge is a statement that deletes a table's rows by age and by nothing else, at once or in batches.
 type Purge struct {
-	Query  *access.Query
-	Table  *schema.Table
+	Query *access.Query
+	Table *schema.Table
+	// Column is a time, or a number that stands for one.
 	Column string
 	// AgeSeconds is how long rows are kept; 0 when the text does not say.
 	AgeSeconds float64
@@ -43,7 +44,7 @@ func PurgeOf(query *access.Query) (Purge, bool) {
 		return Purge{}, false
 	}
 	age, ok := ageLimit(query, target.Table)
-	if !ok {
+	if !ok || !holdsTime(target.Table.Column(agedColumn(age, target.Table)), statement.WhereClause) {
 		return Purge{}, false
 	}
 	purge := Purge{
@@ -64,7 +65,7 @@ func PurgeOf(query *access.Query) (Purge, bool) {
 	return purge, true
 }
 
-// ageLimit returns the upper limit on a time column, when that alone chooses the query's rows.
+// ageLimit returns the upper limit on a column, when that alone chooses the query's rows.
 func ageLimit(query *access.Query, table *schema.Table) (limit access.Condition, found bool) {
 	for _, use := range query.Accesses {
 		if use.Table != table {
@@ -84,19 +85,30 @@ func ageLimit(query *access.Query, table *schema.Table) (limit access.Condition,
 	return limit, found
 }
 
-// agedColumn returns the time column that a condition limits from above, as it is or by its day, or "".
+// agedColumn returns the column that a condition limits from above, or "".
+// A time must stand as it is or by its day, while an epoch may be converted.
 func agedColumn(condition access.Condition, table *schema.Table) string {
-	if condition.Test != access.Range || condition.Operator[0] != '<' || condition.Optional || condition.Values[0].Kind == access.Joined {
+	operand := condition.Operand
+	if condition.Operator != "<" && condition.Operator != "<=" || len(operand.Columns) != 1 || len(condition.Values) != 1 ||
+		condition.Optional || condition.Values[0].Kind == access.Joined {
 		return ""
 	}
-	column := condition.Operand.Column
-	if len(condition.Operand.Columns) == 1 && condition.Operand.Type().Base == "date" {
-		column = condition.Operand.Columns[0]
-	}
-	if !table.Column(column).IsTime() {
+	plain := condition.Test == access.Range && (operand.Column != "" || operand.Type().Base == "date")
+	if !plain && table.Column(operand.Columns[0]).IsTime() {
 		return ""
 	}
-	return column
+	return operand.Columns[0]
+}
+
+// holdsTime reports whether a column is a time, an epoch, or a number that the filter compares with an epoch.
+func holdsTime(column *schema.Column, filter *pg.Node) (found bool) {
+	if column != nil && slices.Contains([]string{"int4", "int8", "numeric", "float8"}, column.Type.Base) {
+		source.Walk(filter, func(node *pg.Node) bool {
+			found = found || strings.EqualFold(node.GetAConst().GetSval().GetSval(), "epoch")
+			return !found
+		})
+	}
+	return found || column.IsTime() || column.IsEpoch()
 }
 
 func roundedTo(cutoff *pg.Node) (unit string) {
@@ -138,8 +150,17 @@ func comparedValue(filter *pg.Node) *pg.Node {
 	return nil
 }
 
+// isClock holds for the present moment, in any type, zone or unit.
 func isClock(value *pg.Node) bool {
-	call := value.GetFuncCall()
-	return value.GetSqlvalueFunction() != nil || call != nil &&
-		slices.Contains([]string{"now", "clock_timestamp", "statement_timestamp", "transaction_timestamp"}, syntax.LastWord(call.Funcname))
+	call, product := value.GetFuncCall(), value.GetAExpr()
+	switch name := syntax.LastWord(call.GetFuncname()); {
+	case value.GetTypeCast() != nil:
+		return isClock(value.GetTypeCast().Arg)
+	case syntax.LastWord(product.GetName()) == "*":
+		return isClock(product.Lexpr) || isClock(product.Rexpr)
+	case len(call.GetArgs()) > 0:
+		return slices.Contains([]string{"timezone", "extract", "date_part", "floor", "round"}, name) && slices.ContainsFunc(call.Args, isClock)
+	default:
+		return value.GetSqlvalueFunction() != nil || slices.Contains([]string{"now", "clock_timestamp", "statement_timestamp", "transaction_timestamp"}, name)
+	}
 }

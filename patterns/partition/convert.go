@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"schemagen/analyzer/access"
-	"schemagen/analyzer/schema"
 	"schemagen/patterns/pattern"
 	"schemagen/templates"
 )
@@ -27,17 +26,13 @@ func convert(in *pattern.Input, s *series) pattern.Finding {
 		return finding
 	}
 
-	layout := s.describe(in, period)
-	change := s.conversion(in, layout)
+	change := s.conversion(in, s.supply(in, period, ahead))
+	layout := change.Partitioned
 	finding.Title = "partition " + s.table.Name.Name
 	finding.Message = fmt.Sprintf("Partition %s by %s of %s", s.table.Name, period, s.column.Name)
 	finding.Queries = append(s.rewrites(layout), served(s.windows)...)
 	finding.Hazards = []pattern.Hazard{pattern.ReplacesTable}
-	finding.Changes = []templates.Change{
-		change,
-		templates.MakePartitions{Partitioned: layout, Ahead: ahead, Converted: true},
-		templates.DropPartitions{Partitioned: layout},
-	}
+	finding.Changes = []templates.Change{change}
 	finding.Cost = fmt.Sprintf("No row is copied: the table becomes the partition %s, which can be dropped once all of it has expired. "+
 		"Writers wait for brief locks only. If a step fails, retry or undo within a week: until the swap, rows past the bound are refused. ", change.First)
 	if len(change.Keys) > 0 {
@@ -72,12 +67,12 @@ func label(query *access.Query) string {
 	return fmt.Sprintf("%s (%s)", query.Name, query.Position)
 }
 
-func (s *series) conversion(in *pattern.Input, layout templates.Partitioned) templates.ConvertTable {
+func (s *series) conversion(in *pattern.Input, supply templates.MakePartitions) templates.ConvertTable {
+	supply.Default, supply.Drop = s.claimTable(in, "default"), s.claim(in, "drop_partitions")
 	change := templates.ConvertTable{
-		Partitioned: layout, First: s.relationName(in, "initial"), Retired: s.relationName(in, "retired"),
-		Check: templates.FreeName(func(name string) bool { return s.table.Constraint(name) != nil }, s.table.Name.Name, "partition_bound"),
+		MakePartitions: supply, First: s.claimTable(in, "initial"), Retired: s.claimTable(in, "retired"),
+		Handover: s.claim(in, "handover"), Check: s.claim(in, "partition_bound").Name, NotNullByDomain: !s.column.NotNull,
 	}
-	named := map[schema.Name]bool{}
 	for _, index := range s.table.Indexes {
 		if index.Clustered {
 			change.ClusteredOn = index.Name
@@ -86,8 +81,7 @@ func (s *series) conversion(in *pattern.Input, layout templates.Partitioned) tem
 			continue
 		}
 		wide := index.Widened(s.column.Name)
-		wide.Name = s.freeName(func(name schema.Name) bool { return named[name] || in.Catalog.NameTaken(name) }, index.Name, "initial").Name
-		named[wide.FullName()] = true
+		wide.Name = in.Claim(s.table, index.Name+"_initial").Name
 		change.Keys = append(change.Keys, templates.WidenedKey{Narrow: templates.ExistingIndex{Index: index}, Wide: templates.ExistingIndex{Index: wide}})
 	}
 	for _, trigger := range s.table.Triggers {

@@ -39,7 +39,7 @@ func TestCarriesEveryDependentThereAndBack(t *testing.T) {
 			expect(t, db, `SELECT DISTINCT relowner::regrole, relrowsecurity, relreplident, reloptions, (SELECT count(*) FROM pg_index WHERE indrelid = oid),
 					has_any_column_privilege('part_outsider', oid, 'SELECT') OR has_any_column_privilege('part_auditor', oid, 'SELECT')
 				FROM pg_class JOIN pg_inherits ON inhrelid = oid WHERE inhparent = 'fleet.readings'::regclass`,
-				"part_owner|t|i|{fillfactor=90,autovacuum_vacuum_scale_factor=0.01}|7|f")
+				"part_owner|t|i|{fillfactor=90,autovacuum_vacuum_scale_factor=0.01}|8|f")
 			expect(t, db, "SELECT has_table_privilege('part_outsider', 'fleet.readings', 'SELECT'), has_sequence_privilege('part_outsider', 'fleet.readings_id_seq', 'USAGE')", "f|f")
 
 			rows := db.MustRows("SELECT * FROM fleet.readings ORDER BY id")
@@ -92,6 +92,37 @@ func TestRowsFromTheFuture(t *testing.T) {
 			expect(t, db, `SELECT DISTINCT pg_get_expr(relpartbound, oid) ~ 'TO [(]''[0-9]{4}-..-01( 00:00:00([+]00)?)?''[)]' FROM pg_class
 				WHERE relispartition AND relkind = 'r' AND relname <> 'readings_default'`, "t")
 		})
+	}
+}
+
+func TestTimeThatOnlyItsDomainKeepsFromBeingNull(t *testing.T) {
+	p := project{workload: purge, schema: "CREATE DOMAIN moment AS timestamptz NOT NULL;" + strings.Replace(readings, "timestamptz NOT NULL", "moment", 1)}
+	db, steps := p.load(t)
+	db.MustExec("INSERT INTO trucks VALUES (1); INSERT INTO readings (truck_id, ts) VALUES (1, now()), (1, '2999-01-01')")
+	before := db.MustDump()
+	db.MustUp(steps)
+	expect(t, db, "SELECT tableoid::regclass FROM readings ORDER BY id", "readings_initial readings_p29990101")
+	p.history = steps
+	same(t, "steps of a second run", nil, stepsOf(p.plan(t)))
+	db.MustDown(steps)
+	same(t, "dump", before, db.MustDump())
+
+	db.MustExec("ALTER DOMAIN moment DROP NOT NULL")
+	refused(t, measure.Up(t.Context(), db.Conn, steps), "how nulls are kept out of ts")
+}
+
+func TestSwapLooksAgainAtWhatCameAfterTheFirstStep(t *testing.T) {
+	for late, want := range map[string]string{
+		"CREATE MATERIALIZED VIEW totals AS SELECT count(*) FROM readings": "materialized view totals",
+		// To move the far row would delete it on the subscriber.
+		"CREATE PUBLICATION feed FOR TABLE readings WITH (publish_via_partition_root)": "readings_partition_bound",
+	} {
+		db, steps := project{schema: readings, workload: purge}.load(t)
+		db.MustExec("INSERT INTO trucks VALUES (1); INSERT INTO readings (truck_id, ts) VALUES (1, '2999-01-01')")
+		swap := len(steps) - 2
+		db.MustUp(steps[:swap])
+		db.MustExec(late)
+		refused(t, measure.Up(t.Context(), db.Conn, steps[swap:]), want)
 	}
 }
 

@@ -14,6 +14,10 @@ import (
 const monthly = `CREATE TABLE readings (truck_id int NOT NULL, ts timestamptz NOT NULL, milage int, PRIMARY KEY (truck_id, ts)) PARTITION BY RANGE (ts);
 	CREATE TABLE readings_jan PARTITION OF readings FOR VALUES FROM ('2026-01-01 00:00+00') TO ('2026-02-01 00:00+00');`
 
+var supplied = strings.Replace(monthly, "2026-02", "2030-02", 1)
+
+const epochs = `CREATE TABLE readings (id int, sent_at bigint NOT NULL, clock int NOT NULL, milage int NOT NULL)`
+
 func rows(count float64) stats.Stats {
 	return stats.Stats{schema.Name{Schema: "public", Name: "readings"}: {Rows: count}}
 }
@@ -69,7 +73,7 @@ func TestFiresAndSettles(t *testing.T) {
 			workload: purge}, "by month of ts"},
 		"running out":           {project{schema: monthly, workload: window}, "ahead, by month: it has none from 2026-02-01 on"},
 		"running out, Yugabyte": {project{schema: monthly, workload: window, cfg: config.Config{Dialect: "yugabyte"}}, "ahead, by month: it has none from 2026-02-01 on"},
-		"supplied but purged by DELETE": {project{schema: strings.Replace(monthly, "2026-02", "2030-02", 1), workload: purge},
+		"supplied but purged by DELETE": {project{schema: supplied, workload: purge},
 			"by dropping partitions, with readings_drop_partitions"},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -98,14 +102,18 @@ func TestStaysSilent(t *testing.T) {
 		"looked up by id":  {schema: readings, workload: purge + window + "-- calls: 500\nSELECT * FROM readings WHERE id = $1;"},
 		"looked up by a join": {schema: readings + "CREATE TABLE plates (truck_id int, plate text);",
 			workload: purge + "SELECT milage FROM plates JOIN readings USING (truck_id) WHERE plate = $1;"},
-		"purged by status":   {schema: readings, workload: "DELETE FROM readings WHERE ts < $1 AND milage = 0;" + window},
-		"rows that expire":   {schema: readings, workload: "DELETE FROM readings WHERE ts < now();" + window},
-		"newer rows deleted": {schema: readings, workload: "DELETE FROM readings WHERE ts > $1;" + window},
-		"rows are archived":  {schema: readings, workload: "DELETE FROM readings WHERE ts < $1 RETURNING *;" + window},
-		"ignored":            {schema: readings, workload: "-- schemagen:ignore range-partition\n" + purge + window},
+		"purged by status":         {schema: readings, workload: "DELETE FROM readings WHERE ts < $1 AND milage = 0;" + window},
+		"rows that expire":         {schema: readings, workload: "DELETE FROM readings WHERE ts < now();" + window},
+		"rows that expire, in UTC": {schema: readings, workload: "DELETE FROM readings WHERE ts < (now() AT TIME ZONE 'utc')::timestamptz;"},
+		"epochs that expire":       {schema: epochs, workload: "DELETE FROM readings WHERE sent_at < floor(extract(epoch FROM now()) * 1000)::bigint;"},
+		"purged by a measurement":  {schema: epochs, workload: "DELETE FROM readings WHERE milage < $1;"},
+		"epochs looked up by id":   {schema: epochs, workload: "DELETE FROM readings WHERE sent_at < $1; SELECT * FROM readings WHERE id = $1;"},
+		"newer rows deleted":       {schema: readings, workload: "DELETE FROM readings WHERE ts > $1;" + window},
+		"rows are archived":        {schema: readings, workload: "DELETE FROM readings WHERE ts < $1 RETURNING *;" + window},
+		"ignored":                  {schema: readings, workload: "-- schemagen:ignore range-partition\n" + purge + window},
 		"updated a lot": {schema: readings, workload: purge + "-- calls: 100\nINSERT INTO readings (truck_id, ts) VALUES ($1, $2);\n" +
 			"-- calls: 90\nUPDATE readings SET milage = $1 WHERE truck_id = $2 AND ts = $3;"},
-		"plenty of partitions": {schema: strings.Replace(monthly, "2026-02", "2030-02", 1), workload: window},
+		"plenty of partitions": {schema: supplied, workload: window},
 		"open-ended partition": {schema: strings.Replace(monthly, "'2026-02-01 00:00+00'", "MAXVALUE", 1), workload: window},
 		"own upkeep": {workload: window, schema: monthly + `CREATE FUNCTION extend(parent text, day date) RETURNS void LANGUAGE plpgsql AS $$
 			BEGIN EXECUTE format('CREATE TABLE %I PARTITION OF %I FOR VALUES FROM (%L) TO (%L)', parent || day, parent, day, day + 1); END $$;`},
@@ -149,8 +157,15 @@ func TestDeclinesByName(t *testing.T) {
 		"returns xmax":                      queried("INSERT INTO readings (truck_id, ts) VALUES ($1, $2) RETURNING xmax = 0;"),
 		"uses ctid": {schema: readings,
 			workload: "DELETE FROM readings WHERE ctid IN (SELECT ctid FROM readings WHERE ts < $1 LIMIT 1000);"},
-		"YugabyteDB cannot convert": {schema: readings, workload: purge + window, cfg: config.Config{Dialect: "yugabyte"}},
-		"has index own":             {schema: monthly + "CREATE INDEX own ON readings_jan (milage);", workload: window},
+		"YugabyteDB cannot convert":       {schema: readings, workload: purge + window, cfg: config.Config{Dialect: "yugabyte"}},
+		"sent_at is a number":             {schema: epochs, workload: "DELETE FROM readings WHERE sent_at < $1;"},
+		"clock is a number":               {schema: epochs, workload: "DELETE FROM readings WHERE clock < extract(epoch FROM now()) - 86400;"},
+		"partitions: sent_at is a number": {schema: epochs + " PARTITION BY RANGE (sent_at)", workload: "DELETE FROM readings WHERE sent_at < $1;"},
+		"trigger tg on public.readings_jan": {workload: purge,
+			schema: supplied + strings.Replace(trigger("AFTER DELETE", "PERFORM 1"), "ON readings", "ON readings_jan", 1)},
+		"points at public.readings_jan": {workload: purge,
+			schema: supplied + "CREATE TABLE c (truck_id int, ts timestamptz, FOREIGN KEY (truck_id, ts) REFERENCES readings_jan);"},
+		"has index own": {schema: monthly + "CREATE INDEX own ON readings_jan (milage);", workload: window},
 	} {
 		t.Run(want, func(t *testing.T) {
 			plan := p.plan(t)

@@ -13,7 +13,7 @@ import (
 
 // obstacles returns, as clauses, all that a conversion would break or could not carry over.
 func obstacles(in *pattern.Input, s *series) []string {
-	found := slices.Concat(doubts(s.table), s.ownObstacles(), s.dependentObstacles(in.Catalog), s.triggerObstacles(in.Catalog),
+	found := slices.Concat(doubts(s.table), s.typeObstacles(), s.ownObstacles(), s.dependentObstacles(in.Catalog), s.triggerObstacles(in.Catalog),
 		s.publicationObstacles(in.Catalog), s.functionObstacles(in.Catalog))
 	for _, query := range s.queries {
 		for _, reliance := range partitioning.Reliances(query, s.table, s.column.Name) {
@@ -23,11 +23,11 @@ func obstacles(in *pattern.Input, s *series) []string {
 	return found
 }
 
-func doubts(table *schema.Table) []string {
+func doubts(table *schema.Table) clauses {
 	if len(table.Doubts) == 0 {
 		return nil
 	}
-	return []string{"its definition is in doubt since " + table.Doubts[0].Position.String()}
+	return clauses{"its definition is in doubt since " + table.Doubts[0].Position.String()}
 }
 
 // clauses collects obstacles.
@@ -39,8 +39,14 @@ func (c *clauses) add(applies bool, format string, args ...any) {
 	}
 }
 
+func (s *series) typeObstacles() (found clauses) {
+	found.add(!s.column.IsTime(), "%s is a number and no date or timestamp, so the unit of a partition's bounds is unknown", s.column.Name)
+	return found
+}
+
 func (s *series) ownObstacles() (found clauses) {
-	found.add(!s.column.NotNull, "%s is nullable", s.column.Name)
+	domain := s.column.Type.Defined
+	found.add(!s.column.NotNull && (domain == nil || !domain.NotNull), "%s is nullable", s.column.Name)
 	found.add(s.column.Generated != nil, "%s is a generated column", s.column.Name)
 	found.add(s.table.Unlogged, "the table is unlogged")
 	found.add(s.table.AccessMethod != "" && s.table.AccessMethod != "heap", "the table is stored by %s", s.table.AccessMethod)
@@ -89,8 +95,10 @@ func (s *series) triggerObstacles(catalog *schema.Catalog) (found clauses) {
 }
 
 func deleteTriggers(catalog *schema.Catalog, table *schema.Table) (found clauses) {
-	for _, trigger := range userTriggers(catalog, table) {
-		found.add(slices.Contains(trigger.Events, "delete"), "dropping a partition would not fire trigger %s", trigger.Name)
+	for _, member := range table.Family() {
+		for _, trigger := range userTriggers(catalog, member) {
+			found.add(slices.Contains(trigger.Events, "delete"), "dropping a partition would not fire trigger %s on %s", trigger.Name, member.Name)
+		}
 	}
 	return found
 }

@@ -37,29 +37,25 @@ func find(in *pattern.Input) []pattern.Finding {
 	return findings
 }
 
-// describe names the objects that partitioning a series adds.
+// describe returns the layout of a series, with none of its upkeep named yet.
 func (s *series) describe(in *pattern.Input, period templates.Period) templates.Partitioned {
-	return templates.Partitioned{
-		Table: s.table.Name, Column: s.column.Name, ColumnType: s.column.Type.Base, Period: period,
-		Default:  s.relationName(in, "default"),
-		Prepare:  s.functionName(in, "prepare_partition"),
-		Make:     s.functionName(in, "make_partitions"),
-		Drop:     s.functionName(in, "drop_partitions"),
-		Yugabyte: in.Yugabyte,
-	}
+	return templates.Partitioned{Table: s.table.Name, Column: s.column.Name, ColumnType: s.column.Type.Base, Period: period, Yugabyte: in.Yugabyte}
 }
 
-func (s *series) relationName(in *pattern.Input, purpose string) schema.Name {
-	return s.freeName(in.Catalog.NameTaken, in.Settings.Naming.TableName(s.table.Name.Name, purpose))
+// supply names the functions that make partitions.
+func (s *series) supply(in *pattern.Input, period templates.Period, ahead int) templates.MakePartitions {
+	supply := templates.MakePartitions{Partitioned: s.describe(in, period), Ahead: ahead}
+	supply.Prepare, supply.Make = s.claim(in, "prepare_partition"), s.claim(in, "make_partitions")
+	return supply
 }
 
-func (s *series) functionName(in *pattern.Input, purpose string) schema.Name {
-	return s.freeName(func(name schema.Name) bool { return len(in.Catalog.Overloads(name)) > 0 }, s.table.Name.Name, purpose)
+func (s *series) claimTable(in *pattern.Input, purpose string) schema.Name {
+	return in.Claim(s.table, in.Settings.Naming.TableName(s.table.Name.Name, purpose))
 }
 
-func (s *series) freeName(taken func(schema.Name) bool, parts ...string) schema.Name {
-	inSchema := func(name string) schema.Name { return schema.Name{Schema: s.table.Name.Schema, Name: name} }
-	return inSchema(templates.FreeName(func(name string) bool { return taken(inSchema(name)) }, parts...))
+// claim names a function or a constraint, for which a team has no style.
+func (s *series) claim(in *pattern.Input, purpose string) schema.Name {
+	return in.Claim(s.table, s.table.Name.Name+"_"+purpose)
 }
 
 func served(queries []*access.Query) []pattern.Served {

@@ -20,7 +20,7 @@ const maxNotice = 90 * day
 func upkeep(in *pattern.Input, use *usage) []pattern.Finding {
 	key := use.table.PartitionKey
 	column := use.table.Column(key.Keys[0].Column)
-	if key.Strategy != "range" || len(key.Keys) > 1 || !column.IsTime() {
+	if key.Strategy != "range" || len(key.Keys) > 1 || column == nil {
 		return nil
 	}
 	s := use.by(column)
@@ -37,7 +37,7 @@ func upkeep(in *pattern.Input, use *usage) []pattern.Finding {
 func (s *series) makeAhead(in *pattern.Input) (pattern.Finding, bool) {
 	newest, known := newestPartition(s.table)
 	needing := slices.Concat(served(s.inserters), s.purging(), served(s.windows))
-	if !known || len(needing) == 0 || isSupplied(in.Catalog, s.table) {
+	if !known || !s.column.IsTime() || len(needing) == 0 || isSupplied(in.Catalog, s.table) {
 		return pattern.Finding{}, false
 	}
 	suggested, state := s.period(), "it has none for any range of "+s.column.Name
@@ -60,14 +60,12 @@ func (s *series) makeAhead(in *pattern.Input) (pattern.Finding, bool) {
 		finding.Message = fmt.Sprintf("Make partitions of %s yourself: %s, and %s", s.table.Name, state, strings.Join(found, "; "))
 		return finding, true
 	}
-	change := templates.MakePartitions{Partitioned: s.describe(in, period), Ahead: ahead}
+	change := s.supply(in, period, ahead)
 	switch fallback := defaultPartition(s.table); {
 	case fallback != nil:
 		change.Default = fallback.Name
-	case in.Yugabyte:
-		change.Default = schema.Name{}
-	default:
-		change.NewDefault = true
+	case !in.Yugabyte:
+		change.Default, change.NewDefault = s.claimTable(in, "default"), true
 	}
 	if in.Yugabyte {
 		change.OptsOutOfColocation = in.Catalog.Colocated && !s.table.Colocated
@@ -94,7 +92,7 @@ func defaultPartition(table *schema.Table) *schema.Table {
 
 // supplyObstacles says why a partition made from the parent alone would not be like the present ones.
 func (s *series) supplyObstacles(in *pattern.Input, newest *schema.Table) clauses {
-	found := clauses(doubts(s.table))
+	found := doubts(s.table)
 	for _, p := range publications(in.Catalog, s.table) {
 		found.add(!publishesViaRoot(p), "subscribers of %s need each partition made for them too", p.Name)
 	}
@@ -149,9 +147,12 @@ func names(function *schema.Function, table *schema.Table) bool {
 func (s *series) dropExpired(in *pattern.Input) pattern.Finding {
 	layout := s.describe(in, "")
 	finding := pattern.Finding{Table: s.table.Name, Subject: "drop", Reason: dropsAreQuick, Benefit: s.benefit(in)}
-	found := slices.Concat(clauses(doubts(s.table)), deleteTriggers(in.Catalog, s.table))
-	for _, key := range s.table.ReferencedBy() {
-		found.add(true, "foreign key %s on %s points at the table", key.Name, key.Table.Name)
+	found := slices.Concat(doubts(s.table), s.typeObstacles(), deleteTriggers(in.Catalog, s.table))
+	for _, member := range s.table.Family() {
+		for _, key := range member.ReferencedBy() {
+			found.add(true, "foreign key %s on %s points at %s", key.Name, key.Table.Name, member.Name)
+		}
+		found.add(member.Kind == schema.ForeignTable, "%s is a foreign table, whose rows a drop would leave", member.Name)
 	}
 	if len(found) > 0 {
 		finding.Message = fmt.Sprintf("Cannot purge %s by dropping partitions: %s", s.table.Name, strings.Join(found, "; "))
@@ -161,6 +162,7 @@ func (s *series) dropExpired(in *pattern.Input) pattern.Finding {
 	if existing := dropFunction(in.Catalog, s.table); existing != nil {
 		layout.Drop = existing.Name
 	} else {
+		layout.Drop = s.claim(in, "drop_partitions")
 		finding.Title = "drop partitions of " + s.table.Name.Name
 		finding.Changes = []templates.Change{templates.DropPartitions{Partitioned: layout}}
 	}

@@ -64,6 +64,8 @@ func TestDropsOnlyWhereADeleteWouldDoNoMore(t *testing.T) {
 		"SELECT": "m2 m3 rest",
 		"GRANT SELECT, DELETE ON readings TO part_app; SET LOCAL ROLE part_app":                          "m1 m2 m3 rest",
 		trigger("AFTER DELETE", "PERFORM 1"):                                                             "m1 m2 m3 rest",
+		strings.Replace(trigger("AFTER DELETE", "PERFORM 1"), "ON readings", "ON m1", 1):                 "m1 m2 m3 rest",
+		"CREATE UNIQUE INDEX ON m1 (ts); CREATE TABLE c (ts timestamptz REFERENCES m1 (ts))":             "m1 m2 m3 rest",
 		"CREATE UNIQUE INDEX ON readings (ts); CREATE TABLE c (ts timestamptz REFERENCES readings (ts))": "m1 m2 m3 rest",
 	} {
 		db.MustExec("BEGIN; SET LOCAL TimeZone = 'UTC';" + setup)

@@ -30,13 +30,13 @@ type usage struct {
 	allPurges []partitioning.Purge
 }
 
-// gather returns the usage of each table that has a time column.
+// gather returns the usage of each table that is no partition.
 func gather(in *pattern.Input) map[*schema.Table]*usage {
 	all := map[*schema.Table]*usage{}
 	for _, query := range in.Queries {
 		for _, a := range query.Accesses {
 			use, seen := all[a.Table]
-			if !seen && a.Table.Kind == schema.PlainTable && a.Table.PartitionOf == nil && slices.ContainsFunc(a.Table.Columns, (*schema.Column).IsTime) {
+			if !seen && a.Table.Kind == schema.PlainTable && a.Table.PartitionOf == nil {
 				use = &usage{table: a.Table}
 			}
 			all[a.Table] = use
@@ -182,16 +182,21 @@ func (u *usage) wantsPartitions(in *pattern.Input) (*series, bool) {
 	}
 	var candidates []*series
 	for _, column := range u.table.Columns {
-		if !column.IsTime() || settings.Column != "" && settings.Column != column.Name {
+		purged := slices.ContainsFunc(u.allPurges, func(purge partitioning.Purge) bool { return purge.Column == column.Name })
+		if !column.IsTime() && !purged || settings.Column != "" && settings.Column != column.Name {
 			continue
 		}
 		s := u.by(column)
-		if settings.Column != "" || (len(s.purges) > 0 || large && len(s.windows) > 0) && s.appendMostly() && s.untimed <= s.timed {
+		if settings.Column != "" || (purged || large && len(s.windows) > 0) && s.appendMostly() && s.untimed <= s.timed {
 			candidates = append(candidates, s)
 		}
 	}
 	if len(candidates) == 0 {
 		return nil, false
+	}
+	// A number only yields the reason why not, so it comes last.
+	if timed := slices.DeleteFunc(slices.Clone(candidates), func(s *series) bool { return !s.column.IsTime() }); len(timed) > 0 {
+		candidates = timed
 	}
 	return slices.MaxFunc(candidates, func(a, b *series) int {
 		return cmp.Or(cmp.Compare(len(a.purges), len(b.purges)), cmp.Compare(a.timed, b.timed))

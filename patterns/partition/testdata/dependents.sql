@@ -26,6 +26,8 @@ CREATE UNIQUE INDEX readings_token ON fleet.readings (token);
 CREATE UNIQUE INDEX readings_note ON fleet.readings (lower(note) DESC) INCLUDE (ts) WHERE note LIKE 'only%';
 CREATE INDEX readings_ts ON fleet.readings USING brin (ts) WITH (pages_per_range = 16);
 CREATE INDEX readings_truck ON fleet.readings (truck_id, ts DESC);
+CREATE INDEX readings_ts_initial ON fleet.readings ((milage / 10));
+ALTER INDEX fleet.readings_ts_initial ALTER 1 SET STATISTICS 300;
 ALTER TABLE fleet.readings REPLICA IDENTITY USING INDEX readings_token, CLUSTER ON readings_truck;
 CREATE STATISTICS fleet.readings_stats (ndistinct) ON truck_id, tenant FROM fleet.readings;
 
