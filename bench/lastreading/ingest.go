@@ -56,7 +56,7 @@ func (m *model) writeFrom(ctx context.Context, session *pgx.Conn, l load, next i
 }
 
 func (m *model) ingest(ctx context.Context, table *tabwriter.Writer) error {
-	fmt.Fprintln(table, "ingest\tno trigger ms\ttextbook ms\tours ms\tfaster than textbook")
+	fmt.Fprintln(table, "ingest\tno trigger ms\ttextbook ms\tas definer ms\tours ms\tfaster than textbook\tthan as definer")
 	for _, c := range []struct {
 		load
 		rounds int
@@ -65,7 +65,7 @@ func (m *model) ingest(ctx context.Context, table *tabwriter.Writer) error {
 		{load{"1,000 single rows, each a transaction", 1, 1000, 1, 1}, 15, "off"},
 		{load{"the same from 4 writers", writers, 250, 1, 1}, 15, "off"},
 		{load{"the same in one transaction", 1, 1, 1000, 1}, 15, "off"},
-		{load{"200 single rows, each flushed to disk", 1, 200, 1, 1}, 7, "on"},
+		{load{"200 single rows, each flushed to disk", 1, 200, 1, 1}, 21, "on"},
 		{load{"a batch of 2,000", 1, 1, 1, 2000}, 7, "off"},
 		{load{"a batch of 200,000", 1, 1, 1, 200_000}, 1, "off"},
 	} {
@@ -75,11 +75,11 @@ func (m *model) ingest(ctx context.Context, table *tabwriter.Writer) error {
 			}
 		}
 		on := func(target *copyOf) func() error { return func() error { return m.write(ctx, target, c.load) } }
-		ms, err := race(c.rounds, on(m.bare), on(m.textbook), on(m.ours))
+		ms, err := race(c.rounds, on(m.bare), on(m.textbook), on(m.definer), on(m.ours))
 		if err != nil {
 			return err
 		}
-		fmt.Fprintf(table, "%s\t%.1f\t%.1f\t%.1f\t%.2fx\n", c.name, ms[0], ms[1], ms[2], ms[1]/ms[2])
+		fmt.Fprintf(table, "%s\t%.1f\t%.1f\t%.1f\t%.1f\t%.2fx\t%.2fx\n", c.name, ms[0], ms[1], ms[2], ms[3], ms[1]/ms[3], ms[2]/ms[3])
 	}
 	return m.check(ctx, lateral)
 }

@@ -31,6 +31,9 @@ const textbookTrigger = `
 	CREATE TRIGGER note_reading AFTER INSERT ON truck_readings FOR EACH ROW EXECUTE FUNCTION note_reading();
 	ANALYZE last_reading;`
 
+// forAnyWriter is what the textbook trigger needs, as ours has, to serve roles with no rights on its table.
+const forAnyWriter = `ALTER FUNCTION note_reading SECURITY DEFINER SET search_path = public, pg_temp`
+
 // writers is how many sessions ingest at once.
 const writers = 4
 
@@ -44,11 +47,11 @@ type copyOf struct {
 	written int
 }
 
-// model is the same data with no trigger, with the textbook's, and with ours.
+// model is the same data with no trigger, with the textbook's in two forms, and with ours.
 type model struct {
 	scale
-	bare, textbook, ours *copyOf
-	queries              []pipeline.Query
+	bare, textbook, definer, ours *copyOf
+	queries                       []pipeline.Query
 }
 
 func schemaSQL(partitioned bool) string {
@@ -104,12 +107,13 @@ func newModel(ctx context.Context, server *pgserver.Server, size scale, partitio
 		return nil, err
 	}
 	m := &model{scale: size, queries: finding.Queries}
-	for _, c := range []**copyOf{&m.bare, &m.textbook, &m.ours} {
+	for _, c := range []**copyOf{&m.bare, &m.textbook, &m.definer, &m.ours} {
 		if *c, err = clone(ctx, source); err != nil {
 			return nil, err
 		}
 	}
-	return m, errors.Join(m.textbook.Exec(ctx, textbookTrigger), measure.Up(ctx, m.ours.sessions[0], finding.Steps), source.Exec(ctx, "CHECKPOINT"))
+	return m, errors.Join(m.textbook.Exec(ctx, textbookTrigger), m.definer.Exec(ctx, textbookTrigger+forAnyWriter),
+		measure.Up(ctx, m.ours.sessions[0], finding.Steps), source.Exec(ctx, "CHECKPOINT"))
 }
 
 func clone(ctx context.Context, source *pgserver.Database) (*copyOf, error) {
@@ -134,7 +138,7 @@ func clone(ctx context.Context, source *pgserver.Database) (*copyOf, error) {
 }
 
 func (m *model) close(ctx context.Context) {
-	for _, c := range []*copyOf{m.bare, m.textbook, m.ours} {
+	for _, c := range []*copyOf{m.bare, m.textbook, m.definer, m.ours} {
 		_ = c.Drop(ctx)
 	}
 }
