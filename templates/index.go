@@ -1,6 +1,9 @@
 package templates
 
-import "schemagen/analyzer/schema"
+import (
+	"schemagen/analyzer/quote"
+	"schemagen/analyzer/schema"
+)
 
 // Index describes an index; index-definition.tmpl renders it.
 type Index struct {
@@ -68,7 +71,7 @@ func (BuildIndex) Template() string { return "index.tmpl" }
 // Stem starts the name of an index on a partition that is not in the files; its OID ends it.
 func (b BuildIndex) Stem() string {
 	const oidBytes = len("_4294967295")
-	return shorten(b.Name, maxNameBytes-oidBytes) + "_"
+	return shorten(b.Name, quote.MaxNameBytes-oidBytes) + "_"
 }
 
 // Extension installs an extension, which down leaves in place.

@@ -5,14 +5,14 @@ import (
 	"encoding/hex"
 	"strconv"
 	"strings"
-)
 
-const maxNameBytes = 63
+	"schemagen/analyzer/quote"
+)
 
 // Name joins parts with underscores into an identifier that the server will not truncate.
 // A longer one is clipped and ends in a hash of the whole, so that it stays distinct and stable.
 func Name(parts ...string) string {
-	return shorten(strings.Join(parts, "_"), maxNameBytes)
+	return shorten(strings.Join(parts, "_"), quote.MaxNameBytes)
 }
 
 func shorten(name string, bytes int) string {
@@ -21,11 +21,7 @@ func shorten(name string, bytes int) string {
 	}
 	sum := sha256.Sum256([]byte(name))
 	suffix := "_" + hex.EncodeToString(sum[:4])
-	return clip(name, bytes-len(suffix)) + suffix
-}
-
-func clip(name string, bytes int) string {
-	return strings.ToValidUTF8(name[:min(bytes, len(name))], "")
+	return quote.Clip(name, bytes-len(suffix)) + suffix
 }
 
 // FreeName is Name, numbered from 2 while taken holds.

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"schemagen/analyzer/quote"
 	"schemagen/analyzer/schema"
 )
 
@@ -67,12 +68,12 @@ type Partitioned struct {
 
 // Prefix starts the name of a partition; the date of its lower bound ends it.
 func (p Partitioned) Prefix() string {
-	const room = maxNameBytes - len("_p20270101_2300")
+	const room = quote.MaxNameBytes - len("_p20270101_2300")
 	if len(p.Table.Name) <= room {
 		return p.Table.Name + "_p"
 	}
 	sum := sha256.Sum256([]byte(p.Table.Name))
-	return fmt.Sprintf("%s_%x_p", clip(p.Table.Name, room-9), sum[:4])
+	return fmt.Sprintf("%s_%x_p", quote.Clip(p.Table.Name, room-9), sum[:4])
 }
 
 // Mark is the comment on each partition that Make made.

@@ -162,12 +162,8 @@ func location(node *pg.Node) int {
 	return -1
 }
 
-func holds(tree, wanted *pg.Node) (found bool) {
-	source.Walk(tree, func(node *pg.Node) bool {
-		found = found || node == wanted
-		return !found
-	})
-	return found
+func holds(tree, wanted *pg.Node) bool {
+	return source.Contains(tree, func(node *pg.Node) bool { return node == wanted })
 }
 
 func firstColumnRef(tree *pg.Node) (found *pg.Node) {

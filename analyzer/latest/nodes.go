@@ -79,7 +79,7 @@ func collect(test func(*pg.Node) bool, roots ...*pg.Node) []*pg.Node {
 }
 
 func contains(test func(*pg.Node) bool, roots ...*pg.Node) bool {
-	return len(collect(test, roots...)) > 0
+	return slices.ContainsFunc(roots, func(root *pg.Node) bool { return source.Contains(root, test) })
 }
 
 func columnRefs(roots ...*pg.Node) []*pg.Node {

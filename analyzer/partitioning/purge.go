@@ -101,14 +101,11 @@ func agedColumn(condition access.Condition, table *schema.Table) string {
 }
 
 // holdsTime reports whether a column is a time, an epoch, or a number that the filter compares with an epoch.
-func holdsTime(column *schema.Column, filter *pg.Node) (found bool) {
-	if column != nil && slices.Contains([]string{"int4", "int8", "numeric", "float8"}, column.Type.Base) {
-		source.Walk(filter, func(node *pg.Node) bool {
-			found = found || strings.EqualFold(node.GetAConst().GetSval().GetSval(), "epoch")
-			return !found
-		})
-	}
-	return found || column.IsTime() || column.IsEpoch()
+func holdsTime(column *schema.Column, filter *pg.Node) bool {
+	isNumber := column != nil && slices.Contains([]string{"int4", "int8", "numeric", "float8"}, column.Type.Base)
+	return column.IsTime() || column.IsEpoch() || isNumber && source.Contains(filter, func(node *pg.Node) bool {
+		return strings.EqualFold(node.GetAConst().GetSval().GetSval(), "epoch")
+	})
 }
 
 func roundedTo(cutoff *pg.Node) (unit string) {

@@ -108,7 +108,7 @@ func joined(items []value, separator string) value {
 
 func padded(subject string, width value, fill string) value {
 	n, ok := width.integer()
-	if !ok || len(fill) != 1 || n < len(subject) || n > maxNameBytes {
+	if !ok || len(fill) != 1 || n < len(subject) || n > quote.MaxNameBytes {
 		return unknown
 	}
 	return text(strings.Repeat(fill, n-len(subject)) + subject)

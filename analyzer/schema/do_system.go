@@ -6,6 +6,7 @@ import (
 
 	pg "github.com/pganalyze/pg_query_go/v5"
 
+	"schemagen/analyzer/quote"
 	"schemagen/analyzer/syntax"
 )
 
@@ -51,7 +52,7 @@ func (s *script) wantedName(view systemView, alias string, outer *frame, conditi
 	}
 	for column := range strings.FieldsSeq(view.byName) {
 		if wanted := s.requiredValue(Name{alias, column}, outer, conditions); wanted != "" {
-			return clip(wanted, maxNameBytes)
+			return quote.Clip(wanted, quote.MaxNameBytes)
 		}
 	}
 	return ""

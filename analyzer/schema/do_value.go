@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"schemagen/analyzer/quote"
 	"schemagen/analyzer/syntax"
 )
 
@@ -117,7 +118,7 @@ func operate(operator string, a, b value) value {
 		return operate(name, a, b).not()
 	}
 	// A literal that is compared with a name is cut to the length of one.
-	same := a.text == b.text || a.text == clip(b.text, maxNameBytes) || b.text == clip(a.text, maxNameBytes)
+	same := a.text == b.text || a.text == quote.Clip(b.text, quote.MaxNameBytes) || b.text == quote.Clip(a.text, quote.MaxNameBytes)
 	switch operator {
 	case "=":
 		return truth(same)

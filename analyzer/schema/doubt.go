@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"schemagen/analyzer/quote"
 	"schemagen/analyzer/source"
 )
 
@@ -67,9 +68,9 @@ func (r *replay) tablesNamedIn(text string) []*Table {
 // identifier folds or unquotes one word of SQL.
 func identifier(text string) string {
 	if inner, quoted := strings.CutPrefix(text, `"`); quoted {
-		return clip(strings.ReplaceAll(strings.TrimSuffix(inner, `"`), `""`, `"`), maxNameBytes)
+		return quote.Clip(strings.ReplaceAll(strings.TrimSuffix(inner, `"`), `""`, `"`), quote.MaxNameBytes)
 	}
-	return clip(strings.ToLower(text), maxNameBytes)
+	return quote.Clip(strings.ToLower(text), quote.MaxNameBytes)
 }
 
 // identifiers reads the names in a regclass literal or a search_path setting.
@@ -77,7 +78,7 @@ func identifiers(text string) []string {
 	var names []string
 	for _, token := range source.Tokens(strings.ReplaceAll(text, "$user", "")) {
 		if token.IsName() {
-			names = append(names, clip(token.Name(), maxNameBytes))
+			names = append(names, quote.Clip(token.Name(), quote.MaxNameBytes))
 		}
 	}
 	return names

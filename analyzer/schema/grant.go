@@ -177,8 +177,8 @@ func renameInGrants(grants []Grant, from, to string) []Grant {
 	return kept
 }
 
-// BuiltInGrants returns what the server grants on a kind of new object when nothing else is said.
-func BuiltInGrants(kind string) []Grant {
+// builtInGrants returns what the server grants on a kind of new object when nothing else is said.
+func builtInGrants(kind string) []Grant {
 	if kind == "functions" || kind == "types" {
 		return []Grant{{Role: everyone, Privilege: allPrivileges[kind][0]}}
 	}
@@ -200,7 +200,7 @@ func (r *replay) alterDefaultPrivileges(statement *pg.AlterDefaultPrivilegesStmt
 			if defaults == nil {
 				defaults = &DefaultPrivileges{Creator: creator, Schema: schema, On: kind}
 				if schema == "" {
-					defaults.Grants = BuiltInGrants(kind)
+					defaults.Grants = builtInGrants(kind)
 				}
 				r.DefaultPrivileges = append(r.DefaultPrivileges, defaults)
 			}
@@ -215,7 +215,7 @@ func (c *Catalog) defaultsFor(creator, schema, kind string) *DefaultPrivileges {
 
 // defaultGrants returns what a new object starts with.
 func (r *replay) defaultGrants(kind, schema string) []Grant {
-	grants := BuiltInGrants(kind)
+	grants := builtInGrants(kind)
 	if global := r.defaultsFor(r.role, "", kind); global != nil {
 		grants = slices.Clone(global.Grants)
 	}

@@ -12,9 +12,6 @@ type inheritance struct {
 
 func (i *inheritance) origin() *inheritance { return i }
 
-// Inherited reports whether a parent table has the column or check too.
-func (i *inheritance) Inherited() bool { return i.inherited > 0 }
-
 func (t *Table) children() []*Table {
 	if t.PartitionKey != nil {
 		return t.Partitions

@@ -7,33 +7,24 @@ import (
 
 	pg "github.com/pganalyze/pg_query_go/v5"
 
+	"schemagen/analyzer/quote"
 	"schemagen/analyzer/syntax"
 )
 
-const maxNameBytes = 63
-
 // maxColumns is the server's own limit.
 const maxColumns = 1600
-
-// clip shortens a name to at most limit bytes, between characters.
-func clip(name string, limit int) string {
-	if len(name) <= limit {
-		return name
-	}
-	return strings.ToValidUTF8(name[:limit], "")
-}
 
 // implicitName joins a table, its columns and a label as the server does: the longer of
 // the first two gives way until the whole fits.
 func implicitName(table string, columns []string, label string) string {
 	middle := strings.Join(columns, "_")
-	room := maxNameBytes - len(label) - 1
+	room := quote.MaxNameBytes - len(label) - 1
 	if middle == "" {
-		return clip(table, room) + "_" + label
+		return quote.Clip(table, room) + "_" + label
 	}
 	room--
 	forTable := min(len(table), max(room-len(middle), (room+1)/2))
-	return clip(table, forTable) + "_" + clip(middle, room-forTable) + "_" + label
+	return quote.Clip(table, forTable) + "_" + quote.Clip(middle, room-forTable) + "_" + label
 }
 
 // chooseName numbers an implicit name's label until it is free in the table's schema.
@@ -52,7 +43,7 @@ func distinctNames(names []string) []string {
 	for i, name := range names {
 		for n := 1; slices.Contains(names[:i], names[i]); n++ {
 			number := strconv.Itoa(n)
-			names[i] = clip(name, maxNameBytes-len(number)) + number
+			names[i] = quote.Clip(name, quote.MaxNameBytes-len(number)) + number
 		}
 	}
 	return names

@@ -153,3 +153,11 @@ func (r *replay) rebuildIndexes(column *Column) {
 func (t *Table) HasForeignPart() bool {
 	return t.Kind == ForeignTable || slices.ContainsFunc(slices.Concat(t.Partitions, t.Heirs), (*Table).HasForeignPart)
 }
+
+// Root is the table at the top of a partition's tree. Any other table is its own.
+func (t *Table) Root() *Table {
+	for t.PartitionOf != nil {
+		t = t.PartitionOf
+	}
+	return t
+}

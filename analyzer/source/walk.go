@@ -16,6 +16,16 @@ func Walk(node *pg.Node, visit func(*pg.Node) bool) {
 	}
 }
 
+// Contains reports whether a node or any below it matches.
+func Contains(tree *pg.Node, match func(*pg.Node) bool) bool {
+	found := false
+	Walk(tree, func(node *pg.Node) bool {
+		found = found || match(node)
+		return !found
+	})
+	return found
+}
+
 func walkFields(message reflect.Value, visit func(*pg.Node) bool) {
 	if message.IsNil() {
 		return

@@ -8,6 +8,7 @@ import (
 
 	"schemagen/analyzer/access"
 	"schemagen/analyzer/schema"
+	"schemagen/analyzer/source"
 	"schemagen/analyzer/syntax"
 )
 
@@ -109,7 +110,7 @@ func (b *scanned) joinNames(item *pg.Node) bool {
 			key, b.named.Tag = left, b.column(right, b.access)
 			return true
 		}
-		if contains(condition, ofNames) {
+		if source.Contains(condition, ofNames) {
 			filters = append(filters, condition)
 			return true
 		}

@@ -57,7 +57,7 @@ func (f finder) subquery(block *pg.SelectStmt) *pg.SelectStmt {
 func plainCTEs(catalog *schema.Catalog, statement *pg.Node) map[string]*pg.SelectStmt {
 	top := statement.GetSelectStmt()
 	if top.GetWithClause() == nil || top.WithClause.Recursive ||
-		contains(statement, func(node *pg.Node) bool {
+		source.Contains(statement, func(node *pg.Node) bool {
 			return node.GetSelectStmt() != top && node.GetSelectStmt().GetWithClause() != nil
 		}) {
 		return nil
@@ -156,13 +156,4 @@ func selected(block *pg.SelectStmt, key *pg.Node) *pg.Node {
 		return block.TargetList[n-1].GetResTarget().GetVal()
 	}
 	return key
-}
-
-func contains(tree *pg.Node, match func(*pg.Node) bool) bool {
-	found := false
-	source.Walk(tree, func(node *pg.Node) bool {
-		found = found || match(node)
-		return !found
-	})
-	return found
 }

@@ -110,7 +110,7 @@ func (f finder) isFixed(node *pg.Node) bool {
 	if inside[nil] || callOf(uncast(node), "count", "unnest") != nil {
 		return false
 	}
-	return !contains(node, func(n *pg.Node) bool {
+	return !source.Contains(node, func(n *pg.Node) bool {
 		if ref := n.GetColumnRef(); ref != nil {
 			owner, _ := f.query.ColumnOf(ref)
 			return !inside[owner] && (owner != nil || !aliases[lastName(n)])

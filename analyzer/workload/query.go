@@ -33,12 +33,12 @@ func (q *Query) Ignores(id string) bool {
 // QuickMS is the measured time under which a call has nothing left to gain from an index.
 const QuickMS = 0.05
 
-// QuickCalls is how many calls it takes to believe that. A few quick ones are what a developer's near-empty database shows.
-const QuickCalls = 1000
+// quickCalls is how many calls it takes to believe that. A few quick ones are what a developer's near-empty database shows.
+const quickCalls = 1000
 
 // MeanMS is the measured time of a call; 0 when it is unknown or not to be believed.
 func (q *Query) MeanMS() float64 {
-	if q.TotalMS == 0 || q.Calls < QuickCalls && q.TotalMS < QuickMS*q.Calls {
+	if q.TotalMS == 0 || q.Calls < quickCalls && q.TotalMS < QuickMS*q.Calls {
 		return 0
 	}
 	return q.TotalMS / q.Calls

@@ -53,12 +53,8 @@ var catalogName = regexp.MustCompile(`^pg_(stat|statio|replication|available|ts|
 
 // readsCatalog holds for what drivers, psql and monitoring tools ask of the server about itself.
 func readsCatalog(statement *pg.Node) bool {
-	found := false
-	source.Walk(statement, func(node *pg.Node) bool {
-		if table := node.GetRangeVar(); table != nil {
-			found = found || table.Schemaname == "pg_catalog" || table.Schemaname == "information_schema" || catalogName.MatchString(table.Relname)
-		}
-		return !found
+	return statement.GetSelectStmt() != nil && source.Contains(statement, func(node *pg.Node) bool {
+		table := node.GetRangeVar()
+		return table != nil && (table.Schemaname == "pg_catalog" || table.Schemaname == "information_schema" || catalogName.MatchString(table.Relname))
 	})
-	return found && statement.GetSelectStmt() != nil
 }

@@ -49,7 +49,7 @@ func newSnapshot(root, ref, temp string) (*snapshot, error) {
 	if err != nil {
 		return nil, err
 	}
-	top, err := TopLevel(root)
+	top, err := topLevel(root)
 	if err != nil {
 		return nil, err
 	}

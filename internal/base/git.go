@@ -41,8 +41,8 @@ func (g git) ignores(name string) bool {
 	return err == nil
 }
 
-// TopLevel returns the root of the git work tree that holds dir.
-func TopLevel(dir string) (string, error) {
+// topLevel returns the root of the git work tree that holds dir.
+func topLevel(dir string) (string, error) {
 	top, err := git{dir: dir}.run("", "rev-parse", "--show-toplevel")
 	return filepath.FromSlash(top), err
 }
@@ -53,7 +53,7 @@ func Locator(root string) func(file string) string {
 	if resolved, err := realPath(root); err == nil {
 		root = resolved
 	}
-	top, err := TopLevel(root)
+	top, err := topLevel(root)
 	if err != nil {
 		top = root
 	}

@@ -6,6 +6,8 @@ import (
 	"io"
 	"strings"
 
+	"github.com/dustin/go-humanize/english"
+
 	"schemagen/analyzer/quote"
 	"schemagen/internal/markdown"
 	"schemagen/internal/pipeline"
@@ -34,7 +36,7 @@ const (
 
 // Markdown prints the plan as a pull-request comment.
 func Markdown(w io.Writer, plan *pipeline.Plan) error {
-	findings := WorstFirst(plan.Findings)
+	findings := worstFirst(plan.Findings)
 	changes, moreTables, err := tableChanges(plan, findings, mostTables)
 	if err != nil {
 		return err
@@ -78,7 +80,7 @@ func addSummaryTable(c *markdown.Comment, findings []pipeline.Finding) {
 		if len(f.Queries) > 1 {
 			queries += fmt.Sprintf(" and %d more", len(f.Queries)-1)
 		}
-		row := fmt.Sprintf("| %d | %s | %s | %s | %s |\n", i+1, markdown.Text(f.Message), f.Pattern, queries, strings.ReplaceAll(Status(f), " ", "&nbsp;"))
+		row := fmt.Sprintf("| %d | %s | %s | %s | %s |\n", i+1, markdown.Text(f.Message), f.Pattern, queries, strings.ReplaceAll(statusOf(f), " ", "&nbsp;"))
 		c.Add(markdown.Block{Rank: rankOf(i, rankRow), Kind: "table rows", Text: row})
 	}
 }
@@ -100,7 +102,7 @@ func addFinding(c *markdown.Comment, i int, f pipeline.Finding) {
 		sql = append(sql, codeLines(step.Up)...)
 	}
 	if len(sql) > 0 {
-		folded := markdown.Folded("SQL, "+plural(len(f.Steps), "step"), markdown.Code("sql", strings.Join(sql, "\n")))
+		folded := markdown.Folded("SQL, "+english.Plural(len(f.Steps), "step", ""), markdown.Code("sql", strings.Join(sql, "\n")))
 		c.Add(markdown.Block{Rank: rankOf(i, rankSQL), Kind: "SQL scripts", Under: section, Text: "\n" + folded})
 	}
 	for _, query := range f.Queries {

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/dustin/go-humanize/english"
 	"github.com/fatih/color"
 	"github.com/mitchellh/go-wordwrap"
 
@@ -31,7 +32,7 @@ const (
 func Text(w io.Writer, plan *pipeline.Plan, colored bool) error {
 	buffered := bufio.NewWriter(w)
 	out := textWriter{Writer: buffered, colored: colored}
-	for _, text := range parallel.Map(WorstFirst(plan.Findings), func(finding pipeline.Finding) string {
+	for _, text := range parallel.Map(worstFirst(plan.Findings), func(finding pipeline.Finding) string {
 		var text strings.Builder
 		textWriter{Writer: &text, colored: colored}.finding(finding)
 		return text.String()
@@ -52,8 +53,8 @@ func Text(w io.Writer, plan *pipeline.Plan, colored bool) error {
 	return buffered.Flush()
 }
 
-// WorstFirst orders findings by their estimated benefit.
-func WorstFirst(findings []pipeline.Finding) []pipeline.Finding {
+// worstFirst orders findings by their estimated benefit.
+func worstFirst(findings []pipeline.Finding) []pipeline.Finding {
 	// Findings are large, so their positions are sorted instead.
 	order := make([]int, len(findings))
 	for i := range order {
@@ -71,7 +72,7 @@ func WorstFirst(findings []pipeline.Finding) []pipeline.Finding {
 func Summary(plan *pipeline.Plan) string {
 	counts := map[string]int{}
 	for _, finding := range plan.Findings {
-		counts[Status(finding)]++
+		counts[statusOf(finding)]++
 	}
 	var parts []string
 	for _, status := range []string{statusReady, statusHeld, statusAdvice} {
@@ -81,11 +82,11 @@ func Summary(plan *pipeline.Plan) string {
 	}
 	findings := "No findings"
 	if len(parts) > 0 {
-		findings = plural(len(plan.Findings), "finding") + ": " + strings.Join(parts, ", ")
+		findings = english.Plural(len(plan.Findings), "finding", "") + ": " + strings.Join(parts, ", ")
 	}
-	summary := fmt.Sprintf("%s. Understood %d of %s.", findings, plan.Understood, plural(plan.Statements, "statement"))
+	summary := fmt.Sprintf("%s. Understood %d of %s.", findings, plan.Understood, english.Plural(plan.Statements, "statement", ""))
 	if plan.Ignored > 0 {
-		summary += fmt.Sprintf(" Ignored %s.", plural(plan.Ignored, "utility statement"))
+		summary += fmt.Sprintf(" Ignored %s.", english.Plural(plan.Ignored, "utility statement", ""))
 	}
 	return summary
 }
@@ -96,8 +97,8 @@ const (
 	statusAdvice = "advice"
 )
 
-// Status says what generate does with a finding: "to write", "held" or "advice".
-func Status(finding pipeline.Finding) string {
+// statusOf says what generate does with a finding: "to write", "held" or "advice".
+func statusOf(finding pipeline.Finding) string {
 	switch {
 	case len(finding.Steps) == 0:
 		return statusAdvice
@@ -106,13 +107,6 @@ func Status(finding pipeline.Finding) string {
 	default:
 		return statusReady
 	}
-}
-
-func plural(count int, noun string) string {
-	if count != 1 {
-		noun += "s"
-	}
-	return fmt.Sprintf("%d %s", count, noun)
 }
 
 type textWriter struct {
@@ -131,7 +125,7 @@ func (w textWriter) paint(text string, style ...color.Attribute) string {
 
 func (w textWriter) finding(f pipeline.Finding) {
 	mark := ""
-	if status := Status(f); status != statusReady {
+	if status := statusOf(f); status != statusReady {
 		mark = w.paint("["+status+"] ", color.FgYellow)
 	}
 	fmt.Fprintf(w, "%s%s  %s\n", mark, w.paint(quote.Line(f.Message), color.Bold), w.paint(f.ID, color.Faint))
@@ -149,7 +143,7 @@ func (w textWriter) finding(f pipeline.Finding) {
 	w.field("sql", stepLines(f), color.FgCyan)
 	for _, query := range f.Queries {
 		if query.Rewrite != "" {
-			w.field("rewrite", codeLines("-- "+quote.Line(cmp.Or(query.Name, query.Position.String()))+"\n"+query.Rewrite), color.FgGreen)
+			w.field("rewrite", codeLines("-- "+quote.Line(queryLabel(query))+"\n"+query.Rewrite), color.FgGreen)
 		}
 	}
 	fmt.Fprintln(w)

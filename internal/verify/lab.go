@@ -23,8 +23,8 @@ import (
 	"schemagen/internal/verify/synth"
 )
 
-// DefaultTimeout bounds each run of a query.
-const DefaultTimeout = 10 * time.Second
+// defaultTimeout bounds each run of a query.
+const defaultTimeout = 10 * time.Second
 
 // Options say how to fill and use a scratch database.
 type Options struct {
@@ -32,7 +32,7 @@ type Options struct {
 	Data []source.File
 	Rows int
 	Seed uint64
-	// Timeout bounds each run of a query; 0 means DefaultTimeout.
+	// Timeout bounds each run of a query; 0 means defaultTimeout.
 	Timeout time.Duration
 	// Trusted loads the schema as a superuser, with its owners, and prepares every query.
 	// It is for the project's own test cases.
@@ -80,7 +80,7 @@ func (s *Subject) Writes() bool {
 // Touches reports whether the query names a table, or one of its partitions.
 func (s *Subject) Touches(table *schema.Table) bool {
 	return table != nil && slices.ContainsFunc(s.Accesses, func(use *access.Access) bool {
-		return synth.Root(use.Table).Name == synth.Root(table).Name
+		return use.Table.Root().Name == table.Root().Name
 	})
 }
 
@@ -93,7 +93,7 @@ func (s *Subject) underPolicy(table schema.Name) bool {
 
 // OpenLab loads and fills a database for a plan. Close removes it.
 func OpenLab(ctx context.Context, server *pgserver.Server, cfg config.Config, plan *pipeline.Plan, options Options) (*Lab, error) {
-	options.Timeout = cmp.Or(options.Timeout, DefaultTimeout)
+	options.Timeout = cmp.Or(options.Timeout, defaultTimeout)
 	if options.Progress == nil {
 		options.Progress = func(string, int, int) {}
 	}

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dustin/go-humanize/english"
+
 	"schemagen/analyzer/access"
 	"schemagen/patterns/pattern"
 	"schemagen/templates"
@@ -73,7 +75,7 @@ func (c choice) reason() string {
 		sentences = append(sentences, "The filter is optional: the index serves the calls that give it a value, when they are planned with that value.")
 	}
 	if len(c.index.include) > 0 {
-		sentences = append(sentences, "With "+list(c.index.include)+" included, the index answers without the table.")
+		sentences = append(sentences, "With "+english.WordSeries(c.index.include, "and")+" included, the index answers without the table.")
 	}
 	if c.table.RowSecurity && (c.index.method != btree || slices.ContainsFunc(c.index.keys, func(k key) bool { return k.Column == "" })) {
 		sentences = append(sentences, "Only roles that bypass the table's row-level security are sure to use it, since the condition may not be leakproof.")
@@ -121,10 +123,10 @@ func (s *scan) describe(x *shape) string {
 		}
 	}
 	if len(joined) > 0 {
-		actions = append(actions, "joins to the table on "+list(joined))
+		actions = append(actions, "joins to the table on "+english.WordSeries(joined, "and"))
 	}
 	if len(filtered) > 0 {
-		actions = append(actions, "filters by "+list(filtered))
+		actions = append(actions, "filters by "+english.WordSeries(filtered, "and"))
 	}
 	switch {
 	case !p.ordered || len(s.order) == 0:
@@ -149,7 +151,7 @@ func (c choice) price() string {
 		}
 	}
 	if len(updated) > 0 && !t.yugabyte {
-		sentences = append(sentences, "Updates of "+list(updated)+" will no longer be HOT.")
+		sentences = append(sentences, "Updates of "+english.WordSeries(updated, "and")+" will no longer be HOT.")
 	}
 	for _, k := range x.keys {
 		p := t.profile(k.Operand)
@@ -158,7 +160,7 @@ func (c choice) price() string {
 		}
 	}
 	if len(unbounded) > 0 && !t.yugabyte {
-		sentences = append(sentences, "An index row holds at most 2,704 bytes: a longer value in "+list(unbounded)+" fails the build or the write.")
+		sentences = append(sentences, "An index row holds at most 2,704 bytes: a longer value in "+english.WordSeries(unbounded, "and")+" fails the build or the write.")
 	}
 	if first := x.keys[0]; first.Column == "" && first.Type().Base == "tsvector" {
 		sentences = append(sentences, "A tsvector holds at most 1 MB of distinct words: a larger document fails the build or the write, as it now fails the query.")
@@ -184,11 +186,4 @@ func (c choice) size() string {
 
 func (t *table) existingIndexes() []*shape {
 	return slices.DeleteFunc(slices.Clone(t.indexes), func(x *shape) bool { return x.existing == nil })
-}
-
-func list(items []string) string {
-	if len(items) < 2 {
-		return strings.Join(items, "")
-	}
-	return strings.Join(items[:len(items)-1], ", ") + " and " + items[len(items)-1]
 }

@@ -46,10 +46,7 @@ func busyTables(in *pattern.Input) []*table {
 	busy := map[*schema.Table]*table{}
 	for _, q := range in.Queries {
 		for _, a := range q.Accesses {
-			root := a.Table
-			for root.PartitionOf != nil {
-				root = root.PartitionOf
-			}
+			root := a.Table.Root()
 			if busy[root] == nil {
 				busy[root] = &table{Table: root, in: in, updated: map[string]bool{}, stamped: map[string]bool{}}
 			}

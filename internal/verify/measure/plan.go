@@ -33,7 +33,6 @@ type Node struct {
 	Function       string  `json:"Function Name"`
 	Direction      string  `json:"Scan Direction"`
 	IndexCondition string  `json:"Index Cond"`
-	Filter         string  `json:"Filter"`
 	RemoteSQL      string  `json:"Remote SQL"`
 	Relations      string  `json:"Relations"`
 	BatchSize      float64 `json:"Batch Size"`
@@ -151,32 +150,25 @@ func (n Node) Label() string {
 	return label
 }
 
-// Shape returns the plan as an indented tree. Plans with one shape differ only in their figures.
-func (n Node) Shape() string {
-	return n.tree(Node.Label)
+func (n Node) line() string {
+	if n.Loops == 0 {
+		return n.Label() + " (never run)"
+	}
+	text := fmt.Sprintf("%s (rows=%.0f", n.Label(), n.Rows)
+	if n.Loops > 1 {
+		text += fmt.Sprintf(" loops=%.0f", n.Loops)
+	}
+	if discarded := n.Filtered + n.JoinFiltered + n.Rechecked; discarded > 0 {
+		text += fmt.Sprintf(" discarded=%.0f", discarded)
+	}
+	return text + ")"
 }
 
 // String returns the plan as an indented tree with its row counts.
 func (n Node) String() string {
-	return n.tree(func(node Node) string {
-		if node.Loops == 0 {
-			return node.Label() + " (never run)"
-		}
-		text := fmt.Sprintf("%s (rows=%.0f", node.Label(), node.Rows)
-		if node.Loops > 1 {
-			text += fmt.Sprintf(" loops=%.0f", node.Loops)
-		}
-		if discarded := node.Filtered + node.JoinFiltered + node.Rechecked; discarded > 0 {
-			text += fmt.Sprintf(" discarded=%.0f", discarded)
-		}
-		return text + ")"
-	})
-}
-
-func (n Node) tree(label func(Node) string) string {
 	var lines []string
 	n.walk(0, func(node Node, depth int) bool {
-		lines = append(lines, strings.Repeat("  ", depth)+label(node))
+		lines = append(lines, strings.Repeat("  ", depth)+node.line())
 		return true
 	})
 	return strings.Join(lines, "\n")

@@ -78,17 +78,9 @@ func newModel(request Request) *model {
 	return m
 }
 
-// Root returns the partitioned table that a partition belongs to, and any other table itself.
-func Root(of *schema.Table) *schema.Table {
-	for of.PartitionOf != nil {
-		of = of.PartitionOf
-	}
-	return of
-}
-
 // table returns a table's recipe, starting it and those of the tables it needs on first use.
 func (m *model) table(of *schema.Table) *table {
-	of = Root(of)
+	of = of.Root()
 	if t := m.byName[of.Name]; t != nil {
 		return t
 	}
@@ -258,7 +250,7 @@ func (t *table) spreadValues(m *model) {
 }
 
 func (m *model) tagged(t *table) bool {
-	return slices.ContainsFunc(m.Tagged, func(of *schema.Table) bool { return Root(of) == t.Table })
+	return slices.ContainsFunc(m.Tagged, func(of *schema.Table) bool { return of.Root() == t.Table })
 }
 
 // makeRoom gives one column of a unique key enough values for the rows to differ.
