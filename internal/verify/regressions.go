@@ -41,6 +41,10 @@ func (t *trial) runUnchanged(ctx context.Context, subject *Subject, suspects []*
 		used := slices.DeleteFunc(slices.Clone(triggers), func(c *candidate) bool { return !slices.Contains(chosen, c) })
 		chosen = firstNonEmpty(used, triggers, chosen, others, suspects)
 	}
+	chosen, err := t.narrowToDrops(ctx, worst, chosen)
+	if err != nil {
+		return err
+	}
 	rescued, err := t.rescuedByRewrite(ctx, worst)
 	slower := worst.measurement(t.options.Timeout)
 	for _, c := range firstNonEmpty(chosen, others, suspects) {
@@ -55,6 +59,35 @@ func (t *trial) runUnchanged(ctx context.Context, subject *Subject, suspects []*
 		t.slower = append(t.slower, slower)
 	}
 	return err
+}
+
+// narrowToDrops keeps, of several suspects, the index drops that slow a query each by itself, if there are any.
+// A join may use many dropped indexes and miss only one.
+func (t *trial) narrowToDrops(ctx context.Context, slowed *pair, suspects []*candidate) ([]*candidate, error) {
+	if len(suspects) < 2 || t.Sandbox.Server.Yugabyte {
+		return suspects, nil
+	}
+	var guilty []*candidate
+	for _, c := range suspects {
+		gone := c.was.Without(c.is)
+		if len(gone) != 1 || gone[0].Kind != "index" || len(c.is.Without(c.was)) > 0 {
+			continue
+		}
+		alone := pair{subject: slowed.subject, before: slowed.before}
+		err := measure.RolledBack(ctx, t.beforeConn, func() (err error) {
+			if err = dropIndexes(ctx, t.beforeConn, []string{gone[0].Name}); err == nil {
+				alone.after, err = slowed.before.count(ctx)
+			}
+			return err
+		})
+		if err != nil {
+			return suspects, t.lost(err)
+		}
+		if alone.moreWork() {
+			guilty = append(guilty, c)
+		}
+	}
+	return firstNonEmpty(guilty, suspects), nil
 }
 
 // rescuedByRewrite reports whether the plan replaces a slowed query with one that is no slower than it was.

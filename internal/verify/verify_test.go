@@ -161,6 +161,15 @@ func TestCatchesAPlanThatSlowsAQueryItDoesNotName(t *testing.T) {
 	}
 }
 
+func TestBlamesOnlyTheDropThatAQueryMisses(t *testing.T) {
+	p := badPlan(t, shop+"CREATE INDEX by_total ON orders (total); CREATE INDEX wide ON orders (placed_at, id); CREATE INDEX narrow ON orders (placed_at);",
+		"SELECT id, (SELECT max(placed_at) FROM orders) FROM orders WHERE total = $1")
+	p.options.Rows = 30000
+	p.propose("DROP INDEX narrow", "CREATE INDEX narrow ON orders (placed_at)", "")
+	p.propose("DROP INDEX by_total", "CREATE INDEX by_total ON orders (total)", "")
+	p.want("proven", "regressed")
+}
+
 func TestCatchesAPlanThatBreaksAWrite(t *testing.T) {
 	p := badPlan(t, shop, "INSERT INTO orders (customer_id, total, paid, placed_at) VALUES ($1, $2, $3, now()) RETURNING id")
 	p.propose("ALTER TABLE orders ADD CONSTRAINT never CHECK (false) NOT VALID", "ALTER TABLE orders DROP CONSTRAINT never", "")

@@ -3,9 +3,11 @@ package synth
 import (
 	"math"
 	"math/rand/v2"
+	"regexp"
 	"slices"
 	"time"
 
+	"schemagen/analyzer/quote"
 	"schemagen/analyzer/schema"
 	"schemagen/analyzer/stats"
 	"schemagen/internal/verify/measure"
@@ -181,4 +183,17 @@ func (c *column) named(key int, at place) string {
 		return c.constants[key]
 	}
 	return c.value(key, at)
+}
+
+var nextValue = regexp.MustCompile(`^nextval\(('[^']+')(?:::regclass)?\)$`)
+
+// sequence names, as a string constant, the sequence that numbers the column, which need not own it.
+func (c *column) sequence() string {
+	if c.Sequence != nil {
+		return quote.Literal(regclass(c.Sequence.Name))
+	}
+	if match := nextValue.FindStringSubmatch(c.Default.SQL()); match != nil {
+		return match[1]
+	}
+	return ""
 }

@@ -254,8 +254,8 @@ func (l *loader) rules(ctx context.Context) (string, error) {
 func (l *loader) advanceSequences() string {
 	var script string
 	for _, c := range l.columns {
-		if c.Sequence != nil && c.family == numbers {
-			script += fmt.Sprintf("SELECT setval(%s, greatest(1, max(%s)::bigint)) FROM %s;", quote.Literal(regclass(c.Sequence.Name)), quote.Ident(c.Name), l.Name.SQL())
+		if sequence := c.sequence(); sequence != "" && c.family == numbers {
+			script += fmt.Sprintf("SELECT setval(%s, greatest(nextval(%[1]s), max(%s)::bigint)) FROM %s;", sequence, quote.Ident(c.Name), l.Name.SQL())
 		}
 	}
 	return script

@@ -135,3 +135,8 @@ func TestOwnsUpToRulesThatItCannotMeet(t *testing.T) {
 	}
 	wantTrue(t, db, "count(*) > 0 FROM t")
 }
+
+func TestASequenceThatNoColumnOwnsMovesPastTheRows(t *testing.T) {
+	db, _, _ := fill(t, "CREATE SEQUENCE ids; CREATE TABLE t (id bigint PRIMARY KEY DEFAULT nextval('ids'::regclass))", "TABLE t", synth.Request{}, "t")
+	wantTrue(t, db, "nextval('ids') > max(id) FROM t")
+}
