@@ -3,7 +3,10 @@ package stats
 import (
 	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"maps"
+	"math"
 	"os"
 	"slices"
 	"strings"
@@ -11,6 +14,9 @@ import (
 	"schemagen/analyzer/schema"
 	"schemagen/analyzer/source"
 )
+
+// maxCorrelation leaves room for the rounding in pg_stats.
+const maxCorrelation = 1.001
 
 // document is the form of stats.json.
 type document struct {
@@ -37,17 +43,53 @@ func Read(path string) (Stats, error) {
 	if err != nil {
 		return nil, err
 	}
+	all, err := parse(file.Text)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return all, nil
+}
+
+func parse(text string) (Stats, error) {
 	var doc document
-	decoder := json.NewDecoder(strings.NewReader(file.Text))
+	decoder := json.NewDecoder(strings.NewReader(text))
 	decoder.DisallowUnknownFields()
 	if err := decoder.Decode(&doc); err != nil {
-		return nil, fmt.Errorf("%s: not a statistics file of schemagen capture: %w", path, err)
+		return nil, fmt.Errorf("not a statistics file of schemagen capture: %w", err)
+	}
+	if decoder.More() {
+		return nil, errors.New(`the text after its end would be lost: put all tables into one "tables" list`)
 	}
 	all := Stats{}
 	for _, table := range doc.Tables {
-		all[schema.Name{Schema: cmp.Or(table.Schema, "public"), Name: table.Name}] = table.Table
+		name := schema.Name{Schema: cmp.Or(table.Schema, "public"), Name: table.Name}
+		if _, repeated := all[name]; repeated {
+			return nil, fmt.Errorf("%s: listed twice", name)
+		}
+		if err := table.settle(); err != nil {
+			return nil, fmt.Errorf("%s: %w", name, err)
+		}
+		all[name] = table.Table
 	}
 	return all, nil
+}
+
+// settle checks figures that may be written by hand, and takes a distinct count as pg_stats gives it.
+func (t Table) settle() error {
+	if t.Rows < 0 || t.Bytes < 0 {
+		return errors.New("rows and bytes cannot be negative: leave out a table that has not been analysed")
+	}
+	for _, name := range slices.Sorted(maps.Keys(t.Columns)) {
+		column := t.Columns[name]
+		if column.Width < 0 || column.Distinct < -1 || column.NullFraction < 0 || column.NullFraction > 1 || math.Abs(column.Correlation) > maxCorrelation {
+			return fmt.Errorf("column %s: width must be at least 0, distinct at least -1, null_fraction from 0 to 1, and correlation from -1 to 1", name)
+		}
+		if column.Distinct < 0 {
+			column.Distinct *= -t.Rows
+			t.Columns[name] = column
+		}
+	}
+	return nil
 }
 
 // MarshalJSON writes the form that Read reads, with the tables in order.

@@ -3,7 +3,9 @@ package pipeline
 import (
 	"fmt"
 	"slices"
+	"strings"
 
+	"schemagen/analyzer/schema"
 	"schemagen/analyzer/workload"
 	"schemagen/internal/config"
 )
@@ -25,5 +27,25 @@ func (p *Plan) notes(cfg config.Config) []string {
 			notes = append(notes, id+" is allowed, but no finding has that id.")
 		}
 	}
+	return append(notes, p.strayStatistics()...)
+}
+
+// strayStatistics tells of figures that go unused. A captured file may well have a few tables that the schema
+// lacks, such as the runner's own, so those count only when they are misspelt or are all there is.
+func (p *Plan) strayStatistics() []string {
+	var notes []string
+	used := len(p.Inputs.Stats) == 0
+	fold := func(name string) string { return strings.ToLower(strings.TrimSpace(name)) }
+	for name := range p.Inputs.Stats {
+		if p.Catalog.Table(name) != nil {
+			used = true
+		} else if meant := p.Catalog.Table(schema.Name{Schema: fold(name.Schema), Name: fold(name.Name)}); meant != nil {
+			notes = append(notes, fmt.Sprintf("The statistics of %q are not used: the schema spells it %q.", name.String(), meant.Name.String()))
+		}
+	}
+	if !used && len(notes) == 0 {
+		return []string{"The statistics are not used: they name no table of the schema."}
+	}
+	slices.Sort(notes)
 	return notes
 }
