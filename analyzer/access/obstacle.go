@@ -160,12 +160,18 @@ func (r *relation) comparisonObstacle(e *expr, b bound) Obstacle {
 	case b.operand.form == castForm && r.isColumn(b.operand.args[0]):
 		o.Kind = Cast
 		w.cast(&o)
+	case b.operand.has(isComputedFromInput):
 	case b.operand.hasForm(parameterForm):
 		o.Kind = r.openExpression(o.Column)
 	default:
 		o.Kind = UnsafeExpression
 	}
 	return o
+}
+
+// isComputedFromInput holds for a call such as point($1, $2), whose parameters stand for no constant.
+func isComputedFromInput(e *expr) bool {
+	return e.form == callForm && e.fixed() && e.hasForm(parameterForm)
 }
 
 func volatileCall(e *expr) (name string) {

@@ -81,6 +81,7 @@ func TestAdvice(t *testing.T) {
 		`id = $1 AND date(at) = $2`:                   ``,
 		`at >= $1 AND extract(dow FROM at) = 1`:       ``,
 		`n + id > $1`:                                 ``,
+		`distance(name, place($1, $2)) < 5`:           ``,
 		`n = inlined_tenant()`:                        ``,
 		`n = $1 ORDER BY at LIMIT $2 OFFSET $3`:       ``,
 		`true ORDER BY at LIMIT 20 OFFSET 40`:         ``,
