@@ -5,8 +5,11 @@ import (
 	"strings"
 )
 
-// firstString finds the SQL that a one-line Clojure expression gives when its condition holds.
-var firstString = regexp.MustCompile(`^--~\s*\((?:if|when)[^"]*"([^"\\]*)"`)
+var (
+	// firstString finds the SQL that a one-line Clojure expression gives when its condition holds.
+	firstString = regexp.MustCompile(`^--~\s*\((?:if|when)[^"]*"([^"\\]*)"`)
+	splicesSQL  = regexp.MustCompile(`:(?:snip|sql|i|identifier)\*?:`)
+)
 
 // firstBranches reads a HugSQL query as if the condition of each Clojure expression in it held.
 // It keeps the line breaks, and reports whether there was such an expression.
@@ -16,16 +19,26 @@ func firstBranches(sql string) (string, bool) {
 	}
 	var out strings.Builder
 	lexer := NewLexer(sql)
-	done, found, inElse := 0, false, false
+	// depth counts the open Clojure forms, and skipping is that of the one whose later branches are being left out.
+	done, found, depth, skipping := 0, false, 0, 0
 	for token := lexer.Next(); token.Kind != End; token = lexer.Next() {
 		text := token.Text
 		switch {
 		case token.Kind == Comment && strings.HasPrefix(text, "/*~"):
-			found, inElse = true, text == "/*~*/"
-		case inElse:
+			opened := strings.Count(text, "(") - strings.Count(text, ")")
+			if depth += opened; depth < skipping {
+				skipping = 0
+			} else if opened == 0 && skipping == 0 {
+				skipping = depth
+			}
+			found = true
+		case skipping > 0:
 			text = strings.Repeat("\n", strings.Count(text, "\n"))
-		case token.Kind == Comment && firstString.MatchString(text):
-			found, text = true, firstString.FindStringSubmatch(text)[1]
+		case token.Kind == Comment && strings.HasPrefix(text, "--~"):
+			if match := firstString.FindStringSubmatch(text); match != nil && !splicesSQL.MatchString(match[1]) {
+				text = match[1]
+			}
+			found = true
 		}
 		out.WriteString(sql[done:token.Start] + text)
 		done = token.End()

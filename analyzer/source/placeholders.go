@@ -155,7 +155,7 @@ func (e *editor) placeholderAt(i int, afterValue bool) (placeholder, bool) {
 	return placeholder{}, false
 }
 
-// colonPlaceholder reads :name, with Clojure's hyphens and namespaces, HugSQL's types and the ! of PgTyped.
+// colonPlaceholder reads :name, with Clojure's hyphens, namespaces and question marks, HugSQL's types and the ! of PgTyped.
 func (e *editor) colonPlaceholder(colon int) placeholder {
 	start, list := e.hugSQLValue(colon + 1)
 	end := e.pastName(start)
@@ -163,7 +163,8 @@ func (e *editor) colonPlaceholder(colon int) placeholder {
 		end += 2
 	}
 	name := strings.Trim(e.textOf(span{start, end}), `'"`)
-	if e.glued(end).Is("!") && !e.glued(end+1).Is("=", "~") {
+	// An operator such as != or ? has its operand, or the rest of itself, right behind it.
+	if after := e.glued(end + 1); e.glued(end).Is("!", "?") && (after.Kind == End || after.Is(",", ")", "::")) && e.at(end+1).Kind != String {
 		end++
 	}
 	return placeholder{span{colon, end}, name, list && e.reads(colon-2, "in", "(") && e.at(end).Is(")")}

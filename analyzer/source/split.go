@@ -43,7 +43,7 @@ type pending struct {
 }
 
 // nameComment matches the text of a comment that names a query for sqlc, yesql, HugSQL or PgTyped.
-var nameComment = regexp.MustCompile(`^(?:name:\s*|:name-?\s+|@name\s+)\S`)
+var nameComment = regexp.MustCompile(`^(?:name:\s*|:name-?\s+|:snip-?\s+|@name\s+)\S`)
 
 // shortStatement bounds the room that is set aside for a file's statements, in bytes of text for each.
 const shortStatement = 64

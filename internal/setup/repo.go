@@ -23,7 +23,10 @@ type repo struct {
 }
 
 // passedOver names the folders that hold other people's SQL, build output or test fixtures.
-var passedOver = []string{"node_modules", "vendor", "venv", "target", "build", "dist", "testdata", "test", "tests", "fixtures", "seeds", "down"}
+var passedOver = []string{
+	"node_modules", "vendor", "venv", "target", "build", "dist",
+	"testdata", "test", "tests", "__tests__", "e2e", "cypress", "dev-resources", "fixtures", "seeds", "down",
+}
 
 func scan(root string) (repo, error) {
 	r := repo{root: root}
@@ -109,13 +112,15 @@ var (
 	createsTable = regexp.MustCompile(`(?im)^\s*create\s+(?:unlogged\s+|foreign\s+)?table\b`)
 	startsQuery  = regexp.MustCompile(`(?im)^(?:select\s[^;]*\sfrom|with|update|delete)\s`)
 	// runsOnce matches the path of a script that is no part of a workload.
-	runsOnce   = regexp.MustCompile(`(?i)migrat|backfill|(?:^|/)(?:seed|scripts/)`)
+	runsOnce   = regexp.MustCompile(`(?i)(?:\b|_)migrat|backfill|(?:^|/)(?:seed|scripts/)`)
 	changesDDL = regexp.MustCompile(`(?im)^\s*(?:create|alter|drop)\s`)
 )
 
-// looseFiles sorts the SQL files outside the migration folders into DDL and queries.
+// looseFiles sorts the SQL files outside the migration folders into DDL and queries. A project that names
+// its queries names them all, so its other files are scripts and test data.
 func (r repo) looseFiles(folders []*runner.Folder) database {
 	var loose database
+	var unnamed []string
 	for _, name := range r.files {
 		inFolder := func(f *runner.Folder) bool {
 			return strings.HasPrefix(name, f.Dir+"/") || f.Dir == "." && name[0] >= '0' && name[0] <= '9'
@@ -124,11 +129,16 @@ func (r repo) looseFiles(folders []*runner.Folder) database {
 			continue
 		}
 		switch text := r.head(name); {
-		case namedQuery.MatchString(text), startsQuery.MatchString(text) && !changesDDL.MatchString(text) && !runsOnce.MatchString(name):
+		case namedQuery.MatchString(text):
 			loose.queries = append(loose.queries, name)
+		case startsQuery.MatchString(text) && !changesDDL.MatchString(text) && !runsOnce.MatchString(name):
+			unnamed = append(unnamed, name)
 		case createsTable.MatchString(text):
 			loose.schema = append(loose.schema, name)
 		}
+	}
+	if len(loose.queries) == 0 {
+		loose.queries = unnamed
 	}
 	return loose
 }
@@ -146,5 +156,8 @@ func (r repo) shorten(paths []string) []string {
 		}
 	}
 	slices.Sort(short)
-	return slices.Compact(short)
+	short = slices.Compact(short)
+	return slices.DeleteFunc(slices.Clone(short), func(name string) bool {
+		return slices.ContainsFunc(short, func(dir string) bool { return strings.HasPrefix(name, dir+"/") })
+	})
 }

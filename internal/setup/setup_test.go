@@ -3,6 +3,7 @@ package setup
 import (
 	"strings"
 	"testing"
+	"unicode/utf8"
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
@@ -50,9 +51,13 @@ func TestFind(t *testing.T) {
 			testkit.Files{"sqlc.yml": "sql:\n- {schema: [m, more.sql], queries: q.sql}", "m/1_a.up.sql": table, "more.sql": table, "q.sql": query},
 			Project{Schema: []string{"m", "more.sql"}, Dir: "m", Runner: "golang-migrate", Workload: []string{"q.sql"}},
 		},
-		"HugSQL beside scripts that run once": {
-			testkit.Files{"schema.sql": table, "add.sql": "-- :name add! :!\nINSERT INTO t VALUES (:a)", "db/data-migrations/fill.sql": query, "scripts/fix.sql": query},
-			Project{Schema: []string{"schema.sql"}, Dir: "migrations", Runner: "sql", Workload: []string{"add.sql"}},
+		"named queries beside test data": {
+			testkit.Files{"schema.sql": table, "q/add.sql": "-- :name add! :!\nINSERT INTO t VALUES (:a)", "q/more/find.sql": "-- name: find\n" + query, "demo/rows.sql": query},
+			Project{Schema: []string{"schema.sql"}, Dir: "migrations", Runner: "sql", Workload: []string{"q"}},
+		},
+		"scripts that run once": {
+			testkit.Files{"schema.sql": table, "immigration.sql": query, "db/data-migrations/fill.sql": query, "scripts/fix.sql": query},
+			Project{Schema: []string{"schema.sql"}, Dir: "migrations", Runner: "sql", Workload: []string{"immigration.sql"}},
 		},
 		"dbmate with its dump, seeds and fixtures": {
 			testkit.Files{
@@ -103,4 +108,23 @@ func TestFindNeedsASchema(t *testing.T) {
 	if _, err := Find(testkit.Folder(t, testkit.Files{"q.sql": query})); err == nil || !strings.Contains(err.Error(), "pg_dump") {
 		t.Errorf("got %v", err)
 	}
+}
+
+func FuzzAnyPathSurvivesTheSettingsFile(f *testing.F) {
+	for _, seed := range []string{"db/*.sql", "#1: q", "no", "a\nb: c", " x ", "~"} {
+		f.Add(seed)
+	}
+	root := f.TempDir()
+	f.Fuzz(func(t *testing.T, name string) {
+		if name == "" || !utf8.ValidString(name) || strings.Contains(name, "\x00") {
+			return
+		}
+		project := Project{Schema: []string{name, name}, Workload: []string{name}, Dir: name, Runner: "sql", Others: []string{name}}
+		testkit.WriteFiles(t, root, testkit.Files{config.FileName: project.Text()})
+		cfg, err := config.Load(root)
+		read := Project{Schema: cfg.Schema, Workload: cfg.Workload, Dir: cfg.Dir, Runner: cfg.Runner, Others: project.Others}
+		if diff := cmp.Diff(project, read); err != nil || diff != "" {
+			t.Error(err, diff)
+		}
+	})
 }
