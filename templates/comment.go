@@ -18,5 +18,9 @@ func Comment(text string) string {
 	if lower := strings.ToLower(text); !strings.ContainsAny(text, "+{/") && !strings.Contains(lower, "migrate") && !strings.Contains(lower, "atlas") {
 		return text
 	}
-	return directive.ReplaceAllString(text, "$1$3$5$7 $2$4$6$8")
+	// Directives can overlap, as in +migrate:up.
+	for directive.MatchString(text) {
+		text = directive.ReplaceAllString(text, "$1$3$5$7 $2$4$6$8")
+	}
+	return text
 }

@@ -3,11 +3,13 @@ package workload
 import (
 	"bytes"
 	"compress/gzip"
+	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
+	"unicode/utf8"
 
 	"github.com/google/go-cmp/cmp"
 	"golang.org/x/text/encoding/unicode"
@@ -186,6 +188,29 @@ func FuzzRead(f *testing.F) {
 		for _, q := range w.Queries {
 			if q.Line < 1 || q.Calls < 0 || q.TotalMS < 0 {
 				t.Errorf("line %d, %g calls, %g ms", q.Line, q.Calls, q.TotalMS)
+			}
+		}
+	})
+}
+
+func FuzzEveryLogFormatTellsTheSame(f *testing.F) {
+	f.Add("it's", "a")
+	f.Add("\nLOG:  statement: select 1\n", "x\"\n2030-01-01 10:00:00 UTC,,,7,,s,1,,,,0,LOG,00000,")
+	f.Fuzz(func(t *testing.T, value, comment string) {
+		if !utf8.ValidString(value) || !utf8.ValidString(comment) || strings.Contains(value+comment, "\x00") || strings.ContainsAny(comment, "*/:") {
+			return
+		}
+		message := "duration: 2 ms  statement: select a /* " + comment + " */ from t where email = '" + strings.ReplaceAll(value, "'", "''") + "'"
+		asJSON, _ := json.Marshal(map[string]string{"error_severity": "LOG", "message": message})
+		for _, log := range []string{
+			"[7] LOG:  " + strings.ReplaceAll(message, "\n", "\n\t"),
+			`2030-01-01 10:00:00 UTC,,,7,,s,1,,,,0,LOG,00000,"` + strings.ReplaceAll(message, `"`, `""`) + `",,`,
+			string(asJSON),
+		} {
+			r, w := reading{recorded: newTally()}, &Workload{}
+			err := r.read("input", strings.NewReader(log+"\n"+log+"\n"), false)
+			if r.recorded.addTo(w); err != nil || !cmp.Equal(summary(w), []string{twice}) {
+				t.Errorf("%q reads as %q, %v", log, summary(w), err)
 			}
 		}
 	})

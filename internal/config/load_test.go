@@ -1,10 +1,13 @@
 package config
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
+	"unicode/utf8"
 
+	"go.yaml.in/yaml/v3"
 	"golang.org/x/text/encoding/unicode"
 
 	"schemagen/internal/testkit"
@@ -57,4 +60,28 @@ func TestMistakesNameTheirLineAndTheRemedy(t *testing.T) {
 			t.Errorf("%q: got %v, want %s", text, err, want)
 		}
 	}
+}
+
+func FuzzWindowsSavingChangesNothing(f *testing.F) {
+	f.Add("schema: &a a.sql\nworkload: [*a, r.sql]\npg-version: 16\nallow: a, b\ndismiss:\n  x: why\nindexes:\n  max-per-table: 3\n")
+	f.Add("schema: &a [*a]\nindexes: &b {<<: *b}\nnow: 2026-01-02\n---\n")
+	root := f.TempDir()
+	f.Fuzz(func(t *testing.T, text string) {
+		if !utf8.ValidString(text) || strings.ContainsAny(text, "\r\ufeff") {
+			return
+		}
+		var results [2]string
+		for i, saved := range []string{text, "\ufeff" + strings.ReplaceAll(text, "\n", "\r\n")} {
+			testkit.WriteFiles(t, root, testkit.Files{FileName: saved})
+			cfg, err := Load(root)
+			if err != nil && !strings.HasPrefix(err.Error(), FileName+":") {
+				t.Errorf("the error names no file: %v", err)
+			}
+			read, _ := yaml.Marshal(cfg)
+			results[i] = fmt.Sprint(string(read), err)
+		}
+		if results[0] != results[1] {
+			t.Errorf("got %q", results)
+		}
+	})
 }

@@ -55,6 +55,9 @@ func (f *Folder) Layout(changes []Change, now time.Time) ([]File, error) {
 			if f.Runner.byName && s.stem() <= latest {
 				return nil, fmt.Errorf("%s: %s sorts files by name, so %s would run before %s; pad the versions with zeros", f.Dir, f.Runner.Name, s.stem(), latest)
 			}
+			if f.Runner == plain && plain.file.FindStringSubmatch(s.stem() + ".sql")[1] != version {
+				return nil, fmt.Errorf("%s: %s would not be read as the next version; rename the last file, whose date is not valid", f.Dir, version)
+			}
 			latest = s.stem()
 			files = append(files, f.Runner.files(s)...)
 		}
