@@ -17,12 +17,12 @@ func FuzzNamesFitAndStayDistinct(f *testing.F) {
 		taken := map[string]bool{}
 		for range 12 {
 			name := FreeName(func(name string) bool { return taken[name] }, table, column)
-			if taken[name] || len(name) > maxNameBytes || !utf8.ValidString(name) {
+			if taken[name] || len(name) > 63 || !utf8.ValidString(name) {
 				t.Fatalf("got %q", name)
 			}
 			taken[name] = true
 		}
-		if whole := table + "_" + column; len(whole) <= maxNameBytes && Name(table, column) != whole {
+		if whole := table + "_" + column; len(whole) <= 63 && Name(table, column) != whole {
 			t.Errorf("%q became %q", whole, Name(table, column))
 		}
 	})
