@@ -34,7 +34,17 @@ type Purge struct {
 }
 
 // PurgeOf recognises a purge by age.
-func PurgeOf(query *access.Query) (Purge, bool) {
+func PurgeOf(catalog *schema.Catalog, query *access.Query) (Purge, bool) {
+	plain := analyze(catalog, respelled(query.Node))
+	if plain == nil {
+		return plainPurge(query)
+	}
+	purge, ok := plainPurge(plain)
+	purge.Query, purge.Cutoff = query, ""
+	return purge, ok
+}
+
+func plainPurge(query *access.Query) (Purge, bool) {
 	statement := query.Node.GetDeleteStmt()
 	if statement == nil || len(statement.ReturningList) > 0 {
 		return Purge{}, false
@@ -153,7 +163,7 @@ func isClock(value *pg.Node) bool {
 	switch name := syntax.LastWord(call.GetFuncname()); {
 	case value.GetTypeCast() != nil:
 		return isClock(value.GetTypeCast().Arg)
-	case syntax.LastWord(product.GetName()) == "*":
+	case operatorOf(value) == "*":
 		return isClock(product.Lexpr) || isClock(product.Rexpr)
 	case len(call.GetArgs()) > 0:
 		return slices.Contains([]string{"timezone", "extract", "date_part", "floor", "round"}, name) && slices.ContainsFunc(call.Args, isClock)

@@ -1,6 +1,7 @@
 package partitioning
 
 import (
+	"cmp"
 	"slices"
 
 	pg "github.com/pganalyze/pg_query_go/v5"
@@ -30,11 +31,21 @@ func ViewReliances(catalog *schema.Catalog, view, table *schema.Table, column st
 	if view.Query == nil {
 		return nil
 	}
-	queries, _ := access.Analyze(catalog, []*workload.Query{{Statement: source.Statement{Node: view.Query.Node}}})
-	if len(queries) == 0 {
+	query := analyze(catalog, view.Query.Node)
+	if query == nil {
 		return nil
 	}
-	return Reliances(queries[0], table, column)
+	return Reliances(query, table, column)
+}
+
+// analyze is nil for no statement, and for one that is not understood.
+func analyze(catalog *schema.Catalog, statement *pg.Node) *access.Query {
+	if statement != nil {
+		if queries, _ := access.Analyze(catalog, []*workload.Query{{Statement: source.Statement{Node: statement}}}); len(queries) > 0 {
+			return queries[0]
+		}
+	}
+	return nil
 }
 
 type survey struct {
@@ -57,6 +68,29 @@ func (s *survey) accessOf(name *pg.RangeVar) *access.Access {
 	return nil
 }
 
+// insertOf returns the access of an insert into the table, which may go through a view.
+func (s *survey) insertOf(insert *pg.InsertStmt) *access.Access {
+	if s.query.AccessOf(insert.Relation) != nil {
+		return s.accessOf(insert.Relation)
+	}
+	for _, use := range s.query.Accesses {
+		if use.Table == s.table && use.Action == access.Insert {
+			return use
+		}
+	}
+	return nil
+}
+
+// isCalled reports whether the query knows the table by a name.
+func (s *survey) isCalled(name string) (found bool) {
+	source.Walk(s.query.Node, func(node *pg.Node) bool {
+		table := node.GetRangeVar()
+		found = found || s.accessOf(table) != nil && cmp.Or(table.Alias.GetAliasname(), table.Relname) == name
+		return !found
+	})
+	return found
+}
+
 func (s *survey) visit(node *pg.Node) bool {
 	switch n := node.Node.(type) {
 	case *pg.Node_RangeVar:
@@ -64,11 +98,12 @@ func (s *survey) visit(node *pg.Node) bool {
 			s.note("says ONLY, which would find no rows")
 		}
 	case *pg.Node_ColumnRef:
-		if name := syntax.LastWord(n.ColumnRef.Fields); name == "ctid" || name == "tableoid" {
+		fields := n.ColumnRef.Fields
+		if name := syntax.LastWord(fields); (name == "ctid" || name == "tableoid") && (len(fields) != 2 || s.isCalled(syntax.Word(fields[0]))) {
 			s.note("uses " + name + ", which means something else across partitions")
 		}
 	case *pg.Node_InsertStmt:
-		if use := s.accessOf(n.InsertStmt.Relation); use != nil {
+		if use := s.insertOf(n.InsertStmt); use != nil {
 			s.checkConflict(n.InsertStmt, use)
 			s.checkReturning(n.InsertStmt)
 		}
@@ -148,7 +183,11 @@ func (s *survey) checkGrouping(selection *pg.SelectStmt) {
 
 func (s *survey) groupedColumns(selection *pg.SelectStmt) map[*access.Access][]string {
 	grouped := map[*access.Access][]string{}
+	var items []*pg.Node
 	for _, item := range selection.GroupClause {
+		items = append(append(items, item), item.GetRowExpr().GetArgs()...)
+	}
+	for _, item := range items {
 		for _, node := range append(selectedAs(item, selection), item) {
 			if ref := node.GetColumnRef(); ref != nil {
 				if use, column := s.query.ColumnOf(ref); use != nil && use.Table == s.table {
@@ -177,7 +216,8 @@ func (s *survey) selectsUngrouped(selection *pg.SelectStmt, use *access.Access, 
 		source.Walk(item, func(node *pg.Node) bool {
 			if ref := node.GetColumnRef(); ref != nil {
 				from, column := s.query.ColumnOf(ref)
-				found = found || from == use && !slices.Contains(grouped, column) || syntax.LastWord(ref.Fields) == ""
+				wholeRow := syntax.LastWord(ref.Fields) == "" || from == nil && s.isCalled(syntax.LastWord(ref.Fields))
+				found = found || wholeRow || from == use && !slices.Contains(grouped, column)
 			}
 			call := node.GetFuncCall()
 			return call == nil || call.Over != nil || !access.IsAggregate(syntax.LastWord(call.Funcname))

@@ -31,6 +31,10 @@ func trigger(when, body string) string {
 		"CREATE TRIGGER tg " + when + " ON readings FOR EACH ROW EXECUTE FUNCTION f();"
 }
 
+func function(body string) string {
+	return "CREATE FUNCTION g() RETURNS void LANGUAGE sql AS $$" + body + "$$;"
+}
+
 func settings(partitions pattern.PartitionSettings) config.Config {
 	return config.Config{Settings: pattern.Settings{Partitions: partitions}}
 }
@@ -50,7 +54,14 @@ func TestFiresAndSettles(t *testing.T) {
 		"reads by the clock": {project{schema: readings, workload: keeping("60 days") + window}, "by week of ts"},
 		"purge by whole months": {project{schema: readings,
 			workload: "DELETE FROM readings WHERE ts < date_trunc('month', now()) - interval '2 months';"}, "by month of ts"},
-		"purge by the day": {project{schema: readings, workload: "DELETE FROM readings WHERE ts::date < current_date - 90;"}, "by week of ts"},
+		"purge by the day":      {project{schema: readings, workload: "DELETE FROM readings WHERE ts::date < current_date - 90;"}, "by week of ts"},
+		"purge by a sum":        {project{schema: readings, workload: "DELETE FROM readings WHERE ts + interval '30 days' < now();"}, "by day of ts"},
+		"purge by a difference": {project{schema: readings, workload: "DELETE FROM readings WHERE now() - ts >= interval '90 days';"}, "by week of ts"},
+		"purge by age()":        {project{schema: readings, workload: "DELETE FROM readings WHERE age(ts) > interval '10 years';"}, "by year of ts"},
+		"purge that counts": {project{schema: readings,
+			workload: "WITH gone AS (DELETE FROM readings WHERE ts < now() - interval '30 days' RETURNING id) SELECT count(*) FROM gone;"}, "by day of ts"},
+		"another table's key and ctid": {project{workload: purge + "SELECT t.ctid FROM trucks t, readings r WHERE r.ts > $1;", schema: readings +
+			function("SELECT t.id, seen FROM trucks t JOIN readings r ON r.truck_id = t.id GROUP BY t.id")}, "by month of ts"},
 		"joins of all rows are no lookups": {project{schema: readings, workload: purge +
 			`SELECT DISTINCT ON (t.id) r.* FROM trucks t JOIN readings r ON r.truck_id = t.id ORDER BY t.id, r.ts DESC;
 			SELECT t.id, max(ts) FROM trucks t LEFT JOIN readings r ON r.truck_id = t.id GROUP BY t.id;`}, "by month of ts"},
@@ -89,9 +100,14 @@ func TestFiresAndSettles(t *testing.T) {
 	}
 }
 
-func TestAPurgeByTheDayGetsNoRewrite(t *testing.T) {
-	plan := project{schema: readings, workload: "DELETE FROM readings WHERE ts::date <= $1;"}.plan(t)
-	same(t, "rewrite", "", plan.Findings[0].Queries[0].Rewrite)
+func TestNoRewriteForAPurgeThatACallWouldNotEqual(t *testing.T) {
+	for _, workload := range []string{
+		"DELETE FROM readings WHERE ts::date <= $1;",
+		"DELETE FROM readings WHERE ts + interval '1 month' < now();",
+		"WITH gone AS (DELETE FROM readings WHERE ts < $1 RETURNING 1) SELECT count(*) FROM gone;",
+	} {
+		same(t, workload, "", project{schema: readings, workload: workload}.plan(t).Findings[0].Queries[0].Rewrite)
+	}
 }
 
 func TestStaysSilent(t *testing.T) {
@@ -102,15 +118,17 @@ func TestStaysSilent(t *testing.T) {
 		"looked up by id":  {schema: readings, workload: purge + window + "-- calls: 500\nSELECT * FROM readings WHERE id = $1;"},
 		"looked up by a join": {schema: readings + "CREATE TABLE plates (truck_id int, plate text);",
 			workload: purge + "SELECT milage FROM plates JOIN readings USING (truck_id) WHERE plate = $1;"},
-		"purged by status":         {schema: readings, workload: "DELETE FROM readings WHERE ts < $1 AND milage = 0;" + window},
-		"rows that expire":         {schema: readings, workload: "DELETE FROM readings WHERE ts < now();" + window},
-		"rows that expire, in UTC": {schema: readings, workload: "DELETE FROM readings WHERE ts < (now() AT TIME ZONE 'utc')::timestamptz;"},
-		"epochs that expire":       {schema: epochs, workload: "DELETE FROM readings WHERE sent_at < floor(extract(epoch FROM now()) * 1000)::bigint;"},
-		"purged by a measurement":  {schema: epochs, workload: "DELETE FROM readings WHERE milage < $1;"},
-		"epochs looked up by id":   {schema: epochs, workload: "DELETE FROM readings WHERE sent_at < $1; SELECT * FROM readings WHERE id = $1;"},
-		"newer rows deleted":       {schema: readings, workload: "DELETE FROM readings WHERE ts > $1;" + window},
-		"rows are archived":        {schema: readings, workload: "DELETE FROM readings WHERE ts < $1 RETURNING *;" + window},
-		"ignored":                  {schema: readings, workload: "-- schemagen:ignore range-partition\n" + purge + window},
+		"purged by status":          {schema: readings, workload: "DELETE FROM readings WHERE ts < $1 AND milage = 0;" + window},
+		"rows that expire":          {schema: readings, workload: "DELETE FROM readings WHERE ts < now();" + window},
+		"rows that expire, in UTC":  {schema: readings, workload: "DELETE FROM readings WHERE ts < (now() AT TIME ZONE 'utc')::timestamptz;"},
+		"epochs that expire":        {schema: epochs, workload: "DELETE FROM readings WHERE sent_at < floor(extract(epoch FROM now()) * 1000)::bigint;"},
+		"purged by a measurement":   {schema: epochs, workload: "DELETE FROM readings WHERE milage < $1;"},
+		"epochs looked up by id":    {schema: epochs, workload: "DELETE FROM readings WHERE sent_at < $1; SELECT * FROM readings WHERE id = $1;"},
+		"young rows deleted":        {schema: readings, workload: "DELETE FROM readings WHERE now() - ts < interval '1 day';"},
+		"each row has its own life": {schema: readings, workload: "DELETE FROM readings WHERE ts + milage * interval '1 day' < now();"},
+		"newer rows deleted":        {schema: readings, workload: "DELETE FROM readings WHERE ts > $1;" + window},
+		"rows are archived":         {schema: readings, workload: "DELETE FROM readings WHERE ts < $1 RETURNING *;" + window},
+		"ignored":                   {schema: readings, workload: "-- schemagen:ignore range-partition\n" + purge + window},
 		"updated a lot": {schema: readings, workload: purge + "-- calls: 100\nINSERT INTO readings (truck_id, ts) VALUES ($1, $2);\n" +
 			"-- calls: 90\nUPDATE readings SET milage = $1 WHERE truck_id = $2 AND ts = $3;"},
 		"plenty of partitions": {schema: supplied, workload: window},
@@ -139,6 +157,14 @@ func TestDeclinesByName(t *testing.T) {
 		"function public.g has ON CONFLICT": altered("CREATE FUNCTION g() RETURNS void LANGUAGE sql AS 'INSERT INTO readings (id, ts) VALUES (1, now()) ON CONFLICT (id) DO NOTHING';"),
 		"function public.g updates ts":      altered("CREATE FUNCTION g() RETURNS void LANGUAGE sql AS 'UPDATE public.readings r SET milage = 0, ts = now()';"),
 		"function public.g copies":          altered("CREATE FUNCTION g() RETURNS void LANGUAGE sql AS $$COPY readings (id) TO '/out'$$;"),
+		"function public.g uses ctid":       altered(function("DELETE FROM readings WHERE ctid IN (SELECT ctid FROM readings LIMIT 10)")),
+		"function public.g returns":         altered(function("INSERT INTO readings (truck_id, ts) VALUES (1, now()) RETURNING xmax = 0")),
+		"function public.g groups by":       altered(function("SELECT r.* FROM readings AS r JOIN trucks ON true GROUP BY r.id ORDER BY ts")),
+		"function public.g groups by the":   altered(function("SELECT milage FROM readings GROUP BY id")),
+		"readings_pkey alone, which":        queried("SELECT to_jsonb(r) FROM readings r GROUP BY id;"),
+		"pkey alone, which would":           queried("SELECT milage FROM readings GROUP BY (id, truck_id);"),
+		"has ON CONFLICT on readings_pkey": {schema: readings + "CREATE VIEW v (number, at) AS SELECT id, ts FROM readings;",
+			workload: purge + "INSERT INTO v VALUES ($1, $2) ON CONFLICT (number) DO NOTHING;"},
 		"copies the table out":              queried("COPY readings TO STDOUT (FORMAT csv);"),
 		"has COPY FREEZE":                   queried("COPY readings FROM STDIN (FREEZE);"),
 		"exclusion constraint":              altered("ALTER TABLE readings ADD EXCLUDE (milage WITH =);"),

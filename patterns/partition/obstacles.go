@@ -119,35 +119,3 @@ func triggerFunction(catalog *schema.Catalog, trigger *schema.Trigger) *schema.F
 	}
 	return &schema.Function{}
 }
-
-// functionObstacles looks at the statements in function bodies, which the workload seldom shows.
-func (s *series) functionObstacles(catalog *schema.Catalog) (found clauses) {
-	table := `\s+(?:\S+\.)?` + word(s.table.Name.Name)
-	upsert := regexp.MustCompile(`(?is)\binsert\s+into` + table + `[^;]*\bon\s+conflict\s*(\([^)]*\))?`)
-	update := regexp.MustCompile(`(?is)\bupdate` + table + `(?:\s+\w+){0,2}\s+set\s+(?:[^;]*?,\s*)?` + word(s.column.Name) + `\s*=`)
-	only := regexp.MustCompile(`(?i)\b(?:from|join|update)\s+only` + table)
-	copies := regexp.MustCompile(`(?i)\bcopy` + table + `\s*(?:\([^)]*\)\s*)?to\b`)
-	namesTime := regexp.MustCompile(`(?i)[(,]\s*` + word(s.column.Name))
-	widens := slices.ContainsFunc(s.table.Indexes, func(index *schema.Index) bool { return index.Unique && !index.HasKey(s.column.Name) })
-	for _, function := range mentioning(catalog, s.table) {
-		conflicts := slices.ContainsFunc(upsert.FindAllStringSubmatch(function.Body, -1), func(match []string) bool { return !namesTime.MatchString(match[1]) })
-		found.add(widens && conflicts, "function %s has ON CONFLICT on a key that would gain %s", function.Name, s.column.Name)
-		found.add(update.MatchString(function.Body), "function %s updates %s", function.Name, s.column.Name)
-		found.add(only.MatchString(function.Body), "function %s says ONLY, which would find no rows", function.Name)
-		found.add(copies.MatchString(function.Body), "function %s copies the table out, which then takes COPY (SELECT ...) TO", function.Name)
-	}
-	return found
-}
-
-// word is the regular expression for an identifier, quoted or not.
-func word(name string) string {
-	return `(?:"` + regexp.QuoteMeta(strings.ReplaceAll(name, `"`, `""`)) + `"|` + regexp.QuoteMeta(name) + `\b)`
-}
-
-// mentioning returns the functions whose body may name the table.
-func mentioning(catalog *schema.Catalog, table *schema.Table) []*schema.Function {
-	name := strings.ToLower(table.Name.Name)
-	return slices.DeleteFunc(slices.Clone(catalog.Functions), func(function *schema.Function) bool {
-		return !strings.Contains(strings.ToLower(function.Body), name)
-	})
-}

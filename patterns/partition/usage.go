@@ -44,7 +44,7 @@ func gather(in *pattern.Input) map[*schema.Table]*usage {
 				use.queries = append(use.queries, query)
 			}
 		}
-		if purge, ok := partitioning.PurgeOf(query); ok && all[purge.Table] != nil && !query.Ignores(id) {
+		if purge, ok := partitioning.PurgeOf(in.Catalog, query); ok && all[purge.Table] != nil && !query.Ignores(id) {
 			all[purge.Table].allPurges = append(all[purge.Table].allPurges, purge)
 		}
 	}
