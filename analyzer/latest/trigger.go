@@ -7,6 +7,7 @@ import (
 
 	"schemagen/analyzer/schema"
 	"schemagen/analyzer/source"
+	"schemagen/analyzer/trigger"
 )
 
 // Keeper is a user's own trigger that copies each new row's time into one row for its entity.
@@ -23,31 +24,22 @@ type Keeper struct {
 // Keepers returns a table's triggers of that kind.
 func Keepers(catalog *schema.Catalog, table *schema.Table) []Keeper {
 	var keepers []Keeper
-	for _, trigger := range table.Triggers {
-		if !slices.Contains(trigger.Events, "insert") || trigger.Firing == "disabled" {
+	for _, t := range table.Triggers {
+		if !slices.Contains(t.Events, "insert") || t.Firing == "disabled" {
 			continue
 		}
-		body := bodyOf(catalog, trigger)
+		body := trigger.Function(catalog, t).Body
 		for _, statement := range writesIn(body) {
 			w := overwriteOf(catalog, statement)
-			if times := w.timesCopied(table, trigger); len(times) > 0 {
+			if times := w.timesCopied(table, t); len(times) > 0 {
 				keepers = append(keepers, Keeper{
-					Trigger: trigger, Target: w.target, Guarded: compares(source.Tokens(body), times), Events: eventsFor(catalog, table, w.target),
+					Trigger: t, Target: w.target, Guarded: compares(source.Tokens(body), times), Events: eventsFor(catalog, table, w.target),
 				})
 				break
 			}
 		}
 	}
 	return keepers
-}
-
-func bodyOf(catalog *schema.Catalog, trigger *schema.Trigger) string {
-	for _, function := range catalog.Overloads(trigger.Function) {
-		if len(function.Arguments) == 0 && function.Language == "plpgsql" {
-			return function.Body
-		}
-	}
-	return ""
 }
 
 // writesIn parses the INSERT and UPDATE statements of a PL/pgSQL body.
@@ -96,7 +88,7 @@ func overwriteOf(catalog *schema.Catalog, statement *pg.Node) overwrite {
 }
 
 // timesCopied returns the time columns, of both tables, if one is overwritten by the other.
-func (w overwrite) timesCopied(table *schema.Table, trigger *schema.Trigger) []string {
+func (w overwrite) timesCopied(table *schema.Table, t *schema.Trigger) []string {
 	if w.target == nil || w.target == table || Unique(table, w.key...) {
 		return nil
 	}
@@ -107,7 +99,7 @@ func (w overwrite) timesCopied(table *schema.Table, trigger *schema.Trigger) []s
 		}
 	}
 	for _, ref := range columnRefs(w.statement) {
-		if name := refName(ref); (name[0] == "new" || trigger.NewTable != "") && isTime(table.Column(last(name))) {
+		if name := refName(ref); (name[0] == "new" || t.NewTable != "") && isTime(table.Column(last(name))) {
 			read = append(read, last(name))
 		}
 	}
@@ -136,9 +128,9 @@ func names(tokens []source.Token, wanted ...string) bool {
 
 func eventsFor(catalog *schema.Catalog, table, target *schema.Table) []string {
 	var events []string
-	for _, trigger := range table.Triggers {
-		if names(source.Tokens(bodyOf(catalog, trigger)), target.Name.Name) {
-			events = append(events, trigger.Events...)
+	for _, t := range table.Triggers {
+		if names(source.Tokens(trigger.Function(catalog, t).Body), target.Name.Name) {
+			events = append(events, t.Events...)
 		}
 	}
 	return events

@@ -4,6 +4,7 @@ package trigger
 
 import (
 	"slices"
+	"strings"
 
 	"schemagen/analyzer/schema"
 	"schemagen/analyzer/source"
@@ -15,19 +16,43 @@ type Update struct {
 	Columns []string
 }
 
+// Function returns what a trigger calls. It is empty for one that the files do not define, such as an extension's.
+func Function(catalog *schema.Catalog, t *schema.Trigger) *schema.Function {
+	for _, function := range catalog.Overloads(t.Function) {
+		if len(function.Arguments) == 0 {
+			return function
+		}
+	}
+	return &schema.Function{}
+}
+
+// IsGenerated holds for a trigger that a pattern has added, which says so on its function.
+func IsGenerated(catalog *schema.Catalog, t *schema.Trigger) bool {
+	return strings.HasPrefix(Function(catalog, t).Comment, "schemagen:")
+}
+
 // Assigned returns the columns, such as updated_at, that the table's triggers set in each updated row.
 func Assigned(catalog *schema.Catalog, table *schema.Table) []string {
 	var columns []string
 	for _, t := range table.Triggers {
-		if t.Timing != "before" {
-			continue
+		if fires(t, "update") {
+			columns = append(columns, AssignedBy(catalog, t)...)
 		}
-		body := bodyFor(catalog, t, "update")
-		for i, token := range body {
-			starts := body.at(i-1).Is(";", "begin", "then", "else", "loop")
-			if token.Is("new") && body.at(i+1).Is(".") && (starts && body.at(i+3).Is(":=", ":", "=") || body.at(i-1).Is("into")) {
-				columns = append(columns, body.at(i+2).Name())
-			}
+	}
+	return columns
+}
+
+// AssignedBy returns the columns that one trigger sets in the row that is about to be written.
+func AssignedBy(catalog *schema.Catalog, t *schema.Trigger) []string {
+	if t.Timing != "before" {
+		return nil
+	}
+	var columns []string
+	body := tokens(source.Tokens(Function(catalog, t).Body))
+	for i, token := range body {
+		starts := body.at(i-1).Is(";", "begin", "then", "else", "loop")
+		if token.Is("new") && body.at(i+1).Is(".") && (starts && body.at(i+3).Is(":=", ":", "=") || body.at(i-1).Is("into")) {
+			columns = append(columns, body.at(i+2).Name())
 		}
 	}
 	return columns
@@ -37,7 +62,10 @@ func Assigned(catalog *schema.Catalog, table *schema.Table) []string {
 func Updates(catalog *schema.Catalog, table *schema.Table, event string) []Update {
 	var updates []Update
 	for _, t := range table.Triggers {
-		body := bodyFor(catalog, t, event)
+		if !fires(t, event) {
+			continue
+		}
+		body := tokens(source.Tokens(Function(catalog, t).Body))
 		var target *schema.Table
 		for i, token := range body {
 			switch {
@@ -55,12 +83,8 @@ func Updates(catalog *schema.Catalog, table *schema.Table, event string) []Updat
 
 type tokens []source.Token
 
-func bodyFor(catalog *schema.Catalog, t *schema.Trigger, event string) tokens {
-	functions := catalog.Overloads(t.Function)
-	if len(functions) == 0 || !slices.Contains(t.Events, event) || t.Firing == "disabled" || t.Firing == "replica" {
-		return nil
-	}
-	return source.Tokens(functions[0].Body)
+func fires(t *schema.Trigger, event string) bool {
+	return slices.Contains(t.Events, event) && t.Firing != "disabled" && t.Firing != "replica"
 }
 
 func (t tokens) at(i int) source.Token {

@@ -7,6 +7,7 @@ import (
 
 	"schemagen/analyzer/latest"
 	"schemagen/analyzer/schema"
+	"schemagen/analyzer/trigger"
 	"schemagen/patterns/pattern"
 )
 
@@ -59,7 +60,7 @@ func keeperAdvice(in *pattern.Input) []pattern.Finding {
 	for _, table := range in.Catalog.Tables() {
 		for _, keeper := range latest.Keepers(in.Catalog, table) {
 			faults := faultsOf(keeper, table, in.Yugabyte)
-			if len(faults) == 0 || isOurs(in.Catalog, keeper.Trigger) {
+			if len(faults) == 0 || trigger.IsGenerated(in.Catalog, keeper.Trigger) {
 				continue
 			}
 			findings = append(findings, pattern.Finding{
@@ -71,10 +72,6 @@ func keeperAdvice(in *pattern.Input) []pattern.Finding {
 		}
 	}
 	return findings
-}
-
-func isOurs(catalog *schema.Catalog, trigger *schema.Trigger) bool {
-	return slices.ContainsFunc(catalog.Overloads(trigger.Function), func(f *schema.Function) bool { return strings.HasPrefix(f.Comment, "schemagen:") })
 }
 
 // faultsOf lists a trigger's faults, wrong answers first.

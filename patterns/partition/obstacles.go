@@ -4,10 +4,10 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
-	"strings"
 
 	"schemagen/analyzer/partitioning"
 	"schemagen/analyzer/schema"
+	"schemagen/analyzer/trigger"
 	"schemagen/patterns/pattern"
 )
 
@@ -80,42 +80,28 @@ var readsTableName = regexp.MustCompile(`(?i)\btg_(table_name|relname|relid)\b`)
 
 func (s *series) triggerObstacles(catalog *schema.Catalog) (found clauses) {
 	found = deleteTriggers(catalog, s.table)
-	setsTime := regexp.MustCompile(`(?is)(?:(?:;|\b(?:begin|then|else|loop))\s*(?:--[^\n]*\s*)*new\.` + word(s.column.Name) + `\s*:?=|\binto\s+new\.` + word(s.column.Name) + `)`)
-	for _, trigger := range userTriggers(catalog, s.table) {
-		if !trigger.ForEachRow {
+	for _, t := range userTriggers(catalog, s.table) {
+		if !t.ForEachRow {
 			continue
 		}
-		body := triggerFunction(catalog, trigger).Body
-		found.add(trigger.OldTable+trigger.NewTable != "", "row trigger %s has a transition table", trigger.Name)
-		found.add(readsTableName.MatchString(body), "trigger %s reads the table's name, and would get a partition's", trigger.Name)
-		found.add(trigger.Timing == "before" && (setsTime.MatchString(body) || slices.Contains(trigger.Arguments, s.column.Name)),
-			"trigger %s sets %s", trigger.Name, s.column.Name)
+		found.add(t.OldTable+t.NewTable != "", "row trigger %s has a transition table", t.Name)
+		found.add(readsTableName.MatchString(trigger.Function(catalog, t).Body), "trigger %s reads the table's name, and would get a partition's", t.Name)
+		found.add(slices.Contains(trigger.AssignedBy(catalog, t), s.column.Name) || t.Timing == "before" && slices.Contains(t.Arguments, s.column.Name),
+			"trigger %s sets %s", t.Name, s.column.Name)
 	}
 	return found
 }
 
 func deleteTriggers(catalog *schema.Catalog, table *schema.Table) (found clauses) {
 	for _, member := range table.Family() {
-		for _, trigger := range userTriggers(catalog, member) {
-			found.add(slices.Contains(trigger.Events, "delete"), "dropping a partition would not fire trigger %s on %s", trigger.Name, member.Name)
+		for _, t := range userTriggers(catalog, member) {
+			found.add(slices.Contains(t.Events, "delete"), "dropping a partition would not fire trigger %s on %s", t.Name, member.Name)
 		}
 	}
 	return found
 }
 
-// userTriggers leaves out those of other patterns, which say so on their function and cope with partitions.
+// userTriggers leaves out those of other patterns, which cope with partitions.
 func userTriggers(catalog *schema.Catalog, table *schema.Table) []*schema.Trigger {
-	return slices.DeleteFunc(slices.Clone(table.Triggers), func(trigger *schema.Trigger) bool {
-		return strings.HasPrefix(triggerFunction(catalog, trigger).Comment, "schemagen:")
-	})
-}
-
-// triggerFunction is empty for a function that the files do not define, such as an extension's.
-func triggerFunction(catalog *schema.Catalog, trigger *schema.Trigger) *schema.Function {
-	for _, function := range catalog.Overloads(trigger.Function) {
-		if len(function.Arguments) == 0 {
-			return function
-		}
-	}
-	return &schema.Function{}
+	return slices.DeleteFunc(slices.Clone(table.Triggers), func(t *schema.Trigger) bool { return trigger.IsGenerated(catalog, t) })
 }
