@@ -196,3 +196,22 @@ func TestSwapGivesWayToWritersWhileItWaits(t *testing.T) {
 	migration.Wait()
 	expect(t, db, "SELECT tableoid::regclass FROM readings", "readings_initial")
 }
+
+func TestAWaitingPurgeHoldsUpNoOther(t *testing.T) {
+	db, steps := project{schema: series("timestamptz"), workload: purge}.load(t)
+	db.MustUp(steps)
+	db.MustExec("BEGIN; LOCK TABLE ONLY readings IN SHARE UPDATE EXCLUSIVE MODE")
+	other := db.Session()
+	var second sync.WaitGroup
+	second.Go(func() {
+		if _, err := other.Exec(t.Context(), "SELECT FROM readings_drop_partitions('2020-03-01 00:00+00')"); err != nil {
+			t.Error(err)
+		}
+	})
+	for len(db.MustRows("SELECT pid FROM pg_locks WHERE relation = 'readings'::regclass AND NOT granted")) == 0 && !t.Failed() {
+		time.Sleep(time.Millisecond)
+	}
+	db.MustExec("SELECT FROM readings_drop_partitions('2020-02-01 00:00+00'); COMMIT")
+	second.Wait()
+	expect(t, db, "SELECT to_regclass('m1'), to_regclass('m2'), to_regclass('m3')", "NULL|NULL|m3")
+}
