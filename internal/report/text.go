@@ -9,6 +9,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/dustin/go-humanize"
 	"github.com/dustin/go-humanize/english"
 	"github.com/fatih/color"
 	"github.com/mitchellh/go-wordwrap"
@@ -84,7 +85,7 @@ func Summary(plan *pipeline.Plan) string {
 	if len(parts) > 0 {
 		findings = english.Plural(len(plan.Findings), "finding", "") + ": " + strings.Join(parts, ", ")
 	}
-	summary := fmt.Sprintf("%s. Understood %d of %s.", findings, plan.Understood, english.Plural(plan.Statements, "statement", ""))
+	summary := fmt.Sprintf("%s. Understood %s of %s.", findings, humanize.Comma(int64(plan.Understood)), english.Plural(plan.Statements, "statement", ""))
 	if plan.Ignored > 0 {
 		summary += fmt.Sprintf(" Ignored %s.", english.Plural(plan.Ignored, "utility statement", ""))
 	}

@@ -10,7 +10,11 @@ import (
 	"schemagen/templates"
 )
 
-var word = regexp.MustCompile(`[\pL_][\pL\pN_]*`)
+var (
+	word = regexp.MustCompile(`[\pL_][\pL\pN_]*`)
+	// keyword matches a call such as COALESCE, whose capitals would make an index name need quotes.
+	keyword = regexp.MustCompile(`\b[A-Z]+\(`)
+)
 
 // Build returns the online build of an index. It names the index unless the spec does.
 func Build(in *pattern.Input, table *schema.Table, spec templates.Index) templates.Change {
@@ -73,7 +77,7 @@ func namedOn(in *pattern.Input, table *schema.Table, spec templates.Index) templ
 		if k.Column != "" {
 			columns = append(columns, k.Column)
 		} else {
-			columns = append(columns, word.FindAllString(k.Expression, 3)...)
+			columns = append(columns, word.FindAllString(keyword.ReplaceAllStringFunc(k.Expression, strings.ToLower), 3)...)
 		}
 	}
 	if strings.HasSuffix(spec.Keys[0].Opclass, trigramOps) {
