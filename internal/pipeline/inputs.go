@@ -25,6 +25,7 @@ type Inputs struct {
 	Stats     stats.Stats
 	Templates *templates.Set
 
+	late                                map[string]bool
 	gaps                                []source.Skipped
 	yugabyte, colocated, rangeByDefault bool
 	newDatabase                         bool
@@ -71,6 +72,7 @@ func (in *Inputs) readSchema(cfg config.Config, then func(*Inputs)) error {
 		return err
 	}
 	in.Schema, in.files, in.gaps = source.Schema(history.Files...), history.Files, history.Skipped
+	in.late = history.Late
 	then(in)
 	return nil
 }

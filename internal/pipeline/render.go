@@ -18,6 +18,8 @@ type renderer struct {
 	templates *templates.Set
 	catalog   *schema.Catalog
 	cfg       config.Config
+	// late holds the files that run after any new migration.
+	late map[string]bool
 }
 
 func (r renderer) findings(patternID string, found []pattern.Finding) ([]Finding, error) {
@@ -50,14 +52,18 @@ func (r renderer) dismissed(id, patternID string, served []pattern.Served) bool 
 }
 
 func (r renderer) finding(id, patternID string, f pattern.Finding) (Finding, error) {
+	place := f.Place
+	if table := r.catalog.Table(f.Table); table != nil && place.File == "" {
+		place = table.Position
+	}
+	if r.late[place.File] && len(f.Changes) > 0 {
+		f = asAdvice(f, "Make this change at "+place.String()+": that file runs after any new migration.")
+	}
 	finding := Finding{
 		ID: id, Pattern: patternID, Table: f.Table.String(), TableName: f.Table,
 		Title: f.Title, Message: f.Message, Reason: f.Reason, Cost: f.Cost, Benefit: f.Benefit,
 		Hazards: append([]pattern.Hazard{}, f.Hazards...), Held: r.held(id, f.Hazards),
-		Queries: []Query{}, Steps: []templates.Step{}, Place: f.Place,
-	}
-	if table := r.catalog.Table(f.Table); table != nil && f.Place.File == "" {
-		finding.Place = table.Position
+		Queries: []Query{}, Steps: []templates.Step{}, Place: place,
 	}
 	for _, change := range f.Changes {
 		steps, err := r.templates.Steps(change)
@@ -74,6 +80,16 @@ func (r renderer) finding(id, patternID string, f pattern.Finding) (Finding, err
 		finding.Queries = append(finding.Queries, query)
 	}
 	return finding, nil
+}
+
+// asAdvice takes from a finding its steps, and the rewrites that need them.
+func asAdvice(f pattern.Finding, why string) pattern.Finding {
+	f.Changes, f.Hazards, f.Cost, f.Reason = nil, nil, "", f.Reason+" "+why
+	f.Queries = slices.Clone(f.Queries)
+	for i, served := range f.Queries {
+		f.Queries[i] = pattern.Served{Query: served.Query}
+	}
+	return f
 }
 
 func (r renderer) held(id string, hazards []pattern.Hazard) bool {

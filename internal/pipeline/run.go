@@ -31,6 +31,9 @@ func (in *Inputs) Plan(cfg config.Config) (*Plan, error) {
 		return nil, err
 	}
 	renderer := renderer{templates: in.Templates, catalog: plan.Catalog, cfg: cfg}
+	if !in.newDatabase {
+		renderer.late = in.late
+	}
 	queries := plan.Queries
 	var toBeReplaced []schema.Name
 	var filters access.Filters

@@ -15,6 +15,8 @@ type History struct {
 	// Files have their down sections blanked.
 	Files   []source.File
 	Skipped []source.Skipped
+	// Late holds the paths of the files that would run after a new migration.
+	Late map[string]bool
 }
 
 // part is a run of entries from one place.
@@ -209,7 +211,7 @@ func (r *reader) history() History {
 	if trimmed {
 		inPlace = r.withDump(inPlace, dumpKind, dump)
 	}
-	var h History
+	h := History{Late: r.late(inPlace)}
 	for _, e := range slices.Concat(beforeDump, inPlace, afterDump) {
 		if e.gap != "" {
 			h.Skipped = append(h.Skipped, e.skipped())

@@ -13,6 +13,9 @@ import (
 type entry struct {
 	file source.File
 	gap  string
+	// folder is nil for a file that no runner claims.
+	folder     *Folder
+	repeatable bool
 }
 
 func (e entry) skipped() source.Skipped {
@@ -34,13 +37,13 @@ func (f *Folder) replay() ([]entry, error) {
 		if f.shown == atlas && strings.Contains(file.Text, "-- atlas:checkpoint") {
 			entries = nil
 		}
-		entries = append(entries, entry{file: upPart(file)})
+		entries = append(entries, entry{file: upPart(file), folder: f, repeatable: f.shown == flyway && m.version == ""})
 	}
 	return append(f.strays(), entries...), nil
 }
 
 func (f *Folder) gap(name, reason string) entry {
-	return entry{file: source.File{Path: path.Join(f.Dir, name)}, gap: reason}
+	return entry{file: source.File{Path: path.Join(f.Dir, name)}, gap: reason, folder: f}
 }
 
 // sinceBaseline leaves out the versions that Flyway's latest B file stands for.
