@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"maps"
 	"math/rand/v2"
+	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -14,6 +16,7 @@ import (
 
 	"schemagen/internal/config"
 	"schemagen/internal/pgtest"
+	"schemagen/templates"
 )
 
 // writer makes random writes to rows of its own, and knows what they should be.
@@ -214,4 +217,23 @@ func TestAWaitingPurgeHoldsUpNoOther(t *testing.T) {
 	db.MustExec("SELECT FROM readings_drop_partitions('2020-02-01 00:00+00'); COMMIT")
 	second.Wait()
 	expect(t, db, "SELECT to_regclass('m1'), to_regclass('m2'), to_regclass('m3')", "NULL|NULL|m3")
+}
+
+func TestSwapCarriesWhatWasCommittedWhileItWaited(t *testing.T) {
+	db, steps := project{schema: "CREATE TABLE readings (ts timestamptz NOT NULL);", workload: purge}.load(t)
+	swap := slices.IndexFunc(steps, func(step templates.Step) bool { return strings.Contains(step.Up, "RENAME TO readings_initial") })
+	db.MustUp(steps[:swap])
+	other := db.Session()
+	_, err := other.Exec(t.Context(), "SET ROLE "+db.MustRows("SELECT quote_ident(current_user)")[0]+"; BEGIN; CREATE VIEW late AS TABLE readings")
+	must(t, err)
+	var migration sync.WaitGroup
+	migration.Go(func() { db.MustUp(steps[swap:]) })
+	for waited := false; !waited; {
+		must(t, other.QueryRow(t.Context(), "SELECT EXISTS (SELECT FROM pg_locks WHERE relation = 'readings'::regclass AND NOT granted)").Scan(&waited))
+	}
+	_, err = other.Exec(t.Context(), "COMMIT")
+	must(t, err)
+	migration.Wait()
+	db.MustExec("INSERT INTO readings VALUES (now() + interval '1 year')")
+	expect(t, db, "SELECT count(*) FROM late", "1")
 }
