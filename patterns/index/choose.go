@@ -52,7 +52,9 @@ func (m *model) choose(candidates func(*table, []*scan) []*shape) []choice {
 				t.indexes = append(t.indexes, chosen[ancestor]...)
 			}
 			slices.SortStableFunc(t.scans, func(a, b *scan) int { return cmp.Compare(b.query.Calls, a.query.Calls) })
-			return m.settle(t, candidates)
+			settled := m.settle(t, candidates)
+			t.scans, t.bystanders = nil, nil // They are much of a large run's memory.
+			return settled
 		})
 		for _, c := range slices.Concat(settled...) {
 			choices, chosen[c.table.Table] = append(choices, c), append(chosen[c.table.Table], c.index)

@@ -27,11 +27,3 @@ func findCovering(in *pattern.Input) []pattern.Finding {
 	choices := slices.DeleteFunc(m.choose((*table).btreeCandidates), func(c choice) bool { return !slices.ContainsFunc(c.gains, gain.runsQuery) })
 	return append(btreeFindings(in, choices), advice.Find(in)...)
 }
-
-func btreeFindings(in *pattern.Input, choices []choice) []pattern.Finding {
-	findings := make([]pattern.Finding, len(choices))
-	for i, c := range choices {
-		findings[i] = c.finding(in, c.index.spec())
-	}
-	return findings
-}

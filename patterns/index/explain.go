@@ -10,28 +10,41 @@ import (
 	"github.com/dustin/go-humanize/english"
 
 	"schemagen/analyzer/access"
+	"schemagen/internal/parallel"
 	"schemagen/patterns/pattern"
 	"schemagen/templates"
 )
 
-// finding presents a choice: what to build, for which queries, why, and at what cost.
-func (c choice) finding(in *pattern.Input, spec templates.Index) pattern.Finding {
+// btreeFindings names the indexes in turn, so that no name depends on timing.
+func btreeFindings(in *pattern.Input, choices []choice) []pattern.Finding {
+	findings := parallel.Map(choices, choice.explain)
+	for i, c := range choices {
+		c.addBuild(in, &findings[i], c.index.spec())
+	}
+	return findings
+}
+
+// addBuild names the index, and gives a finding the change that builds it.
+func (c choice) addBuild(in *pattern.Input, finding *pattern.Finding, spec templates.Index) {
 	change := onlineBuild(in, c.table.Table, spec)
+	finding.Title = "add " + change.Name
+	if c.table.IsHypertable() {
+		finding.Reason += " TimescaleDB refuses a concurrent build on a hypertable, so no migration is written. " +
+			"Build it WITH (timescaledb.transaction_per_chunk), which blocks writes to one chunk at a time."
+		return
+	}
+	finding.Changes = []templates.Change{change}
+}
+
+// explain says which queries a choice is for, why, and at what cost.
+func (c choice) explain() pattern.Finding {
 	slices.SortStableFunc(c.gains, func(a, b gain) int { return cmp.Compare(b.saved(), a.saved()) })
 	var alsoChecks string
 	if i := slices.IndexFunc(c.gains, gain.checksKey); i >= 0 && slices.ContainsFunc(c.gains, gain.runsQuery) {
 		alsoChecks = " It also serves the checks of " + c.gains[i].scan.constraint.Name + "."
 		c.gains = slices.DeleteFunc(c.gains, gain.checksKey)
 	}
-	finding := pattern.Finding{
-		Table: c.table.Name, Subject: c.index.signature(), Title: "add " + change.Name,
-		Message: c.message(), Reason: c.reason() + alsoChecks, Cost: c.price(), Changes: []templates.Change{change},
-	}
-	if c.table.IsHypertable() {
-		finding.Changes = nil
-		finding.Reason += " TimescaleDB refuses a concurrent build on a hypertable, so no migration is written. " +
-			"Build it WITH (timescaledb.transaction_per_chunk), which blocks writes to one chunk at a time."
-	}
+	finding := pattern.Finding{Table: c.table.Name, Subject: c.index.signature(), Message: c.message(), Reason: c.reason() + alsoChecks, Cost: c.price()}
 	listed := map[*access.Query]bool{}
 	for _, g := range c.gains {
 		if q := g.scan.query; !listed[q] {

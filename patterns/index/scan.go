@@ -202,11 +202,13 @@ func (s *scan) rows(set filterSet) float64 {
 func (s *scan) rowsUnderKey(x *shape, set filterSet) float64 {
 	rows, probes, open, identified := 1.0, 1.0, false, false
 	for _, k := range x.keys {
-		p := s.table.profile(k.Operand)
-		switch i := s.pinning(k, set); {
-		case i >= 0:
-			probes = max(probes, s.filters[i].probes)
-			identified = identified || !open && !p.tenant && !p.isState()
+		if i := s.pinning(k, set); i >= 0 {
+			f := &s.filters[i]
+			probes = max(probes, f.probes)
+			identified = identified || !open && !f.profile.tenant && !f.profile.isState()
+			continue
+		}
+		switch p := s.table.profile(k.Operand); {
 		case !identified && !p.isState():
 			return math.Inf(1)
 		case p.isState():

@@ -112,7 +112,8 @@ func (c choice) searchFinding(in *pattern.Input) pattern.Finding {
 			spec.Keys[0].Opclass = quote.Qualified(installed.Schema, trigramOps)
 		}
 	}
-	finding := c.finding(in, spec)
+	finding := c.explain()
+	c.addBuild(in, &finding, spec)
 	if len(finding.Changes) > 0 {
 		finding.Changes = append(extension, finding.Changes...)
 	}
