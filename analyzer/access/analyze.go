@@ -50,7 +50,8 @@ func (s *shared) analyze(query *workload.Query) (*Query, error) {
 	if query.Err != nil {
 		return nil, query.Err
 	}
-	b := &binder{shared: s}
+	b := newBinder(s)
+	defer b.release()
 	top := b.statement(&scope{}, query.Node)
 	if b.bindPolicies(); b.err != nil {
 		return nil, b.err

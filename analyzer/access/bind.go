@@ -49,7 +49,20 @@ type binder struct {
 	rangeVars  []boundTable
 	columnRefs []boundRef
 	notableCalls
+	// columns is the room for the columns of tables.
+	columns []expr
 }
+
+var binders = sync.Pool{New: func() any { return &binder{} }}
+
+// newBinder reuses the room of an earlier one. No fact points at an expr, so none outlives release.
+func newBinder(s *shared) *binder {
+	b := binders.Get().(*binder)
+	*b = binder{shared: s, columns: b.columns[:0], relations: b.relations[:0], columnRefs: b.columnRefs[:0]}
+	return b
+}
+
+func (b *binder) release() { binders.Put(b) }
 
 // notableCalls are those that are, or may be, more than a function of one row to one value.
 type notableCalls struct {

@@ -124,11 +124,10 @@ func (b *binder) table(s *scope, table *schema.Table) *relation {
 		r.access.View = b.expanding[len(b.expanding)-1]
 	}
 	b.spend(len(table.Columns))
-	columns := make([]expr, len(table.Columns))
-	r.columns = make([]*expr, len(columns))
+	r.columns = make([]*expr, len(table.Columns))
 	for i, column := range table.Columns {
-		columns[i] = expr{form: columnForm, name: column.Name, typ: &column.Type, index: i, relation: r, size: 1}
-		r.columns[i] = &columns[i]
+		b.columns = append(b.columns, expr{form: columnForm, name: column.Name, typ: &column.Type, index: i, relation: r, size: 1})
+		r.columns[i] = &b.columns[len(b.columns)-1]
 	}
 	return r
 }

@@ -37,7 +37,9 @@ func Conditions(table *schema.Table, filter *schema.Expr) []Condition {
 	if filter == nil {
 		return nil
 	}
-	r, e := bindStored(table, filter.Node)
+	b := newBinder(withoutCatalog())
+	defer b.release()
+	r, e := b.stored(table, filter.Node)
 	clauses := conjuncts(e)
 	for _, c := range clauses {
 		if !c.mentions(r) {
@@ -55,7 +57,7 @@ func KeyOperand(table *schema.Table, key schema.IndexKey) Operand {
 		if column := table.Column(key.Column); column != nil {
 			operand.typ = &column.Type
 		}
-	} else if r, e := bindStored(table, key.Expr.Node); r.owns(e) && e.form != rowForm {
+	} else if r, e := newBinder(withoutCatalog()).stored(table, key.Expr.Node); r.owns(e) && e.form != rowForm {
 		operand, _ = r.operand(e)
 	} else {
 		operand = Operand{Expression: key.Expr.SQL(), Columns: r.columnNames(e)}
@@ -68,8 +70,9 @@ func KeyOperand(table *schema.Table, key schema.IndexKey) Operand {
 
 var withoutCatalog = sync.OnceValue(func() *shared { return &shared{catalog: schema.New()} })
 
-func bindStored(table *schema.Table, node *pg.Node) (*relation, *expr) {
-	b := &binder{shared: withoutCatalog(), expanding: []*schema.Table{table}}
+// stored binds an expression that the catalog holds for a table.
+func (b *binder) stored(table *schema.Table, node *pg.Node) (*relation, *expr) {
+	b.expanding = []*schema.Table{table}
 	s := new(scope).nested()
 	r := b.table(s, table)
 	s.expose(r, table.Name.Name, nil)
