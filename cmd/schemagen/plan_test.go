@@ -1,10 +1,12 @@
 package main
 
 import (
+	"encoding/json"
 	"path/filepath"
 	"strings"
 	"testing"
 
+	"schemagen/internal/pipeline"
 	"schemagen/internal/testkit"
 )
 
@@ -100,5 +102,17 @@ func TestAFindingWhoseStepWouldFailIsLeftOut(t *testing.T) {
 	}
 	if text := runIn(t, dir, 0, "plan", "--templates=house"); !strings.Contains(text, "schema.sql:2  covering-index-") || !strings.Contains(text, "step 1 of index.tmpl would fail: column") {
 		t.Error(text)
+	}
+}
+
+func TestJSONHoldsAnyNumberOfFindings(t *testing.T) {
+	const byEmail = "SELECT id FROM users WHERE email = $1;"
+	for count, workload := range []string{"SELECT email FROM users WHERE id = $1;", byEmail, byEmail + "SELECT at FROM hits WHERE site = $1;"} {
+		dir := newProject(t)
+		testkit.WriteFiles(t, dir, testkit.Files{"q.sql": workload + "TABLE gone;"})
+		var plan pipeline.Plan
+		if err := json.Unmarshal([]byte(runIn(t, dir, 0, "plan", "--format=json")), &plan); err != nil || len(plan.Findings) != count || len(plan.Skipped) != 1 {
+			t.Errorf("want %d findings and a skipped statement, got %+v (%v)", count, plan, err)
+		}
 	}
 }
