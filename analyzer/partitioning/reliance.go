@@ -26,6 +26,16 @@ func Reliances(query *access.Query, table *schema.Table, column string) []string
 	return s.found
 }
 
+// TruncatedAlone returns the tables of a TRUNCATE ONLY, which has no accesses, and which a partitioned table refuses.
+func TruncatedAlone(catalog *schema.Catalog, query *access.Query) (tables []*schema.Table) {
+	for _, node := range query.Node.GetTruncateStmt().GetRelations() {
+		if name := node.GetRangeVar(); !name.Inh {
+			tables = append(tables, catalog.Table(schema.Name{Schema: name.Schemaname, Name: name.Relname}))
+		}
+	}
+	return tables
+}
+
 // ViewReliances is Reliances for the query behind a view.
 func ViewReliances(catalog *schema.Catalog, view, table *schema.Table, column string) []string {
 	if view.Query == nil {

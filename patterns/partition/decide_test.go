@@ -152,6 +152,7 @@ func TestDeclinesByName(t *testing.T) {
 		"ts is nullable":                    altered("ALTER TABLE readings ALTER ts DROP NOT NULL;"),
 		"materialized view public.m":        altered("CREATE MATERIALIZED VIEW m AS SELECT ts FROM readings;"),
 		"view public.v groups by":           altered("CREATE VIEW v AS SELECT id, milage FROM readings GROUP BY id;"),
+		"has TRUNCATE ONLY":                 queried("TRUNCATE gone, ONLY public.readings;"),
 		"view public.v says ONLY":           altered("CREATE VIEW v AS SELECT id FROM ONLY readings;"),
 		"function public.g":                 altered("CREATE FUNCTION g() RETURNS SETOF readings LANGUAGE sql AS 'TABLE readings';"),
 		"function public.g has ON CONFLICT": altered("CREATE FUNCTION g() RETURNS void LANGUAGE sql AS 'INSERT INTO readings (id, ts) VALUES (1, now()) ON CONFLICT (id) DO NOTHING';"),

@@ -20,6 +20,9 @@ func obstacles(in *pattern.Input, s *series) []string {
 			found = append(found, label(query)+" "+reliance)
 		}
 	}
+	for _, query := range s.loneTruncates {
+		found = append(found, label(query)+" has TRUNCATE ONLY, which a partitioned table refuses")
+	}
 	return found
 }
 

@@ -28,6 +28,8 @@ type usage struct {
 	queries []*access.Query
 	// allPurges may go by different columns.
 	allPurges []partitioning.Purge
+	// loneTruncates are the statements that truncate the table with ONLY.
+	loneTruncates []*access.Query
 }
 
 // gather returns the usage of each table that is no partition.
@@ -46,6 +48,13 @@ func gather(in *pattern.Input) map[*schema.Table]*usage {
 		}
 		if purge, ok := partitioning.PurgeOf(in.Catalog, query); ok && all[purge.Table] != nil && !query.Ignores(id) {
 			all[purge.Table].allPurges = append(all[purge.Table].allPurges, purge)
+		}
+	}
+	for _, query := range in.Queries {
+		for _, table := range partitioning.TruncatedAlone(in.Catalog, query) {
+			if use := all[table]; use != nil {
+				use.loneTruncates = append(use.loneTruncates, query)
+			}
 		}
 	}
 	return all
