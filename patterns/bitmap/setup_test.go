@@ -2,8 +2,6 @@ package bitmap_test
 
 import (
 	"fmt"
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -14,6 +12,7 @@ import (
 	"schemagen/internal/pgserver"
 	"schemagen/internal/pgtest"
 	"schemagen/internal/pipeline"
+	"schemagen/internal/testkit"
 	"schemagen/internal/verify/measure"
 	"schemagen/templates"
 )
@@ -32,11 +31,7 @@ func plan(t *testing.T, schema string, queries ...string) []pipeline.Finding {
 	t.Helper()
 	cfg := config.Config{Root: t.TempDir(), Schema: []string{"schema.sql"}, Workload: []string{"workload.sql"}, Only: []string{"parallel-bitmap"}}
 	cfg.Bitmap.SegmentBits = segmentBits
-	for name, text := range map[string]string{"schema.sql": schema, "workload.sql": strings.Join(queries, ";\n")} {
-		if err := os.WriteFile(filepath.Join(cfg.Root, name), []byte(text), 0o600); err != nil {
-			t.Fatal(err)
-		}
-	}
+	testkit.WriteFiles(t, cfg.Root, testkit.Files{"schema.sql": schema, "workload.sql": strings.Join(queries, ";\n")})
 	result, err := pipeline.Run(cfg)
 	if err != nil {
 		t.Fatal(err)

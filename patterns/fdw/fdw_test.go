@@ -1,8 +1,6 @@
 package fdw_test
 
 import (
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -12,6 +10,7 @@ import (
 	"schemagen/internal/config"
 	"schemagen/internal/pipeline"
 	"schemagen/internal/report"
+	"schemagen/internal/testkit"
 )
 
 const depot = `
@@ -36,11 +35,7 @@ CREATE FOREIGN TABLE hits_2 PARTITION OF hits FOR VALUES IN (2) SERVER annex;
 func plan(t *testing.T, cfg config.Config, schema, workload string) *pipeline.Plan {
 	t.Helper()
 	cfg.Root, cfg.Schema, cfg.Workload, cfg.Only = t.TempDir(), []string{"schema.sql"}, []string{"workload.sql"}, []string{"fdw-options"}
-	for name, text := range map[string]string{"schema.sql": schema, "workload.sql": workload} {
-		if err := os.WriteFile(filepath.Join(cfg.Root, name), []byte(text), 0o600); err != nil {
-			t.Fatal(err)
-		}
-	}
+	testkit.WriteFiles(t, cfg.Root, testkit.Files{"schema.sql": schema, "workload.sql": workload})
 	p, err := pipeline.Run(cfg)
 	if err != nil {
 		t.Fatal(err)

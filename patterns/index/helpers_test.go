@@ -1,8 +1,6 @@
 package index_test
 
 import (
-	"os"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -14,6 +12,7 @@ import (
 	"schemagen/internal/config"
 	"schemagen/internal/pipeline"
 	"schemagen/internal/report"
+	"schemagen/internal/testkit"
 )
 
 const readings = `CREATE TABLE readings (id bigint PRIMARY KEY, device_id int NOT NULL, ts timestamptz NOT NULL,
@@ -62,11 +61,7 @@ func (c indexCase) plan(t *testing.T) *pipeline.Plan {
 	cfg := c.cfg
 	cfg.Root, cfg.Schema, cfg.Workload = t.TempDir(), []string{"schema.sql"}, []string{"workload.sql"}
 	cfg.Only, cfg.Allow = indexPatterns, []string{"all"}
-	for name, text := range map[string]string{"schema.sql": c.schema, "workload.sql": c.workload} {
-		if err := os.WriteFile(filepath.Join(cfg.Root, name), []byte(text), 0o600); err != nil {
-			t.Fatal(err)
-		}
-	}
+	testkit.WriteFiles(t, cfg.Root, testkit.Files{"schema.sql": c.schema, "workload.sql": c.workload})
 	in, err := pipeline.Load(cfg)
 	if err != nil {
 		t.Fatal(err)

@@ -2,8 +2,6 @@ package lastreading_test
 
 import (
 	"context"
-	"os"
-	"path/filepath"
 	"regexp"
 	"testing"
 	"time"
@@ -13,6 +11,7 @@ import (
 	"schemagen/internal/config"
 	"schemagen/internal/pgtest"
 	"schemagen/internal/pipeline"
+	"schemagen/internal/testkit"
 	"schemagen/internal/verify/measure"
 	"schemagen/templates"
 )
@@ -42,8 +41,7 @@ func plan(t *testing.T, schema, workload string, options ...func(*config.Config)
 		Root: t.TempDir(), Schema: []string{"schema.sql"}, Workload: []string{"workload.sql"},
 		Only: []string{"last-reading"}, Allow: []string{"all"}, Now: time.Date(2026, 3, 1, 0, 0, 0, 0, time.UTC),
 	}
-	write(t, cfg.Root, "schema.sql", schema)
-	write(t, cfg.Root, "workload.sql", workload)
+	testkit.WriteFiles(t, cfg.Root, testkit.Files{"schema.sql": schema, "workload.sql": workload})
 	for _, option := range options {
 		option(&cfg)
 	}
@@ -56,11 +54,6 @@ func plan(t *testing.T, schema, workload string, options ...func(*config.Config)
 }
 
 func yugabyte(cfg *config.Config) { cfg.Dialect = pipeline.Yugabyte }
-
-func write(t *testing.T, dir, name, text string) {
-	t.Helper()
-	must(t, os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600))
-}
 
 func must(t *testing.T, err error) {
 	t.Helper()

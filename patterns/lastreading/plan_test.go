@@ -6,6 +6,7 @@ import (
 
 	"schemagen/internal/config"
 	"schemagen/internal/pgtest"
+	"schemagen/internal/testkit"
 	"schemagen/internal/verify/measure"
 )
 
@@ -109,7 +110,7 @@ func TestStatisticsCanRuleItOut(t *testing.T) {
 	} {
 		p := plan(t, loose, latestRows, func(cfg *config.Config) {
 			cfg.Stats = "stats.json"
-			write(t, cfg.Root, cfg.Stats, `{"tables": [{"schema": "public", "name": "readings", `+figures+`}]}`)
+			testkit.WriteFiles(t, cfg.Root, testkit.Files{cfg.Stats: `{"tables": [{"schema": "public", "name": "readings", ` + figures + `}]}`})
 		})
 		if len(p.Findings) != want {
 			t.Errorf("%s: got %d findings, want %d", figures, len(p.Findings), want)
