@@ -53,19 +53,25 @@ func Conditions(table *schema.Table, filter *schema.Expr) []Condition {
 // KeyOperand reads a key of an index or of a partitioned table as an operand.
 func KeyOperand(table *schema.Table, key schema.IndexKey) Operand {
 	operand := Operand{Column: key.Column, Columns: []string{key.Column}, Indexable: true}
-	if key.Expr == nil {
-		if column := table.Column(key.Column); column != nil {
-			operand.typ = &column.Type
-		}
-	} else if r, e := newBinder(withoutCatalog()).stored(table, key.Expr.Node); r.owns(e) && e.form != rowForm {
-		operand, _ = r.operand(e)
-	} else {
-		operand = Operand{Expression: key.Expr.SQL(), Columns: r.columnNames(e)}
+	if key.Expr != nil {
+		operand = expressionOperand(table, key.Expr)
+	} else if column := table.Column(key.Column); column != nil {
+		operand.typ = &column.Type
 	}
 	if key.Collation != "" {
 		operand.Collation = key.Collation
 	}
 	return operand
+}
+
+func expressionOperand(table *schema.Table, expression *schema.Expr) Operand {
+	b := newBinder(withoutCatalog())
+	defer b.release()
+	r, e := b.stored(table, expression.Node)
+	if operand, ok := r.operand(e); ok {
+		return operand
+	}
+	return Operand{Expression: expression.SQL(), Columns: r.columnNames(e)}
 }
 
 var withoutCatalog = sync.OnceValue(func() *shared { return &shared{catalog: schema.New()} })

@@ -95,10 +95,10 @@ func windowCalls(sel *pg.SelectStmt) []*pg.Node {
 // keepsRows reports whether the select list and WHERE give each row a fixed fate. A set can be
 // empty, and chance can go against a row, so that an older one takes its place.
 func (u use) keepsRows() bool {
-	return !contains(func(node *pg.Node) bool {
+	mayDrop := func(node *pg.Node) bool {
 		return u.s.query.ReturnsSet(node.GetFuncCall()) || functionName(node) == "random"
-	},
-		append(slices.Clone(u.sel.TargetList), u.sel.WhereClause)...)
+	}
+	return !contains(mayDrop, u.sel.TargetList...) && !contains(mayDrop, u.sel.WhereClause)
 }
 
 func groups(sel *pg.SelectStmt) bool { return len(sel.GroupClause) > 0 || sel.HavingClause != nil }

@@ -92,13 +92,11 @@ func (s *survey) insertOf(insert *pg.InsertStmt) *access.Access {
 }
 
 // isCalled reports whether the query knows the table by a name.
-func (s *survey) isCalled(name string) (found bool) {
-	source.Walk(s.query.Node, func(node *pg.Node) bool {
+func (s *survey) isCalled(name string) bool {
+	return source.Contains(s.query.Node, func(node *pg.Node) bool {
 		table := node.GetRangeVar()
-		found = found || s.accessOf(table) != nil && cmp.Or(table.Alias.GetAliasname(), table.Relname) == name
-		return !found
+		return s.accessOf(table) != nil && cmp.Or(table.Alias.GetAliasname(), table.Relname) == name
 	})
-	return found
 }
 
 func (s *survey) visit(node *pg.Node) bool {

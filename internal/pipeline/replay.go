@@ -2,7 +2,6 @@ package pipeline
 
 import (
 	"fmt"
-	"slices"
 
 	"schemagen/analyzer/source"
 	"schemagen/analyzer/syntax"
@@ -34,7 +33,8 @@ func (p *Plan) add(findings []Finding) ([]failure, error) {
 	}
 	statements := source.Schema(files...)
 	for _, statement := range statements {
-		if from := origins[statement.File]; statement.Err != nil {
+		if statement.Err != nil {
+			from := origins[statement.File]
 			return nil, fmt.Errorf("template %s: line %d of the SQL for %s does not parse: %w",
 				from.finding.Steps[from.step].Template, statement.Line, statement.File, statement.Err)
 		}
@@ -42,11 +42,12 @@ func (p *Plan) add(findings []Finding) ([]failure, error) {
 	skipped := p.Catalog.Apply(statements)
 	p.Skipped = append(p.Skipped, skipped...)
 	var failures []failure
+	failed := map[*Finding]bool{}
 	for _, skip := range skipped {
-		from, ours := origins[skip.File]
-		if ours && skip.Fails && !slices.ContainsFunc(failures, func(f failure) bool { return f.id == from.finding.ID }) {
+		if from, ours := origins[skip.File]; ours && skip.Fails && !failed[from.finding] {
+			failed[from.finding] = true
 			reason := fmt.Sprintf("%s is left out, since step %d of %s would fail: %s", from.finding.ID, from.step+1, from.finding.Steps[from.step].Template, skip.Reason)
-			failures = append(failures, failure{from.finding.ID, source.Skipped{Position: from.finding.Place, Reason: reason, Fails: true}})
+			failures = append(failures, failure{from.finding.ID, source.Skipped{Position: from.finding.Place, Reason: reason}})
 		}
 	}
 	return failures, nil

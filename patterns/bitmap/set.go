@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"strings"
 
+	"schemagen/analyzer/quote"
 	"schemagen/analyzer/schema"
 	"schemagen/analyzer/tagset"
 	"schemagen/patterns/pattern"
@@ -62,5 +63,5 @@ func isInstalled(catalog *schema.Catalog, set *templates.BitmapSet) bool {
 
 func claimPrefix(in *pattern.Input, layout tagset.Layout) string {
 	base := in.Settings.Naming.TableName(layout.Table.Name.Name, "by_"+layout.Tag.Name)
-	return in.Claim(layout.Table, strings.ToValidUTF8(base[:min(len(base), maxPrefixBytes)], ""), templates.BitmapParts...).Name
+	return in.Claim(layout.Table, quote.Clip(base, maxPrefixBytes), templates.BitmapParts...).Name
 }

@@ -10,6 +10,10 @@ import (
 
 // functionObstacles looks at the statements in function bodies, which the workload seldom shows.
 func (s *series) functionObstacles(catalog *schema.Catalog) (found clauses) {
+	functions := mentioning(catalog, s.table)
+	if len(functions) == 0 {
+		return nil
+	}
 	table := `\s+(?:\S+\.)?` + word(s.table.Name.Name)
 	upsert := regexp.MustCompile(`(?is)\binsert\s+into` + table + `[^;]*\bon\s+conflict\s*(\([^)]*\))?`)
 	update := regexp.MustCompile(`(?is)\bupdate` + table + `(?:\s+\w+){0,2}\s+set\s+(?:[^;]*?,\s*)?` + word(s.column.Name) + `\s*=`)
@@ -20,7 +24,7 @@ func (s *series) functionObstacles(catalog *schema.Catalog) (found clauses) {
 	grouping := regexp.MustCompile(`(?i)\b(?:from|join)` + table + `(?:\s+(?:as\s+)?(\w+))?[^;]*?\bgroup\s+by\b([^;]*)`)
 	namesTime := regexp.MustCompile(`(?i)[(,]\s*` + word(s.column.Name))
 	widens := slices.ContainsFunc(s.table.Indexes, func(index *schema.Index) bool { return index.Unique && !index.HasKey(s.column.Name) })
-	for _, function := range mentioning(catalog, s.table) {
+	for _, function := range functions {
 		conflicts := slices.ContainsFunc(upsert.FindAllStringSubmatch(function.Body, -1), func(match []string) bool { return !namesTime.MatchString(match[1]) })
 		found.add(widens && conflicts, "function %s has ON CONFLICT on a key that would gain %s", function.Name, s.column.Name)
 		found.add(update.MatchString(function.Body), "function %s updates %s", function.Name, s.column.Name)
