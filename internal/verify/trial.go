@@ -172,10 +172,10 @@ func (t *trial) measure(ctx context.Context) (err error) {
 }
 
 func (t *trial) vacuum(ctx context.Context) error {
-	if err := t.before.Exec(ctx, "VACUUM"); err != nil {
+	if err := t.before.Vacuum(ctx); err != nil {
 		return err
 	}
-	return t.after.Exec(ctx, "VACUUM")
+	return t.after.Vacuum(ctx)
 }
 
 // undo runs the down steps, last first, and checks that each finding leaves the schema as it found it.

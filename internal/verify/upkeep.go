@@ -118,8 +118,7 @@ func indexRemoteTables(ctx context.Context, database *sandbox.Database, queries 
 			}
 		}
 	}
-	_, err = conn.Exec(ctx, "VACUUM ANALYZE")
-	return err
+	return database.Remote.VacuumAnalyze(ctx)
 }
 
 func remoteName(table *schema.Table) schema.Name {

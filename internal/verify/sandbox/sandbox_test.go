@@ -1,6 +1,7 @@
 package sandbox_test
 
 import (
+	"errors"
 	"net"
 	"os"
 	"path/filepath"
@@ -200,5 +201,28 @@ func TestTablesMayComeInAnyOrder(t *testing.T) {
 	got := query(t, database, "SELECT string_agg(conname || ' ' || condeferred, ', ' ORDER BY conname) FROM pg_constraint WHERE contype = 'f'")
 	if want := "a_b_id_fkey true, a_id_fkey false, c_id_fkey false, owner false"; !strings.Contains(got, want) {
 		t.Errorf("got %s", got)
+	}
+}
+
+// A session drops its temporary tables some time after it is closed.
+func TestVacuumsWhileTemporaryTablesGo(t *testing.T) {
+	_, database := load(t, pgtest.Server(t), `CREATE TABLE "Kept rows" AS SELECT generate_series(1, 1000) AS id`)
+	conn, err := database.Session(t.Context())
+	must(t, err)
+	defer conn.Close(t.Context())
+	churned := make(chan error, 1)
+	go func() {
+		_, err := conn.Exec(t.Context(), `DO $$ BEGIN FOR round IN 1..150 LOOP
+			FOR n IN 1..20 LOOP EXECUTE format('CREATE TEMP TABLE t%s ()', n); END LOOP;
+			COMMIT; DISCARD TEMP; COMMIT;
+		END LOOP; END $$`)
+		churned <- err
+	}()
+	for err == nil && len(churned) == 0 {
+		err = database.Vacuum(t.Context())
+	}
+	must(t, errors.Join(err, <-churned))
+	if counted := query(t, database, `SELECT reltuples FROM pg_class WHERE relname = 'Kept rows'`); counted != "1000" {
+		t.Errorf("the vacuum counted %s rows", counted)
 	}
 }
