@@ -46,6 +46,11 @@ func Analyze(catalog *schema.Catalog, queries []*workload.Query) ([]*Query, []so
 	return understood, skipped
 }
 
+// AnalyzeInFunction resolves a statement of a function's body.
+func AnalyzeInFunction(catalog *schema.Catalog, statement source.Statement) (*Query, error) {
+	return (&shared{catalog: catalog, variables: true}).analyze(&workload.Query{Statement: statement})
+}
+
 func (s *shared) analyze(query *workload.Query) (*Query, error) {
 	if query.Err != nil {
 		return nil, query.Err

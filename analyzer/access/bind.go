@@ -22,6 +22,8 @@ type shared struct {
 	catalog *schema.Catalog
 	// scratch holds the tables that the workload creates for itself.
 	scratch map[string]bool
+	// variables is set within a function's body, where a name that is no column is a variable.
+	variables bool
 	// functions maps a declared function to its traits.
 	functions sync.Map
 }

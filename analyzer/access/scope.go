@@ -147,7 +147,7 @@ func (b *binder) refer(from, home *scope, e *expr) {
 func (b *binder) qualified(s *scope, qualifier []string, name string, star bool) (*expr, *scope) {
 	it, home := s.item(qualifier)
 	if it == nil {
-		b.fail("%s is not a table in the FROM clause", quote.Ident(qualifier[len(qualifier)-1]))
+		b.failUnlessVariable("%s is not a table in the FROM clause", quote.Ident(qualifier[len(qualifier)-1]))
 		return nil, nil
 	}
 	if star {
@@ -178,8 +178,14 @@ func (b *binder) unqualified(s *scope, name string) (*expr, *scope) {
 			return e, home
 		}
 	}
-	b.fail("column %s does not exist%s", quote.Ident(name), s.searched())
+	b.failUnlessVariable("column %s does not exist%s", quote.Ident(name), s.searched())
 	return nil, nil
+}
+
+func (b *binder) failUnlessVariable(format string, args ...any) {
+	if !b.variables {
+		b.fail(format, args...)
+	}
 }
 
 // unlisted finds a system column, or assumes a column of the one item that might have it.

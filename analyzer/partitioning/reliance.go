@@ -16,15 +16,13 @@ import (
 // Reliances returns what the query does that would fail, or give another answer, once the table
 // is partitioned by the column. Each is a phrase such as "updates ts".
 func Reliances(query *access.Query, table *schema.Table, column string) []string {
-	s := survey{query: query, table: table, column: column}
-	for _, use := range query.Accesses {
-		if use.Table == table && use.Action == access.Update && slices.Contains(use.Writes, column) {
-			s.note("updates " + column)
-		}
-	}
-	source.Walk(query.Node, s.visit)
+	s := survey{table: table, column: column}
+	s.read(query)
 	return s.found
 }
+
+// TruncatesAlone is the reliance of a statement for which TruncatedAlone returns the table.
+const TruncatesAlone = "has TRUNCATE ONLY, which a partitioned table refuses"
 
 // TruncatedAlone returns the tables of a TRUNCATE ONLY, which has no accesses, and which a partitioned table refuses.
 func TruncatedAlone(catalog *schema.Catalog, query *access.Query) (tables []*schema.Table) {
@@ -64,6 +62,19 @@ type survey struct {
 	column string
 	found  []string
 }
+
+func (s *survey) read(query *access.Query) {
+	s.query = query
+	for _, use := range query.Accesses {
+		if use.Table == s.table && use.Action == access.Update && slices.Contains(use.Writes, s.column) {
+			s.note("updates " + s.column)
+		}
+	}
+	source.Walk(query.Node, s.visit)
+}
+
+// widens reports whether an index would gain the column.
+func (s *survey) widens(index *schema.Index) bool { return index.Unique && !index.HasKey(s.column) }
 
 func (s *survey) note(reliance string) {
 	if !slices.Contains(s.found, reliance) {
@@ -142,7 +153,7 @@ func (s *survey) checkConflict(insert *pg.InsertStmt, use *access.Access) {
 	}
 	target := insert.OnConflictClause.Infer
 	for _, index := range s.table.Indexes {
-		if index.Unique && !index.HasKey(s.column) && arbitrates(index, target, use, s.column) {
+		if s.widens(index) && arbitrates(index, target, use, s.column) {
 			s.note("has ON CONFLICT on " + index.Name + ", which would gain " + s.column)
 		}
 	}

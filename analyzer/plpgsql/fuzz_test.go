@@ -3,6 +3,7 @@ package plpgsql
 import (
 	"encoding/json"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -44,6 +45,19 @@ func FuzzCommentsBetweenStatementsChangeNothing(f *testing.F) {
 		without := strings.NewReplacer("/*;ENDIF;*/", "", "/*;endif;*/", "")
 		if got, want := without.Replace(outline(t, commented.String())), without.Replace(outline(t, body)); got != want {
 			t.Errorf("got %s, want %s", got, want)
+		}
+	})
+}
+
+// A string may be SQL that is run later, so none may go missing.
+func FuzzQueriesLeaveEveryStringInTheRest(f *testing.F) {
+	f.Add("BEGIN FOR r IN SELECT 'a' INTO x FROM t LOOP EXECUTE 'b' || (SELECT $q$c$q$); END LOOP; RETURN QUERY WITH; END")
+	f.Add("insert into; perform; t.update ('a'; select (")
+	f.Fuzz(func(t *testing.T, body string) {
+		other := func(token source.Token) bool { return token.Kind != source.String }
+		_, rest := Queries(body)
+		if got, want := slices.DeleteFunc(rest, other), slices.DeleteFunc(source.Tokens(body), other); !slices.Equal(got, want) {
+			t.Errorf("got %v, want %v", got, want)
 		}
 	})
 }

@@ -27,11 +27,18 @@ func (p *parser) simple(tokens []source.Token) Statement {
 	case start.Is("get"):
 		equals := find(rest, ":", "=")
 		return &Assign{Target: tokens[equals].Name()}
-	case start.Is("perform"):
-		return &SQL{Offset: start.Start, Text: "SELECT " + p.span(rest)}
 	case start.Is("execute"):
 		_, into, _ := cutInto(rest)
 		return &SQL{Offset: start.Start, Text: p.span(rest[:find(rest, "into", "using")]), Dynamic: true, Into: into}
+	}
+	return p.query(tokens)
+}
+
+func (p *parser) query(tokens []source.Token) *SQL {
+	start := tokens[0]
+	switch {
+	case start.Is("perform"):
+		return &SQL{Offset: start.Start, Text: "SELECT " + p.span(tokens[1:])}
 	case start.Is("select", "with", "insert", "update", "delete", "fetch"):
 		before, into, after := cutInto(tokens)
 		return &SQL{Offset: start.Start, Text: p.span(before) + " " + p.span(after), Into: into}

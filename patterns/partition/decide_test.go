@@ -161,7 +161,7 @@ func TestDeclinesByName(t *testing.T) {
 		"function public.g uses ctid":       altered(function("DELETE FROM readings WHERE ctid IN (SELECT ctid FROM readings LIMIT 10)")),
 		"function public.g returns":         altered(function("INSERT INTO readings (truck_id, ts) VALUES (1, now()) RETURNING xmax = 0")),
 		"function public.g groups by":       altered(function("SELECT r.* FROM readings AS r JOIN trucks ON true GROUP BY r.id ORDER BY ts")),
-		"function public.g groups by the":   altered(function("SELECT milage FROM readings GROUP BY id")),
+		"public.g groups by readings_pkey":  altered(function("SELECT milage FROM readings GROUP BY id")),
 		"readings_pkey alone, which":        queried("SELECT to_jsonb(r) FROM readings r GROUP BY id;"),
 		"pkey alone, which would":           queried("SELECT milage FROM readings GROUP BY (id, truck_id);"),
 		"has ON CONFLICT on readings_pkey": {schema: readings + "CREATE VIEW v (number, at) AS SELECT id, ts FROM readings;",

@@ -21,7 +21,7 @@ func obstacles(in *pattern.Input, s *series) []string {
 		}
 	}
 	for _, query := range s.loneTruncates {
-		found = append(found, label(query)+" has TRUNCATE ONLY, which a partitioned table refuses")
+		found = append(found, label(query)+" "+partitioning.TruncatesAlone)
 	}
 	return found
 }
@@ -75,6 +75,14 @@ func (s *series) dependentObstacles(catalog *schema.Catalog) (found clauses) {
 		default:
 			found.add(true, "%s would stay with the old table", dependent)
 		}
+	}
+	return found
+}
+
+// functionObstacles looks at the statements in function bodies, which the workload seldom shows.
+func (s *series) functionObstacles(catalog *schema.Catalog) (found clauses) {
+	for function, reliance := range partitioning.FunctionReliances(catalog, s.table, s.column.Name) {
+		found.add(true, "function %s %s", function.Name, reliance)
 	}
 	return found
 }
