@@ -1,7 +1,6 @@
 package source
 
 import (
-	"regexp"
 	"strings"
 )
 
@@ -41,9 +40,6 @@ type pending struct {
 	// values is set by VALUES outside parentheses.
 	values bool
 }
-
-// nameComment matches the text of a comment that names a query for sqlc, yesql, HugSQL or PgTyped.
-var nameComment = regexp.MustCompile(`^(?:name:\s*|:name-?\s+|:snip-?\s+|@name\s+)\S`)
 
 // shortStatement bounds the room that is set aside for a file's statements, in bytes of text for each.
 const shortStatement = 64
@@ -113,7 +109,7 @@ func (p *pending) holdsSemicolons() bool {
 
 func (s *splitter) comment(token Token) {
 	text := commentText(token.Text)
-	isName := s.named && nameComment.MatchString(text)
+	isName := s.named && startsWithName.MatchString(token.Text)
 	switch {
 	case s.open.first.Kind != End:
 		if isName && s.startsLine(token) {

@@ -13,10 +13,7 @@ var ErrCutShort = errors.New("the statement is cut short, or a quote, comment or
 // maxAbandoned bounds the searches for a closing quote, each of which reads to the end of the file.
 const maxAbandoned = 100
 
-var (
-	nameLine     = regexp.MustCompile(`\n-- (?:name:|:name) \S`)
-	statementEnd = regexp.MustCompile(`;[ \t]*\n|\n-- (?:name:|:name) \S|\n(?i:select|insert|update|delete)\s`)
-)
+var statementEnd = regexp.MustCompile(`;[ \t]*\n|\n` + nameComment + `|\n(?i:select|insert|update|delete)\s`)
 
 // overruns reports whether a quote was left open and only one in a later statement closed it.
 // The signs are a query's name within it, or a word that follows it with no space between.
@@ -24,7 +21,7 @@ func (s *splitter) overruns(quote Token) bool {
 	if !strings.Contains(quote.Text, "\n") {
 		return false
 	}
-	if s.named && nameLine.MatchString(quote.Text) {
+	if s.named && NamesQueries(quote.Text) {
 		return true
 	}
 	if quote.Text[0] == '$' || !statementEnd.MatchString(quote.Text) {

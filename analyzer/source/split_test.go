@@ -54,6 +54,8 @@ func TestSplitGoesOn(t *testing.T) {
 		{Schema, "\\if :x\nselect 1;\n\\elif 0 -- never\nselect '\n\\endif';\n\\else\nselect 3;\n\\endif", []string{"2 select 1", "7 select 3"}},
 		{Schema, "select 1,\n\\if off\n2,\n\\endif\n3;\nselect 4", []string{`1 error: syntax error at or near "\" (line 2)`, "6 select 4"}},
 		{Schema, "select 1;\n\\if false\nselect 2;", []string{"1 select 1", `2 error: no \endif closes this branch`}},
+		{Queries, "/* @name A */\nselect 'open\n/**\n * Finds b.\n * @name B\n */\nselect 'b'", []string{"2 " + cutShort, "7 select 'b'"}},
+		{Queries, "select 1\n/* a\nname: b */\n, 2\n/*\n  Finds b.\n  @name B\n*/\nselect 3", []string{"1 select 1\n/* a\nname: b */\n, 2", "9 select 3"}},
 		{Queries, "-- :name a :? :1\nselect 1\n-- :name- b\nselect 2\n/* @name C */\nselect 3", []string{"2 select 1", "4 select 2", "6 select 3"}},
 		{Schema, "COPY t (a) FROM stdin;\nit's; \\N\n\\.x\n\\.\nselect 1;", []string{"1 COPY t (a) FROM stdin", "5 select 1"}},
 		{Schema, "\\copy t from STDIN\nit's\n\\.\nselect 1;", []string{"4 select 1"}},

@@ -53,17 +53,12 @@ func isUtility(node *pg.Node) bool {
 	return false
 }
 
-// markedName is a name as HugSQL and PgTyped write it.
-var markedName = regexp.MustCompile(`^(?::name-?|@name)\s+(\S+)`)
-
 // annotate reads the comments above the query.
 func (q *Query) annotate() error {
 	for _, comment := range q.Comments {
 		for line := range strings.Lines(comment) {
 			line = strings.TrimLeft(line, " \t*")
-			if match := markedName.FindStringSubmatch(line); match != nil {
-				q.Name = match[1]
-			}
+			q.Name = cmp.Or(source.QueryName(line), q.Name)
 			key, value, _ := strings.Cut(line, ":")
 			if err := q.set(strings.ToLower(strings.TrimSpace(key)), strings.TrimSpace(value)); err != nil {
 				return err

@@ -108,7 +108,6 @@ func (r repo) outermost(folder *runner.Folder) *runner.Folder {
 }
 
 var (
-	namedQuery   = regexp.MustCompile(`(?m)^(?:(?:--|/\*) (?:name:|:name)|[/*\s]*@name) \w`)
 	createsTable = regexp.MustCompile(`(?im)^\s*create\s+(?:unlogged\s+|foreign\s+)?table\b`)
 	startsQuery  = regexp.MustCompile(`(?im)^(?:select\s[^;]*\sfrom|with|update|delete)\s`)
 	// runsOnce matches the path of a script that is no part of a workload.
@@ -129,7 +128,7 @@ func (r repo) looseFiles(folders []*runner.Folder) database {
 			continue
 		}
 		switch text := r.head(name); {
-		case namedQuery.MatchString(text):
+		case source.NamesQueries(text):
 			loose.queries = append(loose.queries, name)
 		case startsQuery.MatchString(text) && !changesDDL.MatchString(text) && !runsOnce.MatchString(name):
 			unnamed = append(unnamed, name)
