@@ -74,7 +74,7 @@ func (s *survey) read(query *access.Query) {
 }
 
 // widens reports whether an index would gain the column.
-func (s *survey) widens(index *schema.Index) bool { return index.Unique && !index.HasKey(s.column) }
+func widens(index *schema.Index, column string) bool { return index.Unique && !index.HasKey(column) }
 
 func (s *survey) note(reliance string) {
 	if !slices.Contains(s.found, reliance) {
@@ -153,7 +153,7 @@ func (s *survey) checkConflict(insert *pg.InsertStmt, use *access.Access) {
 	}
 	target := insert.OnConflictClause.Infer
 	for _, index := range s.table.Indexes {
-		if s.widens(index) && arbitrates(index, target, use, s.column) {
+		if widens(index, s.column) && arbitrates(index, target, use, s.column) {
 			s.note("has ON CONFLICT on " + index.Name + ", which would gain " + s.column)
 		}
 	}

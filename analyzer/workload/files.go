@@ -16,7 +16,7 @@ func Parse(files ...source.File) *Workload {
 	w := &Workload{}
 	for _, statement := range source.Queries(files...) {
 		if statement.Err != nil {
-			w.Skipped = append(w.Skipped, withTemplateHint(statement.Skipped()))
+			w.skip(statement, withTemplateHint(statement.Skipped()))
 			continue
 		}
 		if isUtility(statement.Node) {
@@ -25,7 +25,7 @@ func Parse(files ...source.File) *Workload {
 		}
 		query := &Query{Statement: statement, Calls: 1}
 		if err := query.annotate(); err != nil {
-			w.Skipped = append(w.Skipped, source.Skipped{Position: statement.Position, Reason: err.Error()})
+			w.skip(statement, source.Skipped{Position: statement.Position, Reason: err.Error()})
 			continue
 		}
 		w.Queries = append(w.Queries, query)

@@ -51,7 +51,13 @@ func (q *Query) Quick() bool { return q.MeanMS() > 0 && q.MeanMS() < QuickMS }
 type Workload struct {
 	Queries []*Query
 	Skipped []source.Skipped
+	// Unread holds those of the skipped statements whose text is known.
+	Unread []source.Statement
 	// Utility counts the statements left out because no index or table layout bears on them, such as BEGIN and SET,
 	// and in exports and logs also DDL and reads of the system catalogs.
 	Utility int
+}
+
+func (w *Workload) skip(statement source.Statement, why source.Skipped) {
+	w.Skipped, w.Unread = append(w.Skipped, why), append(w.Unread, statement)
 }

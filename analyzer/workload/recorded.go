@@ -28,7 +28,7 @@ func (t *tally) addTo(w *Workload) {
 			statement.Err = source.ErrCutShort
 		}
 		if statement.Err != nil {
-			w.Skipped = append(w.Skipped, statement.Skipped())
+			w.skip(statement, statement.Skipped())
 			continue
 		}
 		if readsCatalog(statement.Node) {

@@ -34,7 +34,7 @@ func (in *Inputs) Plan(cfg config.Config) (*Plan, error) {
 	if !in.newDatabase {
 		renderer.late = in.late
 	}
-	queries := plan.Queries
+	queries, unread := plan.Queries, in.unread(plan.Queries)
 	var toBeReplaced []schema.Name
 	var filters access.Filters
 	for _, p := range patterns.All {
@@ -42,7 +42,7 @@ func (in *Inputs) Plan(cfg config.Config) (*Plan, error) {
 			continue
 		}
 		findings, err := renderer.findings(p.ID, p.Find(&pattern.Input{
-			Catalog: plan.Catalog, Queries: queries, Left: plan.leftTables(), Stats: in.Stats, Yugabyte: plan.Dialect == Yugabyte,
+			Catalog: plan.Catalog, Queries: queries, Unread: unread, Left: plan.leftTables(), Stats: in.Stats, Yugabyte: plan.Dialect == Yugabyte,
 			Version: plan.PGVersion, Now: cfg.Now, Settings: cfg.Settings, NewDatabase: in.newDatabase, ToBeReplaced: toBeReplaced, Filters: &filters,
 		}))
 		if err != nil {
@@ -66,6 +66,19 @@ func (in *Inputs) Plan(cfg config.Config) (*Plan, error) {
 	}
 	plan.Notes = plan.notes(cfg)
 	return plan, nil
+}
+
+// unread returns the workload's statements other than the understood ones, which come in its order.
+func (in *Inputs) unread(understood []*access.Query) []source.Statement {
+	statements := slices.Clone(in.Workload.Unread)
+	for _, query := range in.Workload.Queries {
+		if len(understood) > 0 && understood[0].Query == query {
+			understood = understood[1:]
+		} else {
+			statements = append(statements, query.Statement)
+		}
+	}
+	return statements
 }
 
 // leftTables lists, for each query, the tables that its rewrites so far have left.

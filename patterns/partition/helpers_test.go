@@ -31,6 +31,8 @@ const (
 
 // project is what a user would run the pattern on.
 type project struct {
+	// skipped is how many statements are meant not to be understood.
+	skipped          int
 	schema, workload string
 	// history is what an earlier run wrote.
 	history []templates.Step
@@ -53,7 +55,7 @@ func (p project) plan(t *testing.T) *pipeline.Plan {
 	in.Stats = p.stats
 	plan, err := in.Plan(cfg)
 	must(t, err)
-	if len(plan.Skipped) > 0 {
+	if len(plan.Skipped) != p.skipped {
 		t.Fatalf("not understood: %v", plan.Skipped)
 	}
 	return plan

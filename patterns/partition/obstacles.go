@@ -13,8 +13,9 @@ import (
 
 // obstacles returns, as clauses, all that a conversion would break or could not carry over.
 func obstacles(in *pattern.Input, s *series) []string {
+	screen := partitioning.NewScreen(in.Catalog, s.table, s.column.Name)
 	found := slices.Concat(doubts(s.table), s.typeObstacles(), s.ownObstacles(), s.dependentObstacles(in.Catalog), s.triggerObstacles(in.Catalog),
-		s.publicationObstacles(in.Catalog), s.functionObstacles(in.Catalog))
+		s.publicationObstacles(in.Catalog), functionObstacles(in.Catalog, screen))
 	for _, query := range s.queries {
 		for _, reliance := range partitioning.Reliances(query, s.table, s.column.Name) {
 			found = append(found, label(query)+" "+reliance)
@@ -22,6 +23,11 @@ func obstacles(in *pattern.Input, s *series) []string {
 	}
 	for _, query := range s.loneTruncates {
 		found = append(found, label(query)+" "+partitioning.TruncatesAlone)
+	}
+	for i, text := range s.unread {
+		if reliance := screen.Reliance(text); reliance != "" {
+			found = append(found, "the statement at "+in.Unread[i].Position.String()+" "+reliance)
+		}
 	}
 	return found
 }
@@ -80,9 +86,11 @@ func (s *series) dependentObstacles(catalog *schema.Catalog) (found clauses) {
 }
 
 // functionObstacles looks at the statements in function bodies, which the workload seldom shows.
-func (s *series) functionObstacles(catalog *schema.Catalog) (found clauses) {
-	for function, reliance := range partitioning.FunctionReliances(catalog, s.table, s.column.Name) {
-		found.add(true, "function %s %s", function.Name, reliance)
+func functionObstacles(catalog *schema.Catalog, screen *partitioning.Screen) (found clauses) {
+	for _, function := range catalog.Functions {
+		for _, reliance := range partitioning.FunctionReliances(catalog, function, screen) {
+			found.add(true, "function %s %s", function.Name, reliance)
+		}
 	}
 	return found
 }

@@ -7,6 +7,8 @@ import (
 	"schemagen/analyzer/access"
 	"schemagen/analyzer/partitioning"
 	"schemagen/analyzer/schema"
+	"schemagen/analyzer/source"
+	"schemagen/analyzer/syntax"
 	"schemagen/patterns/pattern"
 )
 
@@ -30,16 +32,19 @@ type usage struct {
 	allPurges []partitioning.Purge
 	// loneTruncates are the statements that truncate the table with ONLY.
 	loneTruncates []*access.Query
+	// unread has the text of each statement that was not understood, whichever table it is about.
+	unread []partitioning.Folded
 }
 
 // gather returns the usage of each table that is no partition.
 func gather(in *pattern.Input) map[*schema.Table]*usage {
 	all := map[*schema.Table]*usage{}
+	unread := syntax.Map(in.Unread, func(statement source.Statement) partitioning.Folded { return partitioning.Fold(statement.Text) })
 	for _, query := range in.Queries {
 		for _, a := range query.Accesses {
 			use, seen := all[a.Table]
 			if !seen && a.Table.Kind == schema.PlainTable && a.Table.PartitionOf == nil {
-				use = &usage{table: a.Table}
+				use = &usage{table: a.Table, unread: unread}
 			}
 			all[a.Table] = use
 			if use != nil && (len(use.queries) == 0 || use.queries[len(use.queries)-1] != query) {

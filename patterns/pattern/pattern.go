@@ -6,6 +6,7 @@ import (
 
 	"schemagen/analyzer/access"
 	"schemagen/analyzer/schema"
+	"schemagen/analyzer/source"
 	"schemagen/analyzer/stats"
 	"schemagen/analyzer/workload"
 )
@@ -31,6 +32,8 @@ type Input struct {
 	// Queries holds every understood query, since a change must not break any of them.
 	// One that Ignores the pattern must not be a reason for a finding.
 	Queries []*access.Query
+	// Unread holds the other statements of the workload, which a change must not break either.
+	Unread []source.Statement
 	// Left holds the tables that a query no longer searches once earlier findings have rewritten it.
 	Left map[*workload.Query][]schema.Name
 	// ToBeReplaced holds the tables that a held finding replaces once it is allowed. Nothing may stand in its way.

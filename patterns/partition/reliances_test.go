@@ -27,8 +27,8 @@ func TestDeclinesForWhatAFunctionDoes(t *testing.T) {
 		routine("EXECUTE format('INSERT INTO %I VALUES ($1) ON CONFLICT DO NOTHING', 'readings')"):             "has ON CONFLICT in SQL that cannot",
 		routine("SELECT 'SELECT * FROM readings r' || ' GROUP BY r.id' INTO r"):                                "has GROUP BY in SQL that cannot",
 		routine("n := count(*) FROM ONLY public.readings"):                                                     "has ONLY in SQL that cannot",
-		routine("DELETE FROM readings WHERE ctid IN (SELECT place FROM made_elsewhere)"):                       "has ctid in SQL that cannot",
-		`CREATE FUNCTION g() RETURNS void LANGUAGE plpython3u AS $$plpy.execute("copy readings to '/out'")$$;`: "has copy in SQL that cannot",
+		routine("DELETE FROM readings WHERE ctid IN (SELECT place FROM made_elsewhere)"):                       "has CTID in SQL that cannot",
+		`CREATE FUNCTION g() RETURNS void LANGUAGE plpython3u AS $$plpy.execute("copy readings to '/out'")$$;`: "has COPY in SQL that cannot",
 	} {
 		plan := project{schema: readings + schema, workload: purge + window}.plan(t)
 		if message := plan.Findings[0].Message; len(stepsOf(plan)) > 0 || !strings.Contains(message, "function public.g "+want) {
@@ -62,5 +62,20 @@ func TestDeclinesForAFunctionWithItsOwnSearchPath(t *testing.T) {
 	}.plan(t)
 	if message := plan.Findings[0].Message; !strings.Contains(message, "function public.g updates ts") {
 		t.Errorf("got %q", message)
+	}
+}
+
+func TestScreensStatementsThatWereNotUnderstood(t *testing.T) {
+	for statement, want := range map[string]string{
+		"INSERT INTO readings SELECT * FROM made_elsewhere ON CONFLICT (id) DO NOTHING;": "the statement at workload.sql:3 has ON CONFLICT",
+		`UPDATE "readings" SET "ts" = now() WHERE {filter};`:                             "the statement at workload.sql:3 has SET",
+		"-- calls: -1\nSELECT * FROM ONLY readings;":                                     "the statement at workload.sql:4 has ONLY",
+		"SELECT * FROM readings ORDER BY {order};":                                       "Partition public.readings",
+		"INSERT INTO old_readings VALUES (1) ON CONFLICT DO NOTHING;":                    "Partition public.readings",
+	} {
+		plan := project{schema: readings, workload: purge + window + statement, skipped: 1}.plan(t)
+		if message := plan.Findings[0].Message; !strings.Contains(message, want) || (len(stepsOf(plan)) > 0) != strings.HasPrefix(want, "Partition") {
+			t.Errorf("%s: got %q, want %q", statement, message, want)
+		}
 	}
 }
