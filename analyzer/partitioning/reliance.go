@@ -73,9 +73,6 @@ func (s *survey) read(query *access.Query) {
 	source.Walk(query.Node, s.visit)
 }
 
-// widens reports whether an index would gain the column.
-func widens(index *schema.Index, column string) bool { return index.Unique && !index.HasKey(column) }
-
 func (s *survey) note(reliance string) {
 	if !slices.Contains(s.found, reliance) {
 		s.found = append(s.found, reliance)
@@ -153,7 +150,7 @@ func (s *survey) checkConflict(insert *pg.InsertStmt, use *access.Access) {
 	}
 	target := insert.OnConflictClause.Infer
 	for _, index := range s.table.Indexes {
-		if widens(index, s.column) && arbitrates(index, target, use, s.column) {
+		if index.MustGain(s.column) && arbitrates(index, target, use, s.column) {
 			s.note("has ON CONFLICT on " + index.Name + ", which would gain " + s.column)
 		}
 	}

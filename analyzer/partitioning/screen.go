@@ -88,7 +88,7 @@ func (s *Screen) suspectWords() *regexp.Regexp {
 		`(copy)\s[^;]*\b(?:to|freeze)\b`,
 		`(set)\s(?:[^;]*[,(])?\s*"?` + regexp.QuoteMeta(string(Fold(s.column))) + `"?\s*[=,)]`,
 	}
-	if slices.ContainsFunc(s.table.Indexes, func(index *schema.Index) bool { return widens(index, s.column) }) {
+	if slices.ContainsFunc(s.table.Indexes, func(index *schema.Index) bool { return index.MustGain(s.column) }) {
 		forms = append(forms, `(on\s+conflict)\b`)
 	}
 	if key := s.table.PrimaryKey(); key != nil && !slices.Contains(key.Columns, s.column) {

@@ -48,7 +48,7 @@ func (r *replay) partitionInPlace(table *Table, spec *pg.PartitionSpec) {
 	table.clusterOn(nil)
 	column := table.PartitionKey.Keys[0].Column
 	for _, index := range slices.Clone(table.Indexes) {
-		if index.Unique && !index.HasKey(column) {
+		if index.MustGain(column) {
 			r.widen(index, column)
 		}
 	}
@@ -58,6 +58,9 @@ func (r *replay) partitionInPlace(table *Table, spec *pg.PartitionSpec) {
 func (i *Index) HasKey(column string) bool {
 	return slices.ContainsFunc(i.Keys, func(key IndexKey) bool { return key.Column == column })
 }
+
+// MustGain reports whether the index needs a column among its keys once the table is partitioned by it.
+func (i *Index) MustGain(column string) bool { return i.Unique && !i.HasKey(column) }
 
 // Widened returns a copy of the index, and of its constraint, with one more key. It is in no catalog.
 func (i *Index) Widened(column string) *Index {

@@ -3,10 +3,10 @@ package source
 import "regexp"
 
 const (
-	// nameMark stands before a query's name for sqlc, yesql, HugSQL or PgTyped.
-	nameMark = `(?:name:[ \t]*|(?::name-?|:snip-?|@name)[ \t]+)`
+	// nameMark stands before a query's name for HugSQL or PgTyped. sqlc and yesql write "name:".
+	nameMark = `(?::name-?|:snip-?|@name)[ \t]+`
 	// nameComment is a comment up to the name. PgTyped's may have other lines first.
-	nameComment = `(?:(?:--[ \t]*|/\*[\s*]*)` + nameMark + `|/\*(?:[^*]|\*+[^*/])*\n[ \t*]*@name[ \t]+)\S`
+	nameComment = `(?:(?:--[ \t]*|/\*[\s*]*)(?:name:[ \t]*|` + nameMark + `)|/\*(?:[^*]|\*+[^*/])*\n[ \t*]*@name[ \t]+)\S`
 )
 
 var (
@@ -18,8 +18,8 @@ var (
 // NamesQueries reports whether a line of the text starts a comment that names a query.
 func NamesQueries(text string) bool { return nameLine.MatchString(text) }
 
-// QueryName returns the word that a line within a comment gives as a query's name, or "".
-func QueryName(line string) string {
+// MarkedName returns the name that a line within a comment gives in HugSQL's or PgTyped's way, or "".
+func MarkedName(line string) string {
 	if match := markedName.FindStringSubmatch(line); match != nil {
 		return match[1]
 	}

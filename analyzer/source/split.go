@@ -1,8 +1,6 @@
 package source
 
-import (
-	"strings"
-)
+import "strings"
 
 // splitter cuts a file into statements as psql would, without parsing them.
 type splitter struct {

@@ -58,7 +58,7 @@ func (q *Query) annotate() error {
 	for _, comment := range q.Comments {
 		for line := range strings.Lines(comment) {
 			line = strings.TrimLeft(line, " \t*")
-			q.Name = cmp.Or(source.QueryName(line), q.Name)
+			q.Name = cmp.Or(source.MarkedName(line), q.Name)
 			key, value, _ := strings.Cut(line, ":")
 			if err := q.set(strings.ToLower(strings.TrimSpace(key)), strings.TrimSpace(value)); err != nil {
 				return err

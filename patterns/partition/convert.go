@@ -77,7 +77,7 @@ func (s *series) conversion(in *pattern.Input, supply templates.MakePartitions) 
 		if index.Clustered {
 			change.ClusteredOn = index.Name
 		}
-		if !index.Unique || index.HasKey(s.column.Name) {
+		if !index.MustGain(s.column.Name) {
 			continue
 		}
 		wide := index.Widened(s.column.Name)
