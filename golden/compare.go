@@ -14,7 +14,7 @@ import (
 	"github.com/aymanbagabas/go-udiff"
 	"github.com/google/go-cmp/cmp"
 
-	"schemagen/analyzer/source"
+	"schemagen/analyzer/sqltext"
 )
 
 // Difference is one way in which a case's output is not what it expects.
@@ -91,7 +91,7 @@ func (c Case) expected() (map[string]string, error) {
 		if err != nil {
 			return err
 		}
-		file, err := source.Decode(path.Join(expectedDir, name), data)
+		file, err := sqltext.Decode(path.Join(expectedDir, name), data)
 		files[name] = file.Text
 		return err
 	})

@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"schemagen/analyzer/source"
+	"schemagen/analyzer/sqltext"
 	"schemagen/golden"
 	"schemagen/internal/config"
 	"schemagen/internal/pipeline"
@@ -36,9 +36,9 @@ func checkCase(t *testing.T, dir string) {
 		t.Skip("the case is about an error: ", err)
 	}
 	// An example's data is sized for measuring, which would slow these checks for nothing.
-	var data []source.File
+	var data []sqltext.File
 	if strings.HasPrefix(dir, "testdata") {
-		data, _ = source.Load(dir, []string{"data.sql"}) // Most cases have none.
+		data, _ = sqltext.Load(dir, []string{"data.sql"}) // Most cases have none.
 	}
 	checkPromises(t, in, cfg, data)
 }

@@ -9,7 +9,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"schemagen/analyzer/source"
+	"schemagen/analyzer/sqltext"
 	"schemagen/internal/config"
 	"schemagen/internal/pipeline"
 	"schemagen/internal/report"
@@ -107,9 +107,9 @@ func (p paper) checkExplains(finding pipeline.Finding) {
 }
 
 // words spells a statement as its keywords and symbols, with each quoted name or text as "_".
-func words(statement source.Statement) string {
+func words(statement sqltext.Statement) string {
 	text := " "
-	for _, token := range source.Tokens(statement.Text) {
+	for _, token := range sqltext.Tokens(statement.Text) {
 		if strings.ContainsAny(token.Text, `"'$`) {
 			token.Text = "_"
 		}
@@ -126,7 +126,7 @@ var (
 
 func (p paper) checkOnline(finding pipeline.Finding, step templates.Step) {
 	for _, half := range []string{step.Up, step.Down} {
-		statements := source.Schema(source.File{Text: half})
+		statements := sqltext.Schema(sqltext.File{Text: half})
 		if !step.Transactional && len(statements) > 1 {
 			p.broke(runs, "%s has several statements in a step that runs alone:\n%s", finding.ID, half)
 		}
@@ -150,7 +150,7 @@ func (p paper) checkOnline(finding pipeline.Finding, step templates.Step) {
 func (p paper) checkScript() {
 	statements := func(script string) []string {
 		var texts []string
-		for _, statement := range source.Schema(source.File{Text: script}) {
+		for _, statement := range sqltext.Schema(sqltext.File{Text: script}) {
 			if first := strings.Fields(words(statement))[0]; !slices.Contains([]string{"BEGIN", "COMMIT", "SET", "RESET"}, first) {
 				texts = append(texts, statement.Text)
 			}

@@ -8,7 +8,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/jackc/pgx/v5"
 
-	"schemagen/analyzer/source"
+	"schemagen/analyzer/sqltext"
 	"schemagen/internal/config"
 	"schemagen/internal/pgtest"
 	"schemagen/internal/pipeline"
@@ -26,7 +26,7 @@ func TestMain(m *testing.M) { pgtest.Main(m) }
 
 // checkPromises checks the nine promises of docs/architecture.md on a plan, and on its held
 // findings both when allowed at once and when allowed in a later run.
-func checkPromises(t *testing.T, in *pipeline.Inputs, cfg config.Config, data []source.File) {
+func checkPromises(t *testing.T, in *pipeline.Inputs, cfg config.Config, data []sqltext.File) {
 	allowed := cfg
 	allowed.Allow = []string{"all"}
 	plan, everything := must(in.Plan(cfg))(t), must(in.Plan(allowed))(t)

@@ -8,8 +8,8 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"schemagen/analyzer/access"
+	"schemagen/analyzer/catalog"
 	"schemagen/analyzer/quote"
-	"schemagen/analyzer/schema"
 	"schemagen/internal/pipeline"
 	"schemagen/internal/verify/measure"
 	"schemagen/internal/verify/synth"
@@ -24,28 +24,28 @@ const (
 )
 
 // tables returns the tables that the findings change.
-func (r *rehearsal) tables() []*schema.Table {
-	var tables []*schema.Table
+func (r *rehearsal) tables() []*catalog.Table {
+	var tables []*catalog.Table
 	for _, finding := range r.findings {
 		table := r.lab.Catalog.Table(finding.TableName)
-		if table != nil && table.Kind == schema.PlainTable && len(finding.Steps) > 0 && !slices.Contains(tables, table) {
+		if table != nil && table.Kind == catalog.PlainTable && len(finding.Steps) > 0 && !slices.Contains(tables, table) {
 			tables = append(tables, table)
 		}
 	}
 	return tables
 }
 
-func insertNew(table *schema.Table, offset int) string {
+func insertNew(table *catalog.Table, offset int) string {
 	return synth.InsertFrom(table, "("+synth.NewRows(table, 50, offset)+") fresh")
 }
 
 // someRows is a WHERE clause that picks the same rows in any copy of a table.
-func someRows(table *schema.Table, count int) string {
+func someRows(table *catalog.Table, count int) string {
 	return fmt.Sprintf(" WHERE (tableoid, ctid) IN (SELECT tableoid, ctid FROM %s t ORDER BY md5(ROW(t.*)::text) LIMIT %d)", table.Name.SQL(), count)
 }
 
 // awkwardValues are SQL for the values that break an index or a trigger that takes too much for granted.
-func awkwardValues(column *schema.Column) []string {
+func awkwardValues(column *catalog.Column) []string {
 	values := []string{"NULL", quote.Ident(column.Name)}
 	if column.Type.Array {
 		return append(values, "'{}'", "'{NULL}'", "ARRAY["+longText+"]")
@@ -98,7 +98,7 @@ func (r *rehearsal) checkWrite(role, sql string, excused func(error) bool) {
 }
 
 // limitStated reports whether a finding admits the size limit of an index row, for a column that its queries search or sort by.
-func (r *rehearsal) limitStated(table *schema.Table, column string) bool {
+func (r *rehearsal) limitStated(table *catalog.Table, column string) bool {
 	return slices.ContainsFunc(r.findings, func(finding pipeline.Finding) bool {
 		return finding.TableName == table.Name && strings.Contains(finding.Cost, "2,7") && slices.ContainsFunc(finding.Queries, func(query pipeline.Query) bool {
 			return finding.Pattern != "covering-index" || slices.ContainsFunc(query.Analysis.Accesses, func(use *access.Access) bool { return keyedBy(use, column) })
@@ -135,7 +135,7 @@ func (r *rehearsal) checkWaits() {
 	}
 }
 
-func (r *rehearsal) insertTwice(table *schema.Table, first, second *pgx.Conn) error {
+func (r *rehearsal) insertTwice(table *catalog.Table, first, second *pgx.Conn) error {
 	defer second.Close(r.Context())
 	return measure.RolledBack(r.Context(), first, func() error {
 		if _, err := first.Exec(r.Context(), "SELECT setseed(0); "+insertNew(table, 1)); err != nil {

@@ -4,14 +4,14 @@ import (
 	"math/bits"
 	"slices"
 
+	"schemagen/analyzer/catalog"
 	"schemagen/analyzer/quote"
-	"schemagen/analyzer/schema"
 )
 
 // BitmapSet is a family of objects that answer tag queries on one table.
 type BitmapSet struct {
 	// Source is the table that the workload queries.
-	Source schema.Name
+	Source catalog.Name
 	// Prefix starts the name of every new object, which stands in the source's schema.
 	Prefix string
 	// Tag is the source's tag or tag-array column.
@@ -58,8 +58,8 @@ type BitmapTables struct{ BitmapSet }
 func (BitmapTables) Template() string { return "bitmap-tables.tmpl" }
 
 // Name is the name of the member of the family that ends in suffix.
-func (b BitmapSet) Name(suffix string) schema.Name {
-	return schema.Name{Schema: b.Source.Schema, Name: Name(b.Prefix, suffix)}
+func (b BitmapSet) Name(suffix string) catalog.Name {
+	return catalog.Name{Schema: b.Source.Schema, Name: Name(b.Prefix, suffix)}
 }
 
 // Object is Name as SQL. It never holds a dollar sign, so it can stand in a function's body.

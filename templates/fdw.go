@@ -1,13 +1,13 @@
 package templates
 
-import "schemagen/analyzer/schema"
+import "schemagen/analyzer/catalog"
 
 // ForeignOptions sets postgres_fdw options on a server, or on one of its tables.
 type ForeignOptions struct {
 	// Server is the server's name.
 	Server string
 	// Table is the foreign table; its Name is empty for options of the server.
-	Table schema.Name
+	Table catalog.Name
 	// Options are added or changed together.
 	Options []ForeignOption
 	// Extensions are those that the remote database is first checked for.

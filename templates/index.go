@@ -1,14 +1,14 @@
 package templates
 
 import (
+	"schemagen/analyzer/catalog"
 	"schemagen/analyzer/quote"
-	"schemagen/analyzer/schema"
 )
 
 // Index describes an index; index-definition.tmpl renders it.
 type Index struct {
 	Name   string
-	Table  schema.Name
+	Table  catalog.Name
 	Unique bool
 	// Method is empty for the default: B-tree, or LSM on YugabyteDB.
 	Method  string
@@ -36,8 +36,8 @@ type IndexKey struct {
 }
 
 // QualifiedName is the index's name in its table's schema.
-func (i Index) QualifiedName() schema.Name {
-	return schema.Name{Schema: i.Table.Schema, Name: i.Name}
+func (i Index) QualifiedName() catalog.Name {
+	return catalog.Name{Schema: i.Table.Schema, Name: i.Name}
 }
 
 // HashKeys are the keys of YugabyteDB's hash group.
@@ -62,7 +62,7 @@ type BuildIndex struct {
 
 // Attachment makes an index a partition of another.
 type Attachment struct {
-	Parent, Child schema.Name
+	Parent, Child catalog.Name
 }
 
 // Template implements Change.
@@ -88,7 +88,7 @@ func (Extension) Template() string { return "extension.tmpl" }
 type DropIndex struct {
 	ExistingIndex
 	// Replacement is the index that takes over its work.
-	Replacement schema.Name
+	Replacement catalog.Name
 }
 
 // Template implements Change.

@@ -4,16 +4,16 @@ import (
 	"slices"
 	"strings"
 
+	"schemagen/analyzer/catalog"
 	"schemagen/analyzer/quote"
-	"schemagen/analyzer/schema"
 )
 
 // LastReading describes a view of each entity's latest rows, with the tables and triggers that keep it.
 type LastReading struct {
 	// Table holds the readings.
-	Table schema.Name
+	Table catalog.Name
 	// View is what rewritten queries read. Every other object is named after it.
-	View schema.Name
+	View catalog.Name
 	// Comment stands on the view. A later run finds the view by it.
 	Comment string
 	// Entity lists the columns that identify an entity, in the order of the table's index.

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"text/template"
 
-	"schemagen/analyzer/source"
+	"schemagen/analyzer/sqltext"
 )
 
 // Load returns the built-in templates with those in dir laid over them. A file replaces the
@@ -41,7 +41,7 @@ func Load(root, dir string) (*Set, error) {
 	return &Set{parse: func() (*template.Template, error) { return parsed, nil }}, nil
 }
 
-func readOverrides(root, dir string) ([]source.File, error) {
+func readOverrides(root, dir string) ([]sqltext.File, error) {
 	folder := dir
 	if !filepath.IsAbs(dir) {
 		folder = filepath.Join(root, dir)
@@ -56,13 +56,13 @@ func readOverrides(root, dir string) ([]source.File, error) {
 	if len(names) == 0 {
 		return nil, fmt.Errorf("templates: %s holds no .tmpl file; `schemagen templates DIR` writes the built-in ones", dir)
 	}
-	files := make([]source.File, len(names))
+	files := make([]sqltext.File, len(names))
 	for i, name := range names {
 		data, err := within.ReadFile(name)
 		if err != nil {
 			return nil, fmt.Errorf("templates: %w", err)
 		}
-		if files[i], err = source.Decode(name, data); err != nil {
+		if files[i], err = sqltext.Decode(name, data); err != nil {
 			return nil, err
 		}
 	}
@@ -71,7 +71,7 @@ func readOverrides(root, dir string) ([]source.File, error) {
 
 // override parses a user's file into the set. A file that could have no effect is an error,
 // since its name is then most likely misspelled.
-func override(set *template.Template, file source.File) error {
+func override(set *template.Template, file sqltext.File) error {
 	known := set.Lookup(file.Path) != nil
 	parsed, err := set.New(file.Path).Parse(file.Text)
 	if err != nil {

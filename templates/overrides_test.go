@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"schemagen/analyzer/schema"
+	"schemagen/analyzer/catalog"
 	"schemagen/internal/testkit"
 	"schemagen/templates"
 )
@@ -16,7 +16,7 @@ func renderWith(dir string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	index := templates.Index{Name: "i", Table: schema.Name{Schema: "s", Name: "t"}, Keys: []templates.IndexKey{{Column: "a"}}}
+	index := templates.Index{Name: "i", Table: catalog.Name{Schema: "s", Name: "t"}, Keys: []templates.IndexKey{{Column: "a"}}}
 	steps, err := set.Steps(templates.BuildIndex{Index: index, Leaves: []templates.Index{index}})
 	if err != nil {
 		return "", err

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"schemagen/analyzer/catalog"
 	"schemagen/analyzer/quote"
-	"schemagen/analyzer/schema"
 )
 
 // Period is the span of time that one partition holds, as date_trunc names it.
@@ -47,7 +47,7 @@ func (p *Period) UnmarshalText(text []byte) error {
 // Partitioned describes a table that is, or is to be, partitioned by time.
 type Partitioned struct {
 	// Table is the partitioned table.
-	Table schema.Name
+	Table catalog.Name
 	// Column is the time column.
 	Column string
 	// ColumnType is "timestamptz", "timestamp" or "date".
@@ -55,13 +55,13 @@ type Partitioned struct {
 	// Period is what each new partition holds.
 	Period Period
 	// Default is the default partition. Only a YugabyteDB table may have none.
-	Default schema.Name
+	Default catalog.Name
 	// Prepare names the function that gives a partition its owner, rights and settings.
-	Prepare schema.Name
+	Prepare catalog.Name
 	// Make names the function that makes partitions ahead.
-	Make schema.Name
+	Make catalog.Name
 	// Drop names the function that drops expired partitions.
-	Drop schema.Name
+	Drop catalog.Name
 	// Yugabyte selects YSQL.
 	Yugabyte bool
 }
@@ -91,13 +91,13 @@ func (p Partitioned) CutoffType() string {
 type ConvertTable struct {
 	MakePartitions
 	// Handover names the function that lists what must pass from a table to the one that takes its name.
-	Handover schema.Name
+	Handover catalog.Name
 	// NotNullByDomain is set where only the column's domain keeps nulls out.
 	NotNullByDomain bool
 	// First is the name that the present table gets.
-	First schema.Name
+	First catalog.Name
 	// Retired is the name that the partitioned table has while down copies its rows.
-	Retired schema.Name
+	Retired catalog.Name
 	// Check names the constraint that proves the first partition's bound.
 	Check string
 	// Keys are the unique keys that gain the time column.

@@ -4,30 +4,30 @@ import (
 	"slices"
 	"strconv"
 
+	"schemagen/analyzer/catalog"
+	"schemagen/analyzer/idiom/topn"
 	"schemagen/analyzer/quote"
-	"schemagen/analyzer/schema"
-	"schemagen/analyzer/topn"
 )
 
 // RewriteKey changes a primary key on YugabyteDB, with writes made to fail meanwhile.
 type RewriteKey struct {
 	Relation
 	// Old is the present key; nil for a table that has none.
-	Old *schema.Constraint
+	Old *catalog.Constraint
 	// New is the key that takes its place.
-	New *schema.Constraint
+	New *catalog.Constraint
 	// ForeignKeys stand on the old key, and are made again.
-	ForeignKeys []*schema.Constraint
+	ForeignKeys []*catalog.Constraint
 	// Guard names the function and triggers that refuse writes, and a table that is used to wait for them.
-	Guard schema.Name
+	Guard catalog.Name
 }
 
 // Template implements Change.
 func (RewriteKey) Template() string { return "primary-key.tmpl" }
 
 // Referrers are the other tables of the foreign keys, each once.
-func (r RewriteKey) Referrers() []schema.Name {
-	var names []schema.Name
+func (r RewriteKey) Referrers() []catalog.Name {
+	var names []catalog.Name
 	for _, key := range r.ForeignKeys {
 		if key.Table != r.Table && !slices.Contains(names, key.Table.Name) {
 			names = append(names, key.Table.Name)
@@ -40,11 +40,11 @@ func (r RewriteKey) Referrers() []schema.Name {
 type ReorderKey struct {
 	Relation
 	// Old is the present key.
-	Old *schema.Constraint
+	Old *catalog.Constraint
 	// New is the same constraint with its columns in the new order.
-	New *schema.Constraint
+	New *catalog.Constraint
 	// Spare names the next index until it takes the key's name.
-	Spare schema.Name
+	Spare catalog.Name
 }
 
 // Template implements Change.

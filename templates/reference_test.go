@@ -22,7 +22,7 @@ What each [template](templates.md) receives. This page is generated from the sou
 
 Text is raw unless its note says that it is SQL: pass names through ` + "`ident`" + ` and values through ` + "`literal`" + `.
 A ` + "`schema.Name`" + ` has ` + "`.Schema`, `.Name` and the quoted `.SQL`" + `. The other ` + "`schema`" + ` types are the catalog's own:
-see ` + "`go doc ./analyzer/schema`" + `.
+see ` + "`go doc ./analyzer/catalog`" + `.
 
 | Template | Receives |
 |---|---|

@@ -5,13 +5,13 @@ import (
 	"slices"
 	"strings"
 
+	"schemagen/analyzer/catalog"
 	"schemagen/analyzer/quote"
-	"schemagen/analyzer/schema"
 )
 
 // Schema is a whole catalog, printed as a script for an empty database.
 type Schema struct {
-	*schema.Catalog
+	*catalog.Catalog
 }
 
 // Template implements Change.
@@ -19,7 +19,7 @@ func (Schema) Template() string { return "schema.tmpl" }
 
 // Relation is a table or view with some of its parts.
 type Relation struct {
-	*schema.Parts
+	*catalog.Parts
 	// Yugabyte selects YSQL.
 	Yugabyte bool
 }
@@ -28,14 +28,14 @@ type Relation struct {
 func (Relation) Template() string { return "schema-table.tmpl" }
 
 // SchemaSQL prints a catalog as a script that builds it in an empty database.
-func (s *Set) SchemaSQL(catalog *schema.Catalog) (string, error) {
-	sql, err := s.Text(Schema{catalog})
+func (s *Set) SchemaSQL(schema *catalog.Catalog) (string, error) {
+	sql, err := s.Text(Schema{schema})
 	return WithoutPasswords(sql) + "\n", err
 }
 
 // TableSQL prints one relation with its constraints, indexes, triggers, policies and grants.
-func (s *Set) TableSQL(catalog *schema.Catalog, table *schema.Table) (string, error) {
-	sql, err := s.Text(Relation{table.Parts(), catalog.Yugabyte})
+func (s *Set) TableSQL(schema *catalog.Catalog, table *catalog.Table) (string, error) {
+	sql, err := s.Text(Relation{table.Parts(), schema.Yugabyte})
 	return WithoutPasswords(sql), err
 }
 
@@ -62,7 +62,7 @@ func WithoutPasswords(sql string) string {
 }
 
 // Relation prepares one of the catalog's definitions for schema-table.tmpl.
-func (s Schema) Relation(parts *schema.Parts) Relation { return Relation{parts, s.Yugabyte} }
+func (s Schema) Relation(parts *catalog.Parts) Relation { return Relation{parts, s.Yugabyte} }
 
 // Path is the search path under which the script runs: types and operators of extensions
 // stand in it as the files wrote them, with or without a schema.
@@ -102,7 +102,7 @@ type Privileges struct {
 }
 
 // privileges groups grants by role, in the order of their first mention.
-func privileges(grants []schema.Grant) []Privileges {
+func privileges(grants []catalog.Grant) []Privileges {
 	var grouped []Privileges
 	for _, grant := range grants {
 		privilege, role := strings.ToUpper(grant.Privilege), roleSQL(grant.Role)

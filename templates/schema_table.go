@@ -4,13 +4,13 @@ import (
 	"slices"
 	"strings"
 
+	"schemagen/analyzer/catalog"
 	"schemagen/analyzer/quote"
-	"schemagen/analyzer/schema"
 )
 
 // ExistingIndex is an index of the catalog, to be printed in full.
 type ExistingIndex struct {
-	*schema.Index
+	*catalog.Index
 	// Yugabyte selects YSQL.
 	Yugabyte bool
 }
@@ -29,18 +29,18 @@ func (e ExistingIndex) Spec() Index {
 }
 
 // Parameters are the storage parameters that the dialect takes.
-func (e ExistingIndex) Parameters() []schema.Option {
+func (e ExistingIndex) Parameters() []catalog.Option {
 	if !e.Yugabyte || e.Method == "hnsw" {
 		return e.Options
 	}
-	return slices.DeleteFunc(slices.Clone(e.Options), func(option schema.Option) bool { return !isYugabyteOption(option) })
+	return slices.DeleteFunc(slices.Clone(e.Options), func(option catalog.Option) bool { return !isYugabyteOption(option) })
 }
 
-func isYugabyteOption(option schema.Option) bool {
+func isYugabyteOption(option catalog.Option) bool {
 	return strings.HasPrefix(option.Name, "coloc") || strings.HasPrefix(option.Name, "yb_")
 }
 
-func keySpecs(keys []schema.IndexKey) []IndexKey {
+func keySpecs(keys []catalog.IndexKey) []IndexKey {
 	specs := make([]IndexKey, len(keys))
 	for i, key := range keys {
 		specs[i] = IndexKey{
@@ -55,7 +55,7 @@ func keySpecs(keys []schema.IndexKey) []IndexKey {
 }
 
 // parameters is a list of storage parameters, whose names may have a prefix, as in toast.fillfactor.
-func parameters(options []schema.Option) string {
+func parameters(options []catalog.Option) string {
 	items := make([]string, len(options))
 	for i, option := range options {
 		name := quote.Ident(option.Name)
@@ -68,67 +68,67 @@ func parameters(options []schema.Option) string {
 }
 
 // Existing prepares one of the relation's indexes for existing-index-body.
-func (r Relation) Existing(index *schema.Index) ExistingIndex {
+func (r Relation) Existing(index *catalog.Index) ExistingIndex {
 	return ExistingIndex{index, r.Yugabyte}
 }
 
 // Key prepares one key of an exclusion constraint for index-keys.
-func (r Relation) Key(key schema.IndexKey) Index { return r.Keys([]schema.IndexKey{key}) }
+func (r Relation) Key(key catalog.IndexKey) Index { return r.Keys([]catalog.IndexKey{key}) }
 
 // Keys prepares a partition key for index-keys.
-func (Relation) Keys(keys []schema.IndexKey) Index { return Index{Keys: keySpecs(keys)} }
+func (Relation) Keys(keys []catalog.IndexKey) Index { return Index{Keys: keySpecs(keys)} }
 
 // Parameters are the table's storage parameters. A colocated table says so, since its keys
 // mean something else in another kind of database.
-func (r Relation) Parameters() []schema.Option {
+func (r Relation) Parameters() []catalog.Option {
 	options := r.Table.Options
-	if !r.Yugabyte || r.Table.Kind == schema.View {
+	if !r.Yugabyte || r.Table.Kind == catalog.View {
 		return options
 	}
-	options = slices.DeleteFunc(slices.Clone(options), func(option schema.Option) bool { return !isYugabyteOption(option) })
+	options = slices.DeleteFunc(slices.Clone(options), func(option catalog.Option) bool { return !isYugabyteOption(option) })
 	if r.Table.Colocated && r.Table.Tablegroup == "" && len(options) == 0 {
-		options = append(options, schema.Option{Name: "colocation", Value: "true"})
+		options = append(options, catalog.Option{Name: "colocation", Value: "true"})
 	}
 	return options
 }
 
 // Loosened returns the columns that allow nulls though a parent's do not, which INHERIT would refuse.
-func (r Relation) Loosened() []*schema.Column {
-	return slices.DeleteFunc(slices.Clone(r.Table.Columns), func(column *schema.Column) bool {
-		return column.NotNull || !slices.ContainsFunc(r.Table.Inherits, func(parent *schema.Table) bool {
+func (r Relation) Loosened() []*catalog.Column {
+	return slices.DeleteFunc(slices.Clone(r.Table.Columns), func(column *catalog.Column) bool {
+		return column.NotNull || !slices.ContainsFunc(r.Table.Inherits, func(parent *catalog.Table) bool {
 			return parent.Column(column.Name) != nil && parent.Column(column.Name).NotNull
 		})
 	})
 }
 
 // HasDefault reports whether a column's default stands in this statement.
-func (r Relation) HasDefault(column *schema.Column) bool { return slices.Contains(r.Defaults, column) }
+func (r Relation) HasDefault(column *catalog.Column) bool { return slices.Contains(r.Defaults, column) }
 
 // Inline returns the constraints that stand inside CREATE TABLE, keys first.
-func (r Relation) Inline() []*schema.Constraint {
+func (r Relation) Inline() []*catalog.Constraint {
 	inline := slices.DeleteFunc(slices.Clone(r.Constraints), r.standsApart)
-	order := []schema.ConstraintKind{schema.PrimaryKey, schema.Unique, schema.Exclusion, schema.Check, schema.ForeignKey}
-	slices.SortStableFunc(inline, func(a, b *schema.Constraint) int { return slices.Index(order, a.Kind) - slices.Index(order, b.Kind) })
+	order := []catalog.ConstraintKind{catalog.PrimaryKey, catalog.Unique, catalog.Exclusion, catalog.Check, catalog.ForeignKey}
+	slices.SortStableFunc(inline, func(a, b *catalog.Constraint) int { return slices.Index(order, a.Kind) - slices.Index(order, b.Kind) })
 	return inline
 }
 
 // Apart returns the constraints that follow CREATE TABLE.
-func (r Relation) Apart() []*schema.Constraint {
-	return slices.DeleteFunc(slices.Clone(r.Constraints), func(c *schema.Constraint) bool { return !r.standsApart(c) })
+func (r Relation) Apart() []*catalog.Constraint {
+	return slices.DeleteFunc(slices.Clone(r.Constraints), func(c *catalog.Constraint) bool { return !r.standsApart(c) })
 }
 
-func (r Relation) standsApart(constraint *schema.Constraint) bool {
+func (r Relation) standsApart(constraint *catalog.Constraint) bool {
 	// CREATE TABLE validates what it is given, and merges a key with another that is like it.
-	repeats := func(other *schema.Constraint) bool {
+	repeats := func(other *catalog.Constraint) bool {
 		return other != constraint && other.Index != nil && slices.Equal(other.Columns, constraint.Columns)
 	}
 	return constraint.NotValid || r.Refusal(constraint) != "" || r.NeedsOwnIndex(constraint) ||
-		constraint.Index != nil && constraint.Kind != schema.PrimaryKey && slices.ContainsFunc(r.Constraints, repeats)
+		constraint.Index != nil && constraint.Kind != catalog.PrimaryKey && slices.ContainsFunc(r.Constraints, repeats)
 }
 
 // NeedsOwnIndex holds for a unique constraint on YugabyteDB, whose order only an index can state.
-func (r Relation) NeedsOwnIndex(constraint *schema.Constraint) bool {
-	return r.Yugabyte && constraint.Kind == schema.Unique && r.Table.PartitionKey == nil
+func (r Relation) NeedsOwnIndex(constraint *catalog.Constraint) bool {
+	return r.Yugabyte && constraint.Kind == catalog.Unique && r.Table.PartitionKey == nil
 }
 
 // Refusable is an index, constraint or trigger.

@@ -7,8 +7,8 @@ import (
 
 	pg "github.com/pganalyze/pg_query_go/v5"
 
-	"schemagen/analyzer/schema"
-	"schemagen/analyzer/source"
+	"schemagen/analyzer/catalog"
+	"schemagen/analyzer/sqltext"
 	"schemagen/analyzer/workload"
 	"schemagen/internal/parallel"
 )
@@ -16,8 +16,8 @@ import (
 // Analyze resolves each query against the catalog. It returns those that it understood,
 // in their order, and the reason for each of the others. A table that only an open-ended
 // IMPORT FOREIGN SCHEMA can have made is added to the catalog.
-func Analyze(catalog *schema.Catalog, queries []*workload.Query) ([]*Query, []source.Skipped) {
-	common := &shared{catalog: catalog, scratch: map[string]bool{}}
+func Analyze(schema *catalog.Catalog, queries []*workload.Query) ([]*Query, []sqltext.Skipped) {
+	common := &shared{catalog: schema, scratch: map[string]bool{}}
 	for _, query := range queries {
 		if table := createdTable(query.Node); table != nil {
 			common.scratch[table.Relname] = true
@@ -28,17 +28,17 @@ func Analyze(catalog *schema.Catalog, queries []*workload.Query) ([]*Query, []so
 	parallel.For(len(queries), func(i int) { results[i], errs[i] = common.analyze(queries[i]) })
 
 	understood := results[:0]
-	var skipped []source.Skipped
+	var skipped []sqltext.Skipped
 	for i, result := range results {
 		// Importing a table changes the catalog, so it waits until the workers are done.
 		var missing missingTable
-		for errors.As(errs[i], &missing) && cmp.Or(catalog.Table(schema.Name(missing)), catalog.Imported(schema.Name(missing))) != nil {
+		for errors.As(errs[i], &missing) && cmp.Or(schema.Table(catalog.Name(missing)), schema.Imported(catalog.Name(missing))) != nil {
 			if result, errs[i] = common.analyze(queries[i]); errors.Is(errs[i], missing) {
 				break
 			}
 		}
 		if errs[i] != nil {
-			skipped = append(skipped, source.Skipped{Position: queries[i].Position, Reason: errs[i].Error()})
+			skipped = append(skipped, sqltext.Skipped{Position: queries[i].Position, Reason: errs[i].Error()})
 		} else {
 			understood = append(understood, result)
 		}
@@ -47,8 +47,8 @@ func Analyze(catalog *schema.Catalog, queries []*workload.Query) ([]*Query, []so
 }
 
 // AnalyzeInFunction resolves a statement of a function's body.
-func AnalyzeInFunction(catalog *schema.Catalog, statement source.Statement) (*Query, error) {
-	return (&shared{catalog: catalog, variables: true}).analyze(&workload.Query{Statement: statement})
+func AnalyzeInFunction(schema *catalog.Catalog, statement sqltext.Statement) (*Query, error) {
+	return (&shared{catalog: schema, variables: true}).analyze(&workload.Query{Statement: statement})
 }
 
 func (s *shared) analyze(query *workload.Query) (*Query, error) {

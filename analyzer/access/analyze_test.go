@@ -10,20 +10,20 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v5"
 
 	"schemagen/analyzer/access"
-	"schemagen/analyzer/schema"
-	"schemagen/analyzer/source"
+	"schemagen/analyzer/catalog"
+	"schemagen/analyzer/sqltext"
 	"schemagen/internal/pgtest"
 	"schemagen/internal/testkit"
 	"schemagen/internal/verify/measure"
 )
 
-func reasons(catalog *schema.Catalog, sql string) string {
-	_, skipped := access.Analyze(catalog, queriesOf(source.File{Path: "q.sql", Text: sql}))
-	return joined(skipped, "; ", func(s source.Skipped) string { return fmt.Sprint(s.Line, " ", s.Reason) })
+func reasons(schema *catalog.Catalog, sql string) string {
+	_, skipped := access.Analyze(schema, queriesOf(sqltext.File{Path: "q.sql", Text: sql}))
+	return joined(skipped, "; ", func(s sqltext.Skipped) string { return fmt.Sprint(s.Line, " ", s.Reason) })
 }
 
 func TestWhatIsNotUnderstood(t *testing.T) {
-	catalog := catalogOf(t, shop)
+	schema := catalogOf(t, shop)
 	for sql, want := range map[string]string{
 		"SELECT 1;\nSELECT * FROM sales.users;\nSELECT 2":           `2 table sales.users does not exist`,
 		`SELECT "Name" FROM users u`:                                `1 column "Name" does not exist in u`,
@@ -41,7 +41,7 @@ func TestWhatIsNotUnderstood(t *testing.T) {
 		`CREATE TEMP TABLE picks (id int); SELECT name FROM picks JOIN users USING (id); DROP TABLE picks`:             ``,
 		`SELECT key, e.value, n, x FROM users, jsonb_each(prefs) e, generate_series(1, 3) n, unheard_of() u`:           ``,
 	} {
-		if got := reasons(catalog, sql); got != want {
+		if got := reasons(schema, sql); got != want {
 			t.Errorf("%s\n got: %s\nwant: %s", sql, got, want)
 		}
 	}
@@ -86,9 +86,9 @@ func TestExplosiveInputIsRefused(t *testing.T) {
 }
 
 func TestViewThatRefersToItself(t *testing.T) {
-	catalog := catalogOf(t, `CREATE VIEW a AS SELECT 1 AS x; CREATE VIEW b AS SELECT x FROM a`)
-	catalog.Table(schema.Name{Name: "a"}).Query = catalog.Table(schema.Name{Name: "b"}).Query
-	if got := reasons(catalog, `SELECT * FROM b`); !strings.HasSuffix(got, "view public.a refers to itself") {
+	schema := catalogOf(t, `CREATE VIEW a AS SELECT 1 AS x; CREATE VIEW b AS SELECT x FROM a`)
+	schema.Table(catalog.Name{Name: "a"}).Query = schema.Table(catalog.Name{Name: "b"}).Query
+	if got := reasons(schema, `SELECT * FROM b`); !strings.HasSuffix(got, "view public.a refers to itself") {
 		t.Errorf("got %q", got)
 	}
 }
@@ -99,11 +99,11 @@ func TestViewsAndIndexesOfRealSchemas(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		catalog := schema.New()
-		catalog.Apply(source.Schema(source.File{Path: name, Text: string(text)}))
-		for _, table := range catalog.Tables() {
-			q := analyze(t, catalog, "SELECT * FROM "+table.Name.SQL())
-			if outputs := access.Outputs(catalog, q); len(q.Accesses) == 0 || len(outputs) != len(table.Columns) {
+		schema := catalog.New()
+		schema.Apply(sqltext.Schema(sqltext.File{Path: name, Text: string(text)}))
+		for _, table := range schema.Tables() {
+			q := analyze(t, schema, "SELECT * FROM "+table.Name.SQL())
+			if outputs := access.Outputs(schema, q); len(q.Accesses) == 0 || len(outputs) != len(table.Columns) {
 				t.Errorf("%s has %d accesses and %d outputs", table.Name, len(q.Accesses), len(outputs))
 			}
 			for _, index := range table.Indexes {
@@ -121,7 +121,7 @@ func TestReferencesInTheText(t *testing.T) {
 	q := analyze(t, catalogOf(t, shop), `WITH o AS (SELECT buyer AS who, total * 2 AS twice FROM open_orders)
 		SELECT who AS person, twice FROM o JOIN users u ON u.id = who ORDER BY person`)
 	var got []string
-	source.Walk(q.Node, func(node *pg.Node) bool {
+	sqltext.Walk(q.Node, func(node *pg.Node) bool {
 		if a, column := q.ColumnOf(node.GetColumnRef()); a != nil {
 			got = append(got, a.Table.Name.Name+"."+column)
 		}
@@ -145,7 +145,7 @@ func TestNeedsLeavesOutColumnsThatOnlyConstantsTest(t *testing.T) {
 }
 
 func TestOutputsMatchTheServers(t *testing.T) {
-	db, catalog := pgtest.Database(t), catalogOf(t, shop)
+	db, schema := pgtest.Database(t), catalogOf(t, shop)
 	db.MustExec(shop)
 	for _, sql := range []string{
 		`SELECT * FROM users JOIN orders USING (org, id) FULL JOIN spend USING (user_id)`,
@@ -166,7 +166,7 @@ func TestOutputsMatchTheServers(t *testing.T) {
 		for i, name := range rows.Columns {
 			want = append(want, name+" "+db.MustRows(fmt.Sprint("SELECT typname FROM pg_type WHERE oid = ", rows.Types[i]))[0])
 		}
-		got := strings.Join(access.Outputs(catalog, analyze(t, catalog, sql)), ", ")
+		got := strings.Join(access.Outputs(schema, analyze(t, schema, sql)), ", ")
 		if got != strings.Join(want, ", ") {
 			t.Errorf("%s\n got: %s\nwant: %s", sql, got, strings.Join(want, ", "))
 		}

@@ -7,7 +7,7 @@ import (
 
 	pg "github.com/pganalyze/pg_query_go/v5"
 
-	"schemagen/analyzer/schema"
+	"schemagen/analyzer/catalog"
 	"schemagen/analyzer/syntax"
 )
 
@@ -19,7 +19,7 @@ const (
 
 // shared is what the binders of one workload have in common.
 type shared struct {
-	catalog *schema.Catalog
+	catalog *catalog.Catalog
 	// scratch holds the tables that the workload creates for itself.
 	scratch map[string]bool
 	// variables is set within a function's body, where a name that is no column is a variable.
@@ -29,10 +29,10 @@ type shared struct {
 }
 
 // missingTable is the error for a name that the catalog lacks.
-type missingTable schema.Name
+type missingTable catalog.Name
 
 func (m missingTable) Error() string {
-	return "table " + schema.Name(m).SQL() + " does not exist"
+	return "table " + catalog.Name(m).SQL() + " does not exist"
 }
 
 // binder resolves the names of one statement. After its first error it only unwinds.
@@ -41,7 +41,7 @@ type binder struct {
 	err   error
 	nodes int
 	// expanding holds the views, or the table whose policies, are being bound.
-	expanding []*schema.Table
+	expanding []*catalog.Table
 	recursing *recursion
 	// inFunction is set in a function's body, where parameters are its arguments.
 	inFunction bool
@@ -141,7 +141,7 @@ func (b *binder) statement(around *scope, node *pg.Node) *level {
 
 // refresh binds the query that fills a materialized view.
 func (b *binder) refresh(s *scope, name *pg.RangeVar) *level {
-	wanted := schema.Name{Schema: name.Schemaname, Name: name.Relname}
+	wanted := catalog.Name{Schema: name.Schemaname, Name: name.Relname}
 	if view := b.catalog.Table(wanted); view == nil {
 		b.fail("%w", missingTable(wanted))
 	} else {

@@ -7,7 +7,7 @@ import (
 
 	pg "github.com/pganalyze/pg_query_go/v5"
 
-	"schemagen/analyzer/source"
+	"schemagen/analyzer/sqltext"
 	"schemagen/analyzer/syntax"
 )
 
@@ -121,7 +121,7 @@ func (b *binder) compound(s *scope, node *pg.Node) *expr {
 func (b *binder) unusual(s *scope, node *pg.Node) *expr {
 	var parts []*expr
 	aggregates := false
-	source.Walk(node, func(part *pg.Node) bool {
+	sqltext.Walk(node, func(part *pg.Node) bool {
 		aggregates = aggregates || part.GetJsonArrayAgg() != nil || part.GetJsonObjectAgg() != nil
 		switch {
 		case part.GetColumnRef() != nil || part.GetSubLink() != nil || part.GetFuncCall() != nil:

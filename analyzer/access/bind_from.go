@@ -8,7 +8,7 @@ import (
 
 	pg "github.com/pganalyze/pg_query_go/v5"
 
-	"schemagen/analyzer/schema"
+	"schemagen/analyzer/catalog"
 	"schemagen/analyzer/syntax"
 )
 
@@ -75,7 +75,7 @@ func (b *binder) rangeVar(s *scope, name *pg.RangeVar, with *cte) *join {
 	if with != nil && name.Schemaname == "" {
 		return s.expose(b.cteReference(s, with), name.Relname, name.Alias)
 	}
-	wanted := schema.Name{Schema: name.Schemaname, Name: name.Relname}
+	wanted := catalog.Name{Schema: name.Schemaname, Name: name.Relname}
 	var r *relation
 	table := b.catalog.Table(wanted)
 	if isDeclaredForSqlc(wanted) {
@@ -83,13 +83,13 @@ func (b *binder) rangeVar(s *scope, name *pg.RangeVar, with *cte) *join {
 	}
 	switch {
 	case table == nil:
-		sequence := b.catalog.NameTaken(schema.Name{Schema: cmp.Or(wanted.Schema, "public"), Name: wanted.Name})
+		sequence := b.catalog.NameTaken(catalog.Name{Schema: cmp.Or(wanted.Schema, "public"), Name: wanted.Name})
 		if !isSystemRelation(wanted) && !b.scratch[wanted.Name] && !sequence {
 			b.fail("%w", missingTable(wanted))
 		}
 		r = b.newRelation(s)
 		r.open = true
-	case table.Kind == schema.View:
+	case table.Kind == catalog.View:
 		r = b.view(s, table)
 	default:
 		r = b.table(s, table)
@@ -107,20 +107,20 @@ func (b *binder) rangeVar(s *scope, name *pg.RangeVar, with *cte) *join {
 
 // isDeclaredForSqlc holds for the system relations that schema files declare only so that sqlc knows their types.
 // The server finds its own first.
-func isDeclaredForSqlc(name schema.Name) bool {
+func isDeclaredForSqlc(name catalog.Name) bool {
 	common := []string{"pg_stat_activity", "pg_stat_replication", "pg_stat_statements", "pg_stat_user_tables", "pg_locks", "pg_class", "pg_namespace"}
 	return name.Schema == "pg_catalog" || name.Schema == "information_schema" || name.Schema == "" && slices.Contains(common, name.Name)
 }
 
-func isSystemRelation(name schema.Name) bool {
+func isSystemRelation(name catalog.Name) bool {
 	return name.Schema == "information_schema" || strings.HasPrefix(cmp.Or(name.Schema, name.Name), "pg_") ||
 		strings.HasPrefix(name.Name, "pg_stat_")
 }
 
-func (b *binder) table(s *scope, table *schema.Table) *relation {
+func (b *binder) table(s *scope, table *catalog.Table) *relation {
 	r := b.newRelation(s)
 	r.access, r.open = &Access{Table: table, Action: Read}, table.ColumnsUnknown
-	if !b.inQueryText() && b.expanding[len(b.expanding)-1].Kind == schema.View {
+	if !b.inQueryText() && b.expanding[len(b.expanding)-1].Kind == catalog.View {
 		r.access.View = b.expanding[len(b.expanding)-1]
 	}
 	b.spend(len(table.Columns))
@@ -149,7 +149,7 @@ func (b *binder) derived(s *scope, arms ...*level) *relation {
 	return r
 }
 
-func (b *binder) view(s *scope, view *schema.Table) *relation {
+func (b *binder) view(s *scope, view *catalog.Table) *relation {
 	if slices.Contains(b.expanding, view) {
 		b.fail("view %s refers to itself", view.Name.SQL())
 	}
@@ -179,7 +179,7 @@ func (b *binder) rangeFunction(s *scope, from *pg.RangeFunction) *join {
 		parts := node.GetList().Items
 		call := b.expr(s, parts[0])
 		r.arguments = append(r.arguments, call)
-		function := schema.TargetName(&pg.ResTarget{Val: parts[0]})
+		function := catalog.TargetName(&pg.ResTarget{Val: parts[0]})
 		name = cmp.Or(name, function)
 		if definitions := slices.Concat(parts[1].GetList().GetItems(), from.Coldeflist); len(definitions) > 0 {
 			for _, definition := range definitions {

@@ -6,7 +6,7 @@ import (
 
 	pg "github.com/pganalyze/pg_query_go/v5"
 
-	"schemagen/analyzer/schema"
+	"schemagen/analyzer/catalog"
 	"schemagen/analyzer/syntax"
 )
 
@@ -78,7 +78,7 @@ func elements(e *expr) *expr {
 }
 
 // cast applies an array's cast to its elements, as the server does.
-func cast(value *expr, to *schema.Type) *expr {
+func cast(value *expr, to *catalog.Type) *expr {
 	if value.form != arrayForm || len(value.args) == 0 || !to.Array || value.args[0].typ.Array {
 		return newExpr(castForm, "", to, value)
 	}

@@ -5,7 +5,7 @@ import (
 
 	pg "github.com/pganalyze/pg_query_go/v5"
 
-	"schemagen/analyzer/schema"
+	"schemagen/analyzer/catalog"
 	"schemagen/analyzer/syntax"
 )
 
@@ -100,7 +100,7 @@ func (b *binder) targetList(s *scope, targets []*pg.Node) {
 		if path := target.Val.GetAIndirection().GetIndirection(); len(path) > 0 && path[len(path)-1].GetAStar() != nil {
 			s.level.open = &relation{level: s.level, open: true}
 		}
-		s.level.outputs = append(s.level.outputs, field{schema.TargetName(target), e})
+		s.level.outputs = append(s.level.outputs, field{catalog.TargetName(target), e})
 	}
 }
 

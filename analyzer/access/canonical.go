@@ -7,8 +7,8 @@ import (
 	"strconv"
 	"strings"
 
+	"schemagen/analyzer/catalog"
 	"schemagen/analyzer/quote"
-	"schemagen/analyzer/schema"
 	"schemagen/analyzer/syntax"
 )
 
@@ -22,7 +22,7 @@ var (
 func canonical(e *expr) string { return spell(withoutRelabel(e), unknownType) }
 
 // spell prints e where the server expects the given type.
-func spell(e *expr, expected *schema.Type) string {
+func spell(e *expr, expected *catalog.Type) string {
 	switch e.form {
 	case columnForm:
 		return quote.Ident(e.name)
@@ -66,7 +66,7 @@ func spell(e *expr, expected *schema.Type) string {
 }
 
 // nested is spell for an argument of an operator.
-func nested(e *expr, expected *schema.Type) string {
+func nested(e *expr, expected *catalog.Type) string {
 	for e.form == castForm && implied(e, expected) {
 		e, expected = e.args[0], e.typ
 	}
@@ -79,7 +79,7 @@ func nested(e *expr, expected *schema.Type) string {
 }
 
 // implied reports whether the server would make the same of the value without its cast.
-func implied(cast *expr, expected *schema.Type) bool {
+func implied(cast *expr, expected *catalog.Type) bool {
 	value, to := cast.args[0], cast.typ
 	switch inner := value.uncast(); {
 	case len(to.Modifiers) > 0:
@@ -121,14 +121,14 @@ func spellCast(e *expr) string {
 }
 
 // commonTextOnly lets an array drop its elements' casts where text is what it would be anyway.
-func commonTextOnly(array *schema.Type) *schema.Type {
+func commonTextOnly(array *catalog.Type) *catalog.Type {
 	if array.Base == "text" {
 		return textType
 	}
 	return unknownType
 }
 
-func spellString(text string, expected *schema.Type) string {
+func spellString(text string, expected *catalog.Type) string {
 	if family(expected) == numberFamily && numberText.MatchString(text) {
 		return text
 	}
@@ -136,7 +136,7 @@ func spellString(text string, expected *schema.Type) string {
 	return quote.Literal(text)
 }
 
-func spellEach(values []*expr, expected *schema.Type) string {
+func spellEach(values []*expr, expected *catalog.Type) string {
 	return strings.Join(syntax.Map(values, func(value *expr) string { return spell(value, expected) }), ", ")
 }
 
@@ -166,7 +166,7 @@ func spellOperator(e *expr) string {
 }
 
 // typeBeside is the type that an untyped constant takes next to e.
-func typeBeside(e *expr) *schema.Type {
+func typeBeside(e *expr) *catalog.Type {
 	if !e.hasForm(columnForm) {
 		return unknownType
 	}

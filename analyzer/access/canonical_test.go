@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"schemagen/analyzer/access"
-	"schemagen/analyzer/schema"
+	"schemagen/analyzer/catalog"
 	"schemagen/internal/pgtest"
 )
 
@@ -33,19 +33,19 @@ const awkwardRows = `INSERT INTO t (i, big, small, n, f, s, v, c, ci, h, d, ts, 
 
 // roundTrip builds an index on the server, checks that the planner uses it for the query, and
 // returns it as the catalog reads the server's own definition.
-func roundTrip(t *testing.T, db *pgtest.DB, definition, query, wantInPlan string) (*schema.Table, *schema.Index) {
+func roundTrip(t *testing.T, db *pgtest.DB, definition, query, wantInPlan string) (*catalog.Table, *catalog.Index) {
 	t.Helper()
 	db.MustExec("DROP INDEX IF EXISTS probe; CREATE INDEX probe ON t " + definition)
 	if plan := strings.Join(db.MustRows("EXPLAIN "+query), "\n"); !strings.Contains(plan, "probe") || !strings.Contains(plan, wantInPlan) {
 		t.Errorf("%s does not use %s:\n%s", query, definition, plan)
 	}
 	dumped := db.MustRows("SELECT pg_get_indexdef('public.probe'::regclass) FROM set_config('search_path', '', true)")[0]
-	table := catalogOf(t, things+dumped).Table(schema.Name{Name: "t"})
+	table := catalogOf(t, things+dumped).Table(catalog.Name{Name: "t"})
 	return table, table.Indexes[0]
 }
 
 func TestExpressionsMatchTheServers(t *testing.T) {
-	db, catalog := pgtest.Database(t), catalogOf(t, things)
+	db, schema := pgtest.Database(t), catalogOf(t, things)
 	db.MustExec(things + awkwardRows + "; SET enable_seqscan = off")
 	for _, text := range []string{
 		`LOWER(t.v)`, `lower(v::text)`, `upper(c)`, `lower(ci)`, `ci::text`, `lower(h)`, `md5("Odd ""name")`, `trim(both from v)`, `trim(leading '0' from s)`,
@@ -60,7 +60,7 @@ func TestExpressionsMatchTheServers(t *testing.T) {
 		`to_tsvector('english', coalesce(v, '') || ' ' || s)`, `setweight(to_tsvector('simple', s), 'A') || to_tsvector('pg_catalog.simple', v)`,
 	} {
 		query := "SELECT 1 FROM t ORDER BY " + text
-		operand := analyze(t, catalog, query).Accesses[0].Order[0].Operand
+		operand := analyze(t, schema, query).Accesses[0].Order[0].Operand
 		if !operand.Indexable {
 			t.Errorf("%s is not indexable", text)
 			continue
@@ -73,7 +73,7 @@ func TestExpressionsMatchTheServers(t *testing.T) {
 }
 
 func TestPredicatesMatchTheServers(t *testing.T) {
-	db, catalog := pgtest.Database(t), catalogOf(t, things)
+	db, schema := pgtest.Database(t), catalogOf(t, things)
 	db.MustExec(things + awkwardRows + "; SET enable_seqscan = off; SET TimeZone = 'Asia/Tokyo'")
 	predicates := func(conditions []access.Condition) string {
 		if slices.ContainsFunc(conditions, func(c access.Condition) bool { return c.Predicate == "" }) {
@@ -92,7 +92,7 @@ func TestPredicatesMatchTheServers(t *testing.T) {
 		`d > '2026-01-01'`, `ts >= '2026-01-01'`, `ts < timestamp '2026-01-01T10:30'`, `ts > date '2026-01-01'`, `tz > '2026-01-01 00:00Z'`, `tz < '2026-01-01 10:00:00 UTC'`,
 	} {
 		query := "SELECT 1 FROM t WHERE " + text
-		predicate := predicates(analyze(t, catalog, query).Accesses[0].Conditions)
+		predicate := predicates(analyze(t, schema, query).Accesses[0].Conditions)
 		if predicate == "" {
 			t.Errorf("%s has no predicate", text)
 			continue
@@ -105,14 +105,14 @@ func TestPredicatesMatchTheServers(t *testing.T) {
 }
 
 func TestWhatCannotStandInAnIndex(t *testing.T) {
-	catalog := catalogOf(t, things)
+	schema := catalogOf(t, things)
 	for _, text := range []string{
 		`tz::date`, `date_trunc('day', tz)`, `date_trunc('day', d)`, `extract(year from tz)`, `extract(hour from d)`, `to_char(ts, 'YYYY')`, `ts::text`, `m::text`, `d::timestamptz`,
 		`s::int`, `(j->>'k')::uuid`, `big::int`, `n::int`, `s::handle`, `js ->> 'k'`, `i + 1`, `-i`, `abs(i)`, `i / big`, `i / -1`, `i % 0`, `tz + interval '1 day'`,
 		`split_part(s, ',', i)`, `substr(s, 1, i)`, `to_tsvector(s)`, `concat(s, v)`, `s || tz`, `unaccent(s)`, `coalesce(s, $1)`, `coalesce(tz, now())`, `coalesce(tz, ts)`,
 		`coalesce(tz, '2026-01-01')`, `as_number(s)`, `on_path(s)`, `unsettled(s)`, `involved(s)`, `unheard_of(s)`, `s ~ v`,
 	} {
-		if order := analyze(t, catalog, "SELECT 1 FROM t ORDER BY "+text).Accesses[0].Order; len(order) != 1 || order[0].Indexable {
+		if order := analyze(t, schema, "SELECT 1 FROM t ORDER BY "+text).Accesses[0].Order; len(order) != 1 || order[0].Indexable {
 			t.Errorf("%s gives %+v", text, order)
 		}
 	}
@@ -120,7 +120,7 @@ func TestWhatCannotStandInAnIndex(t *testing.T) {
 		`tz > '2026-01-01'`, `d = 'today'`, `tz > date '2026-01-01'`, `ts < tz`, `i > 1.5`, `d > '01/02/2026'`, `tz > now()`, `s = $1`, `s = current_user`,
 		`i IN (0` + strings.Repeat(", 1", 100) + `)`, `i IN (SELECT 1)`,
 	} {
-		if c := analyze(t, catalog, "SELECT 1 FROM t WHERE "+text).Accesses[0].Conditions[0]; c.Predicate != "" {
+		if c := analyze(t, schema, "SELECT 1 FROM t WHERE "+text).Accesses[0].Conditions[0]; c.Predicate != "" {
 			t.Errorf("%s has the predicate %s", text, c.Predicate)
 		}
 	}

@@ -7,15 +7,15 @@ import (
 
 	pg "github.com/pganalyze/pg_query_go/v5"
 
-	"schemagen/analyzer/schema"
-	"schemagen/analyzer/source"
+	"schemagen/analyzer/catalog"
+	"schemagen/analyzer/sqltext"
 )
 
 // declaredCall binds a call of one of the schema's own functions.
-func (b *binder) declaredCall(overloads []*schema.Function, args []*expr) *expr {
+func (b *binder) declaredCall(overloads []*catalog.Function, args []*expr) *expr {
 	e := newExpr(callForm, overloads[0].Name.SQL(), unknownType, args...)
 	e.traits = declared
-	fitting := slices.DeleteFunc(slices.Clone(overloads), func(f *schema.Function) bool { return !takes(f, args) })
+	fitting := slices.DeleteFunc(slices.Clone(overloads), func(f *catalog.Function) bool { return !takes(f, args) })
 	if len(fitting) == 1 {
 		e.typ, e.traits = &fitting[0].Returns, b.traitsOf(fitting[0])
 		return e
@@ -29,13 +29,13 @@ func (b *binder) declaredCall(overloads []*schema.Function, args []*expr) *expr 
 	return e
 }
 
-func takes(function *schema.Function, args []*expr) bool {
-	return slices.EqualFunc(function.Arguments, args, func(parameter schema.Type, arg *expr) bool {
+func takes(function *catalog.Function, args []*expr) bool {
+	return slices.EqualFunc(function.Arguments, args, func(parameter catalog.Type, arg *expr) bool {
 		return convertsSafely(arg, &parameter) && (parameter.Defined == nil || isEnum(&parameter))
 	})
 }
 
-func (b *binder) traitsOf(function *schema.Function) traits {
+func (b *binder) traitsOf(function *catalog.Function) traits {
 	// A body that calls another declared function is taken at that one's declaration alone.
 	if b.inFunction {
 		return declaredTraits(function)
@@ -57,7 +57,7 @@ func (b *binder) traitsOf(function *schema.Function) traits {
 	return found
 }
 
-func declaredTraits(function *schema.Function) traits {
+func declaredTraits(function *catalog.Function) traits {
 	found := declared
 	if function.Volatility == "volatile" {
 		found |= volatile
@@ -68,7 +68,7 @@ func declaredTraits(function *schema.Function) traits {
 	return found
 }
 
-func definition(function *schema.Function) *pg.CreateFunctionStmt {
+func definition(function *catalog.Function) *pg.CreateFunctionStmt {
 	if function.Definition == nil {
 		return nil
 	}
@@ -78,7 +78,7 @@ func definition(function *schema.Function) *pg.CreateFunctionStmt {
 var singleReturn = regexp.MustCompile(`(?is)^\s*begin\s+return\s([^;]*);\s*end;?\s*$`)
 
 // functionBody binds a body that is one expression over the arguments; it is nil for any other.
-func (b *binder) functionBody(function *schema.Function) *expr {
+func (b *binder) functionBody(function *catalog.Function) *expr {
 	node := definition(function).GetSqlBody().GetReturnStmt().GetReturnval()
 	if text := function.Body; node == nil {
 		if match := singleReturn.FindStringSubmatch(text); match != nil && function.Language == "plpgsql" {
@@ -86,7 +86,7 @@ func (b *binder) functionBody(function *schema.Function) *expr {
 		} else if function.Language != "sql" {
 			return nil
 		}
-		parsed, _ := source.Parse(text)
+		parsed, _ := sqltext.Parse(text)
 		stmt := parsed.GetSelectStmt()
 		if len(stmt.GetTargetList()) != 1 || stmt.FromClause != nil || stmt.WhereClause != nil {
 			return nil

@@ -7,8 +7,8 @@ import (
 	"testing"
 
 	"schemagen/analyzer/access"
-	"schemagen/analyzer/schema"
-	"schemagen/analyzer/source"
+	"schemagen/analyzer/catalog"
+	"schemagen/analyzer/sqltext"
 	"schemagen/analyzer/workload"
 )
 
@@ -26,26 +26,26 @@ CREATE MATERIALIZED VIEW sold AS SELECT sku, sum(qty) FROM items GROUP BY sku;
 CREATE VIEW spend AS SELECT user_id, sum(total) AS total FROM orders GROUP BY user_id;
 `
 
-func catalogOf(t testing.TB, ddl string) *schema.Catalog {
+func catalogOf(t testing.TB, ddl string) *catalog.Catalog {
 	t.Helper()
-	catalog := schema.New()
-	if skipped := catalog.Apply(source.Schema(source.File{Path: "schema.sql", Text: ddl})); len(skipped) > 0 {
+	schema := catalog.New()
+	if skipped := schema.Apply(sqltext.Schema(sqltext.File{Path: "schema.sql", Text: ddl})); len(skipped) > 0 {
 		t.Fatal(skipped[0].Reason)
 	}
-	return catalog
+	return schema
 }
 
-func queriesOf(files ...source.File) []*workload.Query {
+func queriesOf(files ...sqltext.File) []*workload.Query {
 	var queries []*workload.Query
-	for _, statement := range source.Queries(files...) {
+	for _, statement := range sqltext.Queries(files...) {
 		queries = append(queries, &workload.Query{Statement: statement, Calls: 1})
 	}
 	return queries
 }
 
-func analyze(t testing.TB, catalog *schema.Catalog, sql string) *access.Query {
+func analyze(t testing.TB, schema *catalog.Catalog, sql string) *access.Query {
 	t.Helper()
-	queries, skipped := access.Analyze(catalog, queriesOf(source.File{Path: "q.sql", Text: sql}))
+	queries, skipped := access.Analyze(schema, queriesOf(sqltext.File{Path: "q.sql", Text: sql}))
 	if len(queries) != 1 {
 		t.Fatalf("%s: %v", sql, skipped)
 	}
@@ -55,9 +55,9 @@ func analyze(t testing.TB, catalog *schema.Catalog, sql string) *access.Query {
 // expect compares one view of each query's accesses with the text beside it.
 func expect(t *testing.T, ddl string, view func(*access.Access) string, cases [][2]string) {
 	t.Helper()
-	catalog := catalogOf(t, ddl)
+	schema := catalogOf(t, ddl)
 	for _, c := range cases {
-		got := joined(analyze(t, catalog, c[0]).Accesses, " | ", func(a *access.Access) string {
+		got := joined(analyze(t, schema, c[0]).Accesses, " | ", func(a *access.Access) string {
 			return strings.Join(strings.Fields(a.Table.Name.Name+" "+view(a)), " ")
 		})
 		if got != c[1] {

@@ -9,7 +9,7 @@ import (
 
 	pg "github.com/pganalyze/pg_query_go/v5"
 
-	"schemagen/analyzer/schema"
+	"schemagen/analyzer/catalog"
 	"schemagen/analyzer/syntax"
 )
 
@@ -25,7 +25,7 @@ func isUntyped(e *expr) bool { return e.form == parameterForm || e.form == strin
 
 // replace puts the SQL in the filter's place; tests are the operators that it applies to the column.
 // In it {typed} is the value, cast to valueType where it would otherwise take another one.
-func (w rewriter) replace(o *Obstacle, column *expr, sql string, valueType *schema.Type, tests ...string) {
+func (w rewriter) replace(o *Obstacle, column *expr, sql string, valueType *catalog.Type, tests ...string) {
 	comparison := w.filter.node.GetAExpr()
 	// A subquery that ran twice might give two values.
 	if !w.filter.decidesRows || w.value.node == nil || w.value.hasForm(subqueryForm) {
@@ -64,7 +64,7 @@ func (w rewriter) replace(o *Obstacle, column *expr, sql string, valueType *sche
 }
 
 // narrow keeps the filter and adds bounds that it implies, for a function that never decreases.
-func (w rewriter) narrow(o *Obstacle, column *expr, valueType *schema.Type, lower, upper string) {
+func (w rewriter) narrow(o *Obstacle, column *expr, valueType *catalog.Type, lower, upper string) {
 	sql, tests := "{filter}", []string(nil)
 	if w.operator == "=" || w.operator[0] == '>' {
 		sql, tests = sql+" AND {column} >= "+lower, append(tests, ">=")
@@ -151,7 +151,7 @@ func (w rewriter) cast(o *Obstacle) {
 }
 
 // printsAs reports whether some value of the type prints as exactly the text.
-func printsAs(typ *schema.Type, text string) bool {
+func printsAs(typ *catalog.Type, text string) bool {
 	switch {
 	case isInteger(typ):
 		n, err := strconv.ParseInt(text, 10, 8*int(typ.Base[3]-'0'))

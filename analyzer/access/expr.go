@@ -5,7 +5,7 @@ import (
 
 	pg "github.com/pganalyze/pg_query_go/v5"
 
-	"schemagen/analyzer/schema"
+	"schemagen/analyzer/catalog"
 	"schemagen/analyzer/syntax"
 )
 
@@ -67,7 +67,7 @@ type expr struct {
 	// name is the operator, function, test, column or collation, or a constant's text.
 	name string
 	args []*expr
-	typ  *schema.Type
+	typ  *catalog.Type
 	// index is a column's place in its relation, a parameter's number, or a subquery's output.
 	index    int
 	relation *relation
@@ -78,7 +78,7 @@ type expr struct {
 	node *pg.Node
 }
 
-func newExpr(form form, name string, typ *schema.Type, args ...*expr) *expr {
+func newExpr(form form, name string, typ *catalog.Type, args ...*expr) *expr {
 	e := &expr{form: form, name: name, typ: typ, args: args, size: 1}
 	for _, arg := range args {
 		e.size += arg.size

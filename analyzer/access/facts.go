@@ -6,7 +6,7 @@ import (
 
 	pg "github.com/pganalyze/pg_query_go/v5"
 
-	"schemagen/analyzer/schema"
+	"schemagen/analyzer/catalog"
 	"schemagen/analyzer/workload"
 )
 
@@ -52,7 +52,7 @@ type Block struct {
 
 // Access is one use of a table, materialized view or foreign table.
 type Access struct {
-	Table  *schema.Table
+	Table  *catalog.Table
 	Block  *Block
 	Action Action
 	// Conditions all hold for each row that is needed, so a scan may apply any of them.
@@ -89,7 +89,7 @@ type Access struct {
 	// Returning is set on an insert that returns rows, and Copies on one that is a COPY.
 	Returning, Copies bool
 	// View is the innermost view that the table is read through, if any.
-	View *schema.Table
+	View *catalog.Table
 	// Locks is set under FOR UPDATE or FOR SHARE.
 	Locks bool
 	// Join says how the access hangs from the rest of the query.
@@ -127,11 +127,11 @@ type Operand struct {
 	// Collation is set by an explicit COLLATE, as SQL.
 	Collation string
 
-	typ *schema.Type
+	typ *catalog.Type
 }
 
 // Type is the result type; its Base is empty when unknown. It is shared, so never change it.
-func (o Operand) Type() *schema.Type { return cmp.Or(o.typ, unknownType) }
+func (o Operand) Type() *catalog.Type { return cmp.Or(o.typ, unknownType) }
 
 // SortKey is an operand with a direction.
 type SortKey struct {

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"sync"
 
-	"schemagen/analyzer/schema"
+	"schemagen/analyzer/catalog"
 )
 
 // traits are what is known of a function. One with none is taken to be stable.
@@ -93,7 +93,7 @@ var builtIns = sync.OnceValue(func() map[string]builtIn {
 
 // resolveCall gives a call its traits and type. The name of a function that is not built in
 // is kept as SQL, with its schema, since a migration may run under another search path.
-func (b *binder) resolveCall(name schema.Name, args []*expr) *expr {
+func (b *binder) resolveCall(name catalog.Name, args []*expr) *expr {
 	known, isBuiltIn := builtIns()[name.Name]
 	if name.Schema == "" || name.Schema == "pg_catalog" {
 		if len(args) == 1 && slices.Contains([]string{"date", "text", "int4", "int8", "float8", "timestamptz"}, name.Name) {
@@ -117,7 +117,7 @@ func (b *binder) resolveCall(name schema.Name, args []*expr) *expr {
 	return e
 }
 
-func resultType(function, result string, args []*expr) *schema.Type {
+func resultType(function, result string, args []*expr) *catalog.Type {
 	first, last := unknownType, unknownType
 	if len(args) > 0 {
 		first, last = args[0].typ, args[len(args)-1].typ

@@ -5,7 +5,7 @@ import (
 	"strconv"
 	"strings"
 
-	"schemagen/analyzer/schema"
+	"schemagen/analyzer/catalog"
 )
 
 // The planner proves nothing from a longer list, so a partial index on one would go unused.
@@ -61,7 +61,7 @@ func all[T any](items []T, test func(T) bool) bool {
 }
 
 // convertsSafely holds where the server may bring a value to the type without being asked.
-func convertsSafely(value *expr, to *schema.Type) bool {
+func convertsSafely(value *expr, to *catalog.Type) bool {
 	switch {
 	case value.form == stringForm:
 		_, fixed := literalText(value.name, to)
@@ -74,7 +74,7 @@ func convertsSafely(value *expr, to *schema.Type) bool {
 	return family(to) == textFamily && family(value.typ) == textFamily
 }
 
-func safeCast(value *expr, to *schema.Type) bool {
+func safeCast(value *expr, to *catalog.Type) bool {
 	from := value.typ
 	switch {
 	case value.form == stringForm || value.form == nullForm:

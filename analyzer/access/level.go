@@ -5,7 +5,7 @@ import (
 
 	pg "github.com/pganalyze/pg_query_go/v5"
 
-	"schemagen/analyzer/schema"
+	"schemagen/analyzer/catalog"
 )
 
 // level is one bound SELECT, or the rows that an INSERT, UPDATE, DELETE or MERGE works on.
@@ -163,7 +163,7 @@ type cte struct {
 
 func (r *relation) fenced() bool { return r.cte != nil && r.cte.fenced }
 
-func (r *relation) addColumn(name string, typ *schema.Type, size int) *expr {
+func (r *relation) addColumn(name string, typ *catalog.Type, size int) *expr {
 	column := &expr{form: columnForm, name: name, typ: typ, index: len(r.columns), relation: r, size: size}
 	r.columns = append(r.columns, column)
 	return column
@@ -215,7 +215,7 @@ func baseColumn(e *expr) (*Access, string) {
 }
 
 // declaration returns the catalog's entry for a table's column, or nil.
-func (e *expr) declaration() *schema.Column {
+func (e *expr) declaration() *catalog.Column {
 	if access := e.relation.access; access != nil && e.index >= 0 && e.index < len(access.Table.Columns) {
 		return access.Table.Columns[e.index]
 	}

@@ -8,14 +8,14 @@ import (
 
 	"github.com/google/uuid"
 
-	"schemagen/analyzer/schema"
+	"schemagen/analyzer/catalog"
 )
 
 const timestampLayout = "2006-01-02 15:04:05.999999"
 
 // literalText gives a quoted constant of the type one spelling. It is not fixed when its
 // value depends on the session, as a time with no zone or the word "now" does.
-func literalText(text string, typ *schema.Type) (canonical string, fixed bool) {
+func literalText(text string, typ *catalog.Type) (canonical string, fixed bool) {
 	switch {
 	case family(typ) == timeFamily:
 		return timeText(text, typ.Base)

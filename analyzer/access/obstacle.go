@@ -3,7 +3,7 @@ package access
 import (
 	"slices"
 
-	"schemagen/analyzer/schema"
+	"schemagen/analyzer/catalog"
 	"schemagen/analyzer/syntax"
 )
 
@@ -202,9 +202,9 @@ func (r *relation) needlessCast(e *expr) bool {
 	return (isInteger(e.args[0].typ) || isType(e.args[0].typ, "uuid")) && !hasIndexOn(r.access.Table, Operand{Expression: canonical(e)})
 }
 
-func hasIndexOn(table *schema.Table, operand Operand) bool {
-	return slices.ContainsFunc(table.Indexes, func(index *schema.Index) bool {
-		return slices.ContainsFunc(index.Keys, func(key schema.IndexKey) bool {
+func hasIndexOn(table *catalog.Table, operand Operand) bool {
+	return slices.ContainsFunc(table.Indexes, func(index *catalog.Index) bool {
+		return slices.ContainsFunc(index.Keys, func(key catalog.IndexKey) bool {
 			return key.Expr != nil && KeyOperand(table, key).Expression == operand.Expression
 		})
 	})

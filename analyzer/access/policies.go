@@ -3,7 +3,7 @@ package access
 import (
 	"slices"
 
-	"schemagen/analyzer/schema"
+	"schemagen/analyzer/catalog"
 )
 
 // bindPolicies gives each table the filter that row-level security adds. Tables that only
@@ -17,7 +17,7 @@ func (b *binder) bindPolicies() {
 		s := &scope{level: r.level}
 		s.expose(r, table.Name.Name, nil)
 		s.items[0].schema = table.Name.Schema
-		b.expanding = []*schema.Table{table}
+		b.expanding = []*catalog.Table{table}
 
 		// A write that searches must pass the policies for reading too.
 		var required []*expr
@@ -37,7 +37,7 @@ func (b *binder) bindPolicies() {
 
 var commands = map[Action]string{Read: "select", Update: "update", Delete: "delete"}
 
-func (b *binder) policyFilter(s *scope, table *schema.Table, command string) []*expr {
+func (b *binder) policyFilter(s *scope, table *catalog.Table, command string) []*expr {
 	role := applicationRole(table)
 	var permissive, required []*expr
 	for _, policy := range table.Policies {
@@ -57,7 +57,7 @@ func (b *binder) policyFilter(s *scope, table *schema.Table, command string) []*
 }
 
 // applicationRole guesses who runs the workload: the role that the most policies filter rows for.
-func applicationRole(table *schema.Table) (role string) {
+func applicationRole(table *catalog.Table) (role string) {
 	counts := map[string]int{}
 	for _, policy := range table.Policies {
 		if policy.Using == nil || policy.Using.Node.GetAConst() != nil {

@@ -8,8 +8,8 @@ import (
 
 	pg "github.com/pganalyze/pg_query_go/v5"
 
-	"schemagen/analyzer/schema"
-	"schemagen/analyzer/source"
+	"schemagen/analyzer/catalog"
+	"schemagen/analyzer/sqltext"
 )
 
 // edit replaces one filter or value in a query's text, and leaves the rest as its author wrote it.
@@ -42,7 +42,7 @@ func (q *Query) sound(e *edit) bool {
 		return false
 	}
 	uses := 0
-	source.Walk(q.Node, func(node *pg.Node) bool {
+	sqltext.Walk(q.Node, func(node *pg.Node) bool {
 		if ref := node.GetParamRef(); ref != nil && int(ref.Number) == e.typesParameter {
 			uses++
 		}
@@ -58,7 +58,7 @@ func (q *Query) Rewrite() string {
 	for _, a := range q.Accesses {
 		for _, o := range a.Obstacles {
 			// An index is of no use to a filter that stays on this side of a foreign table.
-			if a.Table.Kind != schema.ForeignTable {
+			if a.Table.Kind != catalog.ForeignTable {
 				edits = append(edits, o.edit)
 			}
 		}
@@ -69,7 +69,7 @@ func (q *Query) Rewrite() string {
 	if edits = slices.DeleteFunc(edits, func(e *edit) bool { return e == nil }); len(edits) == 0 {
 		return ""
 	}
-	text := queryText{q.SQL, source.Tokens(q.SQL)}
+	text := queryText{q.SQL, sqltext.Tokens(q.SQL)}
 	type replacement struct {
 		span
 		sql string
@@ -100,7 +100,7 @@ func (q *Query) Rewrite() string {
 
 type queryText struct {
 	sql    string
-	tokens []source.Token
+	tokens []sqltext.Token
 }
 
 type span struct{ from, to int }
@@ -128,10 +128,10 @@ const maxTokensBefore, maxTokensAfter = 6, 16
 
 // find returns the shortest text around a node's located tokens that parses to the same thing.
 func (t queryText) find(node *pg.Node) (span, bool) {
-	want, err := source.Deparse(node)
+	want, err := sqltext.Deparse(node)
 	first, last := len(t.tokens), -1
-	source.Walk(node, func(part *pg.Node) bool {
-		if i, found := slices.BinarySearchFunc(t.tokens, location(part), func(token source.Token, at int) int { return token.Start - at }); found {
+	sqltext.Walk(node, func(part *pg.Node) bool {
+		if i, found := slices.BinarySearchFunc(t.tokens, location(part), func(token sqltext.Token, at int) int { return token.Start - at }); found {
 			first, last = min(first, i), max(last, i)
 		}
 		return true
@@ -142,8 +142,8 @@ func (t queryText) find(node *pg.Node) (span, bool) {
 	for from := first; from >= max(0, first-maxTokensBefore) && (from == first || t.tokens[from].Is("(")); from-- {
 		for to := last; to < min(len(t.tokens), last+maxTokensAfter); to++ {
 			at := span{t.tokens[from].Start, t.tokens[to].End()}
-			if parsed, err := source.Parse("SELECT " + t.sql[at.from:at.to]); err == nil {
-				if got, _ := source.Deparse(parsed); got == "SELECT "+want {
+			if parsed, err := sqltext.Parse("SELECT " + t.sql[at.from:at.to]); err == nil {
+				if got, _ := sqltext.Deparse(parsed); got == "SELECT "+want {
 					return at, true
 				}
 			}
@@ -163,11 +163,11 @@ func location(node *pg.Node) int {
 }
 
 func holds(tree, wanted *pg.Node) bool {
-	return source.Contains(tree, func(node *pg.Node) bool { return node == wanted })
+	return sqltext.Contains(tree, func(node *pg.Node) bool { return node == wanted })
 }
 
 func firstColumnRef(tree *pg.Node) (found *pg.Node) {
-	source.Walk(tree, func(node *pg.Node) bool {
+	sqltext.Walk(tree, func(node *pg.Node) bool {
 		if found == nil && node.GetColumnRef() != nil {
 			found = node
 		}

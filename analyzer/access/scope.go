@@ -6,8 +6,8 @@ import (
 
 	pg "github.com/pganalyze/pg_query_go/v5"
 
+	"schemagen/analyzer/catalog"
 	"schemagen/analyzer/quote"
-	"schemagen/analyzer/schema"
 	"schemagen/analyzer/syntax"
 )
 
@@ -251,12 +251,12 @@ func isStar(ref *pg.ColumnRef) bool {
 	return ref != nil && ref.Fields[len(ref.Fields)-1].GetAStar() != nil
 }
 
-func qualifiedName(nodes []*pg.Node) schema.Name {
-	return schema.Name{Schema: syntax.LastWord(nodes[:len(nodes)-1]), Name: syntax.LastWord(nodes)}
+func qualifiedName(nodes []*pg.Node) catalog.Name {
+	return catalog.Name{Schema: syntax.LastWord(nodes[:len(nodes)-1]), Name: syntax.LastWord(nodes)}
 }
 
 // objectSQL spells a name, leaving out the schema of a built-in object.
-func objectSQL(name schema.Name) string {
+func objectSQL(name catalog.Name) string {
 	if name.Schema == "pg_catalog" {
 		name.Schema = ""
 	}

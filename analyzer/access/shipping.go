@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"schemagen/analyzer/schema"
+	"schemagen/analyzer/catalog"
 )
 
 // Unshipped is a filter that postgres_fdw applies itself, after fetching the rows. It sends
@@ -33,8 +33,8 @@ var (
 		format unaccent array_to_string age to_jsonb jsonb_build_object`)
 )
 
-func (r *relation) describeShipping(catalog *schema.Catalog) {
-	if len(catalog.Servers) == 0 || !r.access.Table.HasForeignPart() {
+func (r *relation) describeShipping(schema *catalog.Catalog) {
+	if len(schema.Servers) == 0 || !r.access.Table.HasForeignPart() {
 		return
 	}
 	for _, c := range r.filters {
@@ -43,7 +43,7 @@ func (r *relation) describeShipping(catalog *schema.Catalog) {
 			continue
 		}
 		c.has(func(e *expr) bool {
-			if name := extensionOf(e); name != "" && catalog.Extension(name) != nil {
+			if name := extensionOf(e); name != "" && schema.Extension(name) != nil {
 				r.access.Unshipped = appendNew(r.access.Unshipped, Unshipped{Culprit: e.name, Extension: name})
 			}
 			return false

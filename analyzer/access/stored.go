@@ -5,7 +5,7 @@ import (
 
 	pg "github.com/pganalyze/pg_query_go/v5"
 
-	"schemagen/analyzer/schema"
+	"schemagen/analyzer/catalog"
 )
 
 // Filters remembers what Conditions returns, which callers must then leave unchanged.
@@ -15,12 +15,12 @@ type Filters struct {
 }
 
 type storedFilter struct {
-	table *schema.Table
+	table *catalog.Table
 	node  *pg.Node
 }
 
 // Of is Conditions, worked out once for each filter. A nil Filters remembers nothing.
-func (f *Filters) Of(table *schema.Table, filter *schema.Expr) []Condition {
+func (f *Filters) Of(table *catalog.Table, filter *catalog.Expr) []Condition {
 	if f == nil || filter == nil {
 		return Conditions(table, filter)
 	}
@@ -33,7 +33,7 @@ func (f *Filters) Of(table *schema.Table, filter *schema.Expr) []Condition {
 }
 
 // Conditions reads an index's predicate or a CHECK as conditions on its table.
-func Conditions(table *schema.Table, filter *schema.Expr) []Condition {
+func Conditions(table *catalog.Table, filter *catalog.Expr) []Condition {
 	if filter == nil {
 		return nil
 	}
@@ -51,7 +51,7 @@ func Conditions(table *schema.Table, filter *schema.Expr) []Condition {
 }
 
 // KeyOperand reads a key of an index or of a partitioned table as an operand.
-func KeyOperand(table *schema.Table, key schema.IndexKey) Operand {
+func KeyOperand(table *catalog.Table, key catalog.IndexKey) Operand {
 	operand := Operand{Column: key.Column, Columns: []string{key.Column}, Indexable: true}
 	if key.Expr != nil {
 		operand = expressionOperand(table, key.Expr)
@@ -64,7 +64,7 @@ func KeyOperand(table *schema.Table, key schema.IndexKey) Operand {
 	return operand
 }
 
-func expressionOperand(table *schema.Table, expression *schema.Expr) Operand {
+func expressionOperand(table *catalog.Table, expression *catalog.Expr) Operand {
 	b := newBinder(withoutCatalog())
 	defer b.release()
 	r, e := b.stored(table, expression.Node)
@@ -74,11 +74,11 @@ func expressionOperand(table *schema.Table, expression *schema.Expr) Operand {
 	return Operand{Expression: expression.SQL(), Columns: r.columnNames(e)}
 }
 
-var withoutCatalog = sync.OnceValue(func() *shared { return &shared{catalog: schema.New()} })
+var withoutCatalog = sync.OnceValue(func() *shared { return &shared{catalog: catalog.New()} })
 
 // stored binds an expression that the catalog holds for a table.
-func (b *binder) stored(table *schema.Table, node *pg.Node) (*relation, *expr) {
-	b.expanding = []*schema.Table{table}
+func (b *binder) stored(table *catalog.Table, node *pg.Node) (*relation, *expr) {
+	b.expanding = []*catalog.Table{table}
 	s := new(scope).nested()
 	r := b.table(s, table)
 	s.expose(r, table.Name.Name, nil)

@@ -6,11 +6,11 @@ import (
 
 	pg "github.com/pganalyze/pg_query_go/v5"
 
-	"schemagen/analyzer/schema"
+	"schemagen/analyzer/catalog"
 )
 
 var (
-	unknownType = &schema.Type{}
+	unknownType = &catalog.Type{}
 	boolType    = builtInType("bool")
 	textType    = builtInType("text")
 )
@@ -27,22 +27,22 @@ var keywordTypes = map[string]string{
 	"CURRENT_USER": "name", "CURRENT_ROLE": "name", "SESSION_USER": "name", "USER": "name", "CURRENT_CATALOG": "name", "CURRENT_SCHEMA": "name",
 }
 
-func builtInType(base string) *schema.Type {
+func builtInType(base string) *catalog.Type {
 	if element, ok := strings.CutSuffix(base, "[]"); ok {
 		return arrayType(builtInType(element))
 	}
 	if standard, ok := standardTypeNames[base]; ok {
-		return &schema.Type{SQL: standard, Base: base}
+		return &catalog.Type{SQL: standard, Base: base}
 	}
-	return &schema.Type{SQL: base, Base: base}
+	return &catalog.Type{SQL: base, Base: base}
 }
 
-func (b *binder) typeName(name *pg.TypeName) *schema.Type {
+func (b *binder) typeName(name *pg.TypeName) *catalog.Type {
 	typ := b.catalog.TypeOf(name)
 	return &typ
 }
 
-func arrayType(element *schema.Type) *schema.Type {
+func arrayType(element *catalog.Type) *catalog.Type {
 	if element.Base == "" || element.Array {
 		return element
 	}
@@ -51,7 +51,7 @@ func arrayType(element *schema.Type) *schema.Type {
 	return &array
 }
 
-func elementType(array *schema.Type) *schema.Type {
+func elementType(array *catalog.Type) *catalog.Type {
 	if !array.Array {
 		return unknownType
 	}
@@ -84,7 +84,7 @@ var familyMembers = [...][]string{
 	scalarFamily: {"bool", "uuid", "bytea", "json", "jsonb", "interval", "time", "timetz", "inet", "cidr", "tsvector", "tsquery"},
 }
 
-func family(t *schema.Type) typeFamily {
+func family(t *catalog.Type) typeFamily {
 	if t.Array || t.Base == "" {
 		return otherFamily
 	}
@@ -99,16 +99,16 @@ func family(t *schema.Type) typeFamily {
 	return otherFamily
 }
 
-func isEnum(t *schema.Type) bool { return t.Defined != nil && t.Defined.Kind == "enum" }
+func isEnum(t *catalog.Type) bool { return t.Defined != nil && t.Defined.Kind == "enum" }
 
-func isType(t *schema.Type, bases ...string) bool { return !t.Array && slices.Contains(bases, t.Base) }
+func isType(t *catalog.Type, bases ...string) bool { return !t.Array && slices.Contains(bases, t.Base) }
 
-func isInteger(t *schema.Type) bool { return isType(t, "int2", "int4", "int8") }
+func isInteger(t *catalog.Type) bool { return isType(t, "int2", "int4", "int8") }
 
-func sameType(a, b *schema.Type) bool { return a.Base == b.Base && a.Array == b.Array }
+func sameType(a, b *catalog.Type) bool { return a.Base == b.Base && a.Array == b.Array }
 
 // commonType is the type that UNION, CASE or COALESCE makes of two.
-func commonType(a, b *schema.Type) *schema.Type {
+func commonType(a, b *catalog.Type) *catalog.Type {
 	f := family(a)
 	switch {
 	case a.Base == "":
@@ -122,7 +122,7 @@ func commonType(a, b *schema.Type) *schema.Type {
 	return a
 }
 
-func commonTypeOf(values []*expr) *schema.Type {
+func commonTypeOf(values []*expr) *catalog.Type {
 	typ := unknownType
 	for _, value := range values {
 		typ = commonType(typ, value.typ)
@@ -133,7 +133,7 @@ func commonTypeOf(values []*expr) *schema.Type {
 	return typ
 }
 
-func operatorType(operator string, left, right *schema.Type) *schema.Type {
+func operatorType(operator string, left, right *catalog.Type) *catalog.Type {
 	switch operator {
 	case "->>", "#>>":
 		return textType
@@ -160,8 +160,8 @@ func operatorType(operator string, left, right *schema.Type) *schema.Type {
 	return unknownType
 }
 
-func concatenationType(left, right *schema.Type) *schema.Type {
-	for _, side := range []*schema.Type{left, right} {
+func concatenationType(left, right *catalog.Type) *catalog.Type {
+	for _, side := range []*catalog.Type{left, right} {
 		if side.Array || isType(side, "jsonb", "tsvector", "tsquery", "bytea", "hstore", "bit", "varbit") {
 			return side
 		}
@@ -169,7 +169,7 @@ func concatenationType(left, right *schema.Type) *schema.Type {
 	return textType
 }
 
-func arithmeticType(operator string, left, right *schema.Type) *schema.Type {
+func arithmeticType(operator string, left, right *catalog.Type) *catalog.Type {
 	switch {
 	case family(left) == timeFamily && family(right) == timeFamily:
 		if left.Base == "date" && right.Base == "date" {
@@ -190,7 +190,7 @@ func arithmeticType(operator string, left, right *schema.Type) *schema.Type {
 	return withoutModifiers(commonType(left, right))
 }
 
-func withoutModifiers(t *schema.Type) *schema.Type {
+func withoutModifiers(t *catalog.Type) *catalog.Type {
 	if len(t.Modifiers) == 0 && t.Defined == nil || family(t) == otherFamily || isEnum(t) {
 		return t
 	}
@@ -211,7 +211,7 @@ func withoutRelabel(e *expr) *expr {
 
 // convertsOperand reports whether comparing with the value makes the server convert the
 // operand of every row, which no index on the operand can serve.
-func convertsOperand(operand, value *schema.Type) bool {
+func convertsOperand(operand, value *catalog.Type) bool {
 	switch {
 	case isInteger(operand):
 		return isType(value, "numeric", "float4", "float8")

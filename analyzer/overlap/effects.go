@@ -6,7 +6,7 @@ import (
 
 	pg "github.com/pganalyze/pg_query_go/v5"
 
-	"schemagen/analyzer/source"
+	"schemagen/analyzer/sqltext"
 )
 
 type kind int
@@ -65,7 +65,7 @@ func qualified(parts []*pg.Node) *pg.RangeVar {
 func created(o object) []effect { return []effect{{o, true}} }
 
 // effectsByFile gives each unqualified name the schema that its file has put first on the search path.
-func effectsByFile(statements []source.Statement) map[string][]effect {
+func effectsByFile(statements []sqltext.Statement) map[string][]effect {
 	effects, current := map[string][]effect{}, map[string]string{}
 	for _, statement := range statements {
 		file := statement.File

@@ -6,15 +6,15 @@ import (
 	"maps"
 	"slices"
 
-	"schemagen/analyzer/schema"
-	"schemagen/analyzer/source"
+	"schemagen/analyzer/catalog"
+	"schemagen/analyzer/sqltext"
 )
 
 // Pending returns the indexes of the migrations that must still be replayed after the dump.
-func Pending(dump, migrations []source.File) []int {
+func Pending(dump, migrations []sqltext.File) []int {
 	exists := stateOf(dump)
 	dumped := maps.Clone(exists)
-	byFile := effectsByFile(source.Schema(migrations...))
+	byFile := effectsByFile(sqltext.Schema(migrations...))
 	effects := make([][]effect, len(migrations))
 	for i, file := range migrations {
 		effects[i] = byFile[file.Path]
@@ -58,16 +58,16 @@ func passedOver(dump state, migrations [][]effect) []int {
 type state map[object]bool
 
 // stateOf adds what only a replay shows to the dump's own effects: implicit names, and the work of DO blocks.
-func stateOf(dump []source.File) state {
+func stateOf(dump []sqltext.File) state {
 	s := state{}
-	statements := source.Schema(dump...)
+	statements := sqltext.Schema(dump...)
 	byFile := effectsByFile(statements)
 	for _, file := range dump {
 		s.apply(byFile[file.Path])
 	}
-	catalog := schema.New()
-	catalog.Apply(statements)
-	for _, table := range catalog.Tables() {
+	schema := catalog.New()
+	schema.Apply(statements)
+	for _, table := range schema.Tables() {
 		in, name := table.Name.Schema, table.Name.Name
 		s[object{relation, in, name, ""}] = true
 		for _, c := range table.Columns {

@@ -6,53 +6,53 @@ import (
 
 	pg "github.com/pganalyze/pg_query_go/v5"
 
-	"schemagen/analyzer/schema"
-	"schemagen/analyzer/source"
+	"schemagen/analyzer/catalog"
+	"schemagen/analyzer/sqltext"
 )
 
 // Remainder tells whether schema files are only a sketch of the migrations that they reflect, such
 // as tables written for a code generator with the indexes left out. The migrations are then the
 // schema, and it returns the files cut down to what those do not make.
-func Remainder(files, reflected []source.File) (remainder []source.File, isSketch bool) {
-	statements := source.Schema(files...)
-	sketch, full := schema.New(), schema.New()
+func Remainder(files, reflected []sqltext.File) (remainder []sqltext.File, isSketch bool) {
+	statements := sqltext.Schema(files...)
+	sketch, full := catalog.New(), catalog.New()
 	sketch.Apply(statements)
-	if len(full.Apply(source.Schema(reflected...))) > 0 || !lacks(sketch, full) {
+	if len(full.Apply(sqltext.Schema(reflected...))) > 0 || !lacks(sketch, full) {
 		return nil, false
 	}
 	for i := range statements {
 		addColumnsInstead(&statements[i], full)
 	}
-	statements = slices.DeleteFunc(statements, func(s source.Statement) bool { return s.Data || s.CopyData != "" || repeats(s, sketch, full) })
-	refused := map[source.Position]bool{}
+	statements = slices.DeleteFunc(statements, func(s sqltext.Statement) bool { return s.Data || s.CopyData != "" || repeats(s, sketch, full) })
+	refused := map[sqltext.Position]bool{}
 	for _, skipped := range full.Apply(statements) {
 		refused[skipped.Position] = true
 	}
-	return rewritten(slices.DeleteFunc(statements, func(s source.Statement) bool { return s.Err == nil && refused[s.Position] })), true
+	return rewritten(slices.DeleteFunc(statements, func(s sqltext.Statement) bool { return s.Err == nil && refused[s.Position] })), true
 }
 
 // lacks reports whether one catalog is without a table, column, index or constraint of the other.
-func lacks(catalog, other *schema.Catalog) bool {
-	return slices.ContainsFunc(other.Tables(), func(table *schema.Table) bool {
-		twin := catalog.Table(table.Name)
+func lacks(schema, other *catalog.Catalog) bool {
+	return slices.ContainsFunc(other.Tables(), func(table *catalog.Table) bool {
+		twin := schema.Table(table.Name)
 		return twin == nil || len(twin.Columns) < len(table.Columns) || len(twin.Constraints) < len(table.Constraints) || len(twin.Triggers) < len(table.Triggers) ||
-			slices.ContainsFunc(table.Indexes, func(index *schema.Index) bool { return !hasIndex(twin, index) })
+			slices.ContainsFunc(table.Indexes, func(index *catalog.Index) bool { return !hasIndex(twin, index) })
 	})
 }
 
 // hasIndex goes by name or by columns, since a sketch may have names of its own.
-func hasIndex(table *schema.Table, wanted *schema.Index) bool {
-	return slices.ContainsFunc(table.Indexes, func(index *schema.Index) bool {
-		return index.Name == wanted.Name || slices.EqualFunc(index.Keys, wanted.Keys, func(a, b schema.IndexKey) bool { return a.Column == b.Column })
+func hasIndex(table *catalog.Table, wanted *catalog.Index) bool {
+	return slices.ContainsFunc(table.Indexes, func(index *catalog.Index) bool {
+		return index.Name == wanted.Name || slices.EqualFunc(index.Keys, wanted.Keys, func(a, b catalog.IndexKey) bool { return a.Column == b.Column })
 	})
 }
 
-func name(relation *pg.RangeVar) schema.Name {
-	return schema.Name{Schema: relation.GetSchemaname(), Name: relation.GetRelname()}
+func name(relation *pg.RangeVar) catalog.Name {
+	return catalog.Name{Schema: relation.GetSchemaname(), Name: relation.GetRelname()}
 }
 
 // addColumnsInstead turns the CREATE of a table that the migrations make too into the adding of the columns that they lack.
-func addColumnsInstead(statement *source.Statement, full *schema.Catalog) {
+func addColumnsInstead(statement *sqltext.Statement, full *catalog.Catalog) {
 	create := statement.Node.GetCreateStmt()
 	table := full.Table(name(create.GetRelation()))
 	if table == nil {
@@ -67,16 +67,16 @@ func addColumnsInstead(statement *source.Statement, full *schema.Catalog) {
 	}
 	if len(alter.Cmds) > 0 {
 		statement.Node = &pg.Node{Node: &pg.Node_AlterTableStmt{AlterTableStmt: alter}}
-		statement.Text, statement.Err = source.Deparse(statement.Node)
+		statement.Text, statement.Err = sqltext.Deparse(statement.Node)
 	}
 }
 
 // repeats holds for a statement about something that the migrations make, unless it adds a column or index.
-func repeats(statement source.Statement, sketch, full *schema.Catalog) bool {
+func repeats(statement sqltext.Statement, sketch, full *catalog.Catalog) bool {
 	switch n := statement.Node.GetNode().(type) {
 	case *pg.Node_IndexStmt:
 		table, sketched := full.Table(name(n.IndexStmt.Relation)), sketch.Table(name(n.IndexStmt.Relation))
-		return table != nil && sketched != nil && !slices.ContainsFunc(sketched.Indexes, func(index *schema.Index) bool {
+		return table != nil && sketched != nil && !slices.ContainsFunc(sketched.Indexes, func(index *catalog.Index) bool {
 			return index.Position == statement.Position && !hasIndex(table, index)
 		})
 	case *pg.Node_AlterTableStmt:
@@ -93,15 +93,15 @@ func repeats(statement source.Statement, sketch, full *schema.Catalog) bool {
 }
 
 // rewritten makes files of statements, each on the line where it was.
-func rewritten(statements []source.Statement) []source.File {
-	var files []source.File
+func rewritten(statements []sqltext.Statement) []sqltext.File {
+	var files []sqltext.File
 	var text strings.Builder
 	line := 1
 	for i, statement := range statements {
 		text.WriteString(strings.Repeat("\n", max(statement.Line-line, 0)) + statement.Text + ";")
 		line = max(line, statement.Line) + strings.Count(statement.Text, "\n")
 		if i+1 == len(statements) || statements[i+1].File != statement.File {
-			files, line = append(files, source.File{Path: statement.File, Text: text.String()}), 1
+			files, line = append(files, sqltext.File{Path: statement.File, Text: text.String()}), 1
 			text.Reset()
 		}
 	}

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"schemagen/analyzer/source"
+	"schemagen/analyzer/sqltext"
 )
 
 var layout = regexp.MustCompile(`"Offset":\d+|\\[nt]|\s`)
@@ -35,7 +35,7 @@ func FuzzCommentsBetweenStatementsChangeNothing(f *testing.F) {
 		const comment = "/* ; END IF; */"
 		var commented strings.Builder
 		done := 0
-		for _, token := range source.Tokens(body) {
+		for _, token := range sqltext.Tokens(body) {
 			if token.Is(";") {
 				commented.WriteString(body[done:token.End()] + comment)
 				done = token.End()
@@ -54,9 +54,9 @@ func FuzzQueriesLeaveEveryStringInTheRest(f *testing.F) {
 	f.Add("BEGIN FOR r IN SELECT 'a' INTO x FROM t LOOP EXECUTE 'b' || (SELECT $q$c$q$); END LOOP; RETURN QUERY WITH; END")
 	f.Add("insert into; perform; t.update ('a'; select (")
 	f.Fuzz(func(t *testing.T, body string) {
-		other := func(token source.Token) bool { return token.Kind != source.String }
+		other := func(token sqltext.Token) bool { return token.Kind != sqltext.String }
 		_, rest := Queries(body)
-		if got, want := slices.DeleteFunc(rest, other), slices.DeleteFunc(source.Tokens(body), other); !slices.Equal(got, want) {
+		if got, want := slices.DeleteFunc(rest, other), slices.DeleteFunc(sqltext.Tokens(body), other); !slices.Equal(got, want) {
 			t.Errorf("got %v, want %v", got, want)
 		}
 	})

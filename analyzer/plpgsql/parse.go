@@ -6,21 +6,21 @@ import (
 	"slices"
 	"strings"
 
-	"schemagen/analyzer/source"
+	"schemagen/analyzer/sqltext"
 )
 
 const maxNesting = 100
 
 type parser struct {
 	text   string
-	tokens []source.Token
+	tokens []sqltext.Token
 	depth  int
 	err    error
 }
 
 // Parse reads the body of a DO block or a PL/pgSQL function.
 func Parse(body string) (*Block, error) {
-	p := &parser{text: body, tokens: source.Tokens(body)}
+	p := &parser{text: body, tokens: sqltext.Tokens(body)}
 	for p.accept("#") {
 		p.next()
 		p.next()
@@ -29,16 +29,16 @@ func Parse(body string) (*Block, error) {
 	return block, p.err
 }
 
-func (p *parser) peek(ahead int) source.Token {
+func (p *parser) peek(ahead int) sqltext.Token {
 	if ahead < len(p.tokens) {
 		return p.tokens[ahead]
 	}
-	return source.Token{}
+	return sqltext.Token{}
 }
 
-func (p *parser) done() bool { return p.peek(0).Kind == source.End }
+func (p *parser) done() bool { return p.peek(0).Kind == sqltext.End }
 
-func (p *parser) next() source.Token {
+func (p *parser) next() sqltext.Token {
 	token := p.peek(0)
 	p.tokens = p.tokens[min(1, len(p.tokens)):]
 	return token
@@ -66,14 +66,14 @@ func (p *parser) stop(err error) {
 }
 
 // until takes the tokens before one of the given ones, looking past parentheses and CASE expressions.
-func (p *parser) until(ends ...string) []source.Token {
+func (p *parser) until(ends ...string) []sqltext.Token {
 	at := find(p.tokens, append(ends, ";")...)
 	taken := p.tokens[:at]
 	p.tokens = p.tokens[at:]
 	return taken
 }
 
-func find(tokens []source.Token, texts ...string) int {
+func find(tokens []sqltext.Token, texts ...string) int {
 	depth := 0
 	for i, token := range tokens {
 		switch {
@@ -89,7 +89,7 @@ func find(tokens []source.Token, texts ...string) int {
 	return len(tokens)
 }
 
-func (p *parser) span(tokens []source.Token) string {
+func (p *parser) span(tokens []sqltext.Token) string {
 	if len(tokens) == 0 {
 		return ""
 	}
@@ -234,8 +234,8 @@ func (p *parser) rangeOrQuery() string {
 	tokens := p.until("loop")
 	text := p.span(tokens)
 	// The lexer may take either dot of ".." as part of a number.
-	dots := slices.IndexFunc(tokens, func(t source.Token) bool {
-		return t.Kind != source.String && t.Kind != source.QuotedName && strings.Contains(p.text[t.Start:min(t.End()+1, len(p.text))], "..")
+	dots := slices.IndexFunc(tokens, func(t sqltext.Token) bool {
+		return t.Kind != sqltext.String && t.Kind != sqltext.QuotedName && strings.Contains(p.text[t.Start:min(t.End()+1, len(p.text))], "..")
 	})
 	if dots < 0 {
 		return text
@@ -253,7 +253,7 @@ func (p *parser) rangeOrQuery() string {
 }
 
 // targets reads a list of variables, and returns what follows it.
-func targets(tokens []source.Token) (names []string, rest []source.Token) {
+func targets(tokens []sqltext.Token) (names []string, rest []sqltext.Token) {
 	if len(tokens) > 0 && tokens[0].Is("strict") {
 		tokens = tokens[1:]
 	}

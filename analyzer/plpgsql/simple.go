@@ -1,9 +1,9 @@
 package plpgsql
 
-import "schemagen/analyzer/source"
+import "schemagen/analyzer/sqltext"
 
 // simple reads a statement that holds no others. It returns nil for one with no effect.
-func (p *parser) simple(tokens []source.Token) Statement {
+func (p *parser) simple(tokens []sqltext.Token) Statement {
 	if len(tokens) == 0 {
 		return nil
 	}
@@ -34,7 +34,7 @@ func (p *parser) simple(tokens []source.Token) Statement {
 	return p.query(tokens)
 }
 
-func (p *parser) query(tokens []source.Token) *SQL {
+func (p *parser) query(tokens []sqltext.Token) *SQL {
 	start := tokens[0]
 	switch {
 	case start.Is("perform"):
@@ -46,7 +46,7 @@ func (p *parser) query(tokens []source.Token) *SQL {
 	return &SQL{Offset: start.Start, Text: p.span(tokens)}
 }
 
-func (p *parser) assignment(target source.Token, rest []source.Token) Statement {
+func (p *parser) assignment(target sqltext.Token, rest []sqltext.Token) Statement {
 	assign := &Assign{Target: target.Name()}
 	if rest[0].Is(":", "=") {
 		assign.Value = p.span(rest[min(find(rest, "=")+1, len(rest)):])
@@ -55,7 +55,7 @@ func (p *parser) assignment(target source.Token, rest []source.Token) Statement 
 }
 
 // cutInto splits a statement around its INTO clause, which is not that of INSERT or MERGE.
-func cutInto(tokens []source.Token) (before []source.Token, into []string, after []source.Token) {
+func cutInto(tokens []sqltext.Token) (before []sqltext.Token, into []string, after []sqltext.Token) {
 	at := find(tokens, "into")
 	if at > 0 && at < len(tokens) && tokens[at-1].Is("insert", "merge") {
 		at += 1 + find(tokens[at+1:], "into")

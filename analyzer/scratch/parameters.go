@@ -5,7 +5,7 @@ import (
 
 	pg "github.com/pganalyze/pg_query_go/v5"
 
-	"schemagen/analyzer/source"
+	"schemagen/analyzer/sqltext"
 	"schemagen/analyzer/syntax"
 )
 
@@ -21,10 +21,10 @@ type Use struct {
 }
 
 // Parameters returns the use of each of a statement's parameters, $1 first.
-func Parameters(statement source.Statement) []Use {
+func Parameters(statement sqltext.Statement) []Use {
 	var uses []Use
 	each := func(tree *pg.Node, note func(*Use)) {
-		source.Walk(tree, func(node *pg.Node) bool {
+		sqltext.Walk(tree, func(node *pg.Node) bool {
 			if number := int(node.GetParamRef().GetNumber()); number > 0 {
 				uses = append(uses, make([]Use, max(0, number-len(uses)))...)
 				note(&uses[number-1])
@@ -52,7 +52,7 @@ func Parameters(statement source.Statement) []Use {
 		}
 	}
 
-	source.Walk(statement.Node, func(node *pg.Node) bool {
+	sqltext.Walk(statement.Node, func(node *pg.Node) bool {
 		switch n := node.GetNode().(type) {
 		case *pg.Node_ParamRef:
 			each(node, func(*Use) {})

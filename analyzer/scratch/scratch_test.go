@@ -5,7 +5,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"schemagen/analyzer/source"
+	"schemagen/analyzer/sqltext"
 )
 
 func TestBreakTiesAtRandom(t *testing.T) {
@@ -34,7 +34,7 @@ func TestParameters(t *testing.T) {
 			{Columns: []string{"a"}, Stored: true}, {Columns: []string{"b"}}, {Columns: []string{"c"}},
 		},
 	} {
-		if diff := cmp.Diff(want, Parameters(source.Queries(source.File{Text: sql})[0])); diff != "" {
+		if diff := cmp.Diff(want, Parameters(sqltext.Queries(sqltext.File{Text: sql})[0])); diff != "" {
 			t.Errorf("%s\n%s", sql, diff)
 		}
 	}

@@ -7,7 +7,7 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v5"
 
 	"schemagen/analyzer/quote"
-	"schemagen/analyzer/source"
+	"schemagen/analyzer/sqltext"
 	"schemagen/analyzer/syntax"
 )
 
@@ -46,7 +46,7 @@ type Class struct {
 }
 
 // Classify says how to handle a statement. One that did not parse is left to the server.
-func Classify(statement source.Statement) Class {
+func Classify(statement sqltext.Statement) Class {
 	switch node := statement.Node.GetNode().(type) {
 	case *pg.Node_TransactionStmt:
 		return Class{Kind: Needless}
@@ -103,11 +103,11 @@ func settingKind(set *pg.VariableSetStmt) Kind {
 }
 
 // Disowned returns a statement's text with the current user in place of each owner that it names.
-func Disowned(statement source.Statement) string {
+func Disowned(statement sqltext.Statement) string {
 	if len(owners(statement.Node)) == 0 {
 		return statement.Text
 	}
-	node, err := source.Parse(statement.SQL)
+	node, err := sqltext.Parse(statement.SQL)
 	if err != nil {
 		return statement.Text
 	}
@@ -117,7 +117,7 @@ func Disowned(statement source.Statement) string {
 	for _, owner := range owners(node) {
 		owner.Roletype, owner.Rolename = pg.RoleSpecType_ROLESPEC_CURRENT_USER, ""
 	}
-	text, err := source.Deparse(node)
+	text, err := sqltext.Deparse(node)
 	if err != nil {
 		return statement.Text
 	}

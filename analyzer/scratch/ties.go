@@ -5,7 +5,7 @@ import (
 
 	pg "github.com/pganalyze/pg_query_go/v5"
 
-	"schemagen/analyzer/source"
+	"schemagen/analyzer/sqltext"
 	"schemagen/analyzer/syntax"
 )
 
@@ -20,13 +20,13 @@ var (
 // BreakTiesAtRandom returns a query that chooses at random wherever the given one leaves the
 // choice of rows, or their order in an aggregate, to the server. Its every answer is a right one.
 func BreakTiesAtRandom(sql string) (string, error) {
-	tree, err := source.Parse(sql)
+	tree, err := sqltext.Parse(sql)
 	if err != nil {
 		return "", err
 	}
 	random := pg.MakeSortByNode(pg.MakeFuncCallNode([]*pg.Node{pg.MakeStrNode("random")}, nil, -1),
 		pg.SortByDir_SORTBY_DEFAULT, pg.SortByNulls_SORTBY_NULLS_DEFAULT, -1)
-	source.Walk(tree, func(node *pg.Node) bool {
+	sqltext.Walk(tree, func(node *pg.Node) bool {
 		shuffleSelect(node.GetSelectStmt(), random)
 		call := node.GetFuncCall()
 		if call == nil {
@@ -41,7 +41,7 @@ func BreakTiesAtRandom(sql string) (string, error) {
 		}
 		return true
 	})
-	return source.Deparse(tree)
+	return sqltext.Deparse(tree)
 }
 
 func shuffleSelect(query *pg.SelectStmt, random *pg.Node) {
@@ -67,7 +67,7 @@ func shuffleSelect(query *pg.SelectStmt, random *pg.Node) {
 func onlyPositional(query *pg.SelectStmt, window string) bool {
 	only := true
 	for _, target := range query.TargetList {
-		source.Walk(target, func(node *pg.Node) bool {
+		sqltext.Walk(target, func(node *pg.Node) bool {
 			if call := node.GetFuncCall(); call.GetOver().GetName() == window {
 				only = only && slices.Contains(positionalWindows, syntax.LastWord(call.Funcname))
 			}
@@ -85,7 +85,7 @@ func takesAnySortKey(query *pg.SelectStmt) bool {
 }
 
 // Sorted reports whether a statement orders its rows, in a way whose ties BreakTiesAtRandom shows.
-func Sorted(statement source.Statement) bool {
+func Sorted(statement sqltext.Statement) bool {
 	query := statement.Node.GetSelectStmt()
 	return takesAnySortKey(query) && len(query.SortClause) > 0
 }

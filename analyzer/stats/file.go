@@ -11,8 +11,8 @@ import (
 	"slices"
 	"strings"
 
-	"schemagen/analyzer/schema"
-	"schemagen/analyzer/source"
+	"schemagen/analyzer/catalog"
+	"schemagen/analyzer/sqltext"
 )
 
 // maxCorrelation leaves room for the rounding in pg_stats.
@@ -39,7 +39,7 @@ func Read(path string) (Stats, error) {
 	if err != nil {
 		return nil, err
 	}
-	file, err := source.Decode(path, data)
+	file, err := sqltext.Decode(path, data)
 	if err != nil {
 		return nil, err
 	}
@@ -62,7 +62,7 @@ func parse(text string) (Stats, error) {
 	}
 	all := Stats{}
 	for _, table := range doc.Tables {
-		name := schema.Name{Schema: cmp.Or(table.Schema, "public"), Name: table.Name}
+		name := catalog.Name{Schema: cmp.Or(table.Schema, "public"), Name: table.Name}
 		if _, repeated := all[name]; repeated {
 			return nil, fmt.Errorf("%s: listed twice", name)
 		}

@@ -7,14 +7,14 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"schemagen/analyzer/schema"
+	"schemagen/analyzer/catalog"
 )
 
 const orders = `{"tables": [{"name": "orders", "rows": 1000, "columns": {"id": {"distinct": -0.5, "null_fraction": 0.1, "correlation": -1}}}]}`
 
 func TestANegativeDistinctCountIsAShareOfTheRows(t *testing.T) {
 	all, err := parse(orders)
-	if got := all[schema.Name{Schema: "public", Name: "orders"}].Columns["id"].Distinct; got != 500 {
+	if got := all[catalog.Name{Schema: "public", Name: "orders"}].Columns["id"].Distinct; got != 500 {
 		t.Errorf("got %g, %v", got, err)
 	}
 }

@@ -1,10 +1,10 @@
 // Package stats holds table statistics captured from a live database. They contain no value from any row.
 package stats
 
-import "schemagen/analyzer/schema"
+import "schemagen/analyzer/catalog"
 
 // Stats maps each table to its figures. A nil Stats knows nothing.
-type Stats map[schema.Name]Table
+type Stats map[catalog.Name]Table
 
 // Table holds a table's figures; a partitioned table's cover all its partitions.
 type Table struct {

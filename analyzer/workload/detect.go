@@ -5,7 +5,7 @@ import (
 	"regexp"
 	"strings"
 
-	"schemagen/analyzer/source"
+	"schemagen/analyzer/sqltext"
 )
 
 // reader streams one format of export or log into a tally.
@@ -22,9 +22,9 @@ var (
 // detect chooses a reader by the start of a file. It returns nil for SQL.
 func detect(head string, isSQLName bool) reader {
 	head = strings.TrimLeft(head, "\x00")
-	lexer := source.NewLexer(head)
+	lexer := sqltext.NewLexer(head)
 	first := lexer.Next()
-	commented := first.Kind == source.Comment && !strings.HasPrefix(first.Text, "---")
+	commented := first.Kind == sqltext.Comment && !strings.HasPrefix(first.Text, "---")
 	if isSQLName && (commented || startsStatement(first)) {
 		return nil
 	}
@@ -41,9 +41,9 @@ func detect(head string, isSQLName bool) reader {
 	}
 	hasSQL := false
 	for line := range strings.Lines(head) {
-		lexer = source.NewLexer(line)
+		lexer = sqltext.NewLexer(line)
 		first := lexer.Next()
-		if _, _, isEntry := cutSeverity(line); isEntry && !hasSQL && first.Kind != source.Comment {
+		if _, _, isEntry := cutSeverity(line); isEntry && !hasSQL && first.Kind != sqltext.Comment {
 			return readTextLog
 		}
 		if read := exportStartingAt(line, hasSQL); read != nil {
@@ -77,17 +77,17 @@ func isLogRecord(line string) bool {
 }
 
 var (
-	queryWords = source.NewKeywords(`select with insert update delete merge values table`)
+	queryWords = sqltext.NewKeywords(`select with insert update delete merge values table`)
 	// utilityWords start the other statements of PostgreSQL.
-	utilityWords = source.NewKeywords(`abort alter analyse analyze begin call checkpoint close cluster comment commit copy create
+	utilityWords = sqltext.NewKeywords(`abort alter analyse analyze begin call checkpoint close cluster comment commit copy create
 		deallocate declare discard do drop end execute explain fetch grant import listen load lock move notify prepare reassign
 		refresh reindex release reset revoke rollback savepoint security set show start truncate unlisten vacuum`)
 )
 
-func startsQuery(first source.Token) bool {
+func startsQuery(first sqltext.Token) bool {
 	return queryWords.Has(first) || first.Is("(")
 }
 
-func startsStatement(first source.Token) bool {
+func startsStatement(first sqltext.Token) bool {
 	return startsQuery(first) || utilityWords.Has(first)
 }

@@ -8,13 +8,13 @@ import (
 
 	pg "github.com/pganalyze/pg_query_go/v5"
 
-	"schemagen/analyzer/source"
+	"schemagen/analyzer/sqltext"
 )
 
 // Parse reads query files.
-func Parse(files ...source.File) *Workload {
+func Parse(files ...sqltext.File) *Workload {
 	w := &Workload{}
-	for _, statement := range source.Queries(files...) {
+	for _, statement := range sqltext.Queries(files...) {
 		if statement.Err != nil {
 			w.skip(statement, withTemplateHint(statement.Skipped()))
 			continue
@@ -25,7 +25,7 @@ func Parse(files ...source.File) *Workload {
 		}
 		query := &Query{Statement: statement, Calls: 1}
 		if err := query.annotate(); err != nil {
-			w.skip(statement, source.Skipped{Position: statement.Position, Reason: err.Error()})
+			w.skip(statement, sqltext.Skipped{Position: statement.Position, Reason: err.Error()})
 			continue
 		}
 		w.Queries = append(w.Queries, query)
@@ -36,7 +36,7 @@ func Parse(files ...source.File) *Workload {
 // atTemplateSlot matches a syntax error at what an application replaces with a name or a clause.
 var atTemplateSlot = regexp.MustCompile(`^syntax error at or near "(?:\$\d+|[%{:])"`)
 
-func withTemplateHint(skipped source.Skipped) source.Skipped {
+func withTemplateHint(skipped sqltext.Skipped) sqltext.Skipped {
 	if atTemplateSlot.MatchString(skipped.Reason) {
 		skipped.Reason += ": if SQL is put in there at run time, add a copy of the query as it is sent"
 	}
@@ -58,7 +58,7 @@ func (q *Query) annotate() error {
 	for _, comment := range q.Comments {
 		for line := range strings.Lines(comment) {
 			line = strings.TrimLeft(line, " \t*")
-			q.Name = cmp.Or(source.MarkedName(line), q.Name)
+			q.Name = cmp.Or(sqltext.MarkedName(line), q.Name)
 			key, value, _ := strings.Cut(line, ":")
 			if err := q.set(strings.ToLower(strings.TrimSpace(key)), strings.TrimSpace(value)); err != nil {
 				return err
@@ -104,7 +104,7 @@ func (q *Query) set(key, value string) error {
 func splitArgs(list string) []string {
 	var args []string
 	start, end, depth := 0, 0, 0
-	for _, token := range source.Tokens(list) {
+	for _, token := range sqltext.Tokens(list) {
 		switch {
 		case token.Is("(", "["):
 			depth++

@@ -6,11 +6,11 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"schemagen/analyzer/source"
+	"schemagen/analyzer/sqltext"
 )
 
 func TestComments(t *testing.T) {
-	w := Parse(source.File{Path: "q.sql", Text: `-- calls: 1,200
+	w := Parse(sqltext.File{Path: "q.sql", Text: `-- calls: 1,200
 -- name: Recent :many
 -- args: 42, 'a,b', ARRAY[1, 2] -- a busy customer
 -- args: 7, NULL, '{}'
@@ -51,7 +51,7 @@ SELECT 4`})
 }
 
 func TestOtherToolsQueryFiles(t *testing.T) {
-	w := Parse(source.File{Text: "-- :name find-user! :? :1\n-- :doc by id\nSELECT 1\n/*\n  @name Find\n  @param ids -> (...)\n*/\nSELECT 2;\nSELECT 3 ORDER BY %order%"})
+	w := Parse(sqltext.File{Text: "-- :name find-user! :? :1\n-- :doc by id\nSELECT 1\n/*\n  @name Find\n  @param ids -> (...)\n*/\nSELECT 2;\nSELECT 3 ORDER BY %order%"})
 	if len(w.Queries) != 2 || w.Queries[0].Name != "find-user!" || w.Queries[1].Name != "Find" {
 		t.Errorf("got %v", summary(w))
 	}

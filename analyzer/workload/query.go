@@ -4,13 +4,13 @@ package workload
 import (
 	"slices"
 
-	"schemagen/analyzer/source"
+	"schemagen/analyzer/sqltext"
 )
 
 // Query is one statement shape with its weight. Text from a log or an export has every
 // constant replaced by a parameter, so each constant left was written in a query file.
 type Query struct {
-	source.Statement
+	sqltext.Statement
 	// Name comes from "-- name:"; it may be empty.
 	Name string
 	// Calls is 1 unless "-- calls:", an export or a log says otherwise.
@@ -50,14 +50,14 @@ func (q *Query) Quick() bool { return q.MeanMS() > 0 && q.MeanMS() < QuickMS }
 // Workload is every query read, in a stable order, and what could not be read.
 type Workload struct {
 	Queries []*Query
-	Skipped []source.Skipped
+	Skipped []sqltext.Skipped
 	// Unread holds those of the skipped statements whose text is known.
-	Unread []source.Statement
+	Unread []sqltext.Statement
 	// Utility counts the statements left out because no index or table layout bears on them, such as BEGIN and SET,
 	// and in exports and logs also DDL and reads of the system catalogs.
 	Utility int
 }
 
-func (w *Workload) skip(statement source.Statement, why source.Skipped) {
+func (w *Workload) skip(statement sqltext.Statement, why sqltext.Skipped) {
 	w.Skipped, w.Unread = append(w.Skipped, why), append(w.Unread, statement)
 }

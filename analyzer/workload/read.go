@@ -14,7 +14,7 @@ import (
 	"golang.org/x/text/runes"
 	"golang.org/x/text/transform"
 
-	"schemagen/analyzer/source"
+	"schemagen/analyzer/sqltext"
 )
 
 // headBytes is how much of a file tells its format.
@@ -36,14 +36,14 @@ func Read(root string, paths []string) (*Workload, error) {
 
 // reading gathers query files whole, and exports and logs as a tally.
 type reading struct {
-	files    []source.File
+	files    []sqltext.File
 	recorded *tally
 	seen     map[string]bool
 }
 
 // readPath fails when nothing that path names holds a statement. One log of many may well be idle.
 func (r *reading) readPath(root, path string) error {
-	inputs, err := source.Find(root, []string{path}, mayHoldWorkload)
+	inputs, err := sqltext.Find(root, []string{path}, mayHoldWorkload)
 	if err != nil {
 		return err
 	}
@@ -70,11 +70,11 @@ func (r *reading) readPath(root, path string) error {
 
 func mayHoldWorkload(name string) bool {
 	name = strings.ToLower(strings.TrimSuffix(name, ".gz"))
-	return source.IsSQL(name) || strings.Contains(name, ".log") ||
+	return sqltext.IsSQL(name) || strings.Contains(name, ".log") ||
 		slices.Contains([]string{".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".txt"}, filepath.Ext(name))
 }
 
-func (r *reading) readFile(input source.Input) error {
+func (r *reading) readFile(input sqltext.Input) error {
 	file, err := input.Open()
 	if err != nil {
 		return err
@@ -90,7 +90,7 @@ func (r *reading) read(path string, file io.Reader, inFolder bool) error {
 		return fmt.Errorf("%s: %w", path, err)
 	}
 	head, _ := text.Peek(headBytes) // An error comes again when the text is read.
-	isSQLName := source.IsSQL(strings.TrimSuffix(path, ".gz"))
+	isSQLName := sqltext.IsSQL(strings.TrimSuffix(path, ".gz"))
 	isBinary := bytes.IndexByte(bytes.TrimLeft(head, "\x00"), 0) >= 0 // Rotation by truncation leaves NULs at the start.
 	read := detect(string(head), isSQLName)
 	switch {
@@ -101,7 +101,7 @@ func (r *reading) read(path string, file io.Reader, inFolder bool) error {
 	case read == nil:
 		return r.readSQL(path, text)
 	case isBinary:
-		return source.NotText(path)
+		return sqltext.NotText(path)
 	}
 	r.recorded.startFile(path)
 	err = read(text, r.recorded)
@@ -114,7 +114,7 @@ func (r *reading) read(path string, file io.Reader, inFolder bool) error {
 }
 
 func (r *reading) readSQL(path string, text io.Reader) error {
-	file, err := source.Read(path, text)
+	file, err := sqltext.Read(path, text)
 	r.files = append(r.files, file)
 	return err
 }
@@ -137,7 +137,7 @@ func decoded(file io.Reader) (*bufio.Reader, error) {
 		}
 		plain = unzipped
 	}
-	text := bufio.NewReaderSize(transform.NewReader(plain, source.Decoder()), headBytes)
+	text := bufio.NewReaderSize(transform.NewReader(plain, sqltext.Decoder()), headBytes)
 	if head, _ := text.Peek(headBytes); bytes.IndexByte(head, '\n') < 0 && bytes.IndexByte(head, '\r') >= 0 {
 		text = bufio.NewReaderSize(transform.NewReader(text, macLineEnds), headBytes)
 	}

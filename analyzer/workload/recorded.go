@@ -6,7 +6,7 @@ import (
 
 	pg "github.com/pganalyze/pg_query_go/v5"
 
-	"schemagen/analyzer/source"
+	"schemagen/analyzer/sqltext"
 )
 
 // addTo parses each shape once, and appends the queries and the problems to w.
@@ -15,7 +15,7 @@ func (t *tally) addTo(w *Workload) {
 	for i, s := range t.shapes {
 		texts[i] = s.sql
 	}
-	statements := source.Recorded(texts)
+	statements := sqltext.Recorded(texts)
 	for i, s := range t.shapes {
 		if statements[i].Err != nil {
 			s.file.longestBroken = max(s.file.longestBroken, s.length)
@@ -23,9 +23,9 @@ func (t *tally) addTo(w *Workload) {
 	}
 	for i, s := range t.shapes {
 		statement := statements[i]
-		statement.Position = source.Position{File: s.file.path, Line: s.line}
+		statement.Position = sqltext.Position{File: s.file.path, Line: s.line}
 		if statement.Err == nil && s.file.cutsAt(s.length) {
-			statement.Err = source.ErrCutShort
+			statement.Err = sqltext.ErrCutShort
 		}
 		if statement.Err != nil {
 			w.skip(statement, statement.Skipped())
@@ -53,7 +53,7 @@ var catalogName = regexp.MustCompile(`^pg_(stat|statio|replication|available|ts|
 
 // readsCatalog holds for what drivers, psql and monitoring tools ask of the server about itself.
 func readsCatalog(statement *pg.Node) bool {
-	return statement.GetSelectStmt() != nil && source.Contains(statement, func(node *pg.Node) bool {
+	return statement.GetSelectStmt() != nil && sqltext.Contains(statement, func(node *pg.Node) bool {
 		table := node.GetRangeVar()
 		return table != nil && (table.Schemaname == "pg_catalog" || table.Schemaname == "information_schema" || catalogName.MatchString(table.Relname))
 	})

@@ -5,7 +5,7 @@ import (
 	"regexp"
 	"strings"
 
-	"schemagen/analyzer/source"
+	"schemagen/analyzer/sqltext"
 )
 
 // The limits on what is kept of exports and logs, so that memory does not grow with their size.
@@ -17,7 +17,7 @@ const (
 
 // tally groups the statements of exports and logs by shape. It keeps no value from them.
 type tally struct {
-	shaper source.Shaper
+	shaper sqltext.Shaper
 	// bySpelling finds a shape by its text, and byTokens whatever its spacing and letter case.
 	bySpelling, byTokens map[string]*shape
 	shapes               []*shape
@@ -59,7 +59,7 @@ type shape struct {
 
 // problem is one reason to skip input, reported once for each file.
 type problem struct {
-	source.Skipped
+	sqltext.Skipped
 	count int
 }
 
@@ -82,7 +82,7 @@ func (t *tally) startFile(path string) {
 func (t *tally) skip(line int, reason string) {
 	p := t.file.problems[reason]
 	if p == nil {
-		p = &problem{Skipped: source.Skipped{Position: source.Position{File: t.file.path, Line: line}, Reason: reason}}
+		p = &problem{Skipped: sqltext.Skipped{Position: sqltext.Position{File: t.file.path, Line: line}, Reason: reason}}
 		t.file.problems[reason], t.problems = p, append(t.problems, p)
 	}
 	p.count++
@@ -92,7 +92,7 @@ func (t *tally) skip(line int, reason string) {
 func (t *tally) add(e entry) *shape {
 	t.line, t.touched = e.line, t.touched[:0]
 	t.file.longest = max(t.file.longest, len(e.text))
-	t.shaper.Each(e.text, func(text source.Shape, whole bool) {
+	t.shaper.Each(e.text, func(text sqltext.Shape, whole bool) {
 		if s := t.find(text, whole, e); s != nil {
 			t.touched = append(t.touched, s)
 		}
@@ -116,7 +116,7 @@ var (
 )
 
 // find returns the record of a query's shape, or nil for a statement that is left out.
-func (t *tally) find(text source.Shape, whole bool, e entry) *shape {
+func (t *tally) find(text sqltext.Shape, whole bool, e entry) *shape {
 	if known := t.bySpelling[string(text)]; known != nil && whole {
 		t.statements++
 		return known
@@ -138,7 +138,7 @@ func (t *tally) find(text source.Shape, whole bool, e entry) *shape {
 	case !whole || hasEllipsis(text):
 		t.statements++
 		t.file.longestBroken = max(t.file.longestBroken, len(e.text))
-		t.skip(e.line, source.ErrCutShort.Error())
+		t.skip(e.line, sqltext.ErrCutShort.Error())
 	case len(t.shapes) >= maxShapes || t.bytes+len(text) > maxShapeBytes:
 		t.statements++
 		t.skip(e.line, fmt.Sprintf("past the limit of %d distinct statements or %d MiB of their text", maxShapes, maxShapeBytes>>20))
@@ -149,21 +149,21 @@ func (t *tally) find(text source.Shape, whole bool, e entry) *shape {
 	return nil
 }
 
-func firstToken(text source.Shape) source.Token {
-	lexer := source.NewLexer(string(text[:min(len(text), 16)]))
+func firstToken(text sqltext.Shape) sqltext.Token {
+	lexer := sqltext.NewLexer(string(text[:min(len(text), 16)]))
 	return lexer.Next()
 }
 
-func hasEllipsis(text source.Shape) bool {
+func hasEllipsis(text sqltext.Shape) bool {
 	end := string(text[max(0, len(text)-3):])
 	return end == "..." || end == "…"
 }
 
-func (t *tally) create(text source.Shape, e entry) *shape {
+func (t *tally) create(text sqltext.Shape, e entry) *shape {
 	sql := text.SQL()
 	var key strings.Builder
-	for _, token := range source.Tokens(sql) {
-		if token.Kind == source.Word {
+	for _, token := range sqltext.Tokens(sql) {
+		if token.Kind == sqltext.Word {
 			token.Text = token.Name()
 		}
 		key.WriteString(token.Text + " ")

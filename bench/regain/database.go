@@ -11,7 +11,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"schemagen/analyzer/access"
-	"schemagen/analyzer/source"
+	"schemagen/analyzer/sqltext"
 	"schemagen/internal/pgserver"
 	"schemagen/internal/pipeline"
 	"schemagen/internal/verify/measure"
@@ -36,7 +36,7 @@ type database struct {
 	conn *pgx.Conn
 }
 
-func open(ctx context.Context, server *pgserver.Server, schema []source.Statement) (*database, error) {
+func open(ctx context.Context, server *pgserver.Server, schema []sqltext.Statement) (*database, error) {
 	db, err := server.CreateDatabase(ctx)
 	if err != nil {
 		return nil, err

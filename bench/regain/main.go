@@ -16,7 +16,7 @@ import (
 	"strings"
 	"time"
 
-	"schemagen/analyzer/source"
+	"schemagen/analyzer/sqltext"
 	"schemagen/internal/config"
 	"schemagen/internal/pgserver"
 	"schemagen/internal/pipeline"
@@ -64,7 +64,7 @@ func run(ctx context.Context, cfg config.Config) (err error) {
 	}
 	printUnused(plan, kept.explainAll(ctx, plan.Queries))
 
-	in.Schema = append(in.Schema, source.Schema(source.File{Path: "drops", Text: drops})...)
+	in.Schema = append(in.Schema, sqltext.Schema(sqltext.File{Path: "drops", Text: drops})...)
 	stripped, err := open(ctx, server, in.Schema)
 	if err != nil {
 		return err

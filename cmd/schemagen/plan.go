@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"schemagen/analyzer/quote"
-	"schemagen/analyzer/source"
+	"schemagen/analyzer/sqltext"
 	"schemagen/internal/base"
 	"schemagen/internal/config"
 	"schemagen/internal/generate"
@@ -88,7 +88,7 @@ func warnOf(w io.Writer, plan *pipeline.Plan) {
 }
 
 // warn lists what was not understood, for commands whose output has no place for it.
-func warn(w io.Writer, skipped []source.Skipped) {
+func warn(w io.Writer, skipped []sqltext.Skipped) {
 	for _, skip := range skipped {
 		fmt.Fprintln(w, quote.Line("warning: "+skip.Position.String()+": "+skip.Reason))
 	}

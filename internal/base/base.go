@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"schemagen/analyzer/source"
+	"schemagen/analyzer/sqltext"
 	"schemagen/internal/config"
 	"schemagen/internal/pipeline"
 )
@@ -45,7 +45,7 @@ type Known struct {
 	findings map[string]string
 	// queries holds the spelling of each.
 	queries map[string]bool
-	skipped []source.Skipped
+	skipped []sqltext.Skipped
 }
 
 // Study plans for the base; nothing is known of one that cannot be planned. Leaving a finding out can uncover
@@ -84,8 +84,8 @@ func (k Known) PlanRest(in *pipeline.Inputs, cfg *config.Config, keep []string) 
 // spelling is a query without its comments, layout and letter case, none of which makes it new.
 func spelling(sql string) string {
 	var text strings.Builder
-	for _, token := range source.Tokens(sql) {
-		if token.Kind == source.Word {
+	for _, token := range sqltext.Tokens(sql) {
+		if token.Kind == sqltext.Word {
 			token.Text = token.Name()
 		}
 		text.WriteString(token.Text + " ")
@@ -94,13 +94,13 @@ func spelling(sql string) string {
 }
 
 // newlySkipped compares without line numbers, which move whenever a file is edited.
-func newlySkipped(now, before []source.Skipped) []source.Skipped {
-	old := map[source.Skipped]int{}
+func newlySkipped(now, before []sqltext.Skipped) []sqltext.Skipped {
+	old := map[sqltext.Skipped]int{}
 	for _, skip := range before {
 		skip.Line = 0
 		old[skip]++
 	}
-	return slices.DeleteFunc(now, func(skip source.Skipped) bool {
+	return slices.DeleteFunc(now, func(skip sqltext.Skipped) bool {
 		skip.Line = 0
 		old[skip]--
 		return old[skip] >= 0

@@ -8,7 +8,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"schemagen/analyzer/schema"
+	"schemagen/analyzer/catalog"
 	"schemagen/analyzer/stats"
 	"schemagen/analyzer/workload"
 	"schemagen/internal/pgtest"
@@ -86,7 +86,7 @@ func TestCaptureWithoutTheExtensionSavesStatistics(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	orders, events := got[schema.Name{Schema: "public", Name: "orders"}], got[schema.Name{Schema: "public", Name: "events"}]
+	orders, events := got[catalog.Name{Schema: "public", Name: "orders"}], got[catalog.Name{Schema: "public", Name: "events"}]
 	if diff := cmp.Diff(stats.Column{Width: 4, Distinct: 1000, Correlation: 1}, orders.Columns["id"]); diff != "" {
 		t.Error(diff)
 	}
@@ -96,7 +96,7 @@ func TestCaptureWithoutTheExtensionSavesStatistics(t *testing.T) {
 	if events.Rows != 500 || events.Columns["id"].Distinct != 500 {
 		t.Errorf("events: %+v", events)
 	}
-	if table, known := got[schema.Name{Schema: "public", Name: "untouched"}]; known {
+	if table, known := got[catalog.Name{Schema: "public", Name: "untouched"}]; known {
 		t.Errorf("a table that was never analyzed passes for a small one: %+v", table)
 	}
 }

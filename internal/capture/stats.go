@@ -6,7 +6,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"schemagen/analyzer/schema"
+	"schemagen/analyzer/catalog"
 	"schemagen/analyzer/stats"
 )
 
@@ -31,7 +31,7 @@ FROM pg_catalog.pg_stats WHERE schemaname !~ '^pg_' AND schemaname <> 'informati
 
 type table struct {
 	stats.Table
-	name        schema.Name
+	name        catalog.Name
 	parent      uint32
 	partitioned bool
 	// measured is false where the server has no count, which is not a count of zero.
@@ -96,11 +96,11 @@ func readTables(ctx context.Context, tx pgx.Tx) ([]*table, error) {
 }
 
 func readColumns(ctx context.Context, tx pgx.Tx, tables []*table) error {
-	byName := map[schema.Name]*table{}
+	byName := map[catalog.Name]*table{}
 	for _, t := range tables {
 		byName[t.name] = t
 	}
-	var name schema.Name
+	var name catalog.Name
 	var columnName string
 	var column stats.Column
 	result, _ := tx.Query(ctx, listColumns)

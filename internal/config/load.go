@@ -12,7 +12,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"schemagen/analyzer/source"
+	"schemagen/analyzer/sqltext"
 )
 
 // FileName is the settings file that Load looks for.
@@ -34,7 +34,7 @@ func Load(root string) (Config, error) {
 	if err != nil {
 		return cfg, err
 	}
-	file, err := source.Decode(FileName, data)
+	file, err := sqltext.Decode(FileName, data)
 	if err != nil {
 		return cfg, err
 	}

@@ -8,8 +8,8 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"schemagen/analyzer/schema"
-	"schemagen/analyzer/source"
+	"schemagen/analyzer/catalog"
+	"schemagen/analyzer/sqltext"
 	"schemagen/analyzer/stats"
 	"schemagen/analyzer/workload"
 	"schemagen/internal/config"
@@ -20,24 +20,24 @@ import (
 // Inputs is everything read from the user's files. Any number of plans can be made from it.
 type Inputs struct {
 	// Schema holds the DDL in replay order.
-	Schema    []source.Statement
+	Schema    []sqltext.Statement
 	Workload  *workload.Workload
 	Stats     stats.Stats
 	Templates *templates.Set
 
 	late                                map[string]bool
-	gaps                                []source.Skipped
+	gaps                                []sqltext.Skipped
 	yugabyte, colocated, rangeByDefault bool
 	newDatabase                         bool
 	// files are parsed again where Schema was not kept.
-	files []source.File
+	files []sqltext.File
 	// ready is a replay that no one has taken yet.
 	ready *replayed
 }
 
 type replayed struct {
-	catalog *schema.Catalog
-	skipped []source.Skipped
+	catalog *catalog.Catalog
+	skipped []sqltext.Skipped
 }
 
 // Load reads and parses the files that a config names. The workload may be absent.
@@ -71,7 +71,7 @@ func (in *Inputs) readSchema(cfg config.Config, then func(*Inputs)) error {
 	if err != nil {
 		return err
 	}
-	in.Schema, in.files, in.gaps = source.Schema(history.Files...), history.Files, history.Skipped
+	in.Schema, in.files, in.gaps = sqltext.Schema(history.Files...), history.Files, history.Skipped
 	in.late = history.Late
 	then(in)
 	return nil
@@ -89,7 +89,7 @@ func (in *Inputs) readStats(cfg config.Config) (err error) {
 }
 
 // Catalog replays the schema onto a new catalog, and lists what it could not follow.
-func (in *Inputs) Catalog() (*schema.Catalog, []source.Skipped, error) {
+func (in *Inputs) Catalog() (*catalog.Catalog, []sqltext.Skipped, error) {
 	result := in.ready
 	if in.ready = nil; result == nil {
 		result = in.replay()
@@ -101,27 +101,27 @@ func (in *Inputs) Catalog() (*schema.Catalog, []source.Skipped, error) {
 }
 
 func (in *Inputs) replay() *replayed {
-	catalog := schema.New()
-	catalog.Yugabyte, catalog.Colocated, catalog.RangeByDefault = in.yugabyte, in.colocated, in.rangeByDefault
-	return &replayed{catalog, slices.Concat(in.gaps, catalog.Apply(in.statements()))}
+	schema := catalog.New()
+	schema.Yugabyte, schema.Colocated, schema.RangeByDefault = in.yugabyte, in.colocated, in.rangeByDefault
+	return &replayed{schema, slices.Concat(in.gaps, schema.Apply(in.statements()))}
 }
 
 // With returns inputs whose Schema is whole, and followed by more statements.
-func (in *Inputs) With(more ...source.Statement) *Inputs {
+func (in *Inputs) With(more ...sqltext.Statement) *Inputs {
 	extended := *in
 	extended.Schema, extended.ready = slices.Concat(in.statements(), more), nil
 	return &extended
 }
 
-func (in *Inputs) statements() []source.Statement {
+func (in *Inputs) statements() []sqltext.Statement {
 	if in.Schema == nil {
-		return source.Schema(in.files...)
+		return sqltext.Schema(in.files...)
 	}
 	return in.Schema
 }
 
 // withCauses is an error that quotes the first few things that were not understood.
-func withCauses(problem string, skipped []source.Skipped) error {
+func withCauses(problem string, skipped []sqltext.Skipped) error {
 	const shown = 5
 	for _, skip := range skipped[:min(shown, len(skipped))] {
 		problem += fmt.Sprintf("\n  %s: %s", skip.Position, skip.Reason)

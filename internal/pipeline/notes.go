@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"schemagen/analyzer/schema"
+	"schemagen/analyzer/catalog"
 	"schemagen/analyzer/workload"
 	"schemagen/internal/config"
 )
@@ -39,7 +39,7 @@ func (p *Plan) strayStatistics() []string {
 	for name := range p.Inputs.Stats {
 		if p.Catalog.Table(name) != nil {
 			used = true
-		} else if meant := p.Catalog.Table(schema.Name{Schema: fold(name.Schema), Name: fold(name.Name)}); meant != nil {
+		} else if meant := p.Catalog.Table(catalog.Name{Schema: fold(name.Schema), Name: fold(name.Name)}); meant != nil {
 			notes = append(notes, fmt.Sprintf("The statistics of %q are not used: the schema spells it %q.", name.String(), meant.Name.String()))
 		}
 	}

@@ -5,8 +5,8 @@ import (
 	"fmt"
 
 	"schemagen/analyzer/access"
-	"schemagen/analyzer/schema"
-	"schemagen/analyzer/source"
+	"schemagen/analyzer/catalog"
+	"schemagen/analyzer/sqltext"
 	"schemagen/patterns/pattern"
 	"schemagen/templates"
 )
@@ -14,8 +14,8 @@ import (
 // Plan is the result of a run. Its JSON form is the output of plan --format json.
 type Plan struct {
 	// Findings stand in the order in which their steps must be applied.
-	Findings []Finding        `json:"findings"`
-	Skipped  []source.Skipped `json:"skipped"`
+	Findings []Finding         `json:"findings"`
+	Skipped  []sqltext.Skipped `json:"skipped"`
 	// Notes explain what a reader might miss among the findings.
 	Notes []string `json:"notes,omitempty"`
 	// Statements counts the workload's statements, and Understood those that were analysed.
@@ -29,7 +29,7 @@ type Plan struct {
 	// Inputs is what the plan was made from.
 	Inputs *Inputs `json:"-"`
 	// Catalog is the schema with the steps of every finding that is not held.
-	Catalog *schema.Catalog `json:"-"`
+	Catalog *catalog.Catalog `json:"-"`
 	// Queries is the understood workload.
 	Queries []*access.Query `json:"-"`
 }
@@ -48,10 +48,12 @@ type Finding struct {
 	Held    bool             `json:"held"`
 	Queries []Query          `json:"queries"`
 	Steps   []templates.Step `json:"steps"`
+	// InsteadOf holds the ids of the findings that this one replaces when it is not held.
+	InsteadOf []string `json:"instead_of,omitempty"`
 
-	TableName schema.Name `json:"-"`
+	TableName catalog.Name `json:"-"`
 	// Place is where the table, or the index to drop, is defined.
-	Place source.Position `json:"-"`
+	Place sqltext.Position `json:"-"`
 }
 
 // Writable reports whether generate writes the finding.
@@ -62,7 +64,7 @@ func (f Finding) Writable() bool {
 // Query is a query that a finding serves.
 type Query struct {
 	Name string `json:"name"`
-	source.Position
+	sqltext.Position
 	Calls float64 `json:"calls"`
 	// Rewrite is spelled with the query's own placeholders.
 	Rewrite string `json:"rewrite,omitempty"`

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"slices"
 
-	"schemagen/analyzer/schema"
+	"schemagen/analyzer/catalog"
 	"schemagen/internal/config"
 	"schemagen/internal/parallel"
 	"schemagen/internal/runner"
@@ -16,7 +16,7 @@ import (
 // renderer turns what patterns found into findings with ids, steps and rewrites.
 type renderer struct {
 	templates *templates.Set
-	catalog   *schema.Catalog
+	catalog   *catalog.Catalog
 	cfg       config.Config
 	// late holds the files that run after any new migration.
 	late map[string]bool
@@ -26,11 +26,25 @@ func (r renderer) findings(patternID string, found []pattern.Finding) ([]Finding
 	found = slices.DeleteFunc(found, func(f pattern.Finding) bool {
 		return r.isStandIn(f.Table) || r.dismissed(findingID(patternID, f), patternID, f.Queries)
 	})
-	return parallel.Try(found, func(f pattern.Finding) (Finding, error) { return r.finding(findingID(patternID, f), patternID, f) })
+	findings, err := parallel.Try(found, func(f pattern.Finding) (Finding, error) {
+		return r.finding(findingID(patternID, f), patternID, f)
+	})
+	return withoutReplaced(findings), err
+}
+
+// withoutReplaced leaves one fix for each problem: a finding that is written takes the place of its alternatives.
+func withoutReplaced(findings []Finding) []Finding {
+	replaced := map[string]bool{}
+	for _, finding := range findings {
+		for _, id := range finding.InsteadOf {
+			replaced[id] = replaced[id] || !finding.Held
+		}
+	}
+	return slices.DeleteFunc(findings, func(f Finding) bool { return replaced[f.ID] })
 }
 
 // isStandIn holds for a table of Supabase's, which no migration may change.
-func (r renderer) isStandIn(name schema.Name) bool {
+func (r renderer) isStandIn(name catalog.Name) bool {
 	table := r.catalog.Table(name)
 	return table != nil && table.Position.File == runner.Platform
 }
@@ -65,6 +79,9 @@ func (r renderer) finding(id, patternID string, f pattern.Finding) (Finding, err
 		Hazards: append([]pattern.Hazard{}, f.Hazards...), Held: r.held(id, f.Hazards),
 		Queries: []Query{}, Steps: []templates.Step{}, Place: place,
 	}
+	for _, subject := range f.InsteadOf {
+		finding.InsteadOf = append(finding.InsteadOf, findingID(patternID, pattern.Finding{Table: f.Table, Subject: subject}))
+	}
 	for _, change := range f.Changes {
 		steps, err := r.templates.Steps(change)
 		if err != nil {
@@ -84,7 +101,7 @@ func (r renderer) finding(id, patternID string, f pattern.Finding) (Finding, err
 
 // asAdvice takes from a finding its steps, and the rewrites that need them.
 func asAdvice(f pattern.Finding, why string) pattern.Finding {
-	f.Changes, f.Hazards, f.Cost, f.Reason = nil, nil, "", f.Reason+" "+why
+	f.Changes, f.Hazards, f.InsteadOf, f.Cost, f.Reason = nil, nil, nil, "", f.Reason+" "+why
 	f.Queries = slices.Clone(f.Queries)
 	for i, served := range f.Queries {
 		f.Queries[i] = pattern.Served{Query: served.Query}

@@ -3,7 +3,7 @@ package pipeline
 import (
 	"fmt"
 
-	"schemagen/analyzer/source"
+	"schemagen/analyzer/sqltext"
 	"schemagen/analyzer/syntax"
 	"schemagen/internal/config"
 )
@@ -11,7 +11,7 @@ import (
 // failure is a finding with a step that a server would refuse.
 type failure struct {
 	id string
-	source.Skipped
+	sqltext.Skipped
 }
 
 // add appends findings, and replays those that are not held as if they were the user's own DDL.
@@ -21,17 +21,17 @@ func (p *Plan) add(findings []Finding) ([]failure, error) {
 		finding *Finding
 		step    int
 	}
-	var files []source.File
+	var files []sqltext.File
 	origins := map[string]origin{}
 	for i := range findings {
 		if finding := &findings[i]; finding.Writable() {
 			for n, step := range finding.Steps {
 				path := fmt.Sprintf("%s step %d", finding.ID, n+1)
-				files, origins[path] = append(files, source.File{Path: path, Text: step.Up}), origin{finding, n}
+				files, origins[path] = append(files, sqltext.File{Path: path, Text: step.Up}), origin{finding, n}
 			}
 		}
 	}
-	statements := source.Schema(files...)
+	statements := sqltext.Schema(files...)
 	for _, statement := range statements {
 		if statement.Err != nil {
 			from := origins[statement.File]
@@ -47,7 +47,7 @@ func (p *Plan) add(findings []Finding) ([]failure, error) {
 		if from, ours := origins[skip.File]; ours && skip.Fails && !failed[from.finding] {
 			failed[from.finding] = true
 			reason := fmt.Sprintf("%s is left out, since step %d of %s would fail: %s", from.finding.ID, from.step+1, from.finding.Steps[from.step].Template, skip.Reason)
-			failures = append(failures, failure{from.finding.ID, source.Skipped{Position: from.finding.Place, Reason: reason}})
+			failures = append(failures, failure{from.finding.ID, sqltext.Skipped{Position: from.finding.Place, Reason: reason}})
 		}
 	}
 	return failures, nil

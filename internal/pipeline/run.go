@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"schemagen/analyzer/access"
-	"schemagen/analyzer/schema"
-	"schemagen/analyzer/source"
+	"schemagen/analyzer/catalog"
+	"schemagen/analyzer/sqltext"
 	"schemagen/analyzer/workload"
 	"schemagen/internal/config"
 	"schemagen/patterns"
@@ -35,7 +35,7 @@ func (in *Inputs) Plan(cfg config.Config) (*Plan, error) {
 		renderer.late = in.late
 	}
 	queries, unread := plan.Queries, in.unread(plan.Queries)
-	var toBeReplaced []schema.Name
+	var toBeReplaced []catalog.Name
 	var filters access.Filters
 	for _, p := range patterns.All {
 		if slices.Contains(cfg.Skip, p.ID) || len(cfg.Only) > 0 && !slices.Contains(cfg.Only, p.ID) {
@@ -69,7 +69,7 @@ func (in *Inputs) Plan(cfg config.Config) (*Plan, error) {
 }
 
 // unread returns the workload's statements other than the understood ones, which come in its order.
-func (in *Inputs) unread(understood []*access.Query) []source.Statement {
+func (in *Inputs) unread(understood []*access.Query) []sqltext.Statement {
 	statements := slices.Clone(in.Workload.Unread)
 	for _, query := range in.Workload.Queries {
 		if len(understood) > 0 && understood[0].Query == query {
@@ -82,8 +82,8 @@ func (in *Inputs) unread(understood []*access.Query) []source.Statement {
 }
 
 // leftTables lists, for each query, the tables that its rewrites so far have left.
-func (p *Plan) leftTables() map[*workload.Query][]schema.Name {
-	left := map[*workload.Query][]schema.Name{}
+func (p *Plan) leftTables() map[*workload.Query][]catalog.Name {
+	left := map[*workload.Query][]catalog.Name{}
 	for _, finding := range p.Findings {
 		for _, query := range finding.Queries {
 			if query.leavesTable && !finding.Held {
@@ -99,13 +99,13 @@ func (in *Inputs) analyze(cfg config.Config) (*Plan, error) {
 	if len(cfg.Workload) == 0 {
 		return nil, errors.New("no workload: pass --workload, or list queries, an export or a log under workload in " + config.FileName)
 	}
-	catalog, schemaSkipped, err := in.Catalog()
+	schema, schemaSkipped, err := in.Catalog()
 	if err != nil {
 		return nil, err
 	}
-	queries, unresolved := access.Analyze(catalog, in.Workload.Queries)
+	queries, unresolved := access.Analyze(schema, in.Workload.Queries)
 	workloadSkipped := slices.Concat(in.Workload.Skipped, unresolved)
-	slices.SortStableFunc(workloadSkipped, func(a, b source.Skipped) int {
+	slices.SortStableFunc(workloadSkipped, func(a, b sqltext.Skipped) int {
 		return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line))
 	})
 	switch {
@@ -118,19 +118,19 @@ func (in *Inputs) analyze(cfg config.Config) (*Plan, error) {
 		return nil, withCauses("no statement of the workload that uses a table was understood", workloadSkipped)
 	}
 	dialect := Postgres
-	if catalog.Yugabyte {
+	if schema.Yugabyte {
 		dialect = Yugabyte
 	}
 	return &Plan{
 		Findings:   []Finding{},
-		Skipped:    append(append([]source.Skipped{}, schemaSkipped...), workloadSkipped...),
+		Skipped:    append(append([]sqltext.Skipped{}, schemaSkipped...), workloadSkipped...),
 		Statements: len(queries) + len(workloadSkipped),
 		Understood: len(queries),
 		Ignored:    in.Workload.Utility,
 		Dialect:    cmp.Or(cfg.Dialect, dialect),
-		PGVersion:  cmp.Or(cfg.PGVersion, catalog.Version, defaultVersion),
+		PGVersion:  cmp.Or(cfg.PGVersion, schema.Version, defaultVersion),
 		Inputs:     in,
-		Catalog:    catalog,
+		Catalog:    schema,
 		Queries:    queries,
 	}, nil
 }

@@ -3,8 +3,8 @@ package pipeline
 import (
 	"slices"
 
-	"schemagen/analyzer/schema"
-	"schemagen/analyzer/source"
+	"schemagen/analyzer/catalog"
+	"schemagen/analyzer/sqltext"
 	"schemagen/internal/config"
 	"schemagen/patterns"
 	"schemagen/patterns/pattern"
@@ -13,15 +13,15 @@ import (
 
 // Schema is a catalog that is to be printed.
 type Schema struct {
-	Catalog *schema.Catalog
+	Catalog *catalog.Catalog
 	// Skipped holds what was not followed, and what the dialect would refuse.
-	Skipped []source.Skipped
+	Skipped []sqltext.Skipped
 
 	// SetUp holds the findings whose steps must follow SQL as they are; nil without a plan.
 	SetUp *Plan
 
 	// declared is Catalog without what those make.
-	declared  *schema.Catalog
+	declared  *catalog.Catalog
 	templates *templates.Set
 }
 
@@ -32,11 +32,11 @@ func ReadSchema(cfg config.Config) (*Schema, error) {
 	if err != nil {
 		return nil, err
 	}
-	catalog, skipped, err := in.Catalog()
+	schema, skipped, err := in.Catalog()
 	if err != nil {
 		return nil, err
 	}
-	return in.schema(catalog, skipped), nil
+	return in.schema(schema, skipped), nil
 }
 
 // harmlessWhenEmpty are the hazards of changing a database that is in use.
@@ -74,11 +74,11 @@ func PlannedSchema(cfg config.Config) (*Schema, error) {
 	return planned, nil
 }
 
-func (in *Inputs) schema(catalog *schema.Catalog, skipped []source.Skipped) *Schema {
-	if catalog.Yugabyte {
-		skipped = slices.Concat(skipped, catalog.Refused())
+func (in *Inputs) schema(schema *catalog.Catalog, skipped []sqltext.Skipped) *Schema {
+	if schema.Yugabyte {
+		skipped = slices.Concat(skipped, schema.Refused())
 	}
-	return &Schema{Catalog: catalog, Skipped: skipped, declared: catalog, templates: in.Templates}
+	return &Schema{Catalog: schema, Skipped: skipped, declared: schema, templates: in.Templates}
 }
 
 // SQL builds the schema in an empty database, up to SetUp.

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"schemagen/analyzer/quote"
-	"schemagen/analyzer/source"
+	"schemagen/analyzer/sqltext"
 	"schemagen/internal/pipeline"
 	"schemagen/patterns/pattern"
 )
@@ -17,7 +17,7 @@ const notUnderstood = "not-understood"
 
 // annotation is a remark on one line of a user's file.
 type annotation struct {
-	source.Position
+	sqltext.Position
 	rule, title, text string
 	// urgent holds for what makes --check fail.
 	urgent bool

@@ -8,7 +8,7 @@ import (
 
 	"github.com/owenrumney/go-sarif/v3/pkg/report/v210/sarif"
 
-	"schemagen/analyzer/source"
+	"schemagen/analyzer/sqltext"
 	"schemagen/internal/config"
 	"schemagen/internal/pipeline"
 	"schemagen/internal/report"
@@ -55,14 +55,14 @@ func awkwardPlan() *pipeline.Plan {
 		Findings: []pipeline.Finding{
 			{
 				ID: "covering-index-00000001", Pattern: "covering-index", Table: awkward, Message: awkward, Reason: awkward,
-				Queries: []pipeline.Query{{Name: awkward, Position: source.Position{File: "q, 1:2.sql", Line: 7}, Calls: 1, Rewrite: "SELECT '\n```\n'"}},
+				Queries: []pipeline.Query{{Name: awkward, Position: sqltext.Position{File: "q, 1:2.sql", Line: 7}, Calls: 1, Rewrite: "SELECT '\n```\n'"}},
 			},
 			{
 				ID: "covering-index-00000002", Pattern: "covering-index", Message: "Drop it", Held: true, Hazards: []pattern.Hazard{pattern.DropsIndex},
-				Place: source.Position{File: "schema.sql", Line: 3}, Steps: []templates.Step{{Up: "DROP INDEX i;"}},
+				Place: sqltext.Position{File: "schema.sql", Line: 3}, Steps: []templates.Step{{Up: "DROP INDEX i;"}},
 			},
 		},
-		Skipped: []source.Skipped{{Position: source.Position{File: "q.sql", Line: 9}, Reason: awkward}},
+		Skipped: []sqltext.Skipped{{Position: sqltext.Position{File: "q.sql", Line: 9}, Reason: awkward}},
 	}
 }
 

@@ -3,8 +3,8 @@ package report
 import (
 	"io"
 
-	"schemagen/analyzer/schema"
-	"schemagen/analyzer/source"
+	"schemagen/analyzer/catalog"
+	"schemagen/analyzer/sqltext"
 	"schemagen/internal/pipeline"
 	"schemagen/templates"
 )
@@ -12,36 +12,36 @@ import (
 type schemaJSON struct {
 	Dialect string `json:"dialect"`
 	// Tables holds plain, partitioned and foreign tables, and Views both kinds of view.
-	Tables     []tableJSON      `json:"tables"`
-	Views      []tableJSON      `json:"views"`
-	Types      []typeJSON       `json:"types"`
-	Sequences  []string         `json:"sequences"`
-	Functions  []string         `json:"functions"`
-	Extensions []string         `json:"extensions"`
-	Skipped    []source.Skipped `json:"skipped"`
+	Tables     []tableJSON       `json:"tables"`
+	Views      []tableJSON       `json:"views"`
+	Types      []typeJSON        `json:"types"`
+	Sequences  []string          `json:"sequences"`
+	Functions  []string          `json:"functions"`
+	Extensions []string          `json:"extensions"`
+	Skipped    []sqltext.Skipped `json:"skipped"`
 }
 
 type tableJSON struct {
-	Name string      `json:"name"`
-	Kind schema.Kind `json:"kind"`
-	source.Position
-	Columns        []columnJSON     `json:"columns"`
-	ColumnsUnknown bool             `json:"columns_unknown,omitempty"`
-	Constraints    []constraintJSON `json:"constraints"`
-	Indexes        []indexJSON      `json:"indexes"`
-	Triggers       []string         `json:"triggers,omitempty"`
-	Policies       []string         `json:"policies,omitempty"`
-	RowSecurity    bool             `json:"row_security,omitempty"`
-	PartitionBy    string           `json:"partition_by,omitempty"`
-	PartitionKey   []keyJSON        `json:"partition_key,omitempty"`
-	PartitionOf    string           `json:"partition_of,omitempty"`
-	Inherits       []string         `json:"inherits,omitempty"`
-	Query          string           `json:"query,omitempty"`
-	Server         string           `json:"server,omitempty"`
-	Colocated      bool             `json:"colocated,omitempty"`
-	Tablegroup     string           `json:"tablegroup,omitempty"`
-	Split          string           `json:"split,omitempty"`
-	Doubts         []source.Skipped `json:"doubts,omitempty"`
+	Name string       `json:"name"`
+	Kind catalog.Kind `json:"kind"`
+	sqltext.Position
+	Columns        []columnJSON      `json:"columns"`
+	ColumnsUnknown bool              `json:"columns_unknown,omitempty"`
+	Constraints    []constraintJSON  `json:"constraints"`
+	Indexes        []indexJSON       `json:"indexes"`
+	Triggers       []string          `json:"triggers,omitempty"`
+	Policies       []string          `json:"policies,omitempty"`
+	RowSecurity    bool              `json:"row_security,omitempty"`
+	PartitionBy    string            `json:"partition_by,omitempty"`
+	PartitionKey   []keyJSON         `json:"partition_key,omitempty"`
+	PartitionOf    string            `json:"partition_of,omitempty"`
+	Inherits       []string          `json:"inherits,omitempty"`
+	Query          string            `json:"query,omitempty"`
+	Server         string            `json:"server,omitempty"`
+	Colocated      bool              `json:"colocated,omitempty"`
+	Tablegroup     string            `json:"tablegroup,omitempty"`
+	Split          string            `json:"split,omitempty"`
+	Doubts         []sqltext.Skipped `json:"doubts,omitempty"`
 }
 
 type columnJSON struct {
@@ -55,16 +55,16 @@ type columnJSON struct {
 }
 
 type constraintJSON struct {
-	Name              string                `json:"name"`
-	Kind              schema.ConstraintKind `json:"kind"`
-	Columns           []string              `json:"columns,omitempty"`
-	Check             string                `json:"check,omitempty"`
-	References        string                `json:"references,omitempty"`
-	ReferencedColumns []string              `json:"referenced_columns,omitempty"`
-	OnDelete          string                `json:"on_delete,omitempty"`
-	OnUpdate          string                `json:"on_update,omitempty"`
-	Deferrable        bool                  `json:"deferrable,omitempty"`
-	NotValid          bool                  `json:"not_valid,omitempty"`
+	Name              string                 `json:"name"`
+	Kind              catalog.ConstraintKind `json:"kind"`
+	Columns           []string               `json:"columns,omitempty"`
+	Check             string                 `json:"check,omitempty"`
+	References        string                 `json:"references,omitempty"`
+	ReferencedColumns []string               `json:"referenced_columns,omitempty"`
+	OnDelete          string                 `json:"on_delete,omitempty"`
+	OnUpdate          string                 `json:"on_update,omitempty"`
+	Deferrable        bool                   `json:"deferrable,omitempty"`
+	NotValid          bool                   `json:"not_valid,omitempty"`
 }
 
 type indexJSON struct {
@@ -98,18 +98,18 @@ type typeJSON struct {
 
 // SchemaJSON prints a schema for tools.
 func SchemaJSON(w io.Writer, s *pipeline.Schema) error {
-	catalog := s.Catalog
+	schema := s.Catalog
 	out := schemaJSON{
-		Dialect: pipeline.Postgres, Tables: []tableJSON{}, Views: []tableJSON{}, Skipped: append([]source.Skipped{}, s.Skipped...),
-		Types:      convert(catalog.Types(), func(t *schema.UserType) typeJSON { return typeJSON{t.Name.String(), t.Kind, t.Labels} }),
-		Sequences:  convert(catalog.Sequences(), func(s *schema.Sequence) string { return s.Name.String() }),
-		Functions:  convert(catalog.Functions, (*schema.Function).Signature),
-		Extensions: convert(catalog.Extensions, func(e *schema.Extension) string { return e.Name }),
+		Dialect: pipeline.Postgres, Tables: []tableJSON{}, Views: []tableJSON{}, Skipped: append([]sqltext.Skipped{}, s.Skipped...),
+		Types:      convert(schema.Types(), func(t *catalog.UserType) typeJSON { return typeJSON{t.Name.String(), t.Kind, t.Labels} }),
+		Sequences:  convert(schema.Sequences(), func(s *catalog.Sequence) string { return s.Name.String() }),
+		Functions:  convert(schema.Functions, (*catalog.Function).Signature),
+		Extensions: convert(schema.Extensions, func(e *catalog.Extension) string { return e.Name }),
 	}
-	if catalog.Yugabyte {
+	if schema.Yugabyte {
 		out.Dialect = pipeline.Yugabyte
 	}
-	for _, table := range catalog.Tables() {
+	for _, table := range schema.Tables() {
 		if table.Query != nil {
 			out.Views = append(out.Views, describeTable(table))
 		} else {
@@ -128,14 +128,14 @@ func convert[T, U any](items []T, to func(T) U) []U {
 	return converted
 }
 
-func describeTable(t *schema.Table) tableJSON {
+func describeTable(t *catalog.Table) tableJSON {
 	out := tableJSON{
 		Name: t.Name.String(), Kind: t.Kind, Position: t.Position, ColumnsUnknown: t.ColumnsUnknown, RowSecurity: t.RowSecurity,
 		Columns: convert(t.Columns, describeColumn), Constraints: convert(t.Constraints, describeConstraint),
 		Indexes:  convert(t.Indexes, describeIndex),
-		Triggers: convert(t.Triggers, func(t *schema.Trigger) string { return t.Name }),
-		Policies: convert(t.Policies, func(p *schema.Policy) string { return p.Name }),
-		Inherits: convert(t.Inherits, func(t *schema.Table) string { return t.Name.String() }),
+		Triggers: convert(t.Triggers, func(t *catalog.Trigger) string { return t.Name }),
+		Policies: convert(t.Policies, func(p *catalog.Policy) string { return p.Name }),
+		Inherits: convert(t.Inherits, func(t *catalog.Table) string { return t.Name.String() }),
 		Query:    templates.WithoutPasswords(t.Query.SQL()), Colocated: t.Colocated, Tablegroup: t.Tablegroup, Split: t.Split, Doubts: t.Doubts,
 	}
 	if t.PartitionKey != nil {
@@ -150,11 +150,11 @@ func describeTable(t *schema.Table) tableJSON {
 	return out
 }
 
-func describeColumn(c *schema.Column) columnJSON {
+func describeColumn(c *catalog.Column) columnJSON {
 	return columnJSON{c.Name, c.Type.SQL, c.NotNull, templates.WithoutPasswords(c.Default.SQL()), c.Identity, c.Generated.SQL(), c.Collation}
 }
 
-func describeConstraint(c *schema.Constraint) constraintJSON {
+func describeConstraint(c *catalog.Constraint) constraintJSON {
 	out := constraintJSON{
 		Name: c.Name, Kind: c.Kind, Columns: c.Columns, Check: c.Check.SQL(), ReferencedColumns: c.ReferencedColumns,
 		OnDelete: c.OnDelete, OnUpdate: c.OnUpdate, Deferrable: c.Deferrable, NotValid: c.NotValid,
@@ -165,9 +165,9 @@ func describeConstraint(c *schema.Constraint) constraintJSON {
 	return out
 }
 
-func describeIndex(i *schema.Index) indexJSON {
+func describeIndex(i *catalog.Index) indexJSON {
 	out := indexJSON{
-		Name: i.Name, Method: i.Method, Unique: i.Unique, Primary: i.Constraint != nil && i.Constraint.Kind == schema.PrimaryKey,
+		Name: i.Name, Method: i.Method, Unique: i.Unique, Primary: i.Constraint != nil && i.Constraint.Kind == catalog.PrimaryKey,
 		Keys: convert(i.Keys, describeKey), Include: i.Include, Predicate: i.Predicate.SQL(), Invalid: i.Invalid, Split: i.Split,
 	}
 	if i.Parent != nil {
@@ -176,7 +176,7 @@ func describeIndex(i *schema.Index) indexJSON {
 	return out
 }
 
-func describeKey(k schema.IndexKey) keyJSON {
+func describeKey(k catalog.IndexKey) keyJSON {
 	order := "asc"
 	if k.Hash {
 		order = "hash"

@@ -6,7 +6,7 @@ import (
 
 	"github.com/aymanbagabas/go-udiff"
 
-	"schemagen/analyzer/schema"
+	"schemagen/analyzer/catalog"
 	"schemagen/internal/parallel"
 	"schemagen/internal/pipeline"
 )
@@ -26,9 +26,9 @@ func tableChanges(plan *pipeline.Plan, findings []pipeline.Finding, most int) (c
 	if err != nil {
 		return nil, 0, err
 	}
-	var names []schema.Name
-	seen := map[schema.Name]bool{}
-	add := func(name schema.Name) {
+	var names []catalog.Name
+	seen := map[catalog.Name]bool{}
+	add := func(name catalog.Name) {
 		if !seen[name] {
 			seen[name], names = true, append(names, name)
 		}
@@ -43,11 +43,11 @@ func tableChanges(plan *pipeline.Plan, findings []pipeline.Finding, most int) (c
 			add(table.Name)
 		}
 	}
-	changes, err = parallel.Try(names[:min(most, len(names))], func(name schema.Name) (tableChange, error) {
+	changes, err = parallel.Try(names[:min(most, len(names))], func(name catalog.Name) (tableChange, error) {
 		var definitions [2]string
-		for i, catalog := range []*schema.Catalog{before, plan.Catalog} {
-			if table := catalog.Table(name); table != nil {
-				sql, err := plan.Inputs.Templates.TableSQL(catalog, table)
+		for i, schema := range []*catalog.Catalog{before, plan.Catalog} {
+			if table := schema.Table(name); table != nil {
+				sql, err := plan.Inputs.Templates.TableSQL(schema, table)
 				if err != nil {
 					return tableChange{}, err
 				}

@@ -10,7 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	"schemagen/analyzer/source"
+	"schemagen/analyzer/sqltext"
 )
 
 // Folder is a folder of migrations, which need not exist yet.
@@ -164,12 +164,12 @@ func (f *Folder) classesBeside() []string {
 	return classes
 }
 
-func (f *Folder) read(name string) (source.File, error) {
+func (f *Folder) read(name string) (sqltext.File, error) {
 	data, err := os.ReadFile(filepath.Join(f.path, name))
 	if err != nil {
-		return source.File{}, err
+		return sqltext.File{}, err
 	}
-	return source.Decode(path.Join(f.Dir, name), data)
+	return sqltext.Decode(path.Join(f.Dir, name), data)
 }
 
 // Len counts the folder's migrations.

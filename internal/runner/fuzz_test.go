@@ -8,7 +8,7 @@ import (
 	"unicode/utf8"
 
 	"schemagen/analyzer/quote"
-	"schemagen/analyzer/source"
+	"schemagen/analyzer/sqltext"
 	"schemagen/templates"
 )
 
@@ -31,7 +31,7 @@ func FuzzWhatIsWrittenReadsBackAsItsUpSteps(f *testing.F) {
 			var read []string
 			for _, file := range files {
 				if r.file.MatchString(file.Name) && !neverUp(file.Name, nil) {
-					for _, statement := range source.Schema(upPart(source.File{Text: file.Text})) {
+					for _, statement := range sqltext.Schema(upPart(sqltext.File{Text: file.Text})) {
 						read = append(read, statement.Text)
 					}
 				}
@@ -46,7 +46,7 @@ func FuzzWhatIsWrittenReadsBackAsItsUpSteps(f *testing.F) {
 func FuzzDownSectionsKeepLineNumbers(f *testing.F) {
 	f.Add("-- +goose Up\na\n-- +goose Down\nb\n-- migrate:up\nc\n" + ternDivider + "\nd\n")
 	f.Fuzz(func(t *testing.T, text string) {
-		before, after := strings.Split(text+"\n", "\n"), strings.Split(upPart(source.File{Text: text + "\n"}).Text, "\n")
+		before, after := strings.Split(text+"\n", "\n"), strings.Split(upPart(sqltext.File{Text: text + "\n"}).Text, "\n")
 		if !slices.EqualFunc(before, after, func(line, kept string) bool { return kept == line || kept == "" || kept == ";" }) {
 			t.Errorf("%q became %q", before, after)
 		}

@@ -7,14 +7,14 @@ import (
 	"strings"
 
 	"schemagen/analyzer/overlap"
-	"schemagen/analyzer/source"
+	"schemagen/analyzer/sqltext"
 )
 
 // History is the DDL that builds the schema, in the order of its replay.
 type History struct {
 	// Files have their down sections blanked.
-	Files   []source.File
-	Skipped []source.Skipped
+	Files   []sqltext.File
+	Skipped []sqltext.Skipped
 	// Late holds the paths of the files that would run after a new migration.
 	Late map[string]bool
 }
@@ -84,7 +84,7 @@ func (r *reader) addPath(name string) error {
 			return r.addFolder(folder, nil)
 		}
 	}
-	files, err := source.Load(r.root, []string{name})
+	files, err := sqltext.Load(r.root, []string{name})
 	if err != nil {
 		return err
 	}
@@ -97,7 +97,7 @@ func (r *reader) addPath(name string) error {
 
 // addFiles adds the matches of a glob or the files below a plain folder: first those that
 // stand alone, then each runner's, in that runner's order.
-func (r *reader) addFiles(files []source.File) error {
+func (r *reader) addFiles(files []sqltext.File) error {
 	paths := make([]string, len(files))
 	matched := map[string]bool{}
 	for i, file := range files {
@@ -127,7 +127,7 @@ func (r *reader) addFiles(files []source.File) error {
 }
 
 // addLoose adds a file that no runner claims. Numbered ones in a row make one part.
-func (r *reader) addLoose(file source.File) {
+func (r *reader) addLoose(file sqltext.File) {
 	p := part{entries: []entry{{file: file}}}
 	if plain.file.MatchString(path.Base(file.Path)) {
 		p.kind = numberedFiles
@@ -181,7 +181,7 @@ func (r *reader) history() History {
 	for _, p := range r.parts {
 		dumpKind = min(dumpKind, p.kind)
 	}
-	var dump []source.File
+	var dump []sqltext.File
 	for _, p := range r.parts {
 		if p.kind == dumpKind {
 			dump = append(dump, p.files()...)
@@ -223,7 +223,7 @@ func (r *reader) history() History {
 }
 
 // remainderOf is overlap.Remainder. A history with gaps is never trusted over the schema files.
-func (p part) remainderOf(dump []source.File) ([]source.File, bool) {
+func (p part) remainderOf(dump []sqltext.File) ([]sqltext.File, bool) {
 	if slices.ContainsFunc(p.entries, func(e entry) bool { return e.gap != "" }) {
 		return nil, false
 	}
@@ -231,7 +231,7 @@ func (p part) remainderOf(dump []source.File) ([]source.File, bool) {
 }
 
 // withDump gives the schema files among some entries the texts of a trimmed dump.
-func (r *reader) withDump(entries []entry, dumpKind partKind, dump []source.File) []entry {
+func (r *reader) withDump(entries []entry, dumpKind partKind, dump []sqltext.File) []entry {
 	texts := map[string]string{}
 	for _, p := range r.parts {
 		for _, e := range p.entries {
@@ -251,8 +251,8 @@ func (r *reader) withDump(entries []entry, dumpKind partKind, dump []source.File
 	return entries
 }
 
-func (p part) files() []source.File {
-	files := make([]source.File, len(p.entries))
+func (p part) files() []sqltext.File {
+	files := make([]sqltext.File, len(p.entries))
 	for i, e := range p.entries {
 		files[i] = e.file
 	}

@@ -7,7 +7,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"schemagen/analyzer/source"
+	"schemagen/analyzer/sqltext"
 	"schemagen/internal/runner"
 	"schemagen/internal/testkit"
 )
@@ -112,7 +112,7 @@ func TestDownSectionsAreBlankedAndLinesKept(t *testing.T) {
 		t.Fatal(err)
 	}
 	var got []string
-	for _, statement := range source.Schema(history.Files...) {
+	for _, statement := range sqltext.Schema(history.Files...) {
 		got = append(got, statement.Position.String()+" "+strings.TrimSpace(statement.Text))
 	}
 	if diff := cmp.Diff([]string{"m/1_a.sql:2 CREATE TABLE a ()", "m/1_a.sql:6 CREATE TABLE b ()"}, got); diff != "" {

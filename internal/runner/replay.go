@@ -6,20 +6,20 @@ import (
 	"slices"
 	"strings"
 
-	"schemagen/analyzer/source"
+	"schemagen/analyzer/sqltext"
 )
 
 // entry is one file of the history, or a gap where a file could not be replayed.
 type entry struct {
-	file source.File
+	file sqltext.File
 	gap  string
 	// folder is nil for a file that no runner claims.
 	folder     *Folder
 	repeatable bool
 }
 
-func (e entry) skipped() source.Skipped {
-	return source.Skipped{Position: source.Position{File: e.file.Path, Line: 1}, Reason: e.gap}
+func (e entry) skipped() sqltext.Skipped {
+	return sqltext.Skipped{Position: sqltext.Position{File: e.file.Path, Line: 1}, Reason: e.gap}
 }
 
 // replay gives what the runner would apply to an empty database, in its order.
@@ -43,7 +43,7 @@ func (f *Folder) replay() ([]entry, error) {
 }
 
 func (f *Folder) gap(name, reason string) entry {
-	return entry{file: source.File{Path: path.Join(f.Dir, name)}, gap: reason, folder: f}
+	return entry{file: sqltext.File{Path: path.Join(f.Dir, name)}, gap: reason, folder: f}
 }
 
 // sinceBaseline leaves out the versions that Flyway's latest B file stands for.
@@ -95,7 +95,7 @@ var (
 
 // upPart blanks a file's down sections, keeping its line numbers. A section's last statement
 // needs no semicolon under some runners, so each down marker becomes one.
-func upPart(file source.File) source.File {
+func upPart(file sqltext.File) sqltext.File {
 	var text strings.Builder
 	text.Grow(len(file.Text))
 	up, down := false, false

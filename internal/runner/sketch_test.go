@@ -4,8 +4,8 @@ import (
 	"slices"
 	"testing"
 
-	"schemagen/analyzer/schema"
-	"schemagen/analyzer/source"
+	"schemagen/analyzer/catalog"
+	"schemagen/analyzer/sqltext"
 	"schemagen/internal/runner"
 	"schemagen/internal/testkit"
 )
@@ -22,12 +22,12 @@ func TestASketchOfTheSchemaHidesNothingThatTheHistoryMakes(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	catalog := schema.New()
-	if skipped := catalog.Apply(source.Schema(history.Files...)); len(skipped) > 0 {
+	schema := catalog.New()
+	if skipped := schema.Apply(sqltext.Schema(history.Files...)); len(skipped) > 0 {
 		t.Errorf("skipped %v", skipped)
 	}
 	var got []string
-	for _, table := range catalog.Tables() {
+	for _, table := range schema.Tables() {
 		for _, index := range table.Indexes {
 			got = append(got, index.Name+" "+index.Position.String())
 		}

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"schemagen/analyzer/source"
+	"schemagen/analyzer/sqltext"
 )
 
 // Platform is the path of the DDL that stands in for what Supabase makes before the first migration.
@@ -21,8 +21,8 @@ var (
 
 // standIns returns the parts of Supabase that the files use and do not define. Outside Supabase's
 // own folder, as in a dump, only a call of auth.uid() shows that they are meant.
-func standIns(files []source.File, inSupabaseFolder bool) []source.File {
-	callsUID := func(file source.File) bool {
+func standIns(files []sqltext.File, inSupabaseFolder bool) []sqltext.File {
+	callsUID := func(file sqltext.File) bool {
 		return strings.Contains(file.Text, "auth.uid()") || strings.Contains(file.Text, `"auth"."uid"()`)
 	}
 	if !inSupabaseFolder && !slices.ContainsFunc(files, callsUID) {
@@ -30,7 +30,7 @@ func standIns(files []source.File, inSupabaseFolder bool) []source.File {
 	}
 	matches := func(pattern string) bool {
 		compiled := regexp.MustCompile(`(?i)` + pattern)
-		return slices.ContainsFunc(files, func(file source.File) bool { return compiled.MatchString(file.Text) })
+		return slices.ContainsFunc(files, func(file sqltext.File) bool { return compiled.MatchString(file.Text) })
 	}
 	text := ""
 	for _, part := range []struct{ objects, ddl string }{
@@ -44,5 +44,5 @@ func standIns(files []source.File, inSupabaseFolder bool) []source.File {
 	if text == "" {
 		return nil
 	}
-	return []source.File{{Path: Platform, Text: text}}
+	return []sqltext.File{{Path: Platform, Text: text}}
 }

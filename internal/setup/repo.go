@@ -12,7 +12,7 @@ import (
 
 	"golang.org/x/text/transform"
 
-	"schemagen/analyzer/source"
+	"schemagen/analyzer/sqltext"
 	"schemagen/internal/runner"
 )
 
@@ -39,7 +39,7 @@ func scan(root string) (repo, error) {
 			return fs.SkipDir // A folder that cannot be listed, such as a server's data, is no input.
 		case entry.IsDir() && name != "." && (strings.HasPrefix(base, ".") || slices.Contains(passedOver, base)):
 			return fs.SkipDir
-		case !entry.IsDir() && (source.IsSQL(base) || slices.Contains(sqlcNames, base)):
+		case !entry.IsDir() && (sqltext.IsSQL(base) || slices.Contains(sqlcNames, base)):
 			r.files = append(r.files, name)
 		}
 		return nil
@@ -55,7 +55,7 @@ func (r repo) head(name string) string {
 		return ""
 	}
 	defer file.Close()
-	text, _ := io.ReadAll(transform.NewReader(io.LimitReader(file, limit), source.Decoder()))
+	text, _ := io.ReadAll(transform.NewReader(io.LimitReader(file, limit), sqltext.Decoder()))
 	return string(text)
 }
 
@@ -64,7 +64,7 @@ func (r repo) existing(dir string, paths []string) []string {
 	var found []string
 	for _, name := range paths {
 		name = path.Join(dir, name)
-		if inputs, _ := source.Find(r.root, []string{name}, source.IsSQL); len(inputs) > 0 {
+		if inputs, _ := sqltext.Find(r.root, []string{name}, sqltext.IsSQL); len(inputs) > 0 {
 			found = append(found, name)
 		}
 	}
@@ -124,11 +124,11 @@ func (r repo) looseFiles(folders []*runner.Folder) database {
 		inFolder := func(f *runner.Folder) bool {
 			return strings.HasPrefix(name, f.Dir+"/") || f.Dir == "." && name[0] >= '0' && name[0] <= '9'
 		}
-		if !source.IsSQL(name) || slices.ContainsFunc(folders, inFolder) {
+		if !sqltext.IsSQL(name) || slices.ContainsFunc(folders, inFolder) {
 			continue
 		}
 		switch text := r.head(name); {
-		case source.NamesQueries(text):
+		case sqltext.NamesQueries(text):
 			loose.queries = append(loose.queries, name)
 		case startsQuery.MatchString(text) && !changesDDL.MatchString(text) && !runsOnce.MatchString(name):
 			unnamed = append(unnamed, name)
@@ -148,7 +148,7 @@ func (r repo) shorten(paths []string) []string {
 	for i, name := range paths {
 		dir := path.Dir(name)
 		left := func(file string) bool {
-			return strings.HasPrefix(file, dir+"/") && source.IsSQL(file) && !slices.Contains(paths, file)
+			return strings.HasPrefix(file, dir+"/") && sqltext.IsSQL(file) && !slices.Contains(paths, file)
 		}
 		if dir != "." && slices.Contains(r.files, name) && !slices.ContainsFunc(r.files, left) {
 			short[i] = dir

@@ -8,7 +8,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"schemagen/analyzer/source"
+	"schemagen/analyzer/sqltext"
 )
 
 var sqlcNames = []string{"sqlc.yaml", "sqlc.yml", "sqlc.json"}
@@ -71,6 +71,6 @@ func (r repo) sqlcDatabases() ([]database, error) {
 
 // count is the number of files that paths name.
 func (r repo) count(paths []string) int {
-	inputs, _ := source.Find(r.root, paths, source.IsSQL) // They were all found before.
+	inputs, _ := sqltext.Find(r.root, paths, sqltext.IsSQL) // They were all found before.
 	return len(inputs)
 }

@@ -6,7 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"schemagen/analyzer/source"
+	"schemagen/analyzer/sqltext"
 	"schemagen/internal/base"
 	"schemagen/internal/config"
 	"schemagen/internal/generate"
@@ -20,7 +20,7 @@ type Branch struct {
 	// Config allows those findings, and dismisses the others that the base already had.
 	Config config.Config
 	// written holds the statements of those migrations, by finding.
-	written map[string][]source.Statement
+	written map[string][]sqltext.Statement
 }
 
 // OpenBranch compares the working tree with the commit where it left ref. With no ref, everything is new.
@@ -34,7 +34,7 @@ func OpenBranch(cfg config.Config, ref string) (*Branch, error) {
 		return nil, err
 	}
 	defer remove()
-	b := &Branch{Inputs: in, Config: cfg, written: map[string][]source.Statement{}}
+	b := &Branch{Inputs: in, Config: cfg, written: map[string][]sqltext.Statement{}}
 
 	// A base that cannot be read or planned had no schema or no queries yet.
 	merged := map[string]bool{}
@@ -54,7 +54,7 @@ func OpenBranch(cfg config.Config, ref string) (*Branch, error) {
 // takeWritten moves the statements of generated files that are not merged out of the inputs.
 func (b *Branch) takeWritten(merged map[string]bool) {
 	findings := map[string]string{}
-	b.Inputs.Schema = slices.DeleteFunc(b.Inputs.Schema, func(statement source.Statement) bool {
+	b.Inputs.Schema = slices.DeleteFunc(b.Inputs.Schema, func(statement sqltext.Statement) bool {
 		id, read := findings[statement.File]
 		if !read && !merged[statement.File] {
 			path := statement.File
@@ -78,7 +78,7 @@ func (b *Branch) Reconcile(report *Report) {
 	for _, id := range slices.Sorted(maps.Keys(b.written)) {
 		i := slices.IndexFunc(report.Findings, func(proof *Proof) bool { return proof.ID == id })
 		if i < 0 {
-			report.LeftOut = append(report.LeftOut, source.Skipped{
+			report.LeftOut = append(report.LeftOut, sqltext.Skipped{
 				Position: b.written[id][0].Position, Reason: "it was written for " + id + ", which the workload no longer calls for",
 			})
 			continue
@@ -91,16 +91,16 @@ func (b *Branch) Reconcile(report *Report) {
 }
 
 // edited returns the place of the first written statement that is not among a finding's steps.
-func edited(written []source.Statement, finding pipeline.Finding) *source.Position {
-	var files []source.File
+func edited(written []sqltext.Statement, finding pipeline.Finding) *sqltext.Position {
+	var files []sqltext.File
 	for _, step := range finding.Steps {
-		files = append(files, source.File{Text: step.Up})
+		files = append(files, sqltext.File{Text: step.Up})
 	}
-	planned := source.Schema(files...)
+	planned := sqltext.Schema(files...)
 	for _, statement := range written {
 		// Runners need statements of their own around the steps.
-		framing := source.Tokens(statement.Text)[0].Is("set", "reset", "begin", "commit")
-		if !framing && !slices.ContainsFunc(planned, func(other source.Statement) bool { return other.Text == statement.Text }) {
+		framing := sqltext.Tokens(statement.Text)[0].Is("set", "reset", "begin", "commit")
+		if !framing && !slices.ContainsFunc(planned, func(other sqltext.Statement) bool { return other.Text == statement.Text }) {
 			return &statement.Position
 		}
 	}

@@ -7,7 +7,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"schemagen/analyzer/source"
+	"schemagen/analyzer/sqltext"
 	"schemagen/internal/verify/measure"
 )
 
@@ -210,7 +210,7 @@ func dropIndexes(ctx context.Context, conn *pgx.Conn, indexes []string) error {
 
 func usesAny(s side, objects []measure.Object) bool {
 	return slices.ContainsFunc(objects, func(object measure.Object) bool {
-		tokens := source.Tokens(object.Name)
+		tokens := sqltext.Tokens(object.Name)
 		return object.Kind == "index" && slices.Contains(s.Indexes, tokens[len(tokens)-1].Name())
 	})
 }

@@ -8,7 +8,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"schemagen/analyzer/schema"
+	"schemagen/analyzer/catalog"
 	"schemagen/internal/verify/measure"
 	"schemagen/internal/verify/synth"
 )
@@ -23,7 +23,7 @@ const (
 // The figure is left out where new rows cannot be had by copying old ones.
 func (t *trial) timeInserts(ctx context.Context, c *candidate) {
 	table := t.Catalog.Table(c.TableName)
-	if table == nil || table.Kind != schema.PlainTable || !c.weighsOnWrites() || t.aged {
+	if table == nil || table.Kind != catalog.PlainTable || !c.weighsOnWrites() || t.aged {
 		return
 	}
 	with, without := time.Duration(0), time.Duration(0)

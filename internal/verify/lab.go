@@ -13,8 +13,8 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"schemagen/analyzer/access"
-	"schemagen/analyzer/schema"
-	"schemagen/analyzer/source"
+	"schemagen/analyzer/catalog"
+	"schemagen/analyzer/sqltext"
 	"schemagen/internal/config"
 	"schemagen/internal/pgserver"
 	"schemagen/internal/pipeline"
@@ -29,7 +29,7 @@ const defaultTimeout = 10 * time.Second
 // Options say how to fill and use a scratch database.
 type Options struct {
 	// Data holds scripts that load rows; without any, rows are made up from Rows and Seed.
-	Data []source.File
+	Data []sqltext.File
 	Rows int
 	Seed uint64
 	// Timeout bounds each run of a query; 0 means defaultTimeout.
@@ -48,7 +48,7 @@ type Lab struct {
 	// Plan is made from the user's inputs and the partitions that only the scratch database has.
 	Plan *pipeline.Plan
 	// Catalog is the schema before the plan.
-	Catalog *schema.Catalog
+	Catalog *catalog.Catalog
 	// Subjects are the queries that the plan could affect, reads first.
 	Subjects []*Subject
 	// Rows is the size asked of the largest tables, when the data is made up.
@@ -58,7 +58,7 @@ type Lab struct {
 	options Options
 	queries []*access.Query
 	// statements build the scratch database's schema.
-	statements []source.Statement
+	statements []sqltext.Statement
 }
 
 // Subject is a workload query with the arguments to run it with.
@@ -69,7 +69,7 @@ type Subject struct {
 	Unusable string
 
 	// checks is set on a query that stands for the server's own lookup on behalf of a foreign key.
-	checks *schema.Constraint
+	checks *catalog.Constraint
 }
 
 // Writes reports whether the query changes any table.
@@ -78,14 +78,14 @@ func (s *Subject) Writes() bool {
 }
 
 // Touches reports whether the query names a table, or one of its partitions.
-func (s *Subject) Touches(table *schema.Table) bool {
+func (s *Subject) Touches(table *catalog.Table) bool {
 	return table != nil && slices.ContainsFunc(s.Accesses, func(use *access.Access) bool {
 		return use.Table.Root().Name == table.Root().Name
 	})
 }
 
 // underPolicy reports whether row-level security adds a condition to the query's use of a table.
-func (s *Subject) underPolicy(table schema.Name) bool {
+func (s *Subject) underPolicy(table catalog.Name) bool {
 	return slices.ContainsFunc(s.Accesses, func(use *access.Access) bool {
 		return use.Table.Name == table && slices.ContainsFunc(use.Conditions, func(c access.Condition) bool { return c.FromPolicy })
 	})
@@ -167,7 +167,7 @@ func (l *Lab) affects(finding pipeline.Finding, subject *Subject) bool {
 	}
 	return subject.Touches(table) || slices.ContainsFunc(subject.Accesses, func(use *access.Access) bool {
 		sameServer := table.Server != nil && use.Table.Server == table.Server
-		return sameServer || use.Action == access.Delete && slices.ContainsFunc(table.Constraints, func(c *schema.Constraint) bool {
+		return sameServer || use.Action == access.Delete && slices.ContainsFunc(table.Constraints, func(c *catalog.Constraint) bool {
 			return c.References == use.Table
 		})
 	})
@@ -263,13 +263,13 @@ func (l *Lab) prepareCalls(ctx context.Context) error {
 
 // Later returns the inputs of a later run, once the findings that are not held have been merged.
 func Later(plan *pipeline.Plan) *pipeline.Inputs {
-	var files []source.File
+	var files []sqltext.File
 	for _, finding := range plan.Findings {
 		for _, step := range finding.Steps {
 			if !finding.Held {
-				files = append(files, source.File{Path: finding.ID, Text: step.Up})
+				files = append(files, sqltext.File{Path: finding.ID, Text: step.Up})
 			}
 		}
 	}
-	return plan.Inputs.With(source.Schema(files...)...)
+	return plan.Inputs.With(sqltext.Schema(files...)...)
 }

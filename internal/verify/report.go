@@ -3,7 +3,7 @@ package verify
 import (
 	"slices"
 
-	"schemagen/analyzer/source"
+	"schemagen/analyzer/sqltext"
 	"schemagen/internal/pipeline"
 )
 
@@ -32,8 +32,8 @@ type Report struct {
 	// Slower holds every query that the plan slows, whether or not a finding names it.
 	Slower []Measurement `json:"slower"`
 	// LeftOut is what the scratch database lacks, and NotRun the queries that could not run on it.
-	LeftOut []source.Skipped `json:"left_out"`
-	NotRun  []source.Skipped `json:"not_run"`
+	LeftOut []sqltext.Skipped `json:"left_out"`
+	NotRun  []sqltext.Skipped `json:"not_run"`
 }
 
 // Data says what the tables held.
@@ -94,7 +94,7 @@ const (
 // Measurement is one query before and after, with the arguments that showed the most change.
 type Measurement struct {
 	Name string `json:"name"`
-	source.Position
+	sqltext.Position
 	Before Cost   `json:"before"`
 	After  Cost   `json:"after"`
 	Change Change `json:"change"`

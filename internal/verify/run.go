@@ -7,7 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"schemagen/analyzer/source"
+	"schemagen/analyzer/sqltext"
 	"schemagen/internal/config"
 	"schemagen/internal/pgserver"
 	"schemagen/internal/pipeline"
@@ -54,7 +54,7 @@ func newOptions(cfg config.Config) (Options, error) {
 		return options, nil
 	}
 	var err error
-	options.Data, err = source.Load(cfg.Root, []string{given.Data})
+	options.Data, err = sqltext.Load(cfg.Root, []string{given.Data})
 	return options, err
 }
 

@@ -10,9 +10,9 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"schemagen/analyzer/access"
+	"schemagen/analyzer/catalog"
 	"schemagen/analyzer/quote"
-	"schemagen/analyzer/schema"
-	"schemagen/analyzer/source"
+	"schemagen/analyzer/sqltext"
 	"schemagen/analyzer/workload"
 	"schemagen/internal/pipeline"
 	"schemagen/internal/verify/measure"
@@ -42,14 +42,14 @@ func (l *Lab) keyCheckSubjects() []*Subject {
 			continue
 		}
 		for _, key := range table.Constraints {
-			if key.Kind != schema.ForeignKey {
+			if key.Kind != catalog.ForeignKey {
 				continue
 			}
 			var equalities []string
 			for i, column := range key.Columns {
 				equalities = append(equalities, fmt.Sprintf("%s = $%d", quote.Ident(column), i+1))
 			}
-			lookup := source.File{Text: "SELECT ROW(t.*) IS NULL FROM " + table.Name.SQL() + " t WHERE " + strings.Join(equalities, " AND ")}
+			lookup := sqltext.File{Text: "SELECT ROW(t.*) IS NULL FROM " + table.Name.SQL() + " t WHERE " + strings.Join(equalities, " AND ")}
 			queries, _ := access.Analyze(l.Catalog, workload.Parse(lookup).Queries)
 			for _, query := range queries {
 				query.Name, query.Position = "check of "+key.Name, table.Position
@@ -71,11 +71,11 @@ func (t *trial) keyChecks(c *candidate) []*pair {
 }
 
 // workerSetup is what an operator runs to give the bitmap functions their workers.
-func workerSetup(plan *pipeline.Plan) []source.Statement {
+func workerSetup(plan *pipeline.Plan) []sqltext.Statement {
 	if plan.Dialect == pipeline.Yugabyte || !slices.ContainsFunc(plan.Findings, func(f pipeline.Finding) bool { return f.Pattern == bitmapPattern }) {
 		return nil
 	}
-	return source.Schema(source.File{Path: "bitmap workers", Text: `CREATE EXTENSION IF NOT EXISTS dblink;
+	return sqltext.Schema(sqltext.File{Path: "bitmap workers", Text: `CREATE EXTENSION IF NOT EXISTS dblink;
 		CREATE SERVER IF NOT EXISTS schemagen_workers FOREIGN DATA WRAPPER dblink_fdw`})
 }
 

@@ -9,10 +9,10 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"schemagen/analyzer/access"
+	"schemagen/analyzer/catalog"
 	"schemagen/analyzer/quote"
-	"schemagen/analyzer/schema"
 	"schemagen/analyzer/scratch"
-	"schemagen/analyzer/source"
+	"schemagen/analyzer/sqltext"
 	"schemagen/internal/verify/measure"
 	"schemagen/internal/verify/sandbox"
 	"schemagen/templates"
@@ -34,7 +34,7 @@ const (
 
 // runtimePartitions gives a partition to each partitioned table that has none, as the application
 // would. It returns the DDL of all partitions that the catalog lacks, so that steps can cover them.
-func runtimePartitions(ctx context.Context, database *sandbox.Database, catalog *schema.Catalog) ([]source.Statement, error) {
+func runtimePartitions(ctx context.Context, database *sandbox.Database, schema *catalog.Catalog) ([]sqltext.Statement, error) {
 	conn, err := database.Connect(ctx)
 	if err != nil {
 		return nil, err
@@ -59,34 +59,34 @@ func runtimePartitions(ctx context.Context, database *sandbox.Database, catalog 
 	partitions, err := measure.Fetch(ctx, conn, partitionsSQL)
 	var unknown strings.Builder
 	for _, row := range partitions.Values {
-		if catalog.Table(schema.Name{Schema: row[0], Name: row[1]}) == nil {
+		if schema.Table(catalog.Name{Schema: row[0], Name: row[1]}) == nil {
 			unknown.WriteString(row[2])
 		}
 	}
-	return source.Schema(source.File{Path: "scratch partitions", Text: unknown.String()}), err
+	return sqltext.Schema(sqltext.File{Path: "scratch partitions", Text: unknown.String()}), err
 }
 
 // spellOutImports replaces each IMPORT FOREIGN SCHEMA with the foreign tables whose columns the files give.
-func spellOutImports(statements []source.Statement, catalog *schema.Catalog) []source.Statement {
-	var spelled []source.Statement
+func spellOutImports(statements []sqltext.Statement, schema *catalog.Catalog) []sqltext.Statement {
+	var spelled []sqltext.Statement
 	for _, statement := range statements {
 		script := ""
 		if scratch.Classify(statement).Kind == scratch.Import {
-			for _, table := range catalog.Tables() {
-				if table.Position == statement.Position && table.Kind == schema.ForeignTable && len(table.Columns) > 0 {
+			for _, table := range schema.Tables() {
+				if table.Position == statement.Position && table.Kind == catalog.ForeignTable && len(table.Columns) > 0 {
 					script += createForeignTable(table)
 				}
 			}
 		}
 		if script != "" {
-			statement = source.Statement{Position: statement.Position, Text: script}
+			statement = sqltext.Statement{Position: statement.Position, Text: script}
 		}
 		spelled = append(spelled, statement)
 	}
 	return spelled
 }
 
-func createForeignTable(table *schema.Table) string {
+func createForeignTable(table *catalog.Table) string {
 	var columns []string
 	for _, column := range table.Columns {
 		columns = append(columns, quote.Ident(column.Name)+" "+cmp.Or(column.Type.SQL, "text"))
@@ -111,7 +111,7 @@ func indexRemoteTables(ctx context.Context, database *sandbox.Database, queries 
 		for _, use := range query.Accesses {
 			for _, condition := range use.Conditions {
 				statement := "CREATE INDEX ON " + remoteName(use.Table).SQL() + " (" + quote.Ident(condition.Operand.Column) + ")"
-				if use.Table.Kind == schema.ForeignTable && condition.Operand.Column != "" && !built[statement] {
+				if use.Table.Kind == catalog.ForeignTable && condition.Operand.Column != "" && !built[statement] {
 					built[statement] = true
 					_, _ = conn.Exec(ctx, statement) // Some types have no B-tree.
 				}
@@ -121,7 +121,7 @@ func indexRemoteTables(ctx context.Context, database *sandbox.Database, queries 
 	return database.Remote.VacuumAnalyze(ctx)
 }
 
-func remoteName(table *schema.Table) schema.Name {
+func remoteName(table *catalog.Table) catalog.Name {
 	name := table.Name
 	for _, option := range table.Options {
 		switch option.Name {

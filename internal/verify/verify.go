@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"slices"
 
-	"schemagen/analyzer/source"
+	"schemagen/analyzer/sqltext"
 	"schemagen/internal/config"
 	"schemagen/internal/pgserver"
 	"schemagen/internal/pipeline"
@@ -37,7 +37,7 @@ func Prove(ctx context.Context, server *pgserver.Server, cfg config.Config, plan
 	report.Data.Rows, report.LeftOut = lab.Rows, append(report.LeftOut, lab.Sandbox.LeftOut...)
 	for _, subject := range lab.Subjects {
 		if subject.Unusable != "" && subject.checks == nil {
-			report.NotRun = append(report.NotRun, source.Skipped{Position: subject.Position, Reason: subject.Unusable})
+			report.NotRun = append(report.NotRun, sqltext.Skipped{Position: subject.Position, Reason: subject.Unusable})
 		}
 	}
 	return report.closed("it does not arise once the other findings and the scratch partitions are in place"), nil
@@ -45,7 +45,7 @@ func Prove(ctx context.Context, server *pgserver.Server, cfg config.Config, plan
 
 func newReport(plan *pipeline.Plan, options Options) *Report {
 	report := &Report{
-		Plan: plan, Findings: []*Proof{}, Slower: []Measurement{}, LeftOut: []source.Skipped{}, NotRun: []source.Skipped{},
+		Plan: plan, Findings: []*Proof{}, Slower: []Measurement{}, LeftOut: []sqltext.Skipped{}, NotRun: []sqltext.Skipped{},
 		Data: Data{Kind: "synthetic", Seed: options.Seed, Statistics: len(plan.Inputs.Stats) > 0},
 	}
 	if len(options.Data) > 0 {
@@ -61,7 +61,7 @@ func newReport(plan *pipeline.Plan, options Options) *Report {
 	return report
 }
 
-func dataName(files []source.File) string {
+func dataName(files []sqltext.File) string {
 	if len(files) > 1 {
 		return fmt.Sprintf("%s and %d more files", files[0].Path, len(files)-1)
 	}

@@ -6,8 +6,8 @@ import (
 	"testing"
 	"time"
 
-	"schemagen/analyzer/schema"
-	"schemagen/analyzer/source"
+	"schemagen/analyzer/catalog"
+	"schemagen/analyzer/sqltext"
 	"schemagen/internal/config"
 	"schemagen/internal/pgserver"
 	"schemagen/internal/pgtest"
@@ -58,7 +58,7 @@ func badPlan(t *testing.T, schema, workload string) *project {
 func (p *project) propose(up, down, rewrite string) {
 	query := p.plan.Queries[0]
 	finding := pipeline.Finding{
-		ID: up + rewrite, TableName: schema.Name{Schema: "public", Name: "orders"},
+		ID: up + rewrite, TableName: catalog.Name{Schema: "public", Name: "orders"},
 		Queries: []pipeline.Query{{Position: query.Position, Analysis: query, RewriteSQL: rewrite}},
 	}
 	if up != "" {
@@ -195,7 +195,7 @@ func TestGivesPartitionsToATableThatHasNone(t *testing.T) {
 
 func TestUsesGivenDataAndArguments(t *testing.T) {
 	p := newProject(t, shop, "-- args: 'user' || 7\nSELECT id FROM customers WHERE email = $1", "covering-index")
-	p.options.Data = []source.File{{Path: "data.sql", Text: "INSERT INTO customers (email) SELECT 'user' || n FROM generate_series(1, 5000) n"}}
+	p.options.Data = []sqltext.File{{Path: "data.sql", Text: "INSERT INTO customers (email) SELECT 'user' || n FROM generate_series(1, 5000) n"}}
 	report := p.want("proven")
 	if before := report.Findings[0].Measurements[0].Before; report.Data.Kind != "file" || !strings.Contains(before.Plan, "rows=1 discarded=4999") {
 		t.Errorf("data %+v, before %+v", report.Data, before)

@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"schemagen/analyzer/access"
-	"schemagen/analyzer/schema"
-	"schemagen/analyzer/tagset"
+	"schemagen/analyzer/catalog"
+	"schemagen/analyzer/idiom/tagset"
 	"schemagen/patterns/index"
 	"schemagen/patterns/pattern"
 	"schemagen/templates"
@@ -169,7 +169,7 @@ func (d *demand) overcounting() string {
 
 // lookupKey is the index that finds one tag's row for an id or segment, and whether the table lacks one.
 func lookupKey(in *pattern.Input, layout tagset.Layout) (templates.Index, bool) {
-	key := func(columns ...*schema.Column) templates.Index {
+	key := func(columns ...*catalog.Column) templates.Index {
 		var spec templates.Index
 		for _, column := range columns {
 			spec.Keys = append(spec.Keys, templates.IndexKey{Column: column.Name})

@@ -3,8 +3,8 @@ package bitmap
 import (
 	"slices"
 
-	"schemagen/analyzer/schema"
-	"schemagen/analyzer/tagset"
+	"schemagen/analyzer/catalog"
+	"schemagen/analyzer/idiom/tagset"
 	"schemagen/patterns/pattern"
 )
 
@@ -41,12 +41,12 @@ func obstacle(in *pattern.Input, layout tagset.Layout) string {
 }
 
 // readsTagsAlone holds where some role may count by tags but not see the ids, which a bitmap would show it.
-func readsTagsAlone(table *schema.Table, tag, id string) bool {
+func readsTagsAlone(table *catalog.Table, tag, id string) bool {
 	reads := func(role, column string) bool {
-		return slices.ContainsFunc(table.Grants, func(grant schema.Grant) bool {
+		return slices.ContainsFunc(table.Grants, func(grant catalog.Grant) bool {
 			return (grant.Role == role || grant.Role == "public") && grant.Privilege == "select" &&
 				(len(grant.Columns) == 0 || slices.Contains(grant.Columns, column))
 		})
 	}
-	return slices.ContainsFunc(table.Grants, func(grant schema.Grant) bool { return reads(grant.Role, tag) && !reads(grant.Role, id) })
+	return slices.ContainsFunc(table.Grants, func(grant catalog.Grant) bool { return reads(grant.Role, tag) && !reads(grant.Role, id) })
 }

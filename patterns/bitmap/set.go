@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"strings"
 
+	"schemagen/analyzer/catalog"
+	"schemagen/analyzer/idiom/tagset"
 	"schemagen/analyzer/quote"
-	"schemagen/analyzer/schema"
-	"schemagen/analyzer/tagset"
 	"schemagen/patterns/pattern"
 	"schemagen/templates"
 )
@@ -50,9 +50,9 @@ func bitsName(layout tagset.Layout) string {
 }
 
 // isInstalled reports whether an earlier run has made the set, and gives it that one's prefix.
-func isInstalled(catalog *schema.Catalog, set *templates.BitmapSet) bool {
+func isInstalled(schema *catalog.Catalog, set *templates.BitmapSet) bool {
 	origin := set.Origin()
-	for _, function := range catalog.Functions {
+	for _, function := range schema.Functions {
 		if prefix, ok := strings.CutSuffix(function.Name.Name, "_survey"); ok && function.Name.Schema == set.Source.Schema && strings.Contains(function.Body, origin) {
 			set.Prefix = prefix
 			return true

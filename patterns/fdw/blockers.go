@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"schemagen/analyzer/access"
+	"schemagen/analyzer/catalog"
 	"schemagen/analyzer/quote"
-	"schemagen/analyzer/schema"
 	"schemagen/patterns/pattern"
 )
 
@@ -71,14 +71,14 @@ func joinBlocker(in *pattern.Input, a, other *access.Access) (subject, message, 
 	return "", "", ""
 }
 
-func sameDatabase(a, b *schema.Server) bool {
-	address := func(s *schema.Server) [5]string {
+func sameDatabase(a, b *catalog.Server) bool {
+	address := func(s *catalog.Server) [5]string {
 		return [...]string{
 			optionOr(s.Options, "service", ""), optionOr(s.Options, "host", ""), optionOr(s.Options, "hostaddr", ""),
 			optionOr(s.Options, "port", "5432"), optionOr(s.Options, "dbname", ""),
 		}
 	}
-	return b.Wrapper == wrapper && address(a) == address(b) && address(a) != address(&schema.Server{})
+	return b.Wrapper == wrapper && address(a) == address(b) && address(a) != address(&catalog.Server{})
 }
 
 // reader is the role whose user mapping an access connects with, or "" for the current user's.

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"schemagen/analyzer/access"
-	"schemagen/analyzer/schema"
+	"schemagen/analyzer/catalog"
 	"schemagen/patterns/pattern"
 )
 
@@ -49,7 +49,7 @@ func find(in *pattern.Input) []pattern.Finding {
 
 // foreignTable is a foreign table with what the workload does to it.
 type foreignTable struct {
-	*schema.Table
+	*catalog.Table
 	uses []use
 }
 
@@ -60,11 +60,11 @@ type use struct {
 }
 
 // foreignTables returns the tables of each server, sorted by name.
-func foreignTables(in *pattern.Input) map[*schema.Server][]*foreignTable {
-	byServer := map[*schema.Server][]*foreignTable{}
-	storing := map[*schema.Table][]*foreignTable{}
+func foreignTables(in *pattern.Input) map[*catalog.Server][]*foreignTable {
+	byServer := map[*catalog.Server][]*foreignTable{}
+	storing := map[*catalog.Table][]*foreignTable{}
 	for _, table := range in.Catalog.Tables() {
-		if table.Kind != schema.ForeignTable {
+		if table.Kind != catalog.ForeignTable {
 			continue
 		}
 		t := &foreignTable{Table: table}
@@ -89,8 +89,8 @@ func foreignTables(in *pattern.Input) map[*schema.Server][]*foreignTable {
 	return byServer
 }
 
-func withAncestors(table *schema.Table) []*schema.Table {
-	tables := []*schema.Table{table}
+func withAncestors(table *catalog.Table) []*catalog.Table {
+	tables := []*catalog.Table{table}
 	for i := 0; i < len(tables); i++ {
 		for _, parent := range append(slices.Clone(tables[i].Inherits), tables[i].PartitionOf) {
 			if parent != nil && !slices.Contains(tables, parent) {
@@ -113,15 +113,15 @@ func (t *foreignTable) setting(name string) (string, bool) {
 	return option(t.Server.Options, name)
 }
 
-func option(options []schema.Option, name string) (string, bool) {
-	i := slices.IndexFunc(options, func(o schema.Option) bool { return o.Name == name })
+func option(options []catalog.Option, name string) (string, bool) {
+	i := slices.IndexFunc(options, func(o catalog.Option) bool { return o.Name == name })
 	if i < 0 {
 		return "", false
 	}
 	return options[i].Value, true
 }
 
-func optionOr(options []schema.Option, name, fallback string) string {
+func optionOr(options []catalog.Option, name, fallback string) string {
 	value, _ := option(options, name)
 	return cmp.Or(value, fallback)
 }
@@ -139,7 +139,7 @@ type servedKey struct {
 }
 
 type findingKey struct {
-	table   schema.Name
+	table   catalog.Name
 	subject string
 }
 

@@ -5,14 +5,14 @@ import (
 	"strings"
 
 	"schemagen/analyzer/access"
+	"schemagen/analyzer/catalog"
 	"schemagen/analyzer/quote"
-	"schemagen/analyzer/schema"
 	"schemagen/patterns/pattern"
 )
 
 // suggestIndexes names the indexes that belong on the remote table. A foreign table can have none.
-func (r *report) suggestIndexes(catalog *schema.Catalog, t *foreignTable) {
-	remote := schema.Name{Schema: optionOr(t.Options, "schema_name", t.Name.Schema), Name: optionOr(t.Options, "table_name", t.Name.Name)}
+func (r *report) suggestIndexes(schema *catalog.Catalog, t *foreignTable) {
+	remote := catalog.Name{Schema: optionOr(t.Options, "schema_name", t.Name.Schema), Name: optionOr(t.Options, "table_name", t.Name.Name)}
 	keys := make([][]string, len(t.uses))
 	for i, u := range t.uses {
 		keys[i] = u.remoteKey()
@@ -20,7 +20,7 @@ func (r *report) suggestIndexes(catalog *schema.Catalog, t *foreignTable) {
 	sorted := slices.CompactFunc(slices.SortedFunc(slices.Values(keys), slices.Compare), slices.Equal)
 	for i, u := range t.uses {
 		key := keys[i]
-		if len(key) == 0 || hasIndex(catalog.Table(remote), key) {
+		if len(key) == 0 || hasIndex(schema.Table(remote), key) {
 			continue
 		}
 		// An index serves every key that it starts with, and sorts right after them.
@@ -85,8 +85,8 @@ func startsWith(key, prefix []string) bool {
 }
 
 // hasIndex reports whether the files define the remote table too, with an index that has the key.
-func hasIndex(remote *schema.Table, key []string) bool {
-	return remote != nil && slices.ContainsFunc(remote.Indexes, func(index *schema.Index) bool {
+func hasIndex(remote *catalog.Table, key []string) bool {
+	return remote != nil && slices.ContainsFunc(remote.Indexes, func(index *catalog.Index) bool {
 		columns := make([]string, len(index.Keys))
 		for i, k := range index.Keys {
 			columns[i] = quote.Ident(k.Column)

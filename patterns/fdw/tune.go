@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strings"
 
+	"schemagen/analyzer/catalog"
 	"schemagen/analyzer/quote"
-	"schemagen/analyzer/schema"
 	"schemagen/patterns/pattern"
 	"schemagen/templates"
 )
@@ -41,10 +41,10 @@ var localStatistics = effect{
 }
 
 // tune proposes the options of a server and its tables. A value that the user chose stays.
-func (r *report) tune(in *pattern.Input, server *schema.Server, tables []*foreignTable) {
+func (r *report) tune(in *pattern.Input, server *catalog.Server, tables []*foreignTable) {
 	wishes := make([][]wish, len(tables))
-	wanted := map[schema.Option][]use{}
-	wantedBy := map[schema.Option]int{}
+	wanted := map[catalog.Option][]use{}
+	wantedBy := map[catalog.Option]int{}
 	for i, t := range tables {
 		for _, w := range t.wishes(in) {
 			switch chosen, isSet := t.setting(w.Name); {
@@ -64,7 +64,7 @@ func (r *report) tune(in *pattern.Input, server *schema.Server, tables []*foreig
 	}
 
 	// An option goes on the server only if every table is known, and calls for it.
-	allKnown := !slices.ContainsFunc(in.Catalog.Imports, func(i *schema.Import) bool { return i.Server == server })
+	allKnown := !slices.ContainsFunc(in.Catalog.Imports, func(i *catalog.Import) bool { return i.Server == server })
 	serverWide := func(w wish) bool {
 		return allKnown && len(tables) > 1 && wantedBy[w.Option] == len(tables) && !w.analyzes()
 	}
@@ -82,7 +82,7 @@ func (r *report) tune(in *pattern.Input, server *schema.Server, tables []*foreig
 }
 
 // proposeExtensions is a finding of its own, since its migration refuses where the remote side lacks one.
-func (r *report) proposeExtensions(in *pattern.Input, server *schema.Server, tables []*foreignTable) {
+func (r *report) proposeExtensions(in *pattern.Input, server *catalog.Server, tables []*foreignTable) {
 	old, exists := option(server.Options, extensions)
 	listed := strings.FieldsFunc(strings.ToLower(old), func(c rune) bool { return c == ',' || c == ' ' || c == '"' })
 	var added []string
@@ -120,7 +120,7 @@ func (r *report) proposeExtensions(in *pattern.Input, server *schema.Server, tab
 	r.add(finding, uses...)
 }
 
-func (r *report) propose(table schema.Name, subject string, change templates.ForeignOptions, wishes []wish) {
+func (r *report) propose(table catalog.Name, subject string, change templates.ForeignOptions, wishes []wish) {
 	if len(wishes) == 0 {
 		return
 	}

@@ -5,7 +5,7 @@ import (
 	"strconv"
 
 	"schemagen/analyzer/access"
-	"schemagen/analyzer/schema"
+	"schemagen/analyzer/catalog"
 )
 
 const (
@@ -117,11 +117,11 @@ func (u use) appended() bool {
 	if u.Action != access.Read || len(u.Order) > 0 && u.Block.Limit != nil {
 		return false
 	}
-	if u.Table.Kind == schema.ForeignTable {
+	if u.Table.Kind == catalog.ForeignTable {
 		return len(u.Block.Union) > 1
 	}
 	key := u.Table.PartitionKey
-	pruned := key != nil && !slices.ContainsFunc(key.Keys, func(key schema.IndexKey) bool {
+	pruned := key != nil && !slices.ContainsFunc(key.Keys, func(key catalog.IndexKey) bool {
 		return !slices.ContainsFunc(u.Conditions, func(c access.Condition) bool {
 			return c.Test == access.Equal && !c.Optional && key.Column != "" && c.Operand.Column == key.Column && !isJoin(c)
 		})

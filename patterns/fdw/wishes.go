@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"schemagen/analyzer/access"
-	"schemagen/analyzer/schema"
+	"schemagen/analyzer/catalog"
 	"schemagen/patterns/pattern"
 )
 
@@ -29,7 +29,7 @@ const (
 
 // wish is a value that the workload calls for on one table.
 type wish struct {
-	schema.Option
+	catalog.Option
 	uses []use
 }
 
@@ -52,15 +52,15 @@ func (w wish) unavailable(in *pattern.Input) string {
 func (t *foreignTable) wishes(in *pattern.Input) []wish {
 	all := []wish{
 		t.estimateWish(in),
-		{schema.Option{Name: fetchSize, Value: t.rowsPerFetch()}, t.where(use.readsInBulk)},
-		{schema.Option{Name: batchSize, Value: t.rowsPerBatch()}, t.where(func(u use) bool { return u.insertsInBulk() && t.unbatchable(in, u) == "" })},
-		{schema.Option{Name: asyncCapable, Value: "true"}, t.where(use.appended)},
+		{catalog.Option{Name: fetchSize, Value: t.rowsPerFetch()}, t.where(use.readsInBulk)},
+		{catalog.Option{Name: batchSize, Value: t.rowsPerBatch()}, t.where(func(u use) bool { return u.insertsInBulk() && t.unbatchable(in, u) == "" })},
+		{catalog.Option{Name: asyncCapable, Value: "true"}, t.where(use.appended)},
 	}
 	return slices.DeleteFunc(all, func(w wish) bool { return len(w.uses) == 0 })
 }
 
 func (t *foreignTable) estimateWish(in *pattern.Input) wish {
-	w := wish{schema.Option{Name: remoteEstimate, Value: "true"}, t.where(use.needsEstimates)}
+	w := wish{catalog.Option{Name: remoteEstimate, Value: "true"}, t.where(use.needsEstimates)}
 	probes, lookups := calls(t.where(use.probed)), calls(t.where(use.isLookup))
 	crowded := t.PartitionOf != nil && len(t.PartitionOf.Partitions) > maxEstimatedPartitions && probes == 0
 	if crowded || lookups > lookupsPerEstimate*calls(w.uses)+lookupsPerProbe*probes || in.Yugabyte && t.estimatesCtid() {
@@ -78,7 +78,7 @@ func (t *foreignTable) estimatesCtid() bool {
 
 // hasWideRows reports whether a row may be many kilobytes, of which a fetch or batch holds all at once.
 func (t *foreignTable) hasWideRows() bool {
-	return t.ColumnsUnknown || slices.ContainsFunc(t.Columns, func(c *schema.Column) bool {
+	return t.ColumnsUnknown || slices.ContainsFunc(t.Columns, func(c *catalog.Column) bool {
 		return c.Type.Array || slices.Contains([]string{"json", "jsonb", "xml", "bytea", "vector", "geometry", "geography", "tsvector"}, c.Type.Base)
 	})
 }
@@ -100,8 +100,8 @@ func (t *foreignTable) rowsPerBatch() string {
 
 // unbatchable says why postgres_fdw sends an insert's rows one by one whatever the batch size, or returns "".
 func (t *foreignTable) unbatchable(in *pattern.Input, u use) string {
-	rowTrigger := func(table *schema.Table) bool {
-		return slices.ContainsFunc(table.Triggers, func(trigger *schema.Trigger) bool {
+	rowTrigger := func(table *catalog.Table) bool {
+		return slices.ContainsFunc(table.Triggers, func(trigger *catalog.Trigger) bool {
 			return trigger.ForEachRow && slices.Contains(trigger.Events, "insert")
 		})
 	}

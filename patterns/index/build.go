@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"schemagen/analyzer/schema"
+	"schemagen/analyzer/catalog"
 	"schemagen/patterns/pattern"
 	"schemagen/templates"
 )
@@ -17,26 +17,26 @@ var (
 )
 
 // Build returns the online build of an index. It names the index unless the spec does.
-func Build(in *pattern.Input, table *schema.Table, spec templates.Index) templates.Change {
+func Build(in *pattern.Input, table *catalog.Table, spec templates.Index) templates.Change {
 	return onlineBuild(in, table, spec)
 }
 
 // Covers reports whether one of the table's indexes already does the job of a plain B-tree or LSM index.
-func Covers(in *pattern.Input, table *schema.Table, spec templates.Index) bool {
-	wanted := &schema.Index{Table: table, Method: spec.Method, Include: spec.Include, Unique: spec.Unique}
+func Covers(in *pattern.Input, table *catalog.Table, spec templates.Index) bool {
+	wanted := &catalog.Index{Table: table, Method: spec.Method, Include: spec.Include, Unique: spec.Unique}
 	for _, k := range spec.Keys {
-		wanted.Keys = append(wanted.Keys, schema.IndexKey{Column: k.Column, Descending: k.Descending, NullsFirst: k.NullsFirst, Hash: k.Hash})
+		wanted.Keys = append(wanted.Keys, catalog.IndexKey{Column: k.Column, Descending: k.Descending, NullsFirst: k.NullsFirst, Hash: k.Hash})
 	}
 	x := shapeOf(in, wanted)
 	return slices.ContainsFunc(usableIndexes(in, table), func(existing *shape) bool { return existing.replaces(x) })
 }
 
 // MaxBytes is the most that a column's values can take in an index; huge for an unbounded one.
-func MaxBytes(table *schema.Table, column string) int {
+func MaxBytes(table *catalog.Table, column string) int {
 	return profileOfType(&table.Column(column).Type).maxBytes
 }
 
-func onlineBuild(in *pattern.Input, table *schema.Table, spec templates.Index) templates.BuildIndex {
+func onlineBuild(in *pattern.Input, table *catalog.Table, spec templates.Index) templates.BuildIndex {
 	spec.Table, spec.Yugabyte = table.Name, in.Yugabyte
 	if spec.Name == "" {
 		spec = namedOn(in, table, spec)
@@ -57,7 +57,7 @@ func onlineBuild(in *pattern.Input, table *schema.Table, spec templates.Index) t
 	return change
 }
 
-func addPartitions(in *pattern.Input, change *templates.BuildIndex, table *schema.Table, spec templates.Index) {
+func addPartitions(in *pattern.Input, change *templates.BuildIndex, table *catalog.Table, spec templates.Index) {
 	if table.PartitionKey == nil {
 		change.Leaves = append(change.Leaves, spec)
 		return
@@ -71,7 +71,7 @@ func addPartitions(in *pattern.Input, change *templates.BuildIndex, table *schem
 }
 
 // namedOn returns the index on a table, under a free name.
-func namedOn(in *pattern.Input, table *schema.Table, spec templates.Index) templates.Index {
+func namedOn(in *pattern.Input, table *catalog.Table, spec templates.Index) templates.Index {
 	var columns []string
 	for _, k := range spec.Keys {
 		if k.Column != "" {

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"sort"
 
-	"schemagen/analyzer/schema"
+	"schemagen/analyzer/catalog"
 	"schemagen/internal/parallel"
 )
 
@@ -42,7 +42,7 @@ func (m *model) minBenefit() float64 {
 // so a new query can only change the advice for the tables that it touches.
 func (m *model) choose(candidates func(*table, []*scan) []*shape) []choice {
 	var choices []choice
-	chosen := map[*schema.Table][]*shape{}
+	chosen := map[*catalog.Table][]*shape{}
 	for tables := m.busyTables(); len(tables) > 0; {
 		// Tables as deep as each other inherit nothing from each other.
 		depth := len(tables[0].ancestors)
@@ -108,21 +108,21 @@ func (c choice) yieldsTo(later []choice) bool {
 	return true
 }
 
-func ancestors(t *schema.Table) []*schema.Table {
-	return reachable(t, func(t *schema.Table) []*schema.Table {
+func ancestors(t *catalog.Table) []*catalog.Table {
+	return reachable(t, func(t *catalog.Table) []*catalog.Table {
 		if t.PartitionOf != nil {
-			return []*schema.Table{t.PartitionOf}
+			return []*catalog.Table{t.PartitionOf}
 		}
 		return t.Inherits
 	})[1:]
 }
 
 // reachable lists a table and all that next leads to, depth first and each once, though inheritance may lead there many ways.
-func reachable(t *schema.Table, next func(*schema.Table) []*schema.Table) []*schema.Table {
-	var all []*schema.Table
-	seen := map[*schema.Table]bool{}
-	var visit func(*schema.Table)
-	visit = func(t *schema.Table) {
+func reachable(t *catalog.Table, next func(*catalog.Table) []*catalog.Table) []*catalog.Table {
+	var all []*catalog.Table
+	seen := map[*catalog.Table]bool{}
+	var visit func(*catalog.Table)
+	visit = func(t *catalog.Table) {
 		if !seen[t] {
 			seen[t], all = true, append(all, t)
 			for _, other := range next(t) {

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"schemagen/analyzer/access"
-	"schemagen/analyzer/schema"
+	"schemagen/analyzer/catalog"
 	"schemagen/analyzer/stats"
 )
 
@@ -39,7 +39,7 @@ var (
 
 // profile is what the advisor knows or assumes about a column or expression.
 type profile struct {
-	typ *schema.Type
+	typ *catalog.Type
 	// width is the mean size in bytes, and maxBytes the largest that the schema allows.
 	width, maxBytes int
 	// distinct is the number of values; 0 when unknown.
@@ -51,7 +51,7 @@ type profile struct {
 	serial bool
 }
 
-func profileOfType(typ *schema.Type) profile {
+func profileOfType(typ *catalog.Type) profile {
 	p := profile{typ: typ, width: assumedWidth, maxBytes: unboundedSize, reference: typ.Base == "uuid"}
 	switch {
 	case typ.Array:
@@ -77,7 +77,7 @@ func profileOfType(typ *schema.Type) profile {
 	return p
 }
 
-func enumLabels(typ *schema.Type) []string {
+func enumLabels(typ *catalog.Type) []string {
 	for typ.Defined != nil && typ.Defined.Kind == "domain" {
 		typ = &typ.Defined.Underlying
 	}

@@ -3,7 +3,7 @@ package index_test
 import (
 	"testing"
 
-	"schemagen/analyzer/schema"
+	"schemagen/analyzer/catalog"
 	"schemagen/analyzer/stats"
 	"schemagen/internal/config"
 	"schemagen/patterns/pattern"
@@ -167,7 +167,7 @@ func TestJoins(t *testing.T) {
 
 func TestStatistics(t *testing.T) {
 	measured := func(c indexCase, rows float64, columns map[string]stats.Column) indexCase {
-		c.stats = stats.Stats{schema.Name{Schema: "public", Name: "readings"}: {Rows: rows, Columns: columns}}
+		c.stats = stats.Stats{catalog.Name{Schema: "public", Name: "readings"}: {Rows: rows, Columns: columns}}
 		return c
 	}
 	const byEmail = `SELECT * FROM readings WHERE email = $1`

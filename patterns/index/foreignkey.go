@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"schemagen/analyzer/access"
-	"schemagen/analyzer/schema"
+	"schemagen/analyzer/catalog"
 	"schemagen/internal/parallel"
 	"schemagen/patterns/pattern"
 )
@@ -46,8 +46,8 @@ func (m *model) keyChecksOf(q *access.Query) []*scan {
 }
 
 // incoming returns the foreign keys that guard a table's rows, without partitions' copies of them.
-func incoming(parent *schema.Table) []*schema.Constraint {
-	return slices.DeleteFunc(slices.Clone(parent.ReferencedBy()), func(c *schema.Constraint) bool { return c.NotEnforced || c.Parent != nil })
+func incoming(parent *catalog.Table) []*catalog.Constraint {
+	return slices.DeleteFunc(slices.Clone(parent.ReferencedBy()), func(c *catalog.Constraint) bool { return c.NotEnforced || c.Parent != nil })
 }
 
 // changedColumns leaves out an upsert's conflict columns, which it can only set to what they are.
@@ -65,11 +65,11 @@ func changedColumns(q *access.Query, update *access.Access) []string {
 type keyChecks struct {
 	model *model
 	query *access.Query
-	seen  map[*schema.Constraint]bool
+	seen  map[*catalog.Constraint]bool
 	scans []*scan
 }
 
-func (k *keyChecks) delete(parent *schema.Table) {
+func (k *keyChecks) delete(parent *catalog.Table) {
 	for _, c := range incoming(parent) {
 		if k.check(c) && c.OnDelete == "cascade" {
 			k.delete(c.Table)
@@ -77,7 +77,7 @@ func (k *keyChecks) delete(parent *schema.Table) {
 	}
 }
 
-func (k *keyChecks) update(parent *schema.Table, columns []string) {
+func (k *keyChecks) update(parent *catalog.Table, columns []string) {
 	for _, c := range incoming(parent) {
 		changed := slices.ContainsFunc(c.ReferencedColumns, func(column string) bool { return slices.Contains(columns, column) })
 		if changed && k.check(c) && c.OnUpdate == "cascade" {
@@ -87,18 +87,18 @@ func (k *keyChecks) update(parent *schema.Table, columns []string) {
 }
 
 // check records a foreign key's lookup, and reports whether it is new.
-func (k *keyChecks) check(c *schema.Constraint) bool {
+func (k *keyChecks) check(c *catalog.Constraint) bool {
 	if k.seen[c] {
 		return false
 	}
 	if k.seen == nil {
-		k.seen = map[*schema.Constraint]bool{}
+		k.seen = map[*catalog.Constraint]bool{}
 	}
 	k.seen[c] = true
 	var conditions []access.Condition
 	for _, column := range c.Columns {
 		conditions = append(conditions, access.Condition{
-			Test: access.Equal, Operand: access.KeyOperand(c.Table, schema.IndexKey{Column: column}),
+			Test: access.Equal, Operand: access.KeyOperand(c.Table, catalog.IndexKey{Column: column}),
 			Values: []access.Value{{Kind: access.Joined}},
 		})
 	}

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"schemagen/analyzer/access"
-	"schemagen/analyzer/schema"
+	"schemagen/analyzer/catalog"
 	"schemagen/internal/parallel"
 	"schemagen/patterns/pattern"
 	"schemagen/templates"
@@ -26,7 +26,7 @@ var Redundant = pattern.Pattern{
 
 func findRedundant(in *pattern.Input) []pattern.Finding {
 	m := newModel(in)
-	replaced := map[*schema.Table]bool{}
+	replaced := map[*catalog.Table]bool{}
 	var tables []*table
 	all := in.Catalog.Tables()
 	for i, found := range parallel.Map(all, m.hasReplacedIndex) {
@@ -46,7 +46,7 @@ func findRedundant(in *pattern.Input) []pattern.Finding {
 	return findings
 }
 
-func (m *model) hasReplacedIndex(of *schema.Table) bool {
+func (m *model) hasReplacedIndex(of *catalog.Table) bool {
 	if len(of.Indexes) < 2 || len(of.Doubts) > 0 {
 		return false
 	}
@@ -127,7 +127,7 @@ func (t *table) needsNarrow(narrow, wide *shape) bool {
 
 // mayBackForeignKey holds for a unique index that the server may have tied a foreign key to.
 func (s *shape) mayBackForeignKey() bool {
-	return s.unique && slices.ContainsFunc(s.existing.Table.ReferencedBy(), func(c *schema.Constraint) bool {
+	return s.unique && slices.ContainsFunc(s.existing.Table.ReferencedBy(), func(c *catalog.Constraint) bool {
 		return !slices.ContainsFunc(c.ReferencedColumns, func(column string) bool { return !s.holds(column) })
 	})
 }

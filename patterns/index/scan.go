@@ -7,7 +7,7 @@ import (
 	"strconv"
 
 	"schemagen/analyzer/access"
-	"schemagen/analyzer/schema"
+	"schemagen/analyzer/catalog"
 )
 
 const (
@@ -42,7 +42,7 @@ type scan struct {
 	// optional marks a scan that only runs when the caller gives an optional filter's value.
 	optional bool
 	// constraint is the foreign key that the scan checks, if the query runs it that way.
-	constraint *schema.Constraint
+	constraint *catalog.Constraint
 }
 
 // filterSet is a set of positions in a scan's filters.

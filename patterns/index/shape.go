@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"schemagen/analyzer/access"
-	"schemagen/analyzer/schema"
+	"schemagen/analyzer/catalog"
 	"schemagen/patterns/pattern"
 	"schemagen/templates"
 )
@@ -30,7 +30,7 @@ type shape struct {
 	unique    bool
 	// storesRows marks a YugabyteDB primary key, which is the table itself.
 	storesRows bool
-	existing   *schema.Index
+	existing   *catalog.Index
 }
 
 // key is one key of an index.
@@ -53,10 +53,10 @@ func sameOperand(a, b access.Operand) bool {
 	return a.Column == b.Column && a.Expression == b.Expression && a.Collation == b.Collation
 }
 
-func shapeOf(in *pattern.Input, index *schema.Index) *shape {
+func shapeOf(in *pattern.Input, index *catalog.Index) *shape {
 	s := &shape{
 		method: cmp.Or(index.Method, btree), include: index.Include, unique: index.Unique, existing: index,
-		storesRows: in.Yugabyte && index.Constraint != nil && index.Constraint.Kind == schema.PrimaryKey,
+		storesRows: in.Yugabyte && index.Constraint != nil && index.Constraint.Kind == catalog.PrimaryKey,
 	}
 	for _, k := range index.UnbucketedKeys() {
 		operand := access.KeyOperand(index.Table, k)

@@ -5,7 +5,7 @@ import (
 	"sync"
 
 	"schemagen/analyzer/access"
-	"schemagen/analyzer/schema"
+	"schemagen/analyzer/catalog"
 	"schemagen/patterns/pattern"
 )
 
@@ -24,7 +24,7 @@ type model struct {
 	// tables maps a *schema.Table to the func that models it once.
 	tables  sync.Map
 	tenants map[string]bool
-	writes  map[*schema.Table]writes
+	writes  map[*catalog.Table]writes
 }
 
 func newModel(in *pattern.Input) *model {
@@ -33,10 +33,10 @@ func newModel(in *pattern.Input) *model {
 
 // tenantColumns finds the ids that scope much of the schema: they have few values, and any
 // other id determines them.
-func tenantColumns(catalog *schema.Catalog) map[string]bool {
+func tenantColumns(schema *catalog.Catalog) map[string]bool {
 	uses, tables := map[string]int{}, 0
-	for _, t := range catalog.Tables() {
-		if t.Kind != schema.PlainTable || t.PartitionOf != nil {
+	for _, t := range schema.Tables() {
+		if t.Kind != catalog.PlainTable || t.PartitionOf != nil {
 			continue
 		}
 		tables++
@@ -56,9 +56,9 @@ func tenantColumns(catalog *schema.Catalog) map[string]bool {
 }
 
 // references returns the table that a column's foreign key points at, or nil.
-func references(t *schema.Table, column string) *schema.Table {
+func references(t *catalog.Table, column string) *catalog.Table {
 	for _, constraint := range t.Constraints {
-		if constraint.Kind == schema.ForeignKey && slices.Contains(constraint.Columns, column) {
+		if constraint.Kind == catalog.ForeignKey && slices.Contains(constraint.Columns, column) {
 			return constraint.References
 		}
 	}
@@ -67,8 +67,8 @@ func references(t *schema.Table, column string) *schema.Table {
 
 // table is a table with its estimated size, its indexes and the work done on it.
 type table struct {
-	*schema.Table
-	ancestors []*schema.Table
+	*catalog.Table
+	ancestors []*catalog.Table
 	yugabyte  bool
 	rows      float64
 	columns   map[string]*profile
@@ -79,7 +79,7 @@ type table struct {
 	writes     writes
 }
 
-func (m *model) table(of *schema.Table) *table {
+func (m *model) table(of *catalog.Table) *table {
 	modelled, known := m.tables.Load(of)
 	if !known {
 		modelled, _ = m.tables.LoadOrStore(of, sync.OnceValue(func() *table { return m.newTable(of) }))
@@ -87,7 +87,7 @@ func (m *model) table(of *schema.Table) *table {
 	return modelled.(func() *table)()
 }
 
-func (m *model) newTable(of *schema.Table) *table {
+func (m *model) newTable(of *catalog.Table) *table {
 	t := &table{Table: of, ancestors: ancestors(of), yugabyte: m.Yugabyte, rows: assumedRows, columns: map[string]*profile{}, writes: m.writesTo(of)}
 	m.profileColumns(t)
 	t.indexes = usableIndexes(m.Input, of)
@@ -108,7 +108,7 @@ func (m *model) profileColumns(t *table) {
 		t.columns[column.Name] = &p
 	}
 	for _, constraint := range t.Constraints {
-		if constraint.Kind != schema.Check || constraint.NotEnforced {
+		if constraint.Kind != catalog.Check || constraint.NotEnforced {
 			continue
 		}
 		for _, condition := range m.Filters.Of(t.Table, constraint.Check) {
@@ -146,12 +146,12 @@ func (t *table) profile(operand access.Operand) *profile {
 
 // indexable holds for a table that is worth indexing here.
 func (t *table) indexable() bool {
-	return (t.Kind == schema.PlainTable || t.Kind == schema.MaterializedView) && t.rows >= smallRows
+	return (t.Kind == catalog.PlainTable || t.Kind == catalog.MaterializedView) && t.rows >= smallRows
 }
 
 // usableIndexes are a table's valid indexes. A partitioned table also has any that each
 // partition was given by itself.
-func usableIndexes(in *pattern.Input, t *schema.Table) []*shape {
+func usableIndexes(in *pattern.Input, t *catalog.Table) []*shape {
 	var usable []*shape
 	for _, index := range t.Indexes {
 		if !index.Invalid {
@@ -171,8 +171,8 @@ func usableIndexes(in *pattern.Input, t *schema.Table) []*shape {
 		}
 		x := shapeOf(in, index)
 		signature := x.signature()
-		lacks := func(leaf *schema.Table) bool {
-			return !slices.ContainsFunc(leaf.Indexes, func(other *schema.Index) bool { return shapeOf(in, other).signature() == signature })
+		lacks := func(leaf *catalog.Table) bool {
+			return !slices.ContainsFunc(leaf.Indexes, func(other *catalog.Index) bool { return shapeOf(in, other).signature() == signature })
 		}
 		if !slices.ContainsFunc(leaves[1:], lacks) {
 			usable = append(usable, x)
@@ -182,7 +182,7 @@ func usableIndexes(in *pattern.Input, t *schema.Table) []*shape {
 }
 
 // localLeaves are the tables that store a table's rows on this server: itself, its heirs, or its partitions.
-func localLeaves(t *schema.Table) []*schema.Table {
-	family := reachable(t, func(t *schema.Table) []*schema.Table { return slices.Concat(t.Partitions, t.Heirs) })
-	return slices.DeleteFunc(family, func(t *schema.Table) bool { return t.PartitionKey != nil || t.Kind == schema.ForeignTable })
+func localLeaves(t *catalog.Table) []*catalog.Table {
+	family := reachable(t, func(t *catalog.Table) []*catalog.Table { return slices.Concat(t.Partitions, t.Heirs) })
+	return slices.DeleteFunc(family, func(t *catalog.Table) bool { return t.PartitionKey != nil || t.Kind == catalog.ForeignTable })
 }

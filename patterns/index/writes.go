@@ -4,8 +4,8 @@ import (
 	"slices"
 
 	"schemagen/analyzer/access"
-	"schemagen/analyzer/schema"
-	"schemagen/analyzer/trigger"
+	"schemagen/analyzer/catalog"
+	"schemagen/analyzer/idiom/trigger"
 )
 
 // The cost of writes, in microseconds.
@@ -34,13 +34,13 @@ type update struct {
 
 // writesByTable collects the workload's writes, and the updates that their triggers run.
 // A query that opts out of a pattern still counts.
-func writesByTable(catalog *schema.Catalog, queries []*access.Query) map[*schema.Table]writes {
+func writesByTable(schema *catalog.Catalog, queries []*access.Query) map[*catalog.Table]writes {
 	type event struct {
-		table  *schema.Table
+		table  *catalog.Table
 		action access.Action
 	}
-	byTable, triggered := map[*schema.Table]writes{}, map[event][]trigger.Update{}
-	addUpdate := func(table *schema.Table, columns []string, q *access.Query) {
+	byTable, triggered := map[*catalog.Table]writes{}, map[event][]trigger.Update{}
+	addUpdate := func(table *catalog.Table, columns []string, q *access.Query) {
 		w, u := byTable[table], update{columns, unstatedUpdates, false}
 		if q.CallsKnown {
 			u = update{columns, q.Calls, true}
@@ -60,7 +60,7 @@ func writesByTable(catalog *schema.Catalog, queries []*access.Query) map[*schema
 			}
 			cause := event{a.Table, a.Action}
 			if _, known := triggered[cause]; !known {
-				triggered[cause] = trigger.Updates(catalog, a.Table, string(a.Action))
+				triggered[cause] = trigger.Updates(schema, a.Table, string(a.Action))
 			}
 			for _, u := range triggered[cause] {
 				addUpdate(u.Table, u.Columns, q)
@@ -71,7 +71,7 @@ func writesByTable(catalog *schema.Catalog, queries []*access.Query) map[*schema
 }
 
 // writesTo returns the writes to a table, with the columns that its triggers set too.
-func (m *model) writesTo(t *schema.Table) writes {
+func (m *model) writesTo(t *catalog.Table) writes {
 	w := m.writes[t]
 	if len(w.updates) > 0 {
 		touched := trigger.Assigned(m.Catalog, t)

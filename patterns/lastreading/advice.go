@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 
-	"schemagen/analyzer/latest"
-	"schemagen/analyzer/schema"
-	"schemagen/analyzer/trigger"
+	"schemagen/analyzer/catalog"
+	"schemagen/analyzer/idiom/latest"
+	"schemagen/analyzer/idiom/trigger"
 	"schemagen/patterns/pattern"
 )
 
@@ -75,7 +75,7 @@ func keeperAdvice(in *pattern.Input) []pattern.Finding {
 }
 
 // faultsOf lists a trigger's faults, wrong answers first.
-func faultsOf(keeper latest.Keeper, table *schema.Table, yugabyte bool) []string {
+func faultsOf(keeper latest.Keeper, table *catalog.Table, yugabyte bool) []string {
 	var faults []string
 	add := func(holds bool, fault string) {
 		if holds {

@@ -5,8 +5,8 @@ import (
 	"strings"
 
 	"schemagen/analyzer/access"
+	"schemagen/analyzer/catalog"
 	"schemagen/analyzer/quote"
-	"schemagen/analyzer/schema"
 	"schemagen/patterns/index"
 	"schemagen/patterns/pattern"
 	"schemagen/templates"
@@ -36,15 +36,15 @@ func (s *series) buildIndexes(in *pattern.Input, view templates.LastReading) []t
 }
 
 // probeIndex returns an index that leads to an entity's latest row, and from one entity to the next.
-func (s *series) probeIndex(yugabyte bool) *schema.Index {
+func (s *series) probeIndex(yugabyte bool) *catalog.Index {
 	n := len(s.entity)
 	for _, candidate := range s.table.Indexes {
 		if candidate.Method != "btree" || candidate.Predicate != nil || candidate.Invalid || len(candidate.Keys) <= n {
 			continue
 		}
 		keys := candidate.Keys[:n+1]
-		special := slices.ContainsFunc(keys, func(key schema.IndexKey) bool { return key.Collation != "" || key.Opclass != "" })
-		oneWay := yugabyte || !slices.ContainsFunc(keys[:n], func(key schema.IndexKey) bool {
+		special := slices.ContainsFunc(keys, func(key catalog.IndexKey) bool { return key.Collation != "" || key.Opclass != "" })
+		oneWay := yugabyte || !slices.ContainsFunc(keys[:n], func(key catalog.IndexKey) bool {
 			return key.Descending != keys[0].Descending || key.Descending != key.NullsFirst
 		})
 		if !special && oneWay && keys[n].Column == s.time && !keys[n].Hash && slices.Equal(slices.Sorted(slices.Values(keyColumns(keys[:n]))), s.entity) {
@@ -54,7 +54,7 @@ func (s *series) probeIndex(yugabyte bool) *schema.Index {
 	return nil
 }
 
-func keyColumns(keys []schema.IndexKey) []string {
+func keyColumns(keys []catalog.IndexKey) []string {
 	columns := make([]string, len(keys))
 	for i, key := range keys {
 		columns[i] = key.Column
@@ -64,7 +64,7 @@ func keyColumns(keys []schema.IndexKey) []string {
 
 // hasNullIndex reports whether a partial index holds every row with a null in one of the columns.
 func (s *series) hasNullIndex(columns []string) bool {
-	return slices.ContainsFunc(s.table.Indexes, func(candidate *schema.Index) bool {
+	return slices.ContainsFunc(s.table.Indexes, func(candidate *catalog.Index) bool {
 		if candidate.Predicate == nil || candidate.Invalid {
 			return false
 		}

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"schemagen/analyzer/latest"
-	"schemagen/analyzer/schema"
+	"schemagen/analyzer/catalog"
+	"schemagen/analyzer/idiom/latest"
 	"schemagen/patterns/pattern"
 )
 
@@ -35,7 +35,7 @@ const (
 
 // series is a table's readings under one choice of entity and time, with the reads of its latest rows.
 type series struct {
-	table  *schema.Table
+	table  *catalog.Table
 	entity []string
 	time   string
 	reads  []latest.Read
@@ -53,7 +53,7 @@ func find(in *pattern.Input) []pattern.Finding {
 
 func gather(in *pattern.Input) []*series {
 	var all []*series
-	byTable := map[*schema.Table][]*series{}
+	byTable := map[*catalog.Table][]*series{}
 	for _, query := range in.Queries {
 		if query.Ignores(id) {
 			continue
@@ -81,7 +81,7 @@ func (s *series) key() []string { return append(slices.Clone(s.entity), s.time) 
 
 // pays reports whether the table is a series with many rows for each entity.
 func (s *series) pays(in *pattern.Input) bool {
-	if s.table.Kind != schema.PlainTable || latest.Unique(s.table, s.entity...) || !s.ordersReadings() {
+	if s.table.Kind != catalog.PlainTable || latest.Unique(s.table, s.entity...) || !s.ordersReadings() {
 		return false
 	}
 	rows, entities := s.size(in)

@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"slices"
 
-	"schemagen/analyzer/latest"
-	"schemagen/analyzer/schema"
+	"schemagen/analyzer/catalog"
+	"schemagen/analyzer/idiom/latest"
 	"schemagen/patterns/pattern"
 	"schemagen/templates"
 )
@@ -85,8 +85,8 @@ func (s *series) inTableOrder(names []string) []string {
 }
 
 // publishesNewTables holds where a new table would reach subscribers, which would stop for want of it.
-func publishesNewTables(catalog *schema.Catalog, schemaName string) bool {
-	return slices.ContainsFunc(catalog.Publications, func(p *schema.Publication) bool {
+func publishesNewTables(schema *catalog.Catalog, schemaName string) bool {
+	return slices.ContainsFunc(schema.Publications, func(p *catalog.Publication) bool {
 		return p.AllTables || slices.Contains(p.Schemas, schemaName)
 	})
 }
@@ -96,11 +96,11 @@ func (s *series) comment() string {
 }
 
 // existingViews returns the views of earlier runs that still suit the table's keys and nulls.
-func (s *series) existingViews(catalog *schema.Catalog) []latest.View {
+func (s *series) existingViews(schema *catalog.Catalog) []latest.View {
 	var views []latest.View
 	comment := s.comment()
-	for _, table := range catalog.Tables() {
-		if table.Kind != schema.View || table.Comment != comment {
+	for _, table := range schema.Tables() {
+		if table.Kind != catalog.View || table.Comment != comment {
 			continue
 		}
 		view := latest.View{Name: table.Name}
@@ -111,9 +111,9 @@ func (s *series) existingViews(catalog *schema.Catalog) []latest.View {
 				view.Tie = column.Name
 			}
 		}
-		nulls := schema.Name{Schema: table.Name.Schema, Name: templates.Name(table.Name.Name, "nulls")}
+		nulls := catalog.Name{Schema: table.Name.Schema, Name: templates.Name(table.Name.Name, "nulls")}
 		if (view.Tie != "" || latest.Unique(s.table, s.key()...)) &&
-			(len(latest.Nullable(s.table, s.key()...)) == 0 || len(catalog.Overloads(nulls)) > 0) {
+			(len(latest.Nullable(s.table, s.key()...)) == 0 || len(schema.Overloads(nulls)) > 0) {
 			views = append(views, view)
 		}
 	}

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"schemagen/analyzer/source"
+	"schemagen/analyzer/sqltext"
 	"schemagen/internal/config"
 	"schemagen/internal/pgtest"
 	"schemagen/internal/pipeline"
@@ -23,7 +23,7 @@ var dialects = []struct {
 func onPostgres(p *pipeline.Plan) []templates.Step {
 	steps := stepsOf(p)
 	for i := range steps {
-		steps[i].Up, steps[i].Down = source.Postgres(steps[i].Up), source.Postgres(steps[i].Down)
+		steps[i].Up, steps[i].Down = sqltext.Postgres(steps[i].Up), sqltext.Postgres(steps[i].Down)
 	}
 	return steps
 }

@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"schemagen/analyzer/schema"
+	"schemagen/analyzer/catalog"
 	"schemagen/analyzer/stats"
 	"schemagen/internal/config"
 	"schemagen/patterns/pattern"
@@ -19,7 +19,7 @@ var supplied = strings.Replace(monthly, "2026-02", "2030-02", 1)
 const epochs = `CREATE TABLE readings (id int, sent_at bigint NOT NULL, clock int NOT NULL, milage int NOT NULL)`
 
 func rows(count float64) stats.Stats {
-	return stats.Stats{schema.Name{Schema: "public", Name: "readings"}: {Rows: count}}
+	return stats.Stats{catalog.Name{Schema: "public", Name: "readings"}: {Rows: count}}
 }
 
 func keeping(age string) string {

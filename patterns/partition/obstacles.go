@@ -5,9 +5,9 @@ import (
 	"regexp"
 	"slices"
 
-	"schemagen/analyzer/partitioning"
-	"schemagen/analyzer/schema"
-	"schemagen/analyzer/trigger"
+	"schemagen/analyzer/catalog"
+	"schemagen/analyzer/idiom/partitioning"
+	"schemagen/analyzer/idiom/trigger"
 	"schemagen/patterns/pattern"
 )
 
@@ -32,7 +32,7 @@ func obstacles(in *pattern.Input, s *series) []string {
 	return found
 }
 
-func doubts(table *schema.Table) clauses {
+func doubts(table *catalog.Table) clauses {
 	if len(table.Doubts) == 0 {
 		return nil
 	}
@@ -61,22 +61,22 @@ func (s *series) ownObstacles() (found clauses) {
 	found.add(s.table.AccessMethod != "" && s.table.AccessMethod != "heap", "the table is stored by %s", s.table.AccessMethod)
 	found.add(len(s.table.Inherits)+len(s.table.Heirs) > 0, "the table takes part in inheritance")
 	for _, c := range s.table.Constraints {
-		found.add(c.Kind == schema.Exclusion || c.Temporal, "exclusion constraint %s cannot span partitions", c.Name)
+		found.add(c.Kind == catalog.Exclusion || c.Temporal, "exclusion constraint %s cannot span partitions", c.Name)
 		found.add(c.NoInherit, "constraint %s is NO INHERIT", c.Name)
-		found.add(c.Kind == schema.ForeignKey && (c.NotValid || c.NotEnforced), "foreign key %s is not validated", c.Name)
+		found.add(c.Kind == catalog.ForeignKey && (c.NotValid || c.NotEnforced), "foreign key %s is not validated", c.Name)
 	}
 	return found
 }
 
-func (s *series) dependentObstacles(catalog *schema.Catalog) (found clauses) {
-	for _, dependent := range catalog.Dependents(s.table) {
+func (s *series) dependentObstacles(schema *catalog.Catalog) (found clauses) {
+	for _, dependent := range schema.Dependents(s.table) {
 		switch dependent.Kind {
 		case "publication", "statistics":
-		case string(schema.View):
-			for _, reliance := range partitioning.ViewReliances(catalog, dependent.Table, s.table, s.column.Name) {
+		case string(catalog.View):
+			for _, reliance := range partitioning.ViewReliances(schema, dependent.Table, s.table, s.column.Name) {
 				found.add(true, "%s %s", dependent, reliance)
 			}
-		case string(schema.ForeignKey):
+		case string(catalog.ForeignKey):
 			found.add(true, "%s points at the table", dependent)
 		default:
 			found.add(true, "%s would stay with the old table", dependent)
@@ -86,9 +86,9 @@ func (s *series) dependentObstacles(catalog *schema.Catalog) (found clauses) {
 }
 
 // functionObstacles looks at the statements in function bodies, which the workload seldom shows.
-func functionObstacles(catalog *schema.Catalog, screen *partitioning.Screen) (found clauses) {
-	for _, function := range catalog.Functions {
-		for _, reliance := range partitioning.FunctionReliances(catalog, function, screen) {
+func functionObstacles(schema *catalog.Catalog, screen *partitioning.Screen) (found clauses) {
+	for _, function := range schema.Functions {
+		for _, reliance := range partitioning.FunctionReliances(schema, function, screen) {
 			found.add(true, "function %s %s", function.Name, reliance)
 		}
 	}
@@ -97,23 +97,23 @@ func functionObstacles(catalog *schema.Catalog, screen *partitioning.Screen) (fo
 
 var readsTableName = regexp.MustCompile(`(?i)\btg_(table_name|relname|relid)\b`)
 
-func (s *series) triggerObstacles(catalog *schema.Catalog) (found clauses) {
-	found = deleteTriggers(catalog, s.table)
-	for _, t := range userTriggers(catalog, s.table) {
+func (s *series) triggerObstacles(schema *catalog.Catalog) (found clauses) {
+	found = deleteTriggers(schema, s.table)
+	for _, t := range userTriggers(schema, s.table) {
 		if !t.ForEachRow {
 			continue
 		}
 		found.add(t.OldTable+t.NewTable != "", "row trigger %s has a transition table", t.Name)
-		found.add(readsTableName.MatchString(trigger.Function(catalog, t).Body), "trigger %s reads the table's name, and would get a partition's", t.Name)
-		found.add(slices.Contains(trigger.AssignedBy(catalog, t), s.column.Name) || t.Timing == "before" && slices.Contains(t.Arguments, s.column.Name),
+		found.add(readsTableName.MatchString(trigger.Function(schema, t).Body), "trigger %s reads the table's name, and would get a partition's", t.Name)
+		found.add(slices.Contains(trigger.AssignedBy(schema, t), s.column.Name) || t.Timing == "before" && slices.Contains(t.Arguments, s.column.Name),
 			"trigger %s sets %s", t.Name, s.column.Name)
 	}
 	return found
 }
 
-func deleteTriggers(catalog *schema.Catalog, table *schema.Table) (found clauses) {
+func deleteTriggers(schema *catalog.Catalog, table *catalog.Table) (found clauses) {
 	for _, member := range table.Family() {
-		for _, t := range userTriggers(catalog, member) {
+		for _, t := range userTriggers(schema, member) {
 			found.add(slices.Contains(t.Events, "delete"), "dropping a partition would not fire trigger %s on %s", t.Name, member.Name)
 		}
 	}
@@ -121,6 +121,6 @@ func deleteTriggers(catalog *schema.Catalog, table *schema.Table) (found clauses
 }
 
 // userTriggers leaves out those of other patterns, which cope with partitions.
-func userTriggers(catalog *schema.Catalog, table *schema.Table) []*schema.Trigger {
-	return slices.DeleteFunc(slices.Clone(table.Triggers), func(t *schema.Trigger) bool { return trigger.IsGenerated(catalog, t) })
+func userTriggers(schema *catalog.Catalog, table *catalog.Table) []*catalog.Trigger {
+	return slices.DeleteFunc(slices.Clone(table.Triggers), func(t *catalog.Trigger) bool { return trigger.IsGenerated(schema, t) })
 }

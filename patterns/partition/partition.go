@@ -5,7 +5,7 @@ import (
 	"fmt"
 
 	"schemagen/analyzer/access"
-	"schemagen/analyzer/schema"
+	"schemagen/analyzer/catalog"
 	"schemagen/patterns/pattern"
 	"schemagen/templates"
 )
@@ -49,12 +49,12 @@ func (s *series) supply(in *pattern.Input, period templates.Period, ahead int) t
 	return supply
 }
 
-func (s *series) claimTable(in *pattern.Input, purpose string) schema.Name {
+func (s *series) claimTable(in *pattern.Input, purpose string) catalog.Name {
 	return in.Claim(s.table, in.Settings.Naming.TableName(s.table.Name.Name, purpose))
 }
 
 // claim names a function or a constraint, for which a team has no style.
-func (s *series) claim(in *pattern.Input, purpose string) schema.Name {
+func (s *series) claim(in *pattern.Input, purpose string) catalog.Name {
 	return in.Claim(s.table, s.table.Name.Name+"_"+purpose)
 }
 
@@ -94,7 +94,7 @@ func makeCost(layout templates.Partitioned) string {
 		layout.Make, layout.Default)
 }
 
-func dropCost(in *pattern.Input, table *schema.Table, layout templates.Partitioned) string {
+func dropCost(in *pattern.Input, table *catalog.Table, layout templates.Partitioned) string {
 	if layout.Yugabyte {
 		return fmt.Sprintf("Nothing is deleted until you call %s(cutoff), as the table's owner. It drops whole partitions only, so keep the DELETE after it for the rest.", layout.Drop)
 	}

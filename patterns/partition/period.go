@@ -7,8 +7,8 @@ import (
 	"slices"
 	"time"
 
-	"schemagen/analyzer/partitioning"
-	"schemagen/analyzer/schema"
+	"schemagen/analyzer/catalog"
+	"schemagen/analyzer/idiom/partitioning"
 	"schemagen/patterns/pattern"
 	"schemagen/templates"
 )
@@ -92,7 +92,7 @@ func dateOf(bound []string) (date time.Time) {
 }
 
 // newestPartition returns the partition with the last bound, and false if some bound has no known end.
-func newestPartition(table *schema.Table) (newest *schema.Table, known bool) {
+func newestPartition(table *catalog.Table) (newest *catalog.Table, known bool) {
 	for _, partition := range table.Partitions {
 		if partition.Bound.Default {
 			continue
@@ -109,7 +109,7 @@ func newestPartition(table *schema.Table) (newest *schema.Table, known bool) {
 }
 
 // nearestPeriod is the period that a partition's span comes closest to.
-func nearestPeriod(bound *schema.Bound) templates.Period {
+func nearestPeriod(bound *catalog.Bound) templates.Period {
 	span := max(dateOf(bound.To).Sub(dateOf(bound.From)), day)
 	distance := func(period templates.Period) float64 {
 		return math.Abs(math.Log(span.Hours() / periods[period].length.Hours()))

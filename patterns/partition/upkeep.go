@@ -7,8 +7,8 @@ import (
 	"strings"
 	"time"
 
+	"schemagen/analyzer/catalog"
 	"schemagen/analyzer/quote"
-	"schemagen/analyzer/schema"
 	"schemagen/patterns/pattern"
 	"schemagen/templates"
 )
@@ -81,7 +81,7 @@ func (s *series) makeAhead(in *pattern.Input) (pattern.Finding, bool) {
 	return finding, true
 }
 
-func defaultPartition(table *schema.Table) *schema.Table {
+func defaultPartition(table *catalog.Table) *catalog.Table {
 	for _, partition := range table.Partitions {
 		if partition.Bound.Default {
 			return partition
@@ -91,16 +91,16 @@ func defaultPartition(table *schema.Table) *schema.Table {
 }
 
 // supplyObstacles says why a partition made from the parent alone would not be like the present ones.
-func (s *series) supplyObstacles(in *pattern.Input, newest *schema.Table) clauses {
+func (s *series) supplyObstacles(in *pattern.Input, newest *catalog.Table) clauses {
 	found := doubts(s.table)
 	for _, p := range publications(in.Catalog, s.table) {
 		found.add(!publishesViaRoot(p), "subscribers of %s need each partition made for them too", p.Name)
 	}
-	for _, partition := range []*schema.Table{newest, defaultPartition(s.table)} {
+	for _, partition := range []*catalog.Table{newest, defaultPartition(s.table)} {
 		if partition == nil {
 			continue
 		}
-		found.add(partition.PartitionKey != nil || partition.Kind != schema.PlainTable, "%s is no plain table", partition.Name)
+		found.add(partition.PartitionKey != nil || partition.Kind != catalog.PlainTable, "%s is no plain table", partition.Name)
 		if own := ownParts(in, partition); partition == newest && len(own) > 0 {
 			found.add(true, "%s has %s, which its parent does not pass on", partition.Name, strings.Join(own, ", "))
 		}
@@ -108,13 +108,13 @@ func (s *series) supplyObstacles(in *pattern.Input, newest *schema.Table) clause
 	return found
 }
 
-func ownParts(in *pattern.Input, partition *schema.Table) (parts clauses) {
+func ownParts(in *pattern.Input, partition *catalog.Table) (parts clauses) {
 	for _, index := range partition.Indexes {
-		copied := in.Yugabyte && index.Constraint != nil && index.Constraint.Kind == schema.PrimaryKey
+		copied := in.Yugabyte && index.Constraint != nil && index.Constraint.Kind == catalog.PrimaryKey
 		parts.add(index.Parent == nil && !copied, "index %s", index.Name)
 	}
 	for _, constraint := range partition.Constraints {
-		parts.add(constraint.Kind == schema.ForeignKey && constraint.Parent == nil, "foreign key %s", constraint.Name)
+		parts.add(constraint.Kind == catalog.ForeignKey && constraint.Parent == nil, "foreign key %s", constraint.Name)
 	}
 	for _, trigger := range userTriggers(in.Catalog, partition) {
 		parts.add(true, "trigger %s", trigger.Name)
@@ -129,17 +129,17 @@ var (
 
 // isSupplied reports whether something makes partitions at run time, which the files then do not show:
 // pg_partman, a function for this table, or one that is given a table.
-func isSupplied(catalog *schema.Catalog, table *schema.Table) bool {
-	takesTable := func(argument schema.Type) bool {
+func isSupplied(schema *catalog.Catalog, table *catalog.Table) bool {
+	takesTable := func(argument catalog.Type) bool {
 		return slices.Contains([]string{"text", "varchar", "name", "regclass"}, argument.Base)
 	}
-	return table.RuntimePartitions || catalog.Extension("pg_partman") != nil || slices.ContainsFunc(catalog.Functions, func(function *schema.Function) bool {
+	return table.RuntimePartitions || schema.Extension("pg_partman") != nil || slices.ContainsFunc(schema.Functions, func(function *catalog.Function) bool {
 		return makesPartitions.MatchString(function.Body) && (names(function, table) || slices.ContainsFunc(function.Arguments, takesTable))
 	})
 }
 
 // names reports whether a function's body has the table's whole name, and not that of a namesake in another schema.
-func names(function *schema.Function, table *schema.Table) bool {
+func names(function *catalog.Function, table *catalog.Table) bool {
 	name := `(?i)(?:^|[^\w.])(?:` + regexp.QuoteMeta(table.Name.SQL()) + `|` + regexp.QuoteMeta(quote.Ident(table.Name.Name)) + `)(?:\W|$)`
 	return regexp.MustCompile(name).MatchString(function.Body)
 }
@@ -152,7 +152,7 @@ func (s *series) dropExpired(in *pattern.Input) pattern.Finding {
 		for _, key := range member.ReferencedBy() {
 			found.add(true, "foreign key %s on %s points at %s", key.Name, key.Table.Name, member.Name)
 		}
-		found.add(member.Kind == schema.ForeignTable, "%s is a foreign table, whose rows a drop would leave", member.Name)
+		found.add(member.Kind == catalog.ForeignTable, "%s is a foreign table, whose rows a drop would leave", member.Name)
 	}
 	if len(found) > 0 {
 		finding.Message = fmt.Sprintf("Cannot purge %s by dropping partitions: %s", s.table.Name, strings.Join(found, "; "))
@@ -173,8 +173,8 @@ func (s *series) dropExpired(in *pattern.Input) pattern.Finding {
 }
 
 // dropFunction finds the function of an earlier run, by what it takes and does.
-func dropFunction(catalog *schema.Catalog, table *schema.Table) *schema.Function {
-	for _, function := range catalog.Functions {
+func dropFunction(schema *catalog.Catalog, table *catalog.Table) *catalog.Function {
+	for _, function := range schema.Functions {
 		if dropsPartitions.MatchString(function.Body) && strings.Contains(function.Body, "<= older_than") && strings.Contains(function.Body, quote.Regclass(table.Name.SQL())) {
 			return function
 		}

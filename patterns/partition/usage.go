@@ -5,9 +5,9 @@ import (
 	"slices"
 
 	"schemagen/analyzer/access"
-	"schemagen/analyzer/partitioning"
-	"schemagen/analyzer/schema"
-	"schemagen/analyzer/source"
+	"schemagen/analyzer/catalog"
+	"schemagen/analyzer/idiom/partitioning"
+	"schemagen/analyzer/sqltext"
 	"schemagen/analyzer/syntax"
 	"schemagen/patterns/pattern"
 )
@@ -26,7 +26,7 @@ const (
 
 // usage is how the workload treats one table.
 type usage struct {
-	table   *schema.Table
+	table   *catalog.Table
 	queries []*access.Query
 	// allPurges may go by different columns.
 	allPurges []partitioning.Purge
@@ -37,13 +37,13 @@ type usage struct {
 }
 
 // gather returns the usage of each table that is no partition.
-func gather(in *pattern.Input) map[*schema.Table]*usage {
-	all := map[*schema.Table]*usage{}
-	unread := syntax.Map(in.Unread, func(statement source.Statement) partitioning.Folded { return partitioning.Fold(statement.Text) })
+func gather(in *pattern.Input) map[*catalog.Table]*usage {
+	all := map[*catalog.Table]*usage{}
+	unread := syntax.Map(in.Unread, func(statement sqltext.Statement) partitioning.Folded { return partitioning.Fold(statement.Text) })
 	for _, query := range in.Queries {
 		for _, a := range query.Accesses {
 			use, seen := all[a.Table]
-			if !seen && a.Table.Kind == schema.PlainTable && a.Table.PartitionOf == nil {
+			if !seen && a.Table.Kind == catalog.PlainTable && a.Table.PartitionOf == nil {
 				use = &usage{table: a.Table, unread: unread}
 			}
 			all[a.Table] = use
@@ -68,7 +68,7 @@ func gather(in *pattern.Input) map[*schema.Table]*usage {
 // series is a table's usage as seen from one of its time columns.
 type series struct {
 	*usage
-	column *schema.Column
+	column *catalog.Column
 	purges []partitioning.Purge
 	// windows are the reads that a lower limit on the column confines to some partitions.
 	windows []*access.Query
@@ -84,7 +84,7 @@ type series struct {
 	callsKnown       bool
 }
 
-func (u *usage) by(column *schema.Column) *series {
+func (u *usage) by(column *catalog.Column) *series {
 	s := &series{usage: u, column: column}
 	for _, purge := range u.allPurges {
 		if purge.Column == column.Name {

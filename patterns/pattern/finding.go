@@ -2,17 +2,17 @@ package pattern
 
 import (
 	"schemagen/analyzer/access"
-	"schemagen/analyzer/schema"
-	"schemagen/analyzer/source"
+	"schemagen/analyzer/catalog"
+	"schemagen/analyzer/sqltext"
 	"schemagen/templates"
 )
 
 // Finding is a change that a pattern proposes. One with no changes is advice.
 // Its texts are plain: reports and migrations escape them.
 type Finding struct {
-	Table schema.Name
+	Table catalog.Name
 	// Place is where a finding with no queries points; by default, the table's definition.
-	Place source.Position
+	Place sqltext.Position
 	// Subject tells the pattern's findings on one table apart. The stable id is a hash of
 	// pattern, table and subject, so it must not depend on positions, weights or dates.
 	Subject string
@@ -25,8 +25,11 @@ type Finding struct {
 	// Benefit ranks findings: the estimated milliseconds saved over all the workload's calls.
 	Benefit float64
 	Hazards []Hazard
-	Queries []Served
-	Changes []templates.Change
+	// InsteadOf holds the subjects of other fixes for the same problem, among the pattern's findings on this table.
+	// While this finding is held, the plan shows them all. Once it is not, they are left out.
+	InsteadOf []string
+	Queries   []Served
+	Changes   []templates.Change
 }
 
 // Served is a query that a finding helps.
@@ -52,6 +55,7 @@ const (
 	BlocksWrites      Hazard = "blocks-writes"
 	WeakensUniqueness Hazard = "weakens-uniqueness"
 	WriteConflicts    Hazard = "write-conflicts"
+	DerivedTable      Hazard = "derived-table"
 )
 
 // Risks says what can go wrong under each hazard.
@@ -62,4 +66,5 @@ var Risks = map[Hazard]string{
 	BlocksWrites:      "writes wait or fail for longer than a brief lock",
 	WeakensUniqueness: "a unique key gains a column, so the old columns alone may repeat",
 	WriteConflicts:    "concurrent writes for one entity can wait for each other or fail with a retryable conflict",
+	DerivedTable:      "triggers on the table keep a copy of some of its data, which adds work to every write",
 }

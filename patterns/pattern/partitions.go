@@ -3,7 +3,7 @@ package pattern
 import (
 	"cmp"
 
-	"schemagen/analyzer/schema"
+	"schemagen/analyzer/catalog"
 	"schemagen/templates"
 )
 
@@ -25,7 +25,7 @@ type TablePartitions struct {
 }
 
 // For returns a table's settings with the general ones filled in, and whether it is listed.
-func (s PartitionSettings) For(table schema.Name) (settings TablePartitions, listed bool) {
+func (s PartitionSettings) For(table catalog.Name) (settings TablePartitions, listed bool) {
 	if settings, listed = s.Tables[table.String()]; !listed {
 		settings, listed = s.Tables[table.Name]
 	}

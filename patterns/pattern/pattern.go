@@ -5,8 +5,8 @@ import (
 	"time"
 
 	"schemagen/analyzer/access"
-	"schemagen/analyzer/schema"
-	"schemagen/analyzer/source"
+	"schemagen/analyzer/catalog"
+	"schemagen/analyzer/sqltext"
 	"schemagen/analyzer/stats"
 	"schemagen/analyzer/workload"
 )
@@ -28,16 +28,16 @@ type Pattern struct {
 
 // Input is what a pattern sees. The catalog already holds the steps of earlier patterns.
 type Input struct {
-	Catalog *schema.Catalog
+	Catalog *catalog.Catalog
 	// Queries holds every understood query, since a change must not break any of them.
 	// One that Ignores the pattern must not be a reason for a finding.
 	Queries []*access.Query
 	// Unread holds the other statements of the workload, which a change must not break either.
-	Unread []source.Statement
+	Unread []sqltext.Statement
 	// Left holds the tables that a query no longer searches once earlier findings have rewritten it.
-	Left map[*workload.Query][]schema.Name
+	Left map[*workload.Query][]catalog.Name
 	// ToBeReplaced holds the tables that a held finding replaces once it is allowed. Nothing may stand in its way.
-	ToBeReplaced []schema.Name
+	ToBeReplaced []catalog.Name
 	// Filters reads index predicates and checks once for all patterns.
 	Filters  *access.Filters
 	Stats    stats.Stats
@@ -49,5 +49,5 @@ type Input struct {
 	Now      time.Time
 	Settings Settings
 
-	claimed map[schema.Name]bool
+	claimed map[catalog.Name]bool
 }

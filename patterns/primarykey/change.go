@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"schemagen/analyzer/schema"
+	"schemagen/analyzer/catalog"
 	"schemagen/patterns/index"
 	"schemagen/patterns/pattern"
 	"schemagen/templates"
@@ -67,9 +67,9 @@ func (t *table) rewriteCost() string {
 }
 
 // incomingKeys are the foreign keys that stand on the primary key.
-func (t *table) incomingKeys() []*schema.Constraint {
+func (t *table) incomingKeys() []*catalog.Constraint {
 	primary := t.PrimaryKey()
-	return slices.DeleteFunc(t.ReferencedBy(), func(key *schema.Constraint) bool { return primary == nil || key.Target() != primary.Index })
+	return slices.DeleteFunc(t.ReferencedBy(), func(key *catalog.Constraint) bool { return primary == nil || key.Target() != primary.Index })
 }
 
 // obstacle says why the key cannot be changed safely, or is empty.
@@ -80,7 +80,7 @@ func (t *table) obstacle() string {
 		switch {
 		case len(member.Doubts) > 0:
 			return fmt.Sprintf("the definition of %s is in doubt since %s", member.Name, member.Doubts[0].Position)
-		case len(member.Inherits)+len(member.Heirs) > 0 || member.Kind != schema.PlainTable:
+		case len(member.Inherits)+len(member.Heirs) > 0 || member.Kind != catalog.PlainTable:
 			return "the table has heirs, a parent or a foreign partition"
 		case member != t.Table && own != nil && (own.Parent == nil || len(member.ReferencedBy()) > 0):
 			return fmt.Sprintf("partition %s has a key of its own, or is referred to", member.Name)
@@ -112,8 +112,8 @@ func (t *table) obstacle() string {
 }
 
 // primaryKey describes the present constraint with other keys.
-func (t *table) primaryKey(key layout) *schema.Constraint {
-	constraint, backing := schema.Constraint{Kind: schema.PrimaryKey, Table: t.Table}, schema.Index{Table: t.Table, Method: "btree", Unique: true}
+func (t *table) primaryKey(key layout) *catalog.Constraint {
+	constraint, backing := catalog.Constraint{Kind: catalog.PrimaryKey, Table: t.Table}, catalog.Index{Table: t.Table, Method: "btree", Unique: true}
 	if old := t.PrimaryKey(); old != nil {
 		constraint, backing = *old, *old.Index
 	} else {
@@ -125,13 +125,13 @@ func (t *table) primaryKey(key layout) *schema.Constraint {
 	return &constraint
 }
 
-func (t *table) claim(purpose string) schema.Name {
+func (t *table) claim(purpose string) catalog.Name {
 	return t.in.Claim(t.Table, t.Name.Name+"_"+purpose)
 }
 
 func (t *table) rewrite(key layout) templates.RewriteKey {
 	return templates.RewriteKey{
-		Relation: templates.Relation{Parts: &schema.Parts{Table: t.Table}, Yugabyte: true},
+		Relation: templates.Relation{Parts: &catalog.Parts{Table: t.Table}, Yugabyte: true},
 		Old:      t.PrimaryKey(), New: t.primaryKey(key), ForeignKeys: t.incomingKeys(), Guard: t.claim("key_change"),
 	}
 }
@@ -155,7 +155,7 @@ func (t *table) reorderOnPostgres() []pattern.Finding {
 		Cost:    "One concurrent index build, then a brief lock to exchange the two. The same rows stay unique.",
 		Benefit: c.benefit, Hazards: []pattern.Hazard{pattern.DropsIndex}, Queries: served(c.helped),
 		Changes: []templates.Change{templates.ReorderKey{
-			Relation: templates.Relation{Parts: &schema.Parts{Table: t.Table}},
+			Relation: templates.Relation{Parts: &catalog.Parts{Table: t.Table}},
 			Old:      t.PrimaryKey(), New: t.primaryKey(c.key), Spare: t.claim("pkey_next"),
 		}},
 	}}
@@ -163,7 +163,7 @@ func (t *table) reorderOnPostgres() []pattern.Finding {
 
 // leadsForeignKey holds when deletes in another table may need the key's first column.
 func (t *table) leadsForeignKey() bool {
-	return slices.ContainsFunc(t.Constraints, func(c *schema.Constraint) bool {
-		return c.Kind == schema.ForeignKey && slices.Contains(c.Columns, t.key[0].Column)
+	return slices.ContainsFunc(t.Constraints, func(c *catalog.Constraint) bool {
+		return c.Kind == catalog.ForeignKey && slices.Contains(c.Columns, t.key[0].Column)
 	})
 }

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"schemagen/analyzer/source"
+	"schemagen/analyzer/sqltext"
 	"schemagen/internal/config"
 	"schemagen/internal/pgtest"
 	"schemagen/internal/pipeline"
@@ -23,10 +23,10 @@ const (
 func keyChange(t *testing.T) (db *pgtest.DB, up, down [][]string) {
 	cfg := yugabyteCase(t, "equality-hash")
 	db = pgtest.Database(t)
-	db.MustExec(source.Postgres(string(must(os.ReadFile(filepath.Join(cfg.Root, "schema.sql")))(t))))
+	db.MustExec(sqltext.Postgres(string(must(os.ReadFile(filepath.Join(cfg.Root, "schema.sql")))(t))))
 	db.MustExec("INSERT INTO accounts VALUES (" + account + ", NULL, 'a'); INSERT INTO cards VALUES (1, " + account + ")")
 	statements := func(sql string) (texts []string) {
-		for _, statement := range source.Schema(source.File{Text: source.Postgres(sql)}) {
+		for _, statement := range sqltext.Schema(sqltext.File{Text: sqltext.Postgres(sql)}) {
 			texts = append(texts, statement.Text)
 		}
 		return texts

@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"schemagen/analyzer/access"
-	"schemagen/analyzer/schema"
-	"schemagen/analyzer/topn"
+	"schemagen/analyzer/catalog"
+	"schemagen/analyzer/idiom/topn"
 	"schemagen/patterns/pattern"
 	"schemagen/templates"
 )
@@ -58,7 +58,7 @@ func (t *table) scatteredScans() []*read {
 }
 
 func (t *table) covered(r *read, leading string) bool {
-	return slices.ContainsFunc(t.secondaryIndexes(), func(index *schema.Index) bool {
+	return slices.ContainsFunc(t.secondaryIndexes(), func(index *catalog.Index) bool {
 		keys := layout(index.UnbucketedKeys())
 		return keys[0].Column == leading && !keys[0].Hash &&
 			!slices.ContainsFunc(t.missing(keys, r.Reads), func(column string) bool { return !slices.Contains(index.Include, column) })
@@ -87,7 +87,7 @@ func (t *table) coverScans(scans []*read) []pattern.Finding {
 		if by.Column == "" || !t.typeOf(by.Column).KeyableOnYugabyte() {
 			break
 		}
-		keys = append(keys, schema.IndexKey{Column: by.Column, Descending: by.Descending, NullsFirst: by.NullsFirst})
+		keys = append(keys, catalog.IndexKey{Column: by.Column, Descending: by.Descending, NullsFirst: by.NullsFirst})
 	}
 	var columns []string
 	for _, r := range scans {

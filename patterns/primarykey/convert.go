@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"schemagen/analyzer/schema"
+	"schemagen/analyzer/catalog"
 	"schemagen/patterns/pattern"
 	"schemagen/templates"
 )
@@ -36,13 +36,13 @@ func (t *table) reshardIndexes() []pattern.Finding {
 	return findings
 }
 
-func (t *table) needsOrder(key schema.IndexKey) bool {
+func (t *table) needsOrder(key catalog.IndexKey) bool {
 	column := key.Column
 	lookedUp := slices.ContainsFunc(t.reads, func(r *read) bool { return r.pins(column) })
 	return strings.HasSuffix(key.Opclass, "_pattern_ops") || column != "" && (t.isTime(column) && !lookedUp || t.hasFewValues(column) ||
 		slices.ContainsFunc(t.reads, func(r *read) bool { return r.sweeps(column) }))
 }
 
-func (t *table) backsForeignKey(index *schema.Index) bool {
-	return slices.ContainsFunc(t.ReferencedBy(), func(key *schema.Constraint) bool { return key.Target() == index })
+func (t *table) backsForeignKey(index *catalog.Index) bool {
+	return slices.ContainsFunc(t.ReferencedBy(), func(key *catalog.Constraint) bool { return key.Target() == index })
 }

@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"schemagen/analyzer/access"
-	"schemagen/analyzer/schema"
-	"schemagen/analyzer/topn"
+	"schemagen/analyzer/catalog"
+	"schemagen/analyzer/idiom/topn"
 	"schemagen/patterns/index"
 	"schemagen/patterns/pattern"
 	"schemagen/templates"
@@ -81,7 +81,7 @@ func (t *table) canInclude(columns []string) bool {
 	return len(columns) <= maxIncluded && bytes <= maxIncludedBytes
 }
 
-func (t *table) bucketIndex(column string) *schema.Index {
+func (t *table) bucketIndex(column string) *catalog.Index {
 	for _, index := range t.secondaryIndexes() {
 		if keys := index.UnbucketedKeys(); len(keys) < len(index.Keys) && keys[0].Column == column {
 			return index
@@ -125,7 +125,7 @@ func (t *table) buildFinding(b built, subject, reason string) pattern.Finding {
 }
 
 // coolIndex replaces a hot index with a hashed or bucketed one, and then drops it.
-func (t *table) coolIndex(hot *schema.Index) []pattern.Finding {
+func (t *table) coolIndex(hot *catalog.Index) []pattern.Finding {
 	keys := layout(hot.Keys)
 	leading := keys[0].Column
 	reason := fmt.Sprintf("Index %s is in %s order and %s only grows, so every insert goes to its last tablet.", hot.Name, leading, leading)
@@ -160,13 +160,13 @@ func (t *table) coolIndex(hot *schema.Index) []pattern.Finding {
 		Reason:  reason, Cost: "Deploy the rewrites that come with the replacement first. Down builds the index again.",
 		Benefit: spreadMS * t.inserted, Hazards: []pattern.Hazard{pattern.DropsIndex}, Queries: served(nil, t.inserts...),
 		Changes: []templates.Change{templates.DropIndex{
-			ExistingIndex: templates.ExistingIndex{Index: hot, Yugabyte: true}, Replacement: schema.Name{Schema: t.Name.Schema, Name: replacement},
+			ExistingIndex: templates.ExistingIndex{Index: hot, Yugabyte: true}, Replacement: catalog.Name{Schema: t.Name.Schema, Name: replacement},
 		}},
 	})
 }
 
 // replacementFor names an index that holds all that a hot one does and spreads its inserts, or is empty.
-func (t *table) replacementFor(hot *schema.Index, needsOrder bool) string {
+func (t *table) replacementFor(hot *catalog.Index, needsOrder bool) string {
 	keys := layout(hot.Keys)
 	for _, other := range t.secondaryIndexes() {
 		cool := layout(other.UnbucketedKeys())

@@ -4,15 +4,15 @@ import (
 	"slices"
 	"strings"
 
-	"schemagen/analyzer/schema"
+	"schemagen/analyzer/catalog"
 	"schemagen/templates"
 )
 
 // layout is the keys of a primary key or index.
-type layout []schema.IndexKey
+type layout []catalog.IndexKey
 
-func ranged(column string, descending bool) schema.IndexKey {
-	return schema.IndexKey{Column: column, Descending: descending, NullsFirst: descending}
+func ranged(column string, descending bool) catalog.IndexKey {
+	return catalog.IndexKey{Column: column, Descending: descending, NullsFirst: descending}
 }
 
 func (l layout) columns() []string {
@@ -25,7 +25,7 @@ func (l layout) columns() []string {
 
 func (l layout) has(column string) bool { return slices.Contains(l.columns(), column) }
 
-func (l layout) hashed() int { return (&schema.Index{Keys: l}).HashColumns() }
+func (l layout) hashed() int { return (&catalog.Index{Keys: l}).HashColumns() }
 
 // hashing returns the layout with so many leading columns hashed, and the others in range order.
 func (l layout) hashing(count int) layout {
@@ -46,7 +46,7 @@ func (l layout) ordering(descending bool) layout {
 }
 
 func (l layout) equal(other layout) bool {
-	return slices.EqualFunc(l, other, func(a, b schema.IndexKey) bool {
+	return slices.EqualFunc(l, other, func(a, b catalog.IndexKey) bool {
 		return a.Column == b.Column && a.Hash == b.Hash && a.Descending == b.Descending
 	})
 }
@@ -71,7 +71,7 @@ func (l layout) String() string {
 }
 
 func (l layout) spec() []templates.IndexKey {
-	return templates.ExistingIndex{Index: &schema.Index{Keys: l, Table: &schema.Table{}}}.Spec().Keys
+	return templates.ExistingIndex{Index: &catalog.Index{Keys: l, Table: &catalog.Table{}}}.Spec().Keys
 }
 
 // fit is how well a layout serves a read; more is better.
@@ -107,7 +107,7 @@ func (l layout) fit(r *read) fit {
 		return backward
 	case sorts || r.ranges(next.Column) && len(r.order()) == 0:
 		return exact
-	case len(r.order()) == 0 && !slices.ContainsFunc(r.Table.Columns, func(c *schema.Column) bool { return r.ranges(c.Name) }):
+	case len(r.order()) == 0 && !slices.ContainsFunc(r.Table.Columns, func(c *catalog.Column) bool { return r.ranges(c.Name) }):
 		return exact
 	}
 	return narrowed
@@ -128,12 +128,12 @@ func (t *table) compare(proposed layout) (helped, lost []*read) {
 }
 
 func (t *table) indexServes(r *read, least fit) bool {
-	return slices.ContainsFunc(t.secondaryIndexes(), func(index *schema.Index) bool { return layout(index.UnbucketedKeys()).fit(r) >= least })
+	return slices.ContainsFunc(t.secondaryIndexes(), func(index *catalog.Index) bool { return layout(index.UnbucketedKeys()).fit(r) >= least })
 }
 
 // secondaryIndexes returns the ordinary indexes over all rows, other than the primary key.
-func (t *table) secondaryIndexes() []*schema.Index {
-	return slices.DeleteFunc(slices.Clone(t.Indexes), func(index *schema.Index) bool {
-		return index.Method != "btree" || index.Predicate != nil || index.Invalid || index.Constraint != nil && index.Constraint.Kind == schema.PrimaryKey
+func (t *table) secondaryIndexes() []*catalog.Index {
+	return slices.DeleteFunc(slices.Clone(t.Indexes), func(index *catalog.Index) bool {
+		return index.Method != "btree" || index.Predicate != nil || index.Invalid || index.Constraint != nil && index.Constraint.Kind == catalog.PrimaryKey
 	})
 }

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"schemagen/analyzer/access"
-	"schemagen/analyzer/schema"
+	"schemagen/analyzer/catalog"
 	"schemagen/patterns/pattern"
 )
 
@@ -164,7 +164,7 @@ func (t *table) uniqueOver(s *series) layout {
 }
 
 func (t *table) allNotNull(key layout) bool {
-	return !slices.ContainsFunc(key, func(k schema.IndexKey) bool { return t.Column(k.Column) == nil || !t.Column(k.Column).NotNull })
+	return !slices.ContainsFunc(key, func(k catalog.IndexKey) bool { return t.Column(k.Column) == nil || !t.Column(k.Column).NotNull })
 }
 
 // canWiden holds when a surrogate key may move to a unique index: the table is a log, whose
@@ -185,7 +185,7 @@ func (t *table) canWiden(s *series, key layout) bool {
 // keylessSeries advises a key for a series that has none. Only its owners know whether rows may repeat.
 func (t *table) keylessSeries() []pattern.Finding {
 	s := t.findSeries()
-	if t.key != nil || s == nil || t.uniqueOver(s) != nil || slices.ContainsFunc(t.Partitions, func(p *schema.Table) bool { return p.PrimaryKey() != nil }) {
+	if t.key != nil || s == nil || t.uniqueOver(s) != nil || slices.ContainsFunc(t.Partitions, func(p *catalog.Table) bool { return p.PrimaryKey() != nil }) {
 		return nil
 	}
 	key := t.seriesLayout(s, nil)

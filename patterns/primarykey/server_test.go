@@ -10,8 +10,8 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/jackc/pgx/v5"
 
-	"schemagen/analyzer/schema"
-	"schemagen/analyzer/source"
+	"schemagen/analyzer/catalog"
+	"schemagen/analyzer/sqltext"
 	"schemagen/internal/config"
 	"schemagen/internal/pgserver"
 	"schemagen/internal/pgtest"
@@ -82,7 +82,7 @@ func runCases(t *testing.T, server *pgserver.Server, glob string) {
 	}
 }
 
-func runCase(t *testing.T, server *pgserver.Server, cfg config.Config, in *pipeline.Inputs, before *schema.Catalog) {
+func runCase(t *testing.T, server *pgserver.Server, cfg config.Config, in *pipeline.Inputs, before *catalog.Catalog) {
 	ctx := t.Context()
 	box := must(sandbox.Open(ctx, server, sandbox.Options{Trusted: true, Yugabyte: true}))(t)
 	defer box.Close(ctx)
@@ -110,7 +110,7 @@ func runCase(t *testing.T, server *pgserver.Server, cfg config.Config, in *pipel
 	if err := report.SchemaSQL(&script, planned); err != nil {
 		t.Fatal(err)
 	}
-	fresh := must(box.Load(ctx, source.Schema(source.File{Path: "planned", Text: script.String()})))(t)
+	fresh := must(box.Load(ctx, sqltext.Schema(sqltext.File{Path: "planned", Text: script.String()})))(t)
 	expectKeys(t, "planned", fresh, planned.Catalog)
 	if len(box.LeftOut) > 0 {
 		t.Errorf("the server refused: %v", box.LeftOut)
@@ -125,10 +125,10 @@ FROM pg_index JOIN pg_class c ON c.oid = indexrelid CROSS JOIN unnest(indkey) WI
 LEFT JOIN pg_attribute ON attrelid = indrelid AND attnum = num
 WHERE n <= indnkeyatts AND relnamespace::regnamespace::text !~ '^pg_' GROUP BY c.oid, relname`
 
-func expectKeys(t *testing.T, when string, db *sandbox.Database, catalog *schema.Catalog) {
+func expectKeys(t *testing.T, when string, db *sandbox.Database, schema *catalog.Catalog) {
 	t.Helper()
 	var want []string
-	for _, table := range catalog.Tables() {
+	for _, table := range schema.Tables() {
 		for _, index := range table.Indexes {
 			var keys []string
 			for _, key := range index.Keys {

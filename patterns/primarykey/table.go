@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"schemagen/analyzer/access"
-	"schemagen/analyzer/schema"
+	"schemagen/analyzer/catalog"
 	"schemagen/patterns/pattern"
 )
 
@@ -23,7 +23,7 @@ const (
 
 // table is a table, with its partitions, and all that the workload does to it.
 type table struct {
-	*schema.Table
+	*catalog.Table
 	in *pattern.Input
 	// key is the primary key's layout, or nil.
 	key     layout
@@ -43,7 +43,7 @@ type table struct {
 }
 
 func busyTables(in *pattern.Input) []*table {
-	busy := map[*schema.Table]*table{}
+	busy := map[*catalog.Table]*table{}
 	for _, q := range in.Queries {
 		for _, a := range q.Accesses {
 			root := a.Table.Root()
@@ -56,7 +56,7 @@ func busyTables(in *pattern.Input) []*table {
 	var tables []*table
 	for _, of := range in.Catalog.Tables() {
 		measured, known := in.Stats[of.Name]
-		if t := busy[of]; t != nil && of.Kind == schema.PlainTable && !of.ColumnsUnknown && (!known || measured.Rows >= smallRows) {
+		if t := busy[of]; t != nil && of.Kind == catalog.PlainTable && !of.ColumnsUnknown && (!known || measured.Rows >= smallRows) {
 			if primary := of.PrimaryKey(); primary != nil {
 				t.key = primary.Index.Keys
 			}
@@ -98,11 +98,11 @@ func (t *table) insertsAreHeavy() bool {
 	return t.spreads() && t.inserted >= heavyRows && t.inserted >= heavyShare*(t.inserted+t.calls)
 }
 
-func (t *table) typeOf(name string) schema.Type {
+func (t *table) typeOf(name string) catalog.Type {
 	if column := t.Column(name); column != nil {
 		return column.Type
 	}
-	return schema.Type{}
+	return catalog.Type{}
 }
 
 func (t *table) isTime(column string) bool {
@@ -137,8 +137,8 @@ func (t *table) hasFewValues(column string) bool {
 		return distinct < few
 	}
 	typ := t.typeOf(column)
-	listed := func(c *schema.Constraint) bool {
-		return c.Kind == schema.Check && slices.Equal(c.Columns, []string{column}) &&
+	listed := func(c *catalog.Constraint) bool {
+		return c.Kind == catalog.Check && slices.Equal(c.Columns, []string{column}) &&
 			slices.ContainsFunc(access.Conditions(t.Table, c.Check), func(c access.Condition) bool { return c.Test == access.In })
 	}
 	return typ.Base == "bool" || typ.Defined != nil && len(typ.Defined.Labels) > 0 || slices.ContainsFunc(t.Constraints, listed)

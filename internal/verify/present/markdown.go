@@ -5,7 +5,7 @@ import (
 	"io"
 	"strings"
 
-	"schemagen/analyzer/source"
+	"schemagen/analyzer/sqltext"
 	"schemagen/internal/markdown"
 	"schemagen/internal/verify"
 )
@@ -71,7 +71,7 @@ func plans(proof *verify.Proof) string {
 	return text.String()
 }
 
-func bullets(notes []source.Skipped) string {
+func bullets(notes []sqltext.Skipped) string {
 	var text strings.Builder
 	for _, note := range notes {
 		text.WriteString("- " + markdown.Text(note.Position.String()+": "+note.Reason) + "\n")

@@ -7,7 +7,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"schemagen/analyzer/source"
+	"schemagen/analyzer/sqltext"
 	"schemagen/internal/pipeline"
 	"schemagen/internal/verify"
 	"schemagen/templates"
@@ -15,13 +15,13 @@ import (
 
 func sample(text string) *verify.Report {
 	faster := verify.Measurement{
-		Name: "RecentOrders" + text, Position: source.Position{File: "q.sql" + text, Line: 7}, Change: verify.Faster, Answer: "same rows",
+		Name: "RecentOrders" + text, Position: sqltext.Position{File: "q.sql" + text, Line: 7}, Change: verify.Faster, Answer: "same rows",
 		Before: verify.Cost{MS: 41.2, Buffers: 1900, Rows: 100000, Plan: "Seq Scan on orders" + text},
 		After:  verify.Cost{MS: 0.0504, Buffers: 4, Rows: 1, Plan: "Index Scan" + text},
 	}
 	return &verify.Report{
 		Plan: &pipeline.Plan{}, Server: "PostgreSQL 17", Data: verify.Data{Kind: "synthetic", Rows: 100000},
-		LeftOut: []source.Skipped{{Position: source.Position{File: "schema.sql", Line: 2}, Reason: "extension postgis is not available" + text}},
+		LeftOut: []sqltext.Skipped{{Position: sqltext.Position{File: "schema.sql", Line: 2}, Reason: "extension postgis is not available" + text}},
 		Findings: []*verify.Proof{
 			{
 				Finding: pipeline.Finding{ID: "covering-index-1", Message: "Index orders (customer_id)" + text, Steps: []templates.Step{{Up: text}}},

@@ -11,7 +11,7 @@ import (
 	"github.com/fatih/color"
 
 	"schemagen/analyzer/quote"
-	"schemagen/analyzer/source"
+	"schemagen/analyzer/sqltext"
 	"schemagen/internal/verify"
 )
 
@@ -118,7 +118,7 @@ func bar(share float64) string {
 	return strings.Repeat("█", eighths/8) + []string{"", "▏", "▎", "▍", "▌", "▋", "▊", "▉"}[eighths%8]
 }
 
-func (t terminal) notes(title string, notes []source.Skipped) {
+func (t terminal) notes(title string, notes []sqltext.Skipped) {
 	fmt.Fprintln(t, t.paint(title, color.Bold, color.FgYellow))
 	for _, note := range notes[:min(shownNotes, len(notes))] {
 		fmt.Fprintln(t, indent+quote.Line(note.Position.String()+"  "+note.Reason))

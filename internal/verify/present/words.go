@@ -11,7 +11,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"schemagen/analyzer/source"
+	"schemagen/analyzer/sqltext"
 	"schemagen/internal/verify"
 )
 
@@ -63,7 +63,7 @@ func status(proof *verify.Proof) string {
 
 type noteList struct {
 	Title string
-	Notes []source.Skipped
+	Notes []sqltext.Skipped
 }
 
 // noteLists returns what limits the report's reach, in lists that are not empty.

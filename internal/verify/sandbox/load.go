@@ -13,7 +13,7 @@ import (
 
 	"schemagen/analyzer/quote"
 	"schemagen/analyzer/scratch"
-	"schemagen/analyzer/source"
+	"schemagen/analyzer/sqltext"
 	"schemagen/internal/verify/measure"
 	"schemagen/templates"
 )
@@ -28,7 +28,7 @@ var (
 )
 
 // Load makes a database from a schema. What cannot be loaded is noted in LeftOut, and the rest goes on.
-func (s *Sandbox) Load(ctx context.Context, statements []source.Statement) (*Database, error) {
+func (s *Sandbox) Load(ctx context.Context, statements []sqltext.Statement) (*Database, error) {
 	database, err := s.createDatabase(ctx)
 	if err != nil {
 		return nil, err
@@ -39,7 +39,7 @@ func (s *Sandbox) Load(ctx context.Context, statements []source.Statement) (*Dat
 	}
 	defer conn.Close(ctx)
 	path := "DEFAULT"
-	var waiting []source.Statement
+	var waiting []sqltext.Statement
 	for i, statement := range statements {
 		if i == 0 || statement.File != statements[i-1].File {
 			if _, err := conn.Exec(ctx, "RESET ALL; RESET ROLE; DISCARD TEMP; SET check_function_bodies = off; SET search_path = "+path); err != nil {
@@ -73,7 +73,7 @@ func (s *Sandbox) Load(ctx context.Context, statements []source.Statement) (*Dat
 
 // runLeniently allows what the catalog does: a key's index that is listed again, and sequences and
 // foreign keys' targets that are made later. It returns the statements that add those keys.
-func (d *Database) runLeniently(ctx context.Context, conn *pgx.Conn, statement source.Statement) (keys []source.Statement, err error) {
+func (d *Database) runLeniently(ctx context.Context, conn *pgx.Conn, statement sqltext.Statement) (keys []sqltext.Statement, err error) {
 	const undefinedTable, duplicateTable = "42P01", "42P07"
 	err = d.run(ctx, conn, statement)
 	if measure.SQLState(err) == duplicateTable && (statement.Node.GetIndexStmt().GetUnique() || statement.Node.GetCreateSeqStmt() != nil) {
@@ -100,14 +100,14 @@ func (d *Database) runLeniently(ctx context.Context, conn *pgx.Conn, statement s
 		return nil, err
 	}
 	for _, sql := range later {
-		keys = append(keys, source.Statement{Position: statement.Position, Text: "SELECT set_config('search_path', " + quote.Literal(path) + ", true); " + sql})
+		keys = append(keys, sqltext.Statement{Position: statement.Position, Text: "SELECT set_config('search_path', " + quote.Literal(path) + ", true); " + sql})
 	}
 	return keys, nil
 }
 
 // leaveOut notes that something is missing from the scratch database.
-func (s *Sandbox) leaveOut(position source.Position, cause error) {
-	if skipped := (source.Skipped{Position: position, Reason: measure.Message(cause)}); !slices.Contains(s.LeftOut, skipped) {
+func (s *Sandbox) leaveOut(position sqltext.Position, cause error) {
+	if skipped := (sqltext.Skipped{Position: position, Reason: measure.Message(cause)}); !slices.Contains(s.LeftOut, skipped) {
 		s.LeftOut = append(s.LeftOut, skipped)
 	}
 }
@@ -118,7 +118,7 @@ func (s *Sandbox) Lacks(err error) bool {
 	return len(s.LeftOut) > 0 && slices.Contains(undefined, measure.SQLState(err))
 }
 
-func (d *Database) run(ctx context.Context, conn *pgx.Conn, statement source.Statement) error {
+func (d *Database) run(ctx context.Context, conn *pgx.Conn, statement sqltext.Statement) error {
 	switch class := scratch.Classify(statement); class.Kind {
 	case scratch.Needless, scratch.Unchecked, scratch.DatabasePath:
 		return nil
@@ -164,13 +164,13 @@ func (d *Database) execWithRoles(ctx context.Context, conn *pgx.Conn, sql string
 	}
 }
 
-func (s *Sandbox) adapt(statement source.Statement) string {
+func (s *Sandbox) adapt(statement sqltext.Statement) string {
 	text := statement.Text
 	if !s.options.Trusted {
 		text = scratch.Disowned(statement)
 	}
 	if !s.Server.Yugabyte {
-		text = source.Postgres(text)
+		text = sqltext.Postgres(text)
 	}
 	return text
 }
@@ -180,7 +180,7 @@ func (d *Database) Prepare(ctx context.Context, conn *pgx.Conn, steps []template
 	steps = slices.Clone(steps)
 	for i := range steps {
 		for _, half := range []*string{&steps[i].Up, &steps[i].Down} {
-			for _, statement := range source.Schema(source.File{Text: *half}) {
+			for _, statement := range sqltext.Schema(sqltext.File{Text: *half}) {
 				if class := scratch.Classify(statement); class.Kind == scratch.Extension {
 					if err := d.addExtension(ctx, conn, class); err != nil {
 						return nil, err
@@ -194,10 +194,10 @@ func (d *Database) Prepare(ctx context.Context, conn *pgx.Conn, steps []template
 }
 
 // LoadData runs a data script. Any failure is an error, since figures from half the data would mislead.
-func (d *Database) LoadData(ctx context.Context, file source.File) error {
-	statements := source.Schema(file)
+func (d *Database) LoadData(ctx context.Context, file sqltext.File) error {
+	statements := sqltext.Schema(file)
 	connect := d.Session
-	if slices.ContainsFunc(statements, func(statement source.Statement) bool {
+	if slices.ContainsFunc(statements, func(statement sqltext.Statement) bool {
 		// A dump holds the rows that triggers wrote too, in an order that foreign keys may not accept.
 		return scratch.Classify(statement).Kind == scratch.Unchecked || strings.Contains(statement.Text, "set_config('search_path', ''")
 	}) {

@@ -12,7 +12,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"schemagen/analyzer/quote"
-	"schemagen/analyzer/source"
+	"schemagen/analyzer/sqltext"
 	"schemagen/internal/pgserver"
 	"schemagen/internal/verify/measure"
 )
@@ -27,7 +27,7 @@ const (
 type Sandbox struct {
 	Server *pgserver.Server
 	// LeftOut lists the statements that were not run, or that the server refused.
-	LeftOut []source.Skipped
+	LeftOut []sqltext.Skipped
 
 	options         Options
 	login, password string

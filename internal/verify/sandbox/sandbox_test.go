@@ -11,7 +11,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"schemagen/analyzer/source"
+	"schemagen/analyzer/sqltext"
 	"schemagen/internal/pgserver"
 	"schemagen/internal/pgtest"
 	"schemagen/internal/testkit"
@@ -32,7 +32,7 @@ func load(t *testing.T, server *pgserver.Server, schema string) (*sandbox.Sandbo
 	t.Helper()
 	box, err := sandbox.Open(t.Context(), server, sandbox.Options{})
 	must(t, err)
-	database, err := box.Load(t.Context(), source.Schema(source.File{Path: "schema.sql", Text: schema}))
+	database, err := box.Load(t.Context(), sqltext.Schema(sqltext.File{Path: "schema.sql", Text: schema}))
 	must(t, err)
 	return box, database
 }
@@ -140,12 +140,12 @@ func TestConnectionsStayOnTheScratchServer(t *testing.T) {
 
 func TestLoadsDumpedData(t *testing.T) {
 	_, database := load(t, pgtest.Server(t), "CREATE TABLE p (id int PRIMARY KEY); CREATE TABLE c (p int REFERENCES p, note text);")
-	must(t, database.LoadData(t.Context(), source.File{Text: "\\restrict k\nSELECT pg_catalog.set_config('search_path', '', false);\n" +
+	must(t, database.LoadData(t.Context(), sqltext.File{Text: "\\restrict k\nSELECT pg_catalog.set_config('search_path', '', false);\n" +
 		"ALTER TABLE public.c DISABLE TRIGGER ALL;\nCOPY public.c (p, note) FROM stdin;\n1\ta;b\n1\t\\N\n\\.\n\nINSERT INTO public.p VALUES (1);\n"}))
 	if got := query(t, database, "TABLE c"); got != "1|a;b\n1|NULL" {
 		t.Errorf("got %q", got)
 	}
-	err := database.LoadData(t.Context(), source.File{Path: "data.sql", Text: "\nINSERT INTO c VALUES (2);"})
+	err := database.LoadData(t.Context(), sqltext.File{Path: "data.sql", Text: "\nINSERT INTO c VALUES (2);"})
 	if err == nil || !strings.HasPrefix(err.Error(), "data.sql:2: ") {
 		t.Errorf("got %v", err)
 	}
@@ -183,9 +183,9 @@ func TestLoadsARealDump(t *testing.T) {
 func TestLaterFilesRunUnderTheDatabasesSearchPath(t *testing.T) {
 	box, err := sandbox.Open(t.Context(), pgtest.Server(t), sandbox.Options{})
 	must(t, err)
-	_, err = box.Load(t.Context(), source.Schema(
-		source.File{Path: "1.sql", Text: `CREATE SCHEMA "Tools"; CREATE DOMAIN "Tools".id AS int; ALTER DATABASE app SET search_path = public, "Tools"`},
-		source.File{Path: "2.sql", Text: "CREATE TABLE t (a id)"}))
+	_, err = box.Load(t.Context(), sqltext.Schema(
+		sqltext.File{Path: "1.sql", Text: `CREATE SCHEMA "Tools"; CREATE DOMAIN "Tools".id AS int; ALTER DATABASE app SET search_path = public, "Tools"`},
+		sqltext.File{Path: "2.sql", Text: "CREATE TABLE t (a id)"}))
 	must(t, err)
 	wantLeftOut(t, box)
 }

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"time"
 
+	"schemagen/analyzer/catalog"
 	"schemagen/analyzer/quote"
-	"schemagen/analyzer/schema"
 	"schemagen/analyzer/stats"
 	"schemagen/internal/verify/measure"
 )
@@ -24,7 +24,7 @@ const (
 
 // column is the recipe for one column's values.
 type column struct {
-	*schema.Column
+	*catalog.Column
 	position int
 	family   family
 	// linked columns copy another table's; serial ones count the rows.
@@ -76,7 +76,7 @@ type place struct {
 	unusual   bool
 }
 
-func newColumn(declared *schema.Column, position int) *column {
+func newColumn(declared *catalog.Column, position int) *column {
 	c := &column{
 		Column: declared, position: position, family: familyOf(declared.Type), serial: declared.Sequence != nil,
 		vocabulary: 1000, nullShare: defaultNullShare, low: 1, high: math.MaxInt32, longest: math.MaxInt32,

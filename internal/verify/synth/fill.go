@@ -12,9 +12,9 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"schemagen/analyzer/catalog"
 	"schemagen/analyzer/quote"
-	"schemagen/analyzer/schema"
-	"schemagen/analyzer/source"
+	"schemagen/analyzer/sqltext"
 	"schemagen/internal/verify/measure"
 )
 
@@ -34,7 +34,7 @@ type Filled struct {
 	// Largest is the size that was asked of the largest tables.
 	Largest int
 	// Problems lists the tables left empty and the checks that were dropped.
-	Problems []source.Skipped
+	Problems []sqltext.Skipped
 }
 
 // Fill loads rows through a session that fires no triggers, and tells progress of each table.
@@ -43,7 +43,7 @@ func Fill(ctx context.Context, conn *pgx.Conn, request Request, progress func(do
 	filled := Filled{Largest: m.Rows}
 	for i, t := range m.tables {
 		progress(i, len(m.tables))
-		if t.Kind != schema.PlainTable && t.Kind != schema.ForeignTable || len(t.columns) == 0 {
+		if t.Kind != catalog.PlainTable && t.Kind != catalog.ForeignTable || len(t.columns) == 0 {
 			continue
 		}
 		l := loader{table: t, conn: conn}
@@ -58,7 +58,7 @@ func Fill(ctx context.Context, conn *pgx.Conn, request Request, progress func(do
 			l.problems = []string{fmt.Sprintf("no rows could be made for %s: %s", t.Name, measure.Message(err))}
 		}
 		for _, problem := range l.problems {
-			filled.Problems = append(filled.Problems, source.Skipped{Position: t.Position, Reason: problem})
+			filled.Problems = append(filled.Problems, sqltext.Skipped{Position: t.Position, Reason: problem})
 		}
 	}
 	return filled, nil
@@ -129,7 +129,7 @@ func (l *loader) exec(ctx context.Context, format string, arguments ...any) erro
 }
 
 // regclass spells a name without the Unicode escapes that a regclass value cannot hold.
-func regclass(name schema.Name) string { return pgx.Identifier{name.Schema, name.Name}.Sanitize() }
+func regclass(name catalog.Name) string { return pgx.Identifier{name.Schema, name.Name}.Sanitize() }
 
 func columnList(columns []*column) string {
 	names := make([]string, len(columns))
@@ -140,8 +140,8 @@ func columnList(columns []*column) string {
 }
 
 // skipConflicts is the clause that passes over duplicate rows, where the table allows one.
-func skipConflicts(of *schema.Table) string {
-	if slices.ContainsFunc(of.Constraints, func(c *schema.Constraint) bool { return c.Index != nil && c.Deferrable }) {
+func skipConflicts(of *catalog.Table) string {
+	if slices.ContainsFunc(of.Constraints, func(c *catalog.Constraint) bool { return c.Index != nil && c.Deferrable }) {
 		return ""
 	}
 	return "ON CONFLICT DO NOTHING"
@@ -149,9 +149,9 @@ func skipConflicts(of *schema.Table) string {
 
 // batchRemoteInserts speeds up the load of foreign tables, and returns the SQL that puts them back.
 func (l *loader) batchRemoteInserts(ctx context.Context) (undo string, err error) {
-	for _, of := range append([]*schema.Table{l.Table}, l.Partitions...) {
-		set := slices.ContainsFunc(of.Options, func(option schema.Option) bool { return option.Name == "batch_size" })
-		if of.Kind == schema.ForeignTable && !set && err == nil {
+	for _, of := range append([]*catalog.Table{l.Table}, l.Partitions...) {
+		set := slices.ContainsFunc(of.Options, func(option catalog.Option) bool { return option.Name == "batch_size" })
+		if of.Kind == catalog.ForeignTable && !set && err == nil {
 			err = l.exec(ctx, "ALTER FOREIGN TABLE %s OPTIONS (ADD batch_size '500')", of.Name.SQL())
 			undo += "ALTER FOREIGN TABLE " + of.Name.SQL() + " OPTIONS (DROP batch_size);"
 		}

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"schemagen/analyzer/access"
-	"schemagen/analyzer/schema"
+	"schemagen/analyzer/catalog"
 	"schemagen/internal/verify/measure"
 )
 
@@ -185,7 +185,7 @@ func (c *column) notePath(expression string, values []string) {
 // noteRules keeps values within a table's checks and partitions.
 func (t *table) noteRules() {
 	for _, constraint := range t.Constraints {
-		if constraint.Kind != schema.Check || constraint.Check == nil {
+		if constraint.Kind != catalog.Check || constraint.Check == nil {
 			continue
 		}
 		simple := true
@@ -214,14 +214,14 @@ func (t *table) noteCheck(condition access.Condition) (understood bool) {
 	return len(columns) == 1 && columns[0].noteRule(condition)
 }
 
-func (c *column) noteType(defined *schema.UserType) {
+func (c *column) noteType(defined *catalog.UserType) {
 	if len(defined.Labels) > 0 && c.choices == nil {
 		c.choices = defined.Labels
 	}
 	if defined.NotNull {
 		c.nullShare = 0
 	}
-	domain := &schema.Table{Columns: []*schema.Column{{Name: "value", Type: defined.Underlying}}}
+	domain := &catalog.Table{Columns: []*catalog.Column{{Name: "value", Type: defined.Underlying}}}
 	for _, check := range defined.Checks {
 		for _, condition := range access.Conditions(domain, check.Check) {
 			c.noteRule(condition)
@@ -263,7 +263,7 @@ func (c *column) noteRule(condition access.Condition) (understood bool) {
 }
 
 // noteBounds aims values at the partitions that exist.
-func (t *table) noteBounds(parent *schema.Table) {
+func (t *table) noteBounds(parent *catalog.Table) {
 	if parent.PartitionKey == nil {
 		return
 	}

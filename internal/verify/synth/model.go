@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"schemagen/analyzer/access"
-	"schemagen/analyzer/schema"
+	"schemagen/analyzer/catalog"
 	"schemagen/analyzer/stats"
 )
 
@@ -15,9 +15,9 @@ type Request struct {
 	// Queries are the ones that will run. They decide which tables are filled, and with what.
 	Queries []*access.Query
 	// Focus holds the tables that findings are about; they are the large ones.
-	Focus []*schema.Table
+	Focus []*catalog.Table
 	// Tagged holds tables of memberships, where a few tags each have many members.
-	Tagged []*schema.Table
+	Tagged []*catalog.Table
 	Stats  stats.Stats
 	// Rows is the size of the largest tables; 0 picks one that is quick to load.
 	Rows int
@@ -36,7 +36,7 @@ const (
 
 // table is the recipe for one table's rows.
 type table struct {
-	*schema.Table
+	*catalog.Table
 	rows    int
 	columns []*column
 	links   []*link
@@ -50,11 +50,11 @@ type table struct {
 type model struct {
 	Request
 	tables []*table
-	byName map[schema.Name]*table
+	byName map[catalog.Name]*table
 }
 
 func newModel(request Request) *model {
-	m := &model{Request: request, byName: map[schema.Name]*table{}}
+	m := &model{Request: request, byName: map[catalog.Name]*table{}}
 	for _, focus := range request.Focus {
 		m.table(focus)
 	}
@@ -79,7 +79,7 @@ func newModel(request Request) *model {
 }
 
 // table returns a table's recipe, starting it and those of the tables it needs on first use.
-func (m *model) table(of *schema.Table) *table {
+func (m *model) table(of *catalog.Table) *table {
 	of = of.Root()
 	if t := m.byName[of.Name]; t != nil {
 		return t
@@ -98,7 +98,7 @@ func (m *model) table(of *schema.Table) *table {
 	}
 	t.noteRules()
 	for _, constraint := range of.Constraints {
-		if constraint.Kind == schema.ForeignKey && constraint.References != nil {
+		if constraint.Kind == catalog.ForeignKey && constraint.References != nil {
 			t.link(constraint.Columns, m.table(constraint.References), constraint.ReferencedColumns, true)
 		}
 	}
@@ -109,7 +109,7 @@ func (m *model) table(of *schema.Table) *table {
 }
 
 // uniqueKeys returns the columns behind each of a table's unique indexes.
-func uniqueKeys(of *schema.Table) [][]string {
+func uniqueKeys(of *catalog.Table) [][]string {
 	var keys [][]string
 	for _, index := range of.Indexes {
 		var key []string
@@ -121,7 +121,7 @@ func uniqueKeys(of *schema.Table) [][]string {
 		}
 	}
 	// A foreign table cannot declare its key, so convention has to do.
-	if of.Kind == schema.ForeignTable && of.Column("id") != nil {
+	if of.Kind == catalog.ForeignTable && of.Column("id") != nil {
 		keys = append(keys, []string{"id"})
 	}
 	return keys
@@ -207,7 +207,7 @@ func (m *model) sizeTables() {
 				// A table with a finding must be large enough to need it.
 				t.rows = max(t.rows, min(m.Rows, fewestRows)/4, m.Rows/10, min(depth[t], 1)*m.Rows/2)
 			}
-		case focus[t] || slices.ContainsFunc(m.Focus, func(of *schema.Table) bool { return m.table(of).reaches(t, map[*table]bool{}) }):
+		case focus[t] || slices.ContainsFunc(m.Focus, func(of *catalog.Table) bool { return m.table(of).reaches(t, map[*table]bool{}) }):
 			t.rows = m.Rows
 		default:
 			t.rows = m.Rows / 5
@@ -250,7 +250,7 @@ func (t *table) spreadValues(m *model) {
 }
 
 func (m *model) tagged(t *table) bool {
-	return slices.ContainsFunc(m.Tagged, func(of *schema.Table) bool { return of.Root() == t.Table })
+	return slices.ContainsFunc(m.Tagged, func(of *catalog.Table) bool { return of.Root() == t.Table })
 }
 
 // makeRoom gives one column of a unique key enough values for the rows to differ.

@@ -5,13 +5,13 @@ import (
 	"slices"
 	"strings"
 
+	"schemagen/analyzer/catalog"
 	"schemagen/analyzer/quote"
-	"schemagen/analyzer/schema"
 )
 
 // NewRows returns a query for rows that a table would accept: copies of some of its own, with new
 // keys. Calls with different offsets give different keys for the same parents.
-func NewRows(of *schema.Table, rows, offset int) string {
+func NewRows(of *catalog.Table, rows, offset int) string {
 	renewed := map[string]string{}
 	for _, key := range uniqueKeys(of) {
 		if slices.ContainsFunc(key, func(name string) bool { return renewed[name] != "" }) {
@@ -39,7 +39,7 @@ func NewRows(of *schema.Table, rows, offset int) string {
 }
 
 // InsertFrom returns the statement that inserts the rows of a relation made by NewRows.
-func InsertFrom(of *schema.Table, relation string) string {
+func InsertFrom(of *catalog.Table, relation string) string {
 	var names []string
 	for _, c := range writable(of) {
 		names = append(names, quote.Ident(c.Name))
@@ -48,14 +48,14 @@ func InsertFrom(of *schema.Table, relation string) string {
 		of.Name.SQL(), strings.Join(names, ", "), relation, skipConflicts(of))
 }
 
-func writable(of *schema.Table) []*schema.Column {
-	return slices.DeleteFunc(slices.Clone(of.Columns), func(c *schema.Column) bool { return c.Generated != nil })
+func writable(of *catalog.Table) []*catalog.Column {
+	return slices.DeleteFunc(slices.Clone(of.Columns), func(c *catalog.Column) bool { return c.Generated != nil })
 }
 
 // freshValue returns SQL for an unused value near a column's own, or "" where it must keep to known ones.
-func freshValue(of *schema.Table, c *schema.Column, offset int) string {
-	if c == nil || c.Type.Array || slices.ContainsFunc(of.Constraints, func(constraint *schema.Constraint) bool {
-		return constraint.Kind == schema.ForeignKey && slices.Contains(constraint.Columns, c.Name)
+func freshValue(of *catalog.Table, c *catalog.Column, offset int) string {
+	if c == nil || c.Type.Array || slices.ContainsFunc(of.Constraints, func(constraint *catalog.Constraint) bool {
+		return constraint.Kind == catalog.ForeignKey && slices.Contains(constraint.Columns, c.Name)
 	}) {
 		return ""
 	}

@@ -12,8 +12,8 @@ import (
 	"github.com/jackc/pgx/v5/pgtype"
 
 	"schemagen/analyzer/access"
+	"schemagen/analyzer/catalog"
 	"schemagen/analyzer/quote"
-	"schemagen/analyzer/schema"
 	"schemagen/analyzer/scratch"
 	"schemagen/internal/verify/measure"
 )
@@ -91,7 +91,7 @@ func (p *parameter) bindByName(query *access.Query) {
 		for _, use := range uses {
 			if c := use.Table.Column(name); c != nil && c.Generated == nil {
 				p.access = use
-				p.condition = access.Condition{Test: access.Equal, Operand: access.KeyOperand(use.Table, schema.IndexKey{Column: name})}
+				p.condition = access.Condition{Test: access.Equal, Operand: access.KeyOperand(use.Table, catalog.IndexKey{Column: name})}
 				return
 			}
 		}
@@ -178,7 +178,7 @@ func (p *parameter) standIn(draw int, at place) string {
 	case families[p.base] == numbers:
 		return strconv.Itoa(listLength)
 	}
-	c := newColumn(&schema.Column{Type: schema.Type{Base: p.base}}, 0)
+	c := newColumn(&catalog.Column{Type: catalog.Type{Base: p.base}}, 0)
 	c.from = clock().Add(-year / 100)
 	c.to = c.from
 	return c.value(at.row, at)

@@ -5,8 +5,8 @@ import (
 	"testing"
 
 	"schemagen/analyzer/access"
-	"schemagen/analyzer/schema"
-	"schemagen/analyzer/source"
+	"schemagen/analyzer/catalog"
+	"schemagen/analyzer/sqltext"
 	"schemagen/analyzer/stats"
 	"schemagen/analyzer/workload"
 	"schemagen/internal/pgtest"
@@ -57,14 +57,14 @@ const rows = 4000
 
 func fill(t *testing.T, ddl, sql string, request synth.Request, focus ...string) (*pgtest.DB, synth.Filled, []*access.Query) {
 	t.Helper()
-	catalog := schema.New()
-	catalog.Apply(source.Schema(source.File{Text: ddl}))
-	var skipped []source.Skipped
-	if request.Queries, skipped = access.Analyze(catalog, workload.Parse(source.File{Text: sql}).Queries); len(skipped) > 0 {
+	schema := catalog.New()
+	schema.Apply(sqltext.Schema(sqltext.File{Text: ddl}))
+	var skipped []sqltext.Skipped
+	if request.Queries, skipped = access.Analyze(schema, workload.Parse(sqltext.File{Text: sql}).Queries); len(skipped) > 0 {
 		t.Fatal(skipped)
 	}
 	for _, name := range focus {
-		request.Focus = append(request.Focus, catalog.Table(schema.Name{Name: name}))
+		request.Focus = append(request.Focus, schema.Table(catalog.Name{Name: name}))
 	}
 	request.Rows = rows
 	// The session keeps its triggers, so the server checks every foreign key.

@@ -13,7 +13,7 @@ import (
 
 	"github.com/google/uuid"
 
-	"schemagen/analyzer/schema"
+	"schemagen/analyzer/catalog"
 	"schemagen/internal/verify/measure"
 )
 
@@ -35,7 +35,7 @@ var families = map[string]family{
 	"uuid": uuids, "timestamp": times, "timestamptz": times, "date": times, "json": documents, "jsonb": documents,
 }
 
-func familyOf(of schema.Type) family { return families[of.Base] }
+func familyOf(of catalog.Type) family { return families[of.Base] }
 
 // jsonPath is a chain of keys, with the values that the workload expects at its end.
 type jsonPath struct{ keys, constants []string }

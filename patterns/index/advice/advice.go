@@ -9,8 +9,8 @@ import (
 	"strings"
 
 	"schemagen/analyzer/access"
+	"schemagen/analyzer/catalog"
 	"schemagen/analyzer/quote"
-	"schemagen/analyzer/schema"
 	"schemagen/patterns/pattern"
 )
 
@@ -26,7 +26,7 @@ const (
 // Find returns one piece of advice for each fault on each column, with the queries that have it.
 func Find(in *pattern.Input) []pattern.Finding {
 	type key struct {
-		table   schema.Name
+		table   catalog.Name
 		subject string
 	}
 	var findings []pattern.Finding
@@ -60,7 +60,7 @@ func adviceFor(in *pattern.Input, q *access.Query) []pattern.Finding {
 			continue
 		}
 		rows := cmp.Or(in.Stats[a.Table.Name].Rows, assumedRows)
-		if rows < manyRows || a.Table.Kind == schema.ForeignTable || findsFewRows(a) {
+		if rows < manyRows || a.Table.Kind == catalog.ForeignTable || findsFewRows(a) {
 			continue
 		}
 		// A filter beside an equality only tests the rows that the equality leaves.
@@ -94,8 +94,8 @@ func hasEquality(a *access.Access) bool {
 
 // findsFewRows holds when the query gives every column of a unique key, so its other filters cost nothing.
 func findsFewRows(a *access.Access) bool {
-	return slices.ContainsFunc(a.Table.Indexes, func(index *schema.Index) bool {
-		return index.Unique && !slices.ContainsFunc(index.Keys, func(key schema.IndexKey) bool {
+	return slices.ContainsFunc(a.Table.Indexes, func(index *catalog.Index) bool {
+		return index.Unique && !slices.ContainsFunc(index.Keys, func(key catalog.IndexKey) bool {
 			return !slices.ContainsFunc(a.Conditions, func(c access.Condition) bool {
 				// A join reaches the table by its key only if something else comes first.
 				return key.Column != "" && c.Operand.Column == key.Column && !c.Optional && (c.Test == access.Equal || c.Test == access.In) &&

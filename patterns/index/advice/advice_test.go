@@ -5,8 +5,8 @@ import (
 	"testing"
 
 	"schemagen/analyzer/access"
-	"schemagen/analyzer/schema"
-	"schemagen/analyzer/source"
+	"schemagen/analyzer/catalog"
+	"schemagen/analyzer/sqltext"
 	"schemagen/analyzer/stats"
 	"schemagen/analyzer/workload"
 	"schemagen/patterns/index/advice"
@@ -23,13 +23,13 @@ CREATE FUNCTION inlined_tenant() RETURNS int LANGUAGE sql AS 'SELECT current_set
 
 func input(t *testing.T, ddl, queries string) *pattern.Input {
 	t.Helper()
-	catalog := schema.New()
-	skipped := catalog.Apply(source.Schema(source.File{Path: "schema.sql", Text: ddl}))
-	understood, unresolved := access.Analyze(catalog, workload.Parse(source.File{Path: "q.sql", Text: queries}).Queries)
+	schema := catalog.New()
+	skipped := schema.Apply(sqltext.Schema(sqltext.File{Path: "schema.sql", Text: ddl}))
+	understood, unresolved := access.Analyze(schema, workload.Parse(sqltext.File{Path: "q.sql", Text: queries}).Queries)
 	if len(skipped)+len(unresolved) > 0 || len(understood) == 0 {
 		t.Fatal(queries, skipped, unresolved)
 	}
-	return &pattern.Input{Catalog: catalog, Queries: understood}
+	return &pattern.Input{Catalog: schema, Queries: understood}
 }
 
 func summary(in *pattern.Input) string {

@@ -5,8 +5,8 @@ import (
 	"strings"
 
 	"schemagen/analyzer/access"
+	"schemagen/analyzer/catalog"
 	"schemagen/analyzer/quote"
-	"schemagen/analyzer/schema"
 	"schemagen/patterns/pattern"
 )
 
@@ -59,7 +59,7 @@ var wordings = map[access.ObstacleKind]wording{
 	},
 }
 
-func explain(table *schema.Table, o access.Obstacle) pattern.Finding {
+func explain(table *catalog.Table, o access.Obstacle) pattern.Finding {
 	columnType := ""
 	if column := table.Column(o.Column); column != nil {
 		columnType = column.Type.SQL
@@ -79,8 +79,8 @@ func explain(table *schema.Table, o access.Obstacle) pattern.Finding {
 	return finding
 }
 
-func isIndexed(table *schema.Table, column string) bool {
-	return slices.ContainsFunc(table.Indexes, func(index *schema.Index) bool {
-		return slices.ContainsFunc(index.Keys, func(key schema.IndexKey) bool { return key.Column == column })
+func isIndexed(table *catalog.Table, column string) bool {
+	return slices.ContainsFunc(table.Indexes, func(index *catalog.Index) bool {
+		return slices.ContainsFunc(index.Keys, func(key catalog.IndexKey) bool { return key.Column == column })
 	})
 }

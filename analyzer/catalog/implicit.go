@@ -1,0 +1,90 @@
+package catalog
+
+import (
+	"cmp"
+	"slices"
+
+	"schemagen/analyzer/syntax"
+)
+
+// This file tells when a short form of DDL gives exactly what the catalog holds.
+
+// Implicit reports whether the sequence comes with its column, as an identity or serial.
+func (s *Sequence) Implicit() bool {
+	return s.OwnedBy != nil && s.OwnedBy.Sequence == s && (s.OwnedBy.Identity != "" || s.OwnedBy.Serial() != "")
+}
+
+// NamedImplicitly reports whether the server would give a column's sequence its name.
+func (s *Sequence) NamedImplicitly() bool {
+	table := s.OwnedBy.table.Name
+	return s.Name == Name{table.Schema, implicitName(table.Name, []string{s.OwnedBy.Name}, "seq")}
+}
+
+var serialNames = map[string]string{"smallint": "smallserial", "integer": "serial", "bigint": "bigserial"}
+
+// Serial returns the serial type that gives the column its default and sequence, or "".
+func (c *Column) Serial() string {
+	sequence, call := c.Sequence, c.Default.node().GetFuncCall()
+	if sequence == nil || !c.NotNull || dotted(call.GetFuncname()).Name != "nextval" || len(call.Args) != 1 ||
+		constant(call.Args[0]) != regclassText(sequence.Name) || !sequence.NamedImplicitly() || c.table.PartitionOf != nil {
+		return ""
+	}
+	width := "bigint"
+	for _, option := range sequence.Options {
+		if option.Name == "as" {
+			width = option.Value
+		} else if option.Value != "1" || option.Name == "maxvalue" {
+			return ""
+		}
+	}
+	if width != c.Type.SQL {
+		return ""
+	}
+	return serialNames[width]
+}
+
+// isDerived reports whether PARTITION OF makes a partition's columns and inherited indexes as they are.
+func (t *Table) isDerived() bool {
+	sameColumn := func(a, b *Column) bool {
+		return a.Name == b.Name && a.NotNull == b.NotNull && a.Identity == "" && a.Default.SQL() == b.Default.SQL() &&
+			(a.Generated == nil) == (b.Generated == nil) && len(a.Options) == 0
+	}
+	if t.PartitionOf == nil || !slices.EqualFunc(t.Columns, t.PartitionOf.Columns, sameColumn) {
+		return false
+	}
+	renamedKey := func(c *Constraint) bool { return c.Kind == ForeignKey && c.Parent != nil && c.Parent.Name != c.Name }
+	unlikeParent := func(index *Index) bool {
+		parent := index.Parent
+		return parent != nil && (!index.namedImplicitly() || (index.Constraint == nil) != (parent.Constraint == nil) ||
+			!slices.Equal(index.Options, parent.Options) || index.Split != "" || index.Tablespace != parent.Tablespace ||
+			!slices.EqualFunc(index.Keys, parent.Keys, IndexKey.sameOrder))
+	}
+	return !slices.ContainsFunc(t.Constraints, renamedKey) && !slices.ContainsFunc(t.Indexes, unlikeParent)
+}
+
+func (k IndexKey) sameOrder(other IndexKey) bool {
+	return k.Hash == other.Hash && k.Descending == other.Descending && k.NullsFirst == other.NullsFirst
+}
+
+func (i *Index) namedImplicitly() bool {
+	columns, label := i.nameParts(i.currentColumnNames())
+	return i.Name == implicitName(i.Table.Name.Name, columns, label)
+}
+
+func (i *Index) currentColumnNames() []string {
+	names := syntax.Map(i.Keys, func(key IndexKey) string { return cmp.Or(key.Column, outputName(key.Expr.node()), "expr") })
+	return distinctNames(append(names, i.Include...))
+}
+
+// nameParts returns what follows the table in an index's implicit name.
+func (i *Index) nameParts(columns []string) ([]string, string) {
+	switch {
+	case i.Constraint == nil:
+		return columns, "idx"
+	case i.Constraint.Kind == PrimaryKey:
+		return nil, "pkey"
+	case i.Constraint.Kind == Exclusion:
+		return columns, "excl"
+	}
+	return columns, "key"
+}

@@ -1,0 +1,219 @@
+package catalog
+
+import (
+	pg "github.com/pganalyze/pg_query_go/v5"
+
+	"schemagen/analyzer/sqltext"
+)
+
+// Trigger is a trigger on a relation.
+type Trigger struct {
+	Name     string
+	Position sqltext.Position
+	Function Name
+	// Timing is "before", "after" or "instead of"; Events are "insert", "update", "delete", "truncate".
+	Timing        string
+	Events        []string
+	UpdateColumns []string
+	ForEachRow    bool
+	// OldTable and NewTable name the transition tables.
+	OldTable, NewTable string
+	When               *Expr
+	Arguments          []string
+	IsConstraint       bool
+	// Firing is "", "disabled", "replica" or "always".
+	Firing                        string
+	Deferrable, InitiallyDeferred bool
+	Comment                       string
+
+	linked
+	table *Table
+}
+
+// Rule is a rewrite rule on a relation.
+type Rule struct {
+	Name string
+	// Definition is the CREATE RULE statement.
+	Definition *Expr
+	// Firing is as for a trigger.
+	Firing string
+
+	linked
+	table *Table
+}
+
+// Statistics is an extended statistics object.
+type Statistics struct {
+	Name  Name
+	Kinds []string
+	Keys  []IndexKey
+
+	linked
+	table *Table
+}
+
+// Policy is a row-level security policy.
+type Policy struct {
+	Name        string
+	Command     string
+	Restrictive bool
+	Roles       []string
+	Using       *Expr
+	WithCheck   *Expr
+	Comment     string
+
+	linked
+	table *Table
+}
+
+// Grant is one privilege held by one role; Role is "public" for everyone.
+type Grant struct {
+	Role      string
+	Privilege string
+	Columns   []string
+	Grantable bool
+}
+
+// DefaultPrivileges is what ALTER DEFAULT PRIVILEGES grants on one kind of new object.
+type DefaultPrivileges struct {
+	// Creator is the role whose objects get them, or empty for the role that runs the files.
+	Creator string
+	// Schema is empty for all schemas.
+	Schema string
+	// On is "tables", "sequences", "functions", "types" or "schemas".
+	On     string
+	Grants []Grant
+}
+
+// Function is a function or procedure.
+type Function struct {
+	Name      Name
+	Position  sqltext.Position
+	Arguments []Type
+	Language  string
+	// Volatility is "immutable", "stable" or "volatile".
+	Volatility      string
+	SecurityDefiner bool
+	Body            string
+	Comment         string
+	Procedure       bool
+	// Returns is the result type, or that of each row of a set.
+	Returns Type
+	// Settings are the function's SET clauses.
+	Settings []Option
+	// Definition is the CREATE statement, with later changes built in.
+	Definition *Expr
+	Owner      string
+	// Grants starts with everyone's right to execute.
+	Grants []Grant
+
+	linked
+	parameters []*pg.FunctionParameter
+}
+
+// Sequence is a sequence.
+type Sequence struct {
+	Name Name
+	// Options are those that the files state: as, start, increment, minvalue, maxvalue, cache, cycle.
+	Options []Option
+	// OwnedBy is the column that the sequence is dropped with, if any.
+	OwnedBy  *Column
+	Unlogged bool
+	Owner    string
+	Grants   []Grant
+	Comment  string
+
+	linked
+}
+
+// UserType is a type that the schema declares.
+type UserType struct {
+	Name Name
+	// Kind is "enum", "domain", "composite" or "range".
+	Kind   string
+	Labels []string
+	// Underlying, NotNull and Checks describe a domain.
+	Underlying Type
+	NotNull    bool
+	Checks     []*Constraint
+	Default    *Expr
+	Collation  string
+	Fields     []*Column
+	// Options describe a range type, with values in SQL.
+	Options        []Option
+	Owner, Comment string
+
+	linked
+	// labelUses are the stored constants of an enum, which follow RENAME VALUE.
+	labelUses []*pg.String
+	// typedTables were created OF this type, and change with it.
+	typedTables []*Table
+}
+
+// Schema is a namespace.
+type Schema struct {
+	Name           string
+	Owner, Comment string
+	Grants         []Grant
+
+	linked
+}
+
+// Other is an object that is kept as its CREATE statement.
+type Other struct {
+	Kind       string
+	Name       Name
+	Definition *Expr
+
+	linked
+}
+
+// Extension is an installed extension.
+type Extension struct {
+	Name   string
+	Schema string
+
+	linked
+}
+
+// Server is a foreign server.
+type Server struct {
+	Name     string
+	Position sqltext.Position
+	Wrapper  string
+	Options  []Option
+	Mappings []UserMapping
+	Owner    string
+	Grants   []Grant
+
+	linked
+}
+
+// UserMapping is a role's mapping to a foreign server. Its password is never kept.
+type UserMapping struct {
+	Role       string
+	RemoteUser string
+}
+
+// Publication is a logical replication publication.
+type Publication struct {
+	Name      string
+	AllTables bool
+	Schemas   []string
+	Tables    []*Table
+	Options   []Option
+	// Members holds each of Tables with its column list and row filter.
+	Members []*PublishedTable
+
+	linked
+}
+
+// PublishedTable is a table's place in a publication.
+type PublishedTable struct {
+	Table   *Table
+	Columns []string
+	Where   *Expr
+
+	linked
+	publication *Publication
+}

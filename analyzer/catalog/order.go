@@ -1,0 +1,266 @@
+package catalog
+
+import (
+	"cmp"
+	"slices"
+)
+
+// Definition is one entry of a printed schema. One of its fields is set.
+type Definition struct {
+	Other    *Other
+	Type     *UserType
+	Sequence *Sequence
+	Function *Function
+	Server   *Server
+	// Table creates a relation with some of its parts, and Late adds parts that had to wait.
+	Table, Late *Parts
+}
+
+// Parts is a table with some of the things that belong to it.
+type Parts struct {
+	Table *Table
+	// Derived is set for a partition that PARTITION OF makes exactly. What it takes from
+	// its parent is then left out.
+	Derived bool
+	// Defaults are the columns whose default is included.
+	Defaults    []*Column
+	Constraints []*Constraint
+	// Indexes leaves out those that back constraints.
+	Indexes    []*Index
+	Triggers   []*Trigger
+	Policies   []*Policy
+	Rules      []*Rule
+	Statistics []*Statistics
+}
+
+func (p *Parts) add(part object) {
+	switch part := part.(type) {
+	case *columnDefault:
+		p.Defaults = append(p.Defaults, part.column)
+	case *Constraint:
+		p.Constraints = append(p.Constraints, part)
+	case *Index:
+		p.Indexes = append(p.Indexes, part)
+	case *Trigger:
+		p.Triggers = append(p.Triggers, part)
+	case *Policy:
+		p.Policies = append(p.Policies, part)
+	case *Rule:
+		p.Rules = append(p.Rules, part)
+	case *Statistics:
+		p.Statistics = append(p.Statistics, part)
+	}
+}
+
+// parts lists what can be added to a table after it is made.
+func (t *Table) parts() []object {
+	var parts []object
+	for _, column := range t.Columns {
+		if column.Default != nil {
+			parts = append(parts, &column.defaultLink)
+		}
+	}
+	for _, constraint := range t.Constraints {
+		// The server copies a foreign key to partitions by itself, under the same name.
+		if constraint.Kind != ForeignKey || constraint.Parent == nil || constraint.Parent.Name != constraint.Name {
+			parts = append(parts, constraint)
+		}
+	}
+	for _, index := range t.Indexes {
+		if index.Constraint == nil {
+			parts = append(parts, index)
+		}
+	}
+	return slices.Concat(parts, asObjects(t.Triggers), asObjects(t.Policies), asObjects(t.Rules), asObjects(t.Statistics))
+}
+
+// Parts returns the table with all that belongs to it.
+func (t *Table) Parts() *Parts {
+	parts := &Parts{Table: t}
+	for _, part := range t.parts() {
+		parts.add(part)
+	}
+	return parts
+}
+
+// ordering sorts objects so that each comes after those that it needs.
+type ordering struct {
+	needs map[object][]object
+	// placed is false while an object waits for its needs.
+	placed      map[object]bool
+	late        map[object]bool
+	definitions []Definition
+	// lateParts and lateKeys wait for the end: foreign keys last, as they stand on indexes.
+	lateParts, lateKeys []Definition
+}
+
+// Definitions returns the objects in an order in which a server can create them: that of
+// their creation, except where one has come to need a later one.
+func (c *Catalog) Definitions() []Definition {
+	all := slices.Concat(asObjects(c.Others), asObjects(c.Types()), asObjects(c.Sequences()),
+		asObjects(c.Functions), asObjects(c.Servers), asObjects(c.Tables()))
+	slices.SortStableFunc(all, func(a, b object) int { return cmp.Compare(a.links().serial, b.links().serial) })
+	o := ordering{needs: map[object][]object{}, placed: map[object]bool{}, late: map[object]bool{}}
+	for _, used := range all {
+		for _, user := range used.links().users() {
+			o.need(user, used)
+		}
+		if table, ok := used.(*Table); ok {
+			o.needs[table] = append(o.needs[table], asObjects(table.parents())...)
+		}
+	}
+	for _, next := range all {
+		o.place(next)
+	}
+	// A partition's own constraint must be there for its parent's to adopt it.
+	slices.Reverse(o.lateParts)
+	slices.SortStableFunc(o.lateKeys, func(a, b Definition) int { return cmp.Compare(b.Late.Table.depth(), a.Late.Table.depth()) })
+	return slices.Concat(o.definitions, o.lateParts, o.lateKeys)
+}
+
+func (t *Table) depth() int {
+	if t.PartitionOf == nil {
+		return 0
+	}
+	return t.PartitionOf.depth() + 1
+}
+
+// whole returns the object whose CREATE statement makes o.
+func whole(o object) object {
+	switch o := o.(type) {
+	case *Column:
+		return o.table
+	case attribute:
+		return o.of
+	case *Sequence:
+		if o.Implicit() {
+			return o.OwnedBy.table
+		}
+	case *Constraint:
+		if o.domain != nil {
+			return o.domain
+		}
+	case *Index:
+		if o.Constraint != nil {
+			return o.Constraint
+		}
+	}
+	return o
+}
+
+func (o *ordering) need(user, used object) {
+	if user, used = whole(user), whole(used); user != used {
+		o.needs[user] = append(o.needs[user], used)
+	}
+}
+
+func (o *ordering) place(next object) {
+	if _, seen := o.placed[next]; seen || whole(next) != next {
+		return
+	}
+	o.placed[next] = false
+	for _, needed := range o.needs[next] {
+		o.place(needed)
+	}
+	var definition Definition
+	switch next := next.(type) {
+	case *Other:
+		definition.Other = next
+	case *UserType:
+		definition.Type = next
+	case *Sequence:
+		definition.Sequence = next
+	case *Function:
+		definition.Function = next
+	case *Server:
+		definition.Server = next
+	case *Table:
+		definition.Table = o.divide(next)
+	}
+	o.placed[next] = true
+	o.definitions = append(o.definitions, definition)
+}
+
+// divide returns the parts that can be made with a table, and sets the rest aside.
+func (o *ordering) divide(table *Table) *Parts {
+	now := &Parts{Table: table, Derived: table.isDerived()}
+	late, lateKeys := &Parts{Table: table}, &Parts{Table: table}
+	var anyLate bool
+	for _, part := range table.parts() {
+		key, _ := part.(*Constraint)
+		switch original := originalOf(part); {
+		case !o.late[original] && !mustWait(part) && o.prepare(part, table):
+			if original == nil || !now.Derived {
+				now.add(part)
+			}
+		case key != nil && key.Kind == ForeignKey:
+			o.late[part] = true
+			lateKeys.add(part)
+		default:
+			o.late[part], anyLate = true, true
+			late.add(part)
+		}
+	}
+	if anyLate {
+		o.lateParts = append(o.lateParts, Definition{Late: late})
+	}
+	if len(lateKeys.Constraints) > 0 {
+		o.lateKeys = append(o.lateKeys, Definition{Late: lateKeys})
+	}
+	return now
+}
+
+// mustWait holds for what CREATE TABLE or a later ATTACH PARTITION would make valid, and for
+// a foreign key whose index may follow CREATE TABLE.
+func mustWait(part object) bool {
+	switch part := part.(type) {
+	case *Index:
+		return part.Invalid
+	case *Constraint:
+		return part.NotValid || part.Index != nil && part.Index.Invalid || part.References == part.Table
+	}
+	return false
+}
+
+// prepare places what a part needs, and reports whether that was possible before its table.
+func (o *ordering) prepare(part object, table *Table) bool {
+	if key, ok := part.(*Constraint); ok && key.References != nil {
+		return o.placed[key.References] && (key.target == nil || !o.late[whole(key.target)])
+	}
+	for _, needed := range o.needs[part] {
+		if needed == object(table) {
+			continue
+		}
+		if o.waits(needed, map[object]bool{}) {
+			return false
+		}
+		o.place(needed)
+	}
+	return true
+}
+
+// waits reports whether an object needs one that is itself waiting.
+func (o *ordering) waits(needed object, seen map[object]bool) bool {
+	if placed, started := o.placed[needed]; started || seen[needed] {
+		return started && !placed
+	}
+	seen[needed] = true
+	return slices.ContainsFunc(o.needs[needed], func(next object) bool { return o.waits(next, seen) })
+}
+
+// originalOf returns the part of the parent table that a part is a copy of, or nil.
+func originalOf(part object) object {
+	switch part := part.(type) {
+	case *Index:
+		if part.Parent != nil {
+			return whole(part.Parent)
+		}
+	case *Constraint:
+		return present(part.Parent)
+	case *columnDefault:
+		if parent := part.column.table.PartitionOf; parent != nil && parent.Column(part.column.Name) != nil {
+			return &parent.Column(part.column.Name).defaultLink
+		}
+	}
+	return nil
+}

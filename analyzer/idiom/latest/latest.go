@@ -1,0 +1,164 @@
+// Package latest recognises queries for each entity's latest row, and rewrites them to read a view of those rows.
+//
+// The view holds each entity's rows of the greatest time, and every row with a null entity or
+// time. A query can read it in place of the table when no other row can affect the result.
+package latest
+
+import (
+	"cmp"
+	"slices"
+
+	pg "github.com/pganalyze/pg_query_go/v5"
+
+	"schemagen/analyzer/access"
+	"schemagen/analyzer/catalog"
+)
+
+// Read is a query's need for the latest rows of one table.
+type Read struct {
+	Query *access.Query
+	Table *catalog.Table
+	// Entity holds the columns that identify an entity, sorted.
+	Entity []string
+	Time   string
+	// Columns are those that the view must show.
+	Columns []string
+	// Probes is set where the query already costs only an index probe for each entity.
+	Probes bool
+	// ByTime is set where the query filters or sorts entities by their latest time.
+	ByTime bool
+
+	// tree is the query's, or a copy with a view's definition in it.
+	tree    *pg.Node
+	matches []match
+}
+
+// match is one place in a query where the view can stand in.
+type match struct {
+	// uses are the FROM items that will read the view.
+	uses   []use
+	entity []string
+	// time is empty for a list of the entities, which is rewritten only beside another match.
+	time   string
+	probes bool
+	edit   func(*editor)
+}
+
+// spellings are tried in order, and the first to claim a FROM item has it.
+var spellings = []func(use) *match{
+	looseScan, equalsPick, noNewerRow, antiJoin, distinctOn, firstRank, groupedMax, pickPerEntity, entityList,
+}
+
+// Find returns what a query needs of each table's latest rows.
+func Find(schema *catalog.Catalog, query *access.Query) []Read {
+	if !mayReadLatest(query) {
+		return nil
+	}
+	s := newStatement(query)
+	reads := s.find()
+	if len(reads) == 0 {
+		reads = s.throughViews(schema)
+	}
+	for i := range reads {
+		reads[i].Query = query
+	}
+	return reads
+}
+
+func (s *statement) find() []Read {
+	var matches []match
+	claimed := map[*access.Access]bool{}
+	for _, spelling := range spellings {
+		for _, u := range s.uses {
+			if claimed[u.access] {
+				continue
+			}
+			if m := spelling(u); m != nil && len(m.entity) > 0 && !slices.Contains(m.entity, m.time) && m.claim(claimed) {
+				matches = append(matches, *m)
+			}
+		}
+	}
+	return s.reads(matches)
+}
+
+// mayReadLatest spares most queries a walk of their tree.
+func mayReadLatest(query *access.Query) bool {
+	return slices.ContainsFunc(query.Accesses, func(a *access.Access) bool {
+		return a.Action == access.Read && (a.Block.Aggregates || a.Block.Parent != nil || a.Join != access.Inner)
+	}) && !slices.ContainsFunc(query.Accesses, func(a *access.Access) bool { return a.Locks })
+}
+
+func (m *match) claim(claimed map[*access.Access]bool) bool {
+	for _, u := range m.uses {
+		if _, replaceable := u.needs(); claimed[u.access] || !replaceable {
+			return false
+		}
+	}
+	for _, u := range m.uses {
+		claimed[u.access] = true
+	}
+	return true
+}
+
+// reads gathers the matches that one view can serve.
+func (s *statement) reads(matches []match) []Read {
+	// Lists of entities come last, so that they find the read that they belong to.
+	slices.SortStableFunc(matches, func(a, b match) int { return cmp.Compare(b.time, a.time) })
+	var reads []Read
+	for _, m := range matches {
+		table, entity := m.uses[0].table(), sorted(m.entity)
+		i := slices.IndexFunc(reads, func(r Read) bool {
+			return r.Table == table && slices.Equal(r.Entity, entity) && (m.time == r.Time || m.time == "")
+		})
+		switch {
+		case i >= 0:
+			reads[i].matches = append(reads[i].matches, m)
+		case m.time != "":
+			reads = append(reads, Read{Table: table, Entity: entity, Time: m.time, tree: s.query.Node, matches: []match{m}})
+		}
+	}
+	for i := range reads {
+		s.describe(&reads[i])
+	}
+	return reads
+}
+
+func (s *statement) describe(r *Read) {
+	r.Columns, r.Probes = append(slices.Clone(r.Entity), r.Time), true
+	for _, m := range r.matches {
+		r.Probes = r.Probes && m.probes
+		for _, u := range m.uses {
+			columns, _ := u.needs()
+			r.Columns = append(r.Columns, columns...)
+		}
+	}
+	r.Columns = sorted(r.Columns)
+	r.ByTime = s.goesByTime(r)
+}
+
+// sorted returns a set of names in order.
+func sorted(names []string) []string {
+	return slices.Compact(slices.Sorted(slices.Values(names)))
+}
+
+func sameSet(a, b []string) bool { return slices.Equal(sorted(a), sorted(b)) }
+
+func subset(part, whole []string) bool {
+	return !slices.ContainsFunc(part, func(name string) bool { return !slices.Contains(whole, name) })
+}
+
+// Unique reports whether a key keeps any two rows from agreeing in all the columns, nulls aside.
+func Unique(table *catalog.Table, columns ...string) bool {
+	return slices.ContainsFunc(table.Indexes, func(index *catalog.Index) bool {
+		deferred := index.Constraint != nil && index.Constraint.Deferrable
+		return index.Unique && index.Predicate == nil && !index.Invalid && !deferred &&
+			!slices.ContainsFunc(index.Keys, func(key catalog.IndexKey) bool {
+				return !slices.Contains(columns, key.Column) || key.Collation != ""
+			})
+	})
+}
+
+// Nullable returns those of the columns that may be null.
+func Nullable(table *catalog.Table, columns ...string) []string {
+	return slices.DeleteFunc(slices.Clone(columns), func(name string) bool { return table.Column(name).NotNull })
+}

@@ -1,0 +1,210 @@
+package latest
+
+import (
+	"maps"
+	"slices"
+	"strconv"
+
+	pg "github.com/pganalyze/pg_query_go/v5"
+
+	"schemagen/analyzer/access"
+	"schemagen/analyzer/quote"
+	"schemagen/analyzer/sqltext"
+	"schemagen/analyzer/syntax"
+)
+
+// pick is a subquery for the latest row of the entity that an outer row names:
+// ORDER BY time DESC LIMIT 1, or max(time).
+type pick struct {
+	use
+	time string
+	// links maps each entity column to the outer value that it must equal.
+	links map[string]*pg.Node
+	// order starts at the time. It is empty for max.
+	order []sortKey
+	// filtered is set where WHERE has more than the links.
+	filtered bool
+}
+
+func (s *statement) pickOf(sel *pg.SelectStmt) (pick, bool) {
+	u, ok := s.only(sel)
+	if !ok || reshapes(sel) || sel.WithClause != nil || !u.keepsRows() {
+		return pick{}, false
+	}
+	p := pick{use: u}
+	var rest []*pg.Node
+	p.links, rest = u.links(syntax.Conjuncts(sel.WhereClause))
+	p.order = slices.DeleteFunc(sortKeys(sel), func(key sortKey) bool { return p.links[u.column(key.value)] != nil })
+	if takesFirst(sel) && len(p.order) > 0 && p.order[0].descends() {
+		p.time = u.column(p.order[0].value)
+	} else if len(sel.TargetList) == 1 && len(sel.SortClause) == 0 && !syntax.Limited(sel) {
+		p.time = u.column(maxArgument(sel.TargetList[0].GetResTarget().Val))
+	}
+	p.filtered = len(rest) > 0
+	return p, p.time != "" && len(p.links) > 0 &&
+		!slices.ContainsFunc(rest, func(filter *pg.Node) bool { return !u.keepsLatest(filter, p.time) }) &&
+		!slices.ContainsFunc(p.order, func(key sortKey) bool { return u.column(key.value) == "" })
+}
+
+func takesFirst(sel *pg.SelectStmt) bool {
+	return isOne(sel.LimitCount) && sel.LimitOffset == nil && sel.LimitOption != pg.LimitOption_LIMIT_OPTION_WITH_TIES
+}
+
+// links splits filters into the table's columns that equal a column from elsewhere, and the rest.
+func (u use) links(filters []*pg.Node) (links map[string]*pg.Node, rest []*pg.Node) {
+	links = map[string]*pg.Node{}
+	for _, filter := range filters {
+		both, before := equalities(filter), len(links)
+		for _, c := range both {
+			if column := u.column(c.left); column != "" && links[column] == nil && c.right.GetColumnRef() != nil && u.column(c.right) == "" {
+				links[column] = c.right
+			}
+		}
+		if len(both) == 0 || len(links)-before != len(both)/2 {
+			rest = append(rest, filter)
+		}
+	}
+	return links, rest
+}
+
+func linkedColumns(links map[string]*pg.Node) []string {
+	return slices.Sorted(maps.Keys(links))
+}
+
+// skipsNullTimes reports whether a row with a null time loses to any other.
+func (p pick) skipsNullTimes() bool {
+	return len(p.order) == 0 || p.filtered || p.order[0].nullsLast()
+}
+
+// pickPerEntity matches a pick that runs for every entity, as a LATERAL or a scalar subquery.
+// Without its limit, the planner joins it by hash.
+func pickPerEntity(u use) *match {
+	p, ok := u.s.pickOf(u.sel)
+	if !ok {
+		return nil
+	}
+	for _, parent := range u.s.selects {
+		attach := p.lateralIn(parent)
+		if attach == nil {
+			attach = p.scalarIn(parent)
+		}
+		if attach != nil && p.coversEntities(parent) {
+			return &match{uses: []use{u}, entity: linkedColumns(p.links), time: p.time, probes: true, edit: func(e *editor) {
+				e.readFirst(u, p)
+				if len(p.order) == 0 {
+					e.ungroup(u, []*pg.Node{u.sel.TargetList[0].GetResTarget().Val})
+				}
+				sel := e.sel(u.sel)
+				sel.SortClause, sel.LimitCount, sel.LimitOption = nil, nil, pg.LimitOption_LIMIT_OPTION_DEFAULT
+				attach(e)
+			}}
+		}
+	}
+	return nil
+}
+
+// coversEntities reports whether the outer rows are all entities, not a page or a chosen few.
+func (p pick) coversEntities(parent *pg.SelectStmt) bool {
+	for _, link := range p.links {
+		outer, _ := p.s.bound(link)
+		if outer == nil {
+			if parent.LimitCount != nil || !slices.ContainsFunc(fromItems(parent), p.s.enumerates) {
+				return false
+			}
+			continue
+		}
+		eachReading := slices.ContainsFunc(p.s.uses, func(u use) bool { return u.access == outer && u.sel == parent && u.table() == p.table() })
+		paged := outer.Block.Limit != nil && (len(parent.SortClause) == 0 || len(outer.Order) > 0)
+		if eachReading || paged || looksUp(outer, nil) || slices.ContainsFunc(outer.Conditions, chosenByCaller) {
+			return false
+		}
+	}
+	return true
+}
+
+// enumerates reports whether a FROM item that is no table can be a list of all entities.
+func (s *statement) enumerates(item *pg.Node) bool {
+	d, ok := s.derived(item)
+	return ok && d.sel.Op == pg.SetOperation_SETOP_UNION ||
+		item.GetRangeFunction() != nil && contains(func(node *pg.Node) bool { return functionName(node) == "generate_series" }, item)
+}
+
+func chosenByCaller(c access.Condition) bool {
+	return (c.Test == access.Equal || c.Test == access.In) && !c.Optional &&
+		slices.ContainsFunc(c.Values, func(value access.Value) bool { return value.Parameter > 0 })
+}
+
+// aggregates reports whether a SELECT's own list has an aggregate.
+func (s *statement) aggregates(sel *pg.SelectStmt) (found bool) {
+	for _, target := range sel.TargetList {
+		sqltext.Walk(target, func(node *pg.Node) bool {
+			found = found || s.isAggregate(node)
+			return node.GetSelectStmt() == nil
+		})
+	}
+	return found
+}
+
+// lateralIn returns how to finish the rewrite of a pick in the FROM clause of parent, or nil.
+func (p pick) lateralIn(parent *pg.SelectStmt) func(*editor) {
+	isPick := func(item *pg.Node) bool { return item.GetRangeSubselect().GetSubquery().GetSelectStmt() == p.sel }
+	if len(p.order) > 0 && slices.ContainsFunc(fromItems(parent), isPick) {
+		return func(*editor) {}
+	}
+	// max gives a row even for an entity without readings, as an outer join does.
+	if i := slices.IndexFunc(parent.FromClause, isPick); i > 0 {
+		return func(e *editor) {
+			sel := e.sel(parent)
+			at := slices.Index(sel.FromClause, e.node(parent.FromClause[i]))
+			sel.FromClause = slices.Replace(sel.FromClause, 0, at+1, e.leftJoin(sel.FromClause[:at], sel.FromClause[at]))
+		}
+	}
+	for _, join := range joins(parent.FromClause...) {
+		keepsLeft := join.Jointype == pg.JoinType_JOIN_INNER || join.Jointype == pg.JoinType_JOIN_LEFT
+		if isPick(join.Rarg) && keepsLeft && len(join.UsingClause) == 0 && (join.Quals == nil || join.Quals.GetAConst().GetBoolval().GetBoolval()) {
+			return func(e *editor) {
+				for _, copied := range joins(e.sel(parent).FromClause...) {
+					if copied.Rarg == e.node(join.Rarg) {
+						copied.Jointype, copied.Quals = pg.JoinType_JOIN_LEFT, e.parse("true")
+					}
+				}
+			}
+		}
+	}
+	return nil
+}
+
+// scalarIn returns how to move a pick from the expressions of parent into its FROM clause, or nil.
+func (p pick) scalarIn(parent *pg.SelectStmt) func(*editor) {
+	var link *pg.Node
+	for _, root := range slices.Concat(parent.TargetList, parent.SortClause, syntax.Conjuncts(parent.WhereClause)) {
+		sqltext.Walk(root, func(node *pg.Node) bool {
+			if scalarSelect(node) == p.sel {
+				link = node
+			}
+			return node.GetSelectStmt() == nil
+		})
+	}
+	items := fromItems(parent)
+	bareStar := slices.IndexFunc(parent.TargetList, func(target *pg.Node) bool {
+		return slices.Equal(refName(target.GetResTarget().Val), []string{""})
+	})
+	if link == nil || len(items) == 0 || groups(parent) || p.s.aggregates(parent) || len(parent.DistinctClause) > 0 || isStar(p.sel.TargetList[0].GetResTarget().Val) ||
+		bareStar >= 0 && (len(items) > 1 || itemName(items[0]) == "") {
+		return nil
+	}
+	return func(e *editor) {
+		e.hoisted++
+		name := "latest_" + strconv.Itoa(e.hoisted)
+		sel := e.sel(parent)
+		if bareStar >= 0 {
+			sel.TargetList[bareStar].GetResTarget().Val = e.parse(quote.Ident(itemName(items[0])) + ".*")
+		}
+		e.sel(p.sel).TargetList[0].GetResTarget().Name = name
+		lateral := &pg.RangeSubselect{Lateral: true, Subquery: syntax.SelectNode(e.sel(p.sel)), Alias: &pg.Alias{Aliasname: name}}
+		e.later(func() {
+			sel.FromClause = []*pg.Node{e.leftJoin(sel.FromClause, &pg.Node{Node: &pg.Node_RangeSubselect{RangeSubselect: lateral}})}
+		})
+		e.replace(link, e.parse(name+"."+name))
+	}
+}

@@ -1,0 +1,164 @@
+package latest
+
+import (
+	"slices"
+
+	pg "github.com/pganalyze/pg_query_go/v5"
+
+	"schemagen/analyzer/access"
+	"schemagen/analyzer/catalog"
+	"schemagen/analyzer/syntax"
+)
+
+// use is a table in the FROM clause of a SELECT.
+type use struct {
+	s      *statement
+	sel    *pg.SelectStmt
+	item   *pg.Node
+	access *access.Access
+}
+
+func (u use) table() *catalog.Table { return u.access.Table }
+
+func (u use) alone() bool { return len(u.sel.FromClause) == 1 && u.sel.FromClause[0] == u.item }
+
+// column returns the name of the table's column that a node is, or "".
+func (u use) column(node *pg.Node) string {
+	if a, column := u.s.bound(node); a == u.access {
+		return column
+	}
+	return ""
+}
+
+// columnsIn lists the table's columns that some expressions name.
+func (u use) columnsIn(nodes ...*pg.Node) []string {
+	var columns []string
+	for _, ref := range columnRefs(nodes...) {
+		if column := u.column(ref); column != "" {
+			columns = append(columns, column)
+		}
+	}
+	return columns
+}
+
+// usingColumns lists the table's columns that a USING clause may join on.
+func (u use) usingColumns() []string {
+	var columns []string
+	for _, join := range joins(u.sel.FromClause...) {
+		if slices.Contains(append(leaves(join.Larg), leaves(join.Rarg)...), u.item) {
+			columns = append(columns, syntax.Words(join.UsingClause)...)
+		}
+	}
+	return slices.DeleteFunc(columns, func(name string) bool { return u.table().Column(name) == nil })
+}
+
+var systemColumns = []string{"ctid", "xmin", "xmax", "cmin", "cmax", "tableoid"}
+
+// needs lists the columns that the SELECT takes from the table. A view cannot replace the table
+// where the query takes a whole row or a system column, or groups by the primary key.
+func (u use) needs() (columns []string, replaceable bool) {
+	columns = append(u.columnsIn(syntax.SelectNode(u.sel)), u.usingColumns()...)
+	for _, ref := range columnRefs(syntax.SelectNode(u.sel)) {
+		name := refName(ref)
+		listed := slices.ContainsFunc(u.sel.TargetList, func(target *pg.Node) bool { return target.GetResTarget().Val == ref })
+		wholeRow := isStar(ref) && last(name[:len(name)-1]) == itemName(u.item) || last(name) == itemName(u.item) && u.column(ref) == ""
+		switch {
+		case listed && isStar(ref) && (wholeRow || len(name) == 1):
+			for _, column := range u.table().Columns {
+				columns = append(columns, column.Name)
+			}
+		case wholeRow || slices.Contains(systemColumns, last(name)):
+			return nil, false
+		}
+	}
+	key := u.table().PrimaryKey()
+	return columns, key == nil || !subset(key.Columns, u.columnsIn(allResolved(u.sel, u.sel.GroupClause)...))
+}
+
+// equated reports whether the table's rows must have a column equal to a value.
+func (u use) equated(column string, value *pg.Node) bool {
+	return u.column(value) == column || slices.ContainsFunc(equalities(restrictions(u.sel, u.item)...), func(c comparison) bool {
+		return u.column(c.left) == column && u.s.same(c.right, value)
+	})
+}
+
+// entityUnder returns the columns that identify an entity, where keys divide a SELECT's rows into
+// groups of which only the latest rows count. It returns none if a filter changes which are latest.
+func (u use) entityUnder(keys []*pg.Node, time string) []string {
+	var entity []string
+	joined := u.usingColumns()
+	for _, key := range keys {
+		if column := u.column(key); column != "" {
+			entity = append(entity, column)
+		} else if len(u.columnsIn(key)) > 0 {
+			return nil
+		} else if name := last(refName(key)); slices.Contains(joined, name) {
+			entity = append(entity, name)
+		}
+	}
+	for _, c := range equalities(filters(u.sel)...) {
+		if column := u.column(c.left); column != "" && c.right.GetColumnRef() != nil && u.column(c.right) == "" {
+			joined = append(joined, column)
+			if slices.ContainsFunc(keys, func(key *pg.Node) bool { return u.s.same(key, c.right) }) {
+				entity = append(entity, column)
+			}
+		}
+	}
+	if len(entity) == 0 {
+		entity = joined
+	}
+	tested := slices.DeleteFunc(filters(u.sel), func(filter *pg.Node) bool {
+		return u.keepsLatest(filter, time) && slices.Contains(restrictions(u.sel, u.item), filter)
+	})
+	if len(entity) == 0 || !u.keepsRows() || looksUp(u.access, entity) {
+		return nil
+	}
+	// A query for one tenant's entities need not group by the tenant.
+	whole := sorted(slices.Concat(entity, u.columnsIn(append(tested, fromItems(u.sel)...)...), u.usingColumns()))
+	if !sameSet(whole, entity) && !identifies(u.table(), whole, time) {
+		return nil
+	}
+	return whole
+}
+
+// identifies reports whether the schema shows that just these columns name an entity:
+// they refer to another table's row, or make a unique key with the time.
+func identifies(table *catalog.Table, columns []string, time string) bool {
+	refers := func(c *catalog.Constraint) bool { return c.Kind == catalog.ForeignKey && sameSet(c.Columns, columns) }
+	key := append(slices.Clone(columns), time)
+	keyed := func(index *catalog.Index) bool {
+		return index.Unique && index.Predicate == nil && len(index.Keys) == len(key) &&
+			!slices.ContainsFunc(key, func(column string) bool { return !index.HasKey(column) })
+	}
+	return slices.ContainsFunc(table.Constraints, refers) || slices.ContainsFunc(table.Indexes, keyed)
+}
+
+// keepsLatest reports whether a filter passes an entity's latest row whenever it passes any.
+func (u use) keepsLatest(filter *pg.Node, time string) bool {
+	return u.column(nullTested(filter, pg.NullTestType_IS_NOT_NULL)) == time ||
+		slices.ContainsFunc(comparisons(filter), func(c comparison) bool {
+			return u.column(c.left) == time && c.operator[0] == '>' && !hasColumns(c.right)
+		})
+}
+
+// looksUp reports whether an access is only to entities that the caller names, which an index serves.
+func looksUp(a *access.Access, entity []string) bool {
+	named := namedColumns(a, true)
+	return len(entity) > 0 && subset(entity, named) || Unique(a.Table, named...)
+}
+
+// namedColumns lists the columns that must equal given values, or those of a row that is named.
+func namedColumns(a *access.Access, followJoins bool) []string {
+	var named []string
+	for _, c := range a.Conditions {
+		if c.Test != access.Equal && c.Test != access.In || c.Optional {
+			continue
+		}
+		if !slices.ContainsFunc(c.Values, func(value access.Value) bool {
+			return len(value.From) > 0 && (!followJoins || !Unique(value.From[0].Table, namedColumns(value.From[0], false)...))
+		}) {
+			named = append(named, c.Operand.Column)
+		}
+	}
+	return slices.DeleteFunc(named, func(name string) bool { return name == "" })
+}

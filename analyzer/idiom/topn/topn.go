@@ -1,0 +1,86 @@
+// Package topn takes a query for the first rows of one table apart, for rewrites that read them another way.
+package topn
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	pg "github.com/pganalyze/pg_query_go/v5"
+
+	"schemagen/analyzer/access"
+	"schemagen/analyzer/catalog"
+	"schemagen/analyzer/sqltext"
+	"schemagen/analyzer/syntax"
+)
+
+// Query is SELECT ... FROM table WHERE ... ORDER BY columns LIMIT ....
+type Query struct {
+	// Table is what the query reads.
+	Table catalog.Name
+	// Alias is the name under which it does.
+	Alias string
+	// Targets, Where and Limit are SQL. Where may be empty.
+	Targets, Where, Limit string
+	// Order holds the ORDER BY columns.
+	Order []access.SortKey
+	// Reads holds the columns that the query needs.
+	Reads []string
+}
+
+// Of returns the parts of a query that has that form and nothing more.
+func Of(q *access.Query) (Query, bool) {
+	statement := q.Node.GetSelectStmt()
+	if len(q.Accesses) != 1 || !isPlain(statement) || q.Lifted.Approximate {
+		return Query{}, false
+	}
+	a, relation := q.Accesses[0], statement.FromClause[0].GetRangeVar()
+	computed := func(key access.SortKey) bool { return key.Column == "" || key.Collation != "" }
+	if q.AccessOf(relation) != a || a.Table.Name.Name != relation.Relname || a.Block.Aggregates || !a.OrderComplete ||
+		len(a.Order) != len(statement.SortClause) || slices.ContainsFunc(a.Order, computed) || !comparesColumns(statement, a) {
+		return Query{}, false
+	}
+	targets := make([]string, len(statement.TargetList))
+	for i, target := range statement.TargetList {
+		targets[i], _ = sqltext.Deparse(target)
+	}
+	parts := Query{
+		Table: a.Table.Name, Alias: cmp.Or(relation.Alias.GetAliasname(), relation.Relname),
+		Targets: strings.Join(targets, ", "), Order: a.Order, Reads: a.Reads,
+	}
+	parts.Where, _ = sqltext.Deparse(statement.WhereClause)
+	parts.Limit, _ = sqltext.Deparse(statement.LimitCount)
+	return parts, true
+}
+
+func isPlain(s *pg.SelectStmt) bool {
+	if len(s.GetFromClause()) != 1 || s.LimitOption != pg.LimitOption_LIMIT_OPTION_COUNT || s.LimitCount == nil || len(s.SortClause) == 0 {
+		return false
+	}
+	relation := s.FromClause[0].GetRangeVar()
+	return relation.GetInh() && len(relation.Alias.GetColnames()) == 0 &&
+		s.WithClause == nil && s.LimitOffset == nil && len(s.LockingClause) == 0 && s.IntoClause == nil
+}
+
+// repeatable are the built-in functions that give the same result each time that a rewrite repeats them.
+var repeatable = []string{"now", "date_trunc", "lower", "upper", "make_interval", "to_timestamp", "timezone", "length", "abs"}
+
+// comparesColumns holds when the table can be replaced by a subquery with the same columns, and
+// the conditions can be repeated: no whole rows, system columns, subqueries or volatile calls.
+func comparesColumns(s *pg.SelectStmt, a *access.Access) bool {
+	plain := true
+	for _, clause := range append([]*pg.Node{s.WhereClause, s.LimitCount}, s.TargetList...) {
+		sqltext.Walk(clause, func(node *pg.Node) bool {
+			if fields := node.GetColumnRef().GetFields(); len(fields) > 0 {
+				last := fields[len(fields)-1]
+				plain = plain && len(fields) < 3 && (last.GetAStar() != nil || a.Table.Column(last.GetString_().GetSval()) != nil)
+			}
+			if name := node.GetFuncCall().GetFuncname(); len(name) > 0 {
+				plain = plain && slices.Contains(repeatable, syntax.LastWord(name))
+			}
+			plain = plain && node.GetSubLink() == nil
+			return plain
+		})
+	}
+	return plain
+}

@@ -1,0 +1,118 @@
+package sqltext
+
+import (
+	"regexp"
+	"strings"
+
+	pg "github.com/pganalyze/pg_query_go/v5"
+)
+
+// lifter takes out of a statement what the parser lacks, and notes where it belongs.
+type lifter struct {
+	*editor
+	Lifted
+	// notes change the constraint that a token is in, and commandNotes the nth command of ALTER TABLE.
+	notes        []note
+	commandNotes map[int]CommandClauses
+}
+
+type note struct {
+	token int
+	apply func(*pg.Constraint, *ConstraintClauses)
+}
+
+func lift(e *editor) *lifter {
+	l := &lifter{editor: e}
+	l.ysql()
+	l.newerDDL()
+	l.newerQuery()
+	return l
+}
+
+// Postgres returns SQL with its YSQL-only clauses taken out, so that PostgreSQL runs it.
+func Postgres(sql string) string {
+	var out strings.Builder
+	done := 0
+	for _, piece := range split(File{Text: sql}, false) {
+		l := &lifter{editor: newEditor(piece.Text)}
+		l.ysql()
+		l.ysqlOptions()
+		out.WriteString(sql[done:piece.offset])
+		out.WriteString(l.result())
+		done = piece.offset + len(piece.Text)
+	}
+	return quotedKey.ReplaceAllStringFunc(out.String()+sql[done:], func(constant string) string {
+		const start = "CREATE TABLE t "
+		return "'" + strings.TrimPrefix(Postgres(start+strings.Trim(constant, "'")), start) + "'"
+	})
+}
+
+// quotedKey is a primary key in a string constant, from which a function builds CREATE TABLE.
+var quotedKey = regexp.MustCompile(`'\(PRIMARY KEY \([^']*\)\)'`)
+
+func (l *lifter) note(token int, apply func(*pg.Constraint, *ConstraintClauses)) {
+	l.notes = append(l.notes, note{token, apply})
+}
+
+// tableParts returns the columns and constraints of CREATE TABLE or the commands of ALTER TABLE,
+// and the index after them. That index is 0 for any other statement.
+func (l *lifter) tableParts() (parts []span, end int) {
+	i := 1
+	for l.at(i).Is("global", "local", "temp", "temporary", "unlogged", "foreign") {
+		i++
+	}
+	if !l.at(0).Is("create", "alter") || !l.at(i).Is("table") {
+		return nil, 0
+	}
+	i = l.past(l.past(l.past(i+1, "if", "not", "exists"), "if", "exists"), "only")
+	i = l.past(l.pastName(i), "*")
+	if l.at(0).Is("alter") {
+		return l.items(span{i, len(l.tokens)}), len(l.tokens)
+	}
+	if i = l.past(i, "partition"); l.at(i).Is("of") {
+		i = l.pastName(i + 1)
+	}
+	if !l.at(i).Is("(") {
+		return nil, i
+	}
+	return l.items(l.inside(i)), l.next(i)
+}
+
+// attach finds the nodes that the notes are about.
+func (l *lifter) attach(node *pg.Node) Lifted {
+	for i, command := range node.GetAlterTableStmt().GetCmds() {
+		if clauses, ok := l.commandNotes[i]; ok {
+			if l.Commands == nil {
+				l.Commands = map[*pg.AlterTableCmd]CommandClauses{}
+			}
+			l.Commands[command.GetAlterTableCmd()] = clauses
+		}
+	}
+	if len(l.notes) == 0 {
+		return l.Lifted
+	}
+	var constraints []*pg.Constraint
+	Walk(node, func(n *pg.Node) bool {
+		c := n.GetConstraint()
+		if c != nil && c.Contype < pg.ConstrType_CONSTR_ATTR_DEFERRABLE {
+			constraints = append(constraints, c)
+		}
+		return c == nil
+	})
+	l.Constraints = map[*pg.Constraint]ConstraintClauses{}
+	for _, note := range l.notes {
+		var owner *pg.Constraint
+		offset := int32(l.moved(note.token))
+		for _, c := range constraints {
+			if c.Location <= offset && c.Location >= owner.GetLocation() {
+				owner = c
+			}
+		}
+		if owner != nil {
+			clauses := l.Constraints[owner]
+			note.apply(owner, &clauses)
+			l.Constraints[owner] = clauses
+		}
+	}
+	return l.Lifted
+}

@@ -1,0 +1,80 @@
+package sqltext
+
+import (
+	"reflect"
+	"sync"
+
+	pg "github.com/pganalyze/pg_query_go/v5"
+)
+
+// Walk calls visit for node and all below it, parents first; false leaves out a node's children.
+// A table, SELECT, type name, window or call that its parent holds directly, such as the
+// target of an UPDATE or an arm of a UNION, is visited in a Node made for the occasion.
+func Walk(node *pg.Node, visit func(*pg.Node) bool) {
+	if node.GetNode() != nil && visit(node) && node.Node != nil {
+		walkFields(reflect.ValueOf(node.Node).Elem().Field(0), visit)
+	}
+}
+
+// Contains reports whether a node or any below it matches.
+func Contains(tree *pg.Node, match func(*pg.Node) bool) bool {
+	found := false
+	Walk(tree, func(node *pg.Node) bool {
+		found = found || match(node)
+		return !found
+	})
+	return found
+}
+
+func walkFields(message reflect.Value, visit func(*pg.Node) bool) {
+	if message.IsNil() {
+		return
+	}
+	message = message.Elem()
+	for _, index := range childFields(message.Type()) {
+		field := message.Field(index)
+		if field.IsNil() {
+			continue
+		}
+		if field.Kind() == reflect.Slice {
+			for _, child := range *field.Addr().Interface().(*[]*pg.Node) {
+				Walk(child, visit)
+			}
+			continue
+		}
+		switch child := field.Interface().(type) {
+		case *pg.Node:
+			Walk(child, visit)
+		case *pg.RangeVar:
+			Walk(&pg.Node{Node: &pg.Node_RangeVar{RangeVar: child}}, visit)
+		case *pg.SelectStmt:
+			Walk(&pg.Node{Node: &pg.Node_SelectStmt{SelectStmt: child}}, visit)
+		case *pg.TypeName:
+			Walk(&pg.Node{Node: &pg.Node_TypeName{TypeName: child}}, visit)
+		case *pg.WindowDef:
+			Walk(&pg.Node{Node: &pg.Node_WindowDef{WindowDef: child}}, visit)
+		case *pg.FuncCall:
+			Walk(&pg.Node{Node: &pg.Node_FuncCall{FuncCall: child}}, visit)
+		default:
+			walkFields(field, visit)
+		}
+	}
+}
+
+var childFieldsByType sync.Map
+
+// childFields lists the fields of a message that hold other messages.
+func childFields(message reflect.Type) []int {
+	if known, ok := childFieldsByType.Load(message); ok {
+		return known.([]int)
+	}
+	var indexes []int
+	for i := range message.NumField() {
+		field := message.Field(i)
+		if field.IsExported() && (field.Type.Kind() == reflect.Pointer || field.Type == reflect.TypeFor[[]*pg.Node]()) {
+			indexes = append(indexes, i)
+		}
+	}
+	childFieldsByType.Store(message, indexes)
+	return indexes
+}
