@@ -29,7 +29,7 @@ func configFlags(cmd *cobra.Command) func() (config.Config, error) {
 	flags.StringVar(&given.Dialect, "dialect", "", "`postgres|yugabyte` (default: what the schema shows)")
 	flags.BoolVar(&given.Colocated, "colocated", false, "the YugabyteDB database is colocated (default: what the schema shows)")
 	flags.StringVar(&given.DefaultSharding, "default-sharding", "", "`hash|range`: what YugabyteDB makes of a first key column with no order (default hash)")
-	flags.IntVar(&given.PGVersion, "pg-version", 0, "major PostgreSQL version `N` (default: the dump's, else 14)")
+	flags.IntVar(&given.PGVersion, "pg-version", 0, "major PostgreSQL version `N` (default: the dump's, else 14; 11 on YugabyteDB)")
 	flags.StringSliceVar(&given.Only, "only", nil, "run only the patterns `ID,...`")
 	flags.StringSliceVar(&given.Skip, "skip", nil, "leave out the patterns `ID,...`")
 	flags.StringSliceVar(&given.Allow, "allow", nil, "release held findings by `HAZARD-OR-FINDING,...` or all")

@@ -6,6 +6,7 @@ import (
 
 	"schemagen/analyzer/access"
 	"schemagen/analyzer/catalog"
+	"schemagen/analyzer/dialect"
 	"schemagen/analyzer/sqltext"
 	"schemagen/patterns/pattern"
 	"schemagen/templates"
@@ -33,6 +34,9 @@ type Plan struct {
 	// Queries is the understood workload.
 	Queries []*access.Query `json:"-"`
 }
+
+// Server says what the server that the plan is for can do.
+func (p *Plan) Server() dialect.Dialect { return dialect.New(p.Dialect == Yugabyte, p.PGVersion) }
 
 // Finding is a pattern's finding with its id and rendered steps.
 type Finding struct {

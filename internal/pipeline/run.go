@@ -7,6 +7,7 @@ import (
 
 	"schemagen/analyzer/access"
 	"schemagen/analyzer/catalog"
+	"schemagen/analyzer/dialect"
 	"schemagen/analyzer/sqltext"
 	"schemagen/analyzer/workload"
 	"schemagen/internal/config"
@@ -42,8 +43,8 @@ func (in *Inputs) Plan(cfg config.Config) (*Plan, error) {
 			continue
 		}
 		findings, err := renderer.findings(p.ID, p.Find(&pattern.Input{
-			Catalog: plan.Catalog, Queries: queries, Unread: unread, Left: plan.leftTables(), Stats: in.Stats, Yugabyte: plan.Dialect == Yugabyte,
-			Version: plan.PGVersion, Now: cfg.Now, Settings: cfg.Settings, NewDatabase: in.newDatabase, ToBeReplaced: toBeReplaced, Filters: &filters,
+			Catalog: plan.Catalog, Queries: queries, Unread: unread, Left: plan.leftTables(), Stats: in.Stats,
+			Dialect: plan.Server(), Now: cfg.Now, Settings: cfg.Settings, NewDatabase: in.newDatabase, ToBeReplaced: toBeReplaced, Filters: &filters,
 		}))
 		if err != nil {
 			return nil, err
@@ -117,9 +118,9 @@ func (in *Inputs) analyze(cfg config.Config) (*Plan, error) {
 		// A health check's SELECT 1 must not let a workload pass against the wrong schema.
 		return nil, withCauses("no statement of the workload that uses a table was understood", workloadSkipped)
 	}
-	dialect := Postgres
-	if schema.Yugabyte {
-		dialect = Yugabyte
+	product := cmp.Or(cfg.Dialect, Postgres)
+	if cfg.Dialect == "" && schema.Yugabyte {
+		product = Yugabyte
 	}
 	return &Plan{
 		Findings:   []Finding{},
@@ -127,8 +128,8 @@ func (in *Inputs) analyze(cfg config.Config) (*Plan, error) {
 		Statements: len(queries) + len(workloadSkipped),
 		Understood: len(queries),
 		Ignored:    in.Workload.Utility,
-		Dialect:    cmp.Or(cfg.Dialect, dialect),
-		PGVersion:  cmp.Or(cfg.PGVersion, schema.Version, defaultVersion),
+		Dialect:    product,
+		PGVersion:  dialect.New(product == Yugabyte, cmp.Or(cfg.PGVersion, schema.Version)).Version,
 		Inputs:     in,
 		Catalog:    schema,
 		Queries:    queries,

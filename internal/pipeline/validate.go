@@ -21,7 +21,6 @@ const (
 )
 
 const (
-	defaultVersion = 14
 	// oldestVersion is the base of the oldest YugabyteDB, and the first with INCLUDE.
 	oldestVersion = 11
 	// twoDigits tells a major version from a server_version_num.

@@ -6,6 +6,7 @@ import (
 
 	"schemagen/analyzer/access"
 	"schemagen/analyzer/catalog"
+	"schemagen/analyzer/dialect"
 	"schemagen/analyzer/sqltext"
 	"schemagen/analyzer/stats"
 	"schemagen/analyzer/workload"
@@ -28,6 +29,8 @@ type Pattern struct {
 
 // Input is what a pattern sees. The catalog already holds the steps of earlier patterns.
 type Input struct {
+	// Dialect says what the server can do.
+	dialect.Dialect
 	Catalog *catalog.Catalog
 	// Queries holds every understood query, since a change must not break any of them.
 	// One that Ignores the pattern must not be a reason for a finding.
@@ -39,15 +42,12 @@ type Input struct {
 	// ToBeReplaced holds the tables that a held finding replaces once it is allowed. Nothing may stand in its way.
 	ToBeReplaced []catalog.Name
 	// Filters reads index predicates and checks once for all patterns.
-	Filters  *access.Filters
-	Stats    stats.Stats
-	Yugabyte bool
+	Filters *access.Filters
+	Stats   stats.Stats
 	// NewDatabase is set when the plan is built into a printed schema, and never runs on data.
 	NewDatabase bool
-	// Version is the major PostgreSQL version that the SQL must run on.
-	Version  int
-	Now      time.Time
-	Settings Settings
+	Now         time.Time
+	Settings    Settings
 
 	claimed map[catalog.Name]bool
 }
