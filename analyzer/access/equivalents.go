@@ -14,7 +14,7 @@ import (
 )
 
 // rewriter gives a comparison an equivalent that an index on the bare column can serve.
-// An equivalent passes the same rows for every value, in every time zone.
+// An equivalent passes the same rows for every value, in every time zone, whichever type a driver binds.
 type rewriter struct {
 	*relation
 	filter *expr
@@ -23,12 +23,28 @@ type rewriter struct {
 
 func isUntyped(e *expr) bool { return e.form == parameterForm || e.form == stringForm }
 
+// hasOpenType reports whether the value's type depends on a parameter without a cast. A driver may bind
+// any type that the comparison accepts: 2.5 against an integer, or a timestamp against a date.
+func hasOpenType(e *expr) bool {
+	return e.form == parameterForm || e.form != castForm && slices.ContainsFunc(e.args, hasOpenType)
+}
+
+// valueIs reports whether the value is sure to have one of the types. A string constant takes the operand's.
+func (w rewriter) valueIs(bases ...string) bool {
+	if w.value.form == stringForm {
+		return isType(w.bound.operand.typ, bases...)
+	}
+	return !hasOpenType(w.value) && isType(w.value.typ, bases...)
+}
+
+func (w rewriter) valueIsTime() bool { return isUntyped(w.value) || family(w.value.typ) == timeFamily }
+
 // replace puts the SQL in the filter's place; tests are the operators that it applies to the column.
 // In it {typed} is the value, cast to valueType where it would otherwise take another one.
 func (w rewriter) replace(o *Obstacle, column *expr, sql string, valueType *catalog.Type, tests ...string) {
 	comparison := w.filter.node.GetAExpr()
-	// A subquery that ran twice might give two values.
-	if !w.filter.decidesRows || w.value.node == nil || w.value.hasForm(subqueryForm) {
+	// A subquery that ran twice might give two values, and a collation can change what is equal.
+	if !w.filter.decidesRows || w.value.node == nil || w.value.hasForm(subqueryForm, collateForm) {
 		return
 	}
 	// BETWEEN holds two comparisons, so each can only add to it.
@@ -44,16 +60,13 @@ func (w rewriter) replace(o *Obstacle, column *expr, sql string, valueType *cata
 		return
 	}
 	typed := "{value}"
-	if isUntyped(w.value) {
+	if w.value.form == stringForm || hasOpenType(w.value) {
 		typed += "::{type}"
 	}
 	o.edit = &edit{
 		at: w.filter.node, sql: strings.NewReplacer("{typed}", typed, "{op}", w.operator).Replace(sql), valueType: valueType.SQL,
 		parts:   map[string]*pg.Node{"{column}": ref, "{value}": w.value.node},
 		columns: map[*pg.ColumnRef]tableColumn{ref.GetColumnRef(): {w.access, column.name}},
-	}
-	if w.value.form == parameterForm && o.Kind != LocalTime && o.Kind != NullSafeEqual && family(valueType) != textFamily {
-		o.edit.typesParameter = w.value.index
 	}
 	plain, _ := w.relation.operand(column)
 	computed := valueOf(w.value)
@@ -64,13 +77,14 @@ func (w rewriter) replace(o *Obstacle, column *expr, sql string, valueType *cata
 }
 
 // narrow keeps the filter and adds bounds that it implies, for a function that never decreases.
+// Both bounds are inclusive, since 'infinity' plus a day is still 'infinity'.
 func (w rewriter) narrow(o *Obstacle, column *expr, valueType *catalog.Type, lower, upper string) {
 	sql, tests := "{filter}", []string(nil)
 	if w.operator == "=" || w.operator[0] == '>' {
 		sql, tests = sql+" AND {column} >= "+lower, append(tests, ">=")
 	}
 	if w.operator == "=" || w.operator[0] == '<' {
-		sql, tests = sql+" AND {column} < "+upper, append(tests, "<")
+		sql, tests = sql+" AND {column} <= "+upper, append(tests, "<=")
 	}
 	if tests != nil {
 		w.replace(o, column, sql, valueType, tests...)
@@ -96,20 +110,21 @@ func (w rewriter) localTime(o *Obstacle) {
 	if !w.isColumn(column) || !isType(column.typ, "timestamptz", "date") || !w.isPlainComparison() {
 		return
 	}
-	isTime := isUntyped(w.value) || family(w.value.typ) == timeFamily
+	isTime := w.valueIsTime()
 	switch {
 	case f.form == castForm && isType(f.typ, "date") && isTime:
-		day := "{typed}"
-		if !isUntyped(w.value) && !isType(w.value.typ, "date") {
-			day += "::date"
+		day := "{value}::date"
+		if w.valueIs("date") {
+			day = "{typed}"
 		}
 		w.narrow(o, column, f.typ, day+" - "+clockChange, day+" + 1")
 	case f.is(callForm, "date_trunc") && len(f.args) == 2 && isTime && isTimeUnit(f.args[0], "week"):
 		span := strings.Replace("1 "+timeUnit(f.args[0]), "1 quarter", "3 months", 1)
-		lower, upper := "{typed}", "{typed} + interval '"+span+"'"
-		if !isType(w.value.typ, "timestamptz") && !isUntyped(w.value) {
-			lower, upper = "{typed}::timestamptz", "{typed}::timestamptz + interval '"+span+"'"
+		lower := "{value}::timestamptz"
+		if w.value.form != stringForm && w.valueIs("timestamptz") {
+			lower = "{value}"
 		}
+		upper := lower + " + interval '" + span + "'"
 		// An hour is longer where clocks go back by a part of one.
 		if timeUnit(f.args[0]) == "hour" || !isClockUnit(f.args[0]) {
 			lower, upper = lower+" - "+clockChange, upper+" + "+clockChange
@@ -132,10 +147,15 @@ func (w rewriter) cast(o *Obstacle) {
 		return
 	}
 	asText := isType(cast.typ, "text", "varchar") && w.operator == "=" && (isUntyped(w.value) || isType(w.value.typ, "text", "varchar"))
+	widens := isInteger(column.typ) && isInteger(cast.typ) && commonType(column.typ, cast.typ) == cast.typ
 	switch {
-	case isInteger(column.typ) && isInteger(cast.typ) && commonType(column.typ, cast.typ) == cast.typ && (isUntyped(w.value) || isInteger(w.value.typ)),
-		isInteger(column.typ) && isType(cast.typ, "numeric") && isInteger(w.value.typ):
+	case widens && w.value.form == parameterForm:
+		// Adding zero gives an untyped parameter the wider type. A cast would round 2.5.
+		w.replace(o, column, "{column} {op} {value} + 0::{type}", cast.typ, w.operator)
+	case widens && w.value.form == stringForm:
 		w.replace(o, column, "{column} {op} {typed}", cast.typ, w.operator)
+	case (widens || isInteger(column.typ) && isType(cast.typ, "numeric")) && isInteger(w.value.typ):
+		w.replace(o, column, "{column} {op} {value}", cast.typ, w.operator)
 	case !asText:
 	case w.value.form == stringForm:
 		if printsAs(column.typ, w.value.name) {
@@ -174,33 +194,65 @@ func (w rewriter) arithmetic(o *Obstacle) {
 	case w.isColumn(term) && column.fixed():
 		w.elapsed(o, term, column)
 	case !w.isColumn(column) || !term.uncast().isLiteral():
-	case isType(column.typ, "int2", "int4") && isType(term.typ, "int4") && (isUntyped(w.value) || isType(w.value.typ, "int2", "int4")),
-		isType(column.typ, "int8") && isType(term.typ, "int4") && isType(w.value.typ, "int2", "int4"):
-		// In bigint the sum cannot overflow.
-		w.replace(o, column, "{column} {op} {typed}::bigint"+inverse+nested(term, unknownType), sum.typ, w.operator)
-	case isType(column.typ, "numeric") && term.form == numberForm && (isUntyped(w.value) || isType(w.value.typ, "numeric") || isInteger(w.value.typ) && isType(term.typ, "numeric")),
-		isType(column.typ, "date") && isType(term.typ, "int4") && (isUntyped(w.value) || isType(w.value.typ, "date")):
-		w.replace(o, column, "{column} {op} {typed}"+inverse+nested(term, unknownType), sum.typ, w.operator)
+	case isInteger(column.typ) && isType(term.typ, "int4"):
+		w.shiftedInteger(o, column, inverse+nested(term, unknownType))
+	case isType(column.typ, "date") && isType(term.typ, "int4"):
+		w.shiftedDate(o, column, inverse+nested(term, unknownType))
 	case isType(column.typ, "timestamp", "timestamptz") && isType(term.typ, "interval"):
 		w.shiftedTime(o, column, inverse+"interval "+canonical(term.uncast()), term)
+	// A parameter gets no rewrite here: bound as a float, it makes the server round the sum.
+	case isType(column.typ, "numeric") && term.form == numberForm &&
+		(w.valueIs("numeric") || w.valueIs("int2", "int4", "int8") && isType(term.typ, "numeric")):
+		w.replace(o, column, "{column} {op} {typed}"+inverse+nested(term, unknownType), sum.typ, w.operator)
+	}
+}
+
+// clampedInteger turns a number of any type, NaN included, into the nearest value in the range of integer.
+const clampedInteger = "least(greatest({value}, -2147483648), 2147483647)"
+
+// shiftedInteger computes the bound as a bigint, in which it cannot overflow.
+func (w rewriter) shiftedInteger(o *Obstacle, column *expr, shift string) {
+	sumType := w.bound.operand.typ
+	switch {
+	case w.valueIs("int2", "int4"):
+		w.replace(o, column, "{column} {op} {typed}::bigint"+shift, sumType, w.operator)
+	case hasOpenType(w.value) && !isType(column.typ, "int8"):
+		limit := clampedInteger + "::bigint" + shift
+		w.narrow(o, column, sumType, limit, limit)
+	}
+}
+
+func (w rewriter) shiftedDate(o *Obstacle, column *expr, shift string) {
+	date := builtInType("date")
+	switch {
+	case w.valueIs("date"):
+		w.replace(o, column, "{column} {op} {typed}"+shift, date, w.operator)
+	case w.valueIsTime():
+		// A timestamp loses its time of day in the cast, so the original filter has the last word.
+		w.narrow(o, column, date, "{value}::date"+shift, "{value}::date"+shift)
 	}
 }
 
 func (w rewriter) shiftedTime(o *Obstacle, column *expr, shift string, span *expr) {
 	longest, ok := longestUnit(span)
-	switch {
-	case !ok || !isUntyped(w.value) && family(w.value.typ) != timeFamily:
-	case longest < unitSeconds["month"] && (longest < unitSeconds["day"] || isType(column.typ, "timestamp")) &&
-		(isUntyped(w.value) || sameType(w.value.typ, column.typ)):
-		w.replace(o, column, "{column} {op} {typed}"+shift, withoutModifiers(column.typ), w.operator)
-	default:
-		// Days and months vary in length, so going back need not undo going forward.
-		margin := "interval '4 days'"
-		if longest < unitSeconds["month"] {
-			margin = clockChange
-		}
-		w.narrow(o, column, withoutModifiers(column.typ), "{typed}"+shift+" - "+margin, "{typed}"+shift+" + "+margin)
+	if !ok || !w.valueIsTime() {
+		return
 	}
+	columnType := withoutModifiers(column.typ)
+	// Days vary in length where there is a time zone, and months always do. Going back need not undo going forward.
+	reversible := longest < unitSeconds["month"] && w.valueIs("timestamp")
+	if isType(column.typ, "timestamptz") {
+		reversible = longest < unitSeconds["day"] && (w.valueIs("timestamptz") || hasOpenType(w.value))
+	}
+	if reversible {
+		w.replace(o, column, "{column} {op} {typed}"+shift, columnType, w.operator)
+		return
+	}
+	margin := "interval '4 days'"
+	if longest < unitSeconds["month"] {
+		margin = clockChange
+	}
+	w.narrow(o, column, columnType, "{typed}"+shift+" - "+margin, "{typed}"+shift+" + "+margin)
 }
 
 // elapsed turns "now() - column < interval" around. A difference of times counts a day as 24 hours.

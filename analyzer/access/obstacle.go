@@ -214,10 +214,20 @@ func (r *relation) memberObstacle(e *expr) Obstacle {
 	value, column := e.args[0], e.args[1]
 	o := Obstacle{Kind: ArrayMember, Column: column.name, Culprit: canonical(column)}
 	element := withoutModifiers(elementType(column.typ))
-	if column.typ.Array && column.typ.Defined == element.Defined && !isType(element, "bpchar") &&
-		(isUntyped(value) || sameType(value.typ, element) || isType(value.typ, "text") && isType(element, "varchar")) {
-		w := rewriter{relation: r, filter: e, bound: bound{"@>", column, value}}
-		w.replace(&o, column, "{column} @> ARRAY[{value}]::{type}[]", element, "@>")
+	fits := isUntyped(value) || sameType(value.typ, element) || isType(value.typ, "text") && isType(element, "varchar")
+	if !fits || !column.typ.Array || column.typ.Defined != element.Defined || isType(element, "bpchar") {
+		return o
+	}
+	const contains = "{column} @> ARRAY[{value}]::{type}[]"
+	w := rewriter{relation: r, filter: e, bound: bound{"@>", column, value}}
+	switch {
+	case !hasOpenType(value) || isType(element, "text", "varchar", "uuid", "bytea") || isEnum(element):
+		w.replace(&o, column, contains, element, "@>")
+	// The cast can make a value of another type match: it rounds 2.5, and makes text ignore letter case.
+	case isType(element, "int4"):
+		w.replace(&o, column, "{filter} AND {column} @> ARRAY["+clampedInteger+"]::integer[]", element, "@>")
+	case isType(element, "citext", "date"):
+		w.replace(&o, column, "{filter} AND "+contains, element, "@>")
 	}
 	return o
 }

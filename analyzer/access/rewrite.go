@@ -21,9 +21,6 @@ type edit struct {
 	parts     map[string]*pg.Node
 	// columns are the references that sql takes to be bare columns of the table.
 	columns map[*pg.ColumnRef]tableColumn
-	// typesParameter is the number of a parameter that sql takes to have valueType. Another
-	// use of it in the query could give it another.
-	typesParameter int
 }
 
 // dropUnsoundEdits withdraws the rewrites whose assumptions the whole query does not bear out.
@@ -38,17 +35,9 @@ func (q *Query) dropUnsoundEdits() {
 }
 
 func (q *Query) sound(e *edit) bool {
-	if e == nil {
-		return false
-	}
-	uses := 0
-	sqltext.Walk(q.Node, func(node *pg.Node) bool {
-		if ref := node.GetParamRef(); ref != nil && int(ref.Number) == e.typesParameter {
-			uses++
-		}
-		return e.typesParameter > 0
+	return e != nil && all(slices.Collect(maps.Keys(e.columns)), func(ref *pg.ColumnRef) bool {
+		return q.columns[ref] == e.columns[ref]
 	})
-	return uses <= 1 && all(slices.Collect(maps.Keys(e.columns)), func(ref *pg.ColumnRef) bool { return q.columns[ref] == e.columns[ref] })
 }
 
 // Rewrite returns the query without the obstacles and unshipped filters that have an exact

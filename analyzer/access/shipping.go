@@ -61,6 +61,10 @@ func (r *relation) shipValue(filter *expr, culprit string) Unshipped {
 	if isType(b.value.typ, "name") {
 		return Unshipped{Culprit: culprit}
 	}
+	// The remote server would order text, and fold its case, by its own collation.
+	if family(b.operand.typ) == textFamily && !slices.Contains([]string{"=", "<>", "~~", "!~~"}, b.operator) {
+		return Unshipped{Culprit: culprit}
+	}
 	if parameter := (&expr{form: parameterForm, typ: b.value.typ}); localPart(compare(b.operator, b.operand, parameter)) != "" {
 		return Unshipped{Culprit: culprit}
 	}

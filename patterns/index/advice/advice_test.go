@@ -16,7 +16,7 @@ import (
 const events = `
 CREATE TYPE mood AS ENUM ('calm', 'cross');
 CREATE TABLE events (id bigint PRIMARY KEY, n int, at timestamptz, local timestamp, day date, price numeric(10,2),
-	token uuid, mood mood, tags varchar(9)[], name text, doc jsonb);
+	token uuid, mood mood, tags varchar(9)[], name text, doc jsonb, sizes int[], owners bigint[]);
 CREATE FUNCTION tenant() RETURNS int LANGUAGE plpgsql AS 'BEGIN RETURN 1; END';
 CREATE FUNCTION inlined_tenant() RETURNS int LANGUAGE sql AS 'SELECT current_setting(''app.tenant'')::int';
 `
@@ -43,7 +43,7 @@ func summary(in *pattern.Input) string {
 
 func TestAdvice(t *testing.T) {
 	for filter, want := range map[string]string{
-		`date(at) = $1`: `local time at: date(at) = $1 AND at >= $1::date - interval '3 hours' AND at < $1::date + 1`,
+		`date(at) = $1`: `local time at: date(at) = $1 AND at >= $1::date - interval '3 hours' AND at <= $1::date + 1`,
 		`n = 1 AND ($1 IS NULL OR $1 <= e.at::date)`: `local time at: n = 1 AND ($1 IS NULL OR $1 <= e.at::date AND e.at >= $1::date - interval '3 hours')`,
 		`to_char(at, 'YYYY-MM') = $1`:                `local time at`,
 		`extract(year FROM at) = $1`:                 `local time at`,
@@ -53,8 +53,12 @@ func TestAdvice(t *testing.T) {
 		`id::text = ANY($1)`:                         `cast id`,
 		`name::int = $1`:                             `cast name`,
 		`n = $1::numeric`:                            `wider value n`,
-		`(n + 1) > ($1)`:                             `arithmetic n: n > $1::integer::bigint - 1`,
-		`price < $1 AND n + 1 > $1`:                  `arithmetic n`,
+		`(n + 1) > ($1)`:                             `arithmetic n: (n + 1) > ($1) AND n >= least(greatest($1, -2147483648), 2147483647)::bigint - 1`,
+		`n + 1 > $1::int`:                            `arithmetic n: n > $1::int::bigint - 1`,
+		`price + 0.25 >= $1`:                         `arithmetic price`,
+		`day + 30 < $1`:                              `arithmetic day: day + 30 < $1 AND day <= $1::date - 30`,
+		`n::bigint = $1`:                             `cast n: n = $1 + 0::bigint`,
+		`$1 = ANY(owners)`:                           `array member owners`,
 		`date(at) = (SELECT max(day) FROM events)`:   `local time at`,
 		`id + 1 > $1`:                                `arithmetic id`,
 		`price * 100 > $1`:                           `arithmetic price`,
