@@ -24,3 +24,13 @@ func Comment(text string) string {
 	}
 	return text
 }
+
+var runnerSyntax = strings.NewReplacer(";", `\u003b`, "+", `\u002b`, "{", `\u007b`, ":", `\u003a`, "/", `\u002f`)
+
+// commentedLiteral respells a string constant so that it is safe after "--" and keeps its value.
+func commentedLiteral(literal string) string {
+	if Comment(literal) == literal {
+		return literal
+	}
+	return "E" + runnerSyntax.Replace(strings.TrimPrefix(literal, "E"))
+}

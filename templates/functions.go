@@ -43,6 +43,7 @@ func functions(root *template.Template) template.FuncMap {
 		"literal":    quote.Literal,
 		"dollar":     quote.Dollar,
 		"line":       Comment,
+		"commented":  commentedLiteral,
 		"name":       Name,
 		"role":       roleSQL,
 		"privileges": privileges,

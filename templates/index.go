@@ -58,6 +58,8 @@ type BuildIndex struct {
 	Leaves []Index
 	// Attachments join the two, lowest level first.
 	Attachments []Attachment
+	// RuntimePartitions is set when partitions are made and dropped at run time, so that no statement can name them.
+	RuntimePartitions bool
 }
 
 // Attachment makes an index a partition of another.

@@ -66,6 +66,7 @@ func (r renderer) dismissed(id, patternID string, served []pattern.Served) bool 
 }
 
 func (r renderer) finding(id, patternID string, f pattern.Finding) (Finding, error) {
+	f = f.WithBuildHazards()
 	place := f.Place
 	if table := r.catalog.Table(f.Table); table != nil && place.File == "" {
 		place = table.Position

@@ -133,7 +133,7 @@ func (d *demand) proposal(in *pattern.Input, set templates.BitmapSet) pattern.Fi
 	f := d.served(in, set)
 	f.Title = "add " + set.Prefix
 	if key, needed := lookupKey(in, d.Layout); needed {
-		f.Changes = append(f.Changes, index.Build(in, d.Table, key))
+		f.Changes = append(f.Changes, in.BuildIndex(d.Table, key))
 	}
 	if d.Bits != nil {
 		f.Message = fmt.Sprintf("Add parallel bitmap functions for %s (%s)", d.Table.Name, d.Tag.Name)

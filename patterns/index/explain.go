@@ -26,7 +26,7 @@ func btreeFindings(in *pattern.Input, choices []choice) []pattern.Finding {
 
 // addBuild names the index, and gives a finding the change that builds it.
 func (c choice) addBuild(in *pattern.Input, finding *pattern.Finding, spec templates.Index) {
-	change := onlineBuild(in, c.table.Table, spec)
+	change := in.BuildIndex(c.table.Table, spec)
 	finding.Title = "add " + change.Name
 	if c.table.IsHypertable() {
 		finding.Reason += " TimescaleDB refuses a concurrent build on a hypertable, so no migration is written. " +

@@ -1,11 +1,13 @@
 package index_test
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
 	"schemagen/internal/pgtest"
 	"schemagen/internal/verify/measure"
+	"schemagen/patterns/pattern"
 )
 
 func TestMain(m *testing.M) { pgtest.Main(m) }
@@ -31,7 +33,7 @@ func TestPartitionsMadeAtRunTime(t *testing.T) {
 	})
 	t.Run("filled ones fail with the statements that finish the job", func(t *testing.T) {
 		db := pgtest.Database(t)
-		db.MustExec(c.schema + later + `INSERT INTO "a%b" VALUES (2, 7);`)
+		db.MustExec(c.schema + later + `INSERT INTO "a%b" SELECT 2, generate_series(1, 50000);`)
 		err := measure.Up(t.Context(), db.Conn, steps)
 		if err == nil {
 			t.Fatal("the migration left a partition unindexed, and succeeded")
@@ -43,6 +45,42 @@ func TestPartitionsMadeAtRunTime(t *testing.T) {
 			t.Errorf("invalid|all indexes = %s, want 0|4, after:\n%s", got, statements)
 		}
 	})
+}
+
+func TestPartitionsKnownToBeMadeAtRunTime(t *testing.T) {
+	const table = `"a;+goose"`
+	c := indexCase{
+		schema:   "CREATE TABLE " + table + " (k int, site int) PARTITION BY LIST (k);",
+		workload: "SELECT * FROM " + table + " WHERE site = $1 AND k <> 0",
+	}
+	finding := c.plan(t).Findings[0]
+	if !slices.Equal(finding.Hazards, []pattern.Hazard{pattern.BlocksWrites}) {
+		t.Errorf("hazards = %v, want blocks-writes", finding.Hazards)
+	}
+	var script strings.Builder
+	for line := range strings.Lines(finding.Steps[0].Up) {
+		if code, ok := strings.CutPrefix(line, "--   "); ok {
+			script.WriteString(code)
+		}
+	}
+	for _, runs := range []int{0, 2} {
+		db := pgtest.Database(t)
+		db.MustExec(c.schema + "CREATE TABLE one PARTITION OF " + table + " FOR VALUES IN (1);" +
+			"CREATE TABLE two PARTITION OF " + table + " FOR VALUES IN (2) PARTITION BY LIST (site);" +
+			"CREATE TABLE leaf PARTITION OF two DEFAULT;" +
+			"INSERT INTO " + table + " SELECT n % 2 + 1, n FROM generate_series(1, 50000) n; ANALYZE")
+		for range runs {
+			db.MustScript(script.String())
+		}
+		locks, err := measure.UpWatched(t.Context(), db.Conn, finding.Steps)
+		if err != nil || (len(locks.Stalled) == 0) != (runs > 0) {
+			t.Errorf("after %d runs of the script: error %v, read under a lock: %v", runs, err, locks.Stalled)
+		}
+		const indexes = `SELECT count(*), bool_and(indisvalid) FROM pg_index WHERE indrelid >= 16384`
+		if got := db.MustRows(indexes)[0]; got != "4|t" {
+			t.Errorf("after %d runs of the script: indexes|valid = %s, want 4|t", runs, got)
+		}
+	}
 }
 
 func TestDropWaitsForItsReplacement(t *testing.T) {

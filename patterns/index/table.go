@@ -161,7 +161,7 @@ func usableIndexes(in *pattern.Input, t *catalog.Table) []*shape {
 	if t.PartitionKey == nil {
 		return usable
 	}
-	leaves := localLeaves(t)
+	leaves := pattern.LocalLeaves(t)
 	if len(leaves) == 0 {
 		return usable
 	}
@@ -179,10 +179,4 @@ func usableIndexes(in *pattern.Input, t *catalog.Table) []*shape {
 		}
 	}
 	return usable
-}
-
-// localLeaves are the tables that store a table's rows on this server: itself, its heirs, or its partitions.
-func localLeaves(t *catalog.Table) []*catalog.Table {
-	family := reachable(t, func(t *catalog.Table) []*catalog.Table { return slices.Concat(t.Partitions, t.Heirs) })
-	return slices.DeleteFunc(family, func(t *catalog.Table) bool { return t.PartitionKey != nil || t.Kind == catalog.ForeignTable })
 }

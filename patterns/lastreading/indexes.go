@@ -7,7 +7,6 @@ import (
 	"schemagen/analyzer/access"
 	"schemagen/analyzer/catalog"
 	"schemagen/analyzer/quote"
-	"schemagen/patterns/index"
 	"schemagen/patterns/pattern"
 	"schemagen/templates"
 )
@@ -21,7 +20,7 @@ func (s *series) buildIndexes(in *pattern.Input, view templates.LastReading) []t
 			spec.Keys = append(spec.Keys, templates.IndexKey{Column: column, Hash: in.Yugabyte && !s.table.Colocated})
 		}
 		spec.Keys = append(spec.Keys, templates.IndexKey{Column: s.time, Descending: true, NullsFirst: true})
-		builds = append(builds, index.Build(in, s.table, spec))
+		builds = append(builds, in.BuildIndex(s.table, spec))
 	}
 	// The index above finds nulls in its first column. This one is empty unless there are others.
 	if len(view.Nullable) > 0 && (in.Yugabyte || !slices.Equal(view.Nullable, view.Entity[:1])) && !s.hasNullIndex(view.Nullable) {
@@ -30,7 +29,7 @@ func (s *series) buildIndexes(in *pattern.Input, view templates.LastReading) []t
 			tests[i] = quote.Ident(column) + " IS NULL"
 		}
 		spec := templates.Index{Keys: []templates.IndexKey{{Column: s.time}}, Predicate: strings.Join(tests, " OR ")}
-		builds = append(builds, index.Build(in, s.table, spec))
+		builds = append(builds, in.BuildIndex(s.table, spec))
 	}
 	return builds
 }

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"schemagen/analyzer/catalog"
+	"schemagen/analyzer/idiom/partitioning"
 	"schemagen/analyzer/quote"
 	"schemagen/patterns/pattern"
 	"schemagen/templates"
@@ -37,7 +38,8 @@ func upkeep(in *pattern.Input, use *usage) []pattern.Finding {
 func (s *series) makeAhead(in *pattern.Input) (pattern.Finding, bool) {
 	newest, known := newestPartition(s.table)
 	needing := slices.Concat(served(s.inserters), s.purging(), served(s.windows))
-	if !known || !s.column.IsTime() || len(needing) == 0 || isSupplied(in.Catalog, s.table) {
+	_, supplied := partitioning.Maker(in.Catalog, s.table)
+	if !known || !s.column.IsTime() || len(needing) == 0 || supplied {
 		return pattern.Finding{}, false
 	}
 	suggested, state := s.period(), "it has none for any range of "+s.column.Name
@@ -122,27 +124,7 @@ func ownParts(in *pattern.Input, partition *catalog.Table) (parts clauses) {
 	return parts
 }
 
-var (
-	makesPartitions = regexp.MustCompile(`(?i)\b(partition\s+of|attach\s+partition)\b`)
-	dropsPartitions = regexp.MustCompile(`(?is)relpartbound.*\bdrop\s+table\b`)
-)
-
-// isSupplied reports whether something makes partitions at run time, which the files then do not show:
-// pg_partman, a function for this table, or one that is given a table.
-func isSupplied(schema *catalog.Catalog, table *catalog.Table) bool {
-	takesTable := func(argument catalog.Type) bool {
-		return slices.Contains([]string{"text", "varchar", "name", "regclass"}, argument.Base)
-	}
-	return table.RuntimePartitions || schema.Extension("pg_partman") != nil || slices.ContainsFunc(schema.Functions, func(function *catalog.Function) bool {
-		return makesPartitions.MatchString(function.Body) && (names(function, table) || slices.ContainsFunc(function.Arguments, takesTable))
-	})
-}
-
-// names reports whether a function's body has the table's whole name, and not that of a namesake in another schema.
-func names(function *catalog.Function, table *catalog.Table) bool {
-	name := `(?i)(?:^|[^\w.])(?:` + regexp.QuoteMeta(table.Name.SQL()) + `|` + regexp.QuoteMeta(quote.Ident(table.Name.Name)) + `)(?:\W|$)`
-	return regexp.MustCompile(name).MatchString(function.Body)
-}
+var dropsPartitions = regexp.MustCompile(`(?is)relpartbound.*\bdrop\s+table\b`)
 
 func (s *series) dropExpired(in *pattern.Input) pattern.Finding {
 	layout := s.describe(in, "")

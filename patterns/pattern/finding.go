@@ -56,6 +56,7 @@ const (
 	WeakensUniqueness Hazard = "weakens-uniqueness"
 	WriteConflicts    Hazard = "write-conflicts"
 	DerivedTable      Hazard = "derived-table"
+	NeedsScript       Hazard = "needs-script"
 )
 
 // Risks says what can go wrong under each hazard.
@@ -66,5 +67,6 @@ var Risks = map[Hazard]string{
 	BlocksWrites:      "writes wait or fail for longer than a brief lock",
 	WeakensUniqueness: "a unique key gains a column, so the old columns alone may repeat",
 	WriteConflicts:    "concurrent writes for one entity can wait for each other or fail with a retryable conflict",
+	NeedsScript:       "on a database with rows, the migration fails until you have run the script that it holds",
 	DerivedTable:      "triggers on the table keep a copy of some of its data, which adds work to every write",
 }

@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"schemagen/analyzer/catalog"
-	"schemagen/patterns/index"
 	"schemagen/patterns/pattern"
 	"schemagen/templates"
 )
@@ -28,7 +27,7 @@ func (t *table) changeKey(c *choice) []pattern.Finding {
 	finding.Hazards = []pattern.Hazard{pattern.RewritesTable, pattern.BlocksWrites}
 	costs := []string{t.rewriteCost()}
 	if len(c.key) > len(t.key) && t.key != nil {
-		finding.Changes = append(finding.Changes, index.Build(t.in, t.Table, templates.Index{Unique: true, Keys: t.coolest(t.key).spec()}))
+		finding.Changes = append(finding.Changes, t.in.BuildIndex(t.Table, templates.Index{Unique: true, Keys: t.coolest(t.key).spec()}))
 		costs = append(costs, "A unique index keeps "+strings.Join(t.key.columns(), ", ")+" unique, at one more write for each insert.")
 	}
 	if len(c.lost) > 0 {

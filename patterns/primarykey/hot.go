@@ -58,7 +58,7 @@ func (t *table) orderedIndex(keys layout, reads []*read, include ...string) buil
 		}
 	}
 	spec.Name = t.in.Claim(t.Table, t.in.Settings.Naming.IndexName(t.Name.Name, columns...)).Name
-	b.name, b.change = spec.Name, index.Build(t.in, t.Table, spec)
+	b.name, b.change = spec.Name, t.in.BuildIndex(t.Table, spec)
 	return b
 }
 

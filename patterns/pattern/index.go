@@ -1,0 +1,121 @@
+package pattern
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"schemagen/analyzer/catalog"
+	"schemagen/analyzer/idiom/partitioning"
+	"schemagen/templates"
+)
+
+var (
+	word = regexp.MustCompile(`[\pL_][\pL\pN_]*`)
+	// keyword matches a call such as COALESCE, whose capitals would make an index name need quotes.
+	keyword = regexp.MustCompile(`\b[A-Z]+\(`)
+	// plannedStep matches the file name under which a step of this run is replayed.
+	plannedStep = regexp.MustCompile(`-[0-9a-f]{8} step \d+$`)
+)
+
+// BuildIndex returns the change that builds an index online. It names the index unless the spec does.
+func (in *Input) BuildIndex(table *catalog.Table, spec templates.Index) templates.BuildIndex {
+	spec.Table, spec.Yugabyte = table.Name, in.Yugabyte
+	if spec.Name == "" {
+		spec = in.namedOn(table, spec)
+	}
+	change := templates.BuildIndex{Index: spec}
+	if table.PartitionKey != nil && !table.HasForeignPart() {
+		change.RuntimePartitions = !in.NewDatabase && in.hasRuntimePartitions(table)
+		in.addPartitions(&change, table, spec)
+		return change
+	}
+	// Child tables do not inherit indexes, and a parent index over a foreign partition can never become valid.
+	for _, leaf := range LocalLeaves(table) {
+		if leaf == table {
+			change.Leaves = append(change.Leaves, spec)
+		} else {
+			change.Leaves = append(change.Leaves, in.namedOn(leaf, spec))
+		}
+	}
+	return change
+}
+
+// hasRuntimePartitions reports whether the database is known to have partitions that the files do not show.
+// Upkeep that this same run adds does not count, since its partitions are still empty when the index is built.
+func (in *Input) hasRuntimePartitions(table *catalog.Table) bool {
+	return slices.ContainsFunc(table.Family(), func(member *catalog.Table) bool {
+		if member.PartitionKey == nil {
+			return false
+		}
+		maker, made := partitioning.Maker(in.Catalog, member)
+		return len(member.Partitions) == 0 || made && (maker == nil || !plannedStep.MatchString(maker.Position.File))
+	})
+}
+
+func (in *Input) addPartitions(change *templates.BuildIndex, table *catalog.Table, spec templates.Index) {
+	if table.PartitionKey == nil {
+		change.Leaves = append(change.Leaves, spec)
+		return
+	}
+	change.Parents = append(change.Parents, spec)
+	for _, partition := range table.Partitions {
+		child := in.namedOn(partition, spec)
+		in.addPartitions(change, partition, child)
+		attachment := templates.Attachment{Parent: spec.QualifiedName(), Child: child.QualifiedName()}
+		change.Attachments = append(change.Attachments, attachment)
+	}
+}
+
+// namedOn returns the index on a table, under a free name.
+func (in *Input) namedOn(table *catalog.Table, spec templates.Index) templates.Index {
+	var columns []string
+	for _, k := range spec.Keys {
+		if k.Column != "" {
+			columns = append(columns, k.Column)
+		} else {
+			expression := keyword.ReplaceAllStringFunc(k.Expression, strings.ToLower)
+			columns = append(columns, word.FindAllString(expression, 3)...)
+		}
+	}
+	if strings.HasSuffix(spec.Keys[0].Opclass, "gin_trgm_ops") {
+		columns = append(columns, "trgm")
+	}
+	if spec.Predicate != "" {
+		columns = append(columns, "partial")
+	}
+	spec.Table = table.Name
+	spec.Name = in.Claim(table, in.Settings.Naming.IndexName(table.Name.Name, columns...)).Name
+	return spec
+}
+
+// LocalLeaves returns the tables that store a table's rows on this server: itself, its children or its partitions.
+func LocalLeaves(table *catalog.Table) []*catalog.Table {
+	return slices.DeleteFunc(table.Family(), func(member *catalog.Table) bool {
+		return member.PartitionKey != nil || member.Kind == catalog.ForeignTable
+	})
+}
+
+// WithBuildHazards adds a hazard to a finding that indexes partitions which the files do not show.
+// A migration cannot build those indexes concurrently, since that takes a statement for each by name.
+func (f Finding) WithBuildHazards() Finding {
+	for _, change := range f.Changes {
+		build, ok := change.(templates.BuildIndex)
+		if !ok || !build.RuntimePartitions {
+			continue
+		}
+		hazard, otherwise := BlocksWrites, "writes to the table wait for the whole build"
+		if build.Yugabyte {
+			hazard, otherwise = NeedsScript, "the migration stops at the first partition that holds rows"
+		}
+		if !slices.Contains(f.Hazards, hazard) {
+			f.Hazards = append(slices.Clip(f.Hazards), hazard)
+		}
+		f.Cost += fmt.Sprintf(" The partitions of %s are made at run time, so a migration cannot index them "+
+			"concurrently. First run the psql script in the migration's comment, which does. Otherwise %s.",
+			build.Table, otherwise)
+		break
+	}
+	return f
+}
