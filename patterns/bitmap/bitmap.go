@@ -8,7 +8,6 @@ import (
 	"schemagen/analyzer/access"
 	"schemagen/analyzer/catalog"
 	"schemagen/analyzer/idiom/tagset"
-	"schemagen/patterns/index"
 	"schemagen/patterns/pattern"
 	"schemagen/templates"
 )
@@ -179,8 +178,8 @@ func lookupKey(in *pattern.Input, layout tagset.Layout) (templates.Index, bool) 
 	byTag, byID := key(layout.Tag, layout.Position), key(layout.Position)
 	switch {
 	case layout.Bits != nil:
-		return byTag, !index.Covers(in, layout.Table, byTag)
-	case layout.Unique() || index.Covers(in, layout.Table, byID) || index.Covers(in, layout.Table, byTag):
+		return byTag, !pattern.HasIndexOn(layout.Table, byTag)
+	case layout.Unique() || pattern.HasIndexOn(layout.Table, byID) || pattern.HasIndexOn(layout.Table, byTag):
 		return byID, false
 	case layout.TextTags():
 		// A long string would not fit in an index row.

@@ -1,12 +1,12 @@
 package index
 
 import (
-	"math"
 	"slices"
 
 	"schemagen/analyzer/access"
 	"schemagen/analyzer/catalog"
 	"schemagen/analyzer/stats"
+	"schemagen/patterns/pattern"
 )
 
 const (
@@ -15,17 +15,9 @@ const (
 	// longMeanBytes is the mean width from which some values are taken to exceed that.
 	longMeanBytes = 256
 	// maxStates is the most values that a column can have and still count as a state.
-	maxStates     = 20
-	bytesPerChar  = 4
-	assumedWidth  = 32
-	unboundedSize = math.MaxInt32
+	maxStates    = 20
+	assumedWidth = 32
 )
-
-var fixedWidths = map[string]int{
-	"bool": 1, "char": 1, "int2": 2, "int4": 4, "int8": 8, "oid": 4, "float4": 4, "float8": 8, "money": 8,
-	"date": 4, "time": 8, "timetz": 12, "timestamp": 8, "timestamptz": 8, "interval": 16, "uuid": 16,
-	"inet": 19, "cidr": 19, "macaddr": 6, "macaddr8": 8, "pg_lsn": 8, "xid8": 8,
-}
 
 var (
 	textTypes = []string{"text", "varchar", "bpchar", "citext", "name"}
@@ -52,39 +44,26 @@ type profile struct {
 }
 
 func profileOfType(typ *catalog.Type) profile {
-	p := profile{typ: typ, width: assumedWidth, maxBytes: unboundedSize, reference: typ.Base == "uuid"}
+	p := profile{typ: typ, width: assumedWidth, maxBytes: pattern.MaxBytes(typ), reference: typ.Base == "uuid"}
 	switch {
 	case typ.Array:
-	case fixedWidths[typ.Base] > 0:
-		p.width, p.maxBytes = fixedWidths[typ.Base], fixedWidths[typ.Base]
+	case pattern.FixedWidths[typ.Base] > 0:
+		p.width = p.maxBytes
 		if typ.Base == "bool" {
 			p.distinct = 2
 		}
-	case len(enumLabels(typ)) > 0:
-		p.width, p.maxBytes, p.distinct = 4, 4, float64(len(enumLabels(typ)))
+	case len(pattern.EnumLabels(typ)) > 0:
+		p.width, p.distinct = p.maxBytes, float64(len(pattern.EnumLabels(typ)))
 	case typ.Base == "numeric":
 		p.width = 8
-		if len(typ.Modifiers) > 0 {
-			p.maxBytes = 8 + typ.Modifiers[0]/2
-		}
 	case p.isText() && len(typ.Modifiers) > 0:
 		length := typ.Modifiers[0]
-		p.width, p.maxBytes = 1+min(length, max(assumedWidth, length/4)), 4+length*bytesPerChar
+		p.width = 1 + min(length, max(assumedWidth, length/4))
 		if length == 1 {
 			p.distinct = 4
 		}
 	}
 	return p
-}
-
-func enumLabels(typ *catalog.Type) []string {
-	for typ.Defined != nil && typ.Defined.Kind == "domain" {
-		typ = &typ.Defined.Underlying
-	}
-	if typ.Defined == nil {
-		return nil
-	}
-	return typ.Defined.Labels
 }
 
 // limitTo narrows the profile by a check constraint that lists the column's values.
@@ -142,10 +121,10 @@ func (p *profile) sortable(yugabyte bool) bool {
 	if p.long() || yugabyte && !p.typ.KeyableOnYugabyte() {
 		return false
 	}
-	return p.maxBytes < unboundedSize || p.isText() || slices.Contains(otherOrderedTypes, p.typ.Base)
+	return p.maxBytes < pattern.UnboundedBytes || p.isText() || slices.Contains(otherOrderedTypes, p.typ.Base)
 }
 
 // hashable holds for long values that a hash index can look up.
 func (p *profile) hashable() bool {
-	return p.long() && (fixedWidths[p.typ.Base] > 0 || len(enumLabels(p.typ)) > 0 || slices.Contains(hashedTypes, p.typ.Base))
+	return p.long() && (pattern.FixedWidths[p.typ.Base] > 0 || len(pattern.EnumLabels(p.typ)) > 0 || slices.Contains(hashedTypes, p.typ.Base))
 }

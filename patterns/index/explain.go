@@ -168,7 +168,7 @@ func (c choice) price() string {
 	}
 	for _, k := range x.keys {
 		p := t.profile(k.Operand)
-		if x.method == btree && p.unbounded() || x.method == gin && p.typ.Array && fixedWidths[p.typ.Base] == 0 {
+		if x.method == btree && p.unbounded() || x.method == gin && p.typ.Array && pattern.FixedWidths[p.typ.Base] == 0 {
 			unbounded = append(unbounded, label(k.Operand))
 		}
 	}

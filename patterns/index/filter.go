@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"schemagen/analyzer/access"
+	"schemagen/patterns/pattern"
 )
 
 // The share of a table's rows that a condition keeps, where statistics do not say.
@@ -52,7 +53,7 @@ type filter struct {
 // filterOf estimates a condition. A report aggregates, so its filters are expected to keep more.
 func (t *table) filterOf(c *access.Condition, report bool) filter {
 	f := filter{Condition: c, profile: t.profile(c.Operand), probes: 1, share: evenShare, joined: isJoined(*c)}
-	if labels := enumLabels(f.profile.typ); len(labels) > 0 && slices.ContainsFunc(c.Values, func(v access.Value) bool {
+	if labels := pattern.EnumLabels(f.profile.typ); len(labels) > 0 && slices.ContainsFunc(c.Values, func(v access.Value) bool {
 		return v.Kind == access.Constant && !slices.Contains(labels, v.Text)
 	}) {
 		// The server would refuse a predicate with a label that the type lacks.

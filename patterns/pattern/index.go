@@ -97,6 +97,20 @@ func LocalLeaves(table *catalog.Table) []*catalog.Table {
 	})
 }
 
+// HasIndexOn reports whether every row of a table is in a B-tree or LSM index that starts with the spec's columns.
+func HasIndexOn(table *catalog.Table, spec templates.Index) bool {
+	same := func(key catalog.IndexKey, wanted templates.IndexKey) bool {
+		return key.Column == wanted.Column && key.Hash == wanted.Hash && key.Opclass == "" && key.Collation == ""
+	}
+	serves := func(index *catalog.Index) bool {
+		return index.Method == "btree" && index.Predicate == nil && !index.Invalid &&
+			slices.EqualFunc(index.Keys[:min(len(index.Keys), len(spec.Keys))], spec.Keys, same)
+	}
+	lacks := func(partition *catalog.Table) bool { return !HasIndexOn(partition, spec) }
+	return slices.ContainsFunc(table.Indexes, serves) ||
+		len(table.Partitions) > 0 && !slices.ContainsFunc(table.Partitions, lacks)
+}
+
 // WithBuildHazards adds a hazard to a finding that indexes partitions which the files do not show.
 // A migration cannot build those indexes concurrently, since that takes a statement for each by name.
 func (f Finding) WithBuildHazards() Finding {

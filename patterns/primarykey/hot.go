@@ -9,7 +9,6 @@ import (
 	"schemagen/analyzer/access"
 	"schemagen/analyzer/catalog"
 	"schemagen/analyzer/idiom/topn"
-	"schemagen/patterns/index"
 	"schemagen/patterns/pattern"
 	"schemagen/templates"
 )
@@ -76,7 +75,7 @@ func (t *table) missing(keys layout, columns []string) []string {
 func (t *table) canInclude(columns []string) bool {
 	bytes := 0
 	for _, column := range columns {
-		bytes += index.MaxBytes(t.Table, column)
+		bytes += pattern.MaxBytes(&t.Column(column).Type)
 	}
 	return len(columns) <= maxIncluded && bytes <= maxIncludedBytes
 }
