@@ -12,6 +12,7 @@ import (
 	"schemagen/analyzer/access"
 	"schemagen/analyzer/catalog"
 	"schemagen/analyzer/sqltext"
+	"schemagen/analyzer/tree"
 	"schemagen/internal/pgtest"
 	"schemagen/internal/testkit"
 	"schemagen/internal/verify/measure"
@@ -121,7 +122,7 @@ func TestReferencesInTheText(t *testing.T) {
 	q := analyze(t, catalogOf(t, shop), `WITH o AS (SELECT buyer AS who, total * 2 AS twice FROM open_orders)
 		SELECT who AS person, twice FROM o JOIN users u ON u.id = who ORDER BY person`)
 	var got []string
-	sqltext.Walk(q.Node, func(node *pg.Node) bool {
+	tree.Walk(q.Node, func(node *pg.Node) bool {
 		if a, column := q.ColumnOf(node.GetColumnRef()); a != nil {
 			got = append(got, a.Table.Name.Name+"."+column)
 		}

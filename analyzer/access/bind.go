@@ -8,7 +8,7 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v5"
 
 	"schemagen/analyzer/catalog"
-	"schemagen/analyzer/syntax"
+	"schemagen/analyzer/tree"
 )
 
 // Views and CTEs can double at each level, so a query is refused once it expands past these.
@@ -160,7 +160,7 @@ func createdTable(node *pg.Node) *pg.RangeVar {
 func (b *binder) tendsScratchTable(node *pg.Node) bool {
 	name := node.GetIndexStmt().GetRelation().GetRelname()
 	if dropped := node.GetDropStmt().GetObjects(); len(dropped) == 1 {
-		name = syntax.LastWord(dropped[0].GetList().GetItems())
+		name = tree.LastWord(dropped[0].GetList().GetItems())
 	}
 	return b.scratch[name] || createdTable(node).GetRelpersistence() == "t"
 }

@@ -7,12 +7,11 @@ import (
 
 	pg "github.com/pganalyze/pg_query_go/v5"
 
-	"schemagen/analyzer/sqltext"
-	"schemagen/analyzer/syntax"
+	"schemagen/analyzer/tree"
 )
 
 func (b *binder) exprs(s *scope, nodes []*pg.Node) []*expr {
-	return syntax.Map(nodes, func(node *pg.Node) *expr { return b.expr(s, node) })
+	return tree.Map(nodes, func(node *pg.Node) *expr { return b.expr(s, node) })
 }
 
 func (b *binder) optionalExpr(s *scope, node *pg.Node) *expr {
@@ -121,7 +120,7 @@ func (b *binder) compound(s *scope, node *pg.Node) *expr {
 func (b *binder) unusual(s *scope, node *pg.Node) *expr {
 	var parts []*expr
 	aggregates := false
-	sqltext.Walk(node, func(part *pg.Node) bool {
+	tree.Walk(node, func(part *pg.Node) bool {
 		aggregates = aggregates || part.GetJsonArrayAgg() != nil || part.GetJsonObjectAgg() != nil
 		switch {
 		case part.GetColumnRef() != nil || part.GetSubLink() != nil || part.GetFuncCall() != nil:
@@ -230,7 +229,7 @@ func (b *binder) subLink(s *scope, link *pg.SubLink) *expr {
 	if len(e.subquery.outputs) > 0 {
 		e.typ = e.subquery.outputs[0].typ
 	}
-	operator := syntax.LastWord(link.OperName)
+	operator := tree.LastWord(link.OperName)
 	switch link.SubLinkType {
 	case pg.SubLinkType_EXISTS_SUBLINK:
 		e.name, e.typ = existsQuery, boolType

@@ -9,7 +9,7 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v5"
 
 	"schemagen/analyzer/catalog"
-	"schemagen/analyzer/syntax"
+	"schemagen/analyzer/tree"
 )
 
 func (b *binder) fromClause(s *scope, nodes []*pg.Node) {
@@ -55,7 +55,7 @@ func (b *binder) newRelation(s *scope) *relation {
 
 // expose adds the relation to the scope under its alias, or else under the name.
 func (s *scope) expose(r *relation, name string, alias *pg.Alias) *join {
-	fields := syntax.Map(r.columns, func(column *expr) field { return field{column.name, column} })
+	fields := tree.Map(r.columns, func(column *expr) field { return field{column.name, column} })
 	it := &item{name: name, fields: fields, relation: r}
 	it.rename(alias)
 	s.items = append(s.items, it)
@@ -64,7 +64,7 @@ func (s *scope) expose(r *relation, name string, alias *pg.Alias) *join {
 
 func (it *item) rename(alias *pg.Alias) {
 	it.name = cmp.Or(alias.GetAliasname(), it.name)
-	for i, name := range syntax.Words(alias.GetColnames()) {
+	for i, name := range tree.Words(alias.GetColnames()) {
 		if i < len(it.fields) {
 			it.fields[i].name = name
 		}
@@ -179,7 +179,7 @@ func (b *binder) rangeFunction(s *scope, from *pg.RangeFunction) *join {
 		parts := node.GetList().Items
 		call := b.expr(s, parts[0])
 		r.arguments = append(r.arguments, call)
-		function := catalog.TargetName(&pg.ResTarget{Val: parts[0]})
+		function := tree.TargetName(&pg.ResTarget{Val: parts[0]})
 		name = cmp.Or(name, function)
 		if definitions := slices.Concat(parts[1].GetList().GetItems(), from.Coldeflist); len(definitions) > 0 {
 			for _, definition := range definitions {

@@ -6,7 +6,7 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v5"
 
 	"schemagen/analyzer/quote"
-	"schemagen/analyzer/syntax"
+	"schemagen/analyzer/tree"
 )
 
 func (b *binder) joinExpr(s *scope, node *pg.JoinExpr) *join {
@@ -62,7 +62,7 @@ func flatten(items []*item) *item {
 // columns as an item, and the merged ones among them.
 func (b *binder) mergeColumns(j *join, node *pg.JoinExpr, left, right *item) (*item, []field) {
 	b.spend(len(left.fields) + len(right.fields))
-	names := syntax.Words(node.UsingClause)
+	names := tree.Words(node.UsingClause)
 	if node.IsNatural {
 		for _, f := range left.fields {
 			if slices.ContainsFunc(right.fields, func(other field) bool { return other.name == f.name }) {

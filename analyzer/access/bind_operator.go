@@ -7,11 +7,11 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v5"
 
 	"schemagen/analyzer/catalog"
-	"schemagen/analyzer/syntax"
+	"schemagen/analyzer/tree"
 )
 
 func (b *binder) operator(s *scope, node *pg.A_Expr) *expr {
-	name := syntax.LastWord(node.Name)
+	name := tree.LastWord(node.Name)
 	if node.Lexpr == nil {
 		arg := b.expr(s, node.Rexpr)
 		return newExpr(operatorForm, name, arg.typ, arg)
@@ -50,7 +50,7 @@ func (b *binder) againstList(kind pg.A_Expr_Kind, name string, left *expr, list 
 		e = connect(andForm, compare(">=", left, low), compare("<=", left, high))
 	case left.form == rowForm || len(list) == 1 || array(list).hasForm(columnForm):
 		b.spend(left.size * len(list))
-		e = connect(orForm, syntax.Map(list, func(value *expr) *expr { return compare("=", left, value) })...)
+		e = connect(orForm, tree.Map(list, func(value *expr) *expr { return compare("=", left, value) })...)
 	default:
 		e = newExpr(anyForm, "=", boolType, left, array(list))
 	}
@@ -68,7 +68,7 @@ func elements(e *expr) *expr {
 	if inner.form != stringForm || !simpleArrayLiteral.MatchString(inner.name) || strings.Contains(strings.ToLower(inner.name), "null") {
 		return e
 	}
-	list := array(syntax.Map(strings.Split(strings.Trim(inner.name, "{}"), ","), func(text string) *expr {
+	list := array(tree.Map(strings.Split(strings.Trim(inner.name, "{}"), ","), func(text string) *expr {
 		return newExpr(stringForm, strings.TrimSpace(text), unknownType)
 	}))
 	if e.form == castForm {
@@ -82,5 +82,5 @@ func cast(value *expr, to *catalog.Type) *expr {
 	if value.form != arrayForm || len(value.args) == 0 || !to.Array || value.args[0].typ.Array {
 		return newExpr(castForm, "", to, value)
 	}
-	return array(syntax.Map(value.args, func(element *expr) *expr { return cast(element, elementType(to)) }))
+	return array(tree.Map(value.args, func(element *expr) *expr { return cast(element, elementType(to)) }))
 }

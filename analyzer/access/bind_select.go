@@ -5,8 +5,7 @@ import (
 
 	pg "github.com/pganalyze/pg_query_go/v5"
 
-	"schemagen/analyzer/catalog"
-	"schemagen/analyzer/syntax"
+	"schemagen/analyzer/tree"
 )
 
 func (b *binder) selectStmt(around *scope, stmt *pg.SelectStmt) *level {
@@ -52,7 +51,7 @@ func (b *binder) selectCore(s *scope, stmt *pg.SelectStmt) {
 	l.having = b.optionalExpr(s, stmt.HavingClause)
 	for _, node := range stmt.DistinctClause {
 		if node.GetNode() == nil {
-			l.distinct = syntax.Map(l.outputs, func(output field) *expr { return output.expr })
+			l.distinct = tree.Map(l.outputs, func(output field) *expr { return output.expr })
 			break
 		}
 		l.distinct = append(l.distinct, b.sortKey(s, node))
@@ -100,7 +99,7 @@ func (b *binder) targetList(s *scope, targets []*pg.Node) {
 		if path := target.Val.GetAIndirection().GetIndirection(); len(path) > 0 && path[len(path)-1].GetAStar() != nil {
 			s.level.open = &relation{level: s.level, open: true}
 		}
-		s.level.outputs = append(s.level.outputs, field{catalog.TargetName(target), e})
+		s.level.outputs = append(s.level.outputs, field{tree.TargetName(target), e})
 	}
 }
 
@@ -125,7 +124,7 @@ func (b *binder) groupClause(s *scope, nodes []*pg.Node) {
 
 func bareName(node *pg.Node) string {
 	if fields := node.GetColumnRef().GetFields(); len(fields) == 1 {
-		return syntax.Word(fields[0])
+		return tree.Word(fields[0])
 	}
 	return ""
 }
@@ -152,9 +151,9 @@ func (b *binder) sortKey(s *scope, node *pg.Node) *expr {
 }
 
 func (b *binder) sortItems(nodes []*pg.Node, bind func(*pg.Node) *expr) []sortItem {
-	return syntax.Map(nodes, func(node *pg.Node) sortItem {
+	return tree.Map(nodes, func(node *pg.Node) sortItem {
 		by := node.GetSortBy()
-		key := sortItem{expr: bind(by.Node), descending: by.SortbyDir == pg.SortByDir_SORTBY_DESC || syntax.LastWord(by.UseOp) == ">"}
+		key := sortItem{expr: bind(by.Node), descending: by.SortbyDir == pg.SortByDir_SORTBY_DESC || tree.LastWord(by.UseOp) == ">"}
 		key.nullsFirst = by.SortbyNulls == pg.SortByNulls_SORTBY_NULLS_FIRST ||
 			key.descending && by.SortbyNulls != pg.SortByNulls_SORTBY_NULLS_LAST
 		return key

@@ -6,7 +6,7 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v5"
 
 	"schemagen/analyzer/quote"
-	"schemagen/analyzer/syntax"
+	"schemagen/analyzer/tree"
 )
 
 // recursion is the CTE of a WITH RECURSIVE that is being bound.
@@ -16,8 +16,8 @@ type recursion struct {
 }
 
 func (b *binder) withClause(s *scope, with *pg.WithClause) {
-	definitions := syntax.Map(with.GetCtes(), (*pg.Node).GetCommonTableExpr)
-	ctes := syntax.Map(definitions, func(definition *pg.CommonTableExpr) *cte {
+	definitions := tree.Map(with.GetCtes(), (*pg.Node).GetCommonTableExpr)
+	ctes := tree.Map(definitions, func(definition *pg.CommonTableExpr) *cte {
 		return &cte{name: definition.Ctename, definition: definition}
 	})
 	for i, c := range ctes {
@@ -67,7 +67,7 @@ func (b *binder) cteReference(s *scope, c *cte) *relation {
 
 	r := b.derived(s, c.level)
 	r.cte = c
-	for i, name := range syntax.Words(c.definition.Aliascolnames) {
+	for i, name := range tree.Words(c.definition.Aliascolnames) {
 		if i < len(r.columns) {
 			r.columns[i].name = name
 		} else {

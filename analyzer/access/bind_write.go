@@ -6,7 +6,7 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v5"
 
 	"schemagen/analyzer/quote"
-	"schemagen/analyzer/syntax"
+	"schemagen/analyzer/tree"
 )
 
 // target is the relation that a statement writes.
@@ -46,9 +46,9 @@ func (b *binder) write(t target, names []string) {
 
 // insertInto records the listed columns, or without a list the first count of them.
 func (b *binder) insertInto(t target, columns []*pg.Node, count int) {
-	names := syntax.Map(columns, func(node *pg.Node) string { return node.GetResTarget().GetName() + syntax.Word(node) })
+	names := tree.Map(columns, func(node *pg.Node) string { return node.GetResTarget().GetName() + tree.Word(node) })
 	if len(names) == 0 {
-		names = syntax.Map(t.fields[:min(count, len(t.fields))], func(f field) string { return f.name })
+		names = tree.Map(t.fields[:min(count, len(t.fields))], func(f field) string { return f.name })
 	}
 	b.write(t, names)
 }
@@ -139,11 +139,11 @@ func (b *binder) conflictKeys(s *scope, t target, infer *pg.InferClause) []*expr
 	if name := infer.GetConname(); name != "" && t.access.Table != nil {
 		for _, constraint := range t.access.Table.Constraints {
 			if constraint.Name == name {
-				return syntax.Map(constraint.Columns, column)
+				return tree.Map(constraint.Columns, column)
 			}
 		}
 	}
-	return syntax.Map(infer.GetIndexElems(), func(node *pg.Node) *expr {
+	return tree.Map(infer.GetIndexElems(), func(node *pg.Node) *expr {
 		if key := node.GetIndexElem(); key.Expr != nil {
 			return b.expr(s, key.Expr)
 		}
@@ -254,7 +254,7 @@ func (b *binder) copy(around *scope, stmt *pg.CopyStmt) *level {
 		return s.level
 	}
 	s.level.from.sides = []*join{b.rangeVar(s, stmt.Relation, nil)}
-	s.level.evaluated = syntax.Map(stmt.Attlist, func(name *pg.Node) *expr {
+	s.level.evaluated = tree.Map(stmt.Attlist, func(name *pg.Node) *expr {
 		return b.columnRef(s, &pg.ColumnRef{Fields: []*pg.Node{name}})
 	})
 	if len(stmt.Attlist) == 0 {

@@ -9,7 +9,7 @@ import (
 
 	"schemagen/analyzer/catalog"
 	"schemagen/analyzer/quote"
-	"schemagen/analyzer/syntax"
+	"schemagen/analyzer/tree"
 )
 
 var (
@@ -95,7 +95,7 @@ func implied(cast *expr, expected *catalog.Type) bool {
 
 // withoutConversions returns the arguments of COALESCE and its kin without the casts that bring them to one type.
 func withoutConversions(choice *expr) []*expr {
-	bare := syntax.Map(choice.args, func(arg *expr) *expr {
+	bare := tree.Map(choice.args, func(arg *expr) *expr {
 		if arg.form == castForm && isInteger(arg.args[0].typ) && sameType(arg.typ, choice.typ) && len(arg.typ.Modifiers) == 0 &&
 			commonType(arg.args[0].typ, arg.typ) == arg.typ {
 			return arg.args[0]
@@ -137,7 +137,7 @@ func spellString(text string, expected *catalog.Type) string {
 }
 
 func spellEach(values []*expr, expected *catalog.Type) string {
-	return strings.Join(syntax.Map(values, func(value *expr) string { return spell(value, expected) }), ", ")
+	return strings.Join(tree.Map(values, func(value *expr) string { return spell(value, expected) }), ", ")
 }
 
 func spellOperator(e *expr) string {
@@ -180,7 +180,7 @@ func spellList(e *expr) string {
 		quantifier := map[form]string{anyForm: " ANY (", allForm: " ALL ("}[e.form]
 		return nested(left, elementType(list.typ)) + " " + e.name + quantifier + canonical(list) + ")"
 	}
-	values := syntax.Map(list.args, func(value *expr) string { return nested(withoutRelabel(value), typeBeside(left)) })
+	values := tree.Map(list.args, func(value *expr) string { return nested(withoutRelabel(value), typeBeside(left)) })
 	slices.Sort(values)
 	values = slices.Compact(values)
 	switch {
@@ -194,7 +194,7 @@ func spellList(e *expr) string {
 
 // spellConnective always adds parentheses, so that predicates can be joined with AND.
 func spellConnective(e *expr) string {
-	parts := syntax.Map(terms(e, e.form), func(term *expr) string { return spell(simplifyBoolean(term), boolType) })
+	parts := tree.Map(terms(e, e.form), func(term *expr) string { return spell(simplifyBoolean(term), boolType) })
 	return "(" + strings.Join(parts, map[form]string{andForm: " AND ", orForm: " OR "}[e.form]) + ")"
 }
 
@@ -202,7 +202,7 @@ func spellCall(e *expr) string {
 	if e.name == "extract" && len(e.args) == 2 && isTimeUnit(e.args[0], "week", "dow", "isodow", "doy", "epoch") {
 		return "EXTRACT(" + timeUnit(e.args[0]) + " FROM " + canonical(e.args[1]) + ")"
 	}
-	args := syntax.Map(e.args, func(arg *expr) string {
+	args := tree.Map(e.args, func(arg *expr) string {
 		arg = withoutRelabel(arg)
 		if arg.form == castForm && isType(arg.typ, "text") && family(arg.args[0].typ) == textFamily &&
 			e.is(callForm, "lower", "upper", "btrim", "md5", "to_tsvector") {

@@ -3,7 +3,7 @@ package access
 import (
 	"slices"
 
-	"schemagen/analyzer/syntax"
+	"schemagen/analyzer/tree"
 )
 
 // clause is one conjunct of a filter.
@@ -55,7 +55,7 @@ func conjuncts(e *expr) []clause {
 		return clauses
 	case caseForm:
 		if switchedCase(e) {
-			return disjunction(syntax.Map(e.caseResults(), switchedBranch))
+			return disjunction(tree.Map(e.caseResults(), switchedBranch))
 		}
 	case choiceForm:
 		// COALESCE(column = $1, true) holds for every row while $1 is null.
@@ -179,7 +179,7 @@ func factor(arms [][]clause) []clause {
 		}
 		// An arm that can be switched off altogether lets every row through.
 		optional = optional || all(arm, func(c clause) bool { return c.optional })
-		rest = append(rest, connect(andForm, syntax.Map(arm, clause.asExpr)...))
+		rest = append(rest, connect(andForm, tree.Map(arm, clause.asExpr)...))
 	}
 	return append(common, clause{expr: connect(orForm, rest...), optional: optional})
 }

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"slices"
 
-	"schemagen/analyzer/syntax"
+	"schemagen/analyzer/tree"
 )
 
 var operatorTests = map[string]Test{
@@ -152,7 +152,7 @@ func (r *relation) membership(c clause) (Condition, bool) {
 		if slices.ContainsFunc(list.args, func(item *expr) bool { return r.takesCollationOfName(operand, item) }) {
 			condition.Operand.Collation = nameCollation
 		}
-		condition.Values = syntax.Map(list.args, valueOf)
+		condition.Values = tree.Map(list.args, valueOf)
 		// The server brings a list of constants to one type, which for text is the column's.
 		if family(element) == textFamily {
 			element = unknownType

@@ -8,7 +8,7 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v5"
 
 	"schemagen/analyzer/catalog"
-	"schemagen/analyzer/sqltext"
+	"schemagen/analyzer/tree"
 )
 
 // declaredCall binds a call of one of the schema's own functions.
@@ -86,7 +86,7 @@ func (b *binder) functionBody(function *catalog.Function) *expr {
 		} else if function.Language != "sql" {
 			return nil
 		}
-		parsed, _ := sqltext.Parse(text)
+		parsed, _ := tree.Parse(text)
 		stmt := parsed.GetSelectStmt()
 		if len(stmt.GetTargetList()) != 1 || stmt.FromClause != nil || stmt.WhereClause != nil {
 			return nil

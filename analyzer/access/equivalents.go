@@ -10,7 +10,7 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v5"
 
 	"schemagen/analyzer/catalog"
-	"schemagen/analyzer/syntax"
+	"schemagen/analyzer/tree"
 )
 
 // rewriter gives a comparison an equivalent that an index on the bare column can serve.
@@ -48,7 +48,7 @@ func (w rewriter) replace(o *Obstacle, column *expr, sql string, valueType *cata
 		return
 	}
 	// BETWEEN holds two comparisons, so each can only add to it.
-	if strings.Contains(syntax.LastWord(comparison.GetName()), "BETWEEN") && !strings.HasPrefix(sql, "{filter}") {
+	if strings.Contains(tree.LastWord(comparison.GetName()), "BETWEEN") && !strings.HasPrefix(sql, "{filter}") {
 		sql = "{filter} AND " + sql
 	}
 	operand := comparison.GetLexpr()

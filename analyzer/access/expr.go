@@ -6,7 +6,7 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v5"
 
 	"schemagen/analyzer/catalog"
-	"schemagen/analyzer/syntax"
+	"schemagen/analyzer/tree"
 )
 
 // form is the shape of a bound expression. Spellings that mean the same share one:
@@ -228,7 +228,7 @@ func negate(e *expr) *expr {
 		return e.args[0]
 	case e.form == andForm || e.form == orForm:
 		negated.form = andForm + orForm - e.form
-		negated.args = syntax.Map(e.args, negate)
+		negated.args = tree.Map(e.args, negate)
 	case hasNegator && (e.form == anyForm || e.form == allForm):
 		negated.form, negated.name = anyForm+allForm-e.form, negator
 		if e.args[1].is(subqueryForm, anyQuery, allQuery) {

@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"schemagen/analyzer/catalog"
-	"schemagen/analyzer/syntax"
+	"schemagen/analyzer/tree"
 )
 
 // ObstacleKind says how a filter defeats the indexes on its column.
@@ -233,7 +233,7 @@ func (r *relation) memberObstacle(e *expr) Obstacle {
 }
 
 func (r *relation) keysetObstacle(e *expr) Obstacle {
-	arms := syntax.Map(terms(e, orForm), conjuncts)
+	arms := tree.Map(terms(e, orForm), conjuncts)
 	comparison := r.asRowComparison(arms)
 	if comparison == nil || !all(comparison.args[0].args, r.isColumn) || !comparison.args[1].fixed() {
 		return Obstacle{}

@@ -3,7 +3,7 @@ package access
 import (
 	"slices"
 
-	"schemagen/analyzer/syntax"
+	"schemagen/analyzer/tree"
 )
 
 // disjunction describes an OR by what each arm says of the relation, if every arm says something.
@@ -24,7 +24,7 @@ func (r *relation) disjunction(terms []*expr) (Condition, bool) {
 		condition, ok := r.comparison(keyset)
 		return condition, ok
 	}
-	return Condition{Test: Or, Arms: syntax.Map(arms, r.conditions)}, true
+	return Condition{Test: Or, Arms: tree.Map(arms, r.conditions)}, true
 }
 
 // asList returns an OR of equalities on one operand as an IN list, or nil.
@@ -80,8 +80,8 @@ func (r *relation) asRowComparison(arms [][]clause) *expr {
 	if !all(bounds[:len(bounds)-1], func(b bound) bool { return b.operator == operator[:1] }) {
 		return nil
 	}
-	operands := syntax.Map(bounds, func(b bound) *expr { return b.operand })
-	values := syntax.Map(bounds, func(b bound) *expr { return b.value })
+	operands := tree.Map(bounds, func(b bound) *expr { return b.operand })
+	values := tree.Map(bounds, func(b bound) *expr { return b.value })
 	return compare(operator, newExpr(rowForm, "", unknownType, operands...), newExpr(rowForm, "", unknownType, values...))
 }
 
@@ -108,7 +108,7 @@ func (r *relation) keyset(arms [][]clause) []bound {
 			return nil
 		}
 		if rest[0].form == orForm {
-			inner := r.keyset(syntax.Map(terms(rest[0].expr, orForm), conjuncts))
+			inner := r.keyset(tree.Map(terms(rest[0].expr, orForm), conjuncts))
 			if inner == nil {
 				return nil
 			}

@@ -3,7 +3,7 @@ package access
 import (
 	"slices"
 
-	"schemagen/analyzer/syntax"
+	"schemagen/analyzer/tree"
 )
 
 // arrange sets the block's limit, and returns the order in which its rows are wanted.
@@ -53,7 +53,7 @@ func (r *relation) describeOrder(l *level, order []sortItem, alone bool) {
 	a := r.access
 	if len(order) == 0 && len(l.windows) > 0 && !l.groups() {
 		first := l.windows[0]
-		order = append(syntax.Map(first.partition, func(key *expr) sortItem { return sortItem{expr: key} }), first.order...)
+		order = append(tree.Map(first.partition, func(key *expr) sortItem { return sortItem{expr: key} }), first.order...)
 	}
 	for i, key := range order {
 		operand, ok := r.operand(key.expr)

@@ -3,7 +3,7 @@ package access
 import (
 	"slices"
 
-	"schemagen/analyzer/syntax"
+	"schemagen/analyzer/tree"
 )
 
 // planArms plans the subquery or set operation behind a relation that was not pulled up.
@@ -34,7 +34,7 @@ func (p *planner) planArms(r *relation, outer *level, order []sortItem, alone bo
 		keepsRows := r.operation == noOperation || r.operation == unionAll
 		ordered := appended && r.join != Outer && all(order, func(key sortItem) bool { return slices.Equal(key.relations(), []*relation{r}) })
 		if ordered {
-			d.order = syntax.Map(order, func(key sortItem) sortItem {
+			d.order = tree.Map(order, func(key sortItem) sortItem {
 				return sortItem{r.substitute(arm, key.expr), key.descending, key.nullsFirst}
 			})
 		}
@@ -47,7 +47,7 @@ func (p *planner) planArms(r *relation, outer *level, order []sortItem, alone bo
 		}
 	}
 	if r.operation == unionAll {
-		blocks := syntax.Map(r.arms, func(arm *level) *Block { return arm.block })
+		blocks := tree.Map(r.arms, func(arm *level) *Block { return arm.block })
 		for _, block := range blocks {
 			block.Union = blocks
 		}
@@ -90,6 +90,6 @@ func (r *relation) substitute(arm *level, e *expr) *expr {
 		return e
 	}
 	replaced := *e
-	replaced.args = syntax.Map(e.args, func(arg *expr) *expr { return r.substitute(arm, arg) })
+	replaced.args = tree.Map(e.args, func(arg *expr) *expr { return r.substitute(arm, arg) })
 	return &replaced
 }

@@ -3,7 +3,7 @@ package access
 import (
 	"slices"
 
-	"schemagen/analyzer/syntax"
+	"schemagen/analyzer/tree"
 )
 
 // usage says what a column is read for.
@@ -68,7 +68,7 @@ func (p *planner) use(e *expr, how usage) {
 		}
 		if !inner.outputsUsed && e.name != existsQuery && e.name != notExistsQuery {
 			inner.outputsUsed = true
-			p.pending = append(p.pending, syntax.Map(inner.outputs, func(output field) *expr { return output.expr })...)
+			p.pending = append(p.pending, tree.Map(inner.outputs, func(output field) *expr { return output.expr })...)
 		}
 	}
 	if e.form != columnForm || e.index == systemColumn {

@@ -10,6 +10,7 @@ import (
 
 	"schemagen/analyzer/catalog"
 	"schemagen/analyzer/sqltext"
+	"schemagen/analyzer/tree"
 )
 
 // edit replaces one filter or value in a query's text, and leaves the rest as its author wrote it.
@@ -117,9 +118,9 @@ const maxTokensBefore, maxTokensAfter = 6, 16
 
 // find returns the shortest text around a node's located tokens that parses to the same thing.
 func (t queryText) find(node *pg.Node) (span, bool) {
-	want, err := sqltext.Deparse(node)
+	want, err := tree.Deparse(node)
 	first, last := len(t.tokens), -1
-	sqltext.Walk(node, func(part *pg.Node) bool {
+	tree.Walk(node, func(part *pg.Node) bool {
 		if i, found := slices.BinarySearchFunc(t.tokens, location(part), func(token sqltext.Token, at int) int { return token.Start - at }); found {
 			first, last = min(first, i), max(last, i)
 		}
@@ -131,8 +132,8 @@ func (t queryText) find(node *pg.Node) (span, bool) {
 	for from := first; from >= max(0, first-maxTokensBefore) && (from == first || t.tokens[from].Is("(")); from-- {
 		for to := last; to < min(len(t.tokens), last+maxTokensAfter); to++ {
 			at := span{t.tokens[from].Start, t.tokens[to].End()}
-			if parsed, err := sqltext.Parse("SELECT " + t.sql[at.from:at.to]); err == nil {
-				if got, _ := sqltext.Deparse(parsed); got == "SELECT "+want {
+			if parsed, err := tree.Parse("SELECT " + t.sql[at.from:at.to]); err == nil {
+				if got, _ := tree.Deparse(parsed); got == "SELECT "+want {
 					return at, true
 				}
 			}
@@ -151,12 +152,12 @@ func location(node *pg.Node) int {
 	return -1
 }
 
-func holds(tree, wanted *pg.Node) bool {
-	return sqltext.Contains(tree, func(node *pg.Node) bool { return node == wanted })
+func holds(root, wanted *pg.Node) bool {
+	return tree.Contains(root, func(node *pg.Node) bool { return node == wanted })
 }
 
-func firstColumnRef(tree *pg.Node) (found *pg.Node) {
-	sqltext.Walk(tree, func(node *pg.Node) bool {
+func firstColumnRef(root *pg.Node) (found *pg.Node) {
+	tree.Walk(root, func(node *pg.Node) bool {
 		if found == nil && node.GetColumnRef() != nil {
 			found = node
 		}

@@ -8,7 +8,7 @@ import (
 
 	"schemagen/analyzer/catalog"
 	"schemagen/analyzer/quote"
-	"schemagen/analyzer/syntax"
+	"schemagen/analyzer/tree"
 )
 
 // systemColumn is the index of ctid and its kin, which no index can hold.
@@ -109,12 +109,12 @@ func (it *item) unlisted(name string) *expr {
 }
 
 func (it *item) wholeRow() *expr {
-	return opaque(syntax.Map(it.fields, func(f field) *expr { return f.expr })...)
+	return opaque(tree.Map(it.fields, func(f field) *expr { return f.expr })...)
 }
 
 // columnRef resolves a column, or a whole row.
 func (b *binder) columnRef(s *scope, ref *pg.ColumnRef) *expr {
-	names := syntax.Words(ref.Fields)
+	names := tree.Words(ref.Fields)
 	var e *expr
 	var home *scope
 	if len(names) == 1 {
@@ -224,7 +224,7 @@ func (s *scope) searched() string {
 // star expands * or t.* into the level's outputs.
 func (b *binder) star(s *scope, ref *pg.ColumnRef) {
 	items, home := s.items, s
-	qualifier := syntax.Words(ref.Fields[:len(ref.Fields)-1])
+	qualifier := tree.Words(ref.Fields[:len(ref.Fields)-1])
 	if len(qualifier) > 0 {
 		var it *item
 		if it, home = s.item(qualifier); it == nil {
@@ -252,7 +252,7 @@ func isStar(ref *pg.ColumnRef) bool {
 }
 
 func qualifiedName(nodes []*pg.Node) catalog.Name {
-	return catalog.Name{Schema: syntax.LastWord(nodes[:len(nodes)-1]), Name: syntax.LastWord(nodes)}
+	return catalog.Name{Schema: tree.LastWord(nodes[:len(nodes)-1]), Name: tree.LastWord(nodes)}
 }
 
 // objectSQL spells a name, leaving out the schema of a built-in object.

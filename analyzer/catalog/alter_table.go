@@ -6,7 +6,7 @@ import (
 
 	pg "github.com/pganalyze/pg_query_go/v5"
 
-	"schemagen/analyzer/syntax"
+	"schemagen/analyzer/tree"
 )
 
 // alterRelation is ALTER TABLE, which the server also accepts for indexes and sequences, and its kin.
@@ -16,7 +16,7 @@ func (r *replay) alterRelation(statement *pg.AlterTableStmt) {
 		r.alterComposite(r.userType(name), statement.Cmds)
 		return
 	}
-	commands := syntax.Map(statement.Cmds, (*pg.Node).GetAlterTableCmd)
+	commands := tree.Map(statement.Cmds, (*pg.Node).GetAlterTableCmd)
 	switch relation := r.relation(name, statement.MissingOk).(type) {
 	case *Table:
 		r.alterTable(r.changing(relation), commands, !statement.Relation.Inh)

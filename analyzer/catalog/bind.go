@@ -3,10 +3,9 @@ package catalog
 import (
 	"slices"
 
-	pg "github.com/pganalyze/pg_query_go/v5"
-	"google.golang.org/protobuf/proto"
+	"schemagen/analyzer/tree"
 
-	"schemagen/analyzer/sqltext"
+	pg "github.com/pganalyze/pg_query_go/v5"
 )
 
 // SQL returns the expression or query as text, with declared objects under their full names.
@@ -15,7 +14,7 @@ func (e *Expr) SQL() string {
 		return ""
 	}
 	// The tree came from the parser, so it deparses.
-	sql, _ := sqltext.Deparse(e.Node)
+	sql, _ := tree.Deparse(e.Node)
 	return sql
 }
 
@@ -51,11 +50,6 @@ type binder struct {
 	target *pg.ResTarget
 }
 
-func copyNode(node *pg.Node) *pg.Node {
-	copied, _ := proto.Clone(node).(*pg.Node)
-	return copied
-}
-
 // bind stores an expression over the columns of home, which may be nil.
 func (r *replay) bind(node *pg.Node, by object, home *Table) *Expr {
 	b := binder{replay: r, by: by}
@@ -69,7 +63,7 @@ func (b *binder) expression(node *pg.Node, home *Table) *Expr {
 	if b.namesNothing(node) {
 		return &Expr{node}
 	}
-	node = copyNode(node)
+	node = tree.Copy(node)
 	in := &scope{}
 	if home != nil {
 		item := homeItem(home)
@@ -97,7 +91,7 @@ func (b *binder) walk(node *pg.Node, in *scope) {
 	if node == nil {
 		return
 	}
-	sqltext.Walk(node, func(node *pg.Node) bool {
+	tree.Walk(node, func(node *pg.Node) bool {
 		switch n := node.Node.(type) {
 		case *pg.Node_ColumnRef:
 			b.columnRef(n.ColumnRef, in)
@@ -239,7 +233,7 @@ func (b *binder) useField(f *field, ref *pg.ColumnRef) {
 		}
 		f.name = f.column.Name
 		if target != nil {
-			target.Name = TargetName(target)
+			target.Name = tree.TargetName(target)
 		}
 		ref.Fields[len(ref.Fields)-1] = pg.MakeStrNode(f.column.Name)
 	})

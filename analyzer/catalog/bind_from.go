@@ -6,7 +6,7 @@ import (
 
 	pg "github.com/pganalyze/pg_query_go/v5"
 
-	"schemagen/analyzer/syntax"
+	"schemagen/analyzer/tree"
 )
 
 func (b *binder) fromAll(nodes []*pg.Node, in *scope) {
@@ -32,7 +32,7 @@ func (b *binder) from(node *pg.Node, in *scope) *fromItem {
 			sees = in.lateral()
 		}
 		alias := n.RangeSubselect.Alias
-		item = derivedItem(alias.GetAliasname(), b.query(n.RangeSubselect.Subquery.GetSelectStmt(), sees), syntax.Words(alias.GetColnames()))
+		item = derivedItem(alias.GetAliasname(), b.query(n.RangeSubselect.Subquery.GetSelectStmt(), sees), tree.Words(alias.GetColnames()))
 	case *pg.Node_RangeFunction:
 		item = b.fromFunction(n.RangeFunction, in.lateral())
 	default:
@@ -54,7 +54,7 @@ func (s *scope) lateral() *scope {
 
 func (b *binder) fromRelation(node *pg.Node, in *scope) *fromItem {
 	relation := node.GetRangeVar()
-	alias, names := cmp.Or(relation.Alias.GetAliasname(), relation.Relname), syntax.Words(relation.Alias.GetColnames())
+	alias, names := cmp.Or(relation.Alias.GetAliasname(), relation.Relname), tree.Words(relation.Alias.GetColnames())
 	if cte := in.cte(relation.Relname); cte != nil && relation.Schemaname == "" {
 		return derivedItem(alias, cte, names)
 	}
@@ -84,18 +84,18 @@ func (b *binder) fromRelation(node *pg.Node, in *scope) *fromItem {
 func (b *binder) fromFunction(function *pg.RangeFunction, in *scope) *fromItem {
 	b.walkAll(function.Functions, in)
 	call := function.Functions[0].GetList().GetItems()[0]
-	item := &fromItem{alias: cmp.Or(function.Alias.GetAliasname(), outputName(call))}
+	item := &fromItem{alias: cmp.Or(function.Alias.GetAliasname(), tree.OutputName(call))}
 	for _, node := range function.Coldeflist {
 		column := node.GetColumnDef()
 		item.fields = append(item.fields, &field{name: column.Colname, typ: b.typeName(column.TypeName), item: item})
 	}
 	if len(item.fields) == 0 {
-		scalar := slices.Contains([]string{"generate_series", "generate_subscripts", "regexp_split_to_table"}, outputName(call))
+		scalar := slices.Contains([]string{"generate_series", "generate_subscripts", "regexp_split_to_table"}, tree.OutputName(call))
 		if item.open = !scalar || len(function.Functions) > 1 || function.Ordinality; !item.open {
 			item.fields = []*field{{name: item.alias, typ: b.typeOf(call, in), item: item}}
 		}
 	}
-	item.nameFields(syntax.Words(function.Alias.GetColnames()))
+	item.nameFields(tree.Words(function.Alias.GetColnames()))
 	return item
 }
 
@@ -103,14 +103,14 @@ func (b *binder) join(join *pg.JoinExpr, in *scope) *fromItem {
 	before := len(in.items)
 	left, right := b.from(join.Larg, in), b.from(join.Rarg, in)
 	joined := &fromItem{open: left.open || right.open}
-	shared := syntax.Words(join.UsingClause)
+	shared := tree.Words(join.UsingClause)
 	for _, f := range left.fields {
 		if join.IsNatural && fieldNamed(right.fields, f.name) != nil {
 			shared = append(shared, f.name)
 		}
 	}
 	if join.IsNatural && !joined.open && len(shared) > 0 {
-		join.IsNatural, join.UsingClause = false, syntax.Map(shared, pg.MakeStrNode)
+		join.IsNatural, join.UsingClause = false, tree.Map(shared, pg.MakeStrNode)
 	}
 	for _, name := range shared {
 		joined.fields = append(joined.fields, b.mergedField(name, left, right))
@@ -122,7 +122,7 @@ func (b *binder) join(join *pg.JoinExpr, in *scope) *fromItem {
 	}
 	b.walk(join.Quals, &scope{outer: in.outer, ctes: in.ctes, items: in.items, fields: joined.fields, open: joined.open})
 	if join.Alias != nil {
-		joined = derivedItem(join.Alias.Aliasname, joined, syntax.Words(join.Alias.Colnames))
+		joined = derivedItem(join.Alias.Aliasname, joined, tree.Words(join.Alias.Colnames))
 		in.items = append(in.items[:before], joined)
 	}
 	return joined

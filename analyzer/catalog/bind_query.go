@@ -6,7 +6,7 @@ import (
 
 	pg "github.com/pganalyze/pg_query_go/v5"
 
-	"schemagen/analyzer/syntax"
+	"schemagen/analyzer/tree"
 )
 
 // query binds a SELECT and returns its output columns. Stars are expanded, since a column
@@ -61,7 +61,7 @@ func (b *binder) noteGroupedKeys(query *pg.SelectStmt, in *scope) {
 		}
 		return nil
 	}
-	grouped := syntax.Map(query.GroupClause, columnOf)
+	grouped := tree.Map(query.GroupClause, columnOf)
 	for _, column := range grouped {
 		if column == nil || column.table.PrimaryKey() == nil {
 			continue
@@ -91,7 +91,7 @@ func (b *binder) with(with *pg.WithClause, in *scope) {
 	}
 	for _, node := range with.Ctes {
 		cte := node.GetCommonTableExpr()
-		item := derivedItem(cte.Ctename, b.query(cte.Ctequery.GetSelectStmt(), in), syntax.Words(cte.Aliascolnames))
+		item := derivedItem(cte.Ctename, b.query(cte.Ctequery.GetSelectStmt(), in), tree.Words(cte.Aliascolnames))
 		item.open = item.open || cte.SearchClause != nil || cte.CycleClause != nil
 		in.ctes[cte.Ctename] = item
 	}
@@ -119,7 +119,7 @@ func (b *binder) targets(query *pg.SelectStmt, in *scope) *fromItem {
 		for _, column := range columns {
 			b.target = column.GetResTarget()
 			b.walk(b.target.Val, in)
-			outputs.fields = append(outputs.fields, &field{name: TargetName(b.target), typ: b.typeOf(b.target.Val, in)})
+			outputs.fields = append(outputs.fields, &field{name: tree.TargetName(b.target), typ: b.typeOf(b.target.Val, in)})
 		}
 		expanded = append(expanded, columns...)
 	}
@@ -144,7 +144,7 @@ func expandStar(node *pg.Node, in *scope) (targets []*pg.Node, known bool) {
 	if item == nil || item.open {
 		return nil, false
 	}
-	return syntax.Map(item.fields, func(f *field) *pg.Node {
+	return tree.Map(item.fields, func(f *field) *pg.Node {
 		parts := []*pg.Node{pg.MakeStrNode(f.name)}
 		if f.item != nil && f.item.alias != "" {
 			parts = Name{f.item.alias, f.name}.nodes()

@@ -6,7 +6,7 @@ import (
 	"maps"
 	"slices"
 
-	"schemagen/analyzer/syntax"
+	"schemagen/analyzer/tree"
 )
 
 // Catalog is a database's schema after some statements.
@@ -138,5 +138,5 @@ func sortedByName[T any](objects map[Name]T) []T {
 	names := slices.SortedFunc(maps.Keys(objects), func(a, b Name) int {
 		return cmp.Or(cmp.Compare(a.Schema, b.Schema), cmp.Compare(a.Name, b.Name))
 	})
-	return syntax.Map(names, func(name Name) T { return objects[name] })
+	return tree.Map(names, func(name Name) T { return objects[name] })
 }

@@ -3,7 +3,7 @@ package catalog
 import (
 	pg "github.com/pganalyze/pg_query_go/v5"
 
-	"schemagen/analyzer/syntax"
+	"schemagen/analyzer/tree"
 )
 
 // Table returns the relation that the column belongs to; nil for a composite type's field.
@@ -247,13 +247,13 @@ func (r *replay) alterColumn(column *Column, command *pg.AlterTableCmd) {
 		column.Generated, column.Virtual = nil, false
 		r.redefine(column)
 	case pg.AlterTableType_AT_SetStatistics:
-		if column.StatisticsTarget = constant(command.Def); column.StatisticsTarget == "-1" {
+		if column.StatisticsTarget = tree.Constant(command.Def); column.StatisticsTarget == "-1" {
 			column.StatisticsTarget = ""
 		}
 	case pg.AlterTableType_AT_SetStorage:
-		column.Storage = notDefault(syntax.Word(command.Def))
+		column.Storage = notDefault(tree.Word(command.Def))
 	case pg.AlterTableType_AT_SetCompression:
-		column.Compression = notDefault(syntax.Word(command.Def))
+		column.Compression = notDefault(tree.Word(command.Def))
 	case pg.AlterTableType_AT_SetOptions, pg.AlterTableType_AT_AlterColumnGenericOptions:
 		column.Options = withOptions(column.Options, command.Def.GetList().GetItems())
 	case pg.AlterTableType_AT_ResetOptions:
@@ -271,7 +271,7 @@ func (r *replay) alterColumn(column *Column, command *pg.AlterTableCmd) {
 }
 
 func (r *replay) setIdentity(column *Column, options []*pg.Node) {
-	if generated := definition(options, "generated"); generated != nil {
+	if generated := tree.Option(options, "generated"); generated != nil {
 		column.Identity = identityKind(string(generated.Arg.GetInteger().GetIval()))
 	}
 	if column.Sequence != nil {

@@ -5,7 +5,7 @@ import (
 
 	pg "github.com/pganalyze/pg_query_go/v5"
 
-	"schemagen/analyzer/syntax"
+	"schemagen/analyzer/tree"
 )
 
 // Constraint returns the named constraint, or nil.
@@ -79,7 +79,7 @@ type declared struct {
 }
 
 func tableConstraint(node *pg.Constraint) declared {
-	return declared{node, syntax.Words(slices.Concat(node.Keys, node.FkAttrs)), node.Deferrable, node.Initdeferred}
+	return declared{node, tree.Words(slices.Concat(node.Keys, node.FkAttrs)), node.Deferrable, node.Initdeferred}
 }
 
 func columnConstraints(definition *pg.ColumnDef) []declared {

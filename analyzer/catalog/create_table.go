@@ -6,7 +6,7 @@ import (
 
 	pg "github.com/pganalyze/pg_query_go/v5"
 
-	"schemagen/analyzer/syntax"
+	"schemagen/analyzer/tree"
 )
 
 func (t *Table) identify() Dependent { return Dependent{string(t.Kind), t.Name.String(), t} }
@@ -52,7 +52,7 @@ func (r *replay) createTable(statement *pg.CreateStmt, kind Kind) *Table {
 	if !r.claim(name, statement.IfNotExists) {
 		return nil
 	}
-	parents := syntax.Map(statement.InhRelations, func(node *pg.Node) *Table { return r.table(objectName(node)) })
+	parents := tree.Map(statement.InhRelations, func(node *pg.Node) *Table { return r.table(objectName(node)) })
 	models := r.likeModels(statement.TableElts)
 
 	table := r.newRelation(name, kind)

@@ -8,6 +8,7 @@ import (
 
 	"schemagen/analyzer/plpgsql"
 	"schemagen/analyzer/sqltext"
+	"schemagen/analyzer/tree"
 )
 
 const (
@@ -111,9 +112,9 @@ func (r *replay) mayRunDDL(text string, seen map[*Function]bool) bool {
 }
 
 func (r *replay) do(statement *pg.DoStmt) {
-	body := constant(definition(statement.Args, "as").GetArg())
-	if language := definition(statement.Args, "language"); language != nil && !strings.EqualFold(constant(language.Arg), "plpgsql") {
-		r.unreadable("a DO block in " + constant(language.Arg) + " is not followed")
+	body := tree.Constant(tree.Option(statement.Args, "as").GetArg())
+	if language := tree.Option(statement.Args, "language"); language != nil && !strings.EqualFold(tree.Constant(language.Arg), "plpgsql") {
+		r.unreadable("a DO block in " + tree.Constant(language.Arg) + " is not followed")
 		return
 	}
 	lead, _, _ := strings.Cut(r.statement.Text, body)

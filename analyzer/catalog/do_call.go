@@ -9,7 +9,7 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v5"
 
 	"schemagen/analyzer/quote"
-	"schemagen/analyzer/syntax"
+	"schemagen/analyzer/tree"
 )
 
 // call evaluates a declared function, or one of the built-in ones that DDL is usually put together with.
@@ -33,7 +33,7 @@ func (s *script) call(call *pg.FuncCall, in *frame) value {
 		return unknown
 	}
 	if extension, ok := restructuringCalls[name.Name]; ok {
-		names := strings.Join(syntax.Map(arguments, func(v value) string { return v.text }), " ")
+		names := strings.Join(tree.Map(arguments, func(v value) string { return v.text }), " ")
 		tables := s.tablesNamedIn(names)
 		if name.Name == "create_hypertable" && len(tables) > 0 {
 			tables[0].hypertable = true
@@ -53,7 +53,7 @@ func (s *script) call(call *pg.FuncCall, in *frame) value {
 }
 
 func (s *script) builtIn(name string, arguments []value) value {
-	subject, texts := arguments[0], syntax.Map(arguments, func(v value) string { return v.text })
+	subject, texts := arguments[0], tree.Map(arguments, func(v value) string { return v.text })
 	switch name {
 	case "format":
 		return format(subject.text, arguments[1:])
@@ -103,7 +103,7 @@ func (s *script) builtIn(name string, arguments []value) value {
 
 func joined(items []value, separator string) value {
 	items = slices.DeleteFunc(slices.Clone(items), func(v value) bool { return v.isNull })
-	return text(strings.Join(syntax.Map(items, func(v value) string { return v.text }), separator))
+	return text(strings.Join(tree.Map(items, func(v value) string { return v.text }), separator))
 }
 
 func padded(subject string, width value, fill string) value {
@@ -151,7 +151,7 @@ func (s *script) aggregate(call *pg.FuncCall, group *selection) value {
 	if call.AggStar {
 		return number(len(group.frames))
 	}
-	values := syntax.Map(group.frames, func(f *frame) value { return s.eval(call.Args[0], f) })
+	values := tree.Map(group.frames, func(f *frame) value { return s.eval(call.Args[0], f) })
 	values = slices.DeleteFunc(values, func(v value) bool { return v.isNull })
 	switch name := dotted(call.Funcname).Name; {
 	case name == "count" && !slices.ContainsFunc(values, func(v value) bool { return !v.known() }):

@@ -8,7 +8,7 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v5"
 
 	"schemagen/analyzer/sqltext"
-	"schemagen/analyzer/syntax"
+	"schemagen/analyzer/tree"
 )
 
 // maxTextBytes keeps a loop that doubles a string from filling the memory.
@@ -18,7 +18,7 @@ const maxTextBytes = sqltext.MaxStatementBytes
 func (s *script) parse(text string) *pg.Node {
 	node, ok := s.parsed[text]
 	if !ok {
-		node, _ = sqltext.Parse(text)
+		node, _ = tree.Parse(text)
 		s.parsed[text] = node
 	}
 	return node
@@ -33,13 +33,13 @@ func (s *script) expression(text string) value {
 }
 
 func (s *script) evalAll(nodes []*pg.Node, in *frame) []value {
-	return syntax.Map(nodes, func(node *pg.Node) value { return s.eval(node, in) })
+	return tree.Map(nodes, func(node *pg.Node) value { return s.eval(node, in) })
 }
 
 func (s *script) eval(node *pg.Node, in *frame) value {
 	switch n := node.GetNode().(type) {
 	case *pg.Node_AConst:
-		return value{text: constant(node), isNull: n.AConst.Isnull}
+		return value{text: tree.Constant(node), isNull: n.AConst.Isnull}
 	case *pg.Node_ColumnRef:
 		return s.named(dotted(n.ColumnRef.Fields), in)
 	case *pg.Node_ParamRef:
@@ -122,7 +122,7 @@ func (s *script) cast(v value, typ string) value {
 		return truth(v.isTrue())
 	case strings.HasSuffix(typ, "[]") && !strings.ContainsAny(v.text, `"\`):
 		fields := strings.FieldsFunc(v.text, func(r rune) bool { return strings.ContainsRune("{,}", r) })
-		return array(syntax.Map(fields, func(item string) value { return text(strings.TrimSpace(item)) }))
+		return array(tree.Map(fields, func(item string) value { return text(strings.TrimSpace(item)) }))
 	case strings.HasPrefix(typ, "reg") || strings.HasPrefix(typ, "time") || strings.HasSuffix(typ, "[]") || typ == "date" && !isoDate.MatchString(v.text):
 		return unknown
 	}
@@ -163,7 +163,7 @@ func (s *script) operator(expr *pg.A_Expr, in *frame) value {
 }
 
 func compareEach(operator string, left value, others []value, all bool) value {
-	results := syntax.Map(others, func(right value) value { return operate(operator, left, right) })
+	results := tree.Map(others, func(right value) value { return operate(operator, left, right) })
 	if all {
 		return allOf(results...)
 	}

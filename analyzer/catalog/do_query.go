@@ -8,8 +8,7 @@ import (
 
 	pg "github.com/pganalyze/pg_query_go/v5"
 
-	"schemagen/analyzer/sqltext"
-	"schemagen/analyzer/syntax"
+	"schemagen/analyzer/tree"
 )
 
 // rows is the result of a query over the server's catalog or over constants.
@@ -37,7 +36,7 @@ func (r rows) scalar() value {
 }
 
 func (r rows) firstColumn() []value {
-	return syntax.Map(r.rows, func(row record) value {
+	return tree.Map(r.rows, func(row record) value {
 		if len(row) == 0 {
 			return unknown
 		}
@@ -75,14 +74,14 @@ func (s *script) query(query *pg.SelectStmt, outer *frame) rows {
 		left, right := s.query(query.Larg, outer), s.query(query.Rarg, outer)
 		for _, r := range right.rows {
 			for i, target := range query.Larg.TargetList[:min(len(r), len(query.Larg.TargetList))] {
-				r[i].name = TargetName(target.GetResTarget())
+				r[i].name = tree.TargetName(target.GetResTarget())
 			}
 		}
 		return s.limit(query, rows{append(left.rows, right.rows...), left.certain && right.certain}, !query.All)
 	case query.Larg != nil:
 		return rows{}
 	case len(query.ValuesLists) > 0:
-		return rows{syntax.Map(query.ValuesLists, func(list *pg.Node) record {
+		return rows{tree.Map(query.ValuesLists, func(list *pg.Node) record {
 			return numbered(s.evalAll(list.GetList().GetItems(), outer))
 		}), true}
 	}
@@ -91,7 +90,7 @@ func (s *script) query(query *pg.SelectStmt, outer *frame) rows {
 		selected = selection{}
 	}
 	for _, item := range query.FromClause {
-		selected = s.from(item, selected, syntax.Conjuncts(query.WhereClause))
+		selected = s.from(item, selected, tree.Conjuncts(query.WhereClause))
 	}
 	selected = s.filter(selected, query.WhereClause)
 	if hasAggregate(query.TargetList) && len(query.GroupClause) == 0 && query.HavingClause == nil {
@@ -104,7 +103,7 @@ func (s *script) query(query *pg.SelectStmt, outer *frame) rows {
 		result.rows, result.certain = append(result.rows, projected.rows...), result.certain && projected.certain
 	}
 	if !selected.certain {
-		s.perhapsEval(syntax.Map(query.TargetList, func(n *pg.Node) *pg.Node { return n.GetResTarget().Val }), outer)
+		s.perhapsEval(tree.Map(query.TargetList, func(n *pg.Node) *pg.Node { return n.GetResTarget().Val }), outer)
 	}
 	return s.limit(query, result, len(query.DistinctClause) > 0)
 }
@@ -119,7 +118,7 @@ func numbered(values []value) record {
 
 func hasAggregate(targets []*pg.Node) (found bool) {
 	for _, target := range targets {
-		sqltext.Walk(target, func(node *pg.Node) bool {
+		tree.Walk(target, func(node *pg.Node) bool {
 			call := node.GetFuncCall()
 			found = found || call != nil && slices.Contains(aggregates, dotted(call.Funcname).Name)
 			return node.GetSubLink() == nil
@@ -131,8 +130,8 @@ func hasAggregate(targets []*pg.Node) (found bool) {
 func (s *script) project(targets []*pg.Node, in *frame) rows {
 	if len(targets) == 1 {
 		if values, isSet := s.expand(targets[0].GetResTarget().Val.GetFuncCall(), in); isSet {
-			name := TargetName(targets[0].GetResTarget())
-			return rows{syntax.Map(values.items, func(v value) record { return record{{name, v}} }), values.known() && values.isArray}
+			name := tree.TargetName(targets[0].GetResTarget())
+			return rows{tree.Map(values.items, func(v value) record { return record{{name, v}} }), values.known() && values.isArray}
 		}
 	}
 	projected := record{}
@@ -142,7 +141,7 @@ func (s *script) project(targets []*pg.Node, in *frame) rows {
 		if isStar := ref != nil && dotted(ref.Fields).Name == ""; isStar && in != nil && in.outer == nil && in.whole != nil {
 			projected = append(projected, in.whole...)
 		} else {
-			projected = append(projected, namedValue{TargetName(target), s.eval(target.Val, in)})
+			projected = append(projected, namedValue{tree.TargetName(target), s.eval(target.Val, in)})
 		}
 	}
 	return rows{[]record{projected}, true}
@@ -176,7 +175,7 @@ func (s *script) limit(query *pg.SelectStmt, result rows, distinct bool) rows {
 	if distinct {
 		seen := map[string]bool{}
 		result.rows = slices.DeleteFunc(result.rows, func(r record) bool {
-			key := strings.Join(syntax.Map(r, func(v namedValue) string { return v.text }), "\x00")
+			key := strings.Join(tree.Map(r, func(v namedValue) string { return v.text }), "\x00")
 			defer func() { seen[key] = true }()
 			return seen[key]
 		})
@@ -231,7 +230,7 @@ func (s *script) joinRows(join *pg.JoinExpr, before selection, conditions []*pg.
 	}
 	joined := selection{certain: left.certain}
 	for _, f := range left.frames {
-		matched := s.filter(s.from(join.Rarg, selection{[]*frame{f}, true}, append(syntax.Conjuncts(join.Quals), conditions...)), join.Quals)
+		matched := s.filter(s.from(join.Rarg, selection{[]*frame{f}, true}, append(tree.Conjuncts(join.Quals), conditions...)), join.Quals)
 		if relation := join.Rarg.GetRangeVar(); outerJoin && matched.certain && len(matched.frames) == 0 {
 			matched.frames = []*frame{{outer: f, alias: aliasOf(relation), get: func(string) (value, bool) { return null, false }}}
 		}
@@ -254,17 +253,17 @@ func (s *script) itemRows(item *pg.Node, outer *frame, conditions []*pg.Node) se
 		found, alias = s.query(n.RangeSubselect.Subquery.GetSelectStmt(), outer), n.RangeSubselect.Alias
 	case *pg.Node_RangeFunction:
 		call := n.RangeFunction.Functions[0].GetList().GetItems()[0]
-		alias = cmp.Or(n.RangeFunction.Alias, &pg.Alias{Aliasname: outputName(call)})
+		alias = cmp.Or(n.RangeFunction.Alias, &pg.Alias{Aliasname: tree.OutputName(call)})
 		found = s.project([]*pg.Node{pg.MakeResTargetNodeWithNameAndVal(alias.Aliasname, call, 0)}, outer)
 		found.certain = found.certain && !slices.ContainsFunc(found.firstColumn(), func(v value) bool { return v.text == hole })
 		if !found.certain {
 			found.rows = nil
 		}
 	}
-	return selection{syntax.Map(found.rows, func(r record) *frame {
+	return selection{tree.Map(found.rows, func(r record) *frame {
 		s.step()
 		for i, name := range alias.GetColnames()[:min(len(r), len(alias.GetColnames()))] {
-			r[i].name = syntax.Word(name)
+			r[i].name = tree.Word(name)
 		}
 		return &frame{outer: outer, alias: alias.GetAliasname(), get: r.get, whole: r}
 	}), found.certain}

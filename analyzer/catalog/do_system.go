@@ -7,7 +7,7 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v5"
 
 	"schemagen/analyzer/quote"
-	"schemagen/analyzer/syntax"
+	"schemagen/analyzer/tree"
 )
 
 // systemView presents the catalog as one of the server's own tables or views.
@@ -38,7 +38,7 @@ func (s *script) systemRows(relation *pg.RangeVar, outer *frame, conditions []*p
 	}
 	s.steps += len(records)
 	s.step()
-	return selection{syntax.Map(records, func(r record) *frame {
+	return selection{tree.Map(records, func(r record) *frame {
 		return &frame{outer: outer, alias: aliasOf(relation), get: r.get, whole: r}
 	}), true}
 }
@@ -121,7 +121,7 @@ func columns(names string, values ...value) record {
 
 func each[T any](items func(*Table) []T, convert func(*script, *Table, T) record) func(*script, *Table) []record {
 	return func(s *script, t *Table) []record {
-		return syntax.Map(items(t), func(item T) record { return convert(s, t, item) })
+		return tree.Map(items(t), func(item T) record { return convert(s, t, item) })
 	}
 }
 

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"schemagen/analyzer/syntax"
+	"schemagen/analyzer/tree"
 )
 
 // systemViews holds what guards ask about. A column that is not listed is unknown, and so is
@@ -60,11 +60,11 @@ func classRows(s *script, t *Table) []record {
 		kind, indexKind = "p", "I"
 	}
 	own := append(classRow(s, t.Name, kind, t.PartitionOf != nil), columns("relrowsecurity", truth(t.RowSecurity))...)
-	return append(syntax.Map(t.Indexes, func(i *Index) record { return classRow(s, i.FullName(), indexKind, i.Parent != nil) }), own)
+	return append(tree.Map(t.Indexes, func(i *Index) record { return classRow(s, i.FullName(), indexKind, i.Parent != nil) }), own)
 }
 
 func sequenceClassRows(s *script, name string) []record {
-	return syntax.Map(inAnySchema(s, s.sequences, name), func(sequence *Sequence) record { return classRow(s, sequence.Name, "S", false) })
+	return tree.Map(inAnySchema(s, s.sequences, name), func(sequence *Sequence) record { return classRow(s, sequence.Name, "S", false) })
 }
 
 func tableRow(_ *script, t, _ *Table) record {
@@ -141,7 +141,7 @@ func indexRow(s *script, t *Table, i *Index) record {
 }
 
 func inheritsRows(s *script, t *Table) []record {
-	return syntax.Map(t.children(), func(child *Table) record { return columns("inhparent inhrelid", s.oid(t.Name), s.oid(child.Name)) })
+	return tree.Map(t.children(), func(child *Table) record { return columns("inhparent inhrelid", s.oid(t.Name), s.oid(child.Name)) })
 }
 
 func triggerRow(s *script, t *Table, trigger *Trigger) record {
@@ -159,36 +159,36 @@ func typeRow(name Name, kind string) record {
 func rowTypeRow(_ *script, t, _ *Table) record { return typeRow(t.Name, compositeType) }
 
 func typeRows(s *script, name string) []record {
-	return syntax.Map(inAnySchema(s, s.types, name), func(t *UserType) record { return typeRow(t.Name, t.Kind) })
+	return tree.Map(inAnySchema(s, s.types, name), func(t *UserType) record { return typeRow(t.Name, t.Kind) })
 }
 
 func enumRows(s *script, name string) []record {
-	return slices.Concat(syntax.Map(inAnySchema(s, s.types, name), func(t *UserType) []record {
-		return syntax.Map(t.Labels, func(label string) record { return columns("enumtypid enumlabel", text(t.Name.SQL()), text(label)) })
+	return slices.Concat(tree.Map(inAnySchema(s, s.types, name), func(t *UserType) []record {
+		return tree.Map(t.Labels, func(label string) record { return columns("enumtypid enumlabel", text(t.Name.SQL()), text(label)) })
 	})...)
 }
 
 func schemaRows(s *script, _ string) []record {
-	return syntax.Map(s.Schemas(), func(schema *Schema) record {
+	return tree.Map(s.Schemas(), func(schema *Schema) record {
 		return columns("oid nspname schema_name", text(schema.Name), text(schema.Name), text(schema.Name))
 	})
 }
 
 func functionRows(s *script, name string) []record {
-	return syntax.Map(slices.Concat(inAnySchema(s, s.overloads, name)...), func(f *Function) record {
+	return tree.Map(slices.Concat(inAnySchema(s, s.overloads, name)...), func(f *Function) record {
 		name, schema := text(f.Name.Name), text(f.Name.Schema)
 		return columns("proname routine_name pronamespace routine_schema", name, name, schema, schema)
 	})
 }
 
 func extensionRows(s *script, _ string) []record {
-	return syntax.Map(s.Extensions, func(e *Extension) record { return columns("extname extnamespace", text(e.Name), text(e.Schema)) })
+	return tree.Map(s.Extensions, func(e *Extension) record { return columns("extname extnamespace", text(e.Name), text(e.Schema)) })
 }
 
 func serverRows(s *script, _ string) []record {
-	return syntax.Map(s.Servers, func(server *Server) record { return columns("srvname", text(server.Name)) })
+	return tree.Map(s.Servers, func(server *Server) record { return columns("srvname", text(server.Name)) })
 }
 
 func publicationRows(s *script, _ string) []record {
-	return syntax.Map(s.Publications, func(p *Publication) record { return columns("pubname", text(p.Name)) })
+	return tree.Map(s.Publications, func(p *Publication) record { return columns("pubname", text(p.Name)) })
 }

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"schemagen/analyzer/quote"
-	"schemagen/analyzer/syntax"
+	"schemagen/analyzer/tree"
 )
 
 // hole stands in a text for a part that is not known until the code runs. It is a letter,
@@ -96,7 +96,7 @@ func anyOf(values ...value) value {
 	return result
 }
 
-func allOf(values ...value) value { return anyOf(syntax.Map(values, value.not)...).not() }
+func allOf(values ...value) value { return anyOf(tree.Map(values, value.not)...).not() }
 
 // operate applies a binary operator.
 func operate(operator string, a, b value) value {

@@ -6,7 +6,7 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v5"
 
 	"schemagen/analyzer/sqltext"
-	"schemagen/analyzer/syntax"
+	"schemagen/analyzer/tree"
 )
 
 // Import is an IMPORT FOREIGN SCHEMA that does not list its tables, so the files cannot name them.
@@ -67,8 +67,8 @@ func (r *replay) mapUser(serverName string, user *pg.RoleSpec, options []*pg.Nod
 	if i < 0 {
 		i, server.Mappings = len(server.Mappings), append(server.Mappings, UserMapping{Role: role})
 	}
-	if remote := definition(options, "user"); remote != nil {
-		server.Mappings[i].RemoteUser = constant(remote.Arg)
+	if remote := tree.Option(options, "user"); remote != nil {
+		server.Mappings[i].RemoteUser = tree.Constant(remote.Arg)
 	}
 }
 
@@ -92,7 +92,7 @@ func (r *replay) importForeignSchema(statement *pg.ImportForeignSchemaStmt) {
 		LocalSchema: r.place(Name{Schema: statement.LocalSchema}).Schema,
 		Options:     withOptions(nil, statement.Options), Position: r.statement.Position,
 	}
-	listed := syntax.Map(statement.TableList, func(node *pg.Node) string { return objectName(node).Name })
+	listed := tree.Map(statement.TableList, func(node *pg.Node) string { return objectName(node).Name })
 	if statement.ListType != pg.ImportForeignSchemaType_FDW_IMPORT_SCHEMA_LIMIT_TO {
 		imported.Except = listed
 		r.Imports = append(r.Imports, imported)

@@ -6,7 +6,7 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v5"
 
 	"schemagen/analyzer/sqltext"
-	"schemagen/analyzer/syntax"
+	"schemagen/analyzer/tree"
 )
 
 var referentialActions = map[string]string{
@@ -26,9 +26,9 @@ func (r *replay) addForeignKey(table *Table, d declared, mayBeInvalid bool) {
 	table.requireFreeConstraintName(d.Conname)
 	table.requireColumns(d.columns)
 	key := &Constraint{
-		Name: d.Conname, Kind: ForeignKey, Table: table, Columns: d.columns, ReferencedColumns: syntax.Words(d.PkAttrs),
+		Name: d.Conname, Kind: ForeignKey, Table: table, Columns: d.columns, ReferencedColumns: tree.Words(d.PkAttrs),
 		OnDelete: referentialActions[d.FkDelAction], OnUpdate: referentialActions[d.FkUpdAction],
-		MatchFull: d.FkMatchtype == "f", SetColumns: syntax.Words(d.FkDelSetCols),
+		MatchFull: d.FkMatchtype == "f", SetColumns: tree.Words(d.FkDelSetCols),
 		Deferrable: d.deferrable, InitiallyDeferred: d.initiallyDeferred,
 		NotValid:    d.SkipValidation && mayBeInvalid || r.clauses(d.Constraint).NotEnforced,
 		NotEnforced: r.clauses(d.Constraint).NotEnforced, Temporal: r.isTemporal(d.Constraint),

@@ -7,12 +7,12 @@ import (
 
 	pg "github.com/pganalyze/pg_query_go/v5"
 
-	"schemagen/analyzer/syntax"
+	"schemagen/analyzer/tree"
 )
 
 // Signature is the function's name with its argument types, as SQL.
 func (f *Function) Signature() string {
-	return f.Name.SQL() + "(" + strings.Join(syntax.Map(f.Arguments, func(t Type) string { return t.SQL }), ", ") + ")"
+	return f.Name.SQL() + "(" + strings.Join(tree.Map(f.Arguments, func(t Type) string { return t.SQL }), ", ") + ")"
 }
 
 func (f *Function) identify() Dependent { return Dependent{Kind: "function", Name: f.Signature()} }
@@ -39,7 +39,7 @@ func isInput(parameter *pg.FunctionParameter) bool {
 }
 
 func (r *replay) createFunction(node *pg.Node) {
-	node = copyNode(node)
+	node = tree.Copy(node)
 	statement := node.GetCreateFunctionStmt()
 	name := r.place(dotted(statement.Funcname))
 	var inputs []*pg.FunctionParameter
@@ -48,7 +48,7 @@ func (r *replay) createFunction(node *pg.Node) {
 			inputs = append(inputs, parameter.GetFunctionParameter())
 		}
 	}
-	arguments := syntax.Map(inputs, func(input *pg.FunctionParameter) Type { return withoutModifiers(r.resolveType(input.ArgType)) })
+	arguments := tree.Map(inputs, func(input *pg.FunctionParameter) Type { return withoutModifiers(r.resolveType(input.ArgType)) })
 	function := first(r.overloads[name], func(f *Function) bool { return sameArguments(f.Arguments, arguments) })
 	if function == nil {
 		function = &Function{Name: name, Owner: r.role, Grants: r.defaultGrants("functions", name.Schema)}
@@ -97,17 +97,17 @@ func (b *binder) signatureType(typeName *pg.TypeName) Type {
 
 func (f *Function) readOptions() {
 	options := f.Definition.Node.GetCreateFunctionStmt().Options
-	value := func(name string) string { return constant(definition(options, name).GetArg()) }
+	value := func(name string) string { return tree.Constant(tree.Option(options, name).GetArg()) }
 	f.Language = cmp.Or(strings.ToLower(value("language")), "sql")
 	f.Volatility = cmp.Or(value("volatility"), "volatile")
 	f.SecurityDefiner = value("security") == "true"
 	f.Body, f.Settings = "", nil
-	if body := definition(options, "as").GetArg().GetList().GetItems(); len(body) > 0 {
-		f.Body = syntax.Word(body[0])
+	if body := tree.Option(options, "as").GetArg().GetList().GetItems(); len(body) > 0 {
+		f.Body = tree.Word(body[0])
 	}
 	for _, node := range options {
 		if set := node.GetDefElem().Arg.GetVariableSetStmt(); set != nil {
-			f.Settings = append(f.Settings, Option{set.Name, strings.Join(syntax.Map(set.Args, constant), ", ")})
+			f.Settings = append(f.Settings, Option{set.Name, strings.Join(tree.Map(set.Args, tree.Constant), ", ")})
 		}
 	}
 }
@@ -115,7 +115,7 @@ func (f *Function) readOptions() {
 // function finds the function that a statement names. It returns nil for one that may be missing and is.
 func (r *replay) function(named *pg.ObjectWithArgs, missingOK bool) *Function {
 	name := dotted(named.GetObjname())
-	arguments := syntax.Map(named.GetObjargs(), func(node *pg.Node) Type { return r.resolveType(node.GetTypeName()) })
+	arguments := tree.Map(named.GetObjargs(), func(node *pg.Node) Type { return r.resolveType(node.GetTypeName()) })
 	candidates := lookUp(r, r.overloads, name)
 	function := first(candidates, func(f *Function) bool { return named.ArgsUnspecified || sameArguments(f.Arguments, arguments) })
 	if function == nil && !missingOK && !r.mayBeForeign(name) {

@@ -6,7 +6,7 @@ import (
 
 	pg "github.com/pganalyze/pg_query_go/v5"
 
-	"schemagen/analyzer/syntax"
+	"schemagen/analyzer/tree"
 )
 
 const everyone = "public"
@@ -40,14 +40,14 @@ func (r *replay) roleName(role *pg.RoleSpec) string {
 }
 
 func (r *replay) roleNames(roles []*pg.Node) []string {
-	return syntax.Map(roles, func(node *pg.Node) string { return r.roleName(node.GetRoleSpec()) })
+	return tree.Map(roles, func(node *pg.Node) string { return r.roleName(node.GetRoleSpec()) })
 }
 
 func (r *replay) grant(statement *pg.GrantStmt) {
 	kind := privilegeKinds[statement.Objtype]
 	for _, node := range statement.Objects {
 		if statement.Targtype == pg.GrantTargetType_ACL_TARGET_ALL_IN_SCHEMA {
-			r.grantInSchema(statement, syntax.Word(node))
+			r.grantInSchema(statement, tree.Word(node))
 			continue
 		}
 		switch kind {
@@ -63,11 +63,11 @@ func (r *replay) grant(statement *pg.GrantStmt) {
 				r.applyGrant(&function.Grants, statement, kind)
 			}
 		case "schemas":
-			if schema := r.schemas[syntax.Word(node)]; schema != nil {
+			if schema := r.schemas[tree.Word(node)]; schema != nil {
 				r.applyGrant(&schema.Grants, statement, kind)
 			}
 		case "servers":
-			r.applyGrant(&r.server(syntax.Word(node)).Grants, statement, kind)
+			r.applyGrant(&r.server(tree.Word(node)).Grants, statement, kind)
 		}
 	}
 }
@@ -117,7 +117,7 @@ func (r *replay) applyGrant(grants *[]Grant, statement *pg.GrantStmt, kind strin
 
 func namedPrivileges(nodes []*pg.Node, kind string) []Grant {
 	if len(nodes) == 0 {
-		return syntax.Map(allPrivileges[kind], func(privilege string) Grant { return Grant{Privilege: privilege} })
+		return tree.Map(allPrivileges[kind], func(privilege string) Grant { return Grant{Privilege: privilege} })
 	}
 	var named []Grant
 	for _, node := range nodes {
@@ -131,7 +131,7 @@ func namedPrivileges(nodes []*pg.Node, kind string) []Grant {
 				named = append(named, Grant{Privilege: privilege})
 			}
 			for _, column := range access.Cols {
-				named = append(named, Grant{Privilege: privilege, Columns: []string{syntax.Word(column)}})
+				named = append(named, Grant{Privilege: privilege, Columns: []string{tree.Word(column)}})
 			}
 		}
 	}
@@ -187,11 +187,11 @@ func builtInGrants(kind string) []Grant {
 
 func (r *replay) alterDefaultPrivileges(statement *pg.AlterDefaultPrivilegesStmt) {
 	creators, schemas := []string{r.role}, []string{""}
-	if listed := definition(statement.Options, "roles"); listed != nil {
+	if listed := tree.Option(statement.Options, "roles"); listed != nil {
 		creators = r.roleNames(listed.Arg.GetList().GetItems())
 	}
-	if listed := definition(statement.Options, "schemas"); listed != nil {
-		schemas = syntax.Words(listed.Arg.GetList().GetItems())
+	if listed := tree.Option(statement.Options, "schemas"); listed != nil {
+		schemas = tree.Words(listed.Arg.GetList().GetItems())
 	}
 	kind := privilegeKinds[statement.Action.Objtype]
 	for _, creator := range creators {

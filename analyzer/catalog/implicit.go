@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"slices"
 
-	"schemagen/analyzer/syntax"
+	"schemagen/analyzer/tree"
 )
 
 // This file tells when a short form of DDL gives exactly what the catalog holds.
@@ -26,7 +26,7 @@ var serialNames = map[string]string{"smallint": "smallserial", "integer": "seria
 func (c *Column) Serial() string {
 	sequence, call := c.Sequence, c.Default.node().GetFuncCall()
 	if sequence == nil || !c.NotNull || dotted(call.GetFuncname()).Name != "nextval" || len(call.Args) != 1 ||
-		constant(call.Args[0]) != regclassText(sequence.Name) || !sequence.NamedImplicitly() || c.table.PartitionOf != nil {
+		tree.Constant(call.Args[0]) != regclassText(sequence.Name) || !sequence.NamedImplicitly() || c.table.PartitionOf != nil {
 		return ""
 	}
 	width := "bigint"
@@ -72,7 +72,7 @@ func (i *Index) namedImplicitly() bool {
 }
 
 func (i *Index) currentColumnNames() []string {
-	names := syntax.Map(i.Keys, func(key IndexKey) string { return cmp.Or(key.Column, outputName(key.Expr.node()), "expr") })
+	names := tree.Map(i.Keys, func(key IndexKey) string { return cmp.Or(key.Column, tree.OutputName(key.Expr.node()), "expr") })
 	return distinctNames(append(names, i.Include...))
 }
 

@@ -6,7 +6,7 @@ import (
 
 	pg "github.com/pganalyze/pg_query_go/v5"
 
-	"schemagen/analyzer/syntax"
+	"schemagen/analyzer/tree"
 )
 
 // Index returns the named index, or nil.
@@ -59,7 +59,7 @@ func (r *replay) createIndex(statement *pg.IndexStmt) {
 		Name: statement.Idxname, Table: table, Method: indexMethod(statement.AccessMethod, r.Yugabyte),
 		Unique: statement.Unique, NullsNotDistinct: statement.NullsNotDistinct,
 		Options: withOptions(nil, statement.Options), Tablespace: cmp.Or(statement.TableSpace, r.tablespace),
-		Include: syntax.Map(statement.IndexIncludingParams, func(node *pg.Node) string { return node.GetIndexElem().Name }),
+		Include: tree.Map(statement.IndexIncludingParams, func(node *pg.Node) string { return node.GetIndexElem().Name }),
 	}
 	for _, node := range statement.IndexParams {
 		index.addKey(node.GetIndexElem())
@@ -87,7 +87,7 @@ func (i *Index) addKey(element *pg.IndexElem) {
 	key.OpclassOptions = withOptions(nil, element.Opclassopts)
 	key.setOrder(element.Ordering, element.NullsOrdering)
 	i.Keys = append(i.Keys, key)
-	i.columnNames = append(i.columnNames, cmp.Or(element.Name, outputName(element.Expr), "expr"))
+	i.columnNames = append(i.columnNames, cmp.Or(element.Name, tree.OutputName(element.Expr), "expr"))
 }
 
 func (k *IndexKey) setOrder(direction pg.SortByDir, nulls pg.SortByNulls) {

@@ -5,6 +5,8 @@ import (
 	"strconv"
 	"strings"
 
+	"schemagen/analyzer/tree"
+
 	pg "github.com/pganalyze/pg_query_go/v5"
 )
 
@@ -53,7 +55,7 @@ func (b *binder) typeOf(node *pg.Node, in *scope) Type {
 			return Type{}
 		}
 	}
-	if base, ok := resultTypes[outputName(node)]; ok {
+	if base, ok := resultTypes[tree.OutputName(node)]; ok {
 		return builtInType(base)
 	}
 	return Type{}

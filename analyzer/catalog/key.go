@@ -6,7 +6,7 @@ import (
 
 	pg "github.com/pganalyze/pg_query_go/v5"
 
-	"schemagen/analyzer/syntax"
+	"schemagen/analyzer/tree"
 )
 
 var keyKinds = map[pg.ConstrType]ConstraintKind{
@@ -56,7 +56,7 @@ func setNotNull(table *Table, columns []string, only bool) {
 // keyIndex describes the index behind a constraint.
 func (r *replay) keyIndex(table *Table, d declared) *Index {
 	index := &Index{
-		Name: d.Conname, Table: table, Method: indexMethod(d.AccessMethod, r.Yugabyte), Include: syntax.Words(d.Including),
+		Name: d.Conname, Table: table, Method: indexMethod(d.AccessMethod, r.Yugabyte), Include: tree.Words(d.Including),
 		Unique: d.Contype != pg.ConstrType_CONSTR_EXCLUSION, NullsNotDistinct: d.NullsNotDistinct,
 		Options: withOptions(nil, d.Options), Tablespace: d.Indexspace, columnNames: slices.Clone(d.columns),
 		Constraint: &Constraint{
@@ -69,7 +69,7 @@ func (r *replay) keyIndex(table *Table, d declared) *Index {
 	if d.WhereClause != nil {
 		index.Predicate = &Expr{d.WhereClause}
 	}
-	index.Keys = syntax.Map(d.columns, func(column string) IndexKey { return IndexKey{Column: column} })
+	index.Keys = tree.Map(d.columns, func(column string) IndexKey { return IndexKey{Column: column} })
 	for _, pair := range d.Exclusions {
 		parts := pair.GetList().GetItems()
 		index.addKey(parts[0].GetIndexElem())
@@ -121,7 +121,7 @@ func (r *replay) adoptIndex(table *Table, d declared) {
 
 // GroupedIn returns the views that group by all of a primary key, and so may rest on it.
 func (c *Constraint) GroupedIn() []*Table {
-	return syntax.Map((&linked{uses: c.groupedIn}).users(), func(view object) *Table { return view.identify().Table })
+	return tree.Map((&linked{uses: c.groupedIn}).users(), func(view object) *Table { return view.identify().Table })
 }
 
 func (t *Table) requireRoomFor(kind ConstraintKind) {

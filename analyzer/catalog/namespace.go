@@ -6,7 +6,7 @@ import (
 
 	pg "github.com/pganalyze/pg_query_go/v5"
 
-	"schemagen/analyzer/syntax"
+	"schemagen/analyzer/tree"
 )
 
 func (s *Schema) identify() Dependent { return Dependent{Kind: "schema", Name: s.Name} }
@@ -32,7 +32,7 @@ func inSchema[T any](objects map[Name]T, schema string) []T {
 }
 
 func asObjects[T object](items []T) []object {
-	return syntax.Map(items, func(item T) object { return item })
+	return tree.Map(items, func(item T) object { return item })
 }
 
 // members returns the objects that a schema holds, leaving out the parts of tables.
@@ -108,7 +108,7 @@ func (r *replay) createExtension(statement *pg.CreateExtensionStmt) {
 	if r.Extension(statement.Extname) != nil || statement.Extname == "plpgsql" {
 		return
 	}
-	schema := constant(definition(statement.Options, "schema").GetArg())
+	schema := tree.Constant(tree.Option(statement.Options, "schema").GetArg())
 	extension := &Extension{Name: statement.Extname, Schema: r.place(Name{Schema: schema}).Schema}
 	r.number(extension)
 	r.Extensions = append(r.Extensions, extension)

@@ -2,13 +2,12 @@ package catalog
 
 import (
 	"slices"
-	"strconv"
 	"strings"
 
 	pg "github.com/pganalyze/pg_query_go/v5"
 
 	"schemagen/analyzer/quote"
-	"schemagen/analyzer/syntax"
+	"schemagen/analyzer/tree"
 )
 
 func first[T any](items []*T, matches func(*T) bool) *T {
@@ -37,9 +36,9 @@ func including[T comparable](items []T, item T) []T {
 func dotted(parts []*pg.Node) Name {
 	var name Name
 	if n := len(parts); n > 0 {
-		name.Name = syntax.Word(parts[n-1])
+		name.Name = tree.Word(parts[n-1])
 		if n > 1 {
-			name.Schema = syntax.Word(parts[n-2])
+			name.Schema = tree.Word(parts[n-2])
 		}
 	}
 	return name
@@ -57,7 +56,7 @@ func objectName(node *pg.Node) Name {
 	case *pg.Node_RangeVar:
 		return relationName(n.RangeVar)
 	}
-	return Name{Name: syntax.Word(node)}
+	return Name{Name: tree.Word(node)}
 }
 
 func relationName(relation *pg.RangeVar) Name {
@@ -88,38 +87,6 @@ func optionalSQL(parts []*pg.Node) string {
 	return quote.Qualified(name.Schema, name.Name)
 }
 
-// constant returns the text of a literal, an option's value or a bare word.
-func constant(node *pg.Node) string {
-	switch n := node.GetNode().(type) {
-	case *pg.Node_AConst:
-		switch value := n.AConst.Val.(type) {
-		case *pg.A_Const_Ival:
-			return strconv.Itoa(int(value.Ival.GetIval()))
-		case *pg.A_Const_Fval:
-			return value.Fval.GetFval()
-		case *pg.A_Const_Boolval:
-			return strconv.FormatBool(value.Boolval.GetBoolval())
-		}
-		return n.AConst.GetSval().GetSval()
-	case *pg.Node_Integer:
-		return strconv.Itoa(int(n.Integer.Ival))
-	case *pg.Node_Float:
-		return n.Float.Fval
-	case *pg.Node_Boolean:
-		return strconv.FormatBool(n.Boolean.Boolval)
-	case *pg.Node_ColumnRef:
-		return dotted(n.ColumnRef.Fields).Name
-	case *pg.Node_TypeCast:
-		return constant(n.TypeCast.Arg)
-	}
-	return objectName(node).written()
-}
-
-// definition returns the named item of an option list, or nil.
-func definition(nodes []*pg.Node, name string) *pg.DefElem {
-	return first(nodes, func(n *pg.Node) bool { return n.GetDefElem().GetDefname() == name }).GetDefElem()
-}
-
 func isTrue(setting string) bool {
 	return slices.Contains([]string{"true", "t", "on", "yes", "y", "1"}, strings.ToLower(setting))
 }
@@ -130,7 +97,7 @@ func withOptions(options []Option, nodes []*pg.Node) []Option {
 		element := node.GetDefElem()
 		option := Option{Name: optionName(element), Value: "true"}
 		if element.Arg != nil {
-			option.Value = constant(element.Arg)
+			option.Value = tree.Constant(element.Arg)
 		}
 		switch {
 		case element.Defaction == pg.DefElemAction_DEFELEM_DROP:

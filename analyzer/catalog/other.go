@@ -3,6 +3,8 @@ package catalog
 import (
 	"strings"
 
+	"schemagen/analyzer/tree"
+
 	pg "github.com/pganalyze/pg_query_go/v5"
 )
 
@@ -25,7 +27,7 @@ func (r *replay) keepAsWritten(node *pg.Node) {
 		if existing := r.other(kind, name); existing != nil && (n.DefineStmt.IfNotExists || n.DefineStmt.Replace) {
 			r.drop(existing)
 		}
-		node = copyNode(node)
+		node = tree.Copy(node)
 		node.GetDefineStmt().Defnames = name.nodes()
 	case *pg.Node_AlterTsconfigurationStmt:
 		kind, name = pg.ObjectType_OBJECT_TSCONFIGURATION, r.place(dotted(n.AlterTsconfigurationStmt.Cfgname))

@@ -6,11 +6,11 @@ import (
 
 	pg "github.com/pganalyze/pg_query_go/v5"
 
-	"schemagen/analyzer/syntax"
+	"schemagen/analyzer/tree"
 )
 
 func (r *replay) setPartitionKey(table *Table, spec *pg.PartitionSpec) {
-	keys := syntax.Map(spec.PartParams, func(node *pg.Node) IndexKey {
+	keys := tree.Map(spec.PartParams, func(node *pg.Node) IndexKey {
 		element := node.GetPartitionElem()
 		return newKey(element.Name, element.Expr, element.Collation, element.Opclass)
 	})
@@ -49,7 +49,7 @@ func (r *replay) attach(parent, partition *Table, bound *pg.PartitionBoundSpec) 
 	partition.PartitionOf, parent.Partitions = parent, append(parent.Partitions, partition)
 	partition.Bound = &Bound{
 		Default: bound.IsDefault, Modulus: int(bound.Modulus), Remainder: int(bound.Remainder),
-		From: syntax.Map(bound.Lowerdatums, boundValue), To: syntax.Map(bound.Upperdatums, boundValue), In: syntax.Map(bound.Listdatums, boundValue),
+		From: tree.Map(bound.Lowerdatums, boundValue), To: tree.Map(bound.Upperdatums, boundValue), In: tree.Map(bound.Listdatums, boundValue),
 	}
 	for _, index := range parent.Indexes {
 		r.passIndexDown(index, partition)

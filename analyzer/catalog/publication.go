@@ -5,7 +5,7 @@ import (
 
 	pg "github.com/pganalyze/pg_query_go/v5"
 
-	"schemagen/analyzer/syntax"
+	"schemagen/analyzer/tree"
 )
 
 func (p *Publication) identify() Dependent { return Dependent{Kind: "publication", Name: p.Name} }
@@ -79,7 +79,7 @@ func (r *replay) publish(publication *Publication, objects []*pg.Node, withdraw 
 }
 
 func (r *replay) addMember(publication *Publication, table *Table, spec *pg.PublicationTable) {
-	member := &PublishedTable{Table: table, Columns: syntax.Words(spec.Columns), publication: publication}
+	member := &PublishedTable{Table: table, Columns: tree.Words(spec.Columns), publication: publication}
 	member.Where = r.bind(spec.WhereClause, member, table)
 	useColumns(member, table, member.Columns)
 	table.usedBy(member, nil)

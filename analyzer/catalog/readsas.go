@@ -6,11 +6,12 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v5"
 
 	"schemagen/analyzer/sqltext"
+	"schemagen/analyzer/tree"
 )
 
 // runStated replays what a statement's comments say that it does, or else the statement itself.
 func (r *replay) runStated(statement sqltext.Statement) {
-	nodes, err := statement.ReadsAs()
+	nodes, err := tree.ReadsAs(statement)
 	if err != nil {
 		r.unreadable(err.Error())
 	}

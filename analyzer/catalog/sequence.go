@@ -6,6 +6,7 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v5"
 
 	"schemagen/analyzer/quote"
+	"schemagen/analyzer/tree"
 )
 
 func (s *Sequence) identify() Dependent { return Dependent{Kind: "sequence", Name: s.Name.String()} }
@@ -43,7 +44,7 @@ func (r *replay) createSequence(statement *pg.CreateSeqStmt) {
 func (r *replay) ownSequence(column *Column, options []*pg.Node) *Sequence {
 	table := column.table.Name
 	name := Name{table.Schema, chooseName(table, []string{column.Name}, "seq", r.relationExists)}
-	if given := definition(options, "sequence_name"); given != nil {
+	if given := tree.Option(options, "sequence_name"); given != nil {
 		name.Name = objectName(given.Arg).Name
 		r.claim(name, false)
 	}
@@ -88,7 +89,7 @@ func (r *replay) setSequenceOptions(sequence *Sequence, options []*pg.Node) {
 		case "as":
 			sequence.Options = withOption(sequence.Options, Option{"as", r.resolveType(option.Arg.GetTypeName()).SQL})
 		case "start", "increment", "minvalue", "maxvalue", "cache", "cycle":
-			if value := constant(option.Arg); option.Arg == nil || value == "false" {
+			if value := tree.Constant(option.Arg); option.Arg == nil || value == "false" {
 				sequence.Options = withoutOption(sequence.Options, option.Defname)
 			} else {
 				sequence.Options = withOption(sequence.Options, Option{option.Defname, value})

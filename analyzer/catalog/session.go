@@ -8,7 +8,7 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v5"
 
 	"schemagen/analyzer/sqltext"
-	"schemagen/analyzer/syntax"
+	"schemagen/analyzer/tree"
 )
 
 const (
@@ -139,7 +139,7 @@ func (r *replay) set(statement *pg.VariableSetStmt) {
 	case pg.VariableSetKind_VAR_RESET_ALL:
 		r.resetSettings()
 	case pg.VariableSetKind_VAR_SET_VALUE:
-		r.setParameter(statement.Name, syntax.Map(statement.Args, constant), statement.IsLocal)
+		r.setParameter(statement.Name, tree.Map(statement.Args, tree.Constant), statement.IsLocal)
 	case pg.VariableSetKind_VAR_SET_DEFAULT, pg.VariableSetKind_VAR_RESET:
 		r.setParameter(statement.Name, nil, statement.IsLocal)
 	}
@@ -179,7 +179,7 @@ func schemaList(values []string) []string {
 }
 
 func (r *replay) setForDatabase(statement *pg.VariableSetStmt) {
-	values := syntax.Map(statement.Args, constant)
+	values := tree.Map(statement.Args, tree.Constant)
 	switch strings.ToLower(statement.Name) {
 	case "search_path":
 		if r.databasePath = schemaList(values); statement.Kind == pg.VariableSetKind_VAR_SET_CURRENT {
@@ -206,7 +206,7 @@ func (r *replay) setForRole(statement *pg.AlterRoleSetStmt) {
 		if r.rolePaths == nil {
 			r.rolePaths = map[string][]string{}
 		}
-		r.rolePaths[r.roleName(statement.Role)] = schemaList(syntax.Map(statement.Setstmt.Args, constant))
+		r.rolePaths[r.roleName(statement.Role)] = schemaList(tree.Map(statement.Setstmt.Args, tree.Constant))
 	}
 }
 

@@ -6,7 +6,7 @@ import (
 
 	pg "github.com/pganalyze/pg_query_go/v5"
 
-	"schemagen/analyzer/syntax"
+	"schemagen/analyzer/tree"
 )
 
 func (t *Trigger) identify() Dependent { return Dependent{"trigger", t.Name, t.table} }
@@ -36,8 +36,8 @@ func (r *replay) createTrigger(statement *pg.CreateTrigStmt) {
 	}
 	trigger := &Trigger{
 		Name: statement.Trigname, Position: r.statement.Position, Function: dotted(statement.Funcname), table: table,
-		Timing: triggerTimings[statement.Timing], UpdateColumns: syntax.Words(statement.Columns), ForEachRow: statement.Row,
-		Arguments: syntax.Words(statement.Args), IsConstraint: statement.Isconstraint,
+		Timing: triggerTimings[statement.Timing], UpdateColumns: tree.Words(statement.Columns), ForEachRow: statement.Row,
+		Arguments: tree.Words(statement.Args), IsConstraint: statement.Isconstraint,
 		Deferrable: statement.Deferrable, InitiallyDeferred: statement.Initdeferred,
 	}
 	for _, event := range triggerEvents {
@@ -57,7 +57,7 @@ func (r *replay) createTrigger(statement *pg.CreateTrigStmt) {
 		function.usedBy(trigger, func() { trigger.Function = function.Name })
 	}
 	if statement.WhenClause != nil {
-		trigger.When = &Expr{copyNode(statement.WhenClause)}
+		trigger.When = &Expr{tree.Copy(statement.WhenClause)}
 		(&binder{replay: r, by: trigger}).walk(trigger.When.Node, oldAndNew(table))
 	}
 	useColumns(trigger, table, trigger.UpdateColumns)
@@ -98,7 +98,7 @@ func (r *replay) createRule(node *pg.Node) {
 		}
 		r.drop(existing)
 	}
-	rule := &Rule{Name: statement.Rulename, Definition: &Expr{copyNode(node)}, table: table}
+	rule := &Rule{Name: statement.Rulename, Definition: &Expr{tree.Copy(node)}, table: table}
 	statement = rule.Definition.Node.GetRuleStmt()
 	follow := func() { statement.Relation.Schemaname, statement.Relation.Relname = table.Name.Schema, table.Name.Name }
 	follow()
@@ -127,14 +127,14 @@ func (r *replay) createStatistics(statement *pg.CreateStatsStmt) {
 		}
 		return
 	}
-	r.addStatistics(table, name, syntax.Words(statement.StatTypes), syntax.Map(statement.Exprs, func(node *pg.Node) IndexKey {
+	r.addStatistics(table, name, tree.Words(statement.StatTypes), tree.Map(statement.Exprs, func(node *pg.Node) IndexKey {
 		return newKey(node.GetStatsElem().Name, node.GetStatsElem().Expr, nil, nil)
 	}))
 }
 
 func (r *replay) addStatistics(table *Table, name Name, kinds []string, keys []IndexKey) {
 	if name == (Name{}) {
-		columns := syntax.Map(keys, func(key IndexKey) string { return cmp.Or(key.Column, "expr") })
+		columns := tree.Map(keys, func(key IndexKey) string { return cmp.Or(key.Column, "expr") })
 		name = Name{table.Name.Schema, chooseName(table.Name, columns, "stat", func(name Name) bool { return r.statistics[name] != nil })}
 	}
 	statistics := &Statistics{Name: name, Kinds: slices.Clone(kinds), table: table}

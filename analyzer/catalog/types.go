@@ -9,7 +9,7 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v5"
 
 	"schemagen/analyzer/quote"
-	"schemagen/analyzer/syntax"
+	"schemagen/analyzer/tree"
 )
 
 // standardNames holds the built-in types that the server prints under another name.
@@ -62,7 +62,7 @@ func (r *replay) resolveType(typeName *pg.TypeName) Type {
 		resolved.refresh()
 		return resolved
 	}
-	modifiers := syntax.Map(typeName.Typmods, constant)
+	modifiers := tree.Map(typeName.Typmods, tree.Constant)
 	if name.Name == "numeric" && len(modifiers) == 1 {
 		modifiers = append(modifiers, "0")
 	}
@@ -85,8 +85,8 @@ func isBuiltInType(name Name) bool {
 // columnType reads table.column%TYPE.
 func (r *replay) columnType(parts []*pg.Node) Type {
 	last := len(parts) - 1
-	if table := lookUp(r, r.tables, dotted(parts[:last])); table != nil && table.Column(syntax.Word(parts[last])) != nil {
-		return table.Column(syntax.Word(parts[last])).Type
+	if table := lookUp(r, r.tables, dotted(parts[:last])); table != nil && table.Column(tree.Word(parts[last])) != nil {
+		return table.Column(tree.Word(parts[last])).Type
 	}
 	return Type{}
 }
@@ -98,7 +98,7 @@ func typeSQL(name Name, modifiers []string) string {
 		suffix, modifiers = intervalFields[mask], modifiers[1:]
 	}
 	if len(modifiers) > 0 {
-		suffix += "(" + strings.Join(syntax.Map(modifiers, modifierSQL), ",") + ")"
+		suffix += "(" + strings.Join(tree.Map(modifiers, modifierSQL), ",") + ")"
 	}
 	standard, ok := standardNames[name.Name]
 	switch {

@@ -5,7 +5,7 @@ import (
 
 	pg "github.com/pganalyze/pg_query_go/v5"
 
-	"schemagen/analyzer/syntax"
+	"schemagen/analyzer/tree"
 )
 
 const (
@@ -52,7 +52,7 @@ func (r *replay) moveType(userType *UserType, to Name) {
 }
 
 func (r *replay) createEnum(statement *pg.CreateEnumStmt) {
-	r.newType(dotted(statement.TypeName), enumType).Labels = syntax.Words(statement.Vals)
+	r.newType(dotted(statement.TypeName), enumType).Labels = tree.Words(statement.Vals)
 }
 
 func (r *replay) alterEnum(statement *pg.AlterEnumStmt) {
@@ -85,7 +85,7 @@ func (r *replay) alterEnum(statement *pg.AlterEnumStmt) {
 // bare ones that are the default of a column of it or are compared with one.
 func (r *replay) relabel(enum *UserType, from, to string) {
 	for _, user := range enum.users() {
-		if column, ok := user.(*Column); ok && constant(column.Default.node()) == from && column.Default.Node.GetAConst() != nil {
+		if column, ok := user.(*Column); ok && tree.Constant(column.Default.node()) == from && column.Default.Node.GetAConst() != nil {
 			column.Default = &Expr{pg.MakeAConstStrNode(to, 0)}
 		}
 	}
@@ -204,7 +204,7 @@ func (r *replay) alterComposite(composite *UserType, commands []*pg.Node) {
 	}
 	for _, table := range composite.typedTables {
 		if !table.dropped {
-			r.alterTable(table, syntax.Map(commands, (*pg.Node).GetAlterTableCmd), false)
+			r.alterTable(table, tree.Map(commands, (*pg.Node).GetAlterTableCmd), false)
 		}
 	}
 }

@@ -5,7 +5,7 @@ import (
 
 	pg "github.com/pganalyze/pg_query_go/v5"
 
-	"schemagen/analyzer/syntax"
+	"schemagen/analyzer/tree"
 )
 
 var checkOptions = map[pg.ViewCheckOption]string{
@@ -24,7 +24,7 @@ func (r *replay) createView(statement *pg.ViewStmt) {
 	if option, ok := checkOptions[statement.WithCheckOption]; ok {
 		view.Options = withOption(view.Options, Option{"check_option", option})
 	}
-	r.defineView(view, statement.Query, syntax.Words(statement.Aliases))
+	r.defineView(view, statement.Query, tree.Words(statement.Aliases))
 }
 
 func (r *replay) defineView(view *Table, query *pg.Node, names []string) {
@@ -33,7 +33,7 @@ func (r *replay) defineView(view *Table, query *pg.Node, names []string) {
 		view.Verbatim = r.statement.Text
 	}
 	b := binder{replay: r, by: view}
-	view.Query = &Expr{copyNode(query)}
+	view.Query = &Expr{tree.Copy(query)}
 	outputs := derivedItem("", b.query(view.Query.Node.GetSelectStmt(), nil), names)
 	view.ReadsFrom, view.ColumnsUnknown = b.reads, outputs.open
 	for i, output := range outputs.fields {
@@ -86,7 +86,7 @@ func (t *Table) nameOutputs() {
 		return
 	}
 	for i, node := range query.TargetList {
-		if target := node.GetResTarget(); TargetName(target) != t.Columns[i].Name {
+		if target := node.GetResTarget(); tree.TargetName(target) != t.Columns[i].Name {
 			target.Name = t.Columns[i].Name
 		}
 	}
@@ -103,7 +103,7 @@ func (t *Table) NamesItsColumns() bool {
 		return t.ColumnsUnknown
 	}
 	for i, node := range targets {
-		if TargetName(node.GetResTarget()) != t.Columns[i].Name {
+		if tree.TargetName(node.GetResTarget()) != t.Columns[i].Name {
 			return false
 		}
 	}
@@ -132,9 +132,9 @@ func (r *replay) createFromQuery(name Name, into *pg.IntoClause, query *pg.Node,
 	var table *Table
 	if materialized {
 		table = r.newRelation(name, MaterializedView)
-		r.defineView(table, query, syntax.Words(into.ColNames))
+		r.defineView(table, query, tree.Words(into.ColNames))
 	} else {
-		table = r.createTableLikeQuery(name, query, syntax.Words(into.ColNames))
+		table = r.createTableLikeQuery(name, query, tree.Words(into.ColNames))
 	}
 	table.Unlogged = into.Rel.Relpersistence == "u"
 	table.dropOnCommit = into.OnCommit == pg.OnCommitAction_ONCOMMIT_DROP
@@ -145,7 +145,7 @@ func (r *replay) createFromQuery(name Name, into *pg.IntoClause, query *pg.Node,
 func (r *replay) createTableLikeQuery(name Name, query *pg.Node, names []string) *Table {
 	// The table does not depend on what the query reads.
 	b := binder{replay: r, by: &Other{linked: linked{dropped: true}}}
-	outputs := derivedItem("", b.query(copyNode(query).GetSelectStmt(), nil), names)
+	outputs := derivedItem("", b.query(tree.Copy(query).GetSelectStmt(), nil), names)
 	table := r.newRelation(name, PlainTable)
 	table.ColumnsUnknown = outputs.open
 	known := !outputs.open

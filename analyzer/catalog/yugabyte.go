@@ -9,6 +9,7 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v5"
 
 	"schemagen/analyzer/sqltext"
+	"schemagen/analyzer/tree"
 )
 
 const hashSplittingSetting = "yb_use_hash_splitting_by_default"
@@ -126,7 +127,7 @@ var splitsByHash = regexp.MustCompile(`(?i)^split[\s(]+into\b`)
 // the index over tablets; all of them for any other index.
 func (i *Index) UnbucketedKeys() []IndexKey {
 	bucket := i.Keys[0].Expr.node().GetAExpr()
-	if len(i.Keys) > 1 && dotted(bucket.GetName()).Name == "%" && outputName(bucket.Lexpr) == "yb_hash_code" && !i.Keys[0].Hash {
+	if len(i.Keys) > 1 && dotted(bucket.GetName()).Name == "%" && tree.OutputName(bucket.Lexpr) == "yb_hash_code" && !i.Keys[0].Hash {
 		return i.Keys[1:]
 	}
 	return i.Keys

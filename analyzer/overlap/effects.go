@@ -7,6 +7,7 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v5"
 
 	"schemagen/analyzer/sqltext"
+	"schemagen/analyzer/tree"
 )
 
 type kind int
@@ -73,7 +74,7 @@ func effectsByFile(statements []sqltext.Statement) map[string][]effect {
 			current[file] = set.Args[0].GetAConst().GetSval().GetSval()
 		}
 		// The replay reports a comment that cannot be read.
-		nodes, _ := statement.ReadsAs()
+		nodes, _ := tree.ReadsAs(statement)
 		for _, node := range nodes {
 			for _, e := range effectsOf(node) {
 				e.schema = cmp.Or(e.schema, current[file], "public")

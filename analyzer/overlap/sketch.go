@@ -8,6 +8,7 @@ import (
 
 	"schemagen/analyzer/catalog"
 	"schemagen/analyzer/sqltext"
+	"schemagen/analyzer/tree"
 )
 
 // Remainder tells whether schema files are only a sketch of the migrations that they reflect, such
@@ -67,7 +68,7 @@ func addColumnsInstead(statement *sqltext.Statement, full *catalog.Catalog) {
 	}
 	if len(alter.Cmds) > 0 {
 		statement.Node = &pg.Node{Node: &pg.Node_AlterTableStmt{AlterTableStmt: alter}}
-		statement.Text, statement.Err = sqltext.Deparse(statement.Node)
+		statement.Text, statement.Err = tree.Deparse(statement.Node)
 	}
 }
 

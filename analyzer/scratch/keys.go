@@ -3,15 +3,15 @@ package scratch
 import (
 	"slices"
 
-	pg "github.com/pganalyze/pg_query_go/v5"
+	"schemagen/analyzer/tree"
 
-	"schemagen/analyzer/sqltext"
+	pg "github.com/pganalyze/pg_query_go/v5"
 )
 
 // SplitForeignKeys cuts CREATE TABLE into the table and statements that add its foreign keys, which can then wait
 // for tables that the files make later. Of an ALTER TABLE that only adds such keys, nothing is left to run now.
 func SplitForeignKeys(sql string) (now string, later []string) {
-	node, _ := sqltext.Parse(sql)
+	node, _ := tree.Parse(sql)
 	if alter := node.GetAlterTableStmt(); alter != nil && !slices.ContainsFunc(alter.Cmds, func(command *pg.Node) bool {
 		return !isForeignKey(command.GetAlterTableCmd().GetDef())
 	}) {
@@ -30,11 +30,11 @@ func SplitForeignKeys(sql string) (now string, later []string) {
 		}
 	}
 	create.TableElts = slices.DeleteFunc(create.TableElts, isForeignKey)
-	now, err := sqltext.Deparse(node)
+	now, err := tree.Deparse(node)
 	for _, key := range keys {
 		command := &pg.AlterTableCmd{Subtype: pg.AlterTableType_AT_AddConstraint, Def: key, Behavior: pg.DropBehavior_DROP_RESTRICT}
 		alter := &pg.AlterTableStmt{Relation: create.Relation, Objtype: pg.ObjectType_OBJECT_TABLE, Cmds: []*pg.Node{{Node: &pg.Node_AlterTableCmd{AlterTableCmd: command}}}}
-		add, addErr := sqltext.Deparse(&pg.Node{Node: &pg.Node_AlterTableStmt{AlterTableStmt: alter}})
+		add, addErr := tree.Deparse(&pg.Node{Node: &pg.Node_AlterTableStmt{AlterTableStmt: alter}})
 		if err != nil || addErr != nil {
 			return sql, nil
 		}

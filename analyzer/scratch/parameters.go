@@ -6,7 +6,7 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v5"
 
 	"schemagen/analyzer/sqltext"
-	"schemagen/analyzer/syntax"
+	"schemagen/analyzer/tree"
 )
 
 // Use is what a statement's text says of one parameter, names unresolved.
@@ -23,20 +23,20 @@ type Use struct {
 // Parameters returns the use of each of a statement's parameters, $1 first.
 func Parameters(statement sqltext.Statement) []Use {
 	var uses []Use
-	each := func(tree *pg.Node, note func(*Use)) {
-		sqltext.Walk(tree, func(node *pg.Node) bool {
+	each := func(root *pg.Node, note func(*Use)) {
+		tree.Walk(root, func(node *pg.Node) bool {
 			if number := int(node.GetParamRef().GetNumber()); number > 0 {
 				uses = append(uses, make([]Use, max(0, number-len(uses)))...)
 				note(&uses[number-1])
 			}
-			return node == tree || node.GetSelectStmt().GetFromClause() == nil
+			return node == root || node.GetSelectStmt().GetFromClause() == nil
 		})
 	}
-	name := func(tree *pg.Node, column string, stored bool) {
-		if tree == nil || column == "" {
+	name := func(root *pg.Node, column string, stored bool) {
+		if root == nil || column == "" {
 			return
 		}
-		each(tree, func(use *Use) {
+		each(root, func(use *Use) {
 			if use.Stored = use.Stored || stored; !slices.Contains(use.Columns, column) {
 				use.Columns = append(use.Columns, column)
 			}
@@ -52,7 +52,7 @@ func Parameters(statement sqltext.Statement) []Use {
 		}
 	}
 
-	sqltext.Walk(statement.Node, func(node *pg.Node) bool {
+	tree.Walk(statement.Node, func(node *pg.Node) bool {
 		switch n := node.GetNode().(type) {
 		case *pg.Node_ParamRef:
 			each(node, func(*Use) {})
@@ -152,5 +152,5 @@ func columnName(node *pg.Node) string {
 	if len(fields) == 0 {
 		return ""
 	}
-	return syntax.LastWord(fields)
+	return tree.LastWord(fields)
 }

@@ -8,7 +8,7 @@ import (
 
 	"schemagen/analyzer/quote"
 	"schemagen/analyzer/sqltext"
-	"schemagen/analyzer/syntax"
+	"schemagen/analyzer/tree"
 )
 
 // Kind says how a statement of a schema or data file must be handled.
@@ -86,7 +86,7 @@ func databaseSetting(set *pg.VariableSetStmt) Class {
 	if set.Name != "search_path" || len(set.Args) == 0 {
 		return Class{Kind: Serverwide}
 	}
-	schemas := syntax.Map(set.Args, func(arg *pg.Node) string { return quote.Ident(arg.GetAConst().GetSval().GetSval()) })
+	schemas := tree.Map(set.Args, func(arg *pg.Node) string { return quote.Ident(arg.GetAConst().GetSval().GetSval()) })
 	return Class{Kind: DatabasePath, Name: strings.Join(schemas, ", ")}
 }
 
@@ -107,7 +107,7 @@ func Disowned(statement sqltext.Statement) string {
 	if len(owners(statement.Node)) == 0 {
 		return statement.Text
 	}
-	node, err := sqltext.Parse(statement.SQL)
+	node, err := tree.Parse(statement.SQL)
 	if err != nil {
 		return statement.Text
 	}
@@ -117,7 +117,7 @@ func Disowned(statement sqltext.Statement) string {
 	for _, owner := range owners(node) {
 		owner.Roletype, owner.Rolename = pg.RoleSpecType_ROLESPEC_CURRENT_USER, ""
 	}
-	text, err := sqltext.Deparse(node)
+	text, err := tree.Deparse(node)
 	if err != nil {
 		return statement.Text
 	}

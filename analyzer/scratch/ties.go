@@ -6,7 +6,7 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v5"
 
 	"schemagen/analyzer/sqltext"
-	"schemagen/analyzer/syntax"
+	"schemagen/analyzer/tree"
 )
 
 var (
@@ -20,19 +20,19 @@ var (
 // BreakTiesAtRandom returns a query that chooses at random wherever the given one leaves the
 // choice of rows, or their order in an aggregate, to the server. Its every answer is a right one.
 func BreakTiesAtRandom(sql string) (string, error) {
-	tree, err := sqltext.Parse(sql)
+	root, err := tree.Parse(sql)
 	if err != nil {
 		return "", err
 	}
 	random := pg.MakeSortByNode(pg.MakeFuncCallNode([]*pg.Node{pg.MakeStrNode("random")}, nil, -1),
 		pg.SortByDir_SORTBY_DEFAULT, pg.SortByNulls_SORTBY_NULLS_DEFAULT, -1)
-	sqltext.Walk(tree, func(node *pg.Node) bool {
+	tree.Walk(root, func(node *pg.Node) bool {
 		shuffleSelect(node.GetSelectStmt(), random)
 		call := node.GetFuncCall()
 		if call == nil {
 			return true
 		}
-		name := syntax.LastWord(call.Funcname)
+		name := tree.LastWord(call.Funcname)
 		switch {
 		case call.Over != nil && call.Over.Name == "" && slices.Contains(positionalWindows, name):
 			call.Over.OrderClause = append(call.Over.OrderClause, random)
@@ -41,7 +41,7 @@ func BreakTiesAtRandom(sql string) (string, error) {
 		}
 		return true
 	})
-	return sqltext.Deparse(tree)
+	return tree.Deparse(root)
 }
 
 func shuffleSelect(query *pg.SelectStmt, random *pg.Node) {
@@ -67,9 +67,9 @@ func shuffleSelect(query *pg.SelectStmt, random *pg.Node) {
 func onlyPositional(query *pg.SelectStmt, window string) bool {
 	only := true
 	for _, target := range query.TargetList {
-		sqltext.Walk(target, func(node *pg.Node) bool {
+		tree.Walk(target, func(node *pg.Node) bool {
 			if call := node.GetFuncCall(); call.GetOver().GetName() == window {
-				only = only && slices.Contains(positionalWindows, syntax.LastWord(call.Funcname))
+				only = only && slices.Contains(positionalWindows, tree.LastWord(call.Funcname))
 			}
 			return true
 		})

@@ -19,6 +19,5 @@ func TestCorpusParses(t *testing.T) {
 		if s.Err != nil {
 			t.Errorf("%s: %v", s.Position, s.Err)
 		}
-		checkTree(t, s.SQL)
 	}
 }

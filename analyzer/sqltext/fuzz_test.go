@@ -52,9 +52,7 @@ func checkText(t *testing.T, text string) {
 		if (s.Node == nil) == (s.Err == nil) || !strings.HasPrefix(file.Text[s.offset:], s.Text) || s.Line != 1+strings.Count(file.Text[:s.offset], "\n") {
 			t.Errorf("%+v", s)
 		}
-		if _, _ = s.Respell(s.SQL); s.Err == nil {
-			checkTree(t, s.SQL)
-		}
+		_, _ = s.Respell(s.SQL)
 	}
 	new(Shaper).Each(file.Text, func(shape Shape, _ bool) {
 		for _, token := range Tokens(shape.SQL()) {

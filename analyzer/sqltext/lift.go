@@ -1,7 +1,9 @@
 package sqltext
 
 import (
+	"cmp"
 	"regexp"
+	"slices"
 	"strings"
 
 	pg "github.com/pganalyze/pg_query_go/v5"
@@ -91,14 +93,7 @@ func (l *lifter) attach(node *pg.Node) Lifted {
 	if len(l.notes) == 0 {
 		return l.Lifted
 	}
-	var constraints []*pg.Constraint
-	Walk(node, func(n *pg.Node) bool {
-		c := n.GetConstraint()
-		if c != nil && c.Contype < pg.ConstrType_CONSTR_ATTR_DEFERRABLE {
-			constraints = append(constraints, c)
-		}
-		return c == nil
-	})
+	constraints := constraintsIn(node)
 	l.Constraints = map[*pg.Constraint]ConstraintClauses{}
 	for _, note := range l.notes {
 		var owner *pg.Constraint
@@ -115,4 +110,22 @@ func (l *lifter) attach(node *pg.Node) Lifted {
 		}
 	}
 	return l.Lifted
+}
+
+// constraintsIn returns the constraints of a statement that creates or alters a table.
+func constraintsIn(node *pg.Node) []*pg.Constraint {
+	if constraint := node.GetConstraint(); constraint != nil && constraint.Contype < pg.ConstrType_CONSTR_ATTR_DEFERRABLE {
+		return []*pg.Constraint{constraint}
+	}
+	var constraints []*pg.Constraint
+	for _, part := range slices.Concat(
+		cmp.Or(node.GetCreateStmt(), node.GetCreateForeignTableStmt().GetBaseStmt()).GetTableElts(),
+		node.GetAlterTableStmt().GetCmds(), node.GetColumnDef().GetConstraints(),
+		[]*pg.Node{node.GetAlterTableCmd().GetDef()},
+	) {
+		if part != nil {
+			constraints = append(constraints, constraintsIn(part)...)
+		}
+	}
+	return constraints
 }

@@ -10,8 +10,8 @@ import (
 	"github.com/pganalyze/pg_query_go/v5/parser"
 )
 
-// Parse reads one statement or one expression, in the parser's own grammar.
-func Parse(sql string) (*pg.Node, error) {
+// ParseStatement parses one statement in the parser's own grammar, within the limits on size and nesting.
+func ParseStatement(sql string) (*pg.Node, error) {
 	if err := checkSize(sql); err != nil {
 		return nil, err
 	}
@@ -20,30 +20,19 @@ func Parse(sql string) (*pg.Node, error) {
 			return nil, err
 		}
 	}
-	node, err := parseStatement(sql)
-	if err == nil {
-		return node, nil
-	}
-	// The cast is outermost only for an expression that stays within the parentheses.
-	if wrapped, err := parseStatement("SELECT (" + sql + "\n)::t"); err == nil {
-		if targets := wrapped.GetSelectStmt().GetTargetList(); len(targets) == 1 {
-			if cast := targets[0].GetResTarget().GetVal().GetTypeCast(); int(cast.GetLocation()) == len("SELECT (\n)")+len(sql) {
-				return cast.Arg, nil
-			}
-		}
-	}
-	return nil, describe(err, sql, 1)
+	return parseAt(sql, 1)
 }
 
-func parseStatement(sql string) (*pg.Node, error) {
-	tree, err := parseTree(sql)
+// parseAt parses a statement that starts at the given line of its file.
+func parseAt(sql string, line int) (*pg.Node, error) {
+	parsed, err := pg.Parse(sql)
 	if err != nil {
-		return nil, err
+		return nil, describe(err, sql, line)
 	}
-	if len(tree.Stmts) != 1 {
-		return nil, fmt.Errorf("expected one statement, found %d", len(tree.Stmts))
+	if len(parsed.Stmts) != 1 {
+		return nil, fmt.Errorf("expected one statement, found %d", len(parsed.Stmts))
 	}
-	return tree.Stmts[0].Stmt, nil
+	return parsed.Stmts[0].Stmt, nil
 }
 
 var (

@@ -80,8 +80,7 @@ func (s *Statement) parse(query bool) {
 		return
 	}
 	s.SQL = e.result()
-	if s.Node, s.Err = parseStatement(s.SQL); s.Err != nil {
-		s.Err = describe(s.Err, s.SQL, s.Line)
+	if s.Node, s.Err = parseAt(s.SQL, s.Line); s.Err != nil {
 		return
 	}
 	s.Lifted = l.attach(s.Node)

@@ -54,7 +54,12 @@ func (t Token) Name() string {
 	if t.Kind == QuotedName && t.Text[0] == '"' {
 		return strings.ReplaceAll(t.Text[1:len(t.Text)-1], `""`, `"`)
 	}
-	node, _ := Parse(t.Text)
+	statement, _ := parseAt("SELECT "+t.Text, 1)
+	targets := statement.GetSelectStmt().GetTargetList()
+	if len(targets) == 0 {
+		return ""
+	}
+	node := targets[0].GetResTarget().Val
 	if fields := node.GetColumnRef().GetFields(); len(fields) == 1 {
 		return fields[0].GetString_().GetSval()
 	}

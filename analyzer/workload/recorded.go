@@ -7,6 +7,7 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v5"
 
 	"schemagen/analyzer/sqltext"
+	"schemagen/analyzer/tree"
 )
 
 // addTo parses each shape once, and appends the queries and the problems to w.
@@ -53,7 +54,7 @@ var catalogName = regexp.MustCompile(`^pg_(stat|statio|replication|available|ts|
 
 // readsCatalog holds for what drivers, psql and monitoring tools ask of the server about itself.
 func readsCatalog(statement *pg.Node) bool {
-	return statement.GetSelectStmt() != nil && sqltext.Contains(statement, func(node *pg.Node) bool {
+	return statement.GetSelectStmt() != nil && tree.Contains(statement, func(node *pg.Node) bool {
 		table := node.GetRangeVar()
 		return table != nil && (table.Schemaname == "pg_catalog" || table.Schemaname == "information_schema" || catalogName.MatchString(table.Relname))
 	})

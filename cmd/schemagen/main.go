@@ -19,7 +19,6 @@ var version string
 var errFailed = errors.New("failed")
 
 func main() {
-	paceCollector()
 	os.Exit(run(context.Background(), os.Args[1:], os.Stdout, os.Stderr))
 }
 

@@ -4,7 +4,7 @@ import (
 	"fmt"
 
 	"schemagen/analyzer/sqltext"
-	"schemagen/analyzer/syntax"
+	"schemagen/analyzer/tree"
 	"schemagen/internal/config"
 )
 
@@ -55,7 +55,7 @@ func (p *Plan) add(findings []Finding) ([]failure, error) {
 
 // planPast plans anew without the failures, since the catalog holds a part of their steps.
 func (in *Inputs) planPast(cfg config.Config, failures []failure) (*Plan, error) {
-	cfg = cfg.Dismissing(syntax.Map(failures, func(f failure) string { return f.id }))
+	cfg = cfg.Dismissing(tree.Map(failures, func(f failure) string { return f.id }))
 	plan, err := in.Plan(cfg)
 	if err != nil {
 		return nil, err

@@ -10,8 +10,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"schemagen/analyzer/quote"
-	"schemagen/analyzer/sqltext"
-	"schemagen/analyzer/syntax"
+	"schemagen/analyzer/tree"
 )
 
 // editor changes a copy of a query. Its methods take the nodes of the original.
@@ -29,8 +28,8 @@ type editor struct {
 func newEditor(original *pg.Node) *editor {
 	e := &editor{root: proto.Clone(original).(*pg.Node), nodes: map[*pg.Node]*pg.Node{}, selects: map[*pg.SelectStmt]*pg.SelectStmt{}}
 	everything := func(*pg.Node) bool { return true }
-	copies := collect(everything, e.root)
-	for i, node := range collect(everything, original) {
+	copies := tree.Collect(everything, e.root)
+	for i, node := range tree.Collect(everything, original) {
 		e.nodes[node], e.selects[node.GetSelectStmt()] = copies[i], copies[i].GetSelectStmt()
 	}
 	return e
@@ -48,7 +47,7 @@ func (e *editor) replace(original, replacement *pg.Node) {
 func (e *editor) later(edit func()) { e.deferred = append(e.deferred, edit) }
 
 func (e *editor) parse(sql string) *pg.Node {
-	node, err := sqltext.Parse(sql)
+	node, err := tree.Parse(sql)
 	e.err = errors.Join(e.err, err)
 	return node
 }
@@ -63,8 +62,8 @@ func (e *editor) readFrom(u use, item string) {
 	}
 	e.replace(u.item, parsed.GetSelectStmt().FromClause[0])
 	// An alias cannot be qualified by a schema.
-	for _, ref := range columnRefs(syntax.SelectNode(u.sel)) {
-		name, copied := refName(ref), e.node(ref).GetColumnRef()
+	for _, ref := range tree.ColumnRefs(tree.SelectNode(u.sel)) {
+		name, copied := tree.RefName(ref), e.node(ref).GetColumnRef()
 		if len(name) > 2 && name[len(name)-2] == itemName(u.item) && name[len(name)-3] == u.table().Name.Schema && copied != nil {
 			copied.Fields = copied.Fields[len(copied.Fields)-2:]
 		}
@@ -115,7 +114,7 @@ func (e *editor) readFirst(u use, p pick) {
 	for _, key := range p.order[min(1, len(p.order)):] {
 		by := proto.Clone(key.SortBy).(*pg.SortBy)
 		by.Node = e.parse(quote.Ident(p.column(key.value)))
-		sql, err := sqltext.Deparse(&pg.Node{Node: &pg.Node_SortBy{SortBy: by}})
+		sql, err := tree.Deparse(&pg.Node{Node: &pg.Node_SortBy{SortBy: by}})
 		order, e.err = append(order, sql), errors.Join(e.err, err)
 	}
 	e.readFrom(u, e.subquery("DISTINCT ON ("+order[0]+")", "ORDER BY "+strings.Join(order, ", ")))
@@ -124,7 +123,7 @@ func (e *editor) readFirst(u use, p pick) {
 // keepNames gives each output column the name that it had, where an edit has changed the expression that implied it.
 func (e *editor) keepNames(original *pg.Node) {
 	// Inner ones go first, since a subquery passes its column's name on.
-	for _, node := range slices.Backward(collect(func(node *pg.Node) bool { return node.GetResTarget().GetVal() != nil }, original)) {
+	for _, node := range slices.Backward(tree.Collect(func(node *pg.Node) bool { return node.GetResTarget().GetVal() != nil }, original)) {
 		if copied := e.node(node); copied.GetResTarget().Name == "" && targetName(copied) != targetName(node) {
 			copied.GetResTarget().Name = targetName(node)
 		}
@@ -143,7 +142,7 @@ func (e *editor) notNull(u use, columns ...string) *pg.Node {
 // replaceFilter changes one conjunct of a WHERE or an ON. A nil replacement removes it.
 func (e *editor) replaceFilter(original *pg.SelectStmt, filter, replacement *pg.Node) {
 	without := func(clause *pg.Node) *pg.Node {
-		all := syntax.Conjuncts(clause)
+		all := tree.Conjuncts(clause)
 		if i := slices.Index(all, e.node(filter)); i >= 0 {
 			all[i] = replacement
 			return and(all...)
@@ -174,7 +173,7 @@ func (e *editor) leftJoin(before []*pg.Node, lateral *pg.Node) *pg.Node {
 func and(conditions ...*pg.Node) *pg.Node {
 	var all []*pg.Node
 	for _, condition := range conditions {
-		all = append(all, syntax.Conjuncts(condition)...)
+		all = append(all, tree.Conjuncts(condition)...)
 	}
 	switch len(all) {
 	case 0:

@@ -6,7 +6,7 @@ import (
 
 	pg "github.com/pganalyze/pg_query_go/v5"
 
-	"schemagen/analyzer/syntax"
+	"schemagen/analyzer/tree"
 )
 
 // fromItems lists the tables, subqueries and functions of a FROM clause.
@@ -49,9 +49,9 @@ func itemName(item *pg.Node) string {
 
 // filters lists the conjuncts of WHERE and of every ON.
 func filters(sel *pg.SelectStmt) []*pg.Node {
-	all := syntax.Conjuncts(sel.WhereClause)
+	all := tree.Conjuncts(sel.WhereClause)
 	for _, join := range joins(sel.FromClause...) {
-		all = append(all, syntax.Conjuncts(join.Quals)...)
+		all = append(all, tree.Conjuncts(join.Quals)...)
 	}
 	return all
 }
@@ -79,10 +79,10 @@ func restrictions(sel *pg.SelectStmt, item *pg.Node) []*pg.Node {
 	var all []*pg.Node
 	found, where := restrictingJoins(sel, item)
 	for _, join := range found {
-		all = append(all, syntax.Conjuncts(join.Quals)...)
+		all = append(all, tree.Conjuncts(join.Quals)...)
 	}
 	if where {
-		all = append(all, syntax.Conjuncts(sel.WhereClause)...)
+		all = append(all, tree.Conjuncts(sel.WhereClause)...)
 	}
 	return all
 }
@@ -102,7 +102,7 @@ func comparisons(node *pg.Node) []comparison {
 	if expr.GetKind() == pg.A_Expr_Kind_AEXPR_BETWEEN {
 		return []comparison{{expr.Lexpr, "between", expr.Rexpr}}
 	}
-	operator := last(syntax.Words(expr.GetName()))
+	operator := last(tree.Words(expr.GetName()))
 	if expr.GetKind() != pg.A_Expr_Kind_AEXPR_OP || len(expr.Name) != 1 || commuted[operator] == "" {
 		return nil
 	}
@@ -116,7 +116,7 @@ func equalities(nodes ...*pg.Node) []comparison {
 	var all []comparison
 	for _, node := range nodes {
 		for _, c := range comparisons(node) {
-			if left, right := elements(c.left), elements(c.right); c.operator == "=" && len(left) == len(right) {
+			if left, right := tree.Elements(c.left), tree.Elements(c.right); c.operator == "=" && len(left) == len(right) {
 				for i := range left {
 					all = append(all, comparison{left[i], "=", right[i]})
 				}

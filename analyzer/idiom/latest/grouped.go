@@ -5,7 +5,7 @@ import (
 
 	pg "github.com/pganalyze/pg_query_go/v5"
 
-	"schemagen/analyzer/syntax"
+	"schemagen/analyzer/tree"
 )
 
 // groupedMax matches SELECT max(time) ... GROUP BY entity, with the rows that are joined back to it.
@@ -13,9 +13,9 @@ func groupedMax(u use) *match {
 	if len(u.sel.GroupClause) == 0 {
 		return nil
 	}
-	results := slices.Concat(u.sel.TargetList, u.sel.SortClause, u.sel.WindowClause, u.sel.DistinctClause, syntax.Conjuncts(u.sel.HavingClause))
-	calls := collect(u.s.isAggregate, results...)
-	if len(calls) == 0 || contains(u.s.hidesGrouping, results...) {
+	results := slices.Concat(u.sel.TargetList, u.sel.SortClause, u.sel.WindowClause, u.sel.DistinctClause, tree.Conjuncts(u.sel.HavingClause))
+	calls := tree.Collect(u.s.isAggregate, results...)
+	if len(calls) == 0 || tree.Contains(pg.MakeListNode(results), u.s.hidesGrouping) {
 		return nil
 	}
 	time, keys := u.column(maxArgument(calls[0])), u.groupKeys()
@@ -43,14 +43,14 @@ func (s *statement) isAggregate(node *pg.Node) bool { return s.query.IsAggregate
 // extension's last(value, ts) does. A call around an aggregate cannot be one itself.
 func (s *statement) hidesGrouping(node *pg.Node) bool {
 	return node.GetGroupingFunc() != nil || node.GetJsonArrayAgg() != nil || node.GetJsonObjectAgg() != nil ||
-		s.query.IsUnknown(node.GetFuncCall()) && !contains(s.isAggregate, node)
+		s.query.IsUnknown(node.GetFuncCall()) && !tree.Contains(node, s.isAggregate)
 }
 
 // groupKeys resolves GROUP BY, where a column of the table wins over an output column of the same name.
 func (u use) groupKeys() []*pg.Node {
 	var keys []*pg.Node
 	for _, item := range u.sel.GroupClause {
-		for _, key := range elements(item) {
+		for _, key := range tree.Elements(item) {
 			if u.column(key) == "" {
 				key = resolved(u.sel, key)
 			}
@@ -110,7 +110,7 @@ func (u use) joinedTo(d derived) map[string]*pg.Node {
 	found, _ := restrictingJoins(u.sel, u.item)
 	for _, join := range found {
 		if join.Larg == u.item && join.Rarg == d.item || join.Larg == d.item && join.Rarg == u.item {
-			for _, name := range syntax.Words(join.UsingClause) {
+			for _, name := range tree.Words(join.UsingClause) {
 				equal[name] = d.named(name)
 			}
 		}
@@ -122,7 +122,7 @@ func (u use) joinedTo(d derived) map[string]*pg.Node {
 func (u use) listedIn(sel *pg.SelectStmt) []map[string]*pg.Node {
 	var all []map[string]*pg.Node
 	for _, filter := range restrictions(u.sel, u.item) {
-		if tested := elements(filter.GetSubLink().GetTestexpr()); inSelect(filter) == sel && len(tested) == len(sel.TargetList) {
+		if tested := tree.Elements(filter.GetSubLink().GetTestexpr()); inSelect(filter) == sel && len(tested) == len(sel.TargetList) {
 			equal := map[string]*pg.Node{}
 			for i, node := range tested {
 				equal[u.column(node)] = sel.TargetList[i].GetResTarget().Val
@@ -135,10 +135,10 @@ func (u use) listedIn(sel *pg.SelectStmt) []map[string]*pg.Node {
 
 // inSelect returns the subquery of IN or = ANY.
 func inSelect(node *pg.Node) *pg.SelectStmt {
-	if operator := last(syntax.Words(node.GetSubLink().GetOperName())); operator != "" && operator != "=" {
+	if operator := last(tree.Words(node.GetSubLink().GetOperName())); operator != "" && operator != "=" {
 		return nil
 	}
-	return sublinkSelect(node, pg.SubLinkType_ANY_SUBLINK)
+	return tree.Subquery(node, pg.SubLinkType_ANY_SUBLINK)
 }
 
 // entityList matches SELECT DISTINCT entity, or a GROUP BY of it with no aggregate.
@@ -146,8 +146,8 @@ func entityList(u use) *match {
 	distinct := len(u.sel.DistinctClause) == 1 && u.sel.DistinctClause[0].GetNode() == nil
 	computes := slices.ContainsFunc(u.sel.TargetList, func(target *pg.Node) bool { return u.column(target.GetResTarget().Val) == "" })
 	if !u.alone() || !distinct && len(u.sel.GroupClause) == 0 || computes || u.sel.HavingClause != nil ||
-		contains(func(node *pg.Node) bool { return node.GetFuncCall() != nil }, syntax.SelectNode(u.sel)) {
+		tree.Contains(tree.SelectNode(u.sel), func(node *pg.Node) bool { return node.GetFuncCall() != nil }) {
 		return nil
 	}
-	return &match{uses: []use{u}, entity: u.columnsIn(syntax.SelectNode(u.sel)), edit: func(e *editor) { e.readAll(u) }}
+	return &match{uses: []use{u}, entity: u.columnsIn(tree.SelectNode(u.sel)), edit: func(e *editor) { e.readAll(u) }}
 }

@@ -7,7 +7,7 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v5"
 
 	"schemagen/analyzer/quote"
-	"schemagen/analyzer/syntax"
+	"schemagen/analyzer/tree"
 )
 
 // hop is one jump of a loose index scan: the first row in the order of the entities.
@@ -25,16 +25,16 @@ type hop struct {
 func looseScan(u use) *match {
 	for name, ctes := range u.s.ctes {
 		body := ctes[0].Ctequery.GetSelectStmt()
-		if len(ctes) != 1 || body.GetOp() != pg.SetOperation_SETOP_UNION || body.Larg != u.sel || syntax.Limited(body) {
+		if len(ctes) != 1 || body.GetOp() != pg.SetOperation_SETOP_UNION || body.Larg != u.sel || tree.Limited(body) {
 			continue
 		}
 		first, ok := u.s.hopOf(body.Larg)
 		items := fromItems(body.Rarg)
-		if !ok || len(items) == 0 || items[0].GetRangeVar().GetRelname() != name || reshapes(body.Rarg) || syntax.Limited(body.Rarg) {
+		if !ok || len(items) == 0 || items[0].GetRangeVar().GetRelname() != name || reshapes(body.Rarg) || tree.Limited(body.Rarg) {
 			return nil
 		}
 		names := first.outputNames()
-		copy(names, syntax.Words(ctes[0].Aliascolnames))
+		copy(names, tree.Words(ctes[0].Aliascolnames))
 		// previous lists the references by which the step reads the entity of the hop before.
 		var previous [][]string
 		for _, column := range first.entity {
@@ -53,10 +53,10 @@ func (s *statement) hopOf(sel *pg.SelectStmt) (hop, bool) {
 	h := hop{use: u}
 	if column := u.column(argumentOf("min", sel.TargetList[0].GetResTarget().Val)); column != "" {
 		h.columns, h.entity, h.aggregate = []string{column}, []string{column}, true
-		return h, len(sel.TargetList) == 1 && !syntax.Limited(sel)
+		return h, len(sel.TargetList) == 1 && !tree.Limited(sel)
 	}
 	for _, target := range sel.TargetList {
-		if value := target.GetResTarget().Val; isStar(value) && len(sel.TargetList) == 1 {
+		if value := target.GetResTarget().Val; tree.IsStar(value) && len(sel.TargetList) == 1 {
 			for _, column := range u.table().Columns {
 				h.columns = append(h.columns, column.Name)
 			}
@@ -84,7 +84,7 @@ func (s *statement) hopOf(sel *pg.SelectStmt) (hop, bool) {
 func (h hop) outputNames() []string {
 	names := slices.Clone(h.columns)
 	for i, target := range h.sel.TargetList {
-		if !isStar(target.GetResTarget().Val) {
+		if !tree.IsStar(target.GetResTarget().Val) {
 			names[i] = targetName(target)
 		}
 	}
@@ -99,14 +99,14 @@ func (h hop) continuedBy(body *pg.SelectStmt, previous [][]string) *match {
 	}
 	inner, scalar := nextHop(step)
 	next, ok := h.s.hopOf(inner)
-	guards := syntax.Conjuncts(step.WhereClause)
+	guards := tree.Conjuncts(step.WhereClause)
 	if !ok || !h.leadsTo(next, previous) || next.aggregate && !scalar || scalar && len(guards) == 0 || h.aggregate && !scalar ||
-		slices.ContainsFunc(guards, func(guard *pg.Node) bool { return !isPrevious(nullTested(guard, pg.NullTestType_IS_NOT_NULL)) }) {
+		slices.ContainsFunc(guards, func(guard *pg.Node) bool { return !isPrevious(tree.NullTested(guard, pg.NullTestType_IS_NOT_NULL)) }) {
 		return nil
 	}
 	nullable := Nullable(h.table(), h.entity...)
-	for _, filter := range syntax.Conjuncts(h.sel.WhereClause) {
-		column := h.column(nullTested(filter, pg.NullTestType_IS_NOT_NULL))
+	for _, filter := range tree.Conjuncts(h.sel.WhereClause) {
+		column := h.column(tree.NullTested(filter, pg.NullTestType_IS_NOT_NULL))
 		if !slices.Contains(h.entity, column) {
 			return nil
 		}
@@ -121,7 +121,7 @@ func (h hop) continuedBy(body *pg.SelectStmt, previous [][]string) *match {
 }
 
 func refersTo(node *pg.Node, name []string) bool {
-	return slices.Equal(refName(node), name) || slices.Equal(refName(node), name[1:])
+	return slices.Equal(tree.RefName(node), name) || slices.Equal(tree.RefName(node), name[1:])
 }
 
 // nextHop returns the subquery whose row a recursive arm passes on unchanged.
@@ -137,9 +137,9 @@ func nextHop(step *pg.SelectStmt) (inner *pg.SelectStmt, scalar bool) {
 		return nil, false
 	}
 	inner, alias := items[1].GetRangeSubselect().GetSubquery().GetSelectStmt(), itemName(items[1])
-	if len(step.TargetList) == 1 && slices.Equal(refName(step.TargetList[0].GetResTarget().Val), []string{alias, ""}) ||
+	if len(step.TargetList) == 1 && slices.Equal(tree.RefName(step.TargetList[0].GetResTarget().Val), []string{alias, ""}) ||
 		slices.EqualFunc(step.TargetList, inner.GetTargetList(), func(outer, own *pg.Node) bool {
-			return slices.Equal(refName(outer.GetResTarget().Val), []string{alias, targetName(own)})
+			return slices.Equal(tree.RefName(outer.GetResTarget().Val), []string{alias, targetName(own)})
 		}) {
 		return inner, false
 	}
@@ -154,9 +154,9 @@ func (h hop) leadsTo(next hop, previous [][]string) bool {
 	onwards := map[bool]string{false: ">", true: "<"}[h.descending]
 	return sameOrder && next.table() == h.table() && next.descending == h.descending && slices.Equal(next.columns, h.columns) &&
 		slices.ContainsFunc(comparisons(next.sel.WhereClause), func(c comparison) bool {
-			return c.operator == onwards && slices.EqualFunc(elements(c.right), previous, func(node *pg.Node, name []string) bool {
-				return slices.Equal(refName(node), name)
-			}) && slices.EqualFunc(elements(c.left), h.entity, func(node *pg.Node, column string) bool { return next.column(node) == column })
+			return c.operator == onwards && slices.EqualFunc(tree.Elements(c.right), previous, func(node *pg.Node, name []string) bool {
+				return slices.Equal(tree.RefName(node), name)
+			}) && slices.EqualFunc(tree.Elements(c.left), h.entity, func(node *pg.Node, column string) bool { return next.column(node) == column })
 		})
 }
 
@@ -187,7 +187,7 @@ func (h hop) scanView(e *editor, body *pg.SelectStmt, scalar, mayStartAtNull boo
 	sel.LimitCount, sel.LimitOption = nil, pg.LimitOption_LIMIT_OPTION_DEFAULT
 	for _, ctes := range h.s.ctes {
 		if ctes[0].Ctequery.GetSelectStmt() == body {
-			e.replace(ctes[0].Ctequery, syntax.SelectNode(sel))
+			e.replace(ctes[0].Ctequery, tree.SelectNode(sel))
 		}
 	}
 }

@@ -5,7 +5,7 @@ import (
 
 	pg "github.com/pganalyze/pg_query_go/v5"
 
-	"schemagen/analyzer/syntax"
+	"schemagen/analyzer/tree"
 )
 
 // noNewerRow matches rows for which a newer row of the same entity does not exist.
@@ -15,11 +15,11 @@ func noNewerRow(u use) *match {
 		if negated.GetBoolop() != pg.BoolExprType_NOT_EXPR {
 			continue
 		}
-		inner, ok := u.s.only(sublinkSelect(negated.Args[0], pg.SubLinkType_EXISTS_SUBLINK))
-		if !ok || inner.access.Block.Aggregates || syntax.Limited(inner.sel) {
+		inner, ok := u.s.only(tree.Subquery(negated.Args[0], pg.SubLinkType_EXISTS_SUBLINK))
+		if !ok || inner.access.Block.Aggregates || tree.Limited(inner.sel) {
 			continue
 		}
-		if m, breaksTies := u.newerRows(inner, syntax.Conjuncts(inner.sel.WhereClause)); m != nil {
+		if m, breaksTies := u.newerRows(inner, tree.Conjuncts(inner.sel.WhereClause)); m != nil {
 			if !breaksTies {
 				m.uses = m.uses[:1]
 				m.edit = func(e *editor) {
@@ -44,9 +44,9 @@ func antiJoin(u use) *match {
 			continue
 		}
 		inner := u.s.uses[i]
-		m, _ := u.newerRows(inner, syntax.Conjuncts(join.Quals))
-		if m != nil && slices.ContainsFunc(syntax.Conjuncts(u.sel.WhereClause), func(filter *pg.Node) bool {
-			column := inner.column(nullTested(filter, pg.NullTestType_IS_NULL))
+		m, _ := u.newerRows(inner, tree.Conjuncts(join.Quals))
+		if m != nil && slices.ContainsFunc(tree.Conjuncts(u.sel.WhereClause), func(filter *pg.Node) bool {
+			column := inner.column(tree.NullTested(filter, pg.NullTestType_IS_NULL))
 			return column == m.time || slices.Contains(m.entity, column) || column != "" && inner.table().Column(column).NotNull
 		}) {
 			return m
@@ -77,7 +77,7 @@ func (u use) newerBy(inner use, filter *pg.Node) (time string, breaksTies bool) 
 	if arms := filter.GetBoolExpr().GetArgs(); filter.GetBoolExpr().GetBoolop() == pg.BoolExprType_OR_EXPR && len(arms) == 2 {
 		for i, arm := range arms {
 			time, _ := u.newerBy(inner, arm)
-			if time != "" && slices.ContainsFunc(equalities(syntax.Conjuncts(arms[1-i])...), func(c comparison) bool {
+			if time != "" && slices.ContainsFunc(equalities(tree.Conjuncts(arms[1-i])...), func(c comparison) bool {
 				return inner.column(c.left) == time && u.column(c.right) == time
 			}) {
 				return time, true
@@ -85,7 +85,7 @@ func (u use) newerBy(inner use, filter *pg.Node) (time string, breaksTies bool) 
 		}
 	}
 	for _, c := range comparisons(filter) {
-		left, right := elements(c.left), elements(c.right)
+		left, right := tree.Elements(c.left), tree.Elements(c.right)
 		if c.operator == ">" && len(left) > 0 && len(right) > 0 && inner.column(left[0]) == u.column(right[0]) && u.column(right[0]) != "" {
 			return u.column(right[0]), len(left) > 1
 		}

@@ -9,8 +9,7 @@ import (
 
 	"schemagen/analyzer/access"
 	"schemagen/analyzer/quote"
-	"schemagen/analyzer/sqltext"
-	"schemagen/analyzer/syntax"
+	"schemagen/analyzer/tree"
 )
 
 // pick is a subquery for the latest row of the entity that an outer row names:
@@ -33,11 +32,11 @@ func (s *statement) pickOf(sel *pg.SelectStmt) (pick, bool) {
 	}
 	p := pick{use: u}
 	var rest []*pg.Node
-	p.links, rest = u.links(syntax.Conjuncts(sel.WhereClause))
+	p.links, rest = u.links(tree.Conjuncts(sel.WhereClause))
 	p.order = slices.DeleteFunc(sortKeys(sel), func(key sortKey) bool { return p.links[u.column(key.value)] != nil })
 	if takesFirst(sel) && len(p.order) > 0 && p.order[0].descends() {
 		p.time = u.column(p.order[0].value)
-	} else if len(sel.TargetList) == 1 && len(sel.SortClause) == 0 && !syntax.Limited(sel) {
+	} else if len(sel.TargetList) == 1 && len(sel.SortClause) == 0 && !tree.Limited(sel) {
 		p.time = u.column(maxArgument(sel.TargetList[0].GetResTarget().Val))
 	}
 	p.filtered = len(rest) > 0
@@ -126,7 +125,7 @@ func (p pick) coversEntities(parent *pg.SelectStmt) bool {
 func (s *statement) enumerates(item *pg.Node) bool {
 	d, ok := s.derived(item)
 	return ok && d.sel.Op == pg.SetOperation_SETOP_UNION ||
-		item.GetRangeFunction() != nil && contains(func(node *pg.Node) bool { return functionName(node) == "generate_series" }, item)
+		item.GetRangeFunction() != nil && tree.Contains(item, func(node *pg.Node) bool { return tree.FunctionName(node) == "generate_series" })
 }
 
 func chosenByCaller(c access.Condition) bool {
@@ -137,7 +136,7 @@ func chosenByCaller(c access.Condition) bool {
 // aggregates reports whether a SELECT's own list has an aggregate.
 func (s *statement) aggregates(sel *pg.SelectStmt) (found bool) {
 	for _, target := range sel.TargetList {
-		sqltext.Walk(target, func(node *pg.Node) bool {
+		tree.Walk(target, func(node *pg.Node) bool {
 			found = found || s.isAggregate(node)
 			return node.GetSelectStmt() == nil
 		})
@@ -177,8 +176,8 @@ func (p pick) lateralIn(parent *pg.SelectStmt) func(*editor) {
 // scalarIn returns how to move a pick from the expressions of parent into its FROM clause, or nil.
 func (p pick) scalarIn(parent *pg.SelectStmt) func(*editor) {
 	var link *pg.Node
-	for _, root := range slices.Concat(parent.TargetList, parent.SortClause, syntax.Conjuncts(parent.WhereClause)) {
-		sqltext.Walk(root, func(node *pg.Node) bool {
+	for _, root := range slices.Concat(parent.TargetList, parent.SortClause, tree.Conjuncts(parent.WhereClause)) {
+		tree.Walk(root, func(node *pg.Node) bool {
 			if scalarSelect(node) == p.sel {
 				link = node
 			}
@@ -187,9 +186,9 @@ func (p pick) scalarIn(parent *pg.SelectStmt) func(*editor) {
 	}
 	items := fromItems(parent)
 	bareStar := slices.IndexFunc(parent.TargetList, func(target *pg.Node) bool {
-		return slices.Equal(refName(target.GetResTarget().Val), []string{""})
+		return slices.Equal(tree.RefName(target.GetResTarget().Val), []string{""})
 	})
-	if link == nil || len(items) == 0 || groups(parent) || p.s.aggregates(parent) || len(parent.DistinctClause) > 0 || isStar(p.sel.TargetList[0].GetResTarget().Val) ||
+	if link == nil || len(items) == 0 || groups(parent) || p.s.aggregates(parent) || len(parent.DistinctClause) > 0 || tree.IsStar(p.sel.TargetList[0].GetResTarget().Val) ||
 		bareStar >= 0 && (len(items) > 1 || itemName(items[0]) == "") {
 		return nil
 	}
@@ -201,7 +200,7 @@ func (p pick) scalarIn(parent *pg.SelectStmt) func(*editor) {
 			sel.TargetList[bareStar].GetResTarget().Val = e.parse(quote.Ident(itemName(items[0])) + ".*")
 		}
 		e.sel(p.sel).TargetList[0].GetResTarget().Name = name
-		lateral := &pg.RangeSubselect{Lateral: true, Subquery: syntax.SelectNode(e.sel(p.sel)), Alias: &pg.Alias{Aliasname: name}}
+		lateral := &pg.RangeSubselect{Lateral: true, Subquery: tree.SelectNode(e.sel(p.sel)), Alias: &pg.Alias{Aliasname: name}}
 		e.later(func() {
 			sel.FromClause = []*pg.Node{e.leftJoin(sel.FromClause, &pg.Node{Node: &pg.Node_RangeSubselect{RangeSubselect: lateral}})}
 		})

@@ -5,7 +5,7 @@ import (
 
 	pg "github.com/pganalyze/pg_query_go/v5"
 
-	"schemagen/analyzer/syntax"
+	"schemagen/analyzer/tree"
 )
 
 // distinctOn matches SELECT DISTINCT ON (entity) ... ORDER BY entity, time DESC.
@@ -26,7 +26,7 @@ func distinctOn(u use) *match {
 			}
 			sel := e.sel(u.sel)
 			sel.DistinctClause, sel.SortClause = nil, sel.SortClause[:len(keys)]
-			if !syntax.Limited(u.sel) && u.s.sortedAgain(u.sel) {
+			if !tree.Limited(u.sel) && u.s.sortedAgain(u.sel) {
 				sel.SortClause = nil
 			}
 		}
@@ -53,10 +53,10 @@ func (u use) firstOfEach(keys []*pg.Node, order []sortKey) (m *match, plain bool
 // firstRank matches row_number(), rank() or dense_rank() over each entity, of which only 1 is kept.
 func firstRank(u use) *match {
 	calls := windowCalls(u.sel)
-	if len(calls) != 1 || groups(u.sel) || syntax.Limited(u.sel) || len(u.sel.DistinctClause) > 0 {
+	if len(calls) != 1 || groups(u.sel) || tree.Limited(u.sel) || len(u.sel.DistinctClause) > 0 {
 		return nil
 	}
-	call, function := calls[0], functionName(calls[0])
+	call, function := calls[0], tree.FunctionName(calls[0])
 	partition, order := window(u.sel, call.GetFuncCall().Over)
 	if !slices.Contains([]string{"row_number", "rank", "dense_rank"}, function) || len(partition) == 0 || len(order) == 0 || !u.s.keepsOnlyFirst(u.sel, call) {
 		return nil

@@ -11,7 +11,7 @@ import (
 	"google.golang.org/protobuf/reflect/protoreflect"
 
 	"schemagen/analyzer/catalog"
-	"schemagen/analyzer/sqltext"
+	"schemagen/analyzer/tree"
 )
 
 // View is a view of a table's latest rows.
@@ -44,15 +44,15 @@ func (r Read) Rewrite(view View) (sql string, leavesTable bool, err error) {
 	if e.err != nil {
 		return "", false, e.err
 	}
-	sql, err = sqltext.Deparse(e.root)
-	return sql, !contains(func(node *pg.Node) bool { return node.GetRangeVar().GetRelname() == r.Table.Name.Name }, e.root), err
+	sql, err = tree.Deparse(e.root)
+	return sql, !tree.Contains(e.root, func(node *pg.Node) bool { return node.GetRangeVar().GetRelname() == r.Table.Name.Name }), err
 }
 
 // printsBack guards against the printer's faults, such as a lost pair of parentheses.
-func printsBack(tree *pg.Node) bool {
-	sql, _ := sqltext.Deparse(tree)
-	again, err := sqltext.Parse(sql)
-	return err == nil && proto.Equal(withoutLocations(proto.Clone(tree)), withoutLocations(again))
+func printsBack(root *pg.Node) bool {
+	sql, _ := tree.Deparse(root)
+	again, err := tree.Parse(sql)
+	return err == nil && proto.Equal(withoutLocations(proto.Clone(root)), withoutLocations(again))
 }
 
 func withoutLocations(message proto.Message) proto.Message {
@@ -69,7 +69,7 @@ func withoutLocations(message proto.Message) proto.Message {
 
 func parameters(root *pg.Node) []int32 {
 	var numbers []int32
-	for _, node := range collect(func(node *pg.Node) bool { return node.GetParamRef() != nil }, root) {
+	for _, node := range tree.Collect(func(node *pg.Node) bool { return node.GetParamRef() != nil }, root) {
 		numbers = append(numbers, node.GetParamRef().Number)
 	}
 	slices.Sort(numbers)

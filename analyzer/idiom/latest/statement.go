@@ -7,8 +7,7 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v5"
 
 	"schemagen/analyzer/access"
-	"schemagen/analyzer/sqltext"
-	"schemagen/analyzer/syntax"
+	"schemagen/analyzer/tree"
 )
 
 // statement is a query's tree, indexed.
@@ -22,7 +21,7 @@ type statement struct {
 
 func newStatement(query *access.Query) *statement {
 	s := &statement{query: query, ctes: map[string][]*pg.CommonTableExpr{}}
-	sqltext.Walk(query.Node, func(node *pg.Node) bool {
+	tree.Walk(query.Node, func(node *pg.Node) bool {
 		if sel := node.GetSelectStmt(); sel != nil {
 			s.selects = append(s.selects, sel)
 		}
@@ -76,10 +75,10 @@ func (s *statement) bound(node *pg.Node) (*access.Access, string) {
 func (s *statement) same(a, b *pg.Node) bool {
 	first, firstColumn := s.bound(a)
 	second, secondColumn := s.bound(b)
-	if first != nil && len(refName(a)) != len(refName(b)) {
+	if first != nil && len(tree.RefName(a)) != len(tree.RefName(b)) {
 		return first == second && firstColumn == secondColumn
 	}
-	return len(refName(a)) > 0 && slices.Equal(refName(a), refName(b)) && first == second
+	return len(tree.RefName(a)) > 0 && slices.Equal(tree.RefName(a), tree.RefName(b)) && first == second
 }
 
 // derived is a subquery or CTE in a FROM clause.
@@ -103,10 +102,10 @@ func (s *statement) derived(item *pg.Node) (derived, bool) {
 		d.targets = append(d.targets, target.GetResTarget().Val)
 	}
 	for _, names := range renames {
-		if len(names) > 0 && slices.ContainsFunc(d.targets, isStar) {
+		if len(names) > 0 && slices.ContainsFunc(d.targets, tree.IsStar) {
 			return d, false
 		}
-		copy(d.names, syntax.Words(names))
+		copy(d.names, tree.Words(names))
 	}
 	return d, d.sel != nil
 }
@@ -121,7 +120,7 @@ func (d derived) named(name string) *pg.Node {
 
 // behind returns the expression that a reference to one of the columns stands for.
 func (d derived) behind(node *pg.Node) *pg.Node {
-	switch name := refName(node); {
+	switch name := tree.RefName(node); {
 	case len(name) == 1, len(name) == 2 && name[0] == itemName(d.item):
 		return d.named(name[len(name)-1])
 	default:
@@ -145,7 +144,7 @@ func (s *statement) readers(sel *pg.SelectStmt) (readers []reader, complete bool
 		}
 	}
 	references := 0
-	sqltext.Walk(s.query.Node, func(node *pg.Node) bool {
+	tree.Walk(s.query.Node, func(node *pg.Node) bool {
 		if d, _ := s.derived(node); d.sel == sel {
 			references++
 		}
@@ -161,7 +160,7 @@ func (s *statement) goesByTime(r *Read) bool {
 		if len(sel.SortClause) > 0 && !isPick && s.isTime(r, sel, resolved(sel, sel.SortClause[0].GetSortBy().Node)) {
 			return true
 		}
-		return slices.ContainsFunc(slices.Concat(filters(sel), syntax.Conjuncts(sel.HavingClause)), func(filter *pg.Node) bool {
+		return slices.ContainsFunc(slices.Concat(filters(sel), tree.Conjuncts(sel.HavingClause)), func(filter *pg.Node) bool {
 			return slices.ContainsFunc(comparisons(filter), func(c comparison) bool {
 				return c.ranges() && !hasColumns(c.right) && s.isTime(r, sel, c.left)
 			})

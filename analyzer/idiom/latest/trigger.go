@@ -8,6 +8,7 @@ import (
 	"schemagen/analyzer/catalog"
 	"schemagen/analyzer/idiom/trigger"
 	"schemagen/analyzer/sqltext"
+	"schemagen/analyzer/tree"
 )
 
 // Keeper is a user's own trigger that copies each new row's time into one row for its entity.
@@ -51,7 +52,7 @@ func writesIn(body string) []*pg.Node {
 		case start < 0 && token.Is("insert", "update"):
 			start = token.Start
 		case start >= 0 && token.Is(";", "returning"):
-			if node, err := sqltext.Parse(body[start:token.Start]); err == nil {
+			if node, err := tree.Parse(body[start:token.Start]); err == nil {
 				statements = append(statements, node)
 			}
 			start = -1
@@ -72,8 +73,8 @@ type overwrite struct {
 func overwriteOf(schema *catalog.Catalog, statement *pg.Node) overwrite {
 	update, insert := statement.GetUpdateStmt(), statement.GetInsertStmt()
 	w, name := overwrite{statement: statement, sets: update.GetTargetList()}, update.GetRelation()
-	for _, ref := range columnRefs(update.GetWhereClause()) {
-		if name := refName(ref); name[0] == "new" {
+	for _, ref := range tree.ColumnRefs(update.GetWhereClause()) {
+		if name := tree.RefName(ref); name[0] == "new" {
 			w.key = append(w.key, last(name))
 		}
 	}
@@ -98,8 +99,8 @@ func (w overwrite) timesCopied(table *catalog.Table, t *catalog.Trigger) []strin
 			set = append(set, name)
 		}
 	}
-	for _, ref := range columnRefs(w.statement) {
-		if name := refName(ref); (name[0] == "new" || t.NewTable != "") && isTime(table.Column(last(name))) {
+	for _, ref := range tree.ColumnRefs(w.statement) {
+		if name := tree.RefName(ref); (name[0] == "new" || t.NewTable != "") && isTime(table.Column(last(name))) {
 			read = append(read, last(name))
 		}
 	}

@@ -7,7 +7,7 @@ import (
 
 	"schemagen/analyzer/access"
 	"schemagen/analyzer/catalog"
-	"schemagen/analyzer/syntax"
+	"schemagen/analyzer/tree"
 )
 
 // use is a table in the FROM clause of a SELECT.
@@ -33,7 +33,7 @@ func (u use) column(node *pg.Node) string {
 // columnsIn lists the table's columns that some expressions name.
 func (u use) columnsIn(nodes ...*pg.Node) []string {
 	var columns []string
-	for _, ref := range columnRefs(nodes...) {
+	for _, ref := range tree.ColumnRefs(nodes...) {
 		if column := u.column(ref); column != "" {
 			columns = append(columns, column)
 		}
@@ -46,7 +46,7 @@ func (u use) usingColumns() []string {
 	var columns []string
 	for _, join := range joins(u.sel.FromClause...) {
 		if slices.Contains(append(leaves(join.Larg), leaves(join.Rarg)...), u.item) {
-			columns = append(columns, syntax.Words(join.UsingClause)...)
+			columns = append(columns, tree.Words(join.UsingClause)...)
 		}
 	}
 	return slices.DeleteFunc(columns, func(name string) bool { return u.table().Column(name) == nil })
@@ -57,13 +57,13 @@ var systemColumns = []string{"ctid", "xmin", "xmax", "cmin", "cmax", "tableoid"}
 // needs lists the columns that the SELECT takes from the table. A view cannot replace the table
 // where the query takes a whole row or a system column, or groups by the primary key.
 func (u use) needs() (columns []string, replaceable bool) {
-	columns = append(u.columnsIn(syntax.SelectNode(u.sel)), u.usingColumns()...)
-	for _, ref := range columnRefs(syntax.SelectNode(u.sel)) {
-		name := refName(ref)
+	columns = append(u.columnsIn(tree.SelectNode(u.sel)), u.usingColumns()...)
+	for _, ref := range tree.ColumnRefs(tree.SelectNode(u.sel)) {
+		name := tree.RefName(ref)
 		listed := slices.ContainsFunc(u.sel.TargetList, func(target *pg.Node) bool { return target.GetResTarget().Val == ref })
-		wholeRow := isStar(ref) && last(name[:len(name)-1]) == itemName(u.item) || last(name) == itemName(u.item) && u.column(ref) == ""
+		wholeRow := tree.IsStar(ref) && last(name[:len(name)-1]) == itemName(u.item) || last(name) == itemName(u.item) && u.column(ref) == ""
 		switch {
-		case listed && isStar(ref) && (wholeRow || len(name) == 1):
+		case listed && tree.IsStar(ref) && (wholeRow || len(name) == 1):
 			for _, column := range u.table().Columns {
 				columns = append(columns, column.Name)
 			}
@@ -92,7 +92,7 @@ func (u use) entityUnder(keys []*pg.Node, time string) []string {
 			entity = append(entity, column)
 		} else if len(u.columnsIn(key)) > 0 {
 			return nil
-		} else if name := last(refName(key)); slices.Contains(joined, name) {
+		} else if name := last(tree.RefName(key)); slices.Contains(joined, name) {
 			entity = append(entity, name)
 		}
 	}
@@ -135,7 +135,7 @@ func identifies(table *catalog.Table, columns []string, time string) bool {
 
 // keepsLatest reports whether a filter passes an entity's latest row whenever it passes any.
 func (u use) keepsLatest(filter *pg.Node, time string) bool {
-	return u.column(nullTested(filter, pg.NullTestType_IS_NOT_NULL)) == time ||
+	return u.column(tree.NullTested(filter, pg.NullTestType_IS_NOT_NULL)) == time ||
 		slices.ContainsFunc(comparisons(filter), func(c comparison) bool {
 			return u.column(c.left) == time && c.operator[0] == '>' && !hasColumns(c.right)
 		})

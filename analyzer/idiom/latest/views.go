@@ -7,6 +7,7 @@ import (
 
 	"schemagen/analyzer/access"
 	"schemagen/analyzer/catalog"
+	"schemagen/analyzer/tree"
 	"schemagen/analyzer/workload"
 )
 
@@ -48,9 +49,12 @@ func canInline(view *catalog.Table) bool {
 		return slices.ContainsFunc(view.ReadsFrom, func(table *catalog.Table) bool { return !mayRead(table, grant.Role) })
 	})
 	return !hidesTables && !slices.ContainsFunc(view.ReadsFrom, func(table *catalog.Table) bool { return table.RowSecurity }) &&
-		contains(func(node *pg.Node) bool {
-			return maxArgument(node) != nil || node.GetSortBy().GetSortbyDir() == pg.SortByDir_SORTBY_DESC || node.GetSubLink() != nil
-		}, view.Query.Node)
+		tree.Contains(
+
+			view.Query.Node, func(node *pg.Node) bool {
+				return maxArgument(node) != nil || node.GetSortBy().GetSortbyDir() == pg.SortByDir_SORTBY_DESC || node.GetSubLink() != nil
+			})
+
 }
 
 // inline returns a copy of the query with a view's definition in place of one FROM item.

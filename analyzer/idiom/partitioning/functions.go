@@ -10,6 +10,7 @@ import (
 	"schemagen/analyzer/catalog"
 	"schemagen/analyzer/plpgsql"
 	"schemagen/analyzer/sqltext"
+	"schemagen/analyzer/tree"
 )
 
 // FunctionReliances is Reliances for a function's body. What it cannot analyse, it screens.
@@ -43,12 +44,12 @@ func (s *survey) readBody(schema *catalog.Catalog, function *catalog.Function) s
 }
 
 func (s *survey) readQuery(schema *catalog.Catalog, text string) bool {
-	node, err := sqltext.Parse(text)
+	node, err := tree.Parse(text)
 	if err != nil {
 		return false
 	}
 	// The function's search path is its own or its caller's, so the bare name may always mean the table.
-	sqltext.Walk(node, func(node *pg.Node) bool {
+	tree.Walk(node, func(node *pg.Node) bool {
 		if name := node.GetRangeVar(); name != nil && name.Schemaname == "" && name.Relname == s.table.Name.Name {
 			name.Schemaname = s.table.Name.Schema
 		}

@@ -10,8 +10,7 @@ import (
 
 	"schemagen/analyzer/access"
 	"schemagen/analyzer/catalog"
-	"schemagen/analyzer/sqltext"
-	"schemagen/analyzer/syntax"
+	"schemagen/analyzer/tree"
 )
 
 // Purge is a statement that deletes a table's rows by age and by nothing else, at once or in batches.
@@ -69,7 +68,7 @@ func plainPurge(query *access.Query) (Purge, bool) {
 	purge.Unit = roundedTo(cutoff)
 	direct := age.Operand.Column != "" && statement.Relation.Inh && statement.Relation.Relname == target.Table.Name.Name
 	if cutoff != nil && direct && statement.WithClause == nil && len(statement.UsingClause) == 0 {
-		purge.Cutoff, _ = sqltext.Deparse(cutoff)
+		purge.Cutoff, _ = tree.Deparse(cutoff)
 		purge.Untyped = cutoff.GetParamRef() != nil || cutoff.GetAConst() != nil
 	}
 	return purge, true
@@ -113,14 +112,14 @@ func agedColumn(condition access.Condition, table *catalog.Table) string {
 // holdsTime reports whether a column is a time, an epoch, or a number that the filter compares with an epoch.
 func holdsTime(column *catalog.Column, filter *pg.Node) bool {
 	isNumber := column != nil && slices.Contains([]string{"int4", "int8", "numeric", "float8"}, column.Type.Base)
-	return column.IsTime() || column.IsEpoch() || isNumber && sqltext.Contains(filter, func(node *pg.Node) bool {
+	return column.IsTime() || column.IsEpoch() || isNumber && tree.Contains(filter, func(node *pg.Node) bool {
 		return strings.EqualFold(node.GetAConst().GetSval().GetSval(), "epoch")
 	})
 }
 
 func roundedTo(cutoff *pg.Node) (unit string) {
-	sqltext.Walk(cutoff, func(node *pg.Node) bool {
-		if call := node.GetFuncCall(); call != nil && syntax.LastWord(call.Funcname) == "date_trunc" && len(call.Args) > 0 {
+	tree.Walk(cutoff, func(node *pg.Node) bool {
+		if call := node.GetFuncCall(); call != nil && tree.LastWord(call.Funcname) == "date_trunc" && len(call.Args) > 0 {
 			unit = strings.ToLower(call.Args[0].GetAConst().GetSval().GetSval())
 		}
 		return unit == ""
@@ -146,7 +145,7 @@ func comparedValue(filter *pg.Node) *pg.Node {
 	}
 	for _, side := range []*pg.Node{comparison.Rexpr, comparison.Lexpr} {
 		readsTable := false
-		sqltext.Walk(side, func(node *pg.Node) bool {
+		tree.Walk(side, func(node *pg.Node) bool {
 			readsTable = readsTable || node.GetColumnRef() != nil || node.GetSubLink() != nil
 			return !readsTable
 		})
@@ -160,7 +159,7 @@ func comparedValue(filter *pg.Node) *pg.Node {
 // isClock holds for the present moment, in any type, zone or unit.
 func isClock(value *pg.Node) bool {
 	call, product := value.GetFuncCall(), value.GetAExpr()
-	switch name := syntax.LastWord(call.GetFuncname()); {
+	switch name := tree.LastWord(call.GetFuncname()); {
 	case value.GetTypeCast() != nil:
 		return isClock(value.GetTypeCast().Arg)
 	case operatorOf(value) == "*":

@@ -9,7 +9,7 @@ import (
 	"schemagen/analyzer/access"
 	"schemagen/analyzer/catalog"
 	"schemagen/analyzer/sqltext"
-	"schemagen/analyzer/syntax"
+	"schemagen/analyzer/tree"
 	"schemagen/analyzer/workload"
 )
 
@@ -70,7 +70,7 @@ func (s *survey) read(query *access.Query) {
 			s.note("updates " + s.column)
 		}
 	}
-	sqltext.Walk(query.Node, s.visit)
+	tree.Walk(query.Node, s.visit)
 }
 
 func (s *survey) note(reliance string) {
@@ -101,7 +101,7 @@ func (s *survey) insertOf(insert *pg.InsertStmt) *access.Access {
 
 // isCalled reports whether the query knows the table by a name.
 func (s *survey) isCalled(name string) bool {
-	return sqltext.Contains(s.query.Node, func(node *pg.Node) bool {
+	return tree.Contains(s.query.Node, func(node *pg.Node) bool {
 		table := node.GetRangeVar()
 		return s.accessOf(table) != nil && cmp.Or(table.Alias.GetAliasname(), table.Relname) == name
 	})
@@ -115,7 +115,7 @@ func (s *survey) visit(node *pg.Node) bool {
 		}
 	case *pg.Node_ColumnRef:
 		fields := n.ColumnRef.Fields
-		if name := syntax.LastWord(fields); (name == "ctid" || name == "tableoid") && (len(fields) != 2 || s.isCalled(syntax.Word(fields[0]))) {
+		if name := tree.LastWord(fields); (name == "ctid" || name == "tableoid") && (len(fields) != 2 || s.isCalled(tree.Word(fields[0]))) {
 			s.note("uses " + name + ", which means something else across partitions")
 		}
 	case *pg.Node_InsertStmt:
@@ -174,9 +174,9 @@ func arbitrates(index *catalog.Index, target *pg.InferClause, insert *access.Acc
 
 func (s *survey) checkReturning(insert *pg.InsertStmt) {
 	for _, result := range insert.ReturningList {
-		sqltext.Walk(result, func(node *pg.Node) bool {
-			if ref := node.GetColumnRef(); ref != nil && slices.Contains([]string{"xmin", "xmax", "cmin", "cmax"}, syntax.LastWord(ref.Fields)) {
-				s.note("returns " + syntax.LastWord(ref.Fields) + ", which an insert into a partitioned table cannot")
+		tree.Walk(result, func(node *pg.Node) bool {
+			if ref := node.GetColumnRef(); ref != nil && slices.Contains([]string{"xmin", "xmax", "cmin", "cmax"}, tree.LastWord(ref.Fields)) {
+				s.note("returns " + tree.LastWord(ref.Fields) + ", which an insert into a partitioned table cannot")
 			}
 			return true
 		})
@@ -220,7 +220,7 @@ func selectedAs(item *pg.Node, selection *pg.SelectStmt) []*pg.Node {
 	var values []*pg.Node
 	for i, target := range selection.TargetList {
 		ref, result := item.GetColumnRef(), target.GetResTarget()
-		if int(item.GetAConst().GetIval().GetIval()) == i+1 || ref != nil && len(ref.Fields) == 1 && syntax.LastWord(ref.Fields) == result.Name {
+		if int(item.GetAConst().GetIval().GetIval()) == i+1 || ref != nil && len(ref.Fields) == 1 && tree.LastWord(ref.Fields) == result.Name {
 			values = append(values, result.Val)
 		}
 	}
@@ -229,14 +229,14 @@ func selectedAs(item *pg.Node, selection *pg.SelectStmt) []*pg.Node {
 
 func (s *survey) selectsUngrouped(selection *pg.SelectStmt, use *access.Access, grouped []string) (found bool) {
 	for _, item := range slices.Concat(selection.TargetList, selection.SortClause, selection.DistinctClause, selection.WindowClause, []*pg.Node{selection.HavingClause}) {
-		sqltext.Walk(item, func(node *pg.Node) bool {
+		tree.Walk(item, func(node *pg.Node) bool {
 			if ref := node.GetColumnRef(); ref != nil {
 				from, column := s.query.ColumnOf(ref)
-				wholeRow := syntax.LastWord(ref.Fields) == "" || from == nil && s.isCalled(syntax.LastWord(ref.Fields))
+				wholeRow := tree.LastWord(ref.Fields) == "" || from == nil && s.isCalled(tree.LastWord(ref.Fields))
 				found = found || wholeRow || from == use && !slices.Contains(grouped, column)
 			}
 			call := node.GetFuncCall()
-			return call == nil || call.Over != nil || !access.IsAggregate(syntax.LastWord(call.Funcname))
+			return call == nil || call.Over != nil || !access.IsAggregate(tree.LastWord(call.Funcname))
 		})
 	}
 	return found

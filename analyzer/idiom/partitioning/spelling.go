@@ -4,7 +4,7 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v5"
 	"google.golang.org/protobuf/proto"
 
-	"schemagen/analyzer/syntax"
+	"schemagen/analyzer/tree"
 )
 
 // respelled returns a purge that is written another way as DELETE ... WHERE column < cutoff, or nil.
@@ -31,7 +31,7 @@ func respelled(node *pg.Node) *pg.Node {
 // countedDelete returns the DELETE of WITH gone AS (DELETE ... RETURNING 1) SELECT count(*) FROM gone.
 func countedDelete(query *pg.SelectStmt) *pg.Node {
 	ctes, targets := query.GetWithClause().GetCtes(), query.GetTargetList()
-	if len(ctes) != 1 || len(targets) != 1 || syntax.BuiltIn(targets[0].GetResTarget().Val.GetFuncCall().GetFuncname()) != "count" {
+	if len(ctes) != 1 || len(targets) != 1 || tree.BuiltIn(targets[0].GetResTarget().Val.GetFuncCall().GetFuncname()) != "count" {
 		return nil
 	}
 	if body := ctes[0].GetCommonTableExpr().Ctequery; body.GetDeleteStmt() != nil {
@@ -56,7 +56,7 @@ func ageFilter(filter *pg.Node) *pg.Node {
 		return operation(sum.Lexpr, "<", operation(greater, "-", sum.Rexpr))
 	case operatorOf(greater) == "-" && difference.Rexpr.GetColumnRef() != nil:
 		return operation(difference.Rexpr, "<", operation(difference.Lexpr, "-", lesser))
-	case syntax.BuiltIn(call.GetFuncname()) == "age" && len(call.Args) == 1:
+	case tree.BuiltIn(call.GetFuncname()) == "age" && len(call.Args) == 1:
 		return operation(call.Args[0], "<", operation(pg.MakeFuncCallNode([]*pg.Node{pg.MakeStrNode("now")}, nil, 0), "-", lesser))
 	}
 	return nil
@@ -65,7 +65,7 @@ func ageFilter(filter *pg.Node) *pg.Node {
 // operatorOf is the name of a binary operator, or "".
 func operatorOf(node *pg.Node) string {
 	if expr := node.GetAExpr(); expr.GetKind() == pg.A_Expr_Kind_AEXPR_OP && expr.Lexpr != nil {
-		return syntax.BuiltIn(expr.Name)
+		return tree.BuiltIn(expr.Name)
 	}
 	return ""
 }

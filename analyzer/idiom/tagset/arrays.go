@@ -3,7 +3,7 @@ package tagset
 import (
 	pg "github.com/pganalyze/pg_query_go/v5"
 
-	"schemagen/analyzer/syntax"
+	"schemagen/analyzer/tree"
 )
 
 // arrayConditions takes the conditions on a tag array, if they make up a selection.
@@ -14,7 +14,7 @@ func (b *scanned) arrayConditions() selection {
 	for _, condition := range b.conditions {
 		if test := b.arrayTest(condition); test.found() {
 			wanted = append(wanted, test)
-		} else if test := b.arrayTest(negated(condition)); test.found() {
+		} else if test := b.arrayTest(tree.Negated(condition)); test.found() {
 			unwanted = append(unwanted, test)
 		} else {
 			others = append(others, condition)
@@ -60,7 +60,7 @@ func (b *scanned) arrayTest(node *pg.Node) selection {
 		s.all.arrays = []*pg.Node{value}
 	case op == "&&":
 		s.any.arrays = []*pg.Node{value}
-	case expr.GetKind() == pg.A_Expr_Kind_AEXPR_OP_ANY && syntax.BuiltIn(expr.Name) == "=":
+	case expr.GetKind() == pg.A_Expr_Kind_AEXPR_OP_ANY && tree.BuiltIn(expr.Name) == "=":
 		column, s.any.items, s.combined = expr.Rexpr, []*pg.Node{expr.Lexpr}, false
 	}
 	if s.Tag = b.column(column, b.access); s.Tag == nil || !s.Tag.Type.Array || !b.accepts(s.all.with(s.any), s.Tag) {

@@ -9,8 +9,7 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v5"
 
 	"schemagen/analyzer/catalog"
-	"schemagen/analyzer/sqltext"
-	"schemagen/analyzer/syntax"
+	"schemagen/analyzer/tree"
 )
 
 type argument struct {
@@ -43,7 +42,7 @@ func call(function catalog.Name, arguments ...argument) *pg.Node {
 
 func firstParameter(node *pg.Node) int32 {
 	first := int32(math.MaxInt32)
-	sqltext.Walk(node, func(n *pg.Node) bool {
+	tree.Walk(node, func(n *pg.Node) bool {
 		if parameter := n.GetParamRef(); parameter != nil {
 			first = min(first, parameter.Number)
 		}
@@ -102,14 +101,14 @@ func typed(value *pg.Node, sqlType string) *pg.Node {
 
 func cast(value *pg.Node, sqlType string) *pg.Node {
 	// The types are the catalog's own spellings, so they parse.
-	node, _ := sqltext.Parse("NULL::" + sqlType)
+	node, _ := tree.Parse("NULL::" + sqlType)
 	node.GetTypeCast().Arg = value
 	return node
 }
 
 // orElse replaces a NULL number, where the functions would take NULL for no condition.
 func orElse(value *pg.Node, otherwise int64) *pg.Node {
-	if _, constant := integer(value); constant {
+	if _, constant := tree.Integer(value); constant {
 		return value
 	}
 	number := &pg.A_Const{Val: &pg.A_Const_Fval{Fval: &pg.Float{Fval: strconv.FormatInt(otherwise, 10)}}}
@@ -128,7 +127,7 @@ func allOf(conditions []*pg.Node) *pg.Node {
 }
 
 func sublink(kind pg.SubLinkType, block *pg.SelectStmt) *pg.Node {
-	return &pg.Node{Node: &pg.Node_SubLink{SubLink: &pg.SubLink{SubLinkType: kind, Subselect: syntax.SelectNode(block)}}}
+	return &pg.Node{Node: &pg.Node_SubLink{SubLink: &pg.SubLink{SubLinkType: kind, Subselect: tree.SelectNode(block)}}}
 }
 
 func columnRef(names ...string) *pg.Node { return pg.MakeColumnRefNode(stringNodes(names), 0) }

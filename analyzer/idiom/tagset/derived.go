@@ -5,7 +5,7 @@ import (
 
 	pg "github.com/pganalyze/pg_query_go/v5"
 
-	"schemagen/analyzer/syntax"
+	"schemagen/analyzer/tree"
 )
 
 // derivedUse reads a block that counts or lists the ids of a selection.
@@ -17,23 +17,23 @@ func (f finder) derivedUse(block *pg.SelectStmt) (Use, bool) {
 }
 
 func (f finder) counting(block *pg.SelectStmt) (Use, bool) {
-	if len(block.TargetList) != 1 || !f.isOrdinary(block) || len(block.GroupClause)+len(block.SortClause) > 0 || block.HavingClause != nil || syntax.Limited(block) {
+	if len(block.TargetList) != 1 || !f.isOrdinary(block) || len(block.GroupClause)+len(block.SortClause) > 0 || block.HavingClause != nil || tree.Limited(block) {
 		return Use{}, false
 	}
 	target := block.TargetList[0]
-	counter := uncast(target.GetResTarget().GetVal())
-	count := callOf(counter, "count")
+	counter := tree.Uncast(target.GetResTarget().GetVal())
+	count := tree.PlainCall(counter, "count")
 	if count == nil || !count.AggStar && len(count.Args) != 1 {
 		return Use{}, false
 	}
 	var id *pg.Node
 	if !count.AggStar {
-		if _, constant := integer(count.Args[0]); !constant || count.AggDistinct {
+		if _, constant := tree.Integer(count.Args[0]); !constant || count.AggDistinct {
 			id = count.Args[0]
 		}
 	}
 	s := f.rows(block, id)
-	if !s.found() || s.after != nil || s.repeats && !count.AggDistinct || lastName(id) == "*" {
+	if !s.found() || s.after != nil || s.repeats && !count.AggDistinct || tree.ColumnName(id) == "*" {
 		return Use{}, false
 	}
 	return Use{Layout: s.Layout, Telling: s.combined, replace: func(name Namer) *pg.SelectStmt {
@@ -62,8 +62,8 @@ func (f finder) listing(block *pg.SelectStmt) (Use, bool) {
 	for _, key := range block.SortClause {
 		by := key.GetSortBy()
 		value := selected(block, by.Node)
-		first, _ := integer(by.Node)
-		sameColumn := block.Larg == nil && lastName(value) != "" && lastName(value) == lastName(block.TargetList[0].GetResTarget().GetVal())
+		first, _ := tree.Integer(by.Node)
+		sameColumn := block.Larg == nil && tree.ColumnName(value) != "" && tree.ColumnName(value) == tree.ColumnName(block.TargetList[0].GetResTarget().GetVal())
 		if len(by.UseOp) > 0 || first != 1 && !f.isOutput(block, value) && !sameColumn {
 			return Use{}, false
 		}
@@ -72,7 +72,7 @@ func (f finder) listing(block *pg.SelectStmt) (Use, bool) {
 	}
 	page := block.LimitCount != nil && block.LimitOffset == nil && ascending && f.isNumber(block.LimitCount)
 	// A scan of the rows that hold the arrays can often stop early, at the limit.
-	return Use{Layout: s.Layout, Telling: !syntax.Limited(block) || !s.Tag.Type.Array, replace: func(name Namer) *pg.SelectStmt {
+	return Use{Layout: s.Layout, Telling: !tree.Limited(block) || !s.Tag.Type.Array, replace: func(name Namer) *pg.SelectStmt {
 		arguments := s.arguments()
 		if s.after != nil {
 			arguments = append(arguments, argument{"after_id", orElse(typed(s.after, s.PositionType()), math.MaxInt64)})

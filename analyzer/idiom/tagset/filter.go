@@ -8,8 +8,7 @@ import (
 
 	"schemagen/analyzer/access"
 	"schemagen/analyzer/catalog"
-	"schemagen/analyzer/sqltext"
-	"schemagen/analyzer/syntax"
+	"schemagen/analyzer/tree"
 )
 
 // filter reads a block on a membership table or tag array. In an EXISTS, outer is the id that it must be correlated with.
@@ -46,10 +45,10 @@ type scanned struct {
 }
 
 func (f finder) scan(block *pg.SelectStmt, id *pg.Node) (*scanned, bool) {
-	items, conditions := block.FromClause, syntax.Conjuncts(block.WhereClause)
+	items, conditions := block.FromClause, tree.Conjuncts(block.WhereClause)
 	if len(items) == 1 && items[0].GetJoinExpr().GetJointype() == pg.JoinType_JOIN_INNER {
 		join := items[0].GetJoinExpr()
-		items, conditions = []*pg.Node{join.Larg, join.Rarg}, append(syntax.Conjuncts(join.Quals), conditions...)
+		items, conditions = []*pg.Node{join.Larg, join.Rarg}, append(tree.Conjuncts(join.Quals), conditions...)
 		if join.Quals == nil {
 			return nil, false
 		}
@@ -110,7 +109,7 @@ func (b *scanned) joinNames(item *pg.Node) bool {
 			key, b.named.Tag = left, b.column(right, b.access)
 			return true
 		}
-		if sqltext.Contains(condition, ofNames) {
+		if tree.Contains(condition, ofNames) {
 			filters = append(filters, condition)
 			return true
 		}
@@ -176,7 +175,7 @@ func (b *scanned) restrict(s selection) selection {
 			after = bound
 			continue
 		}
-		if inverse := negated(condition); inverse != nil {
+		if inverse := tree.Negated(condition); inverse != nil {
 			s = s.except(b.related(inverse))
 		} else {
 			s = s.intersect(b.related(condition))
@@ -194,7 +193,7 @@ func (b *scanned) related(condition *pg.Node) selection {
 	}
 	link := condition.GetSubLink()
 	inner := link.GetSubselect().GetSelectStmt()
-	if link.GetSubLinkType() != pg.SubLinkType_EXISTS_SUBLINK || !b.isOrdinary(inner) || syntax.Limited(inner) || len(inner.GroupClause) > 0 ||
+	if link.GetSubLinkType() != pg.SubLinkType_EXISTS_SUBLINK || !b.isOrdinary(inner) || tree.Limited(inner) || len(inner.GroupClause) > 0 ||
 		slices.ContainsFunc(inner.TargetList, func(t *pg.Node) bool {
 			return t.GetResTarget().GetVal().GetAConst() == nil && t.GetResTarget().GetVal().GetColumnRef() == nil
 		}) {

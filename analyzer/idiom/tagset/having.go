@@ -2,16 +2,18 @@ package tagset
 
 import (
 	pg "github.com/pganalyze/pg_query_go/v5"
+
+	"schemagen/analyzer/tree"
 )
 
 // having reads a HAVING that asks for all of the listed tags.
 func (b *scanned) having(s selection, clause *pg.Node) selection {
-	count, op, n := comparison(clause, func(node *pg.Node) bool { return callOf(node, "count") != nil })
+	count, op, n := comparison(clause, func(node *pg.Node) bool { return tree.PlainCall(node, "count") != nil })
 	if !s.found() || s.Tag.Type.Array || count == nil || !b.countsTags(count.GetFuncCall(), s) || !b.isNumber(n) {
 		return selection{}
 	}
 	size, sized := s.any.size()
-	wanted, constant := integer(n)
+	wanted, constant := tree.Integer(n)
 	whole := sized && constant && wanted == size || isLengthOf(n, s.any)
 	if sized && constant && !whole || op != "=" && (op != ">=" || !whole) {
 		return selection{}
@@ -29,7 +31,7 @@ func (b *scanned) countsTags(count *pg.FuncCall, s selection) bool {
 		return count.AggStar && s.Unique()
 	}
 	argument := count.Args[0]
-	if _, constant := integer(argument); constant || b.isID(argument) {
+	if _, constant := tree.Integer(argument); constant || b.isID(argument) {
 		return !count.AggDistinct && s.Unique()
 	}
 	tag := b.column(argument, b.access) == s.Tag
@@ -41,12 +43,12 @@ func (b *scanned) countsTags(count *pg.FuncCall, s selection) bool {
 }
 
 func isLengthOf(n *pg.Node, tags list) bool {
-	call := callOf(n, "cardinality", "array_length")
+	call := tree.PlainCall(n, "cardinality", "array_length")
 	if call == nil || len(call.Args) == 0 || len(tags.items) > 0 || len(tags.arrays) != 1 {
 		return false
 	}
-	number := uncast(call.Args[0]).GetParamRef().GetNumber()
-	return number > 0 && number == uncast(tags.arrays[0]).GetParamRef().GetNumber()
+	number := tree.Uncast(call.Args[0]).GetParamRef().GetNumber()
+	return number > 0 && number == tree.Uncast(tags.arrays[0]).GetParamRef().GetNumber()
 }
 
 // areDistinctConstants holds for different numbers, or different strings where tags are text.
@@ -57,7 +59,7 @@ func areDistinctConstants(tags list, text bool) bool {
 	}
 	seen := map[constant]bool{}
 	for _, item := range tags.items {
-		number, isNumber := integer(item)
+		number, isNumber := tree.Integer(item)
 		word := item.GetAConst().GetSval()
 		value := constant{number, word.GetSval()}
 		if !isNumber && (word == nil || !text) || seen[value] {

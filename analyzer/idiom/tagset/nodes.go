@@ -1,14 +1,11 @@
 package tagset
 
 import (
-	"slices"
-
 	pg "github.com/pganalyze/pg_query_go/v5"
 
 	"schemagen/analyzer/access"
 	"schemagen/analyzer/catalog"
-	"schemagen/analyzer/sqltext"
-	"schemagen/analyzer/syntax"
+	"schemagen/analyzer/tree"
 )
 
 // table returns the access of a FROM item that is a plain table under its own column names.
@@ -57,7 +54,7 @@ func (f finder) subquery(block *pg.SelectStmt) *pg.SelectStmt {
 func plainCTEs(schema *catalog.Catalog, statement *pg.Node) map[string]*pg.SelectStmt {
 	top := statement.GetSelectStmt()
 	if top.GetWithClause() == nil || top.WithClause.Recursive ||
-		sqltext.Contains(statement, func(node *pg.Node) bool {
+		tree.Contains(statement, func(node *pg.Node) bool {
 			return node.GetSelectStmt() != top && node.GetSelectStmt().GetWithClause() != nil
 		}) {
 		return nil
@@ -82,20 +79,12 @@ func (f finder) isOrdinary(block *pg.SelectStmt) bool {
 		(block.WithClause == nil || f.ctes != nil)
 }
 
-// negated returns x of NOT x, or nil.
-func negated(node *pg.Node) *pg.Node {
-	if node.GetBoolExpr().GetBoolop() == pg.BoolExprType_NOT_EXPR {
-		return node.GetBoolExpr().Args[0]
-	}
-	return nil
-}
-
 var commuted = map[string]string{"=": "=", "<": ">", ">": "<", "<=": ">=", ">=": "<=", "&&": "&&", "@>": "<@", "<@": "@>"}
 
 // comparison reads "left op right" with the operand for which isLeft holds put on the left.
 func comparison(node *pg.Node, isLeft func(*pg.Node) bool) (left *pg.Node, op string, right *pg.Node) {
 	expr := node.GetAExpr()
-	switch op = syntax.BuiltIn(expr.GetName()); {
+	switch op = tree.BuiltIn(expr.GetName()); {
 	case expr.GetKind() != pg.A_Expr_Kind_AEXPR_OP || expr.Lexpr == nil:
 	case isLeft(expr.Lexpr):
 		return expr.Lexpr, op, expr.Rexpr
@@ -105,54 +94,21 @@ func comparison(node *pg.Node, isLeft func(*pg.Node) bool) (left *pg.Node, op st
 	return nil, "", nil
 }
 
-// callOf returns a call of one of the functions that has no FILTER, ORDER BY or OVER.
-func callOf(node *pg.Node, names ...string) *pg.FuncCall {
-	call := node.GetFuncCall()
-	if call == nil || call.AggFilter != nil || call.Over != nil || len(call.AggOrder) > 0 || !slices.Contains(names, syntax.BuiltIn(call.Funcname)) {
-		return nil
-	}
-	return call
-}
-
-func integer(node *pg.Node) (int, bool) {
-	value := node.GetAConst().GetIval()
-	return int(value.GetIval()), value != nil
-}
-
-func uncast(node *pg.Node) *pg.Node {
-	for node.GetTypeCast() != nil {
-		node = node.GetTypeCast().Arg
-	}
-	return node
-}
-
-// lastName returns the column's own name in a reference, "*" for a star, and "" for another node.
-func lastName(node *pg.Node) string {
-	fields := node.GetColumnRef().GetFields()
-	if len(fields) == 0 {
-		return ""
-	}
-	if name := fields[len(fields)-1].GetString_(); name != nil {
-		return name.Sval
-	}
-	return "*"
-}
-
 // outputName is the name of a select list's item that is a column or a call, perhaps cast.
 func outputName(item *pg.Node) string {
 	target := item.GetResTarget()
 	if target.GetName() != "" {
 		return target.Name
 	}
-	if call := uncast(target.GetVal()).GetFuncCall(); call != nil {
-		return syntax.BuiltIn(call.Funcname)
+	if call := tree.Uncast(target.GetVal()).GetFuncCall(); call != nil {
+		return tree.BuiltIn(call.Funcname)
 	}
-	return lastName(uncast(target.GetVal()))
+	return tree.ColumnName(tree.Uncast(target.GetVal()))
 }
 
 // selected follows a GROUP BY or ORDER BY ordinal into the select list.
 func selected(block *pg.SelectStmt, key *pg.Node) *pg.Node {
-	if n, ok := integer(key); ok && n >= 1 && n <= len(block.TargetList) {
+	if n, ok := tree.Integer(key); ok && n >= 1 && n <= len(block.TargetList) {
 		return block.TargetList[n-1].GetResTarget().GetVal()
 	}
 	return key

@@ -5,7 +5,7 @@ import (
 
 	pg "github.com/pganalyze/pg_query_go/v5"
 
-	"schemagen/analyzer/syntax"
+	"schemagen/analyzer/tree"
 )
 
 // selection is the set of ids that have all of some tags and (with either: or) any of others,
@@ -83,7 +83,7 @@ func (s selection) except(other selection) selection {
 
 // operand reads a block whose rows are the ids of a selection, in any order and with no limit.
 func (f finder) operand(block *pg.SelectStmt) selection {
-	if block == nil || syntax.Limited(block) {
+	if block == nil || tree.Limited(block) {
 		return selection{}
 	}
 	return f.ids(block)
@@ -134,7 +134,7 @@ func (f finder) rows(block *pg.SelectStmt, id *pg.Node) selection {
 	if inner == nil {
 		return f.filter(block, id, nil)
 	}
-	if len(block.GroupClause) > 0 || block.HavingClause != nil || syntax.Limited(inner) {
+	if len(block.GroupClause) > 0 || block.HavingClause != nil || tree.Limited(inner) {
 		return selection{}
 	}
 	s := f.ids(inner)
@@ -142,7 +142,7 @@ func (f finder) rows(block *pg.SelectStmt, id *pg.Node) selection {
 		return f.countedGroups(inner)
 	}
 	isID := func(node *pg.Node) bool { return f.isOutput(inner, node) && isLocal(block, node) }
-	if !s.found() || id != nil && !isID(id) && (lastName(id) != "*" || !isLocal(block, id)) {
+	if !s.found() || id != nil && !isID(id) && (tree.ColumnName(id) != "*" || !isLocal(block, id)) {
 		return selection{}
 	}
 	if block.WhereClause != nil {
@@ -159,7 +159,7 @@ func (f finder) rows(block *pg.SelectStmt, id *pg.Node) selection {
 func (f finder) countedGroups(block *pg.SelectStmt) selection {
 	for _, target := range block.TargetList {
 		value := target.GetResTarget().GetVal()
-		if value.GetAConst() == nil && value.GetColumnRef() == nil && callOf(value, "count") == nil {
+		if value.GetAConst() == nil && value.GetColumnRef() == nil && tree.PlainCall(value, "count") == nil {
 			return selection{}
 		}
 	}
@@ -188,5 +188,5 @@ func isLocal(block *pg.SelectStmt, node *pg.Node) bool {
 
 // isOutput reports whether a node has the name of a block's one column.
 func (f finder) isOutput(block *pg.SelectStmt, node *pg.Node) bool {
-	return lastName(node) != "" && lastName(node) == outputName(f.firstTarget(block))
+	return tree.ColumnName(node) != "" && tree.ColumnName(node) == outputName(f.firstTarget(block))
 }

@@ -9,8 +9,7 @@ import (
 
 	"schemagen/analyzer/access"
 	"schemagen/analyzer/catalog"
-	"schemagen/analyzer/sqltext"
-	"schemagen/analyzer/syntax"
+	"schemagen/analyzer/tree"
 )
 
 // minSegmentBits tells segments from short strings of flags.
@@ -62,7 +61,7 @@ func (f finder) aggregation(block *pg.SelectStmt) (*aggregation, bool) {
 		return nil, false
 	}
 	for _, target := range block.TargetList {
-		sqltext.Walk(target, g.noteBits)
+		tree.Walk(target, g.noteBits)
 	}
 	if len(block.GroupClause) == 1 {
 		g.Position = f.column(selected(block, block.GroupClause[0]), g.access)
@@ -83,7 +82,7 @@ func isBitmap(column *catalog.Column) bool {
 
 func (g *aggregation) noteBits(node *pg.Node) bool {
 	call := node.GetFuncCall()
-	name := syntax.BuiltIn(call.GetFuncname())
+	name := tree.BuiltIn(call.GetFuncname())
 	if len(call.GetArgs()) > 0 && slices.Contains([]string{"bit_and", "bit_or", "bit_count"}, name) {
 		if column := g.column(call.Args[0], g.access); isBitmap(column) {
 			g.Bits = column
@@ -102,7 +101,7 @@ func (g *aggregation) readConditions() {
 		values list
 	}
 	var filters []filter
-	for _, condition := range syntax.Conjuncts(g.block.WhereClause) {
+	for _, condition := range tree.Conjuncts(g.block.WhereClause) {
 		if column, values := g.tagFilter(condition, g.access); column != nil {
 			filters = append(filters, filter{column, values})
 		} else {

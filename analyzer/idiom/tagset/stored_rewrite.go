@@ -7,15 +7,14 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v5"
 	"google.golang.org/protobuf/proto"
 
-	"schemagen/analyzer/sqltext"
-	"schemagen/analyzer/syntax"
+	"schemagen/analyzer/tree"
 )
 
 // countedBits returns x of bit_count(x), or of the bit_count(x, 1) that some vendors have.
 func countedBits(node *pg.Node) *pg.Node {
-	call := callOf(node, "bit_count")
+	call := tree.PlainCall(node, "bit_count")
 	if len(call.GetArgs()) == 2 {
-		if bit, _ := integer(call.Args[1]); bit == 1 {
+		if bit, _ := tree.Integer(call.Args[1]); bit == 1 {
 			return call.Args[0]
 		}
 	}
@@ -30,19 +29,19 @@ func (g *aggregation) isResult(node *pg.Node) bool {
 	if g.operator == "" {
 		return g.column(node, g.access) == g.Bits
 	}
-	call := callOf(node, g.operator)
+	call := tree.PlainCall(node, g.operator)
 	return len(call.GetArgs()) == 1 && g.column(call.Args[0], g.access) == g.Bits
 }
 
 // isRowCount reports whether a node counts the segment's rows.
 func (g *aggregation) isRowCount(node *pg.Node) bool {
-	call := callOf(node, "count")
+	call := tree.PlainCall(node, "count")
 	return call != nil && g.operator != "" && g.segment == nil &&
 		(call.AggStar || len(call.Args) == 1 && g.column(call.Args[0], g.access) == g.Tag && (!call.AggDistinct || g.Unique()))
 }
 
 func (g *aggregation) clauses() []*pg.Node {
-	return slices.Concat(g.block.TargetList, g.block.SortClause, syntax.Conjuncts(g.block.HavingClause))
+	return slices.Concat(g.block.TargetList, g.block.SortClause, tree.Conjuncts(g.block.HavingClause))
 }
 
 // needs reports whether a function's rows can stand for the block's groups, and whether they need the
@@ -55,7 +54,7 @@ func (g *aggregation) needs(counted *pg.Node) (ok, bitmaps bool) {
 		ok = ok && (g.segment != nil || len(g.block.GroupClause) == 1)
 	}
 	for _, clause := range g.clauses() {
-		sqltext.Walk(clause, func(node *pg.Node) bool {
+		tree.Walk(clause, func(node *pg.Node) bool {
 			switch ref, call := node.GetColumnRef(), node.GetFuncCall(); {
 			case g.isResult(countedBits(node)), g.isRowCount(node), node == counted:
 				return false
@@ -69,7 +68,7 @@ func (g *aggregation) needs(counted *pg.Node) (ok, bitmaps bool) {
 				ok = ok && len(ref.Fields) <= 2 && (g.column(node, g.access) == g.Position || clause.GetSortBy().GetNode() == node && g.isAlias(node))
 			case call != nil && call.Over == nil && g.operator != "":
 				// Any other aggregate would see one row where it saw a group.
-				ok = ok && callOf(node, "array_length", "bit_count", "bit_length", "cardinality", "get_bit", "length", "replace", "substring") != nil
+				ok = ok && tree.PlainCall(node, "array_length", "bit_count", "bit_length", "cardinality", "get_bit", "length", "replace", "substring") != nil
 			}
 			ok = ok && node.GetGroupingFunc() == nil
 			return true
@@ -80,7 +79,7 @@ func (g *aggregation) needs(counted *pg.Node) (ok, bitmaps bool) {
 
 func (g *aggregation) isAlias(node *pg.Node) bool {
 	return len(node.GetColumnRef().Fields) == 1 &&
-		slices.ContainsFunc(g.block.TargetList, func(target *pg.Node) bool { return outputName(target) == lastName(node) })
+		slices.ContainsFunc(g.block.TargetList, func(target *pg.Node) bool { return outputName(target) == tree.ColumnName(node) })
 }
 
 // replacement reads the block's groups from a function. Its columns are named after the calls
@@ -139,10 +138,10 @@ func (g *aggregation) countedBy(outer *pg.SelectStmt) func(Namer) *pg.SelectStmt
 	}
 	column := outputName(g.block.TargetList[at])
 	inner := g.replacement(g.block.TargetList[at].GetResTarget().GetVal())
-	isCount := func(node *pg.Node) bool { return lastName(countedBits(node)) == column }
+	isCount := func(node *pg.Node) bool { return tree.ColumnName(countedBits(node)) == column }
 	ok := inner != nil
-	sqltext.Walk(syntax.SelectNode(outer), func(node *pg.Node) bool {
-		name := lastName(node)
+	tree.Walk(tree.SelectNode(outer), func(node *pg.Node) bool {
+		name := tree.ColumnName(node)
 		known := name == "" || name != column && slices.ContainsFunc(slices.Concat(g.block.TargetList, outer.TargetList),
 			func(target *pg.Node) bool { return name != "*" && outputName(target) == name })
 		ok = ok && known && node.GetSubLink() == nil
@@ -152,9 +151,9 @@ func (g *aggregation) countedBy(outer *pg.SelectStmt) func(Namer) *pg.SelectStmt
 		return nil
 	}
 	return func(name Namer) *pg.SelectStmt {
-		result := edited(syntax.SelectNode(outer), func(node *pg.Node) *pg.Node {
+		result := edited(tree.SelectNode(outer), func(node *pg.Node) *pg.Node {
 			if node.GetSelectStmt() == g.block {
-				return syntax.SelectNode(inner(name))
+				return tree.SelectNode(inner(name))
 			}
 			if isCount(node) {
 				return countedBits(node)
@@ -162,7 +161,7 @@ func (g *aggregation) countedBy(outer *pg.SelectStmt) func(Namer) *pg.SelectStmt
 			return nil
 		}).GetSelectStmt()
 		for i, target := range outer.TargetList {
-			if isCount(uncast(target.GetResTarget().GetVal())) {
+			if isCount(tree.Uncast(target.GetResTarget().GetVal())) {
 				result.TargetList[i].GetResTarget().Name = outputName(target)
 			}
 		}

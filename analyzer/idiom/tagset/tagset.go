@@ -12,7 +12,7 @@ import (
 	"schemagen/analyzer/access"
 	"schemagen/analyzer/catalog"
 	"schemagen/analyzer/sqltext"
-	"schemagen/analyzer/syntax"
+	"schemagen/analyzer/tree"
 )
 
 // Layout says how a table holds tags: as (id, tag) rows, as an array for each id, or as
@@ -66,7 +66,7 @@ func Find(schema *catalog.Catalog, query *access.Query) []Use {
 	}
 	f := finder{schema, query, plainCTEs(schema, query.Node), new(int)}
 	var uses []Use
-	sqltext.Walk(query.Node, func(node *pg.Node) bool {
+	tree.Walk(query.Node, func(node *pg.Node) bool {
 		block := node.GetSelectStmt()
 		if block == nil {
 			return true
@@ -109,11 +109,11 @@ func Rewrite(query *access.Query, uses []Use, name Namer) string {
 	}
 	rewritten := edited(query.Node, func(original *pg.Node) *pg.Node {
 		if block := replacements[original.GetSelectStmt()]; block != nil {
-			return syntax.SelectNode(block)
+			return tree.SelectNode(block)
 		}
 		return nil
 	})
-	sql, err := sqltext.Deparse(rewritten)
+	sql, err := tree.Deparse(rewritten)
 	if err != nil {
 		return ""
 	}
@@ -132,17 +132,17 @@ func withArrows(sql string) string {
 }
 
 // edited copies a tree, with each node for which replace returns one swapped for it.
-func edited(tree *pg.Node, replace func(original *pg.Node) *pg.Node) *pg.Node {
-	if tree == nil {
+func edited(root *pg.Node, replace func(original *pg.Node) *pg.Node) *pg.Node {
+	if root == nil {
 		return nil
 	}
 	var swaps []*pg.Node
-	sqltext.Walk(tree, func(node *pg.Node) bool {
+	tree.Walk(root, func(node *pg.Node) bool {
 		swaps = append(swaps, replace(node))
 		return swaps[len(swaps)-1] == nil
 	})
-	result := proto.Clone(tree).(*pg.Node)
-	sqltext.Walk(result, func(node *pg.Node) bool {
+	result := proto.Clone(root).(*pg.Node)
+	tree.Walk(result, func(node *pg.Node) bool {
 		swap := swaps[0]
 		swaps = swaps[1:]
 		if block := node.GetSelectStmt(); swap != nil && block != nil {

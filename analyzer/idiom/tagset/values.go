@@ -8,8 +8,7 @@ import (
 
 	"schemagen/analyzer/access"
 	"schemagen/analyzer/catalog"
-	"schemagen/analyzer/sqltext"
-	"schemagen/analyzer/syntax"
+	"schemagen/analyzer/tree"
 )
 
 // list is some tags as the query gives them: single values and whole arrays.
@@ -27,7 +26,7 @@ func (l list) with(other list) list {
 // nullable reports whether one of the arrays may be NULL, which concatenation would hide.
 func (l list) nullable() bool {
 	return slices.ContainsFunc(l.arrays, func(array *pg.Node) bool {
-		array = uncast(array)
+		array = tree.Uncast(array)
 		return array.GetAArrayExpr() == nil && array.GetAConst().GetSval() == nil && array.GetCoalesceExpr() == nil &&
 			array.GetSubLink().GetSubLinkType() != pg.SubLinkType_ARRAY_SUBLINK
 	})
@@ -95,7 +94,7 @@ var pure = []string{"array_length", "btrim", "cardinality", "count", "lower", "s
 // isFixed holds for an expression with one value for the whole statement.
 func (f finder) isFixed(node *pg.Node) bool {
 	inside, aliases := map[*access.Access]bool{}, map[string]bool{}
-	sqltext.Walk(node, func(n *pg.Node) bool {
+	tree.Walk(node, func(n *pg.Node) bool {
 		if relation := n.GetRangeVar(); relation != nil {
 			inside[f.query.AccessOf(relation)] = true
 		}
@@ -107,15 +106,15 @@ func (f finder) isFixed(node *pg.Node) bool {
 		}
 		return true
 	})
-	if inside[nil] || callOf(uncast(node), "count", "unnest") != nil {
+	if inside[nil] || tree.PlainCall(tree.Uncast(node), "count", "unnest") != nil {
 		return false
 	}
-	return !sqltext.Contains(node, func(n *pg.Node) bool {
+	return !tree.Contains(node, func(n *pg.Node) bool {
 		if ref := n.GetColumnRef(); ref != nil {
 			owner, _ := f.query.ColumnOf(ref)
-			return !inside[owner] && (owner != nil || !aliases[lastName(n)])
+			return !inside[owner] && (owner != nil || !aliases[tree.ColumnName(n)])
 		}
-		return n.GetFuncCall() != nil && callOf(n, pure...) == nil || n.GetCollateClause() != nil || n.GetLockingClause() != nil
+		return n.GetFuncCall() != nil && tree.PlainCall(n, pure...) == nil || n.GetCollateClause() != nil || n.GetLockingClause() != nil
 	})
 }
 
@@ -132,7 +131,7 @@ func (f finder) fits(node *pg.Node, wanted string) bool {
 	case *pg.Node_AArrayExpr:
 		return !slices.ContainsFunc(n.AArrayExpr.Elements, func(e *pg.Node) bool { return !f.fits(e, wanted) })
 	case *pg.Node_AExpr:
-		return syntax.BuiltIn(n.AExpr.Name) == "||" && f.fits(n.AExpr.Lexpr, wanted) && f.fits(n.AExpr.Rexpr, wanted)
+		return tree.BuiltIn(n.AExpr.Name) == "||" && f.fits(n.AExpr.Lexpr, wanted) && f.fits(n.AExpr.Rexpr, wanted)
 	case *pg.Node_SubLink:
 		targets := n.SubLink.Subselect.GetSelectStmt().GetTargetList()
 		yields := n.SubLink.SubLinkType == pg.SubLinkType_EXPR_SUBLINK || n.SubLink.SubLinkType == pg.SubLinkType_ARRAY_SUBLINK
@@ -141,7 +140,7 @@ func (f finder) fits(node *pg.Node, wanted string) bool {
 		owner, name := f.query.ColumnOf(n.ColumnRef)
 		return owner != nil && isTag(owner.Table.Column(name)) && family(owner.Table.Column(name).Type) == wanted
 	case *pg.Node_FuncCall:
-		switch syntax.BuiltIn(n.FuncCall.Funcname) {
+		switch tree.BuiltIn(n.FuncCall.Funcname) {
 		case "unnest":
 			return len(n.FuncCall.Args) == 1 && f.fits(n.FuncCall.Args[0], wanted)
 		case "array_length", "cardinality", "count":
@@ -163,7 +162,7 @@ func (f finder) accepts(tags list, tag *catalog.Column) bool {
 func (f finder) tagFilter(node *pg.Node, a *access.Access) (*catalog.Column, list) {
 	var column *catalog.Column
 	var all list
-	for _, arm := range syntax.Operands(node, pg.BoolExprType_OR_EXPR) {
+	for _, arm := range tree.Operands(node, pg.BoolExprType_OR_EXPR) {
 		left, tags := equality(arm, func(n *pg.Node) bool { return f.column(n, a) != nil })
 		named := f.column(left, a)
 		if named == nil || named.Type.Array || column != nil && named != column || !f.accepts(tags, named) {
@@ -182,7 +181,7 @@ func equality(node *pg.Node, isColumn func(*pg.Node) bool) (*pg.Node, list) {
 		return left, list{arrays: []*pg.Node{sublink(pg.SubLinkType_ARRAY_SUBLINK, inner)}}
 	}
 	switch expr := node.GetAExpr(); {
-	case syntax.BuiltIn(expr.GetName()) != "=":
+	case tree.BuiltIn(expr.GetName()) != "=":
 	case expr.Kind == pg.A_Expr_Kind_AEXPR_IN:
 		return expr.Lexpr, list{items: expr.Rexpr.GetList().GetItems()}
 	case expr.Kind == pg.A_Expr_Kind_AEXPR_OP_ANY && expr.Rexpr.GetAArrayExpr() != nil && !isNested(expr.Rexpr):
@@ -200,7 +199,7 @@ func isNested(array *pg.Node) bool {
 // membership reads "left IN (inner)".
 func membership(node *pg.Node) (left *pg.Node, inner *pg.SelectStmt) {
 	link := node.GetSubLink()
-	if link.GetSubLinkType() != pg.SubLinkType_ANY_SUBLINK || len(link.OperName) > 0 && syntax.BuiltIn(link.OperName) != "=" {
+	if link.GetSubLinkType() != pg.SubLinkType_ANY_SUBLINK || len(link.OperName) > 0 && tree.BuiltIn(link.OperName) != "=" {
 		return nil, nil
 	}
 	return link.Testexpr, link.Subselect.GetSelectStmt()

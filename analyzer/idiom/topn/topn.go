@@ -10,8 +10,7 @@ import (
 
 	"schemagen/analyzer/access"
 	"schemagen/analyzer/catalog"
-	"schemagen/analyzer/sqltext"
-	"schemagen/analyzer/syntax"
+	"schemagen/analyzer/tree"
 )
 
 // Query is SELECT ... FROM table WHERE ... ORDER BY columns LIMIT ....
@@ -42,14 +41,14 @@ func Of(q *access.Query) (Query, bool) {
 	}
 	targets := make([]string, len(statement.TargetList))
 	for i, target := range statement.TargetList {
-		targets[i], _ = sqltext.Deparse(target)
+		targets[i], _ = tree.Deparse(target)
 	}
 	parts := Query{
 		Table: a.Table.Name, Alias: cmp.Or(relation.Alias.GetAliasname(), relation.Relname),
 		Targets: strings.Join(targets, ", "), Order: a.Order, Reads: a.Reads,
 	}
-	parts.Where, _ = sqltext.Deparse(statement.WhereClause)
-	parts.Limit, _ = sqltext.Deparse(statement.LimitCount)
+	parts.Where, _ = tree.Deparse(statement.WhereClause)
+	parts.Limit, _ = tree.Deparse(statement.LimitCount)
 	return parts, true
 }
 
@@ -70,13 +69,13 @@ var repeatable = []string{"now", "date_trunc", "lower", "upper", "make_interval"
 func comparesColumns(s *pg.SelectStmt, a *access.Access) bool {
 	plain := true
 	for _, clause := range append([]*pg.Node{s.WhereClause, s.LimitCount}, s.TargetList...) {
-		sqltext.Walk(clause, func(node *pg.Node) bool {
+		tree.Walk(clause, func(node *pg.Node) bool {
 			if fields := node.GetColumnRef().GetFields(); len(fields) > 0 {
 				last := fields[len(fields)-1]
 				plain = plain && len(fields) < 3 && (last.GetAStar() != nil || a.Table.Column(last.GetString_().GetSval()) != nil)
 			}
 			if name := node.GetFuncCall().GetFuncname(); len(name) > 0 {
-				plain = plain && slices.Contains(repeatable, syntax.LastWord(name))
+				plain = plain && slices.Contains(repeatable, tree.LastWord(name))
 			}
 			plain = plain && node.GetSubLink() == nil
 			return plain

@@ -1,12 +1,10 @@
-package sqltext_test
+package tree
 
 import (
 	"strings"
 	"testing"
 
 	pg "github.com/pganalyze/pg_query_go/v5"
-
-	"schemagen/analyzer/sqltext"
 )
 
 func TestDeparseKeepsEveryOperandTogether(t *testing.T) {
@@ -18,11 +16,11 @@ func TestDeparseKeepsEveryOperandTogether(t *testing.T) {
 	for _, outer := range forms {
 		for _, inner := range forms {
 			sql := "SELECT " + strings.ReplaceAll(outer, "_", "("+strings.ReplaceAll(inner, "_", "x")+")")
-			node, err := sqltext.Parse(sql)
+			node, err := Parse(sql)
 			if err != nil {
 				t.Fatal(sql, err)
 			}
-			printed, _ := sqltext.Deparse(node)
+			printed, _ := Deparse(node)
 			want, _ := pg.Fingerprint(sql)
 			// AND and OR may regroup.
 			if got, _ := pg.Fingerprint(printed); got != want && (outer != inner || !strings.Contains(outer, " AND _") && !strings.Contains(outer, " OR ")) {

@@ -1,8 +1,10 @@
-package sqltext
+package tree
 
 import (
 	"strings"
 	"testing"
+
+	"schemagen/analyzer/sqltext"
 )
 
 // nestings make a statement whose tree is about n deep.
@@ -26,10 +28,10 @@ var nestings = map[string]func(n int) string{
 
 func TestNesting(t *testing.T) {
 	for name, nest := range nestings {
-		if err := Queries(File{Text: nest(100_000)})[0].Err; err == nil || !strings.Contains(err.Error(), "limit") {
+		if err := sqltext.Queries(sqltext.File{Text: nest(100_000)})[0].Err; err == nil || !strings.Contains(err.Error(), "limit") {
 			t.Errorf("%s: %v", name, err)
 		}
-		s := Queries(File{Text: nest(maxDepth - 10)})[0]
+		s := sqltext.Queries(sqltext.File{Text: nest(990)})[0]
 		if _, err := Deparse(s.Node); s.Err != nil || err != nil {
 			t.Errorf("%s, within the limit: %v, %v", name, s.Err, err)
 		}
@@ -42,7 +44,7 @@ func TestLongFlatStatementsAreRead(t *testing.T) {
 		"SELECT 1 WHERE " + strings.Repeat("(a = ? AND b IS NULL) OR ", 5000) + "true",
 		"SELECT CASE " + strings.Repeat("WHEN a = 1 THEN b + 1 ", 5000) + "END",
 	} {
-		if err := Queries(File{Text: text})[0].Err; err != nil {
+		if err := sqltext.Queries(sqltext.File{Text: text})[0].Err; err != nil {
 			t.Errorf("%.30s: %v", text, err)
 		}
 	}

@@ -1,12 +1,9 @@
-package sqltext
+package tree
 
 import (
 	"slices"
 
 	pg "github.com/pganalyze/pg_query_go/v5"
-	"google.golang.org/protobuf/proto"
-
-	"schemagen/analyzer/syntax"
 )
 
 // parenthesized returns a tree that keeps its meaning when printed. pg_query leaves out the
@@ -20,7 +17,7 @@ func parenthesized(node *pg.Node) *pg.Node {
 	if !needed {
 		return node
 	}
-	node, _ = proto.Clone(node).(*pg.Node)
+	node = Copy(node)
 	Walk(node, func(node *pg.Node) bool {
 		for _, operand := range bareOperands(node) {
 			// A row of one value prints as that value in parentheses.
@@ -82,7 +79,7 @@ func bareOperands(node *pg.Node) (bare []*pg.Node) {
 func isAtTimeZone(node *pg.Node) bool {
 	call := node.GetFuncCall()
 	return call.GetFuncformat() == pg.CoercionForm_COERCE_SQL_SYNTAX && len(call.Args) == 2 &&
-		syntax.LastWord(call.Funcname) == "timezone"
+		LastWord(call.Funcname) == "timezone"
 }
 
 func isDistinctTest(node *pg.Node) bool {

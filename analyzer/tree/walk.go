@@ -1,10 +1,11 @@
-package sqltext
+package tree
 
 import (
 	"reflect"
 	"sync"
 
 	pg "github.com/pganalyze/pg_query_go/v5"
+	"google.golang.org/protobuf/proto"
 )
 
 // Walk calls visit for node and all below it, parents first; false leaves out a node's children.
@@ -25,6 +26,28 @@ func Contains(tree *pg.Node, match func(*pg.Node) bool) bool {
 	})
 	return found
 }
+
+// Collect returns the nodes that match, at or below the roots.
+func Collect(match func(*pg.Node) bool, roots ...*pg.Node) []*pg.Node {
+	var found []*pg.Node
+	for _, root := range roots {
+		Walk(root, func(node *pg.Node) bool {
+			if match(node) {
+				found = append(found, node)
+			}
+			return true
+		})
+	}
+	return found
+}
+
+// ColumnRefs returns the column references at or below the roots.
+func ColumnRefs(roots ...*pg.Node) []*pg.Node {
+	return Collect(func(node *pg.Node) bool { return node.GetColumnRef() != nil }, roots...)
+}
+
+// Copy returns a deep copy, which may be changed. Trees that the parser made are shared.
+func Copy(node *pg.Node) *pg.Node { return proto.Clone(node).(*pg.Node) }
 
 func walkFields(message reflect.Value, visit func(*pg.Node) bool) {
 	if message.IsNil() {
