@@ -11,6 +11,7 @@ import (
 
 	"schemagen/analyzer/access"
 	"schemagen/analyzer/catalog"
+	"schemagen/analyzer/replay"
 	"schemagen/analyzer/sqltext"
 	"schemagen/analyzer/tree"
 	"schemagen/internal/pgtest"
@@ -101,7 +102,7 @@ func TestViewsAndIndexesOfRealSchemas(t *testing.T) {
 			t.Fatal(err)
 		}
 		schema := catalog.New()
-		schema.Apply(sqltext.Schema(sqltext.File{Path: name, Text: string(text)}))
+		replay.Apply(schema, sqltext.Schema(sqltext.File{Path: name, Text: string(text)}))
 		for _, table := range schema.Tables() {
 			q := analyze(t, schema, "SELECT * FROM "+table.Name.SQL())
 			if outputs := access.Outputs(schema, q); len(q.Accesses) == 0 || len(outputs) != len(table.Columns) {

@@ -8,6 +8,7 @@ import (
 
 	"schemagen/analyzer/access"
 	"schemagen/analyzer/catalog"
+	"schemagen/analyzer/replay"
 	"schemagen/analyzer/sqltext"
 	"schemagen/analyzer/workload"
 )
@@ -29,7 +30,7 @@ CREATE VIEW spend AS SELECT user_id, sum(total) AS total FROM orders GROUP BY us
 func catalogOf(t testing.TB, ddl string) *catalog.Catalog {
 	t.Helper()
 	schema := catalog.New()
-	if skipped := schema.Apply(sqltext.Schema(sqltext.File{Path: "schema.sql", Text: ddl})); len(skipped) > 0 {
+	if skipped := replay.Apply(schema, sqltext.Schema(sqltext.File{Path: "schema.sql", Text: ddl})); len(skipped) > 0 {
 		t.Fatal(skipped[0].Reason)
 	}
 	return schema

@@ -1,4 +1,5 @@
-// Package catalog holds the catalog, and replays DDL onto it as the server would.
+// Package catalog holds a database's schema as data, and answers questions about it.
+// Add, Move and Drop keep it consistent; package replay calls them for DDL.
 package catalog
 
 import (
@@ -6,7 +7,7 @@ import (
 	"maps"
 	"slices"
 
-	"schemagen/analyzer/tree"
+	"schemagen/internal/lists"
 )
 
 // Catalog is a database's schema after some statements.
@@ -31,46 +32,32 @@ type Catalog struct {
 	// Others are the objects that are kept as written, such as aggregates and collations.
 	Others []*Other
 
-	schemas    map[string]*Schema
-	tables     map[Name]*Table
-	indexes    map[Name]*Index
-	sequences  map[Name]*Sequence
-	types      map[Name]*UserType
-	statistics map[Name]*Statistics
-	overloads  map[Name][]*Function
-	// constraints holds those of each name in a schema, which the server consults when it makes up a name.
-	constraints map[Name][]*Constraint
-	// partNames holds the tables that have had a trigger or policy of each name.
-	partNames map[string][]*Table
-	// created numbers objects in the order of their creation.
-	created int
-
-	databaseSettings
+	schemas map[string]*Schema
+	// objects files every object under its NameOf. Objects of different kinds may share a name.
+	objects map[Name][]Object
+	// Revision counts the changes made by Add, Move and Drop.
+	Revision int
+	// DatabasePath and rolePaths are the search paths that ALTER DATABASE and ALTER ROLE give new sessions.
+	DatabasePath []string
+	RolePaths    map[string][]string
 }
 
 // New returns the catalog of an empty database.
 func New() *Catalog {
 	return &Catalog{
-		schemas:     map[string]*Schema{publicSchema: {Name: publicSchema}},
-		tables:      map[Name]*Table{},
-		indexes:     map[Name]*Index{},
-		sequences:   map[Name]*Sequence{},
-		types:       map[Name]*UserType{},
-		statistics:  map[Name]*Statistics{},
-		overloads:   map[Name][]*Function{},
-		constraints: map[Name][]*Constraint{},
-		partNames:   map[string][]*Table{},
+		schemas: map[string]*Schema{PublicSchema: {Name: PublicSchema}}, objects: map[Name][]Object{},
+		RolePaths: map[string][]string{},
 	}
 }
 
 // Tables returns every relation, sorted by name.
-func (c *Catalog) Tables() []*Table { return sortedByName(c.tables) }
+func (c *Catalog) Tables() []*Table { return All[*Table](c) }
 
 // Sequences returns every sequence, sorted by name.
-func (c *Catalog) Sequences() []*Sequence { return sortedByName(c.sequences) }
+func (c *Catalog) Sequences() []*Sequence { return All[*Sequence](c) }
 
 // Types returns the types that the schema declares, sorted by name.
-func (c *Catalog) Types() []*UserType { return sortedByName(c.types) }
+func (c *Catalog) Types() []*UserType { return All[*UserType](c) }
 
 // Schemas returns every schema, sorted by name.
 func (c *Catalog) Schemas() []*Schema {
@@ -79,64 +66,51 @@ func (c *Catalog) Schemas() []*Schema {
 
 // Table returns the relation that a query means by a name, or nil. An empty schema
 // follows the application's search path.
-func (c *Catalog) Table(name Name) *Table { return findForQuery(c, c.tables, name) }
+func (c *Catalog) Table(name Name) *Table { return c.forQuery(name, is[*Table]).Table(name) }
 
 // Index returns the named index, or nil.
-func (c *Catalog) Index(name Name) *Index { return findForQuery(c, c.indexes, name) }
+func (c *Catalog) Index(name Name) *Index { return c.forQuery(name, is[*Index]).Index(name) }
 
 // Overloads returns the functions that a query can mean by a name.
-func (c *Catalog) Overloads(name Name) []*Function { return findForQuery(c, c.overloads, name) }
+func (c *Catalog) Overloads(name Name) []*Function {
+	return c.forQuery(name, is[*Function]).Functions(name)
+}
 
 // Extension returns the named extension, or nil.
 func (c *Catalog) Extension(name string) *Extension {
-	return first(c.Extensions, func(e *Extension) bool { return e.Name == name })
+	return lists.First(c.Extensions, func(e *Extension) bool { return e.Name == name })
 }
 
 // NameTaken reports whether a table, view, index, sequence or type has the name.
 func (c *Catalog) NameTaken(name Name) bool {
-	return c.relationExists(name) || c.types[name] != nil
+	return c.RelationExists(name) || slices.ContainsFunc(c.objects[name], is[*UserType])
 }
 
-func (c *Catalog) relationExists(name Name) bool {
-	return c.tables[name] != nil || c.indexes[name] != nil || c.sequences[name] != nil ||
-		c.types[name] != nil && c.types[name].Kind == compositeType
+func (c *Catalog) Publication(name string) *Publication {
+	return lists.First(c.Publications, func(p *Publication) bool { return p.Name == name })
 }
 
-// findForQuery looks a name up on the application's search path. The connection string may
-// set a path that no file shows, so a name that only one schema holds is found there too.
-func findForQuery[T any](c *Catalog, objects map[Name]T, name Name) T {
-	found, ok := find(objects, name, c.SearchPath())
-	if ok || name.Schema != "" {
-		return found
-	}
-	var matches []T
-	for schema := range c.schemas {
-		if object, ok := objects[Name{schema, name.Name}]; ok {
-			matches = append(matches, object)
+// SearchPath returns the schemas in which the application's queries find unqualified names:
+// those set with ALTER ROLE where all roles agree, else those set with ALTER DATABASE, else public.
+func (c *Catalog) SearchPath() []string {
+	var agreed []string
+	for path := range maps.Values(c.RolePaths) {
+		if agreed != nil && !slices.Equal(agreed, path) {
+			return c.StartingPath()
 		}
+		agreed = path
 	}
-	if len(matches) == 1 {
-		return matches[0]
+	if agreed == nil {
+		return c.StartingPath()
 	}
-	return found
+	return agreed
 }
 
-func find[T any](objects map[Name]T, name Name, path []string) (found T, ok bool) {
-	if name.Schema != "" {
-		found, ok = objects[name]
-		return found, ok
-	}
-	for _, schema := range path {
-		if found, ok = objects[Name{schema, name.Name}]; ok {
-			break
-		}
-	}
-	return found, ok
-}
+var defaultPath = []string{PublicSchema}
 
-func sortedByName[T any](objects map[Name]T) []T {
-	names := slices.SortedFunc(maps.Keys(objects), func(a, b Name) int {
-		return cmp.Or(cmp.Compare(a.Schema, b.Schema), cmp.Compare(a.Name, b.Name))
-	})
-	return tree.Map(names, func(name Name) T { return objects[name] })
+func (c *Catalog) StartingPath() []string {
+	if c.DatabasePath != nil {
+		return c.DatabasePath
+	}
+	return defaultPath
 }

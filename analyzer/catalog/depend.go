@@ -1,17 +1,35 @@
 package catalog
 
 import (
+	"reflect"
 	"slices"
+	"strings"
+
+	"schemagen/analyzer/tree"
+	"schemagen/internal/lists"
 )
 
-// object is anything that can depend on something else and be dropped with it.
-type object interface {
-	links() *linked
-	// identify gives the object's kind and name, and the relation that it is or belongs to.
-	identify() Dependent
-	// remove takes the object and its parts out of the catalog.
-	remove(r *replay)
+// UseColumns records that an object lists columns by name, and keeps the list current.
+func UseColumns(by Object, table *Table, names []string) {
+	for i := range names {
+		UseColumn(by, table, &names[i])
+	}
 }
+
+func UseColumn(by Object, table *Table, name *string) {
+	if column := table.Column(*name); column != nil {
+		column.UsedBy(by, func() { *name = column.Name })
+	}
+}
+
+// columnDefault is a column's default as an object of its own.
+type columnDefault struct {
+	linked
+	column *Column
+}
+
+// Object is anything in the catalog: it can be added, moved and dropped, and other objects can depend on it.
+type Object interface{ links() *linked }
 
 // linked is an object's place in the dependency graph.
 type linked struct {
@@ -19,31 +37,31 @@ type linked struct {
 	// epoch counts redefinitions, each of which voids the uses that the object made before.
 	epoch   int
 	serial  int
-	dropped bool
+	Dropped bool
 }
 
 func (l *linked) links() *linked { return l }
 
 // use is one place where an object names another.
 type use struct {
-	by    object
+	by    Object
 	epoch int
 	// refresh rewrites that place after a rename. It is nil where a pointer does the naming.
 	refresh func()
 }
 
-func (l *linked) usedBy(by object, refresh func()) {
+func (l *linked) UsedBy(by Object, refresh func()) {
 	l.uses = append(l.uses, use{by, by.links().epoch, refresh})
 }
 
 func (u use) current() bool {
-	return !u.by.links().dropped && u.by.links().epoch == u.epoch
+	return !u.by.links().Dropped && u.by.links().epoch == u.epoch
 }
 
-// users returns the objects that depend on this one, each once.
-func (l *linked) users() []object {
-	var users []object
-	seen := map[object]bool{}
+// Users returns the objects that depend on this one, each once.
+func (l *linked) Users() []Object {
+	var users []Object
+	seen := map[Object]bool{}
 	for _, u := range l.uses {
 		if u.current() && !seen[u.by] {
 			seen[u.by] = true
@@ -53,8 +71,8 @@ func (l *linked) users() []object {
 	return users
 }
 
-// renamed brings every place that names the object up to date.
-func (l *linked) renamed() {
+// Renamed brings every place that names the object up to date.
+func (l *linked) Renamed() {
 	for _, u := range l.uses {
 		if u.current() && u.refresh != nil {
 			u.refresh()
@@ -84,8 +102,8 @@ func (d Dependent) String() string {
 // and foreign keys from itself to itself.
 func (c *Catalog) Dependents(table *Table) []Dependent {
 	var dependents []Dependent
-	for _, user := range table.users() {
-		dependent := user.identify()
+	for _, user := range table.Users() {
+		dependent := Describe(user)
 		if key, ok := user.(*Constraint); ok && key.Parent != nil {
 			continue
 		}
@@ -94,14 +112,14 @@ func (c *Catalog) Dependents(table *Table) []Dependent {
 		}
 	}
 	for _, rule := range table.Rules {
-		dependents = append(dependents, rule.identify())
+		dependents = append(dependents, Describe(rule))
 	}
 	for _, statistics := range table.Statistics {
-		dependents = append(dependents, statistics.identify())
+		dependents = append(dependents, Describe(statistics))
 	}
 	for _, publication := range c.Publications {
 		if publication.AllTables || slices.Contains(publication.Schemas, table.Name.Schema) {
-			dependents = including(dependents, Dependent{Kind: "publication", Name: publication.Name})
+			dependents = lists.With(dependents, Dependent{Kind: "publication", Name: publication.Name})
 		}
 	}
 	return dependents
@@ -110,7 +128,7 @@ func (c *Catalog) Dependents(table *Table) []Dependent {
 // ReferencedBy returns the foreign keys that point at the table, leaving out partitions' copies.
 func (t *Table) ReferencedBy() []*Constraint {
 	var keys []*Constraint
-	for _, user := range t.users() {
+	for _, user := range t.Users() {
 		if key, ok := user.(*Constraint); ok && key.References == t && key.Parent == nil {
 			keys = append(keys, key)
 		}
@@ -118,72 +136,33 @@ func (t *Table) ReferencedBy() []*Constraint {
 	return keys
 }
 
-// number gives a new object its place in the order of creation.
-func (r *replay) number(o object) {
-	r.created++
-	o.links().serial = r.created
-	r.touch(o.identify().Table)
-}
-
-// drop removes an object and everything that depends on it.
-func (r *replay) drop(o object) {
-	links := o.links()
-	if links.dropped {
-		return
-	}
-	links.dropped = true
-	r.touch(o.identify().Table)
-	for _, user := range links.users() {
-		r.drop(user)
-	}
-	o.remove(r)
-}
-
-// dropAll is a DROP statement: without CASCADE, nothing else may depend on what it names.
-func (r *replay) dropAll(objects []object, cascade bool) {
-	if !cascade {
-		r.requireNoDependents(objects)
-	}
-	for _, o := range objects {
-		r.drop(o)
-	}
-}
-
-func (r *replay) requireNoDependents(objects []object) {
-	going := map[object]bool{}
+// Blocker finds an object that stops a DROP without CASCADE, and the one that it depends on. Both may be nil.
+func Blocker(objects []Object) (user, used Object) {
+	going := map[Object]bool{}
 	for i := 0; i < len(objects); i++ {
 		going[objects[i]] = true
 		if table, ok := objects[i].(*Table); ok {
-			for _, partition := range table.Partitions {
-				objects = append(objects, partition)
+			objects = append(slices.Clip(objects), asObjects(table.Partitions)...)
+		}
+	}
+	for _, used := range objects {
+		users := used.links().Users()
+		if table, ok := used.(*Table); ok {
+			users = append(users, asObjects(table.Heirs)...)
+		}
+		for _, user := range users {
+			// A table in doubt may have lost the dependency through a statement that was skipped.
+			table := Describe(user).Table
+			if !going[user] && !going[table] && !goesQuietly(user, used) && (table == nil || len(table.Doubts) == 0) {
+				return user, used
 			}
 		}
 	}
-	for _, o := range objects {
-		for _, user := range usersOf(o) {
-			dependent := user.identify()
-			// A table in doubt may have lost the dependency in a way that was not followed.
-			uncertain := dependent.Table != nil && len(dependent.Table.Doubts) > 0
-			if !going[user] && !going[dependent.Table] && !goesQuietly(user, o) && !uncertain {
-				r.subject = o.identify().Table
-				fail(dependentObjects, "cannot drop %s: %s depends on it", o.identify(), dependent)
-			}
-		}
-	}
-}
-
-func usersOf(o object) []object {
-	users := o.links().users()
-	if table, ok := o.(*Table); ok {
-		for _, heir := range table.Heirs {
-			users = append(users, heir)
-		}
-	}
-	return users
+	return nil, nil
 }
 
 // goesQuietly reports whether the server drops user along with used even without CASCADE.
-func goesQuietly(user, used object) bool {
+func goesQuietly(user, used Object) bool {
 	column, isColumn := used.(*Column)
 	switch user := user.(type) {
 	case *PublishedTable, *Statistics:
@@ -191,7 +170,77 @@ func goesQuietly(user, used object) bool {
 	case *Index:
 		return isColumn
 	case *Constraint:
-		return isColumn && user.Table == column.table
+		return isColumn && user.Table == column.Table
 	}
 	return false
 }
+
+// ForgetUses cancels the object's dependencies on others, before it is given a new definition.
+func (l *linked) ForgetUses() { l.epoch++ }
+
+// Describe gives an object's kind and name, and the relation that it is or belongs to.
+func Describe(o Object) Dependent {
+	switch o := o.(type) {
+	case *Table:
+		return Dependent{string(o.Kind), o.Name.String(), o}
+	case *Column:
+		if o.Composite != nil {
+			return Describe(o.Composite)
+		}
+		return Dependent{"column", o.Name, o.Table}
+	case *columnDefault:
+		return Dependent{"default", o.column.Name, o.column.Table}
+	case *Constraint:
+		return Dependent{string(o.Kind), o.Name, o.Table}
+	case *Index:
+		return Dependent{"index", o.Name, o.Table}
+	case *Trigger:
+		return Dependent{"trigger", o.Name, o.Table}
+	case *Policy:
+		return Dependent{"policy", o.Name, o.Table}
+	case *Rule:
+		return Dependent{"rule", o.Name, o.Table}
+	case *Statistics:
+		return Dependent{"statistics", o.Name.String(), o.Table}
+	case *Function:
+		return Dependent{Kind: "function", Name: o.Signature()}
+	case *PublishedTable:
+		return Describe(o.Publication)
+	case *Schema:
+		return Dependent{Kind: "schema", Name: o.Name}
+	case *Extension:
+		return Dependent{Kind: "extension", Name: o.Name}
+	case *Other:
+		return Dependent{Kind: o.Kind, Name: o.Name.Written()}
+	case *UserType:
+		return Dependent{Kind: "type", Name: o.Name.String()}
+	}
+	// The rest are called what their Go type is: sequence, server and publication.
+	return Dependent{Kind: strings.ToLower(reflect.TypeOf(o).Elem().Name()), Name: NameOf(o).Written()}
+}
+
+// RenameInGrants follows a column's rename, or its drop when to is empty.
+func RenameInGrants(grants []Grant, from, to string) []Grant {
+	var kept []Grant
+	for _, grant := range grants {
+		if slices.Contains(grant.Columns, from) {
+			if grant.Columns = []string{to}; to == "" {
+				continue
+			}
+		}
+		kept = append(kept, grant)
+	}
+	return kept
+}
+
+// GroupedIn returns the views that group by all of a primary key, and so may rest on it.
+func (c *Constraint) GroupedIn() []*Table {
+	return tree.Map(c.groupedIn.Users(), func(view Object) *Table { return Describe(view).Table })
+}
+
+func asObjects[T Object](items []T) []Object {
+	return tree.Map(items, func(item T) Object { return item })
+}
+
+// NoteGroupedBy records that a view groups by all of this primary key.
+func (c *Constraint) NoteGroupedBy(view *Table) { c.groupedIn.UsedBy(view, nil) }

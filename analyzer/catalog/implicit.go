@@ -7,8 +7,6 @@ import (
 	"schemagen/analyzer/tree"
 )
 
-// This file tells when a short form of DDL gives exactly what the catalog holds.
-
 // Implicit reports whether the sequence comes with its column, as an identity or serial.
 func (s *Sequence) Implicit() bool {
 	return s.OwnedBy != nil && s.OwnedBy.Sequence == s && (s.OwnedBy.Identity != "" || s.OwnedBy.Serial() != "")
@@ -16,17 +14,17 @@ func (s *Sequence) Implicit() bool {
 
 // NamedImplicitly reports whether the server would give a column's sequence its name.
 func (s *Sequence) NamedImplicitly() bool {
-	table := s.OwnedBy.table.Name
-	return s.Name == Name{table.Schema, implicitName(table.Name, []string{s.OwnedBy.Name}, "seq")}
+	table := s.OwnedBy.Table.Name
+	return s.Name == Name{table.Schema, ImplicitName(table.Name, []string{s.OwnedBy.Name}, "seq")}
 }
 
 var serialNames = map[string]string{"smallint": "smallserial", "integer": "serial", "bigint": "bigserial"}
 
 // Serial returns the serial type that gives the column its default and sequence, or "".
 func (c *Column) Serial() string {
-	sequence, call := c.Sequence, c.Default.node().GetFuncCall()
-	if sequence == nil || !c.NotNull || dotted(call.GetFuncname()).Name != "nextval" || len(call.Args) != 1 ||
-		tree.Constant(call.Args[0]) != regclassText(sequence.Name) || !sequence.NamedImplicitly() || c.table.PartitionOf != nil {
+	sequence, call := c.Sequence, c.Default.Tree().GetFuncCall()
+	if sequence == nil || !c.NotNull || DottedName(call.GetFuncname()).Name != "nextval" || len(call.Args) != 1 ||
+		tree.Constant(call.Args[0]) != RegclassText(sequence.Name) || !sequence.NamedImplicitly() || c.Table.PartitionOf != nil {
 		return ""
 	}
 	width := "bigint"
@@ -67,17 +65,17 @@ func (k IndexKey) sameOrder(other IndexKey) bool {
 }
 
 func (i *Index) namedImplicitly() bool {
-	columns, label := i.nameParts(i.currentColumnNames())
-	return i.Name == implicitName(i.Table.Name.Name, columns, label)
+	columns, label := i.NameParts(i.CurrentColumnNames())
+	return i.Name == ImplicitName(i.Table.Name.Name, columns, label)
 }
 
-func (i *Index) currentColumnNames() []string {
-	names := tree.Map(i.Keys, func(key IndexKey) string { return cmp.Or(key.Column, tree.OutputName(key.Expr.node()), "expr") })
-	return distinctNames(append(names, i.Include...))
+func (i *Index) CurrentColumnNames() []string {
+	names := tree.Map(i.Keys, func(key IndexKey) string { return cmp.Or(key.Column, tree.OutputName(key.Expr.Tree()), "expr") })
+	return DistinctNames(append(names, i.Include...))
 }
 
-// nameParts returns what follows the table in an index's implicit name.
-func (i *Index) nameParts(columns []string) ([]string, string) {
+// NameParts returns what follows the table in an index's implicit name.
+func (i *Index) NameParts(columns []string) ([]string, string) {
 	switch {
 	case i.Constraint == nil:
 		return columns, "idx"

@@ -4,6 +4,7 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v5"
 
 	"schemagen/analyzer/sqltext"
+	"schemagen/internal/lists"
 )
 
 // Trigger is a trigger on a relation.
@@ -27,7 +28,7 @@ type Trigger struct {
 	Comment                       string
 
 	linked
-	table *Table
+	Table *Table
 }
 
 // Rule is a rewrite rule on a relation.
@@ -39,7 +40,7 @@ type Rule struct {
 	Firing string
 
 	linked
-	table *Table
+	Table *Table
 }
 
 // Statistics is an extended statistics object.
@@ -49,7 +50,7 @@ type Statistics struct {
 	Keys  []IndexKey
 
 	linked
-	table *Table
+	Table *Table
 }
 
 // Policy is a row-level security policy.
@@ -63,7 +64,7 @@ type Policy struct {
 	Comment     string
 
 	linked
-	table *Table
+	Table *Table
 }
 
 // Grant is one privilege held by one role; Role is "public" for everyone.
@@ -83,32 +84,6 @@ type DefaultPrivileges struct {
 	// On is "tables", "sequences", "functions", "types" or "schemas".
 	On     string
 	Grants []Grant
-}
-
-// Function is a function or procedure.
-type Function struct {
-	Name      Name
-	Position  sqltext.Position
-	Arguments []Type
-	Language  string
-	// Volatility is "immutable", "stable" or "volatile".
-	Volatility      string
-	SecurityDefiner bool
-	Body            string
-	Comment         string
-	Procedure       bool
-	// Returns is the result type, or that of each row of a set.
-	Returns Type
-	// Settings are the function's SET clauses.
-	Settings []Option
-	// Definition is the CREATE statement, with later changes built in.
-	Definition *Expr
-	Owner      string
-	// Grants starts with everyone's right to execute.
-	Grants []Grant
-
-	linked
-	parameters []*pg.FunctionParameter
 }
 
 // Sequence is a sequence.
@@ -144,10 +119,10 @@ type UserType struct {
 	Owner, Comment string
 
 	linked
-	// labelUses are the stored constants of an enum, which follow RENAME VALUE.
-	labelUses []*pg.String
-	// typedTables were created OF this type, and change with it.
-	typedTables []*Table
+	// LabelUses are the stored constants of an enum, which follow RENAME VALUE.
+	LabelUses []*pg.String
+	// TypedTables were created OF this type, and change with it.
+	TypedTables []*Table
 }
 
 // Schema is a namespace.
@@ -176,25 +151,6 @@ type Extension struct {
 	linked
 }
 
-// Server is a foreign server.
-type Server struct {
-	Name     string
-	Position sqltext.Position
-	Wrapper  string
-	Options  []Option
-	Mappings []UserMapping
-	Owner    string
-	Grants   []Grant
-
-	linked
-}
-
-// UserMapping is a role's mapping to a foreign server. Its password is never kept.
-type UserMapping struct {
-	Role       string
-	RemoteUser string
-}
-
 // Publication is a logical replication publication.
 type Publication struct {
 	Name      string
@@ -215,5 +171,22 @@ type PublishedTable struct {
 	Where   *Expr
 
 	linked
-	publication *Publication
+	Publication *Publication
+}
+
+func (s *Sequence) SetOwnedBy(column *Column) {
+	if s.OwnedBy != nil && s.OwnedBy.Sequence == s {
+		s.OwnedBy.Sequence = nil
+	}
+	if s.OwnedBy = column; column != nil {
+		column.Sequence = s
+	}
+}
+
+func (t *UserType) Check(name string) *Constraint {
+	return lists.First(t.Checks, func(check *Constraint) bool { return check.Name == name })
+}
+
+func (t *UserType) Field(name string) *Column {
+	return lists.First(t.Fields, func(field *Column) bool { return field.Name == name })
 }

@@ -5,6 +5,17 @@ import (
 	"slices"
 )
 
+// OrNil turns a nil pointer into a nil object.
+func OrNil[T any, P interface {
+	*T
+	Object
+}](pointer P) Object {
+	if pointer == nil {
+		return nil
+	}
+	return pointer
+}
+
 // Definition is one entry of a printed schema. One of its fields is set.
 type Definition struct {
 	Other    *Other
@@ -33,7 +44,7 @@ type Parts struct {
 	Statistics []*Statistics
 }
 
-func (p *Parts) add(part object) {
+func (p *Parts) add(part Object) {
 	switch part := part.(type) {
 	case *columnDefault:
 		p.Defaults = append(p.Defaults, part.column)
@@ -53,11 +64,11 @@ func (p *Parts) add(part object) {
 }
 
 // parts lists what can be added to a table after it is made.
-func (t *Table) parts() []object {
-	var parts []object
+func (t *Table) parts() []Object {
+	var parts []Object
 	for _, column := range t.Columns {
 		if column.Default != nil {
-			parts = append(parts, &column.defaultLink)
+			parts = append(parts, &column.DefaultObject)
 		}
 	}
 	for _, constraint := range t.Constraints {
@@ -85,10 +96,10 @@ func (t *Table) Parts() *Parts {
 
 // ordering sorts objects so that each comes after those that it needs.
 type ordering struct {
-	needs map[object][]object
+	needs map[Object][]Object
 	// placed is false while an object waits for its needs.
-	placed      map[object]bool
-	late        map[object]bool
+	placed      map[Object]bool
+	late        map[Object]bool
 	definitions []Definition
 	// lateParts and lateKeys wait for the end: foreign keys last, as they stand on indexes.
 	lateParts, lateKeys []Definition
@@ -99,14 +110,14 @@ type ordering struct {
 func (c *Catalog) Definitions() []Definition {
 	all := slices.Concat(asObjects(c.Others), asObjects(c.Types()), asObjects(c.Sequences()),
 		asObjects(c.Functions), asObjects(c.Servers), asObjects(c.Tables()))
-	slices.SortStableFunc(all, func(a, b object) int { return cmp.Compare(a.links().serial, b.links().serial) })
-	o := ordering{needs: map[object][]object{}, placed: map[object]bool{}, late: map[object]bool{}}
+	slices.SortStableFunc(all, func(a, b Object) int { return cmp.Compare(a.links().serial, b.links().serial) })
+	o := ordering{needs: map[Object][]Object{}, placed: map[Object]bool{}, late: map[Object]bool{}}
 	for _, used := range all {
-		for _, user := range used.links().users() {
+		for _, user := range used.links().Users() {
 			o.need(user, used)
 		}
 		if table, ok := used.(*Table); ok {
-			o.needs[table] = append(o.needs[table], asObjects(table.parents())...)
+			o.needs[table] = append(o.needs[table], asObjects(table.Parents())...)
 		}
 	}
 	for _, next := range all {
@@ -126,19 +137,20 @@ func (t *Table) depth() int {
 }
 
 // whole returns the object whose CREATE statement makes o.
-func whole(o object) object {
+func whole(o Object) Object {
 	switch o := o.(type) {
 	case *Column:
-		return o.table
-	case attribute:
-		return o.of
+		if o.Composite != nil {
+			return o.Composite
+		}
+		return o.Table
 	case *Sequence:
 		if o.Implicit() {
-			return o.OwnedBy.table
+			return o.OwnedBy.Table
 		}
 	case *Constraint:
-		if o.domain != nil {
-			return o.domain
+		if o.Domain != nil {
+			return o.Domain
 		}
 	case *Index:
 		if o.Constraint != nil {
@@ -148,13 +160,13 @@ func whole(o object) object {
 	return o
 }
 
-func (o *ordering) need(user, used object) {
+func (o *ordering) need(user, used Object) {
 	if user, used = whole(user), whole(used); user != used {
 		o.needs[user] = append(o.needs[user], used)
 	}
 }
 
-func (o *ordering) place(next object) {
+func (o *ordering) place(next Object) {
 	if _, seen := o.placed[next]; seen || whole(next) != next {
 		return
 	}
@@ -212,7 +224,7 @@ func (o *ordering) divide(table *Table) *Parts {
 
 // mustWait holds for what CREATE TABLE or a later ATTACH PARTITION would make valid, and for
 // a foreign key whose index may follow CREATE TABLE.
-func mustWait(part object) bool {
+func mustWait(part Object) bool {
 	switch part := part.(type) {
 	case *Index:
 		return part.Invalid
@@ -223,15 +235,15 @@ func mustWait(part object) bool {
 }
 
 // prepare places what a part needs, and reports whether that was possible before its table.
-func (o *ordering) prepare(part object, table *Table) bool {
+func (o *ordering) prepare(part Object, table *Table) bool {
 	if key, ok := part.(*Constraint); ok && key.References != nil {
-		return o.placed[key.References] && (key.target == nil || !o.late[whole(key.target)])
+		return o.placed[key.References] && (key.Target == nil || !o.late[whole(key.Target)])
 	}
 	for _, needed := range o.needs[part] {
-		if needed == object(table) {
+		if needed == Object(table) {
 			continue
 		}
-		if o.waits(needed, map[object]bool{}) {
+		if o.waits(needed, map[Object]bool{}) {
 			return false
 		}
 		o.place(needed)
@@ -240,26 +252,26 @@ func (o *ordering) prepare(part object, table *Table) bool {
 }
 
 // waits reports whether an object needs one that is itself waiting.
-func (o *ordering) waits(needed object, seen map[object]bool) bool {
+func (o *ordering) waits(needed Object, seen map[Object]bool) bool {
 	if placed, started := o.placed[needed]; started || seen[needed] {
 		return started && !placed
 	}
 	seen[needed] = true
-	return slices.ContainsFunc(o.needs[needed], func(next object) bool { return o.waits(next, seen) })
+	return slices.ContainsFunc(o.needs[needed], func(next Object) bool { return o.waits(next, seen) })
 }
 
 // originalOf returns the part of the parent table that a part is a copy of, or nil.
-func originalOf(part object) object {
+func originalOf(part Object) Object {
 	switch part := part.(type) {
 	case *Index:
 		if part.Parent != nil {
 			return whole(part.Parent)
 		}
 	case *Constraint:
-		return present(part.Parent)
+		return OrNil(part.Parent)
 	case *columnDefault:
-		if parent := part.column.table.PartitionOf; parent != nil && parent.Column(part.column.Name) != nil {
-			return &parent.Column(part.column.Name).defaultLink
+		if parent := part.column.Table.PartitionOf; parent != nil && parent.Column(part.column.Name) != nil {
+			return &parent.Column(part.column.Name).DefaultObject
 		}
 	}
 	return nil

@@ -8,9 +8,6 @@ import (
 	"schemagen/analyzer/sqltext"
 )
 
-// This file knows what PostgreSQL allows and YugabyteDB does not. Each Refusal is the reason
-// why YugabyteDB would not create the object, or "".
-
 var unkeyableTypes = []string{
 	"json", "jsonb", "citext", "inet", "cidr", "macaddr", "macaddr8", "bit", "varbit", "interval", "tsvector", "tsquery",
 	"point", "line", "lseg", "box", "path", "polygon", "circle", "pg_lsn", "txid_snapshot", "hstore", "ltree", "timetz",
@@ -19,13 +16,13 @@ var unkeyableTypes = []string{
 // KeyableOnYugabyte reports whether a column of the type can be a key of an LSM index.
 func (t Type) KeyableOnYugabyte() bool {
 	defined := t.Defined
-	for defined != nil && defined.Kind == domainType {
+	for defined != nil && defined.Kind == DomainType {
 		defined = defined.Underlying.Defined
 	}
 	if defined != nil {
-		return defined.Kind == enumType && !t.Array
+		return defined.Kind == EnumType && !t.Array
 	}
-	return !t.Array && t.rowOf == nil && !slices.Contains(unkeyableTypes, t.Base) && !strings.HasSuffix(t.Base, "range")
+	return !t.Array && t.RowOf == nil && !slices.Contains(unkeyableTypes, t.Base) && !strings.HasSuffix(t.Base, "range")
 }
 
 // Refusal says why YugabyteDB would not build the index.
@@ -53,7 +50,7 @@ func (c *Constraint) Refusal() string {
 	switch {
 	case c.Index != nil:
 		return c.Index.Refusal()
-	case c.target != nil && c.target.Refusal() != "":
+	case c.Target != nil && c.Target.Refusal() != "":
 		return "it refuses the key that this one points at"
 	}
 	return ""
@@ -76,7 +73,7 @@ func (c *Catalog) Refused() []sqltext.Skipped {
 	for _, table := range c.Tables() {
 		for _, part := range table.parts() {
 			if refusable, ok := part.(interface{ Refusal() string }); ok && refusable.Refusal() != "" {
-				reason := fmt.Sprintf("YugabyteDB refuses %s: %s", part.identify(), refusable.Refusal())
+				reason := fmt.Sprintf("YugabyteDB refuses %s: %s", Describe(part), refusable.Refusal())
 				refused = append(refused, sqltext.Skipped{Position: positionOf(part), Reason: reason})
 			}
 		}
@@ -84,7 +81,7 @@ func (c *Catalog) Refused() []sqltext.Skipped {
 	return refused
 }
 
-func positionOf(part object) sqltext.Position {
+func positionOf(part Object) sqltext.Position {
 	switch part := part.(type) {
 	case *Index:
 		return part.Position
@@ -95,5 +92,5 @@ func positionOf(part object) sqltext.Position {
 			return part.Index.Position
 		}
 	}
-	return part.identify().Table.Position
+	return Describe(part).Table.Position
 }

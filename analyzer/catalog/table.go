@@ -3,23 +3,30 @@ package catalog
 import (
 	"slices"
 
-	pg "github.com/pganalyze/pg_query_go/v5"
-
-	"schemagen/analyzer/quote"
 	"schemagen/analyzer/sqltext"
+	"schemagen/internal/lists"
 )
 
-// Name is a schema-qualified name, unquoted.
-type Name struct {
-	Schema string
-	Name   string
+func (t *Table) AppendColumn(column *Column) *Column {
+	column.Table, column.DefaultObject.column = t, column
+	column.Type.HeldBy(column)
+	t.Columns = append(t.Columns, column)
+	return column
 }
 
-// String is the name for people to read.
-func (n Name) String() string { return n.Schema + "." + n.Name }
+// Constraint returns the named constraint, or nil.
+func (t *Table) Constraint(name string) *Constraint {
+	return lists.First(t.Constraints, func(c *Constraint) bool { return c.Name == name })
+}
 
-// SQL is the name for the server to read.
-func (n Name) SQL() string { return quote.Qualified(n.Schema, n.Name) }
+// Index returns the named index, or nil.
+func (t *Table) Index(name string) *Index {
+	return lists.First(t.Indexes, func(index *Index) bool { return index.Name == name })
+}
+
+func (t *Table) Policy(name string) *Policy {
+	return lists.First(t.Policies, func(policy *Policy) bool { return policy.Name == name })
+}
 
 // Kind tells the relations that a query can name apart.
 type Kind string
@@ -88,14 +95,14 @@ type Table struct {
 	Doubts []sqltext.Skipped
 
 	linked
-	dropOnCommit bool
-	// hypertable is set by a call of create_hypertable.
-	hypertable bool
+	DropOnCommit bool
+	// CreatedAsHypertable is set by a call of create_hypertable.
+	CreatedAsHypertable bool
 }
 
 // IsHypertable reports whether TimescaleDB manages the table. A dump shows that only by its chunks or its trigger.
 func (t *Table) IsHypertable() bool {
-	return t.hypertable ||
+	return t.CreatedAsHypertable ||
 		slices.ContainsFunc(t.Heirs, func(heir *Table) bool { return heir.Name.Schema == "_timescaledb_internal" }) ||
 		slices.ContainsFunc(t.Triggers, func(trigger *Trigger) bool { return trigger.Name == "ts_insert_blocker" }) ||
 		slices.ContainsFunc(t.Options, func(o Option) bool { return o.Name == "timescaledb.hypertable" || o.Name == "tsdb.hypertable" })
@@ -141,41 +148,14 @@ type Column struct {
 	Options []Option
 
 	linked
-	inheritance
-	table *Table
-	// defaultLink stands for the default, which can be dropped without the column.
-	defaultLink columnDefault
-	// notNullName is the name that PostgreSQL 18 lets the NOT NULL have.
-	notNullName string
-}
-
-// Type is a column's type.
-type Type struct {
-	// SQL is the declared type, ready to stand in DDL: "character varying(20)", "public.mood[]".
-	SQL string
-	// Base is the pg_type name with domains resolved and no array mark: "varchar", "int8", "timestamptz".
-	// It is empty when unknown, as for a view's computed column.
-	Base string
-	// Modifiers are those of the base type, such as a length.
-	Modifiers []int
-	Array     bool
-	// Defined is the enum, domain, composite or range type that the schema declares, if any.
-	Defined *UserType
-
-	rowOf *Table
-	// bracketed is set where the array mark is not that of a domain.
-	bracketed bool
-}
-
-// Expr is an expression or query stored in the catalog, kept current through renames.
-type Expr struct {
-	Node *pg.Node
-}
-
-// Option is a name with its value.
-type Option struct {
-	Name  string
-	Value string
+	Inheritance
+	// Table is nil for an attribute of a composite type, which has Composite.
+	Table     *Table
+	Composite *UserType
+	// DefaultObject stands for the default, which can be dropped without the column.
+	DefaultObject columnDefault
+	// NotNullName is the name that PostgreSQL 18 lets the NOT NULL have.
+	NotNullName string
 }
 
 // ConstraintKind is a kind of table constraint.
@@ -217,61 +197,11 @@ type Constraint struct {
 	Comment string
 
 	linked
-	inheritance
-	domain    *UserType
-	target    *Index
-	groupedIn []use
-}
-
-// Index is an index in full.
-type Index struct {
-	Name     string
-	Table    *Table
-	Position sqltext.Position
-	// Method is "btree" for YugabyteDB's lsm too, and "gin" for its ybgin.
-	Method           string
-	Keys             []IndexKey
-	Include          []string
-	Predicate        *Expr
-	Unique           bool
-	NullsNotDistinct bool
-	Options          []Option
-	// Constraint is the constraint that the index backs, if any.
-	Constraint *Constraint
-	// Parent is the partitioned index that this one is attached to.
-	Parent *Index
-	// Invalid marks a partitioned index that some partition has not attached to.
-	Invalid         bool
-	ReplicaIdentity bool
-	Clustered       bool
-	// Unstated is set on YugabyteDB where the files leave the sharding to the default.
-	Unstated   bool
-	Tablespace string
-	// Split is the YugabyteDB SPLIT clause as written, if any.
-	Split   string
-	Comment string
-
-	linked
-	// columnNames are the index's own names for its columns, of which its copies' names are made.
-	columnNames []string
-	attached    []*Index
-}
-
-// IndexKey is one key of an index or partition key: a column or an expression.
-type IndexKey struct {
-	Column     string
-	Expr       *Expr
-	Collation  string
-	Opclass    string
-	Descending bool
-	// NullsFirst is the effective order, so it is set by default for a descending key.
-	NullsFirst bool
-	// Hash marks a member of a YugabyteDB key's hash group, whether stated or by default.
-	Hash bool
-	// OpclassOptions are the operator class's parameters.
-	OpclassOptions []Option
-	// Operator is an exclusion constraint's operator, as SQL.
-	Operator string
+	Inheritance
+	Domain *UserType
+	// Target is the unique index that a foreign key references, if the files show one.
+	Target    *Index
+	groupedIn linked
 }
 
 // PartitionKey says how a table is partitioned.
@@ -286,4 +216,12 @@ type Bound struct {
 	Default            bool
 	From, To, In       []string
 	Modulus, Remainder int
+}
+
+func (t *Table) Trigger(name string) *Trigger {
+	return lists.First(t.Triggers, func(trigger *Trigger) bool { return trigger.Name == name })
+}
+
+func (t *Table) Rule(name string) *Rule {
+	return lists.First(t.Rules, func(rule *Rule) bool { return rule.Name == name })
 }

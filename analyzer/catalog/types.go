@@ -12,19 +12,40 @@ import (
 	"schemagen/analyzer/tree"
 )
 
-// standardNames holds the built-in types that the server prints under another name.
+func WithoutModifiers(t Type) Type {
+	if len(t.Modifiers) == 0 || t.Array {
+		return t
+	}
+	return BuiltInType(t.Base)
+}
+
+// Type is a column's type.
+type Type struct {
+	// SQL is the declared type, ready to stand in DDL: "character varying(20)", "public.mood[]".
+	SQL string
+	// Base is the pg_type name with domains resolved and no array mark: "varchar", "int8", "timestamptz".
+	// It is empty when unknown, as for a view's computed column.
+	Base string
+	// Modifiers are those of the base type, such as a length.
+	Modifiers []int
+	Array     bool
+	// Defined is the enum, domain, composite or range type that the schema declares, if any.
+	Defined *UserType
+
+	RowOf *Table
+	// Bracketed is set where the array mark is not that of a domain.
+	Bracketed bool
+}
+
+// StandardNames holds the built-in types that the server prints under another name.
 // A modifier goes where the % stands.
-var standardNames = map[string]string{
+var StandardNames = map[string]string{
 	"bool": "boolean", "int2": "smallint", "int4": "integer", "int8": "bigint",
 	"float4": "real", "float8": "double precision", "char": `"char"`,
 	"numeric": "numeric%", "bpchar": "character%", "varchar": "character varying%",
 	"bit": "bit%", "varbit": "bit varying%", "interval": "interval%", "json": "json", "text": "text",
 	"time": "time% without time zone", "timetz": "time% with time zone",
 	"timestamp": "timestamp% without time zone", "timestamptz": "timestamp% with time zone",
-}
-
-var serialTypes = map[string]string{
-	"smallserial": "int2", "serial2": "int2", "serial": "int4", "serial4": "int4", "bigserial": "int8", "serial8": "int8",
 }
 
 // intervalFields spells the bit masks that the grammar makes of an interval's fields.
@@ -34,31 +55,26 @@ var intervalFields = map[int]string{
 	3072: " hour to minute", 7168: " hour to second", 6144: " minute to second",
 }
 
-func builtInType(base string) Type {
+func BuiltInType(base string) Type {
 	return Type{SQL: typeSQL(Name{Name: base}, nil), Base: base}
 }
 
-// TypeOf returns the type that a query means by a type name.
-func (c *Catalog) TypeOf(name *pg.TypeName) Type {
-	return (&replay{Catalog: c, session: session{settings: settings{path: c.SearchPath()}}}).resolveType(name)
-}
-
-// resolveType reads a type name. One that the files do not declare is built in or an extension's.
-func (r *replay) resolveType(typeName *pg.TypeName) Type {
+// TypeOf reads a type name. One that the files do not declare is built in or an extension's.
+func (l Lookup) TypeOf(typeName *pg.TypeName) Type {
 	if typeName.PctType {
-		return r.columnType(typeName.Names)
+		return l.columnType(typeName.Names)
 	}
-	name := dotted(typeName.Names)
+	name := DottedName(typeName.Names)
 	var resolved Type
-	_, standard := standardNames[name.Name]
-	if !standard || name.builtIn().Schema != "" {
-		resolved.Defined = lookUp(r, r.types, name)
+	_, standard := StandardNames[name.Name]
+	if !standard || name.BuiltIn().Schema != "" {
+		resolved.Defined = l.Type(name)
 		if resolved.Defined == nil && !isBuiltInType(name) {
-			resolved.rowOf = lookUp(r, r.tables, name)
+			resolved.RowOf = l.Table(name)
 		}
 	}
-	resolved.bracketed = len(typeName.ArrayBounds) > 0
-	if resolved.declaration() != nil {
+	resolved.Bracketed = len(typeName.ArrayBounds) > 0
+	if resolved.Declaration() != nil {
 		resolved.refresh()
 		return resolved
 	}
@@ -71,21 +87,21 @@ func (r *replay) resolveType(typeName *pg.TypeName) Type {
 			resolved.Modifiers = append(resolved.Modifiers, number)
 		}
 	}
-	resolved.Base, resolved.Array = name.Name, resolved.bracketed
-	resolved.SQL = typeSQL(name.builtIn(), modifiers) + resolved.brackets()
+	resolved.Base, resolved.Array = name.Name, resolved.Bracketed
+	resolved.SQL = typeSQL(name.BuiltIn(), modifiers) + resolved.brackets()
 	return resolved
 }
 
 // isBuiltInType holds for the server's types whose names tables often have too.
 func isBuiltInType(name Name) bool {
-	return name.builtIn().Schema == "" &&
+	return name.BuiltIn().Schema == "" &&
 		slices.Contains([]string{"date", "name", "path", "line", "point", "box", "circle", "polygon", "money", "record", "trigger", "uuid", "xml"}, name.Name)
 }
 
 // columnType reads table.column%TYPE.
-func (r *replay) columnType(parts []*pg.Node) Type {
+func (l Lookup) columnType(parts []*pg.Node) Type {
 	last := len(parts) - 1
-	if table := lookUp(r, r.tables, dotted(parts[:last])); table != nil && table.Column(tree.Word(parts[last])) != nil {
+	if table := l.Table(DottedName(parts[:last])); table != nil && table.Column(tree.Word(parts[last])) != nil {
 		return table.Column(tree.Word(parts[last])).Type
 	}
 	return Type{}
@@ -100,7 +116,7 @@ func typeSQL(name Name, modifiers []string) string {
 	if len(modifiers) > 0 {
 		suffix += "(" + strings.Join(tree.Map(modifiers, modifierSQL), ",") + ")"
 	}
-	standard, ok := standardNames[name.Name]
+	standard, ok := StandardNames[name.Name]
 	switch {
 	case !ok || name.Schema != "":
 		return quote.Qualified(name.Schema, name.Name) + suffix
@@ -118,19 +134,19 @@ func modifierSQL(modifier string) string {
 }
 
 func (t *Type) brackets() string {
-	if t.bracketed {
+	if t.Bracketed {
 		return "[]"
 	}
 	return ""
 }
 
-// declaration returns the declared type or the table whose row type this is, or nil.
-func (t *Type) declaration() *linked {
+// Declaration returns the declared type or the table whose row type this is, or nil.
+func (t *Type) Declaration() *linked {
 	switch {
 	case t.Defined != nil:
 		return t.Defined.links()
-	case t.rowOf != nil:
-		return t.rowOf.links()
+	case t.RowOf != nil:
+		return t.RowOf.links()
 	}
 	return nil
 }
@@ -142,21 +158,31 @@ func (t *Type) refresh() {
 	if t.Defined != nil {
 		name, underlying = t.Defined.Name, t.Defined.Underlying
 	} else {
-		name = t.rowOf.Name
+		name = t.RowOf.Name
 	}
 	t.SQL = name.SQL() + t.brackets()
 	t.Base = cmp.Or(underlying.Base, name.Name)
-	t.Modifiers, t.Array = underlying.Modifiers, underlying.Array || t.bracketed
+	t.Modifiers, t.Array = underlying.Modifiers, underlying.Array || t.Bracketed
 }
 
-// heldBy records that an object has this type.
-func (t *Type) heldBy(holder object) {
-	if declaration := t.declaration(); declaration != nil {
-		declaration.usedBy(holder, func() {
+// HeldBy records that an object has this type.
+func (t *Type) HeldBy(holder Object) {
+	if declaration := t.Declaration(); declaration != nil {
+		declaration.UsedBy(holder, func() {
 			t.refresh()
 			if domain, ok := holder.(*UserType); ok {
-				domain.renamed()
+				domain.Renamed()
 			}
 		})
 	}
 }
+
+// TypeOf returns the type that a query means by a type name.
+func (c *Catalog) TypeOf(name *pg.TypeName) Type { return c.OnPath(c.SearchPath()).TypeOf(name) }
+
+const (
+	EnumType      = "enum"
+	DomainType    = "domain"
+	CompositeType = "composite"
+	RangeType     = "range"
+)

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"schemagen/analyzer/catalog"
+	"schemagen/analyzer/replay"
 	"schemagen/analyzer/sqltext"
 )
 
@@ -66,7 +67,7 @@ func stateOf(dump []sqltext.File) state {
 		s.apply(byFile[file.Path])
 	}
 	schema := catalog.New()
-	schema.Apply(statements)
+	replay.Apply(schema, statements)
 	for _, table := range schema.Tables() {
 		in, name := table.Name.Schema, table.Name.Name
 		s[object{relation, in, name, ""}] = true

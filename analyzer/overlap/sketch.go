@@ -7,6 +7,7 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v5"
 
 	"schemagen/analyzer/catalog"
+	"schemagen/analyzer/replay"
 	"schemagen/analyzer/sqltext"
 	"schemagen/analyzer/tree"
 )
@@ -17,8 +18,8 @@ import (
 func Remainder(files, reflected []sqltext.File) (remainder []sqltext.File, isSketch bool) {
 	statements := sqltext.Schema(files...)
 	sketch, full := catalog.New(), catalog.New()
-	sketch.Apply(statements)
-	if len(full.Apply(sqltext.Schema(reflected...))) > 0 || !lacks(sketch, full) {
+	replay.Apply(sketch, statements)
+	if len(replay.Apply(full, sqltext.Schema(reflected...))) > 0 || !lacks(sketch, full) {
 		return nil, false
 	}
 	for i := range statements {
@@ -26,7 +27,7 @@ func Remainder(files, reflected []sqltext.File) (remainder []sqltext.File, isSke
 	}
 	statements = slices.DeleteFunc(statements, func(s sqltext.Statement) bool { return s.Data || s.CopyData != "" || repeats(s, sketch, full) })
 	refused := map[sqltext.Position]bool{}
-	for _, skipped := range full.Apply(statements) {
+	for _, skipped := range replay.Apply(full, statements) {
 		refused[skipped.Position] = true
 	}
 	return rewritten(slices.DeleteFunc(statements, func(s sqltext.Statement) bool { return s.Err == nil && refused[s.Position] })), true

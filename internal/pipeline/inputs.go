@@ -9,6 +9,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"schemagen/analyzer/catalog"
+	"schemagen/analyzer/replay"
 	"schemagen/analyzer/sqltext"
 	"schemagen/analyzer/stats"
 	"schemagen/analyzer/workload"
@@ -103,7 +104,7 @@ func (in *Inputs) Catalog() (*catalog.Catalog, []sqltext.Skipped, error) {
 func (in *Inputs) replay() *replayed {
 	schema := catalog.New()
 	schema.Yugabyte, schema.Colocated, schema.RangeByDefault = in.yugabyte, in.colocated, in.rangeByDefault
-	return &replayed{schema, slices.Concat(in.gaps, schema.Apply(in.statements()))}
+	return &replayed{schema, slices.Concat(in.gaps, replay.Apply(schema, in.statements()))}
 }
 
 // With returns inputs whose Schema is whole, and followed by more statements.

@@ -3,6 +3,7 @@ package pipeline
 import (
 	"fmt"
 
+	"schemagen/analyzer/replay"
 	"schemagen/analyzer/sqltext"
 	"schemagen/analyzer/tree"
 	"schemagen/internal/config"
@@ -39,7 +40,7 @@ func (p *Plan) add(findings []Finding) ([]failure, error) {
 				from.finding.Steps[from.step].Template, statement.Line, statement.File, statement.Err)
 		}
 	}
-	skipped := p.Catalog.Apply(statements)
+	skipped := replay.Apply(p.Catalog, statements)
 	p.Skipped = append(p.Skipped, skipped...)
 	var failures []failure
 	failed := map[*Finding]bool{}

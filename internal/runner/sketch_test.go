@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"schemagen/analyzer/catalog"
+	"schemagen/analyzer/replay"
 	"schemagen/analyzer/sqltext"
 	"schemagen/internal/runner"
 	"schemagen/internal/testkit"
@@ -23,7 +24,7 @@ func TestASketchOfTheSchemaHidesNothingThatTheHistoryMakes(t *testing.T) {
 		t.Fatal(err)
 	}
 	schema := catalog.New()
-	if skipped := schema.Apply(sqltext.Schema(history.Files...)); len(skipped) > 0 {
+	if skipped := replay.Apply(schema, sqltext.Schema(history.Files...)); len(skipped) > 0 {
 		t.Errorf("skipped %v", skipped)
 	}
 	var got []string

@@ -14,6 +14,7 @@ import (
 
 	"schemagen/analyzer/access"
 	"schemagen/analyzer/catalog"
+	"schemagen/analyzer/replay"
 	"schemagen/analyzer/sqltext"
 	"schemagen/internal/config"
 	"schemagen/internal/pgserver"
@@ -129,7 +130,7 @@ func (l *Lab) loadSchema(ctx context.Context) (err error) {
 		return err
 	}
 	if len(partitions) > 0 {
-		l.Catalog.Apply(partitions)
+		replay.Apply(l.Catalog, partitions)
 		l.statements = append(l.statements, partitions...)
 		if l.Plan, err = l.Plan.Inputs.With(partitions...).Plan(l.cfg); err != nil {
 			return err

@@ -68,7 +68,7 @@ func (t *table) rewriteCost() string {
 // incomingKeys are the foreign keys that stand on the primary key.
 func (t *table) incomingKeys() []*catalog.Constraint {
 	primary := t.PrimaryKey()
-	return slices.DeleteFunc(t.ReferencedBy(), func(key *catalog.Constraint) bool { return primary == nil || key.Target() != primary.Index })
+	return slices.DeleteFunc(t.ReferencedBy(), func(key *catalog.Constraint) bool { return primary == nil || key.Target != primary.Index })
 }
 
 // obstacle says why the key cannot be changed safely, or is empty.

@@ -44,5 +44,5 @@ func (t *table) needsOrder(key catalog.IndexKey) bool {
 }
 
 func (t *table) backsForeignKey(index *catalog.Index) bool {
-	return slices.ContainsFunc(t.ReferencedBy(), func(key *catalog.Constraint) bool { return key.Target() == index })
+	return slices.ContainsFunc(t.ReferencedBy(), func(key *catalog.Constraint) bool { return key.Target == index })
 }

@@ -8,6 +8,7 @@ import (
 	"schemagen/analyzer/access"
 	"schemagen/analyzer/catalog"
 	"schemagen/analyzer/idiom/tagset"
+	"schemagen/analyzer/replay"
 	"schemagen/analyzer/sqltext"
 	"schemagen/analyzer/workload"
 )
@@ -28,7 +29,7 @@ CREATE VIEW recent AS SELECT id, tag FROM m WHERE added > '2026-01-01';`
 func find(t *testing.T, sql string) (*access.Query, []tagset.Use) {
 	t.Helper()
 	schema := catalog.New()
-	schema.Apply(sqltext.Schema(sqltext.File{Path: "schema.sql", Text: tables}))
+	replay.Apply(schema, sqltext.Schema(sqltext.File{Path: "schema.sql", Text: tables}))
 	queries, skipped := access.Analyze(schema, workload.Parse(sqltext.File{Path: "q.sql", Text: sql}).Queries)
 	if len(queries) != 1 {
 		t.Fatalf("%s: %v", sql, skipped)

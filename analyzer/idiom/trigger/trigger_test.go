@@ -7,6 +7,7 @@ import (
 
 	"schemagen/analyzer/catalog"
 	"schemagen/analyzer/idiom/trigger"
+	"schemagen/analyzer/replay"
 	"schemagen/analyzer/sqltext"
 )
 
@@ -33,7 +34,7 @@ CREATE TRIGGER tally AFTER INSERT ON orders FOR EACH ROW EXECUTE FUNCTION tally(
 
 func TestWhatTriggersChange(t *testing.T) {
 	schema := catalog.New()
-	if skipped := schema.Apply(sqltext.Schema(sqltext.File{Text: ddl})); len(skipped) > 0 {
+	if skipped := replay.Apply(schema, sqltext.Schema(sqltext.File{Text: ddl})); len(skipped) > 0 {
 		t.Fatal(skipped[0].Reason)
 	}
 	orders := schema.Table(catalog.Name{Name: "orders"})

@@ -6,6 +6,7 @@ import (
 
 	"schemagen/analyzer/access"
 	"schemagen/analyzer/catalog"
+	"schemagen/analyzer/replay"
 	"schemagen/analyzer/sqltext"
 	"schemagen/analyzer/stats"
 	"schemagen/analyzer/workload"
@@ -58,7 +59,7 @@ const rows = 4000
 func fill(t *testing.T, ddl, sql string, request synth.Request, focus ...string) (*pgtest.DB, synth.Filled, []*access.Query) {
 	t.Helper()
 	schema := catalog.New()
-	schema.Apply(sqltext.Schema(sqltext.File{Text: ddl}))
+	replay.Apply(schema, sqltext.Schema(sqltext.File{Text: ddl}))
 	var skipped []sqltext.Skipped
 	if request.Queries, skipped = access.Analyze(schema, workload.Parse(sqltext.File{Text: sql}).Queries); len(skipped) > 0 {
 		t.Fatal(skipped)

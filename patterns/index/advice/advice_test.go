@@ -6,6 +6,7 @@ import (
 
 	"schemagen/analyzer/access"
 	"schemagen/analyzer/catalog"
+	"schemagen/analyzer/replay"
 	"schemagen/analyzer/sqltext"
 	"schemagen/analyzer/stats"
 	"schemagen/analyzer/workload"
@@ -24,7 +25,7 @@ CREATE FUNCTION inlined_tenant() RETURNS int LANGUAGE sql AS 'SELECT current_set
 func input(t *testing.T, ddl, queries string) *pattern.Input {
 	t.Helper()
 	schema := catalog.New()
-	skipped := schema.Apply(sqltext.Schema(sqltext.File{Path: "schema.sql", Text: ddl}))
+	skipped := replay.Apply(schema, sqltext.Schema(sqltext.File{Path: "schema.sql", Text: ddl}))
 	understood, unresolved := access.Analyze(schema, workload.Parse(sqltext.File{Path: "q.sql", Text: queries}).Queries)
 	if len(skipped)+len(unresolved) > 0 || len(understood) == 0 {
 		t.Fatal(queries, skipped, unresolved)

@@ -1,0 +1,58 @@
+package catalog
+
+import (
+	pg "github.com/pganalyze/pg_query_go/v5"
+
+	"schemagen/analyzer/tree"
+)
+
+// SQL returns the expression or query as text, with declared objects under their full names.
+func (e *Expr) SQL() string {
+	if e == nil {
+		return ""
+	}
+	// The tree came from the parser, so it deparses.
+	sql, _ := tree.Deparse(e.Node)
+	return sql
+}
+
+// Operand is SQL in parentheses, unless it needs none anywhere.
+func (e *Expr) Operand() string {
+	node := e.Tree()
+	call := node.GetFuncCall()
+	if node.GetAConst() != nil || node.GetTypeCast() != nil || node.GetSqlvalueFunction() != nil || node.GetAArrayExpr() != nil ||
+		call != nil && call.Funcformat != pg.CoercionForm_COERCE_SQL_SYNTAX {
+		return e.SQL()
+	}
+	return "(" + e.SQL() + ")"
+}
+
+func (e *Expr) Tree() *pg.Node {
+	if e == nil {
+		return nil
+	}
+	return e.Node
+}
+
+// Expr is an expression or query stored in the catalog, kept current through renames.
+type Expr struct {
+	Node *pg.Node
+}
+
+// NamesItsColumns reports whether a view's query gives its columns the names that they have.
+func (t *Table) NamesItsColumns() bool {
+	query := t.Query.Tree().GetSelectStmt()
+	for query.GetLarg() != nil {
+		query = query.Larg
+	}
+	targets := query.GetTargetList()
+	if t.ColumnsUnknown || len(targets) != len(t.Columns) {
+		return t.ColumnsUnknown
+	}
+	for i, node := range targets {
+		if tree.TargetName(node.GetResTarget()) != t.Columns[i].Name {
+			return false
+		}
+	}
+	return true
+}

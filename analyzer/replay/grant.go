@@ -1,0 +1,185 @@
+package replay
+
+import (
+	"slices"
+
+	pg "github.com/pganalyze/pg_query_go/v5"
+
+	"schemagen/analyzer/catalog"
+	"schemagen/analyzer/replay/session"
+	"schemagen/analyzer/tree"
+)
+
+var privilegeKinds = map[pg.ObjectType]string{
+	pg.ObjectType_OBJECT_TABLE: "tables", pg.ObjectType_OBJECT_SEQUENCE: "sequences", pg.ObjectType_OBJECT_SCHEMA: "schemas",
+	pg.ObjectType_OBJECT_FUNCTION: "functions", pg.ObjectType_OBJECT_PROCEDURE: "functions", pg.ObjectType_OBJECT_ROUTINE: "functions",
+	pg.ObjectType_OBJECT_TYPE: "types", pg.ObjectType_OBJECT_FOREIGN_SERVER: "servers",
+}
+
+func runGrant(s *session.Session, statement *pg.GrantStmt) {
+	kind := privilegeKinds[statement.Objtype]
+	for _, node := range statement.Objects {
+		if statement.Targtype == pg.GrantTargetType_ACL_TARGET_ALL_IN_SCHEMA {
+			grantInSchema(s, statement, tree.Word(node))
+			continue
+		}
+		switch kind {
+		case "tables", "sequences":
+			switch relation := s.RequireRelation(catalog.ObjectName(node), catalog.IsSystemRelation(catalog.ObjectName(node))).(type) {
+			case *catalog.Table:
+				applyGrant(s, &relation.Grants, statement, "tables")
+			case *catalog.Sequence:
+				applyGrant(s, &relation.Grants, statement, "sequences")
+			}
+		case "functions":
+			if function := findFunction(s, node.GetObjectWithArgs(), true); function != nil {
+				applyGrant(s, &function.Grants, statement, kind)
+			}
+		case "schemas":
+			if schema := s.Schema(tree.Word(node)); schema != nil {
+				applyGrant(s, &schema.Grants, statement, kind)
+			}
+		case "servers":
+			applyGrant(s, &findOrAssumeServer(s, tree.Word(node)).Grants, statement, kind)
+		}
+	}
+}
+
+func grantInSchema(s *session.Session, statement *pg.GrantStmt, schema string) {
+	kind := privilegeKinds[statement.Objtype]
+	for _, member := range s.Members(schema) {
+		switch member := member.(type) {
+		case *catalog.Table:
+			if kind == "tables" {
+				applyGrant(s, &member.Grants, statement, kind)
+			}
+		case *catalog.Sequence:
+			if kind == "sequences" {
+				applyGrant(s, &member.Grants, statement, kind)
+			}
+		case *catalog.Function:
+			named := member.Procedure == (statement.Objtype == pg.ObjectType_OBJECT_PROCEDURE)
+			if kind == "functions" && (named || statement.Objtype == pg.ObjectType_OBJECT_ROUTINE) {
+				applyGrant(s, &member.Grants, statement, kind)
+			}
+		}
+	}
+}
+
+// applyGrant runs a GRANT or REVOKE on one object's list. The list holds a grant for each
+// role, privilege and column.
+func applyGrant(s *session.Session, grants *[]catalog.Grant, statement *pg.GrantStmt, kind string) {
+	list := slices.Clone(*grants)
+	for _, role := range s.RoleNames(statement.Grantees) {
+		for _, named := range namedPrivileges(statement.Privileges, kind) {
+			named.Role, named.Grantable = role, statement.GrantOption
+			if role == "" {
+				continue
+			}
+			if statement.IsGrant {
+				list = session.WithGrant(list, named)
+			} else {
+				list = withoutGrant(list, named)
+			}
+		}
+	}
+	*grants = list
+}
+
+func namedPrivileges(nodes []*pg.Node, kind string) []catalog.Grant {
+	if len(nodes) == 0 {
+		return tree.Map(session.AllPrivileges[kind], func(privilege string) catalog.Grant { return catalog.Grant{Privilege: privilege} })
+	}
+	var named []catalog.Grant
+	for _, node := range nodes {
+		access := node.GetAccessPriv()
+		privileges := []string{access.PrivName}
+		if access.PrivName == "" {
+			privileges = session.AllPrivileges["columns"]
+		}
+		for _, privilege := range privileges {
+			if len(access.Cols) == 0 {
+				named = append(named, catalog.Grant{Privilege: privilege})
+			}
+			for _, column := range access.Cols {
+				named = append(named, catalog.Grant{Privilege: privilege, Columns: []string{tree.Word(column)}})
+			}
+		}
+	}
+	return named
+}
+
+// withoutGrant revokes a privilege, or only the right to pass it on. Revoking it on a table
+// revokes it on the columns too.
+func withoutGrant(grants []catalog.Grant, revoked catalog.Grant) []catalog.Grant {
+	kept := grants[:0]
+	for _, held := range grants {
+		if held.Role == revoked.Role && held.Privilege == revoked.Privilege && (revoked.Columns == nil || slices.Equal(held.Columns, revoked.Columns)) {
+			if held.Grantable = false; !revoked.Grantable {
+				continue
+			}
+		}
+		kept = append(kept, held)
+	}
+	return kept
+}
+
+func alterDefaultPrivileges(s *session.Session, statement *pg.AlterDefaultPrivilegesStmt) {
+	creators, schemas := []string{s.Role}, []string{""}
+	if listed := tree.Option(statement.Options, "roles"); listed != nil {
+		creators = s.RoleNames(listed.Arg.GetList().GetItems())
+	}
+	if listed := tree.Option(statement.Options, "schemas"); listed != nil {
+		schemas = tree.Words(listed.Arg.GetList().GetItems())
+	}
+	kind := privilegeKinds[statement.Action.Objtype]
+	for _, creator := range creators {
+		for _, schema := range schemas {
+			defaults := session.DefaultsFor(s.Catalog, creator, schema, kind)
+			if defaults == nil {
+				defaults = &catalog.DefaultPrivileges{Creator: creator, Schema: schema, On: kind}
+				if schema == "" {
+					defaults.Grants = session.BuiltInGrants(kind)
+				}
+				s.DefaultPrivileges = append(s.DefaultPrivileges, defaults)
+			}
+			applyGrant(s, &defaults.Grants, statement.Action, kind)
+		}
+	}
+}
+
+// owner returns where an object's owner is kept, or nil.
+func owner(o catalog.Object) *string {
+	switch o := o.(type) {
+	case *catalog.Table:
+		return &o.Owner
+	case *catalog.Sequence:
+		return &o.Owner
+	case *catalog.Function:
+		return &o.Owner
+	case *catalog.UserType:
+		return &o.Owner
+	case *catalog.Server:
+		return &o.Owner
+	case *catalog.Schema:
+		return &o.Owner
+	}
+	return nil
+}
+
+func setOwner(s *session.Session, statement *pg.AlterOwnerStmt) {
+	if field := owner(findObject(s, statement.ObjectType, statement.Object, true)); field != nil {
+		*field = s.RoleName(statement.Newowner)
+	}
+}
+
+func reassignOwned(s *session.Session, statement *pg.ReassignOwnedStmt) {
+	roles := s.RoleNames(statement.Roles)
+	for _, schema := range s.Schemas() {
+		for _, member := range append(s.Members(schema.Name), schema) {
+			if field := owner(member); field != nil && slices.Contains(roles, *field) {
+				*field = s.RoleName(statement.Newrole)
+			}
+		}
+	}
+}

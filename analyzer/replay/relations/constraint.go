@@ -1,0 +1,174 @@
+package relations
+
+import (
+	"slices"
+
+	pg "github.com/pganalyze/pg_query_go/v5"
+
+	"schemagen/analyzer/catalog"
+	"schemagen/analyzer/replay/bind"
+	"schemagen/analyzer/replay/session"
+	"schemagen/analyzer/tree"
+)
+
+// declared is a constraint as a statement gives it, with a column's name and trailing attributes filled in.
+type declared struct {
+	*pg.Constraint
+	columns                       []string
+	deferrable, initiallyDeferred bool
+}
+
+func tableConstraint(node *pg.Constraint) declared {
+	return declared{node, tree.Words(slices.Concat(node.Keys, node.FkAttrs)), node.Deferrable, node.Initdeferred}
+}
+
+func columnConstraints(definition *pg.ColumnDef) []declared {
+	var constraints []declared
+	for _, node := range definition.Constraints {
+		constraint := node.GetConstraint()
+		if constraint.Contype < pg.ConstrType_CONSTR_ATTR_DEFERRABLE {
+			constraints = append(constraints, declared{Constraint: constraint, columns: []string{definition.Colname}})
+		} else if len(constraints) > 0 {
+			last := &constraints[len(constraints)-1]
+			last.initiallyDeferred = last.initiallyDeferred || constraint.Contype == pg.ConstrType_CONSTR_ATTR_DEFERRED
+			last.deferrable = last.deferrable || last.initiallyDeferred || constraint.Contype == pg.ConstrType_CONSTR_ATTR_DEFERRABLE
+		}
+	}
+	return constraints
+}
+
+func ofKind(constraints []declared, kinds ...pg.ConstrType) []declared {
+	var matching []declared
+	for _, constraint := range constraints {
+		if slices.Contains(kinds, constraint.Contype) {
+			matching = append(matching, constraint)
+		}
+	}
+	return matching
+}
+
+func requireFreeConstraintName(t *catalog.Table, name string) {
+	if t.Constraint(name) != nil {
+		session.Fail(session.DuplicateObject, "constraint %q for relation %q already exists", name, t.Name.String())
+	}
+}
+
+func addCheck(s *session.Session, table *catalog.Table, d declared, only bool) *catalog.Constraint {
+	if existing := table.Constraint(d.Conname); existing != nil && existing.Kind == catalog.Check && !existing.Local {
+		existing.Local = table.PartitionOf == nil
+		return existing
+	}
+	requireFreeConstraintName(table, d.Conname)
+	check := &catalog.Constraint{
+		Name: d.Conname, Kind: catalog.Check, Table: table, NoInherit: d.IsNoInherit,
+		NotValid: d.SkipValidation || liftedClauses(s, d.Constraint).NotEnforced, NotEnforced: liftedClauses(s, d.Constraint).NotEnforced,
+	}
+	check.Local = true
+	bindCheck(s, check, d.RawExpr)
+	if check.Name == "" {
+		var column []string
+		if len(check.Columns) == 1 {
+			column = check.Columns
+		}
+		check.Name = ChooseName(table.Name, column, "check", s.ConstraintExists)
+	}
+	s.Add(check)
+	if !only && !check.NoInherit {
+		passCheckDown(s, check)
+	}
+	return check
+}
+
+func bindCheck(s *session.Session, check *catalog.Constraint, node *pg.Node) {
+	// Until it is bound whole, the check must not count as a user of anything.
+	check.Dropped = true
+	b := bind.Binder{Session: s, By: check, Strict: true}
+	check.Check = b.Expression(node, check.Table)
+	check.Columns, check.Dropped = b.Columns, false
+	catalog.UseColumns(check, check.Table, check.Columns)
+}
+
+func copyCheck(s *session.Session, table *catalog.Table, original *catalog.Constraint) *catalog.Constraint {
+	check := &catalog.Constraint{
+		Name: original.Name, Kind: catalog.Check, Table: table,
+		NoInherit: original.NoInherit, NotValid: original.NotValid, NotEnforced: original.NotEnforced,
+	}
+	bindCheck(s, check, original.Check.Node)
+	s.Add(check)
+	return check
+}
+
+func passCheckDown(s *session.Session, check *catalog.Constraint) {
+	for _, child := range check.Table.Children() {
+		copied := child.Constraint(check.Name)
+		if copied == nil {
+			copied = copyCheck(s, child, check)
+			passCheckDown(s, copied)
+		}
+		copied.Parent, copied.Local = check, copied.Local && child.PartitionOf == nil
+		copied.ParentCount++
+	}
+}
+
+func requireConstraint(t *catalog.Table, name string) *catalog.Constraint {
+	constraint := t.Constraint(name)
+	if constraint == nil {
+		session.Fail(session.UndefinedObject, "constraint %q of relation %q does not exist", name, t.Name.String())
+	}
+	return constraint
+}
+
+func dropConstraint(s *session.Session, table *catalog.Table, command *pg.AlterTableCmd, only bool) {
+	name := command.Name
+	if table.Constraint(name) == nil {
+		if column := notNullNamed(table, name); column != nil && (s.Version >= 18 || !command.MissingOk) {
+			for _, member := range table.FamilyUnless(only) {
+				requireColumn(member, column.Name).NotNull = false
+			}
+			return
+		}
+		if forgetWaitingKey(s, table, name) || command.MissingOk {
+			return
+		}
+	}
+	constraint := requireConstraint(table, name)
+	if constraint.ParentCount > 0 || constraint.Kind != catalog.Check && constraint.Parent != nil {
+		session.Fail(session.InvalidDefinition, "cannot drop inherited constraint %q of relation %q", name, table.Name.String())
+	}
+	going := []catalog.Object{constraint}
+	if constraint.Index != nil {
+		going = append(going, constraint.Index)
+	} else if constraint.Kind == catalog.Check && !constraint.NoInherit {
+		going = releaseCopies(constraint, table, only, func(child *catalog.Table) *catalog.Constraint { return child.Constraint(name) })
+	}
+	s.DropAll(going, command.Behavior == pg.DropBehavior_DROP_CASCADE)
+}
+
+func validateConstraint(s *session.Session, table *catalog.Table, name string) {
+	if column := notNullNamed(table, name); column != nil {
+		setNotNull(table, []string{column.Name}, false)
+		return
+	}
+	for _, constraint := range requireConstraint(table, name).WithCopies() {
+		constraint.NotValid = false
+	}
+}
+
+func renameConstraint(s *session.Session, table *catalog.Table, from, to string) {
+	if column := notNullNamed(table, from); column != nil {
+		column.NotNullName = to
+		return
+	}
+	constraint := requireConstraint(table, from)
+	requireFreeConstraintName(table, to)
+	switch {
+	case constraint.Index != nil:
+		s.MoveIfFree(constraint.Index, catalog.Name{Schema: constraint.Index.Table.Name.Schema, Name: to})
+	case constraint.Kind == catalog.Check:
+		for _, check := range constraint.WithCopies() {
+			s.Rename(check, to)
+		}
+	default:
+		s.Rename(constraint, to)
+	}
+}

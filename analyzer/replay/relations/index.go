@@ -1,0 +1,205 @@
+package relations
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+
+	pg "github.com/pganalyze/pg_query_go/v5"
+
+	"schemagen/analyzer/catalog"
+	"schemagen/analyzer/replay/bind"
+	"schemagen/analyzer/replay/session"
+	"schemagen/analyzer/tree"
+)
+
+func requireIndex(s *session.Session, name catalog.Name) *catalog.Index {
+	index := s.Lookup().Index(name)
+	if index == nil {
+		session.Fail(session.UndefinedObject, "index %q does not exist", name.Written())
+	}
+	return index
+}
+
+func requireIndexOn(s *session.Session, table *catalog.Table, name string) *catalog.Index {
+	index := table.Index(name)
+	if index == nil {
+		session.Fail(session.UndefinedObject, "table %q has no index %q", table.Name.String(), name)
+	}
+	return index
+}
+
+func CreateIndex(s *session.Session, statement *pg.IndexStmt) {
+	table := s.RequireTable(catalog.RelationName(statement.Relation))
+	if statement.Idxname != "" && statement.IfNotExists && s.RelationExists(catalog.Name{Schema: table.Name.Schema, Name: statement.Idxname}) {
+		return
+	}
+	if s.Changing(table); table.Kind == catalog.View || table.Kind == catalog.ForeignTable {
+		session.Fail(session.InvalidDefinition, "cannot create an index on %s %q", table.Kind, table.Name.String())
+	}
+	index := &catalog.Index{
+		Name: statement.Idxname, Table: table, Method: indexMethod(statement.AccessMethod, s.Yugabyte),
+		Unique: statement.Unique, NullsNotDistinct: statement.NullsNotDistinct,
+		Options: catalog.WithOptions(nil, statement.Options), Tablespace: cmp.Or(statement.TableSpace, s.Tablespace),
+		Include: tree.Map(statement.IndexIncludingParams, func(node *pg.Node) string { return node.GetIndexElem().Name }),
+	}
+	for _, node := range statement.IndexParams {
+		addKey(index, node.GetIndexElem())
+	}
+	if statement.WhereClause != nil {
+		index.Predicate = &catalog.Expr{Node: statement.WhereClause}
+	}
+	if restates(index, table.Index(index.Name)) {
+		return
+	}
+	index.ColumnNames = catalog.DistinctNames(append(index.ColumnNames, index.Include...))
+	layOutIndex(s, index, statement)
+	addIndex(s, index)
+	settleIndex(s, index, !statement.Relation.Inh)
+}
+
+// restates holds for the index of a key, which tools that print pg_indexes list again after the constraint.
+func restates(i *catalog.Index, existing *catalog.Index) bool {
+	return existing != nil && existing.Constraint != nil && i.Unique && i.Predicate == nil &&
+		slices.EqualFunc(i.Keys, existing.Keys, func(a, b catalog.IndexKey) bool { return a.Column == b.Column })
+}
+
+func addKey(i *catalog.Index, element *pg.IndexElem) {
+	key := newKey(element.Name, element.Expr, element.Collation, element.Opclass)
+	key.OpclassOptions = catalog.WithOptions(nil, element.Opclassopts)
+	setOrder(&key, element.Ordering, element.NullsOrdering)
+	i.Keys = append(i.Keys, key)
+	i.ColumnNames = append(i.ColumnNames, cmp.Or(element.Name, tree.OutputName(element.Expr), "expr"))
+}
+
+func setOrder(k *catalog.IndexKey, direction pg.SortByDir, nulls pg.SortByNulls) {
+	k.Descending = direction == pg.SortByDir_SORTBY_DESC
+	k.NullsFirst = nulls == pg.SortByNulls_SORTBY_NULLS_FIRST || k.Descending && nulls != pg.SortByNulls_SORTBY_NULLS_LAST
+}
+
+// newKey reads a key. As on the server, a column in parentheses is just that column.
+func newKey(column string, expr *pg.Node, collation, opclass []*pg.Node) catalog.IndexKey {
+	key := catalog.IndexKey{Column: column, Collation: catalog.OptionalSQL(collation), Opclass: catalog.OptionalSQL(opclass)}
+	if clause := expr.GetCollateClause(); clause != nil {
+		expr, key.Collation = clause.Arg, cmp.Or(key.Collation, catalog.OptionalSQL(clause.Collname))
+	}
+	if ref := expr.GetColumnRef(); ref != nil {
+		key.Column = catalog.DottedName(ref.Fields).Name
+	} else if expr != nil {
+		key.Expr = &catalog.Expr{Node: expr}
+	}
+	return key
+}
+
+// bindKeys makes keys an object's own, and follows the columns that they name.
+func bindKeys(s *session.Session, keys []catalog.IndexKey, by catalog.Object, table *catalog.Table) []catalog.IndexKey {
+	keys = slices.Clone(keys)
+	b := bind.Binder{Session: s, By: by, Strict: true}
+	for i := range keys {
+		if key := &keys[i]; key.Expr != nil {
+			key.Expr = b.Expression(key.Expr.Node, table)
+		} else {
+			requireColumns(table, []string{key.Column})
+			catalog.UseColumn(by, table, &key.Column)
+		}
+	}
+	return keys
+}
+
+// addIndex binds, names and enlists an index that has been described, with its constraint.
+func addIndex(s *session.Session, index *catalog.Index) {
+	table, constraint := index.Table, index.Constraint
+	if constraint != nil {
+		requireRoomFor(table, constraint.Kind)
+	}
+	switch {
+	case index.Name == "":
+		index.Name = chooseIndexName(s, index)
+	case s.RelationExists(index.FullName()):
+		session.Fail(session.DuplicateTable, "relation %q already exists", index.FullName().String())
+	case constraint != nil:
+		requireFreeConstraintName(table, index.Name)
+	}
+	// Until it is bound whole, the index must not count as a user of anything.
+	index.Dropped = true
+	requireColumns(table, index.Include)
+	index.Keys = bindKeys(s, index.Keys, index, table)
+	index.Predicate = (&bind.Binder{Session: s, By: index, Strict: true}).Expression(index.Predicate.Tree(), table)
+	catalog.UseColumns(index, table, index.Include)
+	index.Dropped, index.Position = false, s.Statement.Position
+
+	s.Add(index)
+	if constraint != nil {
+		backConstraint(s, index)
+	}
+}
+
+func chooseIndexName(s *session.Session, index *catalog.Index) string {
+	columns, label := index.NameParts(index.ColumnNames)
+	return ChooseName(index.Table.Name, columns, label, func(name catalog.Name) bool {
+		return s.RelationExists(name) || index.Constraint != nil && s.ConstraintExists(name)
+	})
+}
+
+// copyIndex builds an index like another under an implicit name.
+func copyIndex(s *session.Session, table *catalog.Table, original *catalog.Index) *catalog.Index {
+	index := &catalog.Index{
+		Table: table, Method: original.Method, Keys: original.Keys, Include: slices.Clone(original.Include),
+		Predicate: original.Predicate, Unique: original.Unique, NullsNotDistinct: original.NullsNotDistinct,
+		Options: original.Options, Tablespace: original.Tablespace, ColumnNames: original.ColumnNames,
+		Unstated: original.Unstated,
+	}
+	if c := original.Constraint; c != nil {
+		index.Constraint = &catalog.Constraint{Kind: c.Kind, Deferrable: c.Deferrable, InitiallyDeferred: c.InitiallyDeferred, Temporal: c.Temporal}
+	}
+	addIndex(s, index)
+	return index
+}
+
+func alterIndex(s *session.Session, index *catalog.Index, command *pg.AlterTableCmd) {
+	switch command.Subtype {
+	case pg.AlterTableType_AT_AttachPartition:
+		attachIndex(s, index, requireIndex(s, catalog.RelationName(command.Def.GetPartitionCmd().Name)))
+	case pg.AlterTableType_AT_SetRelOptions:
+		index.Options = catalog.WithOptions(index.Options, command.Def.GetList().GetItems())
+	case pg.AlterTableType_AT_ResetRelOptions:
+		index.Options = catalog.WithoutOptions(index.Options, command.Def.GetList().GetItems())
+	case pg.AlterTableType_AT_SetTableSpace:
+		index.Tablespace = command.Name
+	}
+}
+
+func ClusterTable(s *session.Session, statement *pg.ClusterStmt) {
+	if statement.Indexname != "" {
+		table := s.RequireTable(catalog.RelationName(statement.Relation))
+		clusterOn(table, requireIndexOn(s, table, statement.Indexname))
+	}
+}
+
+func clusterOn(t *catalog.Table, chosen *catalog.Index) {
+	for _, index := range t.Indexes {
+		index.Clustered = index == chosen
+	}
+}
+
+var replicaIdentities = map[string]string{"f": "full", "n": "nothing", "i": "index"}
+
+func setReplicaIdentity(s *session.Session, table *catalog.Table, statement *pg.ReplicaIdentityStmt) {
+	var chosen *catalog.Index
+	if statement.Name != "" {
+		chosen = requireIndexOn(s, table, statement.Name)
+	}
+	table.ReplicaIdentity = replicaIdentities[statement.IdentityType]
+	for _, index := range table.Indexes {
+		index.ReplicaIdentity = index == chosen
+	}
+}
+
+// ChooseName numbers an implicit name's label until it is free in the table's schema.
+func ChooseName(table catalog.Name, columns []string, label string, taken func(catalog.Name) bool) string {
+	name := catalog.ImplicitName(table.Name, columns, label)
+	for n := 1; taken(catalog.Name{Schema: table.Schema, Name: name}); n++ {
+		name = catalog.ImplicitName(table.Name, columns, label+strconv.Itoa(n))
+	}
+	return name
+}

@@ -1,0 +1,111 @@
+package relations
+
+import (
+	"cmp"
+	"slices"
+
+	pg "github.com/pganalyze/pg_query_go/v5"
+
+	"schemagen/analyzer/catalog"
+	"schemagen/analyzer/replay/bind"
+	"schemagen/analyzer/replay/session"
+	"schemagen/analyzer/tree"
+)
+
+// The grammar gives a trigger's timing and events as bits.
+var (
+	triggerTimings = map[int32]string{0: "after", 2: "before", 64: "instead of"}
+	triggerEvents  = []struct {
+		bit  int32
+		name string
+	}{{4, "insert"}, {16, "update"}, {8, "delete"}, {32, "truncate"}}
+)
+
+func CreateTrigger(s *session.Session, statement *pg.CreateTrigStmt) {
+	table := s.Changing(s.RequireTable(catalog.RelationName(statement.Relation)))
+	if existing := table.Trigger(statement.Trigname); existing != nil {
+		if !statement.Replace {
+			session.Fail(session.DuplicateObject, "trigger %q for relation %q already exists", existing.Name, table.Name.String())
+		}
+		s.Drop(existing)
+	}
+	trigger := &catalog.Trigger{
+		Name: statement.Trigname, Position: s.Statement.Position, Function: catalog.DottedName(statement.Funcname), Table: table,
+		Timing: triggerTimings[statement.Timing], UpdateColumns: tree.Words(statement.Columns), ForEachRow: statement.Row,
+		Arguments: tree.Words(statement.Args), IsConstraint: statement.Isconstraint,
+		Deferrable: statement.Deferrable, InitiallyDeferred: statement.Initdeferred,
+	}
+	for _, event := range triggerEvents {
+		if statement.Events&event.bit != 0 {
+			trigger.Events = append(trigger.Events, event.name)
+		}
+	}
+	for _, node := range statement.TransitionRels {
+		if transition := node.GetTriggerTransition(); transition.IsNew {
+			trigger.NewTable = transition.Name
+		} else {
+			trigger.OldTable = transition.Name
+		}
+	}
+	if function := s.Lookup().CalledFunction(&pg.FuncCall{Funcname: statement.Funcname}); function != nil {
+		trigger.Function = function.Name
+		function.UsedBy(trigger, func() { trigger.Function = function.Name })
+	}
+	if statement.WhenClause != nil {
+		trigger.When = &catalog.Expr{Node: tree.Copy(statement.WhenClause)}
+		(&bind.Binder{Session: s, By: trigger}).Walk(trigger.When.Node, bind.OldAndNew(table))
+	}
+	catalog.UseColumns(trigger, table, trigger.UpdateColumns)
+	s.Add(trigger)
+}
+
+func CreateRule(s *session.Session, node *pg.Node) {
+	statement := node.GetRuleStmt()
+	table := s.Changing(s.RequireTable(catalog.RelationName(statement.Relation)))
+	if statement.Event == pg.CmdType_CMD_SELECT && len(statement.Actions) == 1 {
+		// Old dumps break a circle of dependencies by making a table, then turning it into a view.
+		table.Kind = catalog.View
+		defineView(s, table, statement.Actions[0], nil)
+		return
+	}
+	if existing := table.Rule(statement.Rulename); existing != nil {
+		if !statement.Replace {
+			session.Fail(session.DuplicateObject, "rule %q for relation %q already exists", existing.Name, table.Name.String())
+		}
+		s.Drop(existing)
+	}
+	rule := &catalog.Rule{Name: statement.Rulename, Definition: &catalog.Expr{Node: tree.Copy(node)}, Table: table}
+	statement = rule.Definition.Node.GetRuleStmt()
+	follow := func() { statement.Relation.Schemaname, statement.Relation.Relname = table.Name.Schema, table.Name.Name }
+	follow()
+	table.UsedBy(rule, follow)
+	(&bind.Binder{Session: s, By: rule}).WalkAll(append([]*pg.Node{statement.WhereClause}, statement.Actions...), bind.OldAndNew(table))
+	s.Add(rule)
+}
+
+func CreateStatistics(s *session.Session, statement *pg.CreateStatsStmt) {
+	table := s.RequireTable(catalog.ObjectName(statement.Relations[0]))
+	var name catalog.Name
+	if len(statement.Defnames) > 0 {
+		name = s.Qualify(catalog.DottedName(statement.Defnames))
+	}
+	if s.Lookup().Statistics(name) != nil {
+		if !statement.IfNotExists {
+			session.Fail(session.DuplicateObject, "statistics object %q already exists", name.String())
+		}
+		return
+	}
+	addStatistics(s, table, name, tree.Words(statement.StatTypes), tree.Map(statement.Exprs, func(node *pg.Node) catalog.IndexKey {
+		return newKey(node.GetStatsElem().Name, node.GetStatsElem().Expr, nil, nil)
+	}))
+}
+
+func addStatistics(s *session.Session, table *catalog.Table, name catalog.Name, kinds []string, keys []catalog.IndexKey) {
+	if name == (catalog.Name{}) {
+		columns := tree.Map(keys, func(key catalog.IndexKey) string { return cmp.Or(key.Column, "expr") })
+		name = catalog.Name{Schema: table.Name.Schema, Name: ChooseName(table.Name, columns, "stat", func(name catalog.Name) bool { return s.Lookup().Statistics(name) != nil })}
+	}
+	statistics := &catalog.Statistics{Name: name, Kinds: slices.Clone(kinds), Table: table}
+	statistics.Keys = bindKeys(s, keys, statistics, table)
+	s.Add(statistics)
+}

@@ -1,0 +1,155 @@
+// Package session holds the state of one replay: its settings, its current statement and what it had to skip.
+package session
+
+import (
+	"cmp"
+
+	pg "github.com/pganalyze/pg_query_go/v5"
+
+	"schemagen/analyzer/catalog"
+	"schemagen/analyzer/sqltext"
+)
+
+// Session is one session that applies statements to a catalog.
+type Session struct {
+	*catalog.Catalog
+	Settings
+	// lasting is what the settings go back to when the transaction ends.
+	lasting   Settings
+	Temporary []*catalog.Table
+	Statement sqltext.Statement
+	// Subject is the table that the statement changes, which a failure leaves in doubt.
+	Subject *catalog.Table
+	Skipped []sqltext.Skipped
+
+	// Waiting holds the foreign keys whose target the files have not made yet.
+	Waiting []WaitingKey
+}
+
+// New starts a session with the database's settings.
+func New(c *catalog.Catalog) *Session {
+	s := &Session{Catalog: c}
+	s.resetSettings()
+	return s
+}
+
+// Changing names the table that the statement is about.
+func (s *Session) Changing(table *catalog.Table) *catalog.Table {
+	s.Subject = table
+	return table
+}
+
+// DropAll is a DROP statement: without CASCADE, nothing else may depend on what it names.
+func (s *Session) DropAll(objects []catalog.Object, cascade bool) {
+	if user, used := catalog.Blocker(objects); user != nil && !cascade {
+		s.Subject = catalog.Describe(used).Table
+		Fail(DependentObjects, "cannot drop %s: %s depends on it", catalog.Describe(used), catalog.Describe(user))
+	}
+	for _, o := range objects {
+		s.Subject = cmp.Or(s.Subject, catalog.Describe(o).Table)
+		s.Drop(o)
+	}
+}
+
+// WaitingKey is a foreign key to a table that the files have not made yet. Hand-written
+// files are often in no order, so it is tried again at the end.
+type WaitingKey struct {
+	Key       *catalog.Constraint
+	Target    catalog.Name
+	Path      []string
+	Statement sqltext.Statement
+}
+
+// RequireTable returns the relation that a statement names, which must exist.
+func (s *Session) RequireTable(name catalog.Name) *catalog.Table {
+	table := s.Lookup().Table(name)
+	if table == nil {
+		table = s.ImportedOnPath(name, s.Path)
+	}
+	if table == nil {
+		Fail(UndefinedTable, "relation %q does not exist", name.Written())
+	}
+	return table
+}
+
+// Qualify gives a new object's name its schema. One that the files do not create is taken
+// to exist, as runners and hosts make some of their own.
+func (s *Session) Qualify(name catalog.Name) catalog.Name {
+	if name.Schema == "" {
+		name.Schema = s.CreationSchema()
+	}
+	if s.Schema(name.Schema) == nil && name.Schema != catalog.TemporarySchema && name.Schema != catalog.SystemSchema {
+		s.Add(&catalog.Schema{Name: name.Schema})
+	}
+	return name
+}
+
+func (s *Session) CreationSchema() string {
+	for _, schema := range s.Path {
+		if s.Schema(schema) != nil {
+			return schema
+		}
+	}
+	if len(s.Path) > 0 {
+		return s.Path[0]
+	}
+	return catalog.PublicSchema
+}
+
+func (s *Session) QualifyRelation(relation *pg.RangeVar) catalog.Name {
+	if relation.Relpersistence == "t" {
+		return catalog.Name{Schema: catalog.TemporarySchema, Name: relation.Relname}
+	}
+	return s.Qualify(catalog.RelationName(relation))
+}
+
+// Claim reports whether a new relation may have the name, and fails if that is an error.
+func (s *Session) Claim(name catalog.Name, ifNotExists bool) bool {
+	if s.RelationExists(name) && !ifNotExists {
+		s.Subject = s.Lookup().Table(name)
+		Fail(DuplicateTable, "relation %q already exists", name.String())
+	}
+	return !s.RelationExists(name)
+}
+
+// Lookup finds what DDL means by a name. After a dump has emptied the search path, the database's own applies.
+func (s *Session) Lookup() catalog.Lookup {
+	if len(s.Path) == 0 {
+		return s.OnPath(s.StartingPath())
+	}
+	return s.OnPath(s.Path)
+}
+
+// RequireRelation finds a table, view, index or sequence. It fails if there is none, unless missingOK is set.
+func (s *Session) RequireRelation(name catalog.Name, missingOK bool) catalog.Object {
+	if found := s.Lookup().Relation(name); found != nil || missingOK {
+		return found
+	}
+	return s.RequireTable(name)
+}
+
+// MoveIfFree is Move, which fails if the new name is taken.
+func (s *Session) MoveIfFree(o catalog.Object, to catalog.Name) {
+	switch o := o.(type) {
+	case *catalog.Table, *catalog.Sequence:
+		s.Claim(to, false)
+	case *catalog.Index:
+		if s.Changing(o.Table); s.RelationExists(to) {
+			Fail(DuplicateTable, "relation %q already exists", to.Name)
+		}
+	case *catalog.UserType:
+		s.ClaimType(to)
+	case *catalog.Schema:
+		if s.Schema(to.Name) != nil {
+			Fail(DuplicateSchema, "schema %q already exists", to.Name)
+		}
+	}
+	s.Move(o, to)
+}
+
+// ClaimType fails if a type, or a table's row type, has the name.
+func (s *Session) ClaimType(name catalog.Name) {
+	if s.Lookup().Type(name) != nil || s.Lookup().Table(name) != nil {
+		Fail(DuplicateObject, "type %q already exists", name.String())
+	}
+}
