@@ -73,7 +73,7 @@ func (BuildIndex) Template() string { return "index.tmpl" }
 // Stem starts the name of an index on a partition that is not in the files; its OID ends it.
 func (b BuildIndex) Stem() string {
 	const oidBytes = len("_4294967295")
-	return shorten(b.Name, quote.MaxNameBytes-oidBytes) + "_"
+	return quote.Shorten(b.Name, quote.MaxNameBytes-oidBytes) + "_"
 }
 
 // Extension installs an extension, which down leaves in place.

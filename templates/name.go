@@ -1,8 +1,6 @@
 package templates
 
 import (
-	"crypto/sha256"
-	"encoding/hex"
 	"strconv"
 	"strings"
 
@@ -10,18 +8,8 @@ import (
 )
 
 // Name joins parts with underscores into an identifier that the server will not truncate.
-// A longer one is clipped and ends in a hash of the whole, so that it stays distinct and stable.
 func Name(parts ...string) string {
-	return shorten(strings.Join(parts, "_"), quote.MaxNameBytes)
-}
-
-func shorten(name string, bytes int) string {
-	if len(name) <= bytes {
-		return name
-	}
-	sum := sha256.Sum256([]byte(name))
-	suffix := "_" + hex.EncodeToString(sum[:4])
-	return quote.Clip(name, bytes-len(suffix)) + suffix
+	return quote.Shorten(strings.Join(parts, "_"), quote.MaxNameBytes)
 }
 
 // FreeName is Name, numbered from 2 while taken holds.

@@ -7,6 +7,7 @@ import (
 	"schemagen/analyzer/access"
 	"schemagen/analyzer/catalog"
 	"schemagen/analyzer/dialect"
+	"schemagen/analyzer/installed"
 	"schemagen/analyzer/sqltext"
 	"schemagen/analyzer/stats"
 	"schemagen/analyzer/workload"
@@ -49,5 +50,6 @@ type Input struct {
 	Now         time.Time
 	Settings    Settings
 
-	claimed map[catalog.Name]bool
+	claimed       map[catalog.Name]bool
+	installations map[*catalog.Table][]installed.Installation
 }
