@@ -60,6 +60,8 @@ type BuildIndex struct {
 	Attachments []Attachment
 	// RuntimePartitions is set when partitions are made and dropped at run time, so that no statement can name them.
 	RuntimePartitions bool
+	// Analyze holds the tables to analyze afterwards. Until then the planner knows nothing about an indexed expression.
+	Analyze []catalog.Name
 }
 
 // Attachment makes an index a partition of another.

@@ -39,7 +39,7 @@ func (s *scan) keyableFilters() []filter {
 }
 
 func (t *table) keyable(operand access.Operand) bool {
-	return t.canIndex(operand) && t.profile(operand).sortable(t.yugabyte)
+	return t.canIndex(operand) && t.profile(operand).sortable(t.yugabyte) && (t.allowsLongKeys || !t.mayBeLong(operand))
 }
 
 // canIndex holds for an operand that an index can be built on.
@@ -84,7 +84,9 @@ func (t *table) btreeCandidates(scans []*scan) []*shape {
 			}
 		}
 		for _, f := range s.filters {
-			if f.pins() && f.profile.hashable() && t.canIndex(f.Operand) && !t.yugabyte {
+			// A hash index stores only a hash code, so no value is too long for it.
+			long := f.profile.long() || t.mayBeLong(f.Operand)
+			if f.pins() && long && f.profile.hashable() && t.canIndex(f.Operand) && !t.yugabyte && !f.repeatsOften() {
 				add(&shape{method: hash, keys: []key{keyOn(f.Operand)}})
 			}
 		}
@@ -98,6 +100,9 @@ func (t *table) btreeCandidates(scans []*scan) []*shape {
 	}
 	return candidates
 }
+
+// repeatsOften holds for a key with few values. Each insert into a hash index walks all the entries of its value.
+func (f *filter) repeatsOften() bool { return f.state || f.profile.isState() }
 
 func keyOn(operand access.Operand) key {
 	return key{SortKey: &access.SortKey{Operand: operand}}
@@ -234,9 +239,7 @@ func (t *table) build(sk sketch) *shape {
 		if slices.ContainsFunc(x.keys, func(other key) bool { return sameOperand(other.Operand, k.Operand) }) {
 			continue
 		}
-		if p := t.profile(k.Operand); !p.unbounded() {
-			bytes += p.maxBytes
-		}
+		bytes += t.profile(k.Operand).keyBytes()
 		if len(x.keys) == maxKeys || bytes > maxRowBytes && len(x.keys) > 0 {
 			break
 		}

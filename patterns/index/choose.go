@@ -24,7 +24,12 @@ type choice struct {
 	table *table
 	index *shape
 	gains []gain
+	// insteadOf holds the signatures of the safe indexes that a held one would replace.
+	insteadOf []string
 }
+
+// candidateFunc returns the indexes worth considering for a table's scans.
+type candidateFunc func(*table, []*scan) []*shape
 
 // gain is the estimated cost of one call of a scan, without and with a new index.
 type gain struct {
@@ -40,7 +45,7 @@ func (m *model) minBenefit() float64 {
 
 // choose picks the new indexes of every table. Each table is decided by its own scans alone,
 // so a new query can only change the advice for the tables that it touches.
-func (m *model) choose(candidates func(*table, []*scan) []*shape) []choice {
+func (m *model) choose(candidates candidateFunc) []choice {
 	var choices []choice
 	chosen := map[*catalog.Table][]*shape{}
 	for tables := m.busyTables(); len(tables) > 0; {
@@ -53,11 +58,15 @@ func (m *model) choose(candidates func(*table, []*scan) []*shape) []choice {
 			}
 			slices.SortStableFunc(t.scans, func(a, b *scan) int { return cmp.Compare(b.query.Calls, a.query.Calls) })
 			settled := m.settle(t, candidates)
+			settled = append(settled, m.chooseWithLongKeys(t, candidates, settled)...)
 			t.scans, t.bystanders = nil, nil // They are much of a large run's memory.
 			return settled
 		})
 		for _, c := range slices.Concat(settled...) {
-			choices, chosen[c.table.Table] = append(choices, c), append(chosen[c.table.Table], c.index)
+			choices = append(choices, c)
+			if c.table.refusesLongValues(c.index) == "" {
+				chosen[c.table.Table] = append(chosen[c.table.Table], c.index)
+			}
 		}
 		tables = tables[peers:]
 	}
@@ -65,7 +74,7 @@ func (m *model) choose(candidates func(*table, []*scan) []*shape) []choice {
 }
 
 // settle runs rounds of selection until the next run, which sees these indexes as existing, would add none.
-func (m *model) settle(t *table, candidates func(*table, []*scan) []*shape) []choice {
+func (m *model) settle(t *table, candidates candidateFunc) []choice {
 	var choices []choice
 	for round := m.round(t, candidates); len(round) > 0; round = m.round(t, candidates) {
 		for _, c := range round {

@@ -10,9 +10,8 @@ import (
 )
 
 const (
-	// maxRowBytes is the most that one B-tree row can hold.
-	maxRowBytes = 2704
-	// longMeanBytes is the mean width from which some values are taken to exceed that.
+	maxRowBytes = pattern.MaxIndexRowBytes
+	// longMeanBytes is the mean width from which some values are almost sure to exceed that.
 	longMeanBytes = 256
 	// maxStates is the most values that a column can have and still count as a state.
 	maxStates    = 20
@@ -41,6 +40,8 @@ type profile struct {
 	tenant, reference bool
 	// serial marks a column that a sequence fills, and that is unique whatever the constraints say.
 	serial bool
+	// mayBeLong marks a column on which a B-tree could refuse a write.
+	mayBeLong bool
 }
 
 func profileOfType(typ *catalog.Type) profile {
@@ -124,7 +125,8 @@ func (p *profile) sortable(yugabyte bool) bool {
 	return p.maxBytes < pattern.UnboundedBytes || p.isText() || slices.Contains(otherOrderedTypes, p.typ.Base)
 }
 
-// hashable holds for long values that a hash index can look up.
+// hashable holds for a type that a hash index can look up. For an array it asks about the elements.
 func (p *profile) hashable() bool {
-	return p.long() && (pattern.FixedWidths[p.typ.Base] > 0 || len(pattern.EnumLabels(p.typ)) > 0 || slices.Contains(hashedTypes, p.typ.Base))
+	return pattern.FixedWidths[p.typ.Base] > 0 || len(pattern.EnumLabels(p.typ)) > 0 ||
+		slices.Contains(hashedTypes, p.typ.Base)
 }

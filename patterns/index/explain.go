@@ -34,6 +34,9 @@ func (c choice) addBuild(in *pattern.Input, finding *pattern.Finding, spec templ
 		return
 	}
 	finding.Changes = []templates.Change{change}
+	if c.table.refusesLongValues(c.index) != "" {
+		finding.Hazards, finding.InsteadOf = []pattern.Hazard{pattern.LongValues}, c.insteadOf
+	}
 }
 
 // explain says which queries a choice is for, why, and at what cost.
@@ -155,7 +158,7 @@ func (s *scan) describe(x *shape) string {
 func (c choice) price() string {
 	t, x := c.table, c.index
 	sentences := []string{c.size()}
-	var updated, unbounded []string
+	var updated []string
 	for _, u := range t.writes.updates {
 		for _, column := range u.columns {
 			if x.depends(column) && !slices.Contains(updated, column) && !u.changesAny(t.existingIndexes()) {
@@ -166,17 +169,12 @@ func (c choice) price() string {
 	if len(updated) > 0 && !t.yugabyte {
 		sentences = append(sentences, "Updates of "+english.WordSeries(updated, "and")+" will no longer be HOT.")
 	}
-	for _, k := range x.keys {
-		p := t.profile(k.Operand)
-		if x.method == btree && p.unbounded() || x.method == gin && p.typ.Array && pattern.FixedWidths[p.typ.Base] == 0 {
-			unbounded = append(unbounded, label(k.Operand))
-		}
+	if x.method == hash {
+		sentences = append(sentences, "A hash index accepts values of any length, which a B-tree does not. "+
+			"It serves only equality, and inserts slow down for a value that very many rows share.")
 	}
-	if len(unbounded) > 0 && !t.yugabyte {
-		sentences = append(sentences, "An index row holds at most 2,704 bytes: a longer value in "+english.WordSeries(unbounded, "and")+" fails the build or the write.")
-	}
-	if first := x.keys[0]; first.Column == "" && first.Type().Base == "tsvector" {
-		sentences = append(sentences, "A tsvector holds at most 1 MB of distinct words: a larger document fails the build or the write, as it now fails the query.")
+	if refusal := t.refusesLongValues(x); refusal != "" {
+		sentences = append(sentences, refusal)
 	}
 	return strings.Join(sentences, " ")
 }

@@ -53,9 +53,7 @@ func (s *scan) cover(x *shape) *shape {
 		width, bytes = width+p.width, bytes+p.maxBytes
 	}
 	for _, k := range x.keys {
-		if p := t.profile(k.Operand); !p.unbounded() {
-			bytes += p.maxBytes
-		}
+		bytes += t.profile(k.Operand).keyBytes()
 	}
 	// A copy of most of the row saves no reading.
 	if width > maxIncludedWidth || bytes+entryOverhead > maxRowBytes || !t.yugabyte && len(s.reads) == len(t.Columns) && len(missing) > 1 {

@@ -27,7 +27,7 @@ type option struct {
 	price float64
 }
 
-func (m *model) round(t *table, candidates func(*table, []*scan) []*shape) []choice {
+func (m *model) round(t *table, candidates candidateFunc) []choice {
 	room := *cmp.Or(m.Settings.Indexes.MaxPerTable, new(defaultMaxPerTable)) - t.spent()
 	sel := selection{table: t, minBenefit: m.minBenefit()}
 	var scans []*scan

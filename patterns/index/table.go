@@ -69,6 +69,7 @@ func references(t *catalog.Table, column string) *catalog.Table {
 type table struct {
 	*catalog.Table
 	ancestors []*catalog.Table
+	input     *pattern.Input
 	yugabyte  bool
 	rows      float64
 	columns   map[string]*profile
@@ -77,6 +78,8 @@ type table struct {
 	// bystanders are the joins of reports, as the planner could run them if a new index tempted it.
 	bystanders []*scan
 	writes     writes
+	// allowsLongKeys is set once the safe indexes are chosen.
+	allowsLongKeys bool
 }
 
 func (m *model) table(of *catalog.Table) *table {
@@ -88,7 +91,10 @@ func (m *model) table(of *catalog.Table) *table {
 }
 
 func (m *model) newTable(of *catalog.Table) *table {
-	t := &table{Table: of, ancestors: ancestors(of), yugabyte: m.Yugabyte, rows: assumedRows, columns: map[string]*profile{}, writes: m.writesTo(of)}
+	t := &table{
+		Table: of, ancestors: ancestors(of), input: m.Input, yugabyte: m.Yugabyte,
+		rows: assumedRows, columns: map[string]*profile{}, writes: m.writesTo(of),
+	}
 	m.profileColumns(t)
 	t.indexes = usableIndexes(m.Input, of)
 	if measured, ok := m.Stats[of.Name]; ok && measured.Rows > 0 {
@@ -105,6 +111,7 @@ func (m *model) profileColumns(t *table) {
 		p.serial = column.Sequence != nil || column.Identity != ""
 		p.tenant = m.tenants[column.Name] && !p.serial
 		p.reference = p.reference || references(t.Table, column.Name) != nil
+		p.mayBeLong = m.WhyColumnMayBeLong(t.Table, column.Name) != ""
 		t.columns[column.Name] = &p
 	}
 	for _, constraint := range t.Constraints {

@@ -49,6 +49,7 @@ type Hazard string
 
 // The hazards.
 const (
+	LongValues        Hazard = "long-values"
 	DropsIndex        Hazard = "drops-index"
 	ReplacesTable     Hazard = "replaces-table"
 	RewritesTable     Hazard = "rewrites-table"
@@ -61,6 +62,7 @@ const (
 
 // Risks says what can go wrong under each hazard.
 var Risks = map[Hazard]string{
+	LongValues:        "the index refuses a row with a very long value, which the table accepts today",
 	DropsIndex:        "a query outside this workload may name the index, or run slower on the wider one that replaces it",
 	ReplacesTable:     "a partitioned table takes the table's place, so tools that track it by OID must be pointed at it again",
 	RewritesTable:     "the table and its indexes are copied, which takes time and disk space",

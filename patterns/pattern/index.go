@@ -26,6 +26,11 @@ func (in *Input) BuildIndex(table *catalog.Table, spec templates.Index) template
 		spec = in.namedOn(table, spec)
 	}
 	change := templates.BuildIndex{Index: spec}
+	// The planner does not use the statistics of a partial index.
+	isExpression := func(key templates.IndexKey) bool { return key.Column == "" }
+	if slices.ContainsFunc(spec.Keys, isExpression) && spec.Predicate == "" && in.HasHeap() && !in.NewDatabase {
+		change.Analyze = tablesToAnalyze(table)
+	}
 	if table.PartitionKey != nil && !table.HasForeignPart() {
 		change.RuntimePartitions = !in.NewDatabase && in.hasRuntimePartitions(table)
 		in.addPartitions(&change, table, spec)
@@ -40,6 +45,20 @@ func (in *Input) BuildIndex(table *catalog.Table, spec templates.Index) template
 		}
 	}
 	return change
+}
+
+// tablesToAnalyze returns the tables whose ANALYZE covers a table's local rows without sampling a foreign table.
+func tablesToAnalyze(table *catalog.Table) []catalog.Name {
+	if table.PartitionKey != nil && !table.HasForeignPart() {
+		return []catalog.Name{table.Name}
+	}
+	var names []catalog.Name
+	for _, leaf := range LocalLeaves(table) {
+		if !leaf.HasForeignPart() {
+			names = append(names, leaf.Name)
+		}
+	}
+	return names
 }
 
 // hasRuntimePartitions reports whether the database is known to have partitions that the files do not show.

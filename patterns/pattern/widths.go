@@ -19,7 +19,6 @@ var FixedWidths = map[string]int{
 
 // MaxBytes is the most that a value of the type can take in an index.
 func MaxBytes(typ *catalog.Type) int {
-	const bytesPerChar = 4
 	switch {
 	case typ.Array:
 	case FixedWidths[typ.Base] > 0:

@@ -1,0 +1,72 @@
+package index
+
+import (
+	"slices"
+
+	"schemagen/analyzer/access"
+	"schemagen/patterns/pattern"
+)
+
+// mayBeLong reports whether a B-tree with this key could refuse a write.
+func (t *table) mayBeLong(key access.Operand) bool {
+	if column := t.columns[key.Column]; column != nil {
+		return column.mayBeLong
+	}
+	return t.input.WhyKeyMayBeLong(t.Table, key) != ""
+}
+
+// refusesLongValues explains which writes a new index could refuse, or returns "".
+func (t *table) refusesLongValues(x *shape) string {
+	for _, k := range x.keys {
+		var limit, why string
+		switch {
+		case x.method == btree:
+			limit, why = "A B-tree row holds at most 2,704 bytes", t.input.WhyKeyMayBeLong(t.Table, k.Operand)
+		case x.method == gin && k.Column == "" && k.Type().Base == "tsvector":
+			limit, why = "A tsvector holds at most 1 MB", t.input.WhyDocumentMayBeLong(t.Table, k.Operand)
+		case x.method == gin:
+			limit, why = "A GIN entry holds at most 2,712 bytes", t.input.WhyElementsMayBeLong(k.Type())
+		}
+		if why != "" {
+			return limit + ", and " + why + ". A longer value fails the build or the write. " +
+				"Limit the length in the schema, or allow the hazard if your values are short."
+		}
+	}
+	return ""
+}
+
+// chooseWithLongKeys picks more indexes for the scans that only a B-tree on a long key can speed up.
+// They are held, so the safe choices are made first and do not depend on them.
+func (m *model) chooseWithLongKeys(t *table, candidates candidateFunc, safe []choice) []choice {
+	usesLongKey := func(s *scan) bool {
+		return slices.ContainsFunc(s.filters, func(f filter) bool { return t.mayBeLong(f.Operand) }) ||
+			slices.ContainsFunc(s.order, func(k access.SortKey) bool { return t.mayBeLong(k.Operand) })
+	}
+	if !slices.ContainsFunc(t.scans, usesLongKey) {
+		return nil
+	}
+	t.allowsLongKeys = true
+	held := m.settle(t, candidates)
+	for i, c := range held {
+		for _, other := range safe {
+			if !slices.ContainsFunc(other.gains, func(g gain) bool { return !c.servesAsWell(g) }) {
+				held[i].insteadOf = append(held[i].insteadOf, other.index.signature())
+			}
+		}
+	}
+	return held
+}
+
+// servesAsWell reports whether the choice's index is about as good for a scan as the index that the gain is from.
+func (c choice) servesAsWell(g gain) bool {
+	return g.scan.cost(c.index, g.scan.coveredBy(c.index)) <= g.after*toleratedSlowdown
+}
+
+// keyBytes is the room that a key needs in a B-tree row. Text with no limit gets enough for any email address.
+func (p *profile) keyBytes() int {
+	const emailBytes = 320
+	if p.maxBytes > pattern.MaxIndexRowBytes {
+		return emailBytes
+	}
+	return p.maxBytes
+}
