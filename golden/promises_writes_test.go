@@ -3,7 +3,6 @@ package golden_test
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/jackc/pgx/v5"
 
@@ -79,7 +78,7 @@ func (r *rehearsal) checkWrites(role string) {
 			for _, value := range awkwardValues(column) {
 				update := fmt.Sprintf("UPDATE %s SET %s = (%s)::%s", table.Name.SQL(), quote.Ident(column.Name), value, column.Type.SQL)
 				r.checkWrite(role, update+someRows(table, 1), func(err error) bool {
-					return measure.SQLState(err) == tooLarge && (r.yugabyte || r.limitStated(table, column.Name))
+					return measure.SQLState(err) == tooLarge && (r.yugabyte || r.mayRefuseLongValue(table, column.Name))
 				})
 			}
 		}
@@ -97,12 +96,16 @@ func (r *rehearsal) checkWrite(role, sql string, excused func(error) bool) {
 	}
 }
 
-// limitStated reports whether a finding admits the size limit of an index row, for a column that its queries search or sort by.
-func (r *rehearsal) limitStated(table *catalog.Table, column string) bool {
+// mayRefuseLongValue reports whether a finding may refuse a long value in a column that its queries search or sort by.
+// It must name that hazard, unless the column is one whose values are short, such as an email address.
+func (r *rehearsal) mayRefuseLongValue(table *catalog.Table, column string) bool {
+	short := new(pattern.Input).WhyColumnMayBeLong(table, column) == ""
+	usesColumn := func(query pipeline.Query) bool {
+		return slices.ContainsFunc(query.Analysis.Accesses, func(use *access.Access) bool { return keyedBy(use, column) })
+	}
 	return slices.ContainsFunc(r.findings, func(finding pipeline.Finding) bool {
-		return finding.TableName == table.Name && strings.Contains(finding.Cost, "2,7") && slices.ContainsFunc(finding.Queries, func(query pipeline.Query) bool {
-			return finding.Pattern != "covering-index" || slices.ContainsFunc(query.Analysis.Accesses, func(use *access.Access) bool { return keyedBy(use, column) })
-		})
+		return finding.TableName == table.Name && (short || slices.Contains(finding.Hazards, pattern.LongValues)) &&
+			(finding.Pattern != "covering-index" || slices.ContainsFunc(finding.Queries, usesColumn))
 	})
 }
 
