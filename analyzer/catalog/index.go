@@ -6,14 +6,6 @@ import (
 	"schemagen/analyzer/sqltext"
 )
 
-// CanBeReferenced reports whether a foreign key to these columns can stand on the index.
-func (i *Index) CanBeReferenced(columns []string) bool {
-	if !i.Unique || i.Invalid || i.Predicate != nil || len(i.Keys) != len(columns) || i.Constraint != nil && i.Constraint.Deferrable {
-		return false
-	}
-	return !slices.ContainsFunc(i.Keys, func(key IndexKey) bool { return !slices.Contains(columns, key.Column) })
-}
-
 // FullName is the index's name in its table's schema.
 func (i *Index) FullName() Name { return Name{i.Table.Name.Schema, i.Name} }
 

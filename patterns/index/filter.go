@@ -148,7 +148,7 @@ func (t *table) estimateEquality(f *filter, report bool) {
 
 // namesStates holds where a text column of unknown spread is compared with words such as 'pending'.
 func (t *table) namesStates(f filter) bool {
-	if !f.profile.isText() || f.profile.reference || f.profile.distinct > 0 || f.Operand.Column == "" || t.uniquelyKeyed(f.Operand.Column) {
+	if !f.profile.isText() || f.profile.reference || f.profile.distinct > 0 || f.Operand.Column == "" || t.IsUnique(f.Operand.Column) {
 		return false
 	}
 	return !slices.ContainsFunc(f.Values, func(v access.Value) bool { return v.Kind != access.Constant || !stateWord.MatchString(v.Text) })
@@ -169,13 +169,6 @@ func (t *table) shareOfAny(arms [][]access.Condition, report bool) float64 {
 
 func (t *table) allStates(arms [][]access.Condition) bool {
 	return !slices.ContainsFunc(slices.Concat(arms...), func(c access.Condition) bool { return !t.filterOf(&c, false).state })
-}
-
-// uniquelyKeyed holds for a column that is unique by itself.
-func (t *table) uniquelyKeyed(column string) bool {
-	return slices.ContainsFunc(t.indexes, func(x *shape) bool {
-		return x.unique && len(x.predicate) == 0 && len(x.keys) == 1 && x.keys[0].Column == column
-	})
 }
 
 func (t *table) inUniqueKey(operand access.Operand) bool {

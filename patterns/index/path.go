@@ -106,7 +106,7 @@ func (t *table) fewTies(k access.SortKey) bool {
 	if p.distinct > 0 {
 		return t.rows < 2*p.distinct
 	}
-	return p.isTime() && p.typ.Base != "date" || t.uniquelyKeyed(k.Column)
+	return p.isTime() && p.typ.Base != "date" || t.IsUnique(k.Column)
 }
 
 // unorderedPath uses a hash, GIN, GiST or BRIN index, any of whose keys can bound a scan.

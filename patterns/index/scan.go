@@ -249,7 +249,7 @@ func (s *scan) ordered(order []access.SortKey, limit float64) {
 		if !s.fixed(k.Operand) {
 			s.order = append(s.order, k)
 		}
-		if s.table.uniquelyKeyed(k.Column) {
+		if s.table.IsUnique(k.Column) {
 			return
 		}
 	}

@@ -81,7 +81,7 @@ func (s *series) key() []string { return append(slices.Clone(s.entity), s.time) 
 
 // pays reports whether the table is a series with many rows for each entity.
 func (s *series) pays(in *pattern.Input) bool {
-	if s.table.Kind != catalog.PlainTable || latest.Unique(s.table, s.entity...) || !s.ordersReadings() {
+	if s.table.Kind != catalog.PlainTable || s.table.IsUnique(s.entity...) || !s.ordersReadings() {
 		return false
 	}
 	rows, entities := s.size(in)
@@ -96,7 +96,7 @@ func (s *series) pays(in *pattern.Input) bool {
 func (s *series) ordersReadings() bool {
 	column := s.table.Column(s.time)
 	whole := !column.Type.Array && slices.Contains([]string{"int2", "int4", "int8"}, column.Type.Base)
-	return column.IsTime() || column.IsEpoch() || whole && (column.Sequence != nil || latest.Unique(s.table, s.key()...))
+	return column.IsTime() || column.IsEpoch() || whole && (column.Sequence != nil || s.table.IsUnique(s.key()...))
 }
 
 func (s *series) size(in *pattern.Input) (rows, entities float64) {

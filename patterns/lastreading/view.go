@@ -65,7 +65,7 @@ func (s *series) describe(in *pattern.Input, reads []latest.Read) templates.Last
 			change.Columns = append(change.Columns, templates.LastReadingColumn{Name: column.Name, Type: column.Type.SQL, Collation: column.Collation})
 		}
 	}
-	if !latest.Unique(s.table, s.key()...) {
+	if !s.table.IsUnique(s.key()...) {
 		change.Tie = templates.FreeName(func(name string) bool { return s.table.Column(name) != nil }, "tie")
 	}
 	if index := s.probeIndex(in.Yugabyte); index != nil {
@@ -112,7 +112,7 @@ func (s *series) existingViews(schema *catalog.Catalog) []latest.View {
 			}
 		}
 		nulls := catalog.Name{Schema: table.Name.Schema, Name: templates.Name(table.Name.Name, "nulls")}
-		if (view.Tie != "" || latest.Unique(s.table, s.key()...)) &&
+		if (view.Tie != "" || s.table.IsUnique(s.key()...)) &&
 			(len(latest.Nullable(s.table, s.key()...)) == 0 || len(schema.Overloads(nulls)) > 0) {
 			views = append(views, view)
 		}

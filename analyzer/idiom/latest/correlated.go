@@ -38,7 +38,7 @@ func (u use) insteadOfPick(filter *pg.Node, c comparison, p pick) func(*editor) 
 			e.readAll(u)
 			e.replaceFilter(u.sel, filter, e.notNull(u, append(entity, p.time)...))
 		}
-	case c.operator == "=" && notNull && Unique(u.table(), column):
+	case c.operator == "=" && notNull && u.table().IsUnique(column):
 		return func(e *editor) {
 			e.readFirst(u, p)
 			condition := e.notNull(u, entity...)

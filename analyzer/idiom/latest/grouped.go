@@ -90,7 +90,7 @@ func (u use) joinedBack(entity []string, time string) []use {
 			}
 		}
 		if slices.ContainsFunc(candidates, func(equal map[string]*pg.Node) bool {
-			return u.column(maxArgument(equal[time])) == time && (Unique(u.table(), time) ||
+			return u.column(maxArgument(equal[time])) == time && (u.table().IsUnique(time) ||
 				!slices.ContainsFunc(entity, func(column string) bool { return u.column(equal[column]) != column }))
 		}) {
 			found = append(found, outer)

@@ -147,17 +147,6 @@ func subset(part, whole []string) bool {
 	return !slices.ContainsFunc(part, func(name string) bool { return !slices.Contains(whole, name) })
 }
 
-// Unique reports whether a key keeps any two rows from agreeing in all the columns, nulls aside.
-func Unique(table *catalog.Table, columns ...string) bool {
-	return slices.ContainsFunc(table.Indexes, func(index *catalog.Index) bool {
-		deferred := index.Constraint != nil && index.Constraint.Deferrable
-		return index.Unique && index.Predicate == nil && !index.Invalid && !deferred &&
-			!slices.ContainsFunc(index.Keys, func(key catalog.IndexKey) bool {
-				return !slices.Contains(columns, key.Column) || key.Collation != ""
-			})
-	})
-}
-
 // Nullable returns those of the columns that may be null.
 func Nullable(table *catalog.Table, columns ...string) []string {
 	return slices.DeleteFunc(slices.Clone(columns), func(name string) bool { return table.Column(name).NotNull })

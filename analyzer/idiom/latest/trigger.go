@@ -90,7 +90,7 @@ func overwriteOf(schema *catalog.Catalog, statement *pg.Node) overwrite {
 
 // timesCopied returns the time columns, of both tables, if one is overwritten by the other.
 func (w overwrite) timesCopied(table *catalog.Table, t *catalog.Trigger) []string {
-	if w.target == nil || w.target == table || Unique(table, w.key...) {
+	if w.target == nil || w.target == table || table.IsUnique(w.key...) {
 		return nil
 	}
 	var set, read []string

@@ -115,22 +115,17 @@ func (u use) entityUnder(keys []*pg.Node, time string) []string {
 	}
 	// A query for one tenant's entities need not group by the tenant.
 	whole := sorted(slices.Concat(entity, u.columnsIn(append(tested, fromItems(u.sel)...)...), u.usingColumns()))
-	if !sameSet(whole, entity) && !identifies(u.table(), whole, time) {
+	if !sameSet(whole, entity) && !namesEntity(u.table(), whole, time) {
 		return nil
 	}
 	return whole
 }
 
-// identifies reports whether the schema shows that just these columns name an entity:
+// namesEntity reports whether the schema shows that just these columns name an entity:
 // they refer to another table's row, or make a unique key with the time.
-func identifies(table *catalog.Table, columns []string, time string) bool {
+func namesEntity(table *catalog.Table, columns []string, time string) bool {
 	refers := func(c *catalog.Constraint) bool { return c.Kind == catalog.ForeignKey && sameSet(c.Columns, columns) }
-	key := append(slices.Clone(columns), time)
-	keyed := func(index *catalog.Index) bool {
-		return index.Unique && index.Predicate == nil && len(index.Keys) == len(key) &&
-			!slices.ContainsFunc(key, func(column string) bool { return !index.HasKey(column) })
-	}
-	return slices.ContainsFunc(table.Constraints, refers) || slices.ContainsFunc(table.Indexes, keyed)
+	return slices.ContainsFunc(table.Constraints, refers) || table.HasUniqueKey(append(slices.Clone(columns), time)...)
 }
 
 // keepsLatest reports whether a filter passes an entity's latest row whenever it passes any.
@@ -144,7 +139,7 @@ func (u use) keepsLatest(filter *pg.Node, time string) bool {
 // looksUp reports whether an access is only to entities that the caller names, which an index serves.
 func looksUp(a *access.Access, entity []string) bool {
 	named := namedColumns(a, true)
-	return len(entity) > 0 && subset(entity, named) || Unique(a.Table, named...)
+	return len(entity) > 0 && subset(entity, named) || a.Table.IsUnique(named...)
 }
 
 // namedColumns lists the columns that must equal given values, or those of a row that is named.
@@ -155,7 +150,7 @@ func namedColumns(a *access.Access, followJoins bool) []string {
 			continue
 		}
 		if !slices.ContainsFunc(c.Values, func(value access.Value) bool {
-			return len(value.From) > 0 && (!followJoins || !Unique(value.From[0].Table, namedColumns(value.From[0], false)...))
+			return len(value.From) > 0 && (!followJoins || !value.From[0].Table.IsUnique(namedColumns(value.From[0], false)...))
 		}) {
 			named = append(named, c.Operand.Column)
 		}

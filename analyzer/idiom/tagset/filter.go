@@ -115,13 +115,13 @@ func (b *scanned) joinNames(item *pg.Node) bool {
 		}
 		return false
 	})
-	if key == nil || len(filters) == 0 || !hasKey(b.names.Table, b.column(key, b.names)) {
+	if key == nil || len(filters) == 0 || !b.names.Table.IsUnique(b.column(key, b.names).Name) {
 		return false
 	}
 	keys := newSelect(key, "", item)
 	keys.WhereClause = allOf(filters)
 	b.named.any = list{arrays: []*pg.Node{sublink(pg.SubLinkType_ARRAY_SUBLINK, keys)}}
-	if name, values := b.tagFilter(keys.WhereClause, b.names); values.single() && hasKey(b.names.Table, name) {
+	if name, values := b.tagFilter(keys.WhereClause, b.names); values.single() && b.names.Table.IsUnique(name.Name) {
 		b.named.any = list{items: []*pg.Node{sublink(pg.SubLinkType_EXPR_SUBLINK, keys)}}
 	}
 	return b.accepts(b.named.any, b.named.Tag)
@@ -150,7 +150,7 @@ func (b *scanned) tagged() selection {
 		s.Position = partner(s.Table, s.Tag)
 	}
 	// Where an id has one row, its tag is an ordinary attribute.
-	if s.Position == nil || hasKey(s.Table, s.Position) || hasKey(s.Table, s.Tag) {
+	if s.Position == nil || s.Table.IsUnique(s.Position.Name) || s.Table.IsUnique(s.Tag.Name) {
 		return selection{}
 	}
 	s.repeats = !s.any.single() || !s.Unique()
@@ -159,8 +159,9 @@ func (b *scanned) tagged() selection {
 
 // partner returns the integer column that is a key together with the given ones.
 func partner(table *catalog.Table, columns ...*catalog.Column) *catalog.Column {
+	names := tree.Map(columns, func(column *catalog.Column) string { return column.Name })
 	for _, column := range table.Columns {
-		if isInteger(column) && !slices.Contains(columns, column) && hasKey(table, append(columns, column)...) {
+		if isInteger(column) && !slices.Contains(columns, column) && table.HasUniqueKey(append(names, column.Name)...) {
 			return column
 		}
 	}

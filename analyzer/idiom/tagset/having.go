@@ -37,7 +37,7 @@ func (b *scanned) countsTags(count *pg.FuncCall, s selection) bool {
 	tag := b.column(argument, b.access) == s.Tag
 	if b.names != nil && !tag {
 		name := b.column(argument, b.names)
-		tag = name != nil && name.NotNull && hasKey(b.names.Table, name)
+		tag = name != nil && name.NotNull && b.names.Table.IsUnique(name.Name)
 	}
 	return tag && (count.AggDistinct || s.Unique())
 }

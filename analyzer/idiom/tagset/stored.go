@@ -70,7 +70,7 @@ func (f finder) aggregation(block *pg.SelectStmt) (*aggregation, bool) {
 	if g.Bits != nil && g.Tag != nil && g.Position == nil && (g.operator == "" || len(block.GroupClause) == 0) {
 		g.Position = cmp.Or(partner(g.Table, g.Tag), g.onlyOtherInteger())
 	}
-	return g, g.Bits != nil && g.Tag != nil && isInteger(g.Position) && !hasKey(g.Table, g.Position) && !hasKey(g.Table, g.Tag)
+	return g, g.Bits != nil && g.Tag != nil && isInteger(g.Position) && !g.Table.IsUnique(g.Position.Name) && !g.Table.IsUnique(g.Tag.Name)
 }
 
 func isBitmap(column *catalog.Column) bool {

@@ -29,9 +29,9 @@ type Layout struct {
 // Unique reports whether one tag and position can have only one row.
 func (l Layout) Unique() bool {
 	if l.Tag.Type.Array {
-		return hasKey(l.Table, l.Position)
+		return l.Table.IsUnique(l.Position.Name)
 	}
-	return hasKey(l.Table, l.Position, l.Tag)
+	return l.Table.IsUnique(l.Position.Name, l.Tag.Name)
 }
 
 // Use is one part of a query that bitmaps can answer.
@@ -93,7 +93,7 @@ func mayUseTags(a *access.Access) bool {
 	reads := func(test func(*catalog.Column) bool) bool {
 		return slices.ContainsFunc(a.Reads, func(name string) bool { column := a.Table.Column(name); return column != nil && test(column) })
 	}
-	return reads(func(c *catalog.Column) bool { return c.Type.Array }) || !reads(func(c *catalog.Column) bool { return hasKey(a.Table, c) })
+	return reads(func(c *catalog.Column) bool { return c.Type.Array }) || !reads(func(c *catalog.Column) bool { return a.Table.IsUnique(c.Name) })
 }
 
 // Rewrite returns the query with the uses answered by the named functions, or "" if none of them can be.
@@ -155,15 +155,4 @@ func edited(root *pg.Node, replace func(original *pg.Node) *pg.Node) *pg.Node {
 		return swap == nil
 	})
 	return result
-}
-
-// hasKey reports whether a unique index that always holds has exactly these columns.
-func hasKey(table *catalog.Table, columns ...*catalog.Column) bool {
-	return slices.ContainsFunc(table.Indexes, func(index *catalog.Index) bool {
-		deferred := index.Constraint != nil && index.Constraint.Deferrable
-		return index.Unique && !index.Invalid && !deferred && index.Predicate == nil && len(index.Keys) == len(columns) &&
-			!slices.ContainsFunc(columns, func(column *catalog.Column) bool {
-				return !slices.ContainsFunc(index.Keys, func(key catalog.IndexKey) bool { return key.Column == column.Name })
-			})
-	})
 }
