@@ -16,10 +16,14 @@ type RewriteKey struct {
 	Old *catalog.Constraint
 	// New is the key that takes its place.
 	New *catalog.Constraint
-	// ForeignKeys stand on the old key, and are made again.
+	// ForeignKeys refer to the old key, so they are dropped and added again.
 	ForeignKeys []*catalog.Constraint
 	// Guard names the function and triggers that refuse writes, and a table that is used to wait for them.
 	Guard catalog.Name
+	// TrialTable and TrialIndex name the empty objects that show whether the server would refuse the change.
+	TrialTable, TrialIndex catalog.Name
+	// Lookups are temporary indexes on the old key's columns, one for each table that stores rows.
+	Lookups []Index
 }
 
 // Template implements Change.
@@ -68,6 +72,8 @@ type MergeBuckets struct {
 	topn.Query
 	// Bucket is the index's first key.
 	Bucket Bucket
+	// Nullable is set when the bucket's column may be null, so that rows with no bucket are read too.
+	Nullable bool
 }
 
 // Template implements Change.

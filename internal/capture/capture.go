@@ -23,30 +23,23 @@ type Capture struct {
 
 // session keeps a capture from waiting on a busy server, and from running anyone else's functions or operators.
 // The settings are local to the transaction, which a connection pooler passes on intact.
-const session = `SET LOCAL statement_timeout = '2min'; SET LOCAL lock_timeout = '5s'; SET LOCAL search_path = pg_catalog, pg_temp`
+const session = `SET LOCAL statement_timeout = '2min'; SET LOCAL lock_timeout = '5s';
+	SET LOCAL search_path = pg_catalog, pg_temp`
 
-// Read reads a database in one read-only transaction.
+// Read reads a database in one read-only transaction. On YugabyteDB it also visits the cluster's other nodes.
 func Read(ctx context.Context, databaseURL string) (*Capture, error) {
 	config, err := pgx.ParseConfig(databaseURL)
 	if err != nil {
 		// The parser's own error may repeat the password.
-		return nil, errors.New("the database URL must look like postgres://user:password@host:port/database, with special characters percent-encoded")
+		return nil, errors.New("the database URL must look like postgres://user:password@host:port/database, " +
+			"with special characters percent-encoded")
 	}
 	config.DefaultQueryExecMode = pgx.QueryExecModeExec
 	if config.ConnectTimeout == 0 {
 		config.ConnectTimeout = 15 * time.Second
 	}
-	conn, err := pgx.ConnectConfig(ctx, config)
-	if err != nil {
-		return nil, err
-	}
-	defer conn.Close(ctx)
-
 	c := &Capture{}
-	return c, pgx.BeginTxFunc(ctx, conn, pgx.TxOptions{AccessMode: pgx.ReadOnly}, func(tx pgx.Tx) error {
-		if _, err := tx.Exec(ctx, session); err != nil {
-			return err
-		}
+	return c, readOnly(ctx, config, func(tx pgx.Tx) error {
 		if err := c.readStats(ctx, tx); err != nil {
 			return fmt.Errorf("reading table statistics: %w", err)
 		}
@@ -54,6 +47,20 @@ func Read(ctx context.Context, databaseURL string) (*Capture, error) {
 			return fmt.Errorf("reading pg_stat_statements: %w", err)
 		}
 		return nil
+	})
+}
+
+func readOnly(ctx context.Context, config *pgx.ConnConfig, read func(pgx.Tx) error) error {
+	conn, err := pgx.ConnectConfig(ctx, config)
+	if err != nil {
+		return err
+	}
+	defer conn.Close(ctx)
+	return pgx.BeginTxFunc(ctx, conn, pgx.TxOptions{AccessMode: pgx.ReadOnly}, func(tx pgx.Tx) error {
+		if _, err := tx.Exec(ctx, session); err != nil {
+			return err
+		}
+		return read(tx)
 	})
 }
 

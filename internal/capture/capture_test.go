@@ -1,16 +1,21 @@
 package capture
 
 import (
+	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/jackc/pgx/v5"
 
 	"schemagen/analyzer/catalog"
 	"schemagen/analyzer/stats"
 	"schemagen/analyzer/workload"
+	"schemagen/internal/pgserver"
 	"schemagen/internal/pgtest"
 )
 
@@ -21,13 +26,17 @@ func TestMain(m *testing.M) {
 
 const shop = `
 CREATE TABLE orders (id int PRIMARY KEY, status text, note text);
-INSERT INTO orders SELECT g, 'secret' || g % 4, CASE WHEN g % 2 = 0 THEN 'secret' END FROM generate_series(1, 1000) g;
+INSERT INTO orders SELECT g, 'secret' || g % 4, CASE WHEN g % 2 = 0 THEN 'secret' END
+FROM generate_series(1, 1000) g;
 CREATE TABLE events (id int, day int) PARTITION BY RANGE (day);
 CREATE TABLE events_1 PARTITION OF events FOR VALUES FROM (0) TO (3);
 CREATE TABLE events_2 PARTITION OF events FOR VALUES FROM (3) TO (10);
 INSERT INTO events SELECT g, g % 10 FROM generate_series(1, 500) g;
 CREATE TABLE untouched (id int);
-ANALYZE orders, events_1, events_2;`
+CREATE TABLE pulses (id int);
+CREATE TABLE chunk () INHERITS (pulses);
+INSERT INTO chunk SELECT generate_series(1, 300);
+ANALYZE orders, events_1, events_2, pulses, chunk;`
 
 func save(t *testing.T, url, dir string) *Capture {
 	t.Helper()
@@ -44,15 +53,18 @@ func save(t *testing.T, url, dir string) *Capture {
 func TestCaptureReadsBackWithoutValues(t *testing.T) {
 	db, dir := pgtest.Database(t), t.TempDir()
 	db.MustExec(shop)
-	db.MustExec(`CREATE SCHEMA "Ext"; CREATE EXTENSION pg_stat_statements SCHEMA "Ext"; CREATE ROLE capture_app PASSWORD 'secret'`)
+	db.MustExec(`CREATE SCHEMA "Ext"; CREATE EXTENSION pg_stat_statements SCHEMA "Ext";
+		CREATE ROLE capture_app PASSWORD 'secret'`)
 	for _, list := range []string{"'secret1', 'secret2'", "'a', 'b', 'c'", "'a', 'b', 'c', 'd'"} {
-		db.MustExec("-- name: ByStatus :many\nSELECT id /* user=secret */ FROM orders WHERE status IN (" + list + ") AND now() > date '2020-01-01'")
+		db.MustExec("-- name: ByStatus :many\nSELECT id /* user=secret */ FROM orders WHERE status IN (" + list +
+			") AND now() > date '2020-01-01'")
 	}
 	save(t, db.URL(), dir)
 	save(t, db.URL(), dir)
 
 	for _, name := range []string{WorkloadFile, StatsFile} {
-		if content, _ := os.ReadFile(filepath.Join(dir, name)); strings.Contains(string(content), "secret") || strings.Contains(string(content), "pg_catalog.pg_") {
+		content, _ := os.ReadFile(filepath.Join(dir, name))
+		if strings.Contains(string(content), "secret") || strings.Contains(string(content), "pg_catalog.pg_") {
 			t.Errorf("%s holds a value or capture's own queries:\n%s", name, content)
 		}
 	}
@@ -66,7 +78,8 @@ func TestCaptureReadsBackWithoutValues(t *testing.T) {
 			calls[q.Runnable] = q.Calls
 		}
 	}
-	if diff := cmp.Diff(map[string]float64{"SELECT id FROM orders WHERE status IN ($1, $2) AND now() > $3::date": 3}, calls); diff != "" {
+	want := map[string]float64{"SELECT id FROM orders WHERE status IN ($1, $2) AND now() > $3::date": 3}
+	if diff := cmp.Diff(want, calls); diff != "" {
 		t.Error(diff)
 	}
 }
@@ -86,11 +99,16 @@ func TestCaptureWithoutTheExtensionSavesStatistics(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	orders, events := got[catalog.Name{Schema: "public", Name: "orders"}], got[catalog.Name{Schema: "public", Name: "events"}]
+	table := func(name string) stats.Table { return got[catalog.Name{Schema: "public", Name: name}] }
+	orders, events := table("orders"), table("events")
+	if rows := table("pulses").Rows; rows != 300 {
+		t.Errorf("a parent has %v rows, want its child's 300", rows)
+	}
 	if diff := cmp.Diff(stats.Column{Width: 4, Distinct: 1000, Correlation: 1}, orders.Columns["id"]); diff != "" {
 		t.Error(diff)
 	}
-	if orders.Rows != 1000 || orders.Bytes == 0 || orders.Columns["status"].Distinct != 4 || orders.Columns["note"].NullFraction != 0.5 {
+	if orders.Rows != 1000 || orders.Bytes == 0 ||
+		orders.Columns["status"].Distinct != 4 || orders.Columns["note"].NullFraction != 0.5 {
 		t.Errorf("orders: %+v", orders)
 	}
 	if events.Rows != 500 || events.Columns["id"].Distinct != 500 {
@@ -98,6 +116,46 @@ func TestCaptureWithoutTheExtensionSavesStatistics(t *testing.T) {
 	}
 	if table, known := got[catalog.Name{Schema: "public", Name: "untouched"}]; known {
 		t.Errorf("a table that was never analyzed passes for a small one: %+v", table)
+	}
+}
+
+// Two PostgreSQL servers with a stand-in for yb_servers() play a cluster. Its third node is down.
+func TestCaptureVisitsEveryNode(t *testing.T) {
+	first := pgtest.Database(t)
+	var others []*pgserver.Server
+	for range 2 {
+		server, err := pgserver.Start(t.Context(), pgserver.Options{Settings: pgtest.Settings})
+		if err != nil {
+			t.Fatal(err)
+		}
+		defer server.Stop()
+		others = append(others, server)
+	}
+	second, down := others[0].Admin, others[1].Admin
+	const queries = "CREATE EXTENSION pg_stat_statements; CREATE TABLE t (a int); SELECT a FROM t; SELECT a FROM t"
+	err := errors.Join(
+		others[1].Stop(),
+		second.Exec(t.Context(), "CREATE DATABASE "+first.Name),
+		second.Exec(t.Context(), "ALTER ROLE CURRENT_USER PASSWORD '"+first.Password()+"'"))
+	conn, connErr := pgx.Connect(t.Context(), strings.Replace(first.URL(), ":"+first.Port()+"/", ":"+second.Port()+"/", 1))
+	if err := errors.Join(err, connErr); err != nil {
+		t.Fatal(err)
+	}
+	defer conn.Close(t.Context())
+	if _, err := conn.Exec(t.Context(), queries); err != nil {
+		t.Fatal(err)
+	}
+	first.MustExec(queries + fmt.Sprintf(`; CREATE FUNCTION pg_catalog.yb_servers() RETURNS TABLE (host text, port bigint)
+		LANGUAGE sql AS $$ SELECT '%s', unnest('{%s,%s,%s}'::bigint[]) $$`,
+		first.Host(), first.Port(), second.Port(), down.Port()))
+
+	c := save(t, first.URL(), t.TempDir())
+	if file := c.Workload.File(); !regexp.MustCompile(`-- calls: 4\n(--.*\n)*SELECT a FROM t;`).MatchString(file) {
+		t.Errorf("want the 4 calls of two nodes, got:\n%s", file)
+	}
+	want := "only 2 of 3 nodes. Could not read " + down.Host() + ":" + down.Port()
+	if warnings := strings.Join(c.Warnings, "\n"); !strings.Contains(warnings, want) {
+		t.Errorf("got warnings %q", warnings)
 	}
 }
 

@@ -23,7 +23,8 @@ const header = "-- Written by schemagen capture, which replaces this file each t
 // Save writes the capture into dir. It replaces an earlier capture, and no other file.
 func (c *Capture) Save(dir string) error {
 	workloadPath, statsPath := filepath.Join(dir, WorkloadFile), filepath.Join(dir, StatsFile)
-	if old, err := os.ReadFile(workloadPath); err == nil && c.Workload != nil && !bytes.HasPrefix(old, []byte(header[:len(header)-1])) {
+	old, err := os.ReadFile(workloadPath)
+	if err == nil && c.Workload != nil && !bytes.HasPrefix(old, bytes.TrimSpace([]byte(header))) {
 		return inTheWay(workloadPath)
 	}
 	if _, err := os.Stat(statsPath); err == nil {

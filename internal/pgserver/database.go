@@ -29,9 +29,9 @@ func ScratchName() string {
 	return "schemagen_" + strings.ToLower(rand.Text()[:12])
 }
 
-// CreateDatabase makes an empty database.
-func (s *Server) CreateDatabase(ctx context.Context) (*Database, error) {
-	return s.create(ctx, "template0")
+// CreateDatabase makes an empty database. Each option is SQL for CREATE DATABASE.
+func (s *Server) CreateDatabase(ctx context.Context, options ...string) (*Database, error) {
+	return s.create(ctx, "template0", options...)
 }
 
 // Clone makes a copy of a database that no one is connected to.
@@ -39,12 +39,12 @@ func (d *Database) Clone(ctx context.Context) (*Database, error) {
 	return d.Server.create(ctx, d.Name)
 }
 
-func (s *Server) create(ctx context.Context, template string) (*Database, error) {
+func (s *Server) create(ctx context.Context, template string, options ...string) (*Database, error) {
 	database := *s.Admin
 	database.Name = ScratchName()
 	database.address.Path = "/" + database.Name
 	database.dropParameters("dbname", "database")
-	statement := "CREATE DATABASE " + database.Name + " TEMPLATE " + quote.Ident(template)
+	statement := "CREATE DATABASE " + database.Name + " TEMPLATE " + quote.Ident(template) + " " + strings.Join(options, " ")
 	if s.Throwaway() && s.Version >= 15 {
 		statement += " STRATEGY FILE_COPY"
 	}

@@ -45,8 +45,9 @@ func Markdown(w io.Writer, plan *pipeline.Plan) error {
 	c.Add(markdown.Block{Text: "## schemagen\n\n" + Summary(plan) + "\n"})
 	shown := findings[:min(mostFindings, len(findings))]
 	addSummaryTable(&c, shown)
+	alternatives := alternativeNotes(plan)
 	for i, finding := range shown {
-		addFinding(&c, i, finding)
+		addFinding(&c, i, finding, alternatives[finding.ID])
 	}
 	c.Omit("further findings", len(findings)-len(shown))
 	addTableChanges(&c, changes)
@@ -89,13 +90,14 @@ func queryLabel(query pipeline.Query) string {
 	return cmp.Or(query.Name, query.Position.String())
 }
 
-func addFinding(c *markdown.Comment, i int, f pipeline.Finding) {
+func addFinding(c *markdown.Comment, i int, f pipeline.Finding, alternative string) {
 	rank := rankReason
 	if len(f.Hazards) > 0 {
 		rank = rankHazard
 	}
 	heading := fmt.Sprintf("\n### %d. %s\n\n", i+1, markdown.Text(f.Message))
-	section := c.Add(markdown.Block{Rank: rankOf(i, rank), Kind: "explanations", Text: heading + findingFacts(f) + hazardAlert(f)})
+	text := heading + findingFacts(f, alternative) + hazardAlert(f)
+	section := c.Add(markdown.Block{Rank: rankOf(i, rank), Kind: "explanations", Text: text})
 
 	var sql []string
 	for _, step := range f.Steps {
@@ -114,7 +116,7 @@ func addFinding(c *markdown.Comment, i int, f pipeline.Finding) {
 	}
 }
 
-func findingFacts(f pipeline.Finding) string {
+func findingFacts(f pipeline.Finding, alternative string) string {
 	var queries []string
 	for _, query := range f.Queries[:min(shownQueries, len(f.Queries))] {
 		queries = append(queries, query.String())
@@ -123,7 +125,9 @@ func findingFacts(f pipeline.Finding) string {
 		queries = append(queries, fmt.Sprintf("and %d more", len(f.Queries)-len(queries)))
 	}
 	var facts strings.Builder
-	for _, fact := range [][2]string{{"Serves", strings.Join(queries, "; ")}, {"Why", f.Reason}, {"Cost", f.Cost}} {
+	for _, fact := range [][2]string{
+		{"Serves", strings.Join(queries, "; ")}, {"Why", f.Reason}, {"Cost", f.Cost}, {"Instead", alternative},
+	} {
 		if fact[1] != "" {
 			fmt.Fprintf(&facts, "- **%s:** %s\n", fact[0], markdown.Text(fact[1]))
 		}

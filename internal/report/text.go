@@ -33,9 +33,10 @@ const (
 func Text(w io.Writer, plan *pipeline.Plan, colored bool) error {
 	buffered := bufio.NewWriter(w)
 	out := textWriter{Writer: buffered, colored: colored}
+	alternatives := alternativeNotes(plan)
 	for _, text := range parallel.Map(worstFirst(plan.Findings), func(finding pipeline.Finding) string {
 		var text strings.Builder
-		textWriter{Writer: &text, colored: colored}.finding(finding)
+		textWriter{Writer: &text, colored: colored}.finding(finding, alternatives[finding.ID])
 		return text.String()
 	}) {
 		fmt.Fprint(out, text)
@@ -52,6 +53,23 @@ func Text(w io.Writer, plan *pipeline.Plan, colored bool) error {
 	}
 	fmt.Fprintln(out, out.paint(Summary(plan), color.Bold))
 	return buffered.Flush()
+}
+
+// alternativeNotes says, for each finding that is an alternative to others in the plan, which they are.
+func alternativeNotes(plan *pipeline.Plan) map[string]string {
+	shown := map[string]bool{}
+	for _, finding := range plan.Findings {
+		shown[finding.ID] = true
+	}
+	notes := map[string]string{}
+	for _, finding := range plan.Findings {
+		others := slices.DeleteFunc(slices.Clone(finding.InsteadOf), func(id string) bool { return !shown[id] })
+		if len(others) > 0 {
+			notes[finding.ID] = "This is an alternative to " + english.WordSeries(others, "and") +
+				". Once it is allowed, it alone is written."
+		}
+	}
+	return notes
 }
 
 // worstFirst orders findings by their estimated benefit.
@@ -124,7 +142,7 @@ func (w textWriter) paint(text string, style ...color.Attribute) string {
 	return brush.Sprint(text)
 }
 
-func (w textWriter) finding(f pipeline.Finding) {
+func (w textWriter) finding(f pipeline.Finding, alternative string) {
 	mark := ""
 	if status := statusOf(f); status != statusReady {
 		mark = w.paint("["+status+"] ", color.FgYellow)
@@ -133,6 +151,7 @@ func (w textWriter) finding(f pipeline.Finding) {
 	w.field("queries", queryLines(f.Queries))
 	w.prose("why", f.Reason)
 	w.prose("cost", f.Cost)
+	w.prose("instead", alternative)
 	var hazards []string
 	for _, hazard := range f.Hazards {
 		w.prose("hazard", string(hazard)+": "+pattern.Risks[hazard], color.FgRed)

@@ -59,7 +59,7 @@ func (t *trial) judgeChange(ctx context.Context, c *candidate, served []*pair) {
 	case slices.ContainsFunc(c.Measurements, func(m Measurement) bool { return m.Change == Faster }):
 		c.decide(Proven, "")
 	default:
-		if c.Pattern == bitmapPattern {
+		if needs(c.Finding).Workers {
 			c.note("measured in one process: what its workers would save is not counted")
 		}
 		c.decide(NoGain, "no query does clearly less work in less time")
@@ -99,7 +99,7 @@ func (t *trial) servedPairs(ctx context.Context, c *candidate) ([]*pair, error) 
 			if p != nil {
 				served = append(served, p)
 			}
-			if p != nil && c.Pattern == bitmapPattern {
+			if p != nil && needs(c.Finding).Workers {
 				if err := t.checkWorkers(ctx, c, p); err != nil {
 					return nil, err
 				}

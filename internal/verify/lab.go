@@ -98,7 +98,7 @@ func OpenLab(ctx context.Context, server *pgserver.Server, cfg config.Config, pl
 	if options.Progress == nil {
 		options.Progress = func(string, int, int) {}
 	}
-	box, err := sandbox.Open(ctx, server, sandbox.Options{Trusted: options.Trusted, SearchPath: plan.Catalog.SearchPath(), Yugabyte: plan.Catalog.Yugabyte})
+	box, err := sandbox.Open(ctx, server, sandbox.Options{Trusted: options.Trusted, Catalog: plan.Catalog})
 	if err != nil {
 		return nil, err
 	}
@@ -157,7 +157,7 @@ func (l *Lab) concerns(subject *Subject) bool {
 
 func (l *Lab) affects(finding pipeline.Finding, subject *Subject) bool {
 	if subject.checks != nil {
-		return finding.Pattern == foreignKeyPattern && finding.TableName == subject.checks.Table.Name
+		return needs(finding).ForeignKeyChecks && finding.TableName == subject.checks.Table.Name
 	}
 	if _, serves := Served(finding, subject); serves || len(finding.Steps) == 0 {
 		return serves
@@ -219,7 +219,7 @@ func (l *Lab) makeUpData(ctx context.Context) error {
 		if !slices.Contains(request.Focus, table) {
 			request.Focus = append(request.Focus, table)
 		}
-		if finding.Pattern == bitmapPattern {
+		if needs(finding).Tags {
 			request.Tagged = append(request.Tagged, table)
 		}
 	}

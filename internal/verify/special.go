@@ -17,14 +17,15 @@ import (
 	"schemagen/internal/pipeline"
 	"schemagen/internal/verify/measure"
 	"schemagen/internal/verify/sandbox"
+	"schemagen/patterns"
+	"schemagen/patterns/pattern"
 )
 
-// These patterns show their worth only under conditions that must be brought about.
-const (
-	foreignKeyPattern = "foreign-key-index"
-	bitmapPattern     = "parallel-bitmap"
-	partitionPattern  = "range-partition"
-)
+// needs returns what a finding's pattern asks of verify.
+func needs(finding pipeline.Finding) pattern.Verification {
+	p, _ := patterns.Lookup(finding.Pattern) // An unknown pattern asks for nothing.
+	return p.Verify
+}
 
 var (
 	//go:embed sql/age-rows.sql
@@ -38,7 +39,8 @@ var (
 func (l *Lab) keyCheckSubjects() []*Subject {
 	var subjects []*Subject
 	for _, table := range l.Catalog.Tables() {
-		if !slices.ContainsFunc(l.Plan.Findings, func(f pipeline.Finding) bool { return f.Pattern == foreignKeyPattern && f.TableName == table.Name }) {
+		indexesKeys := func(f pipeline.Finding) bool { return f.TableName == table.Name && needs(f).ForeignKeyChecks }
+		if !slices.ContainsFunc(l.Plan.Findings, indexesKeys) {
 			continue
 		}
 		for _, key := range table.Constraints {
@@ -72,7 +74,7 @@ func (t *trial) keyChecks(c *candidate) []*pair {
 
 // workerSetup is what an operator runs to give the bitmap functions their workers.
 func workerSetup(plan *pipeline.Plan) []sqltext.Statement {
-	if plan.Dialect == pipeline.Yugabyte || !slices.ContainsFunc(plan.Findings, func(f pipeline.Finding) bool { return f.Pattern == bitmapPattern }) {
+	if !slices.ContainsFunc(plan.Findings, func(f pipeline.Finding) bool { return needs(f).Workers && Measurable(f) }) {
 		return nil
 	}
 	return sqltext.Schema(sqltext.File{Path: "bitmap workers", Text: `CREATE EXTENSION IF NOT EXISTS dblink;
@@ -97,12 +99,13 @@ func (t *trial) checkWorkers(ctx context.Context, c *candidate, p *pair) error {
 // converts reports whether a finding turns a plain table into a partitioned one.
 func (t *trial) converts(c *candidate) bool {
 	table := t.Catalog.Table(c.TableName)
-	return c.applied && c.Pattern == partitionPattern && table != nil && table.PartitionKey == nil
+	return c.applied && needs(c.Finding).Partitions && table != nil && table.PartitionKey == nil
 }
 
 // addsPartitions reports whether a finding gives a partitioned table more partitions.
 func (t *trial) addsPartitions(c *candidate) bool {
-	return c.Pattern == partitionPattern && slices.ContainsFunc(c.is.Without(c.was), func(o measure.Object) bool { return o.Kind == "table" })
+	return needs(c.Finding).Partitions &&
+		slices.ContainsFunc(c.is.Without(c.was), func(o measure.Object) bool { return o.Kind == "table" })
 }
 
 // measureAged judges a conversion as it will be once the old table has aged out. Just after it,

@@ -144,7 +144,11 @@ const (
 		  AND (c.relname NOT IN (SELECT tablename FROM pg_stats WHERE schemaname NOT IN ('pg_catalog', 'information_schema'))
 		       OR EXISTS (SELECT FROM pg_index i JOIN pg_class x ON x.oid = i.indexrelid
 		                  WHERE i.indrelid = c.oid AND i.indexprs IS NOT NULL AND x.relname NOT IN (SELECT tablename FROM pg_stats)))`
-	emptyViewsSQL = `SELECT oid::regclass::text FROM pg_class WHERE relkind = 'm' AND (NOT relispopulated OR pg_relation_size(oid) = 0) ORDER BY oid`
+	// emptyViewsSQL lists the materialized views that may be empty. YugabyteDB does not tell, so there it lists all.
+	emptyViewsSQL = `
+		SELECT oid::regclass::text FROM pg_class
+		WHERE relkind = 'm' AND (NOT relispopulated OR version() LIKE '%-YB-%' OR pg_relation_size(oid) = 0)
+		ORDER BY oid`
 )
 
 // analyze fills empty materialized views and gathers the statistics that are missing. Others stay

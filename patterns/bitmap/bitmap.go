@@ -18,6 +18,7 @@ const id = "parallel-bitmap"
 var Pattern = pattern.Pattern{
 	ID:      id,
 	Summary: "counting or listing ids by tag combinations: segmented bitmaps, dblink-parallel functions",
+	Verify:  pattern.Verification{Tags: true, Workers: true},
 	Find:    find,
 	SetsUp:  true,
 }

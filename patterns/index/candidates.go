@@ -183,11 +183,15 @@ func (f *filter) rank() int {
 
 func (t *table) rangeKeys(f filter) []key {
 	first := keyOn(f.Operand)
-	if f.prefixes() && t.collationOf(f.Operand) != byteCollation {
+	switch collation := t.collationOf(f.Operand); {
+	case !f.prefixes() || collation == byteCollation:
+	case t.yugabyte && (collation != "" || f.Operand.Column == "" || f.profile.typ.Defined != nil):
+		// YugabyteDB refuses the pattern operator classes under a collation, which an expression or domain may have.
+		first.Collation = byteCollation
+	case f.profile.typ.Base == "bpchar":
+		first.opclass = "bpchar_pattern_ops"
+	default:
 		first.opclass = "text_pattern_ops"
-		if f.profile.typ.Base == "bpchar" {
-			first.opclass = "bpchar_pattern_ops"
-		}
 	}
 	return []key{first}
 }

@@ -15,6 +15,7 @@ const foreignKeyID = "foreign-key-index"
 var ForeignKey = pattern.Pattern{
 	ID:      foreignKeyID,
 	Summary: "deletes or key updates of a parent get an index on the referencing columns",
+	Verify:  pattern.Verification{ForeignKeyChecks: true},
 	Find:    findForeignKey,
 }
 

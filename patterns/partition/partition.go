@@ -16,6 +16,7 @@ const id = "range-partition"
 var Pattern = pattern.Pattern{
 	ID:             id,
 	Summary:        "time-window reads and purges by age: range partitions and their upkeep",
+	Verify:         pattern.Verification{Partitions: true},
 	Find:           find,
 	ReplacesTables: true,
 }

@@ -24,8 +24,23 @@ type Pattern struct {
 	// SetsUp is set when its steps do more than declare things, such as granting what the server
 	// shows or filling a table. A printed schema then ends with those steps, as they are.
 	SetsUp bool
+	// Verify says what verify must arrange in order to measure the pattern's findings.
+	Verify Verification
 	// Find is pure, and returns findings in a stable order.
 	Find func(*Input) []Finding
+}
+
+// Verification lists what verify does for a finding, besides running its queries before and after.
+type Verification struct {
+	// ForeignKeyChecks also measures the lookups that the server makes for the table's foreign keys.
+	ForeignKeyChecks bool
+	// Tags fills the table with rows that share tags, as set queries need.
+	Tags bool
+	// Workers sets up dblink workers, and compares each rewrite's answer again with them in use.
+	Workers bool
+	// Partitions measures a conversion as it will be once its rows have aged into separate partitions,
+	// and accepts new partitions that make no query slower.
+	Partitions bool
 }
 
 // Input is what a pattern sees. The catalog already holds the steps of earlier patterns.

@@ -10,8 +10,8 @@ import (
 	"schemagen/templates"
 )
 
-// changeKey is the finding for a new key on YugabyteDB, or advice that says what stands in its way.
-func (t *table) changeKey(c *choice) []pattern.Finding {
+// changeKey is the finding for a new key on YugabyteDB, or advice that says what prevents it.
+func (t *table) changeKey(c *choice) pattern.Finding {
 	finding := pattern.Finding{
 		Table: t.Name, Subject: "key", Title: "change " + t.Name.Name + " primary key",
 		Message: fmt.Sprintf("Change the primary key of %s from %s to %s", t.Name, t.key, c.key),
@@ -22,24 +22,50 @@ func (t *table) changeKey(c *choice) []pattern.Finding {
 	}
 	if obstacle := t.obstacle(); obstacle != "" {
 		finding.Message = fmt.Sprintf("The primary key of %s should be %s, but %s", t.Name, c.key, obstacle)
-		return []pattern.Finding{finding}
+		return finding
 	}
-	finding.Hazards = []pattern.Hazard{pattern.RewritesTable, pattern.BlocksWrites}
+	finding.Hazards, finding.InsteadOf = []pattern.Hazard{pattern.RewritesTable, pattern.BlocksWrites}, c.insteadOf
 	costs := []string{t.rewriteCost()}
-	if len(c.key) > len(t.key) && t.key != nil {
-		finding.Changes = append(finding.Changes, t.in.BuildIndex(t.Table, templates.Index{Unique: true, Keys: t.coolest(t.key).spec()}))
-		costs = append(costs, "A unique index keeps "+strings.Join(t.key.columns(), ", ")+" unique, at one more write for each insert.")
+	widens := t.key != nil && len(c.key) > len(t.key)
+	if widens {
+		unique := templates.Index{Unique: true, Keys: t.hashedIfHot(t.key).spec()}
+		finding.Changes = append(finding.Changes, t.in.BuildIndex(t.Table, unique))
+		costs = append(costs, fmt.Sprintf("A unique index keeps %s unique, at one more write for each insert.",
+			strings.Join(t.key.columns(), ", ")))
 	}
 	if len(c.lost) > 0 {
 		kept := t.orderedIndex(t.key, c.lost)
-		finding.Changes, costs = append(finding.Changes, kept.change), append(costs, "An index takes over the reads that need the old order. "+kept.cost)
+		finding.Changes = append(finding.Changes, kept.change)
 		finding.Queries = mergeServed(finding.Queries, kept.queries)
+		costs = append(costs, "An index takes over the reads that need the old order. "+kept.cost)
 	}
 	if t.Split != "" && (t.key.hashed() == 0 || c.key.hashed() == 0) {
 		costs = append(costs, "The table's SPLIT clause does not carry over.")
 	}
-	finding.Changes, finding.Cost = append(finding.Changes, t.rewrite(c.key)), strings.TrimSpace(strings.Join(costs, " "))
-	return []pattern.Finding{finding}
+	rewrite := templates.RewriteKey{
+		Relation: t.relation(), Old: t.PrimaryKey(), New: t.primaryKey(c.key), ForeignKeys: t.incomingKeys(),
+		Guard: t.claim("key_change"), TrialTable: t.claim("key_trial"), TrialIndex: t.claim("key_trial_idx"),
+	}
+	// An index that was built above serves lookups by the old key too, unless it is cut into buckets.
+	if !widens && (len(c.lost) == 0 || t.isHot(t.key)) {
+		rewrite.Lookups = t.lookupIndexes()
+	}
+	finding.Changes, finding.Cost = append(finding.Changes, rewrite), strings.Join(costs, " ")
+	return finding
+}
+
+// lookupIndexes returns the indexes that keep lookups by key from scanning the table between its two rewrites.
+func (t *table) lookupIndexes() []templates.Index {
+	onKey := func(index *catalog.Index) bool { return slices.Equal(layout(index.Keys).columns(), t.key.columns()) }
+	if t.key == nil || t.in.NewDatabase || slices.ContainsFunc(t.secondaryIndexes(), onKey) {
+		return nil
+	}
+	var indexes []templates.Index
+	for _, leaf := range pattern.LocalLeaves(t.Table) {
+		spec := templates.Index{Name: t.in.Claim(leaf, leaf.Name.Name+"_key_lookup").Name, Keys: t.key.spec()}
+		indexes = append(indexes, t.in.BuildIndex(leaf, spec).Index)
+	}
+	return indexes
 }
 
 func mergeServed(queries, more []pattern.Served) []pattern.Served {
@@ -49,26 +75,30 @@ func mergeServed(queries, more []pattern.Served) []pattern.Served {
 	return append(queries, more...)
 }
 
-// coolest returns a unique key's layout, hashed unless some read needs its order.
-func (t *table) coolest(key layout) layout {
-	if t.isHot(key) && !slices.ContainsFunc(t.reads, func(r *read) bool { return r.sweeps(key[0].Column) }) {
+// hashedIfHot hashes a key that would send every insert to one tablet, unless some read needs its order.
+func (t *table) hashedIfHot(key layout) layout {
+	if t.isHot(key) && !slices.ContainsFunc(t.reads, func(r *read) bool { return r.scansInOrder(key[0].Column) }) {
 		return key.hashing(1)
 	}
 	return key
 }
 
 func (t *table) rewriteCost() string {
-	cost := "YugabyteDB copies the table and its indexes to drop the old key, and again to add the new one. It would lose concurrent writes, so until the last step every write to the table fails with an error"
+	cost := "YugabyteDB copies the table and its indexes to drop the old key, and again to add the new one. " +
+		"It would lose concurrent writes, so during both copies every write to the table fails with an error"
 	if len(t.incomingKeys()) > 0 {
 		cost += ", as do inserts and updates in the tables that refer to it"
 	}
-	return cost + ". Reads go on. A step that fails can be run again. `schemagen schema --planned` gives a new database this key for nothing."
+	return cost + ". Reads go on. The first step checks that CDC or xCluster will not refuse the change. " +
+		"`schemagen schema --planned` gives a new database this key at no cost."
 }
 
-// incomingKeys are the foreign keys that stand on the primary key.
+// incomingKeys are the foreign keys that refer to the primary key.
 func (t *table) incomingKeys() []*catalog.Constraint {
 	primary := t.PrimaryKey()
-	return slices.DeleteFunc(t.ReferencedBy(), func(key *catalog.Constraint) bool { return primary == nil || key.Target != primary.Index })
+	return slices.DeleteFunc(t.ReferencedBy(), func(key *catalog.Constraint) bool {
+		return primary == nil || key.Target != primary.Index
+	})
 }
 
 // obstacle says why the key cannot be changed safely, or is empty.
@@ -80,7 +110,7 @@ func (t *table) obstacle() string {
 		case len(member.Doubts) > 0:
 			return fmt.Sprintf("the definition of %s is in doubt since %s", member.Name, member.Doubts[0].Position)
 		case len(member.Inherits)+len(member.Heirs) > 0 || member.Kind != catalog.PlainTable:
-			return "the table has heirs, a parent or a foreign partition"
+			return "the table uses inheritance or has a foreign partition"
 		case member != t.Table && own != nil && (own.Parent == nil || len(member.ReferencedBy()) > 0):
 			return fmt.Sprintf("partition %s has a key of its own, or is referred to", member.Name)
 		case own != nil && len(own.GroupedIn()) > 0:
@@ -90,8 +120,9 @@ func (t *table) obstacle() string {
 		}
 	}
 	for _, key := range t.incomingKeys() {
-		if len(key.Table.Doubts) > 0 || !t.in.NewDatabase && (key.Table.PartitionKey != nil || key.Table.PartitionOf != nil) {
-			return fmt.Sprintf("foreign key %s of %s could not be made again safely", key.Name, key.Table.Name)
+		partitioned := key.Table.PartitionKey != nil || key.Table.PartitionOf != nil
+		if len(key.Table.Doubts) > 0 || partitioned && !t.in.NewDatabase {
+			return fmt.Sprintf("foreign key %s of %s could not be added again safely", key.Name, key.Table.Name)
 		}
 	}
 	if !t.in.Yugabyte || t.in.NewDatabase {
@@ -100,7 +131,7 @@ func (t *table) obstacle() string {
 	for _, member := range t.Family() {
 		for _, dependent := range t.in.Catalog.Dependents(member) {
 			if dependent.Kind == "publication" {
-				return "publication " + dependent.Name + " streams the table, and a change of key breaks change data capture"
+				return "publication " + dependent.Name + " streams the table, and a key change breaks CDC"
 			}
 		}
 	}
@@ -112,7 +143,8 @@ func (t *table) obstacle() string {
 
 // primaryKey describes the present constraint with other keys.
 func (t *table) primaryKey(key layout) *catalog.Constraint {
-	constraint, backing := catalog.Constraint{Kind: catalog.PrimaryKey, Table: t.Table}, catalog.Index{Table: t.Table, Method: "btree", Unique: true}
+	constraint := catalog.Constraint{Kind: catalog.PrimaryKey, Table: t.Table}
+	backing := catalog.Index{Table: t.Table, Method: "btree", Unique: true}
 	if old := t.PrimaryKey(); old != nil {
 		constraint, backing = *old, *old.Index
 	} else {
@@ -128,11 +160,8 @@ func (t *table) claim(purpose string) catalog.Name {
 	return t.in.Claim(t.Table, t.Name.Name+"_"+purpose)
 }
 
-func (t *table) rewrite(key layout) templates.RewriteKey {
-	return templates.RewriteKey{
-		Relation: templates.Relation{Parts: &catalog.Parts{Table: t.Table}, Yugabyte: true},
-		Old:      t.PrimaryKey(), New: t.primaryKey(key), ForeignKeys: t.incomingKeys(), Guard: t.claim("key_change"),
-	}
+func (t *table) relation() templates.Relation {
+	return templates.Relation{Parts: &catalog.Parts{Table: t.Table}, Yugabyte: t.in.Yugabyte}
 }
 
 // reorderOnPostgres puts the entity first in the key of a time series. The key's index then
@@ -143,19 +172,20 @@ func (t *table) reorderOnPostgres() []pattern.Finding {
 		return nil
 	}
 	c := t.seriesKey()
-	if c == nil || len(c.lost) > 0 || c.key[0].Column == t.key[0].Column || len(t.incomingKeys()) > 0 || t.obstacle() != "" || t.leadsForeignKey() {
+	if c == nil || len(c.lost) > 0 || c.key[0].Column == t.key[0].Column ||
+		len(t.incomingKeys()) > 0 || t.obstacle() != "" || t.leadsForeignKey() {
 		return nil
 	}
 	from, to := strings.Join(t.key.columns(), ", "), strings.Join(c.key.columns(), ", ")
 	return []pattern.Finding{{
 		Table: t.Name, Subject: "key", Title: "reorder " + t.Name.Name + " primary key",
 		Message: fmt.Sprintf("Reorder the primary key of %s from (%s) to (%s)", t.Name, from, to),
-		Reason:  fmt.Sprintf("The table is read one %s at a time and never by %s alone. In this order the key's own index serves those reads, and inserts keep one index fewer.", c.key[0].Column, t.key[0].Column),
+		Reason: fmt.Sprintf("The table is read one %s at a time and never by %s alone. In this order the key's own "+
+			"index serves those reads, and inserts keep one index fewer.", c.key[0].Column, t.key[0].Column),
 		Cost:    "One concurrent index build, then a brief lock to exchange the two. The same rows stay unique.",
 		Benefit: c.benefit, Hazards: []pattern.Hazard{pattern.DropsIndex}, Queries: served(c.helped),
 		Changes: []templates.Change{templates.ReorderKey{
-			Relation: templates.Relation{Parts: &catalog.Parts{Table: t.Table}},
-			Old:      t.PrimaryKey(), New: t.primaryKey(c.key), Spare: t.claim("pkey_next"),
+			Relation: t.relation(), Old: t.PrimaryKey(), New: t.primaryKey(c.key), Spare: t.claim("pkey_next"),
 		}},
 	}}
 }

@@ -8,7 +8,7 @@ import (
 	"schemagen/analyzer/access"
 )
 
-// Estimated milliseconds saved a call or row, which only rank findings.
+// Estimated milliseconds saved for each call or row. They only rank findings.
 const (
 	scanMS     = 50
 	backwardMS = 0.1
@@ -23,6 +23,8 @@ type choice struct {
 	helped, lost []*read
 	inserts      []*access.Query
 	benefit      float64
+	// insteadOf holds the subjects of the findings that this key makes needless.
+	insteadOf []string
 }
 
 // chooseKey returns the layout that the workload calls for, or nil where the present one will do.
@@ -69,12 +71,12 @@ func (t *table) hashKey() *choice {
 		return nil
 	}
 	if t.isHot(t.key) {
-		return t.propose(t.key.hashing(group),
-			"The key is in %s order and %s only grows, so every insert goes to the last tablet. A hashed key spreads them over all.", leading, leading)
+		return t.propose(t.key.hashing(group), "The key is in %[1]s order and %[1]s only grows, "+
+			"so every insert goes to the last tablet. A hashed key spreads them over all.", leading)
 	}
-	c := t.propose(t.key.hashing(group),
-		"Nothing ranges over or sorts by %s: it is only looked up by equality. Hashed, the table is spread over all tablets from its first row.", leading)
-	needsOrder := func(r *read) bool { return r.sweeps(leading) || r.ranges(leading) && !r.pins(leading) }
+	c := t.propose(t.key.hashing(group), "Nothing ranges over or sorts by %s: it is only looked up by equality. "+
+		"Hashed, the table is spread over all tablets from its first row.", leading)
+	needsOrder := func(r *read) bool { return r.scansInOrder(leading) || r.ranges(leading) && !r.pins(leading) }
 	if c.helped = wanted(lookups); len(c.helped) == 0 || slices.ContainsFunc(t.reads, needsOrder) {
 		return nil
 	}
@@ -82,8 +84,8 @@ func (t *table) hashKey() *choice {
 	return c
 }
 
-// hashGroup returns how many leading columns to hash: as many as wanted where every read
-// gives them, and more if those have few values. It is 0 where no group would spread the rows.
+// hashGroup returns how many leading columns to hash, or 0 if no group would spread the rows. It takes the least
+// number asked for, and more while those have few values, but only columns that every read compares for equality.
 func (t *table) hashGroup(key layout, reads []*read, least int) int {
 	group, spread := 0, false
 	for group < len(key) && (group < least || !spread) {
@@ -102,12 +104,13 @@ func (t *table) hashGroup(key layout, reads []*read, least int) int {
 // unhashKey puts a hashed key in order, or fits its hash group to the columns that lookups give.
 func (t *table) unhashKey() *choice {
 	leading := t.key[0].Column
-	if sweeps := wanted(t.readsWhere(func(r *read) bool { return r.sweeps(leading) })); len(sweeps) > 0 {
-		// Under heavy inserts the cure would be a hot tablet; a bucket index gives the order instead.
-		// So it may with no counts to go by, which a rare read is not worth.
-		rare := t.grows(leading) && t.takesInserts && calls(sweeps) < rarely*t.calls
-		if key := t.key.ordering(mostlyDescending(sweeps, leading, false)); !t.isHot(key) && !rare {
-			return t.propose(key, "A hashed key serves only equality, so a range of %s, or rows in its order, takes a scan of the whole table.", leading)
+	if scans := wanted(t.readsWhere(func(r *read) bool { return r.gainsFromOrder(leading) })); len(scans) > 0 {
+		// An ordered key on a growing column sends every insert to one tablet. That is ruled out under heavy
+		// inserts, and is not worth the risk for a rare read.
+		rare := t.grows(leading) && t.takesInserts && calls(scans) < rarely*t.calls
+		if key := t.key.ordering(mostlyDescending(scans, leading, false)); !t.isHot(key) && !rare {
+			return t.propose(key, "A hashed key serves only equality, "+
+				"so a range of %s, or rows in its order, takes a scan of the whole table.", leading)
 		}
 	}
 	lookups := t.readsWhere(func(r *read) bool { return r.pins(leading) })
@@ -116,10 +119,12 @@ func (t *table) unhashKey() *choice {
 		return nil
 	}
 	if group < t.key.hashed() {
-		return t.propose(t.key.hashing(group), "A hash group serves only reads that give all its columns, and these give just %s.",
+		return t.propose(t.key.hashing(group),
+			"A hash group serves only reads that give all its columns, and these give just %s.",
 			strings.Join(t.key.columns()[:group], ", "))
 	}
-	c := t.propose(t.key.hashing(group), "All rows with one value of %s share a tablet, and it has few values. Every lookup gives the wider group.", leading)
+	c := t.propose(t.key.hashing(group),
+		"All rows with one value of %s share a tablet, and it has few values. Every lookup gives the wider group.", leading)
 	c.helped, c.benefit = wanted(lookups), spreadMS*calls(lookups)
 	return c
 }

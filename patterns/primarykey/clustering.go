@@ -16,10 +16,12 @@ import (
 const (
 	// largeScan is the LIMIT from which the order of row fetches matters.
 	largeScan = 1000
-	// fetchMS is saved on each row that is not fetched, and reorderMS on each that is fetched in
-	// order: the time differs far less than the blocks do.
+	// fetchMS is saved on each row that is not fetched, and reorderMS on each that is fetched in key order.
 	fetchMS, reorderMS = 0.005, 0.001
 )
+
+// The subjects of two remedies for scattered scans. The third is a change of key.
+const coverSubject, boundSubject = "cover", "bound"
 
 // limit is how many rows a read takes, going by its sample values where the limit is a parameter.
 func (r *read) limit() float64 {
@@ -47,7 +49,8 @@ func (t *table) scatteredScans() []*read {
 			return false
 		}
 		by := order[0]
-		if !t.followsInserts(by.Column) || !r.sweeps(by.Column) || by.Descending == t.key[0].Descending || t.covered(r, by.Column) {
+		if !t.followsInserts(by.Column) || !r.scansInOrder(by.Column) || by.Descending == t.key[0].Descending ||
+			t.hasOrderedIndex(by.Column, r.Reads) {
 			return false
 		}
 		if first.Column == "" {
@@ -57,11 +60,11 @@ func (t *table) scatteredScans() []*read {
 	}))
 }
 
-func (t *table) covered(r *read, leading string) bool {
+// hasOrderedIndex reports whether an index is ordered by one column and holds some others.
+func (t *table) hasOrderedIndex(leading string, columns []string) bool {
 	return slices.ContainsFunc(t.secondaryIndexes(), func(index *catalog.Index) bool {
-		keys := layout(index.UnbucketedKeys())
-		return keys[0].Column == leading && !keys[0].Hash &&
-			!slices.ContainsFunc(t.missing(keys, r.Reads), func(column string) bool { return !slices.Contains(index.Include, column) })
+		first := index.UnbucketedKeys()[0]
+		return first.Column == leading && !first.Hash && t.stores(index, columns)
 	})
 }
 
@@ -73,8 +76,21 @@ func scannedRows(scans []*read) (rows float64) {
 }
 
 func (t *table) scatterReason(scans []*read) string {
-	return fmt.Sprintf("These scans take many rows in %s order through an index, and fetch each from a table that is stored the other way round, by %s. "+
-		"That reads about two blocks a row; the time suffers far less than the block count.", scans[0].order()[0].Column, t.key[0].Column)
+	return fmt.Sprintf("These scans take many rows in %s order through an index, and fetch each from a table "+
+		"that is stored in the opposite order of %s. That reads about two blocks for each row.",
+		scans[0].order()[0].Column, t.key[0].Column)
+}
+
+// sortKeys returns the index keys that give a read its order.
+func (t *table) sortKeys(r *read) layout {
+	var keys layout
+	for _, by := range r.order() {
+		if by.Column == "" || !t.typeOf(by.Column).KeyableOnYugabyte() {
+			break
+		}
+		keys = append(keys, catalog.IndexKey{Column: by.Column, Descending: by.Descending, NullsFirst: by.NullsFirst})
+	}
+	return keys
 }
 
 // coverScans is the safest remedy: an index that holds all that the scans read.
@@ -82,13 +98,7 @@ func (t *table) coverScans(scans []*read) []pattern.Finding {
 	if len(scans) == 0 {
 		return nil
 	}
-	var keys layout
-	for _, by := range scans[0].order() {
-		if by.Column == "" || !t.typeOf(by.Column).KeyableOnYugabyte() {
-			break
-		}
-		keys = append(keys, catalog.IndexKey{Column: by.Column, Descending: by.Descending, NullsFirst: by.NullsFirst})
-	}
+	keys := t.sortKeys(scans[0])
 	var columns []string
 	for _, r := range scans {
 		columns = append(columns, r.Reads...)
@@ -96,8 +106,9 @@ func (t *table) coverScans(scans []*read) []pattern.Finding {
 	include := t.missing(keys, columns)
 	if !t.canInclude(include) {
 		return []pattern.Finding{{
-			Table: t.Name, Subject: "cover", Reason: t.scatterReason(scans), Queries: served(scans),
-			Message: fmt.Sprintf("An index on %s %s INCLUDE (%s) would end the row fetches, but those columns can be too large to copy: bound them, or read fewer",
+			Table: t.Name, Subject: coverSubject, Reason: t.scatterReason(scans), Queries: served(scans),
+			Message: fmt.Sprintf("An index on %s %s INCLUDE (%s) would end the row fetches, "+
+				"but those columns can be too large to copy: limit their length, or read fewer",
 				t.Name, keys, strings.Join(include, ", ")),
 		}}
 	}
@@ -105,7 +116,8 @@ func (t *table) coverScans(scans []*read) []pattern.Finding {
 	if t.isHot(keys) {
 		t.covering.name, t.covering.column = b.name, keys[0].Column
 	}
-	finding := t.buildFinding(b, "cover", t.scatterReason(scans)+" This index holds every column that they read, so they fetch nothing. It is the safest remedy.")
+	finding := t.buildFinding(b, coverSubject,
+		t.scatterReason(scans)+" This index holds every column that they read, so they fetch nothing. It is the safest remedy.")
 	finding.Benefit = fetchMS * scannedRows(scans)
 	return []pattern.Finding{finding}
 }
@@ -116,31 +128,52 @@ func (t *table) matchScans(scans []*read) *choice {
 	// Reads that follow the present order would be turned into the same kind of scan.
 	along := t.readsWhere(func(r *read) bool {
 		order := r.order()
-		return len(order) > 0 && order[0].Descending != descending && r.sweeps(order[0].Column) && (order[0].Column == leading || t.followsInserts(order[0].Column))
+		return len(order) > 0 && order[0].Descending != descending && r.scansInOrder(order[0].Column) &&
+			(order[0].Column == leading || t.followsInserts(order[0].Column))
 	})
 	if scannedRows(along) >= scannedRows(scans) || calls(along) > calls(scans)*largeScan {
 		return nil
 	}
 	return &choice{
 		key: t.key.ordering(descending), helped: scans, benefit: reorderMS * scannedRows(scans),
-		reason: t.scatterReason(scans) + " With the key in matching order, each row lies next to the last. This is an alternative to a covering index, and copies no columns.",
+		insteadOf: []string{coverSubject, boundSubject},
+		reason: t.scatterReason(scans) +
+			" With the key in matching order, each row lies next to the last, and no index needs to copy columns.",
 	}
 }
 
-// boundScans is the third remedy, as advice: find the range of keys first, then read that in one pass.
-func (t *table) boundScans(scans []*read) pattern.Finding {
-	leading, time := t.key[0].Column, scans[0].order()[0].Column
-	queries := served(scans)
-	for i, s := range queries {
+// boundScans is the third remedy: a rewrite that finds the range of keys first, and then reads it in one pass.
+// It needs an index that holds the key, and builds one unless the covering index is on offer.
+func (t *table) boundScans(scans []*read, covered bool) pattern.Finding {
+	leading, keys := t.key[0].Column, t.sortKeys(scans[0])
+	finding := pattern.Finding{
+		Table: t.Name, Subject: boundSubject, Queries: served(scans),
+		Message: fmt.Sprintf("Keep the key of %s, and have the query find the range of %s first", t.Name, leading),
+		Reason: t.scatterReason(scans) + fmt.Sprintf(" The range comes from the wanted rows themselves, so no row is "+
+			"lost where %s and %s disagree: the range just gets wider.", leading, keys[0].Column),
+	}
+	var filtered []string
+	for i, s := range finding.Queries {
 		if parts, ok := topn.Of(s.Query); ok {
-			queries[i].RewriteFrom = templates.BoundKeyRange{Query: parts, Key: leading}
+			finding.Queries[i].RewriteFrom = templates.BoundKeyRange{Query: parts, Key: leading}
+			filtered = append(filtered, leading)
+			for _, condition := range s.Query.Accesses[0].Conditions {
+				filtered = append(filtered, condition.Operand.Column)
+			}
 		}
 	}
-	return pattern.Finding{
-		Table: t.Name, Subject: "bound", Queries: queries,
-		Message: fmt.Sprintf("Leave %s as it is, and have the query find the range of %s first", t.Name, leading),
-		Reason: t.scatterReason(scans) + fmt.Sprintf(" The range comes from the very rows that are wanted, so none is lost where %s and %s disagree: the range just gets wider.",
-			leading, time),
-		Cost: fmt.Sprintf("The index on %s must INCLUDE %s, or finding the range fetches the rows after all.", time, leading),
+	include := t.missing(keys, filtered)
+	switch {
+	case t.hasOrderedIndex(keys[0].Column, append(filtered, leading)):
+	case covered:
+		finding.Cost = fmt.Sprintf("Use this in place of the covering index if that is too large. "+
+			"It needs only an index on %s that includes %s.", keys[0].Column, leading)
+	case len(filtered) == 0 || t.isHot(keys) || !t.canInclude(include):
+		finding.Cost = fmt.Sprintf("It needs an index on %s that includes %s.", keys[0].Column, leading)
+	default:
+		b := t.orderedIndex(keys, nil, include...)
+		finding.Title, finding.Changes = "add "+b.name, []templates.Change{b.change}
+		finding.Cost = fmt.Sprintf("An index on %s finds the range. %s", b.summary, b.cost)
 	}
+	return finding
 }

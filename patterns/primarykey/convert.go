@@ -19,7 +19,8 @@ func (t *table) reshardIndexes() []pattern.Finding {
 	var findings []pattern.Finding
 	for _, index := range t.Indexes {
 		keys := layout(index.Keys)
-		if !index.Unstated || keys.hashed() == 0 || index.Constraint != nil || t.backsForeignKey(index) || !t.needsOrder(keys[0]) {
+		if !index.Unstated || keys.hashed() == 0 || index.Constraint != nil ||
+			t.backsForeignKey(index) || !t.needsOrder(keys[0]) {
 			continue
 		}
 		ordered := *index
@@ -30,7 +31,7 @@ func (t *table) reshardIndexes() []pattern.Finding {
 			Table: t.Name, Subject: "order " + index.Name, Title: "order " + index.Name,
 			Message: fmt.Sprintf("Keep %s in order on %s", index.Name, t.Name),
 			Reason:  "Hashed, as it would be by default, its first column could serve only equality.",
-			Changes: []templates.Change{templates.ReshardIndex{ExistingIndex: templates.ExistingIndex{Index: &ordered, Yugabyte: true}}},
+			Changes: []templates.Change{templates.ReshardIndex{ExistingIndex: t.relation().Existing(&ordered)}},
 		})
 	}
 	return findings
@@ -39,8 +40,9 @@ func (t *table) reshardIndexes() []pattern.Finding {
 func (t *table) needsOrder(key catalog.IndexKey) bool {
 	column := key.Column
 	lookedUp := slices.ContainsFunc(t.reads, func(r *read) bool { return r.pins(column) })
-	return strings.HasSuffix(key.Opclass, "_pattern_ops") || column != "" && (t.isTime(column) && !lookedUp || t.hasFewValues(column) ||
-		slices.ContainsFunc(t.reads, func(r *read) bool { return r.sweeps(column) }))
+	scanned := slices.ContainsFunc(t.reads, func(r *read) bool { return r.scansInOrder(column) })
+	return strings.HasSuffix(key.Opclass, "_pattern_ops") ||
+		column != "" && (t.isTime(column) && !lookedUp || t.hasFewValues(column) || scanned)
 }
 
 func (t *table) backsForeignKey(index *catalog.Index) bool {

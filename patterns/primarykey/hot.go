@@ -32,7 +32,8 @@ type built struct {
 // hot tablet, the index is cut into buckets.
 func (t *table) orderedIndex(keys layout, reads []*read, include ...string) built {
 	for _, r := range reads {
-		if wider := t.missing(keys, append(slices.Clone(include), r.Reads...)); r.Action == access.Read && t.canInclude(wider) {
+		wider := t.missing(keys, slices.Concat(include, r.Reads))
+		if r.Action == access.Read && t.canInclude(wider) {
 			include = wider
 		}
 	}
@@ -49,10 +50,12 @@ func (t *table) orderedIndex(keys layout, reads []*read, include ...string) buil
 		spec.Keys, spec.Buckets = append([]templates.IndexKey{{Expression: bucket.SQL()}}, spec.Keys...), buckets
 		columns, t.bucketed = append(columns, "bucket"), append(t.bucketed, leading)
 		b.summary += fmt.Sprintf(" in %d buckets", buckets)
-		b.cost += " A range is read from every bucket. A query for the first rows in order must merge the buckets: by its rewrite, or unchanged on v2025.2.1 and later with merge scans turned on."
+		b.cost += " A range is read from every bucket. A query for the first rows in order must merge the buckets: " +
+			"by its rewrite, or unchanged on v2025.2.1 and later with merge scans turned on."
 		for i, s := range b.queries {
 			if parts, ok := topn.Of(s.Query); ok && parts.Order[0].Column == leading {
-				b.queries[i].RewriteFrom = templates.MergeBuckets{Query: parts, Bucket: bucket}
+				nullable := !t.Column(leading).NotNull && !(&read{Access: s.Query.Accesses[0]}).excludesNulls(leading)
+				b.queries[i].RewriteFrom = templates.MergeBuckets{Query: parts, Bucket: bucket, Nullable: nullable}
 			}
 		}
 	}
@@ -80,37 +83,45 @@ func (t *table) canInclude(columns []string) bool {
 	return len(columns) <= maxIncluded && bytes <= maxIncludedBytes
 }
 
-func (t *table) bucketIndex(column string) *catalog.Index {
-	for _, index := range t.secondaryIndexes() {
-		if keys := index.UnbucketedKeys(); len(keys) < len(index.Keys) && keys[0].Column == column {
-			return index
-		}
-	}
-	return nil
+// stores reports whether an index holds all of the columns, as keys or in INCLUDE.
+func (t *table) stores(index *catalog.Index, columns []string) bool {
+	return !slices.ContainsFunc(t.missing(index.Keys, columns), func(column string) bool {
+		return !slices.Contains(index.Include, column)
+	})
 }
 
-// coolIndexes finds the indexes that take every insert on one tablet, and the reads that would call for one.
-func (t *table) coolIndexes() []pattern.Finding {
+func (t *table) hasBucketIndex(column string) bool {
+	onColumn := func(index *catalog.Index) bool {
+		keys := index.UnbucketedKeys()
+		return len(keys) < len(index.Keys) && keys[0].Column == column
+	}
+	return slices.Contains(t.bucketed, column) || slices.ContainsFunc(t.secondaryIndexes(), onColumn)
+}
+
+// hotIndexFindings replaces the indexes that take every insert on one tablet. It also gives a bucket index to
+// the reads that would otherwise get such an index.
+func (t *table) hotIndexFindings() []pattern.Finding {
 	if !t.insertsAreHeavy() {
 		return nil
 	}
 	var findings []pattern.Finding
 	for _, hot := range t.secondaryIndexes() {
 		if t.isHot(hot.Keys) {
-			findings = append(findings, t.coolIndex(hot)...)
+			findings = append(findings, t.replaceHotIndex(hot)...)
 		}
 	}
 	for _, column := range t.Columns {
-		sweeps := wanted(t.readsWhere(func(r *read) bool {
-			return r.sweeps(column.Name) && t.key.fit(r) < backward && !t.indexServes(r, backward)
+		scans := wanted(t.readsWhere(func(r *read) bool {
+			return r.gainsFromOrder(column.Name) && t.key.fit(r) < backward && !t.indexServes(r, backward)
 		}))
-		keys := layout{ranged(column.Name, mostlyDescending(sweeps, column.Name, false))}
-		if len(sweeps) == 0 || !t.isHot(keys) || slices.Contains(t.bucketed, column.Name) || t.bucketIndex(column.Name) != nil {
+		keys := layout{ranged(column.Name, mostlyDescending(scans, column.Name, false))}
+		if len(scans) == 0 || !t.isHot(keys) || t.hasBucketIndex(column.Name) {
 			continue
 		}
-		finding := t.buildFinding(t.orderedIndex(keys, sweeps), "bucket "+column.Name, fmt.Sprintf(
-			"These reads need %s in order. It only grows, so a plain index on it would take every insert on one tablet.", column.Name))
-		finding.Benefit = scanMS * calls(sweeps)
+		reason := fmt.Sprintf("These reads need %s in order. It only grows, "+
+			"so a plain index on it would take every insert on one tablet.", column.Name)
+		finding := t.buildFinding(t.orderedIndex(keys, scans), "bucket "+column.Name, reason)
+		finding.Benefit = scanMS * calls(scans)
 		findings = append(findings, finding)
 	}
 	return findings
@@ -118,29 +129,33 @@ func (t *table) coolIndexes() []pattern.Finding {
 
 func (t *table) buildFinding(b built, subject, reason string) pattern.Finding {
 	return pattern.Finding{
-		Table: t.Name, Subject: subject, Title: "add " + b.name, Message: "Index " + t.Name.String() + " " + b.summary,
-		Reason: reason, Cost: b.cost, Benefit: spreadMS * t.inserted, Queries: b.queries, Changes: []templates.Change{b.change},
+		Table: t.Name, Subject: subject, Title: "add " + b.name,
+		Message: "Index " + t.Name.String() + " " + b.summary, Reason: reason, Cost: b.cost,
+		Benefit: spreadMS * t.inserted, Queries: b.queries, Changes: []templates.Change{b.change},
 	}
 }
 
-// coolIndex replaces a hot index with a hashed or bucketed one, and then drops it.
-func (t *table) coolIndex(hot *catalog.Index) []pattern.Finding {
+// replaceHotIndex replaces a hot index with a hashed or bucketed one, and then drops it.
+func (t *table) replaceHotIndex(hot *catalog.Index) []pattern.Finding {
 	keys := layout(hot.Keys)
 	leading := keys[0].Column
-	reason := fmt.Sprintf("Index %s is in %s order and %s only grows, so every insert goes to its last tablet.", hot.Name, leading, leading)
+	reason := fmt.Sprintf("Index %s is in %s order and %[2]s only grows, so every insert goes to its last tablet.",
+		hot.Name, leading)
 	users := t.readsWhere(func(r *read) bool { return keys.fit(r) > scanned })
 	needsOrder := slices.ContainsFunc(users, func(r *read) bool { return !r.pins(leading) })
 	replacement := t.replacementFor(hot, needsOrder)
-	if hot.Unique || hot.ReplicaIdentity || slices.Contains(keys.columns(), "") || replacement == "" && len(wanted(users)) == 0 {
+	unused := replacement == "" && len(wanted(users)) == 0
+	if hot.Unique || hot.ReplicaIdentity || slices.Contains(keys.columns(), "") || unused {
 		return []pattern.Finding{{
 			Table: t.Name, Subject: "hot " + hot.Name, Reason: reason, Queries: served(nil, t.inserts...),
-			Message: fmt.Sprintf("Index %s on %s is a hot tablet: hash %s, or bucket it if anything needs its order", hot.Name, t.Name, leading),
+			Message: fmt.Sprintf("Index %s on %s is a hot tablet: hash %s, or bucket it if anything needs its order",
+				hot.Name, t.Name, leading),
 		}}
 	}
 	var findings []pattern.Finding
 	if replacement == "" {
 		// One bucket index for a column is enough, though it may not hold all that this one does.
-		if needsOrder && (slices.Contains(t.bucketed, leading) || t.bucketIndex(leading) != nil) {
+		if needsOrder && t.hasBucketIndex(leading) {
 			return nil
 		}
 		if !needsOrder {
@@ -157,9 +172,11 @@ func (t *table) coolIndex(hot *catalog.Index) []pattern.Finding {
 		Table: t.Name, Subject: "drop " + hot.Name, Title: "drop " + hot.Name,
 		Message: fmt.Sprintf("Drop the hot index %s on %s, which %s replaces", hot.Name, t.Name, replacement),
 		Reason:  reason, Cost: "Deploy the rewrites that come with the replacement first. Down builds the index again.",
-		Benefit: spreadMS * t.inserted, Hazards: []pattern.Hazard{pattern.DropsIndex}, Queries: served(nil, t.inserts...),
+		Benefit: spreadMS * t.inserted, Queries: served(nil, t.inserts...),
+		Hazards: []pattern.Hazard{pattern.DropsIndex},
 		Changes: []templates.Change{templates.DropIndex{
-			ExistingIndex: templates.ExistingIndex{Index: hot, Yugabyte: true}, Replacement: catalog.Name{Schema: t.Name.Schema, Name: replacement},
+			ExistingIndex: t.relation().Existing(hot),
+			Replacement:   catalog.Name{Schema: t.Name.Schema, Name: replacement},
 		}},
 	})
 }
@@ -168,10 +185,10 @@ func (t *table) coolIndex(hot *catalog.Index) []pattern.Finding {
 func (t *table) replacementFor(hot *catalog.Index, needsOrder bool) string {
 	keys := layout(hot.Keys)
 	for _, other := range t.secondaryIndexes() {
-		cool := layout(other.UnbucketedKeys())
-		bucketed := len(cool) < len(other.Keys)
-		if (bucketed || !needsOrder && cool.hashed() == 1) && len(cool) >= len(keys) && slices.Equal(cool[:len(keys)].columns(), keys.columns()) &&
-			!slices.ContainsFunc(t.missing(cool, hot.Include), func(column string) bool { return !slices.Contains(other.Include, column) }) {
+		spread := layout(other.UnbucketedKeys())
+		bucketed := len(spread) < len(other.Keys)
+		if (bucketed || !needsOrder && spread.hashed() == 1) && t.stores(other, hot.Include) &&
+			len(spread) >= len(keys) && slices.Equal(spread[:len(keys)].columns(), keys.columns()) {
 			return other.Name
 		}
 	}

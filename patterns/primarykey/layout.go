@@ -8,7 +8,7 @@ import (
 	"schemagen/templates"
 )
 
-// layout is the keys of a primary key or index.
+// layout is the key columns of a primary key or index, each with its HASH, ASC or DESC.
 type layout []catalog.IndexKey
 
 func ranged(column string, descending bool) catalog.IndexKey {
@@ -82,8 +82,9 @@ const (
 	scanned fit = iota
 	// narrowed: it finds the rows of an entity, or of a range, and must filter or sort them.
 	narrowed
-	// backward: it finds just the rows, against their order.
+	// backward: it finds just the wanted rows, by scanning backward.
 	backward
+	// exact: it finds just the wanted rows, in their order.
 	exact
 )
 
@@ -100,14 +101,15 @@ func (l layout) fit(r *read) fit {
 	}
 	next := l[pinned]
 	sorts, descending := r.sortsBy(next.Column)
+	hasRange := func(c *catalog.Column) bool { return r.ranges(c.Name) }
 	switch {
-	case pinned == 0 && !r.sweeps(next.Column) && !r.ranges(next.Column):
+	case pinned == 0 && !r.scansInOrder(next.Column) && !r.ranges(next.Column):
 		return scanned
 	case sorts && descending != next.Descending:
 		return backward
 	case sorts || r.ranges(next.Column) && len(r.order()) == 0:
 		return exact
-	case len(r.order()) == 0 && !slices.ContainsFunc(r.Table.Columns, func(c *catalog.Column) bool { return r.ranges(c.Name) }):
+	case len(r.order()) == 0 && !slices.ContainsFunc(r.Table.Columns, hasRange):
 		return exact
 	}
 	return narrowed
@@ -118,22 +120,29 @@ func (l layout) fit(r *read) fit {
 func (t *table) compare(proposed layout) (helped, lost []*read) {
 	for _, r := range t.reads {
 		before, after := t.key.fit(r), proposed.fit(r)
-		if after > before && (r.pins(proposed[0].Column) || r.sweeps(proposed[0].Column)) {
+		if after > before && proposed.limits(r) {
 			helped = append(helped, r)
-		} else if after < min(before, backward) && !t.indexServes(r, min(before, backward)) {
+		} else if after < min(before, backward) && (t.key.limits(r) || r.ranges(t.key[0].Column)) &&
+			!t.indexServes(r, min(before, backward)) {
 			lost = append(lost, r)
 		}
 	}
 	return wanted(helped), lost
 }
 
+// limits holds when the layout's first column lets a read skip rows.
+func (l layout) limits(r *read) bool { return r.pins(l[0].Column) || r.gainsFromOrder(l[0].Column) }
+
 func (t *table) indexServes(r *read, least fit) bool {
-	return slices.ContainsFunc(t.secondaryIndexes(), func(index *catalog.Index) bool { return layout(index.UnbucketedKeys()).fit(r) >= least })
+	return slices.ContainsFunc(t.secondaryIndexes(), func(index *catalog.Index) bool {
+		return layout(index.UnbucketedKeys()).fit(r) >= least
+	})
 }
 
 // secondaryIndexes returns the ordinary indexes over all rows, other than the primary key.
 func (t *table) secondaryIndexes() []*catalog.Index {
 	return slices.DeleteFunc(slices.Clone(t.Indexes), func(index *catalog.Index) bool {
-		return index.Method != "btree" || index.Predicate != nil || index.Invalid || index.Constraint != nil && index.Constraint.Kind == catalog.PrimaryKey
+		return index.Method != "btree" || index.Predicate != nil || index.Invalid ||
+			index.Constraint != nil && index.Constraint.Kind == catalog.PrimaryKey
 	})
 }

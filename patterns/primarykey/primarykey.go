@@ -19,7 +19,7 @@ var Pattern = pattern.Pattern{
 func find(in *pattern.Input) []pattern.Finding {
 	var findings []pattern.Finding
 	for _, t := range busyTables(in) {
-		if in.Yugabyte {
+		if in.HasHashSharding() {
 			findings = append(findings, t.yugabyteFindings()...)
 		} else {
 			findings = append(findings, t.reorderOnPostgres()...)
@@ -28,24 +28,20 @@ func find(in *pattern.Input) []pattern.Finding {
 	return findings
 }
 
-// yugabyteFindings stand safest first: indexes, then the key, then advice.
+// yugabyteFindings returns the safest first: indexes, then the key, then advice.
 func (t *table) yugabyteFindings() []pattern.Finding {
 	choice := t.chooseKey()
 	scans := t.scatteredScans()
 	if choice == nil && len(scans) > 0 {
 		choice = t.matchScans(scans)
 	}
-	var findings []pattern.Finding
-	// A new database gets the matching key for nothing, and then needs no copy of the columns.
-	if !t.in.NewDatabase || choice == nil || choice.key.hashed() > 0 {
-		findings = t.coverScans(scans)
-	}
-	findings = slices.Concat(findings, t.coolIndexes(), t.reshardIndexes())
+	cover := t.coverScans(scans)
+	findings := slices.Concat(cover, t.hotIndexFindings(), t.reshardIndexes())
 	if choice != nil {
-		findings = append(findings, t.changeKey(choice)...)
+		findings = append(findings, t.changeKey(choice))
 	}
 	if len(scans) > 0 && (choice == nil || choice.key.hashed() == 0) {
-		findings = append(findings, t.boundScans(scans))
+		findings = append(findings, t.boundScans(scans, len(cover[0].Changes) > 0))
 	}
 	return slices.Concat(findings, t.keylessSeries())
 }

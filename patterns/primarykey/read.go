@@ -23,11 +23,15 @@ func (r *read) has(column string, matches func(access.Condition) bool) bool {
 	})
 }
 
-// pins holds when the read names the column's values, which is all that a hashed column can serve.
+// pins holds when the read compares the column with = or IN, which is all that a hashed column can serve.
 func (r *read) pins(column string) bool {
 	return r.has(column, func(c access.Condition) bool {
-		return !c.Optional && (c.Test == access.Equal || c.Test == access.In) || c.Test == access.Or && armsPin(c, column)
+		return isEquality(c) || c.Test == access.Or && armsPin(c, column)
 	})
+}
+
+func isEquality(c access.Condition) bool {
+	return !c.Optional && (c.Test == access.Equal || c.Test == access.In)
 }
 
 func armsPin(or access.Condition, column string) bool {
@@ -44,18 +48,27 @@ func (r *read) fixes(column string) bool {
 func (r *read) ranges(column string) bool {
 	return r.has(column, func(c access.Condition) bool {
 		// Under any other collation, a prefix takes an operator class that a primary key cannot have.
-		prefix := c.Test == access.Match && c.Operator == "LIKE" && c.Anchored && r.Table.Column(column).Collation == `"C"`
+		prefix := c.Test == access.Match && c.Operator == "LIKE" && c.Anchored &&
+			r.Table.Column(column).Collation == `"C"`
 		return c.Test == access.Range || c.Test == access.RowRange || prefix
 	})
 }
 
-// order is the order in which the read wants rows, past the columns that it fixes or groups by.
+func (r *read) excludesNulls(column string) bool {
+	return r.has(column, func(c access.Condition) bool {
+		return !c.Optional && (c.Test == access.Range || c.Test == access.NotNull)
+	})
+}
+
+// order returns the read's sort keys, without the columns that have one value or that it groups by.
 func (r *read) order() []access.SortKey {
 	order := r.Order
 	if len(r.Extremes) > 0 {
 		order = r.Extremes[:1]
 	}
-	return slices.DeleteFunc(slices.Clone(order), func(key access.SortKey) bool { return r.fixes(key.Column) || r.groupsBy(key.Column) })
+	return slices.DeleteFunc(slices.Clone(order), func(key access.SortKey) bool {
+		return r.fixes(key.Column) || r.groupsBy(key.Column)
+	})
 }
 
 func (r *read) groupsBy(column string) bool {
@@ -70,12 +83,12 @@ func (r *read) sortsBy(column string) (sorts, descending bool) {
 	return false, false
 }
 
-// pinned lists the columns whose values the read names, other than as a constant state such as status = 'open'.
+// pinned lists the columns that the read compares with = or IN, except booleans that it compares with a constant.
 func (r *read) pinned() []string {
 	var columns []string
 	for _, c := range r.Conditions {
 		named := slices.ContainsFunc(c.Values, func(v access.Value) bool { return v.Kind != access.Constant })
-		if !c.Optional && !c.FromPolicy && (c.Test == access.Equal || c.Test == access.In) && (named || c.Operand.Type().Base != "bool") &&
+		if isEquality(c) && !c.FromPolicy && (named || c.Operand.Type().Base != "bool") &&
 			c.Operand.Column != "" && !slices.Contains(columns, c.Operand.Column) {
 			columns = append(columns, c.Operand.Column)
 		}
@@ -83,25 +96,32 @@ func (r *read) pinned() []string {
 	return columns
 }
 
-// drives holds when the read can be the first of its join: nothing but other tables' rows pins it.
+// drives holds when the read can come first in its join, since no table there is looked up by a given value.
 func (r *read) drives() bool {
 	return r.Join == access.Inner && !slices.ContainsFunc(r.Block.Accesses, func(a *access.Access) bool {
 		return slices.ContainsFunc(a.Conditions, func(c access.Condition) bool {
 			given := func(v access.Value) bool {
 				return v.Kind == access.Parameter || v.Kind == access.Constant && c.Operand.Type().Base != "bool"
 			}
-			return !c.Optional && (c.Test == access.Equal || c.Test == access.In) && slices.ContainsFunc(c.Values, given)
+			return isEquality(c) && slices.ContainsFunc(c.Values, given)
 		})
 	})
 }
 
-// sweeps holds when the read goes through the whole table in the column's order, or through a range of it.
-func (r *read) sweeps(column string) bool {
+// scansInOrder holds when the read goes through the whole table in the column's order, or through a range of it.
+func (r *read) scansInOrder(column string) bool {
 	sorts, _ := r.sortsBy(column)
 	sorts = sorts && len(r.Group) == 0
 	return r.Block != nil && (r.ranges(column) || sorts) && !r.pins(column) && (len(r.pinned()) == 0 || r.drives())
 }
 
+// gainsFromOrder holds when storing rows in the column's order lets the read skip some of them.
+// A sort of the whole table reads every row either way.
+func (r *read) gainsFromOrder(column string) bool {
+	return r.scansInOrder(column) && (r.ranges(column) || r.Block.Limit != nil || len(r.Extremes) > 0)
+}
+
+// wanted drops the reads whose queries ignore this pattern.
 func wanted(reads []*read) []*read {
 	return slices.DeleteFunc(slices.Clone(reads), func(r *read) bool { return r.query.Ignores(id) })
 }

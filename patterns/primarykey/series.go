@@ -39,7 +39,8 @@ func (t *table) history(r *read, time string) []string {
 	}
 	return slices.DeleteFunc(entity, func(name string) bool {
 		column := t.Column(name)
-		return column == nil || name == time || t.updated[name] || t.in.Yugabyte && !column.Type.KeyableOnYugabyte() ||
+		return column == nil || name == time || t.updated[name] ||
+			t.in.Yugabyte && !column.Type.KeyableOnYugabyte() ||
 			t.key.has(time) && t.isNatural() && !t.key.has(name)
 	})
 }
@@ -70,7 +71,8 @@ func (t *table) findSeries() *series {
 			if found[name] == nil {
 				found[name] = &series{entity: entity, time: column.Name}
 			}
-			if found[name].reads = append(found[name].reads, r); best == nil || calls(found[name].reads) > calls(best.reads) {
+			found[name].reads = append(found[name].reads, r)
+			if best == nil || calls(found[name].reads) > calls(best.reads) {
 				best = found[name]
 			}
 		}
@@ -96,7 +98,7 @@ func (t *table) seriesLayout(s *series, unique layout) layout {
 	for _, column := range s.entity {
 		key = append(key, ranged(column, false))
 	}
-	descending := t.in.Yugabyte && mostlyDescending(s.reads, s.time, true)
+	descending := !t.in.HasHeap() && mostlyDescending(s.reads, s.time, true)
 	key = append(key, ranged(s.time, descending))
 	for _, column := range unique.columns() {
 		if !key.has(column) {
@@ -128,7 +130,8 @@ func (t *table) seriesKey() *choice {
 	if key.hashed() > 0 {
 		spread = ", and entities are spread over all tablets"
 	}
-	c := t.propose(key, "The table is read as the history of one %s at a time. Under this key each one's rows lie together in the order in which they are read%s.",
+	c := t.propose(key, "The table is read as the history of one %s at a time. "+
+		"Under this key each one's rows lie together in the order in which they are read%s.",
 		strings.Join(s.entity, " and "), spread)
 	if len(key) > len(unique) {
 		// The old key lives on as a unique index, which serves what it did.
@@ -156,7 +159,7 @@ func (t *table) uniqueOver(s *series) layout {
 	for _, index := range t.secondaryIndexes() {
 		keys := layout(index.Keys)
 		missing := func(column string) bool { return !keys.has(column) }
-		if index.Unique && t.allNotNull(keys) && !slices.ContainsFunc(append(slices.Clone(s.entity), s.time), missing) {
+		if index.IdentifiesRows() && keys.has(s.time) && !slices.ContainsFunc(s.entity, missing) {
 			return keys
 		}
 	}
@@ -164,36 +167,43 @@ func (t *table) uniqueOver(s *series) layout {
 }
 
 func (t *table) allNotNull(key layout) bool {
-	return !slices.ContainsFunc(key, func(k catalog.IndexKey) bool { return t.Column(k.Column) == nil || !t.Column(k.Column).NotNull })
+	return !slices.ContainsFunc(key, func(k catalog.IndexKey) bool {
+		return t.Column(k.Column) == nil || !t.Column(k.Column).NotNull
+	})
 }
 
-// canWiden holds when a surrogate key may move to a unique index: the table is a log, whose
-// rows nothing refers to, changes or much asks for by that key.
+// canWiden holds when a surrogate key may move to a unique index: rows are only inserted, no foreign key
+// refers to them, and few reads look them up by that key.
 func (t *table) canWiden(s *series, key layout) bool {
 	byOldKey := t.readsWhere(func(r *read) bool { return t.key.fit(r) > scanned })
+	groupsByKey := func(a *access.Access) bool {
+		return a.Table == t.Table && a.Block != nil && a.Block.Aggregates && slices.Contains(a.Reads, t.key[0].Column)
+	}
 	// Only a primary key lets GROUP BY stand for other columns, and ON CONFLICT can name the constraint.
 	needsPrimary := func(q *access.Query) bool {
 		sql := strings.ToLower(q.SQL)
-		return strings.Contains(sql, "on constraint") || strings.Contains(sql, "group by") && slices.ContainsFunc(q.Accesses, func(a *access.Access) bool {
-			return a.Table == t.Table && a.Block != nil && a.Block.Aggregates && slices.Contains(a.Reads, t.key[0].Column)
-		})
+		return strings.Contains(sql, "on constraint") ||
+			strings.Contains(sql, "group by") && slices.ContainsFunc(q.Accesses, groupsByKey)
 	}
-	return t.in.Yugabyte && t.isTime(s.time) && t.allNotNull(key) && len(t.updated) == 0 && len(t.ReferencedBy()) == 0 &&
-		calls(byOldKey) <= rarely*calls(s.reads) && !slices.ContainsFunc(t.queries, needsPrimary) && len(t.PrimaryKey().GroupedIn()) == 0
+	return !t.in.HasHeap() && t.isTime(s.time) && t.allNotNull(key) && len(t.updated) == 0 &&
+		len(t.ReferencedBy()) == 0 && calls(byOldKey) <= rarely*calls(s.reads) &&
+		!slices.ContainsFunc(t.queries, needsPrimary) && len(t.PrimaryKey().GroupedIn()) == 0
 }
 
 // keylessSeries advises a key for a series that has none. Only its owners know whether rows may repeat.
 func (t *table) keylessSeries() []pattern.Finding {
 	s := t.findSeries()
-	if t.key != nil || s == nil || t.uniqueOver(s) != nil || slices.ContainsFunc(t.Partitions, func(p *catalog.Table) bool { return p.PrimaryKey() != nil }) {
+	hasKey := func(partition *catalog.Table) bool { return partition.PrimaryKey() != nil }
+	if t.key != nil || s == nil || t.uniqueOver(s) != nil || slices.ContainsFunc(t.Partitions, hasKey) {
 		return nil
 	}
 	key := t.seriesLayout(s, nil)
 	return []pattern.Finding{{
 		Table: t.Name, Subject: "keyless",
 		Message: fmt.Sprintf("Give %s the primary key %s, if no two rows share those columns", t.Name, key),
-		Reason: "With no primary key the rows are scattered by a hidden id, so reading one entity's history fetches each row from another place. " +
-			"The files do not show that these columns are unique and never null, and a key would reject inserts if they are not.",
+		Reason: "With no primary key the rows are scattered by a hidden id, so reading one entity's history " +
+			"fetches each row from another place. The files do not show that these columns are unique and " +
+			"never null, and a key would reject inserts if they are not.",
 		Queries: served(s.reads),
 	}}
 }

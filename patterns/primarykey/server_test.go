@@ -23,7 +23,10 @@ import (
 	"schemagen/templates"
 )
 
-func TestMain(m *testing.M) { pgtest.Main(m) }
+func TestMain(m *testing.M) {
+	pgtest.Settings["wal_level"] = "logical"
+	pgtest.Main(m)
+}
 
 func must[T any](value T, err error) func(*testing.T) T {
 	return func(t *testing.T) T {
@@ -61,7 +64,7 @@ func TestCasesOnYugabyte(t *testing.T) {
 	}
 }
 
-// TestCasesOnPostgres takes the same road with the YSQL lifted out, where only the columns of keys can be compared.
+// TestCasesOnPostgres does the same with the YSQL clauses removed, so only the columns of keys are compared.
 func TestCasesOnPostgres(t *testing.T) {
 	runCases(t, pgtest.Server(t), "examples/*")
 	runCases(t, pgtest.Server(t), "golden/testdata/yugabyte/series-[hps]*")
@@ -75,8 +78,7 @@ func runCases(t *testing.T, server *pgserver.Server, glob string) {
 		}
 		cfg := caseConfig(t, dir)
 		in := must(pipeline.Load(cfg))(t)
-		// A scratch database is not colocated, and has the cluster's default sharding.
-		if before, _, _ := in.Catalog(); before != nil && before.Yugabyte && !before.Colocated && !before.RangeByDefault {
+		if before, _, _ := in.Catalog(); before != nil && before.Yugabyte {
 			t.Run(filepath.Base(dir), func(t *testing.T) { runCase(t, server, cfg, in, before) })
 		}
 	}
@@ -84,7 +86,7 @@ func runCases(t *testing.T, server *pgserver.Server, glob string) {
 
 func runCase(t *testing.T, server *pgserver.Server, cfg config.Config, in *pipeline.Inputs, before *catalog.Catalog) {
 	ctx := t.Context()
-	box := must(sandbox.Open(ctx, server, sandbox.Options{Trusted: true, Yugabyte: true}))(t)
+	box := must(sandbox.Open(ctx, server, sandbox.Options{Trusted: true, Catalog: before}))(t)
 	defer box.Close(ctx)
 	db := must(box.Load(ctx, in.Schema))(t)
 	expectKeys(t, "before", db, before)
@@ -120,7 +122,8 @@ func runCase(t *testing.T, server *pgserver.Server, cfg config.Config, in *pipel
 // In indoption, 1 is DESC and 4 is YugabyteDB's HASH.
 const keysQuery = `
 SELECT relname || ':' || string_agg(coalesce(attname, '') || CASE WHEN $1 THEN
-  CASE WHEN indoption[n - 1] & 4 = 4 THEN ' hash' WHEN indoption[n - 1] & 1 = 1 THEN ' desc' ELSE '' END ELSE '' END, ',' ORDER BY n)
+  CASE WHEN indoption[n - 1] & 4 = 4 THEN ' hash' WHEN indoption[n - 1] & 1 = 1 THEN ' desc' ELSE '' END
+  ELSE '' END, ',' ORDER BY n)
 FROM pg_index JOIN pg_class c ON c.oid = indexrelid CROSS JOIN unnest(indkey) WITH ORDINALITY k (num, n)
 LEFT JOIN pg_attribute ON attrelid = indrelid AND attnum = num
 WHERE n <= indnkeyatts AND relnamespace::regnamespace::text !~ '^pg_' GROUP BY c.oid, relname`
@@ -145,7 +148,8 @@ func expectKeys(t *testing.T, when string, db *sandbox.Database, schema *catalog
 	}
 	conn := must(db.Connect(t.Context()))(t)
 	defer conn.Close(t.Context())
-	got := must(pgx.CollectRows(must(conn.Query(t.Context(), keysQuery, db.Server.Yugabyte))(t), pgx.RowTo[string]))(t)
+	rows := must(conn.Query(t.Context(), keysQuery, db.Server.Yugabyte))(t)
+	got := must(pgx.CollectRows(rows, pgx.RowTo[string]))(t)
 	if diff := cmp.Diff(slices.Sorted(slices.Values(want)), slices.Sorted(slices.Values(got))); diff != "" {
 		t.Errorf("keys %s (-catalog +server):\n%s", when, diff)
 	}

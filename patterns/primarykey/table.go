@@ -56,7 +56,8 @@ func busyTables(in *pattern.Input) []*table {
 	var tables []*table
 	for _, of := range in.Catalog.Tables() {
 		measured, known := in.Stats[of.Name]
-		if t := busy[of]; t != nil && of.Kind == catalog.PlainTable && !of.ColumnsUnknown && (!known || measured.Rows >= smallRows) {
+		large := !known || measured.Rows >= smallRows
+		if t := busy[of]; t != nil && of.Kind == catalog.PlainTable && !of.ColumnsUnknown && large {
 			if primary := of.PrimaryKey(); primary != nil {
 				t.key = primary.Index.Keys
 			}
@@ -66,7 +67,8 @@ func busyTables(in *pattern.Input) []*table {
 	return tables
 }
 
-var clock = regexp.MustCompile(`(?i)\b(now|clock_timestamp|statement_timestamp|transaction_timestamp)\s*\(|\b(current_timestamp|current_date|localtimestamp)\b`)
+var clock = regexp.MustCompile(`(?i)\b(now|clock_timestamp|statement_timestamp|transaction_timestamp)\s*\(|` +
+	`\b(current_timestamp|current_date|localtimestamp)\b`)
 
 func (t *table) record(q *access.Query, a *access.Access) {
 	t.queries = append(t.queries, q)
@@ -84,7 +86,7 @@ func (t *table) record(q *access.Query, a *access.Access) {
 		}
 		t.inserts, t.inserted = append(t.inserts, q), t.inserted+q.Calls*float64(rows)
 	}
-	if t.in.Yugabyte && clock.MatchString(q.SQL) {
+	if t.in.HasHashSharding() && clock.MatchString(q.SQL) {
 		for _, column := range a.Writes {
 			t.stamped[column] = true
 		}
@@ -92,7 +94,7 @@ func (t *table) record(q *access.Query, a *access.Access) {
 }
 
 // spreads holds where rows can be spread over tablets at all.
-func (t *table) spreads() bool { return t.in.Yugabyte && !t.Colocated }
+func (t *table) spreads() bool { return t.in.HasHashSharding() && !t.Colocated }
 
 func (t *table) insertsAreHeavy() bool {
 	return t.spreads() && t.inserted >= heavyRows && t.inserted >= heavyShare*(t.inserted+t.calls)
@@ -125,7 +127,8 @@ func (t *table) followsInserts(name string) bool {
 		math.Abs(t.in.Stats[t.Name].Columns[name].Correlation) >= correlated
 }
 
-// grows holds for a column whose new values all lie at one end. Most timestamps do, and a date may be a birthday.
+// grows holds for a column whose new values are the largest so far. A timestamp is taken to grow, but a date
+// is not, since it may be a birthday.
 func (t *table) grows(column string) bool {
 	return t.isSequence(column) || t.followsInserts(column) || t.isTime(column) && t.typeOf(column).Base != "date"
 }
@@ -137,11 +140,13 @@ func (t *table) hasFewValues(column string) bool {
 		return distinct < few
 	}
 	typ := t.typeOf(column)
+	isList := func(c access.Condition) bool { return c.Test == access.In }
 	listed := func(c *catalog.Constraint) bool {
 		return c.Kind == catalog.Check && slices.Equal(c.Columns, []string{column}) &&
-			slices.ContainsFunc(access.Conditions(t.Table, c.Check), func(c access.Condition) bool { return c.Test == access.In })
+			slices.ContainsFunc(access.Conditions(t.Table, c.Check), isList)
 	}
-	return typ.Base == "bool" || typ.Defined != nil && len(typ.Defined.Labels) > 0 || slices.ContainsFunc(t.Constraints, listed)
+	return typ.Base == "bool" || typ.Defined != nil && len(typ.Defined.Labels) > 0 ||
+		slices.ContainsFunc(t.Constraints, listed)
 }
 
 func (t *table) readsWhere(holds func(*read) bool) []*read {

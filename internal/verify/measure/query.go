@@ -3,12 +3,23 @@ package measure
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/jackc/pgx/v5"
+
+	"schemagen/analyzer/dialect"
 )
+
+// Dialect says what the server at the other end of a connection can do.
+func Dialect(conn *pgx.Conn) dialect.Dialect {
+	version := conn.PgConn().ParameterStatus("server_version")
+	var major int
+	_, _ = fmt.Sscanf(version, "%d", &major) // With no number, the dialect assumes one.
+	return dialect.New(strings.Contains(version, "-YB-"), major)
+}
 
 // Query is a statement with values for its parameters.
 type Query struct {
@@ -63,7 +74,7 @@ func (q Query) Exec(ctx context.Context, conn *pgx.Conn) (Rows, error) {
 // Explain runs the query once under EXPLAIN ANALYZE and undoes what it wrote.
 func (q Query) Explain(ctx context.Context, conn *pgx.Conn) (Run, error) {
 	counters := "BUFFERS"
-	if strings.Contains(conn.PgConn().ParameterStatus("server_version"), "-YB-") {
+	if !Dialect(conn).HasHeap() {
 		counters = "DIST"
 	}
 	q.SQL = "EXPLAIN (ANALYZE, " + counters + ", VERBOSE, TIMING OFF, FORMAT JSON) " + q.SQL

@@ -96,8 +96,13 @@ func (s Snapshot) where(keep func(Object) bool) []Object {
 	return objects
 }
 
-// TotalSize returns the bytes that users' tables and indexes take.
+// TotalSize returns the bytes that users' tables and indexes take, or 0 where the server cannot tell.
+// YugabyteDB's figure lags behind, includes its write-ahead log, and is missing for colocated tables.
 func TotalSize(ctx context.Context, conn *pgx.Conn) (bytes int64, err error) {
-	err = conn.QueryRow(ctx, `SELECT coalesce(sum(pg_relation_size(oid)), 0) FROM pg_class WHERE oid >= 16384 AND relpersistence <> 't'`).Scan(&bytes)
+	if !Dialect(conn).HasHeap() {
+		return 0, nil
+	}
+	err = conn.QueryRow(ctx, `SELECT coalesce(sum(pg_relation_size(oid)), 0)
+		FROM pg_class WHERE oid >= 16384 AND relpersistence <> 't'`).Scan(&bytes)
 	return bytes, err
 }

@@ -115,7 +115,9 @@ func (s *Sandbox) leaveOut(position sqltext.Position, cause error) {
 // Lacks reports whether an error says that an object is missing, and something was left out.
 func (s *Sandbox) Lacks(err error) bool {
 	undefined := []string{"42P01", "42703", "42704", "42883", "3F000"} // Table, column, object, function, schema.
-	return len(s.LeftOut) > 0 && slices.Contains(undefined, measure.SQLState(err))
+	// Without TimescaleDB, the server does not know that extension's index options.
+	unknownOption := err != nil && strings.Contains(err.Error(), "unrecognized parameter namespace")
+	return len(s.LeftOut) > 0 && (unknownOption || slices.Contains(undefined, measure.SQLState(err)))
 }
 
 func (d *Database) run(ctx context.Context, conn *pgx.Conn, statement sqltext.Statement) error {
@@ -172,7 +174,7 @@ func (s *Sandbox) adapt(statement sqltext.Statement) string {
 	if !s.Server.Yugabyte {
 		text = sqltext.Postgres(text)
 	}
-	return text
+	return scratch.WithoutTablespaces(text)
 }
 
 // Prepare installs the extensions that steps create, and returns the steps as this database can run them.

@@ -11,6 +11,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"schemagen/analyzer/catalog"
 	"schemagen/analyzer/quote"
 	"schemagen/analyzer/sqltext"
 	"schemagen/internal/pgserver"
@@ -33,22 +34,25 @@ type Sandbox struct {
 	login, password string
 	// superuser says whether the server's admin is one. Without it, less can be loaded.
 	superuser bool
-	created   []string
-	databases []*pgserver.Database
+	// onYugabyte says that the server takes YSQL.
+	onYugabyte bool
+	created    []string
+	databases  []*pgserver.Database
 }
 
 // Options shape a sandbox.
 type Options struct {
 	// Trusted makes the login a superuser and keeps objects' owners. It is for the project's own test cases.
 	Trusted bool
-	// SearchPath is the application's; empty for the server's default.
-	SearchPath []string
-	// Yugabyte says that the schema is YSQL, whichever server it is loaded on.
-	Yugabyte bool
+	// Catalog gives the application's search path, the schema's dialect and YugabyteDB's settings. It may be nil.
+	Catalog *catalog.Catalog
 }
 
 // Open creates the login. Close removes all that the sandbox has made.
 func Open(ctx context.Context, server *pgserver.Server, options Options) (*Sandbox, error) {
+	if options.Catalog == nil {
+		options.Catalog = catalog.New()
+	}
 	s := &Sandbox{Server: server, options: options, login: pgserver.ScratchName(), password: rand.Text()}
 	conn, err := server.Admin.Connect(ctx)
 	if err != nil {
@@ -58,6 +62,7 @@ func Open(ctx context.Context, server *pgserver.Server, options Options) (*Sandb
 	if err := conn.QueryRow(ctx, "SELECT current_setting('is_superuser')::bool").Scan(&s.superuser); err != nil {
 		return nil, err
 	}
+	s.onYugabyte = measure.Dialect(conn).Yugabyte
 	create := "CREATE ROLE " + s.login + " LOGIN PASSWORD " + quote.Literal(s.password)
 	switch {
 	case options.Trusted:
@@ -113,8 +118,21 @@ type Database struct {
 	admin   *pgserver.Database
 }
 
+// setDefaultSharding makes a key with no order mean what the plan assumed. Releases without the setting always hash.
+const setDefaultSharding = `DO $$ BEGIN
+	IF current_setting('yb_use_hash_splitting_by_default', true)::bool <> %[2]t THEN
+		ALTER DATABASE %[1]s SET yb_use_hash_splitting_by_default = %[2]t;
+	END IF;
+END $$`
+
 func (s *Sandbox) createDatabase(ctx context.Context) (*Database, error) {
-	admin, err := s.Server.CreateDatabase(ctx)
+	var options []string
+	schema := s.options.Catalog
+	if s.onYugabyte {
+		// A cluster may colocate new databases by default, so both cases are stated.
+		options = append(options, fmt.Sprintf("colocation = %t", schema.Colocated))
+	}
+	admin, err := s.Server.CreateDatabase(ctx, options...)
 	if err != nil {
 		return nil, err
 	}
@@ -126,7 +144,9 @@ func (s *Sandbox) createDatabase(ctx context.Context) (*Database, error) {
 	if !s.superuser || s.options.Trusted {
 		handOver = "GRANT ALL ON SCHEMA public TO " + s.login
 	}
-	if s.options.Yugabyte && !s.Server.Yugabyte {
+	if s.onYugabyte {
+		handOver += ";\n" + fmt.Sprintf(setDefaultSharding, admin.Name, !schema.RangeByDefault)
+	} else if schema.Yugabyte {
 		handOver += ";\n" + yugabyteFunctions
 	}
 	return database, database.asAdmin(ctx, handOver)
@@ -161,11 +181,11 @@ func (d *Database) asAdmin(ctx context.Context, sql string) error {
 // Session connects with the application's search path.
 func (d *Database) Session(ctx context.Context) (*pgx.Conn, error) {
 	conn, err := d.Connect(ctx)
-	if err != nil || len(d.sandbox.options.SearchPath) == 0 {
+	if err != nil {
 		return conn, err
 	}
 	var path []string
-	for _, name := range d.sandbox.options.SearchPath {
+	for _, name := range d.sandbox.options.Catalog.SearchPath() {
 		path = append(path, quote.Ident(name))
 	}
 	_, err = conn.Exec(ctx, "SET search_path = "+strings.Join(path, ", "))

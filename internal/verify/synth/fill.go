@@ -216,10 +216,13 @@ func (l *loader) claimKeys(row []string) bool {
 
 // rulesSQL lists a table's checks, and then with no name the rows that its partitions accept.
 const rulesSQL = `
+	WITH RECURSIVE tree (relid) AS (
+		SELECT $1::regclass::oid UNION ALL SELECT inhrelid FROM tree JOIN pg_inherits ON inhparent = relid)
 	SELECT conname::text, pg_get_expr(conbin, conrelid) FROM pg_constraint WHERE conrelid = $1::regclass AND contype = 'c'
 	UNION ALL
 	SELECT '', string_agg(coalesce(pg_get_partition_constraintdef(relid), 'true'), ' OR ')
-	FROM pg_partition_tree($1::regclass) WHERE isleaf AND level > 0 HAVING count(*) > 0`
+	FROM tree JOIN pg_class ON oid = relid WHERE relispartition AND relkind <> 'p' AND relid <> $1::regclass
+	HAVING count(*) > 0`
 
 // rules returns the condition that staged rows must meet. A check that hardly any row meets is dropped.
 func (l *loader) rules(ctx context.Context) (string, error) {

@@ -114,7 +114,11 @@ func (s *sampler) sample(ctx context.Context, use *access.Access) {
 		from = "(" + NewRows(use.Table, 4*listLength, 1) + ") new_rows"
 	} else if s.draw >= wanted && slices.ContainsFunc(s.query.Accesses, func(a *access.Access) bool { return a.Action == access.Delete }) {
 		// Old rows tend to be referred to, which forbids their deletion.
-		order = "ctid DESC"
+		if measure.Dialect(s.conn).HasHeap() {
+			order = "ctid DESC"
+		} else if key := use.Table.PrimaryKey(); key != nil {
+			order = quote.Ident(key.Columns[0]) + " DESC"
+		}
 	}
 	known := s.known(use)
 	if len(s.rows) == 0 {

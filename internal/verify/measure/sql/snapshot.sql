@@ -23,7 +23,9 @@ FROM relation r WHERE relkind NOT IN ('i', 'I')
 UNION ALL
 SELECT 'column', r.name || '.' || quote_ident(attname),
        concat_ws(' ', row_number() OVER (PARTITION BY r.oid ORDER BY attnum), format_type(atttypid, atttypmod), attnotnull,
-           nullif(attcollation, 0)::regcollation, attidentity, attgenerated, attstorage, nullif(attstattarget, -1), attoptions,
+           (SELECT collname FROM pg_collation WHERE oid = attcollation), attidentity,
+           to_jsonb(pg_attribute) ->> 'attgenerated', -- YugabyteDB up to v2024.2 has no such column.
+           attstorage, nullif(attstattarget, -1), attoptions,
            ARRAY(SELECT unnest(attacl)::text ORDER BY 1), pg_get_expr(adbin, adrelid), col_description(r.oid, attnum))
 FROM relation r JOIN pg_attribute ON attrelid = r.oid AND attnum > 0 AND NOT attisdropped
 LEFT JOIN pg_attrdef ON adrelid = r.oid AND adnum = attnum
