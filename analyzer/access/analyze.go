@@ -3,11 +3,11 @@ package access
 import (
 	"cmp"
 	"errors"
-	"slices"
 
 	pg "github.com/pganalyze/pg_query_go/v5"
 
 	"schemagen/analyzer/catalog"
+	"schemagen/analyzer/resolve"
 	"schemagen/analyzer/sqltext"
 	"schemagen/analyzer/workload"
 	"schemagen/internal/parallel"
@@ -17,7 +17,7 @@ import (
 // in their order, and the reason for each of the others. A table that only an open-ended
 // IMPORT FOREIGN SCHEMA can have made is added to the catalog.
 func Analyze(schema *catalog.Catalog, queries []*workload.Query) ([]*Query, []sqltext.Skipped) {
-	common := &shared{catalog: schema, scratch: map[string]bool{}}
+	common := newAnalyzer(schema)
 	for _, query := range queries {
 		if table := createdTable(query.Node); table != nil {
 			common.scratch[table.Relname] = true
@@ -31,8 +31,11 @@ func Analyze(schema *catalog.Catalog, queries []*workload.Query) ([]*Query, []sq
 	var skipped []sqltext.Skipped
 	for i, result := range results {
 		// Importing a table changes the catalog, so it waits until the workers are done.
-		var missing missingTable
-		for errors.As(errs[i], &missing) && cmp.Or(schema.Table(catalog.Name(missing)), schema.Imported(catalog.Name(missing))) != nil {
+		var missing resolve.MissingTableError
+		for errors.As(errs[i], &missing) {
+			if name := catalog.Name(missing); cmp.Or(schema.Table(name), schema.Imported(name)) == nil {
+				break
+			}
 			if result, errs[i] = common.analyze(queries[i]); errors.Is(errs[i], missing) {
 				break
 			}
@@ -48,40 +51,65 @@ func Analyze(schema *catalog.Catalog, queries []*workload.Query) ([]*Query, []sq
 
 // AnalyzeInFunction resolves a statement of a function's body.
 func AnalyzeInFunction(schema *catalog.Catalog, statement sqltext.Statement) (*Query, error) {
-	return (&shared{catalog: schema, variables: true}).analyze(&workload.Query{Statement: statement})
+	a := newAnalyzer(schema)
+	a.resolver.Variables = true
+	return a.analyze(&workload.Query{Statement: statement})
 }
 
-func (s *shared) analyze(query *workload.Query) (*Query, error) {
+// analyzer is what the queries of one workload share.
+type analyzer struct {
+	application
+	resolver *resolve.Resolver
+}
+
+func newAnalyzer(schema *catalog.Catalog) analyzer {
+	a := application{schema, map[string]bool{}}
+	return analyzer{a, &resolve.Resolver{Schema: a, Exists: a.exists, Brief: true}}
+}
+
+func (a analyzer) analyze(query *workload.Query) (*Query, error) {
 	if query.Err != nil {
 		return nil, query.Err
 	}
-	b := newBinder(s)
-	defer b.release()
-	top := b.statement(&scope{}, query.Node)
-	if b.bindPolicies(); b.err != nil {
-		return nil, b.err
+	node, err := a.queryIn(query.Node)
+	if err != nil {
+		return nil, err
 	}
-	var p planner
-	p.planWhole(top, nil)
+	info, err := a.resolver.Statement(node)
+	if err != nil {
+		return nil, err
+	}
+	p := newPlanner()
+	p.addPolicies(a.resolver, info)
+	p.planWhole(info.Top, nil)
 	p.finish()
 
-	q := &Query{Query: query, tables: b.rangeVars, columns: make(map[*pg.ColumnRef]tableColumn, len(b.columnRefs))}
-	q.notableCalls = b.notableCalls
-	for _, r := range b.relations {
+	q := &Query{Query: query, application: a.application}
+	q.tables, q.columns = map[*pg.RangeVar]*Access{}, map[*pg.ColumnRef]tableColumn{}
+	for _, resolved := range info.Relations {
 		// A table has no block when only an unused CTE or output names it.
-		if r.access != nil && r.access.Block != nil {
+		if r := p.relation(resolved); r.access != nil && r.access.Block != nil {
 			r.describeReads()
-			r.describeShipping(s.catalog)
-			q.Accesses = append(q.Accesses, r.access)
+			r.describeShipping(a.Catalog)
+			q.Accesses, q.tables[r.Name] = append(q.Accesses, r.access), r.access
 		}
 	}
-	for _, use := range b.columnRefs {
-		if access, name := baseColumn(use.expr); access != nil && access.Block != nil {
-			q.columns[use.ref] = tableColumn{access, name}
+	delete(q.tables, nil)
+	for node, ref := range info.Columns {
+		if column := p.columnOf(ref.Expr); column.access != nil && column.access.Block != nil {
+			q.columns[node] = column
 		}
 	}
-	q.dropUnsoundEdits()
+	q.dropUnsoundReplacements()
 	return q, nil
+}
+
+// Resolve returns all that is known of the query's names and types. The planner flattens its own copy,
+// and few queries need another, so each call works it out anew.
+func (q *Query) Resolve() *resolve.Info {
+	node, _ := q.application.queryIn(q.Node)
+	info, _ := (&resolve.Resolver{Schema: q.application, Exists: q.application.exists, Variables: true}).Statement(node)
+	return info
 }
 
 type tableColumn struct {
@@ -91,14 +119,7 @@ type tableColumn struct {
 
 // AccessOf returns the access for a table in the query's own text. It is nil for a view,
 // a CTE, a system catalog, and a table that is named but never read.
-func (q *Query) AccessOf(name *pg.RangeVar) *Access {
-	for _, table := range slices.Backward(q.tables) {
-		if table.name == name && table.access.Block != nil {
-			return table.access
-		}
-	}
-	return nil
-}
+func (q *Query) AccessOf(name *pg.RangeVar) *Access { return q.tables[name] }
 
 // ColumnOf returns the table column that a reference in the query's own text stands for,
 // through aliases, subqueries, CTEs and views. The access is nil for a computed value.
@@ -106,12 +127,3 @@ func (q *Query) ColumnOf(ref *pg.ColumnRef) (*Access, string) {
 	column := q.columns[ref]
 	return column.access, column.name
 }
-
-// IsAggregate reports whether a call in the query is to an aggregate, with no window.
-func (q *Query) IsAggregate(call *pg.FuncCall) bool { return slices.Contains(q.aggregates, call) }
-
-// IsUnknown reports whether a call in the query is to a function that may be an aggregate, for all that is known.
-func (q *Query) IsUnknown(call *pg.FuncCall) bool { return slices.Contains(q.unlistedCalls, call) }
-
-// ReturnsSet reports whether a call in the query is known to return a set.
-func (q *Query) ReturnsSet(call *pg.FuncCall) bool { return slices.Contains(q.setCalls, call) }

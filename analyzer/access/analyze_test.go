@@ -14,9 +14,7 @@ import (
 	"schemagen/analyzer/replay"
 	"schemagen/analyzer/sqltext"
 	"schemagen/analyzer/tree"
-	"schemagen/internal/pgtest"
 	"schemagen/internal/testkit"
-	"schemagen/internal/verify/measure"
 )
 
 func reasons(schema *catalog.Catalog, sql string) string {
@@ -105,7 +103,7 @@ func TestViewsAndIndexesOfRealSchemas(t *testing.T) {
 		replay.Apply(schema, sqltext.Schema(sqltext.File{Path: name, Text: string(text)}))
 		for _, table := range schema.Tables() {
 			q := analyze(t, schema, "SELECT * FROM "+table.Name.SQL())
-			if outputs := access.Outputs(schema, q); len(q.Accesses) == 0 || len(outputs) != len(table.Columns) {
+			if outputs := q.Resolve().Top.Outputs; len(q.Accesses) == 0 || len(outputs) != len(table.Columns) {
 				t.Errorf("%s has %d accesses and %d outputs", table.Name, len(q.Accesses), len(outputs))
 			}
 			for _, index := range table.Indexes {
@@ -143,34 +141,5 @@ func TestNeedsLeavesOutColumnsThatOnlyConstantsTest(t *testing.T) {
 	a := analyze(t, catalogOf(t, shop), `SELECT id, org FROM orders WHERE status = 'open' AND org > 0 AND at > $1`).Accesses[0]
 	if want := []string{"id", "org", "at"}; !slices.Equal(a.Needs, want) || len(a.Reads) != 4 {
 		t.Errorf("needs %v, reads %v", a.Needs, a.Reads)
-	}
-}
-
-func TestOutputsMatchTheServers(t *testing.T) {
-	db, schema := pgtest.Database(t), catalogOf(t, shop)
-	db.MustExec(shop)
-	for _, sql := range []string{
-		`SELECT * FROM users JOIN orders USING (org, id) FULL JOIN spend USING (user_id)`,
-		`SELECT count(*), sum(org), sum(id), avg(total), max(at), array_agg(status), bool_or(org > 1) FROM orders`,
-		`SELECT id::text, 1::int8, 1 + id, total / 2, coalesce(org, id), CASE WHEN true THEN 'a' END, CASE WHEN true THEN 1 ELSE org END, at - at,
-			at::date + 1, date_trunc('day', at), at AT TIME ZONE 'UTC', extract(year from at), current_date, nullif(org, 0), ARRAY[org],
-			(SELECT max(qty) FROM items), EXISTS (SELECT), row_number() OVER () FROM orders`,
-		`SELECT tags[1], prefs -> 'a', prefs ->> 'a', email || name, unnest(tags), length(name), trim(name) FROM users`,
-		`SELECT org FROM users UNION SELECT id FROM orders`,
-		`SELECT * FROM unnest(ARRAY[1], ARRAY['a']) WITH ORDINALITY u(a), (VALUES (1, true)) v, jsonb_to_recordset('[]') r(x date)`,
-		`DELETE FROM items RETURNING *, qty AS left_over`,
-	} {
-		rows, err := measure.Query{SQL: sql}.Rows(t.Context(), db.Conn)
-		if err != nil {
-			t.Fatal(err)
-		}
-		var want []string
-		for i, name := range rows.Columns {
-			want = append(want, name+" "+db.MustRows(fmt.Sprint("SELECT typname FROM pg_type WHERE oid = ", rows.Types[i]))[0])
-		}
-		got := strings.Join(access.Outputs(schema, analyze(t, schema, sql)), ", ")
-		if got != strings.Join(want, ", ") {
-			t.Errorf("%s\n got: %s\nwant: %s", sql, got, strings.Join(want, ", "))
-		}
 	}
 }

@@ -9,6 +9,7 @@ import (
 
 	"schemagen/analyzer/catalog"
 	"schemagen/analyzer/quote"
+	"schemagen/analyzer/resolve"
 	"schemagen/analyzer/tree"
 )
 
@@ -19,60 +20,60 @@ var (
 
 // canonical spells an expression the same way whether a query or pg_dump wrote it: columns are
 // unqualified, and the casts that the server would add by itself are left out.
-func canonical(e *expr) string { return spell(withoutRelabel(e), unknownType) }
+func canonical(e *expr) string { return spell(e.Bare(), catalog.UnknownType) }
 
 // spell prints e where the server expects the given type.
 func spell(e *expr, expected *catalog.Type) string {
-	switch e.form {
-	case columnForm:
-		return quote.Ident(e.name)
-	case stringForm:
-		return spellString(e.name, expected)
-	case nullForm:
+	switch e.Form {
+	case resolve.Column:
+		return quote.Ident(e.Name)
+	case resolve.String:
+		return spellString(e.Name, expected)
+	case resolve.Null:
 		return "NULL"
-	case parameterForm:
-		return "$" + strconv.Itoa(e.index)
-	case operatorForm:
+	case resolve.Parameter:
+		return "$" + strconv.Itoa(e.Index)
+	case resolve.Operator:
 		return spellOperator(e)
-	case anyForm, allForm:
+	case resolve.Any, resolve.All:
 		return spellList(e)
-	case testForm:
-		return nested(withoutRelabel(e.args[0]), unknownType) + " " + e.name
-	case andForm, orForm:
+	case resolve.Test:
+		return nested(e.Args[0].Bare(), catalog.UnknownType) + " " + e.Name
+	case resolve.And, resolve.Or:
 		return spellConnective(e)
-	case notForm:
-		return "NOT " + nested(e.args[0], boolType)
-	case callForm:
+	case resolve.Not:
+		return "NOT " + nested(e.Args[0], catalog.BoolType)
+	case resolve.Call:
 		return spellCall(e)
-	case choiceForm:
-		return e.name + "(" + spellEach(withoutConversions(e), e.typ) + ")"
-	case castForm:
+	case resolve.Choice:
+		return e.Name + "(" + spellEach(withoutConversions(e), e.Type) + ")"
+	case resolve.Cast:
 		if implied(e, expected) {
-			return spell(e.args[0], e.typ)
+			return spell(e.Args[0], e.Type)
 		}
 		return spellCast(e)
-	case collateForm:
-		return nested(e.args[0], expected) + " COLLATE " + e.name
-	case caseForm:
+	case resolve.Collate:
+		return nested(e.Args[0], expected) + " COLLATE " + e.Name
+	case resolve.Case:
 		return spellCase(e)
-	case rowForm:
-		return "ROW(" + spellEach(e.args, unknownType) + ")"
-	case arrayForm:
-		return "ARRAY[" + spellEach(e.args, commonTextOnly(e.typ)) + "]"
-	case subscriptForm:
-		return "(" + canonical(e.args[0]) + ")[" + canonical(e.args[1]) + "]"
+	case resolve.Row:
+		return "ROW(" + spellEach(e.Args, catalog.UnknownType) + ")"
+	case resolve.Array:
+		return "ARRAY[" + spellEach(e.Args, commonTextOnly(e.Type)) + "]"
+	case resolve.Subscript:
+		return "(" + canonical(e.Args[0]) + ")[" + canonical(e.Args[1]) + "]"
 	}
-	return e.name
+	return e.Name
 }
 
 // nested is spell for an argument of an operator.
 func nested(e *expr, expected *catalog.Type) string {
-	for e.form == castForm && implied(e, expected) {
-		e, expected = e.args[0], e.typ
+	for e.Form == resolve.Cast && implied(e, expected) {
+		e, expected = e.Args[0], e.Type
 	}
 	text := spell(e, expected)
-	switch e.form {
-	case operatorForm, anyForm, allForm, testForm, notForm, collateForm:
+	switch e.Form {
+	case resolve.Operator, resolve.Any, resolve.All, resolve.Test, resolve.Not, resolve.Collate:
 		return "(" + text + ")"
 	}
 	return text
@@ -80,59 +81,59 @@ func nested(e *expr, expected *catalog.Type) string {
 
 // implied reports whether the server would make the same of the value without its cast.
 func implied(cast *expr, expected *catalog.Type) bool {
-	value, to := cast.args[0], cast.typ
-	switch inner := value.uncast(); {
+	value, to := cast.Args[0], cast.Type
+	switch inner := value.Uncast(); {
 	case len(to.Modifiers) > 0:
 		return false
-	case inner.form == stringForm && isInteger(to) && numberText.MatchString(inner.name) && family(expected) == numberFamily:
+	case inner.Form == resolve.String && to.IsInteger() && numberText.MatchString(inner.Name) && expected.Family() == catalog.NumberFamily:
 		return true
-	case inner.form == stringForm || inner.form == nullForm || inner.form == numberForm && family(to) == numberFamily:
-		return sameType(to, expected) || isType(to, "text", "varchar") && isType(expected, "text", "varchar") ||
-			isInteger(to) && isInteger(expected)
+	case inner.Form == resolve.String || inner.Form == resolve.Null || inner.Form == resolve.Number && to.Family() == catalog.NumberFamily:
+		return to.SameBase(expected) || to.Is("text", "varchar") && expected.Is("text", "varchar") ||
+			to.IsInteger() && expected.IsInteger()
 	}
 	return false
 }
 
 // withoutConversions returns the arguments of COALESCE and its kin without the casts that bring them to one type.
 func withoutConversions(choice *expr) []*expr {
-	bare := tree.Map(choice.args, func(arg *expr) *expr {
-		if arg.form == castForm && isInteger(arg.args[0].typ) && sameType(arg.typ, choice.typ) && len(arg.typ.Modifiers) == 0 &&
-			commonType(arg.args[0].typ, arg.typ) == arg.typ {
-			return arg.args[0]
+	bare := tree.Map(choice.Args, func(arg *expr) *expr {
+		if arg.Form == resolve.Cast && arg.Args[0].Type.IsInteger() && arg.Type.SameBase(choice.Type) && len(arg.Type.Modifiers) == 0 &&
+			catalog.CommonType(arg.Args[0].Type, arg.Type) == arg.Type {
+			return arg.Args[0]
 		}
-		return withoutRelabel(arg)
+		return arg.Bare()
 	})
-	if choice.name == "NULLIF" && family(choice.typ) == textFamily || sameType(commonTypeOf(bare), choice.typ) {
+	if choice.Name == "NULLIF" && choice.Type.Family() == catalog.TextFamily || resolve.CommonTypeOf(bare).SameBase(choice.Type) {
 		return bare
 	}
-	return choice.args
+	return choice.Args
 }
 
 func spellCast(e *expr) string {
-	expected := e.typ
-	if e.args[0].form != stringForm {
-		expected = unknownType
+	expected := e.Type
+	if e.Args[0].Form != resolve.String {
+		expected = catalog.UnknownType
 	}
-	value := nested(e.args[0], expected)
+	value := nested(e.Args[0], expected)
 	if strings.HasPrefix(value, "-") {
 		value = "(" + value + ")"
 	}
-	return value + "::" + e.typ.SQL
+	return value + "::" + e.Type.SQL
 }
 
 // commonTextOnly lets an array drop its elements' casts where text is what it would be anyway.
 func commonTextOnly(array *catalog.Type) *catalog.Type {
 	if array.Base == "text" {
-		return textType
+		return catalog.TextType
 	}
-	return unknownType
+	return catalog.UnknownType
 }
 
 func spellString(text string, expected *catalog.Type) string {
-	if family(expected) == numberFamily && numberText.MatchString(text) {
+	if expected.Family() == catalog.NumberFamily && numberText.MatchString(text) {
 		return text
 	}
-	text, _ = literalText(text, expected)
+	text, _ = resolve.LiteralText(text, expected)
 	return quote.Literal(text)
 }
 
@@ -141,25 +142,25 @@ func spellEach(values []*expr, expected *catalog.Type) string {
 }
 
 func spellOperator(e *expr) string {
-	if len(e.args) == 1 {
-		return e.name + " " + nested(e.args[0], unknownType)
+	if len(e.Args) == 1 {
+		return e.Name + " " + nested(e.Args[0], catalog.UnknownType)
 	}
-	name, left, right := e.name, withoutRelabel(e.args[0]), withoutRelabel(e.args[1])
-	if commuted := commutators[name]; commuted != "" && isType(e.typ, "bool") && !left.hasForm(columnForm) && right.hasForm(columnForm) {
+	name, left, right := e.Name, e.Args[0].Bare(), e.Args[1].Bare()
+	if commuted := resolve.Commutators[name]; commuted != "" && e.Type.Is("bool") && !left.HasForm(resolve.Column) && right.HasForm(resolve.Column) {
 		name, left, right = commuted, right, left
 	}
 	expectLeft, expectRight := typeBeside(right), typeBeside(left)
 	switch name {
 	case "->", "->>", "?":
-		expectRight = textType
-		if isInteger(right.typ) {
-			expectRight = right.typ
+		expectRight = catalog.TextType
+		if right.Type.IsInteger() {
+			expectRight = right.Type
 		}
 	case "#>", "#>>", "?|", "?&":
-		expectRight = arrayType(textType)
+		expectRight = catalog.TextType.ArrayOf()
 	case "||", "~~", "~~*", "!~~", "!~~*", "~", "~*", "!~", "!~*":
-		if !isType(left.typ, "citext") && (isType(e.typ, "text") || name != "||") {
-			expectLeft, expectRight = textType, textType
+		if !left.Type.Is("citext") && (e.Type.Is("text") || name != "||") {
+			expectLeft, expectRight = catalog.TextType, catalog.TextType
 		}
 	}
 	return nested(left, expectLeft) + " " + cmp.Or(operatorWords[name], name) + " " + nested(right, expectRight)
@@ -167,56 +168,56 @@ func spellOperator(e *expr) string {
 
 // typeBeside is the type that an untyped constant takes next to e.
 func typeBeside(e *expr) *catalog.Type {
-	if !e.hasForm(columnForm) {
-		return unknownType
+	if !e.HasForm(resolve.Column) {
+		return catalog.UnknownType
 	}
-	return withoutModifiers(e.typ)
+	return e.Type.WithoutModifiers()
 }
 
 func spellList(e *expr) string {
-	left, list := withoutRelabel(e.args[0]), e.args[1]
-	isList := e.is(anyForm, "=") || e.is(allForm, "<>")
-	if !isList || list.form != arrayForm {
-		quantifier := map[form]string{anyForm: " ANY (", allForm: " ALL ("}[e.form]
-		return nested(left, elementType(list.typ)) + " " + e.name + quantifier + canonical(list) + ")"
+	left, list := e.Args[0].Bare(), e.Args[1]
+	isList := e.Is(resolve.Any, "=") || e.Is(resolve.All, "<>")
+	if !isList || list.Form != resolve.Array {
+		quantifier := map[resolve.Form]string{resolve.Any: " ANY (", resolve.All: " ALL ("}[e.Form]
+		return nested(left, list.Type.Element()) + " " + e.Name + quantifier + canonical(list) + ")"
 	}
-	values := tree.Map(list.args, func(value *expr) string { return nested(withoutRelabel(value), typeBeside(left)) })
+	values := tree.Map(list.Args, func(value *expr) string { return nested(value.Bare(), typeBeside(left)) })
 	slices.Sort(values)
 	values = slices.Compact(values)
 	switch {
 	case len(values) == 1:
-		return nested(left, unknownType) + " " + e.name + " " + values[0]
-	case e.form == allForm:
-		return nested(left, unknownType) + " NOT IN (" + strings.Join(values, ", ") + ")"
+		return nested(left, catalog.UnknownType) + " " + e.Name + " " + values[0]
+	case e.Form == resolve.All:
+		return nested(left, catalog.UnknownType) + " NOT IN (" + strings.Join(values, ", ") + ")"
 	}
-	return nested(left, unknownType) + " IN (" + strings.Join(values, ", ") + ")"
+	return nested(left, catalog.UnknownType) + " IN (" + strings.Join(values, ", ") + ")"
 }
 
 // spellConnective always adds parentheses, so that predicates can be joined with AND.
 func spellConnective(e *expr) string {
-	parts := tree.Map(terms(e, e.form), func(term *expr) string { return spell(simplifyBoolean(term), boolType) })
-	return "(" + strings.Join(parts, map[form]string{andForm: " AND ", orForm: " OR "}[e.form]) + ")"
+	parts := tree.Map(terms(e, e.Form), func(term *expr) string { return spell(simplifyBoolean(term), catalog.BoolType) })
+	return "(" + strings.Join(parts, map[resolve.Form]string{resolve.And: " AND ", resolve.Or: " OR "}[e.Form]) + ")"
 }
 
 func spellCall(e *expr) string {
-	if e.name == "extract" && len(e.args) == 2 && isTimeUnit(e.args[0], "week", "dow", "isodow", "doy", "epoch") {
-		return "EXTRACT(" + timeUnit(e.args[0]) + " FROM " + canonical(e.args[1]) + ")"
+	if e.Name == "extract" && len(e.Args) == 2 && e.Args[0].IsTimeUnit("week", "dow", "isodow", "doy", "epoch") {
+		return "EXTRACT(" + e.Args[0].TimeUnit() + " FROM " + canonical(e.Args[1]) + ")"
 	}
-	args := tree.Map(e.args, func(arg *expr) string {
-		arg = withoutRelabel(arg)
-		if arg.form == castForm && isType(arg.typ, "text") && family(arg.args[0].typ) == textFamily &&
-			e.is(callForm, "lower", "upper", "btrim", "md5", "to_tsvector") {
-			arg = arg.args[0]
+	args := tree.Map(e.Args, func(arg *expr) string {
+		arg = arg.Bare()
+		if arg.Form == resolve.Cast && arg.Type.Is("text") && arg.Args[0].Type.Family() == catalog.TextFamily &&
+			e.Is(resolve.Call, "lower", "upper", "btrim", "md5", "to_tsvector") {
+			arg = arg.Args[0]
 		}
-		if e.name == "to_tsvector" && arg.uncast() == e.args[0].uncast() && isStringLiteral(arg) {
-			return quote.Literal(strings.TrimPrefix(arg.uncast().name, "pg_catalog."))
+		if e.Name == "to_tsvector" && arg.Uncast() == e.Args[0].Uncast() && arg.IsString() {
+			return quote.Literal(strings.TrimPrefix(arg.Uncast().Name, "pg_catalog."))
 		}
-		if isStringLiteral(arg) && isType(arg.typ, "text", "regconfig", "char") || arg.uncast().isLiteral() && isType(arg.typ, "int4") {
-			return spell(arg, arg.typ)
+		if arg.IsString() && arg.Type.Is("text", "regconfig", "char") || arg.Uncast().IsLiteral() && arg.Type.Is("int4") {
+			return spell(arg, arg.Type)
 		}
-		return spell(arg, unknownType)
+		return spell(arg, catalog.UnknownType)
 	})
-	name := e.name
+	name := e.Name
 	if !strings.Contains(name, ".") && name != "left" && name != "right" && name != "substring" {
 		name = quote.Ident(name)
 	}
@@ -225,20 +226,20 @@ func spellCall(e *expr) string {
 
 func spellCase(e *expr) string {
 	text := "CASE"
-	last := len(e.args) - 1
+	last := len(e.Args) - 1
 	for i := 0; i < last; i += 2 {
-		condition := spell(simplifyBoolean(e.args[i]), boolType)
-		if e.name == simpleCase {
-			subject, value := e.args[i].args[0], e.args[i].args[1]
+		condition := spell(simplifyBoolean(e.Args[i]), catalog.BoolType)
+		if e.Name == resolve.SimpleCase {
+			subject, value := e.Args[i].Args[0], e.Args[i].Args[1]
 			if i == 0 {
-				text += " " + spell(subject, unknownType)
+				text += " " + spell(subject, catalog.UnknownType)
 			}
 			condition = spell(value, typeBeside(subject))
 		}
-		text += " WHEN " + condition + " THEN " + spell(e.args[i+1], e.typ)
+		text += " WHEN " + condition + " THEN " + spell(e.Args[i+1], e.Type)
 	}
-	if e.args[last].uncast().form != nullForm {
-		text += " ELSE " + spell(e.args[last], e.typ)
+	if e.Args[last].Uncast().Form != resolve.Null {
+		text += " ELSE " + spell(e.Args[last], e.Type)
 	}
 	return text + " END"
 }

@@ -3,7 +3,10 @@ package access
 import (
 	"slices"
 
+	"schemagen/analyzer/catalog"
+	"schemagen/analyzer/resolve"
 	"schemagen/analyzer/tree"
+	"schemagen/internal/lists"
 )
 
 // clause is one conjunct of a filter.
@@ -19,12 +22,12 @@ type clause struct {
 }
 
 // terms flattens nested ANDs, or nested ORs.
-func terms(e *expr, connective form) []*expr {
-	if e.form != connective {
+func terms(e *expr, connective resolve.Form) []*expr {
+	if e.Form != connective {
 		return []*expr{e}
 	}
 	var flat []*expr
-	for _, arg := range e.args {
+	for _, arg := range e.Args {
 		flat = append(flat, terms(arg, connective)...)
 	}
 	return flat
@@ -35,34 +38,34 @@ func conjuncts(e *expr) []clause {
 	if e == nil {
 		return nil
 	}
-	e = simplifyBoolean(withoutRelabel(e))
+	e = simplifyBoolean(e.Bare())
 	if always(e) {
 		return nil
 	}
-	switch e.form {
-	case andForm:
+	switch e.Form {
+	case resolve.And:
 		var clauses []clause
-		for _, arg := range e.args {
+		for _, arg := range e.Args {
 			clauses = append(clauses, conjuncts(arg)...)
 		}
 		return clauses
-	case orForm:
-		clauses := disjunction(terms(e, orForm))
-		if len(clauses) == 1 && same(clauses[0].expr, e) {
+	case resolve.Or:
+		clauses := disjunction(terms(e, resolve.Or))
+		if len(clauses) == 1 && resolve.Same(clauses[0].expr, e) {
 			// Nothing was factored out, so it keeps its place in the text.
 			clauses[0].expr = e
 		}
 		return clauses
-	case caseForm:
+	case resolve.Case:
 		if switchedCase(e) {
-			return disjunction(tree.Map(e.caseResults(), switchedBranch))
+			return disjunction(tree.Map(e.CaseResults(), switchedBranch))
 		}
-	case choiceForm:
+	case resolve.Choice:
 		// COALESCE(column = $1, true) holds for every row while $1 is null.
-		if e.name == "COALESCE" && len(e.args) == 2 && always(e.args[1]) && e.args[0].hasForm(parameterForm) {
-			return switchable(conjuncts(e.args[0]))
+		if e.Name == "COALESCE" && len(e.Args) == 2 && always(e.Args[1]) && e.Args[0].HasForm(resolve.Parameter) {
+			return switchable(conjuncts(e.Args[0]))
 		}
-	case operatorForm:
+	case resolve.Operator:
 		if clauses, ok := splitComparison(e); ok {
 			return clauses
 		}
@@ -72,18 +75,18 @@ func conjuncts(e *expr) []clause {
 
 // simplifyBoolean turns "flag = true" into "flag", as the planner does.
 func simplifyBoolean(e *expr) *expr {
-	if e.form == notForm {
-		return negate(simplifyBoolean(e.args[0]))
+	if e.Form == resolve.Not {
+		return resolve.Negate(simplifyBoolean(e.Args[0]))
 	}
-	if !e.is(operatorForm, "=", "<>") {
+	if !e.Is(resolve.Operator, "=", "<>") {
 		return e
 	}
-	for i, side := range e.args {
-		if value, ok := truth(e.args[1-i]); ok && isType(side.typ, "bool") {
-			if value == (e.name == "=") {
+	for i, side := range e.Args {
+		if value, ok := e.Args[1-i].Truth(); ok && side.Type.Is("bool") {
+			if value == (e.Name == "=") {
 				return side
 			}
-			return negate(side)
+			return resolve.Negate(side)
 		}
 	}
 	return e
@@ -91,13 +94,13 @@ func simplifyBoolean(e *expr) *expr {
 
 // decided evaluates the constant filters that query builders leave behind, such as 1 = 1.
 func decided(e *expr) (value, ok bool) {
-	if e.is(operatorForm, "=", "<>") && e.args[0].isLiteral() && e.args[0].form == e.args[1].form {
-		return same(e.args[0], e.args[1]) == (e.name == "="), true
+	if e.Is(resolve.Operator, "=", "<>") && e.Args[0].IsLiteral() && e.Args[0].Form == e.Args[1].Form {
+		return resolve.Same(e.Args[0], e.Args[1]) == (e.Name == "="), true
 	}
-	if e.uncast().form == nullForm {
+	if e.Uncast().Form == resolve.Null {
 		return false, true
 	}
-	return truth(e)
+	return e.Truth()
 }
 
 func always(e *expr) bool {
@@ -107,7 +110,7 @@ func always(e *expr) bool {
 
 // isSwitch holds for a test of parameters alone, which is settled once they are known.
 func isSwitch(e *expr) bool {
-	return e.hasForm(parameterForm) && !e.hasForm(columnForm, subqueryForm, keywordForm) && !e.varies()
+	return e.HasForm(resolve.Parameter) && !e.HasForm(resolve.Column, resolve.Subquery, resolve.Keyword) && !e.Varies()
 }
 
 func switchable(clauses []clause) []clause {
@@ -119,8 +122,8 @@ func switchable(clauses []clause) []clause {
 
 // switchedCase holds for a CASE whose branch is picked by parameters alone.
 func switchedCase(e *expr) bool {
-	for i := 0; i+1 < len(e.args); i += 2 {
-		if !isSwitch(e.args[i]) {
+	for i := 0; i+1 < len(e.Args); i += 2 {
+		if !isSwitch(e.Args[i]) {
 			return false
 		}
 	}
@@ -129,8 +132,8 @@ func switchedCase(e *expr) bool {
 
 // switchedBranch stands a parameter in for a branch that lets every row through.
 func switchedBranch(result *expr) *expr {
-	if always(result) || result.is(operatorForm, "=") && same(result.args[0], result.args[1]) {
-		return &expr{form: parameterForm, typ: boolType, size: 1}
+	if always(result) || result.Is(resolve.Operator, "=") && resolve.Same(result.Args[0], result.Args[1]) {
+		return anySwitch()
 	}
 	return result
 }
@@ -165,10 +168,10 @@ func factor(arms [][]clause) []clause {
 		return arms[0]
 	}
 	holds := func(arm []clause, c clause) bool {
-		return slices.ContainsFunc(arm, func(other clause) bool { return other.optional == c.optional && same(other.expr, c.expr) })
+		return slices.ContainsFunc(arm, func(other clause) bool { return other.optional == c.optional && resolve.Same(other.expr, c.expr) })
 	}
 	common := slices.DeleteFunc(slices.Clone(arms[0]), func(c clause) bool {
-		return !all(arms[1:], func(arm []clause) bool { return holds(arm, c) })
+		return !lists.All(arms[1:], func(arm []clause) bool { return holds(arm, c) })
 	})
 	var rest []*expr
 	optional := false
@@ -178,59 +181,62 @@ func factor(arms [][]clause) []clause {
 			return common
 		}
 		// An arm that can be switched off altogether lets every row through.
-		optional = optional || all(arm, func(c clause) bool { return c.optional })
-		rest = append(rest, connect(andForm, tree.Map(arm, clause.asExpr)...))
+		optional = optional || lists.All(arm, func(c clause) bool { return c.optional })
+		rest = append(rest, resolve.Connect(resolve.And, tree.Map(arm, clause.asExpr)...))
 	}
-	return append(common, clause{expr: connect(orForm, rest...), optional: optional})
+	return append(common, clause{expr: resolve.Connect(resolve.Or, rest...), optional: optional})
 }
 
 // asExpr returns an expression that conjuncts reads back as this clause.
 func (c clause) asExpr() *expr {
 	if c.optional {
-		return connect(orForm, &expr{form: parameterForm, typ: boolType, size: 1}, c.expr)
+		return resolve.Connect(resolve.Or, anySwitch(), c.expr)
 	}
 	return c.expr
 }
 
 // splitComparison takes apart an equality of rows, and "column = COALESCE($1, column)".
 func splitComparison(e *expr) ([]clause, bool) {
-	if len(e.args) != 2 {
+	if len(e.Args) != 2 {
 		return nil, false
 	}
-	left, right := e.args[0], e.args[1]
-	if e.name == "=" && left.form == rowForm && right.form == rowForm && len(left.args) == len(right.args) {
+	left, right := e.Args[0], e.Args[1]
+	if e.Name == "=" && left.Form == resolve.Row && right.Form == resolve.Row && len(left.Args) == len(right.Args) {
 		var clauses []clause
-		for i := range left.args {
-			clauses = append(clauses, conjuncts(compare("=", left.args[i], right.args[i]))...)
+		for i := range left.Args {
+			clauses = append(clauses, conjuncts(resolve.Compare("=", left.Args[i], right.Args[i]))...)
 		}
 		return clauses, true
 	}
 	if value := fallingBackTo(left, right); value != nil {
-		return []clause{{expr: compare(e.name, left, value), optional: true}}, true
+		return []clause{{expr: resolve.Compare(e.Name, left, value), optional: true}}, true
 	}
 	if value := fallingBackTo(right, left); value != nil {
-		return []clause{{expr: compare(e.name, value, right), optional: true}}, true
+		return []clause{{expr: resolve.Compare(e.Name, value, right), optional: true}}, true
 	}
 	return nil, false
 }
 
 // fallingBackTo returns the parameter of a COALESCE or CASE that otherwise gives the operand itself.
 func fallingBackTo(operand, e *expr) *expr {
-	operand, e = withoutRelabel(operand), withoutRelabel(e)
+	operand, e = operand.Bare(), e.Bare()
 	var choices []*expr
 	switch {
-	case e.is(choiceForm, "COALESCE") && len(e.args) == 2 && isSwitch(e.args[0]):
-		choices = e.args
-	case e.form == caseForm && len(e.args) == 3 && switchedCase(e):
-		choices = e.caseResults()
+	case e.Is(resolve.Choice, "COALESCE") && len(e.Args) == 2 && isSwitch(e.Args[0]):
+		choices = e.Args
+	case e.Form == resolve.Case && len(e.Args) == 3 && switchedCase(e):
+		choices = e.CaseResults()
 	}
 	for i, choice := range choices {
-		if other := choices[1-i]; same(withoutRelabel(choice), operand) && operand.hasForm(columnForm) && other.fixed() {
-			if other.is(choiceForm, "NULLIF") {
-				return other.args[0]
+		if other := choices[1-i]; resolve.Same(choice.Bare(), operand) && operand.HasForm(resolve.Column) && other.Fixed() {
+			if other.Is(resolve.Choice, "NULLIF") {
+				return other.Args[0]
 			}
 			return other
 		}
 	}
 	return nil
 }
+
+// anySwitch stands for a test of parameters whose details do not matter.
+func anySwitch() *expr { return resolve.NewExpr(resolve.Parameter, "", catalog.BoolType) }

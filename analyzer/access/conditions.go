@@ -4,7 +4,10 @@ import (
 	"cmp"
 	"slices"
 
+	"schemagen/analyzer/catalog"
+	"schemagen/analyzer/resolve"
 	"schemagen/analyzer/tree"
+	"schemagen/internal/lists"
 )
 
 var operatorTests = map[string]Test{
@@ -30,7 +33,7 @@ func (r *relation) conditions(clauses []clause) []Condition {
 	for i, c := range clauses {
 		// Comparing with every earlier clause would be quadratic.
 		recent := clauses[max(0, i-32):i]
-		if !c.mentions(r) || slices.ContainsFunc(recent, func(earlier clause) bool { return earlier.optional == c.optional && same(earlier.expr, c.expr) }) {
+		if !r.isIn(c.expr) || slices.ContainsFunc(recent, func(earlier clause) bool { return earlier.optional == c.optional && resolve.Same(earlier.expr, c.expr) }) {
 			continue
 		}
 		condition, ok := r.classify(c)
@@ -50,7 +53,7 @@ func (r *relation) conditions(clauses []clause) []Condition {
 }
 
 func (r *relation) predicate(e *expr) string {
-	if r.owns(e) && indexable(e) {
+	if r.owns(e) && e.Indexable() {
 		return canonical(e)
 	}
 	return ""
@@ -59,24 +62,24 @@ func (r *relation) predicate(e *expr) string {
 func (r *relation) classify(c clause) (Condition, bool) {
 	e := c.expr
 	switch {
-	case e.varies():
-	case e.form == columnForm:
+	case e.Varies():
+	case e.Form == resolve.Column:
 		return r.flag(e, "true")
-	case e.form == notForm && e.args[0].form == columnForm, e.is(testForm, "IS FALSE"):
-		return r.flag(e.args[0], "false")
-	case e.is(testForm, "IS TRUE"):
-		return r.flag(e.args[0], "true")
-	case e.is(testForm, "IS NULL", "IS NOT NULL"):
-		operand, ok := r.operand(e.args[0])
-		return Condition{Test: map[string]Test{"IS NULL": IsNull, "IS NOT NULL": NotNull}[e.name], Operand: operand}, ok
-	case e.is(callForm, "starts_with") && len(e.args) == 2:
-		return r.comparison(compare("^@", e.args[0], e.args[1]))
-	case e.form == operatorForm && len(e.args) == 2:
+	case e.Form == resolve.Not && e.Args[0].Form == resolve.Column, e.Is(resolve.Test, "IS FALSE"):
+		return r.flag(e.Args[0], "false")
+	case e.Is(resolve.Test, "IS TRUE"):
+		return r.flag(e.Args[0], "true")
+	case e.Is(resolve.Test, "IS NULL", "IS NOT NULL"):
+		operand, ok := r.operand(e.Args[0])
+		return Condition{Test: map[string]Test{"IS NULL": IsNull, "IS NOT NULL": NotNull}[e.Name], Operand: operand}, ok
+	case e.Is(resolve.Call, "starts_with") && len(e.Args) == 2:
+		return r.comparison(resolve.Compare("^@", e.Args[0], e.Args[1]))
+	case e.Form == resolve.Operator && len(e.Args) == 2:
 		return r.comparison(e)
-	case e.form == anyForm || e.form == allForm:
+	case e.Form == resolve.Any || e.Form == resolve.All:
 		return r.membership(c)
-	case e.form == orForm:
-		return r.disjunction(terms(e, orForm))
+	case e.Form == resolve.Or:
+		return r.disjunction(terms(e, resolve.Or))
 	}
 	return Condition{}, false
 }
@@ -88,16 +91,18 @@ func (r *relation) flag(e *expr, value string) (Condition, bool) {
 
 // orient returns a comparison with the relation's side on the left.
 func (r *relation) orient(e *expr) (operator string, left, right *expr, ok bool) {
-	operator, left, right = e.name, e.args[0], e.args[1]
-	if !left.mentions(r) {
-		operator, left, right = commutators[operator], right, left
+	operator, left, right = e.Name, e.Args[0], e.Args[1]
+	if !r.isIn(left) {
+		operator, left, right = resolve.Commutators[operator], right, left
 	}
 	return operator, left, right, operator != "" && r.canProbeWith(right)
 }
 
 // canProbeWith reports whether a value can be known before the relation is scanned.
 func (r *relation) canProbeWith(value *expr) bool {
-	return !slices.ContainsFunc(value.relations(), func(other *relation) bool { return other == r || slices.Contains(other.needs, r) })
+	return lists.All(r.planner.relationsOf(value), func(other *relation) bool {
+		return other != r && !slices.Contains(other.needs, r)
+	})
 }
 
 func (r *relation) comparison(e *expr) (Condition, bool) {
@@ -106,23 +111,23 @@ func (r *relation) comparison(e *expr) (Condition, bool) {
 	if !ok || test == "" {
 		return Condition{}, false
 	}
-	if left.form == rowForm {
-		return r.rowRange(operator, left.args, right.args, test == Range && right.form == rowForm)
+	if left.Form == resolve.Row {
+		return r.rowRange(operator, left.Args, right.Args, test == Range && right.Form == resolve.Row)
 	}
 	operand, ok := r.operand(left)
 	if !ok {
 		return Condition{}, false
 	}
-	if right.form == collateForm {
-		operand.Collation, right = right.name, right.args[0]
+	if right.Form == resolve.Collate {
+		operand.Collation, right = right.Name, right.Args[0]
 	} else if r.takesCollationOfName(operand, right) {
 		operand.Collation = nameCollation
 	}
-	c := Condition{Test: test, Operand: operand, Operator: cmp.Or(operatorWords[operator], operator), Values: []Value{valueOf(right)}}
+	c := Condition{Test: test, Operand: operand, Operator: cmp.Or(operatorWords[operator], operator), Values: []Value{r.planner.valueOf(right)}}
 	switch {
 	case test == Match:
 		c.Anchored, c.Floating = patternStart(operator, right)
-	case test != Search && convertsOperand(withoutRelabel(left).typ, right.typ), r.needlessCast(left) && right.fixed():
+	case test != Search && left.Bare().Type.ConvertedBy(right.Type), r.needlessCast(left) && right.Fixed():
 		c.Test = Other
 	}
 	return c, true
@@ -134,44 +139,44 @@ const nameCollation = `"C"`
 // takesCollationOfName holds for text that is compared with a name, such as current_user. A name's
 // collation survives a cast and outranks the default one, so a plain index does not apply.
 func (r *relation) takesCollationOfName(operand Operand, value *expr) bool {
-	collated := func(name string) bool { c := r.access.Table.Column(name); return c != nil && c.Collation != "" }
-	return isType(value.uncast().typ, "name") && isType(operand.typ, "text", "varchar") &&
+	collated := func(name string) bool { c := r.Table.Column(name); return c != nil && c.Collation != "" }
+	return value.Uncast().Type.Is("name") && operand.typ.Is("text", "varchar") &&
 		operand.Collation == "" && !collated(operand.Column) && !slices.ContainsFunc(operand.Columns, collated)
 }
 
 func (r *relation) membership(c clause) (Condition, bool) {
-	list := c.args[1]
-	operand, ok := r.operand(c.args[0])
+	list := c.Args[1]
+	operand, ok := r.operand(c.Args[0])
 	if !ok || !r.canProbeWith(list) {
 		return Condition{}, false
 	}
-	condition := Condition{Test: In, Operand: operand, Operator: c.name, Values: []Value{valueOf(list)}}
-	element := elementType(list.typ)
+	condition := Condition{Test: In, Operand: operand, Operator: c.Name, Values: []Value{r.planner.valueOf(list)}}
+	element := list.Type.Element()
 	switch {
-	case list.form == arrayForm && len(list.args) > 0:
-		if slices.ContainsFunc(list.args, func(item *expr) bool { return r.takesCollationOfName(operand, item) }) {
+	case list.Form == resolve.Array && len(list.Args) > 0:
+		if slices.ContainsFunc(list.Args, func(item *expr) bool { return r.takesCollationOfName(operand, item) }) {
 			condition.Operand.Collation = nameCollation
 		}
-		condition.Values = tree.Map(list.args, valueOf)
+		condition.Values = tree.Map(list.Args, r.planner.valueOf)
 		// The server brings a list of constants to one type, which for text is the column's.
-		if family(element) == textFamily {
-			element = unknownType
+		if element.Family() == catalog.TextFamily {
+			element = catalog.UnknownType
 		}
-	case list.is(subqueryForm, anyQuery, allQuery):
-		element = list.typ
+	case list.Is(resolve.Subquery, resolve.AnyQuery, resolve.AllQuery):
+		element = list.Type
 		// Where the planner does not join to it, each row is looked up in its result.
-		if c.form == anyForm && !c.semiJoined {
+		if c.Form == resolve.Any && !c.semiJoined {
 			condition.Test = Other
 		}
 	default:
 		condition.Values[0].Column = ""
 	}
 	switch {
-	case c.is(allForm, "<>"):
+	case c.Is(resolve.All, "<>"):
 		condition.Test = NotEqual
-	case !c.is(anyForm, "=") || convertsOperand(operand.typ, element) || r.needlessCast(c.args[0]) && list.fixed():
+	case !c.Is(resolve.Any, "=") || operand.typ.ConvertedBy(element) || r.needlessCast(c.Args[0]) && list.Fixed():
 		condition.Test = Other
-	case list.form == arrayForm && len(list.args) == 1:
+	case list.Form == resolve.Array && len(list.Args) == 1:
 		condition.Test = Equal
 	}
 	return condition, true
@@ -180,33 +185,33 @@ func (r *relation) membership(c clause) (Condition, bool) {
 // other describes a filter that no index on one operand can apply.
 func (r *relation) other(e *expr) Condition {
 	c := Condition{Test: Other, Operand: Operand{Columns: r.columnNames(e)}}
-	if joined := slices.DeleteFunc(e.relations(), func(other *relation) bool { return other == r }); len(joined) > 0 {
-		c.Values = []Value{{Kind: Joined, From: accessesOf(joined)}}
+	if joined := lists.Without(e.Relations(), r.Relation); len(joined) > 0 {
+		c.Values = []Value{{Kind: Joined, From: r.planner.accesses(joined)}}
 	}
 	return c
 }
 
 // owns reports whether e is computed from one row of the relation, and can be printed.
 func (r *relation) owns(e *expr) bool {
-	return e.hasForm(columnForm) && !e.varies() && !e.has(func(part *expr) bool {
-		return part.form == opaqueForm || part.form == subqueryForm ||
-			part.form == columnForm && (part.relation != r || part.index == systemColumn)
+	return e.HasForm(resolve.Column) && !e.Varies() && !e.Has(func(part *expr) bool {
+		return part.Form == resolve.Opaque || part.Form == resolve.Subquery ||
+			part.Form == resolve.Column && (part.Relation != r.Relation || part.Index == resolve.SystemColumn)
 	})
 }
 
 func (r *relation) operand(e *expr) (Operand, bool) {
-	if !r.owns(e) || e.form == rowForm {
+	if !r.owns(e) || e.Form == resolve.Row {
 		return Operand{}, false
 	}
 	var operand Operand
-	if e = withoutRelabel(e); e.form == collateForm {
-		operand.Collation, e = e.name, withoutRelabel(e.args[0])
+	if e = e.Bare(); e.Form == resolve.Collate {
+		operand.Collation, e = e.Name, e.Args[0].Bare()
 	}
-	operand.typ, operand.Columns = e.typ, r.columnNames(e)
-	if e.form == columnForm {
-		operand.Column, operand.Indexable = e.name, !e.isVirtual()
+	operand.typ, operand.Columns = e.Type, r.columnNames(e)
+	if e.Form == resolve.Column {
+		operand.Column, operand.Indexable = e.Name, !e.IsVirtual()
 	} else {
-		operand.Expression, operand.Indexable = canonical(e), indexable(e)
+		operand.Expression, operand.Indexable = canonical(e), e.Indexable()
 	}
 	return operand, true
 }
@@ -219,7 +224,7 @@ func (r *relation) operands(list []*expr) ([]Operand, bool) {
 		if !ok {
 			return nil, false
 		}
-		if !containsSame(list[:i], e) {
+		if !resolve.ContainsSame(list[:i], e) {
 			operands = append(operands, operand)
 		}
 	}
@@ -228,9 +233,9 @@ func (r *relation) operands(list []*expr) ([]Operand, bool) {
 
 func (r *relation) columnNames(e *expr) []string {
 	var names []string
-	e.eachColumn(func(column *expr) {
-		if column.relation == r && column.index != systemColumn {
-			names = appendNew(names, column.name)
+	e.EachColumn(func(column *expr) {
+		if column.Relation == r.Relation && column.Index != resolve.SystemColumn {
+			names = lists.With(names, column.Name)
 		}
 	})
 	return names

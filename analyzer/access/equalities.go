@@ -1,6 +1,10 @@
 package access
 
-import "slices"
+import (
+	"slices"
+
+	"schemagen/analyzer/resolve"
+)
 
 // Pairing every member of a larger class would be quadratic, and tell an index nothing new.
 const maxPairedMembers = 32
@@ -19,31 +23,31 @@ type class struct {
 }
 
 type columnKey struct {
-	relation *relation
+	relation *resolve.Relation
 	index    int
 }
 
-func keyOf(column *expr) columnKey { return columnKey{column.relation, column.index} }
+func keyOf(column *expr) columnKey { return columnKey{column.Relation, column.Index} }
 
 // findEqualities reads the plain equalities among clauses.
 func findEqualities(clauses []clause) *equalities {
 	found := &equalities{classOf: map[columnKey]*class{}, stated: map[[2]columnKey]bool{}}
 	for _, c := range clauses {
-		if c.optional || !c.is(operatorForm, "=") || len(c.args) != 2 {
+		if c.optional || !c.Is(resolve.Operator, "=") || len(c.Args) != 2 {
 			continue
 		}
-		left, right := withoutRelabel(c.args[0]), withoutRelabel(c.args[1])
-		if left.form != columnForm {
+		left, right := c.Args[0].Bare(), c.Args[1].Bare()
+		if left.Form != resolve.Column {
 			left, right = right, left
 		}
-		if left.form != columnForm || left.index == systemColumn || convertsOperand(left.typ, right.typ) {
+		if left.Form != resolve.Column || left.Index == resolve.SystemColumn || left.Type.ConvertedBy(right.Type) {
 			continue
 		}
 		switch {
-		case right.form == columnForm && !convertsOperand(right.typ, left.typ):
+		case right.Form == resolve.Column && !right.Type.ConvertedBy(left.Type):
 			found.merge(found.class(left), found.class(right))
 			found.stated[[2]columnKey{keyOf(left), keyOf(right)}] = true
-		case right.fixed():
+		case right.Fixed():
 			group := found.class(left)
 			group.values = append(group.values, [2]*expr{left, right})
 		}
@@ -78,7 +82,7 @@ func (q *equalities) constants() []clause {
 	for _, group := range q.classes {
 		for _, column := range group.columns {
 			if len(group.values) > 0 {
-				clauses = append(clauses, clause{expr: compare("=", column, group.values[0][1]), implied: true})
+				clauses = append(clauses, clause{expr: resolve.Compare("=", column, group.values[0][1]), implied: true})
 			}
 		}
 	}
@@ -86,15 +90,15 @@ func (q *equalities) constants() []clause {
 }
 
 // implied returns the equalities on the domain's relations that no clause states.
-func (q *equalities) implied(d *domain) []clause {
+func (q *equalities) implied(inDomain func(*resolve.Relation) bool) []clause {
 	var clauses []clause
 	add := func(left, right *expr) {
-		clauses = append(clauses, clause{expr: compare("=", left, right), implied: true})
+		clauses = append(clauses, clause{expr: resolve.Compare("=", left, right), implied: true})
 	}
 	for _, group := range q.classes {
 		for i, column := range group.columns {
-			compared := slices.ContainsFunc(group.values, func(pair [2]*expr) bool { return same(pair[0], column) })
-			if column.relation.domain == d && len(group.values) > 0 && !compared {
+			compared := slices.ContainsFunc(group.values, func(pair [2]*expr) bool { return resolve.Same(pair[0], column) })
+			if inDomain(column.Relation) && len(group.values) > 0 && !compared {
 				add(column, group.values[0][1])
 			}
 			if len(group.columns) > maxPairedMembers {
@@ -102,7 +106,7 @@ func (q *equalities) implied(d *domain) []clause {
 			}
 			for _, other := range group.columns[:i] {
 				a, b := keyOf(column), keyOf(other)
-				if a.relation != b.relation && (a.relation.domain == d || b.relation.domain == d) &&
+				if a.relation != b.relation && (inDomain(a.relation) || inDomain(b.relation)) &&
 					!q.stated[[2]columnKey{a, b}] && !q.stated[[2]columnKey{b, a}] {
 					add(column, other)
 				}

@@ -10,6 +10,7 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v5"
 
 	"schemagen/analyzer/catalog"
+	"schemagen/analyzer/resolve"
 	"schemagen/analyzer/tree"
 )
 
@@ -21,30 +22,32 @@ type rewriter struct {
 	bound
 }
 
-func isUntyped(e *expr) bool { return e.form == parameterForm || e.form == stringForm }
+func isUntyped(e *expr) bool { return e.Form == resolve.Parameter || e.Form == resolve.String }
 
 // hasOpenType reports whether the value's type depends on a parameter without a cast. A driver may bind
 // any type that the comparison accepts: 2.5 against an integer, or a timestamp against a date.
 func hasOpenType(e *expr) bool {
-	return e.form == parameterForm || e.form != castForm && slices.ContainsFunc(e.args, hasOpenType)
+	return e.Form == resolve.Parameter || e.Form != resolve.Cast && slices.ContainsFunc(e.Args, hasOpenType)
 }
 
 // valueIs reports whether the value is sure to have one of the types. A string constant takes the operand's.
 func (w rewriter) valueIs(bases ...string) bool {
-	if w.value.form == stringForm {
-		return isType(w.bound.operand.typ, bases...)
+	if w.value.Form == resolve.String {
+		return w.bound.operand.Type.Is(bases...)
 	}
-	return !hasOpenType(w.value) && isType(w.value.typ, bases...)
+	return !hasOpenType(w.value) && w.value.Type.Is(bases...)
 }
 
-func (w rewriter) valueIsTime() bool { return isUntyped(w.value) || family(w.value.typ) == timeFamily }
+func (w rewriter) valueIsTime() bool {
+	return isUntyped(w.value) || w.value.Type.Family() == catalog.TimeFamily
+}
 
 // replace puts the SQL in the filter's place; tests are the operators that it applies to the column.
 // In it {typed} is the value, cast to valueType where it would otherwise take another one.
 func (w rewriter) replace(o *Obstacle, column *expr, sql string, valueType *catalog.Type, tests ...string) {
-	comparison := w.filter.node.GetAExpr()
+	comparison := w.filter.Node.GetAExpr()
 	// A subquery that ran twice might give two values, and a collation can change what is equal.
-	if !w.filter.decidesRows || w.value.node == nil || w.value.hasForm(subqueryForm, collateForm) {
+	if !w.filter.DecidesRows || w.value.Node == nil || w.value.HasForm(resolve.Subquery, resolve.Collate) {
 		return
 	}
 	// BETWEEN holds two comparisons, so each can only add to it.
@@ -52,24 +55,25 @@ func (w rewriter) replace(o *Obstacle, column *expr, sql string, valueType *cata
 		sql = "{filter} AND " + sql
 	}
 	operand := comparison.GetLexpr()
-	if holds(operand, w.value.node) {
+	if holds(operand, w.value.Node) {
 		operand = comparison.GetRexpr()
 	}
-	ref := firstColumnRef(operand)
-	if ref == nil || !holds(w.filter.node, w.value.node) {
+	refs := tree.ColumnRefs(operand)
+	if len(refs) == 0 || !holds(w.filter.Node, w.value.Node) {
 		return
 	}
+	ref := refs[0]
 	typed := "{value}"
-	if w.value.form == stringForm || hasOpenType(w.value) {
+	if w.value.Form == resolve.String || hasOpenType(w.value) {
 		typed += "::{type}"
 	}
-	o.edit = &edit{
-		at: w.filter.node, sql: strings.NewReplacer("{typed}", typed, "{op}", w.operator).Replace(sql), valueType: valueType.SQL,
-		parts:   map[string]*pg.Node{"{column}": ref, "{value}": w.value.node},
-		columns: map[*pg.ColumnRef]tableColumn{ref.GetColumnRef(): {w.access, column.name}},
+	o.replacement = &replacement{
+		at: w.filter.Node, sql: strings.NewReplacer("{typed}", typed, "{op}", w.operator).Replace(sql), valueType: valueType.SQL,
+		parts:   map[string]*pg.Node{"{column}": ref, "{value}": w.value.Node},
+		columns: map[*pg.ColumnRef]tableColumn{ref.GetColumnRef(): {w.access, column.Name}},
 	}
 	plain, _ := w.relation.operand(column)
-	computed := valueOf(w.value)
+	computed := w.planner.valueOf(w.value)
 	computed.Kind, computed.Text = Computed, ""
 	for _, operator := range tests {
 		o.Plain = append(o.Plain, Condition{Test: operatorTests[operator], Operand: plain, Operator: operator, Values: []Value{computed}})
@@ -96,8 +100,8 @@ func (w rewriter) isPlainComparison() bool {
 }
 
 func (w rewriter) nullSafeEqual(o *Obstacle) {
-	if family(w.bound.operand.typ) != otherFamily && !convertsOperand(w.bound.operand.typ, w.value.typ) {
-		w.replace(o, w.bound.operand, "({column} = {value} OR {column} IS NULL AND {value} IS NULL)", w.bound.operand.typ, "=")
+	if w.bound.operand.Type.Family() != catalog.OtherFamily && !w.bound.operand.Type.ConvertedBy(w.value.Type) {
+		w.replace(o, w.bound.operand, "({column} = {value} OR {column} IS NULL AND {value} IS NULL)", w.bound.operand.Type, "=")
 	}
 }
 
@@ -106,33 +110,33 @@ const clockChange = "interval '3 hours'"
 
 func (w rewriter) localTime(o *Obstacle) {
 	f := w.bound.operand
-	column := f.args[len(f.args)-1]
-	if !w.isColumn(column) || !isType(column.typ, "timestamptz", "date") || !w.isPlainComparison() {
+	column := f.Args[len(f.Args)-1]
+	if !w.isColumn(column) || !column.Type.Is("timestamptz", "date") || !w.isPlainComparison() {
 		return
 	}
 	isTime := w.valueIsTime()
 	switch {
-	case f.form == castForm && isType(f.typ, "date") && isTime:
+	case f.Form == resolve.Cast && f.Type.Is("date") && isTime:
 		day := "{value}::date"
 		if w.valueIs("date") {
 			day = "{typed}"
 		}
-		w.narrow(o, column, f.typ, day+" - "+clockChange, day+" + 1")
-	case f.is(callForm, "date_trunc") && len(f.args) == 2 && isTime && isTimeUnit(f.args[0], "week"):
-		span := strings.Replace("1 "+timeUnit(f.args[0]), "1 quarter", "3 months", 1)
+		w.narrow(o, column, f.Type, day+" - "+clockChange, day+" + 1")
+	case f.Is(resolve.Call, "date_trunc") && len(f.Args) == 2 && isTime && f.Args[0].IsTimeUnit("week"):
+		span := strings.Replace("1 "+f.Args[0].TimeUnit(), "1 quarter", "3 months", 1)
 		lower := "{value}::timestamptz"
-		if w.value.form != stringForm && w.valueIs("timestamptz") {
+		if w.value.Form != resolve.String && w.valueIs("timestamptz") {
 			lower = "{value}"
 		}
 		upper := lower + " + interval '" + span + "'"
 		// An hour is longer where clocks go back by a part of one.
-		if timeUnit(f.args[0]) == "hour" || !isClockUnit(f.args[0]) {
+		if f.Args[0].TimeUnit() == "hour" || !f.Args[0].IsClockUnit() {
 			lower, upper = lower+" - "+clockChange, upper+" + "+clockChange
 		}
-		w.narrow(o, column, f.typ, lower, upper)
-	case f.is(callForm, "extract", "date_part") && timeUnit(f.args[0]) == "year" && integerAtLeast(w.value, 1000) && !integerAtLeast(w.value, 9999):
-		year, _ := strconv.Atoi(w.value.uncast().name)
-		w.narrow(o, column, f.typ, fmt.Sprintf("date '%d-01-01' - %s", year, clockChange), fmt.Sprintf("date '%d-01-01'", year+1))
+		w.narrow(o, column, f.Type, lower, upper)
+	case f.Is(resolve.Call, "extract", "date_part") && f.Args[0].TimeUnit() == "year" && w.value.IntegerAtLeast(1000) && !w.value.IntegerAtLeast(9999):
+		year, _ := strconv.Atoi(w.value.Uncast().Name)
+		w.narrow(o, column, f.Type, fmt.Sprintf("date '%d-01-01' - %s", year, clockChange), fmt.Sprintf("date '%d-01-01'", year+1))
 	}
 }
 
@@ -142,68 +146,68 @@ const (
 )
 
 func (w rewriter) cast(o *Obstacle) {
-	cast, column := w.bound.operand, w.bound.operand.args[0]
-	if len(cast.typ.Modifiers) > 0 || cast.typ.Defined != nil || !w.isPlainComparison() {
+	cast, column := w.bound.operand, w.bound.operand.Args[0]
+	if len(cast.Type.Modifiers) > 0 || cast.Type.Defined != nil || !w.isPlainComparison() {
 		return
 	}
-	asText := isType(cast.typ, "text", "varchar") && w.operator == "=" && (isUntyped(w.value) || isType(w.value.typ, "text", "varchar"))
-	widens := isInteger(column.typ) && isInteger(cast.typ) && commonType(column.typ, cast.typ) == cast.typ
+	asText := cast.Type.Is("text", "varchar") && w.operator == "=" && (isUntyped(w.value) || w.value.Type.Is("text", "varchar"))
+	widens := column.Type.IsInteger() && cast.Type.IsInteger() && catalog.CommonType(column.Type, cast.Type) == cast.Type
 	switch {
-	case widens && w.value.form == parameterForm:
+	case widens && w.value.Form == resolve.Parameter:
 		// Adding zero gives an untyped parameter the wider type. A cast would round 2.5.
-		w.replace(o, column, "{column} {op} {value} + 0::{type}", cast.typ, w.operator)
-	case widens && w.value.form == stringForm:
-		w.replace(o, column, "{column} {op} {typed}", cast.typ, w.operator)
-	case (widens || isInteger(column.typ) && isType(cast.typ, "numeric")) && isInteger(w.value.typ):
-		w.replace(o, column, "{column} {op} {value}", cast.typ, w.operator)
+		w.replace(o, column, "{column} {op} {value} + 0::{type}", cast.Type, w.operator)
+	case widens && w.value.Form == resolve.String:
+		w.replace(o, column, "{column} {op} {typed}", cast.Type, w.operator)
+	case (widens || column.Type.IsInteger() && cast.Type.Is("numeric")) && w.value.Type.IsInteger():
+		w.replace(o, column, "{column} {op} {value}", cast.Type, w.operator)
 	case !asText:
-	case w.value.form == stringForm:
-		if printsAs(column.typ, w.value.name) {
-			w.replace(o, column, "{column} = {value}", cast.typ, "=")
+	case w.value.Form == resolve.String:
+		if printsAs(column.Type, w.value.Name) {
+			w.replace(o, column, "{column} = {value}", cast.Type, "=")
 		}
 	// Text that is not how the column prints matches no row, and must not raise.
-	case isType(column.typ, "uuid"):
-		w.replace(o, column, "{column} = CASE WHEN {typed} ~ '"+uuidText+"' THEN {typed}::uuid END", textType, "=")
-	case isInteger(column.typ):
+	case column.Type.Is("uuid"):
+		w.replace(o, column, "{column} = CASE WHEN {typed} ~ '"+uuidText+"' THEN {typed}::uuid END", catalog.TextType, "=")
+	case column.Type.IsInteger():
 		w.replace(o, column, "{column} = CASE WHEN {typed} !~ '"+integerText+"' THEN NULL "+
-			"WHEN {typed}::numeric BETWEEN -9223372036854775808 AND 9223372036854775807 THEN {typed}::bigint END", textType, "=")
+			"WHEN {typed}::numeric BETWEEN -9223372036854775808 AND 9223372036854775807 THEN {typed}::bigint END", catalog.TextType, "=")
 	}
 }
 
 // printsAs reports whether some value of the type prints as exactly the text.
 func printsAs(typ *catalog.Type, text string) bool {
 	switch {
-	case isInteger(typ):
+	case typ.IsInteger():
 		n, err := strconv.ParseInt(text, 10, 8*int(typ.Base[3]-'0'))
 		return err == nil && strconv.FormatInt(n, 10) == text
-	case isType(typ, "uuid"):
+	case typ.Is("uuid"):
 		return regexp.MustCompile(uuidText).MatchString(text)
 	}
-	return !typ.Array && isEnum(typ) && slices.Contains(typ.Defined.Labels, text)
+	return !typ.Array && typ.IsEnum() && slices.Contains(typ.Defined.Labels, text)
 }
 
 func (w rewriter) arithmetic(o *Obstacle) {
 	sum := w.bound.operand
-	column, term := sum.args[0], sum.args[1]
-	if sum.name == "+" && !w.isColumn(column) {
+	column, term := sum.Args[0], sum.Args[1]
+	if sum.Name == "+" && !w.isColumn(column) {
 		column, term = term, column
 	}
-	inverse := map[string]string{"+": " - ", "-": " + "}[sum.name]
+	inverse := map[string]string{"+": " - ", "-": " + "}[sum.Name]
 	switch {
 	case inverse == "" || !w.isPlainComparison():
-	case w.isColumn(term) && column.fixed():
+	case w.isColumn(term) && column.Fixed():
 		w.elapsed(o, term, column)
-	case !w.isColumn(column) || !term.uncast().isLiteral():
-	case isInteger(column.typ) && isType(term.typ, "int4"):
-		w.shiftedInteger(o, column, inverse+nested(term, unknownType))
-	case isType(column.typ, "date") && isType(term.typ, "int4"):
-		w.shiftedDate(o, column, inverse+nested(term, unknownType))
-	case isType(column.typ, "timestamp", "timestamptz") && isType(term.typ, "interval"):
-		w.shiftedTime(o, column, inverse+"interval "+canonical(term.uncast()), term)
+	case !w.isColumn(column) || !term.Uncast().IsLiteral():
+	case column.Type.IsInteger() && term.Type.Is("int4"):
+		w.shiftedInteger(o, column, inverse+nested(term, catalog.UnknownType))
+	case column.Type.Is("date") && term.Type.Is("int4"):
+		w.shiftedDate(o, column, inverse+nested(term, catalog.UnknownType))
+	case column.Type.Is("timestamp", "timestamptz") && term.Type.Is("interval"):
+		w.shiftedTime(o, column, inverse+"interval "+canonical(term.Uncast()), term)
 	// A parameter gets no rewrite here: bound as a float, it makes the server round the sum.
-	case isType(column.typ, "numeric") && term.form == numberForm &&
-		(w.valueIs("numeric") || w.valueIs("int2", "int4", "int8") && isType(term.typ, "numeric")):
-		w.replace(o, column, "{column} {op} {typed}"+inverse+nested(term, unknownType), sum.typ, w.operator)
+	case column.Type.Is("numeric") && term.Form == resolve.Number &&
+		(w.valueIs("numeric") || w.valueIs("int2", "int4", "int8") && term.Type.Is("numeric")):
+		w.replace(o, column, "{column} {op} {typed}"+inverse+nested(term, catalog.UnknownType), sum.Type, w.operator)
 	}
 }
 
@@ -212,18 +216,18 @@ const clampedInteger = "least(greatest({value}, -2147483648), 2147483647)"
 
 // shiftedInteger computes the bound as a bigint, in which it cannot overflow.
 func (w rewriter) shiftedInteger(o *Obstacle, column *expr, shift string) {
-	sumType := w.bound.operand.typ
+	sumType := w.bound.operand.Type
 	switch {
 	case w.valueIs("int2", "int4"):
 		w.replace(o, column, "{column} {op} {typed}::bigint"+shift, sumType, w.operator)
-	case hasOpenType(w.value) && !isType(column.typ, "int8"):
+	case hasOpenType(w.value) && !column.Type.Is("int8"):
 		limit := clampedInteger + "::bigint" + shift
 		w.narrow(o, column, sumType, limit, limit)
 	}
 }
 
 func (w rewriter) shiftedDate(o *Obstacle, column *expr, shift string) {
-	date := builtInType("date")
+	date := catalog.BuiltIn("date")
 	switch {
 	case w.valueIs("date"):
 		w.replace(o, column, "{column} {op} {typed}"+shift, date, w.operator)
@@ -238,10 +242,10 @@ func (w rewriter) shiftedTime(o *Obstacle, column *expr, shift string, span *exp
 	if !ok || !w.valueIsTime() {
 		return
 	}
-	columnType := withoutModifiers(column.typ)
+	columnType := column.Type.WithoutModifiers()
 	// Days vary in length where there is a time zone, and months always do. Going back need not undo going forward.
 	reversible := longest < unitSeconds["month"] && w.valueIs("timestamp")
-	if isType(column.typ, "timestamptz") {
+	if column.Type.Is("timestamptz") {
 		reversible = longest < unitSeconds["day"] && (w.valueIs("timestamptz") || hasOpenType(w.value))
 	}
 	if reversible {
@@ -258,13 +262,13 @@ func (w rewriter) shiftedTime(o *Obstacle, column *expr, shift string, span *exp
 // elapsed turns "now() - column < interval" around. A difference of times counts a day as 24 hours.
 func (w rewriter) elapsed(o *Obstacle, column, clock *expr) {
 	longest, ok := longestUnit(w.value)
-	if ok && longest < unitSeconds["month"] && isType(column.typ, "timestamptz") && (clock.is(callForm, "now") || clock.is(keywordForm, "CURRENT_TIMESTAMP")) {
+	if ok && longest < unitSeconds["month"] && column.Type.Is("timestamptz") && (clock.Is(resolve.Call, "now") || clock.Is(resolve.Keyword, "CURRENT_TIMESTAMP")) {
 		amount, unit := int64(duration(w.value)), "seconds"
 		if amount%3600 == 0 {
 			amount, unit = amount/3600, "hours"
 		}
-		operator := commutators[w.operator]
-		w.replace(o, column, fmt.Sprintf("{column} %s %s - interval '%d %s'", operator, canonical(clock), amount, unit), w.value.typ, operator)
+		operator := resolve.Commutators[w.operator]
+		w.replace(o, column, fmt.Sprintf("{column} %s %s - interval '%d %s'", operator, canonical(clock), amount, unit), w.value.Type, operator)
 	}
 }
 
@@ -272,8 +276,8 @@ var wholeInterval = regexp.MustCompile(`^\d{1,6} ?([a-z]+)$`)
 
 // longestUnit returns the length in seconds of the unit of an interval constant such as '7 days'.
 func longestUnit(e *expr) (float64, bool) {
-	match := wholeInterval.FindStringSubmatch(strings.ToLower(e.uncast().name))
-	if !isStringLiteral(e) || match == nil || e.form == castForm && e.typ.SQL != "interval" || match[1] == "ms" {
+	match := wholeInterval.FindStringSubmatch(strings.ToLower(e.Uncast().Name))
+	if !e.IsString() || match == nil || e.Form == resolve.Cast && e.Type.SQL != "interval" || match[1] == "ms" {
 		return 0, false
 	}
 	return secondsPer(match[1]), secondsPer(match[1]) > 0
@@ -281,35 +285,35 @@ func longestUnit(e *expr) (float64, bool) {
 
 // rowComparison replaces an expanded keyset by the comparison of rows that it spells out.
 func (r *relation) rowComparison(o *Obstacle, or, comparison *expr) {
-	columns, values := comparison.args[0].args, comparison.args[1].args
-	e := edit{at: or.node, parts: map[string]*pg.Node{}, columns: map[*pg.ColumnRef]tableColumn{}}
+	columns, values := comparison.Args[0].Args, comparison.Args[1].Args
+	e := replacement{at: or.Node, parts: map[string]*pg.Node{}, columns: map[*pg.ColumnRef]tableColumn{}}
 	// Each use of a key must have the same value, which a normalised query does not show.
-	differs := or.has(func(part *expr) bool {
+	differs := or.Has(func(part *expr) bool {
 		b, ok := r.bound(clause{expr: part})
 		for i := range columns {
-			if !ok || !same(b.operand, columns[i]) {
+			if !ok || !resolve.Same(b.operand, columns[i]) {
 				continue
 			}
-			side := part.node.GetAExpr().GetLexpr()
-			if holds(side, b.value.node) {
-				side = part.node.GetAExpr().GetRexpr()
+			side := part.Node.GetAExpr().GetLexpr()
+			if holds(side, b.value.Node) {
+				side = part.Node.GetAExpr().GetRexpr()
 			}
-			if !same(b.value, values[i]) || side.GetColumnRef() == nil || !holds(or.node, b.value.node) {
+			if !resolve.Same(b.value, values[i]) || side.GetColumnRef() == nil || !holds(or.Node, b.value.Node) {
 				return true
 			}
-			e.parts[fmt.Sprintf("{column%d}", i)], e.parts[fmt.Sprintf("{value%d}", i)] = side, b.value.node
-			e.columns[side.GetColumnRef()] = tableColumn{r.access, columns[i].name}
+			e.parts[fmt.Sprintf("{column%d}", i)], e.parts[fmt.Sprintf("{value%d}", i)] = side, b.value.Node
+			e.columns[side.GetColumnRef()] = tableColumn{r.access, columns[i].Name}
 		}
 		return false
 	})
 	condition, ok := r.comparison(comparison)
-	if differs || !ok || !or.decidesRows || len(condition.Row) != len(columns) {
+	if differs || !ok || !or.DecidesRows || len(condition.Row) != len(columns) {
 		return
 	}
 	var left, right []string
 	for i := range columns {
 		left, right = append(left, fmt.Sprintf("{column%d}", i)), append(right, fmt.Sprintf("{value%d}", i))
 	}
-	e.sql = "(" + strings.Join(left, ", ") + ") " + comparison.name + " (" + strings.Join(right, ", ") + ")"
-	o.edit, o.Plain = &e, []Condition{condition}
+	e.sql = "(" + strings.Join(left, ", ") + ") " + comparison.Name + " (" + strings.Join(right, ", ") + ")"
+	o.replacement, o.Plain = &e, []Condition{condition}
 }

@@ -7,6 +7,7 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v5"
 
 	"schemagen/analyzer/catalog"
+	"schemagen/analyzer/resolve"
 	"schemagen/analyzer/workload"
 )
 
@@ -17,20 +18,20 @@ type Query struct {
 	// One that only an unused CTE or an unused column of a view names is left out.
 	Accesses []*Access
 
-	tables  []boundTable
-	columns map[*pg.ColumnRef]tableColumn
-	notableCalls
+	application application
+	tables      map[*pg.RangeVar]*Access
+	columns     map[*pg.ColumnRef]tableColumn
 }
 
 // Action is what a statement does to a table.
-type Action string
+type Action = resolve.Action
 
 // The actions. MERGE and upserts give one access for each thing that they can do.
 const (
-	Read   Action = "read"
-	Insert Action = "insert"
-	Update Action = "update"
-	Delete Action = "delete"
+	Read   = resolve.Read
+	Insert = resolve.Insert
+	Update = resolve.Update
+	Delete = resolve.Delete
 )
 
 // Block is a set of accesses that the planner joins together: one query level with the
@@ -131,7 +132,7 @@ type Operand struct {
 }
 
 // Type is the result type; its Base is empty when unknown. It is shared, so never change it.
-func (o Operand) Type() *catalog.Type { return cmp.Or(o.typ, unknownType) }
+func (o Operand) Type() *catalog.Type { return cmp.Or(o.typ, catalog.UnknownType) }
 
 // SortKey is an operand with a direction.
 type SortKey struct {

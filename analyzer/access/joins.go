@@ -1,6 +1,11 @@
 package access
 
-import "slices"
+import (
+	"slices"
+
+	"schemagen/analyzer/resolve"
+	"schemagen/internal/lists"
+)
 
 // domain is a set of relations that are inner-joined, so that a clause among them can
 // restrict any of them. The side that an outer join fills with nulls is a domain of its own.
@@ -12,27 +17,31 @@ type domain struct {
 	isolated bool
 }
 
+func (d *domain) has(resolved *resolve.Relation) bool {
+	return slices.ContainsFunc(d.relations, func(r *relation) bool { return r.Relation == resolved })
+}
+
 // pullUp merges the plain subqueries of a FROM clause into it, and returns all its relations.
-func pullUp(j *join, block *Block, nullable bool) []*relation {
+func (p *planner) pullUp(j *resolve.Join, block *Block, nullable bool) []*relation {
 	var relations []*relation
-	for i, side := range j.sides {
-		relations = append(relations, pullUp(side, block, nullable || j.kind == fullJoin || j.kind == leftJoin && i == 1)...)
+	for i, side := range j.Sides {
+		relations = append(relations, p.pullUp(side, block, nullable || j.Kind == resolve.FullJoin || j.Kind == resolve.LeftJoin && i == 1)...)
 	}
-	r := j.relation
-	if r == nil {
+	if j.Relation == nil {
 		return relations
 	}
-	if len(r.arms) != 1 || r.fenced() || !r.arms[0].plain() || len(r.arms[0].sideEffects) > 0 {
+	r := p.relation(j.Relation)
+	if len(r.Arms) != 1 || r.Materialized() || !r.Arms[0].Plain() || len(r.Arms[0].SideEffects) > 0 {
 		return []*relation{r}
 	}
-	inner := r.arms[0]
-	r.pulledUp, inner.block = true, block
-	relations = pullUp(inner.from, block, false)
-	j.sides = []*join{inner.from}
-	for i, output := range inner.outputs[:min(len(inner.outputs), len(r.columns))] {
+	inner := r.Arms[0]
+	r.pulledUp, p.blocks[inner] = true, block
+	relations = p.pullUp(inner.From, block, false)
+	j.Sides = []*resolve.Join{inner.From}
+	for i, output := range inner.Outputs[:min(len(inner.Outputs), r.Width())] {
 		// Above an outer join, only what turns null with its tables can be computed there.
-		if !nullable || slices.ContainsFunc(relations, output.nullWith) {
-			*r.columns[i] = *output.expr
+		if !nullable || slices.ContainsFunc(relations, func(r *relation) bool { return output.NullWith(r.Relation) }) {
+			*r.Column(i) = *output.Expr
 		}
 	}
 	return append(relations, r)
@@ -40,102 +49,76 @@ func pullUp(j *join, block *Block, nullable bool) []*relation {
 
 // gather adds a join to the domain. An outer join becomes an inner one where a clause
 // above it rejects the rows that it adds; required lists the relations that cannot be null.
-func (d *domain) gather(j *join, required []*relation) {
-	if j.relation != nil {
-		j.relation.domain = d
-		d.relations = append(d.relations, j.relation)
+func (p *planner) gather(d *domain, j *resolve.Join, required []*resolve.Relation) {
+	if j.Relation != nil {
+		r := p.relation(j.Relation)
+		r.domain, d.relations = d, append(d.relations, r)
 	}
-	kind, sides := j.kind, j.sides
-	if kind == fullJoin && sides[1].holdsAny(required) {
-		kind, sides = leftJoin, []*join{sides[1], sides[0]}
-	} else if kind == fullJoin && sides[0].holdsAny(required) {
-		kind = leftJoin
+	kind, sides := j.Kind, j.Sides
+	if kind == resolve.FullJoin && holdsAny(sides[1], required) {
+		kind, sides = resolve.LeftJoin, []*resolve.Join{sides[1], sides[0]}
+	} else if kind == resolve.FullJoin && holdsAny(sides[0], required) {
+		kind = resolve.LeftJoin
 	}
-	if kind == leftJoin && sides[1].holdsAny(required) {
-		kind = innerJoin
+	if kind == resolve.LeftJoin && holdsAny(sides[1], required) {
+		kind = resolve.InnerJoin
 	}
 
 	switch kind {
-	case innerJoin:
-		required = d.add(conjuncts(j.on), required)
+	case resolve.InnerJoin:
+		required = d.add(conjuncts(j.On), required)
 		for _, side := range sides {
-			d.gather(side, required)
+			p.gather(d, side, required)
 		}
-	case leftJoin:
-		d.gather(sides[0], required)
+	case resolve.LeftJoin:
+		p.gather(d, sides[0], required)
 		outer := &domain{}
-		outer.gather(sides[1], outer.add(conjuncts(j.on), nil))
+		p.gather(outer, sides[1], outer.add(conjuncts(j.On), nil))
 		d.nullable = append(d.nullable, outer)
-	case fullJoin:
+	case resolve.FullJoin:
 		for _, side := range sides {
 			outer := &domain{isolated: true}
-			outer.gather(side, nil)
+			p.gather(outer, side, nil)
 			d.nullable = append(d.nullable, outer)
 		}
 		// Its condition restricts neither side, but is still evaluated.
-		d.nullable = append(d.nullable, &domain{isolated: true, clauses: conjuncts(j.on)})
+		d.nullable = append(d.nullable, &domain{isolated: true, clauses: conjuncts(j.On)})
 	}
 }
 
 // add appends clauses, and returns required with the relations whose null rows they reject.
-func (d *domain) add(clauses []clause, required []*relation) []*relation {
+func (d *domain) add(clauses []clause, required []*resolve.Relation) []*resolve.Relation {
 	d.clauses = append(d.clauses, clauses...)
 	required = slices.Clip(required)
 	for _, c := range clauses {
-		for _, r := range c.relations() {
-			if !c.optional && c.rejectsNull(r) {
-				required = appendNew(required, r)
+		for _, r := range c.Relations() {
+			if !c.optional && c.RejectsNull(r) {
+				required = lists.With(required, r)
 			}
 		}
 	}
 	return required
 }
 
-func (j *join) holdsAny(relations []*relation) bool {
-	return len(relations) > 0 && (j.relation != nil && slices.Contains(relations, j.relation) ||
-		slices.ContainsFunc(j.sides, func(side *join) bool { return side.holdsAny(relations) }))
-}
-
-// rejectsNull reports whether a filter fails when all the relation's columns are null.
-func (e *expr) rejectsNull(r *relation) bool {
-	rejects := func(arg *expr) bool { return arg.rejectsNull(r) }
-	switch {
-	case e.form == andForm:
-		return slices.ContainsFunc(e.args, rejects)
-	case e.form == orForm:
-		return all(e.args, rejects)
-	case e.is(testForm, "IS NOT NULL", "IS TRUE", "IS FALSE"), e.form == anyForm, e.form == allForm && e.args[1].form == arrayForm:
-		return e.args[0].nullWith(r)
-	}
-	return e.nullWith(r)
-}
-
-// nullWith reports whether e is null when all the relation's columns are.
-func (e *expr) nullWith(r *relation) bool {
-	switch {
-	case e.form == columnForm:
-		return e.relation == r
-	case e.form == operatorForm && e.name != isDistinct && e.name != isNotDistinct && !e.typ.Array,
-		e.form == castForm, e.form == collateForm, e.form == notForm, e.form == callForm && e.traits&strict != 0:
-		return slices.ContainsFunc(e.args, func(arg *expr) bool { return arg.nullWith(r) })
-	}
-	return false
+func holdsAny(j *resolve.Join, relations []*resolve.Relation) bool {
+	return len(relations) > 0 && (j.Relation != nil && slices.Contains(relations, j.Relation) ||
+		slices.ContainsFunc(j.Sides, func(side *resolve.Join) bool { return holdsAny(side, relations) }))
 }
 
 // keptOnlyUnmatched reports whether a clause above an outer join keeps just the rows that
 // found no match in it, as "LEFT JOIN b ON b.a_id = a.id WHERE b.id IS NULL" does.
 func (d *domain) keptOnlyUnmatched(above []clause) bool {
 	return !d.isolated && slices.ContainsFunc(above, func(c clause) bool {
-		if c.optional || !c.is(testForm, "IS NULL") {
+		if c.optional || !c.Is(resolve.Test, "IS NULL") {
 			return false
 		}
-		column := c.args[0]
-		if column.form != columnForm || column.relation.domain != d {
+		column := c.Args[0]
+		if column.Form != resolve.Column || !d.has(column.Relation) {
 			return false
 		}
-		declared := column.declaration()
+		declared := column.Declaration()
 		return declared != nil && declared.NotNull || slices.ContainsFunc(d.clauses, func(on clause) bool {
-			return !on.optional && on.is(operatorForm, "=") && containsSame(on.args, column)
+			return !on.optional && on.Is(resolve.Operator, "=") && resolve.ContainsSame(on.Args, column)
 		})
 	})
 }

@@ -4,7 +4,9 @@ import (
 	"slices"
 
 	"schemagen/analyzer/catalog"
+	"schemagen/analyzer/resolve"
 	"schemagen/analyzer/tree"
+	"schemagen/internal/lists"
 )
 
 // ObstacleKind says how a filter defeats the indexes on its column.
@@ -44,7 +46,7 @@ type Obstacle struct {
 	// empty where no exactly equivalent rewrite is known.
 	Plain []Condition
 
-	edit *edit
+	replacement *replacement
 }
 
 // obstacles finds the filters on a table that defeat its indexes.
@@ -78,17 +80,17 @@ func (r *relation) narrowedBy(column string) bool {
 
 func (r *relation) obstacle(e *expr) Obstacle {
 	switch {
-	case e.form == orForm:
+	case e.Form == resolve.Or:
 		return r.keysetObstacle(e)
-	case e.is(anyForm, "=") && r.isColumn(e.args[1]) && e.args[0].fixed():
+	case e.Is(resolve.Any, "=") && r.isColumn(e.Args[1]) && e.Args[0].Fixed():
 		return r.memberObstacle(e)
-	case e.is(anyForm, "=") && e.args[1].fixed():
-		return r.comparisonObstacle(e, bound{"IN", withoutRelabel(e.args[0]), e.args[1]})
+	case e.Is(resolve.Any, "=") && e.Args[1].Fixed():
+		return r.comparisonObstacle(e, bound{"IN", e.Args[0].Bare(), e.Args[1]})
 	}
 	b, ok := r.bound(clause{expr: e})
 	switch test := operatorTests[b.operator]; {
-	case !ok || len(b.value.relations()) > 0:
-	case b.operator == isNotDistinct || test == Equal || test == Range:
+	case !ok || len(b.value.Relations()) > 0:
+	case b.operator == resolve.IsNotDistinct || test == Equal || test == Range:
 		return r.comparisonObstacle(e, b)
 	case test == Match || test == Search:
 		return r.searchObstacle(b.operand)
@@ -98,11 +100,11 @@ func (r *relation) obstacle(e *expr) Obstacle {
 
 func (r *relation) searchObstacle(searched *expr) Obstacle {
 	operand, ok := r.operand(searched)
-	if !ok || operand.Indexable || len(operand.Columns) == 0 || hasIndexOn(r.access.Table, operand) {
+	if !ok || operand.Indexable || len(operand.Columns) == 0 || hasIndexOn(r.Table, operand) {
 		return Obstacle{}
 	}
 	o := Obstacle{Kind: UnsafeSearch, Column: operand.Columns[0], Culprit: canonical(searched)}
-	if searched.hasForm(parameterForm) {
+	if searched.HasForm(resolve.Parameter) {
 		o.Kind = r.openExpression(o.Column)
 	}
 	return o
@@ -110,9 +112,9 @@ func (r *relation) searchObstacle(searched *expr) Obstacle {
 
 // openExpression finds no fault where the column has an expression index: the parameter may stand for its constant.
 func (r *relation) openExpression(column string) ObstacleKind {
-	for _, index := range r.access.Table.Indexes {
+	for _, index := range r.Table.Indexes {
 		for _, key := range index.Keys {
-			if key.Expr != nil && slices.Contains(KeyOperand(r.access.Table, key).Columns, column) {
+			if key.Expr != nil && slices.Contains(KeyOperand(r.Table, key).Columns, column) {
 				return ""
 			}
 		}
@@ -120,48 +122,48 @@ func (r *relation) openExpression(column string) ObstacleKind {
 	return OpenExpression
 }
 
-func (r *relation) isColumn(e *expr) bool { return e.form == columnForm && r.owns(e) }
+func (r *relation) isColumn(e *expr) bool { return e.Form == resolve.Column && r.owns(e) }
 
 func (r *relation) comparisonObstacle(e *expr, b bound) Obstacle {
 	operand, ok := r.operand(b.operand)
-	if !ok || len(operand.Columns) != 1 || isType(operand.typ, "bool") {
+	if !ok || len(operand.Columns) != 1 || operand.typ.Is("bool") {
 		return Obstacle{}
 	}
 	o := Obstacle{Column: operand.Columns[0], Culprit: canonical(b.operand)}
 	w := rewriter{relation: r, filter: e, bound: b}
-	valueType := b.value.typ
+	valueType := b.value.Type
 	if b.operator == "IN" {
-		valueType = elementType(valueType)
+		valueType = valueType.Element()
 	}
 	switch {
-	case operand.Column != "" && b.value.varies():
+	case operand.Column != "" && b.value.Varies():
 		o.Kind, o.Culprit = VolatileValue, volatileCall(b.value)
 		if o.Culprit == "random" || o.Culprit == "" {
 			return Obstacle{}
 		}
-	case b.value.varies() || operand.Column == "" && hasIndexOn(r.access.Table, operand):
-	case operand.Column != "" && b.operator == isNotDistinct:
+	case b.value.Varies() || operand.Column == "" && hasIndexOn(r.Table, operand):
+	case operand.Column != "" && b.operator == resolve.IsNotDistinct:
 		o.Kind = NullSafeEqual
 		w.nullSafeEqual(&o)
 	case operand.Column != "":
-		if convertsOperand(operand.typ, valueType) && (b.value.form != arrayForm || family(valueType) != textFamily) {
+		if operand.typ.ConvertedBy(valueType) && (b.value.Form != resolve.Array || valueType.Family() != catalog.TextFamily) {
 			o.Kind, o.Culprit = WiderValue, valueType.SQL
 		}
 	case r.needlessCast(b.operand):
 		o.Kind = Cast
 		w.cast(&o)
-	case operand.Indexable || b.operand.hasForm(caseForm):
-	case b.operand.is(operatorForm, "+", "-", "*", "/") && len(b.operand.args) == 2:
+	case operand.Indexable || b.operand.HasForm(resolve.Case):
+	case b.operand.Is(resolve.Operator, "+", "-", "*", "/") && len(b.operand.Args) == 2:
 		o.Kind = Arithmetic
 		w.arithmetic(&o)
 	case r.takesLocalTime(b.operand):
 		o.Kind = LocalTime
 		w.localTime(&o)
-	case b.operand.form == castForm && r.isColumn(b.operand.args[0]):
+	case b.operand.Form == resolve.Cast && r.isColumn(b.operand.Args[0]):
 		o.Kind = Cast
 		w.cast(&o)
-	case b.operand.has(isComputedFromInput):
-	case b.operand.hasForm(parameterForm):
+	case b.operand.Has(isComputedFromInput):
+	case b.operand.HasForm(resolve.Parameter):
 		o.Kind = r.openExpression(o.Column)
 	default:
 		o.Kind = UnsafeExpression
@@ -171,13 +173,13 @@ func (r *relation) comparisonObstacle(e *expr, b bound) Obstacle {
 
 // isComputedFromInput holds for a call such as point($1, $2), whose parameters stand for no constant.
 func isComputedFromInput(e *expr) bool {
-	return e.form == callForm && e.fixed() && e.hasForm(parameterForm)
+	return e.Form == resolve.Call && e.Fixed() && e.HasForm(resolve.Parameter)
 }
 
 func volatileCall(e *expr) (name string) {
-	e.has(func(part *expr) bool {
-		if part.traits&volatile != 0 {
-			name = part.name
+	e.Has(func(part *expr) bool {
+		if part.Traits&catalog.Volatile != 0 {
+			name = part.Name
 		}
 		return name != ""
 	})
@@ -185,21 +187,21 @@ func volatileCall(e *expr) (name string) {
 }
 
 func (r *relation) takesLocalTime(e *expr) bool {
-	return (e.form == castForm && family(e.typ) != textFamily || e.is(callForm, "date_trunc", "extract", "date_part", "to_char")) &&
-		slices.ContainsFunc(e.args, func(arg *expr) bool {
+	return (e.Form == resolve.Cast && e.Type.Family() != catalog.TextFamily || e.Is(resolve.Call, "date_trunc", "extract", "date_part", "to_char")) &&
+		slices.ContainsFunc(e.Args, func(arg *expr) bool {
 			// date_trunc turns a date into a time in the session's zone.
-			return r.isColumn(arg) && (isType(arg.typ, "timestamptz") || e.name == "to_char" && family(arg.typ) == timeFamily ||
-				e.name == "date_trunc" && isType(arg.typ, "date"))
+			return r.isColumn(arg) && (arg.Type.Is("timestamptz") || e.Name == "to_char" && arg.Type.Family() == catalog.TimeFamily ||
+				e.Name == "date_trunc" && arg.Type.Is("date"))
 		})
 }
 
 // needlessCast holds for a cast of a number or id that could be indexed, but should not be:
 // the value can be given the column's type instead.
 func (r *relation) needlessCast(e *expr) bool {
-	if e.form != castForm || !r.isColumn(e.args[0]) {
+	if e.Form != resolve.Cast || !r.isColumn(e.Args[0]) {
 		return false
 	}
-	return (isInteger(e.args[0].typ) || isType(e.args[0].typ, "uuid")) && !hasIndexOn(r.access.Table, Operand{Expression: canonical(e)})
+	return (e.Args[0].Type.IsInteger() || e.Args[0].Type.Is("uuid")) && !hasIndexOn(r.Table, Operand{Expression: canonical(e)})
 }
 
 func hasIndexOn(table *catalog.Table, operand Operand) bool {
@@ -211,34 +213,34 @@ func hasIndexOn(table *catalog.Table, operand Operand) bool {
 }
 
 func (r *relation) memberObstacle(e *expr) Obstacle {
-	value, column := e.args[0], e.args[1]
-	o := Obstacle{Kind: ArrayMember, Column: column.name, Culprit: canonical(column)}
-	element := withoutModifiers(elementType(column.typ))
-	fits := isUntyped(value) || sameType(value.typ, element) || isType(value.typ, "text") && isType(element, "varchar")
-	if !fits || !column.typ.Array || column.typ.Defined != element.Defined || isType(element, "bpchar") {
+	value, column := e.Args[0], e.Args[1]
+	o := Obstacle{Kind: ArrayMember, Column: column.Name, Culprit: canonical(column)}
+	element := column.Type.Element().WithoutModifiers()
+	fits := isUntyped(value) || value.Type.SameBase(element) || value.Type.Is("text") && element.Is("varchar")
+	if !fits || !column.Type.Array || column.Type.Defined != element.Defined || element.Is("bpchar") {
 		return o
 	}
 	const contains = "{column} @> ARRAY[{value}]::{type}[]"
 	w := rewriter{relation: r, filter: e, bound: bound{"@>", column, value}}
 	switch {
-	case !hasOpenType(value) || isType(element, "text", "varchar", "uuid", "bytea") || isEnum(element):
+	case !hasOpenType(value) || element.Is("text", "varchar", "uuid", "bytea") || element.IsEnum():
 		w.replace(&o, column, contains, element, "@>")
 	// The cast can make a value of another type match: it rounds 2.5, and makes text ignore letter case.
-	case isType(element, "int4"):
+	case element.Is("int4"):
 		w.replace(&o, column, "{filter} AND {column} @> ARRAY["+clampedInteger+"]::integer[]", element, "@>")
-	case isType(element, "citext", "date"):
+	case element.Is("citext", "date"):
 		w.replace(&o, column, "{filter} AND "+contains, element, "@>")
 	}
 	return o
 }
 
 func (r *relation) keysetObstacle(e *expr) Obstacle {
-	arms := tree.Map(terms(e, orForm), conjuncts)
+	arms := tree.Map(terms(e, resolve.Or), conjuncts)
 	comparison := r.asRowComparison(arms)
-	if comparison == nil || !all(comparison.args[0].args, r.isColumn) || !comparison.args[1].fixed() {
+	if comparison == nil || !lists.All(comparison.Args[0].Args, r.isColumn) || !comparison.Args[1].Fixed() {
 		return Obstacle{}
 	}
-	o := Obstacle{Kind: ExpandedKeyset, Column: comparison.args[0].args[0].name, Culprit: canonical(comparison.args[0])[len("ROW"):]}
+	o := Obstacle{Kind: ExpandedKeyset, Column: comparison.Args[0].Args[0].Name, Culprit: canonical(comparison.Args[0])[len("ROW"):]}
 	r.rowComparison(&o, e, comparison)
 	return o
 }

@@ -3,14 +3,17 @@ package access
 import (
 	"slices"
 
+	"schemagen/analyzer/catalog"
+	"schemagen/analyzer/resolve"
 	"schemagen/analyzer/tree"
+	"schemagen/internal/lists"
 )
 
 // disjunction describes an OR by what each arm says of the relation, if every arm says something.
 func (r *relation) disjunction(terms []*expr) (Condition, bool) {
 	arms := make([][]clause, len(terms))
 	for i, term := range terms {
-		arms[i] = slices.DeleteFunc(conjuncts(term), func(c clause) bool { return !c.mentions(r) })
+		arms[i] = slices.DeleteFunc(conjuncts(term), func(c clause) bool { return !r.isIn(c.expr) })
 		if len(arms[i]) == 0 {
 			return Condition{}, false
 		}
@@ -37,23 +40,23 @@ func (r *relation) asList(arms [][]clause) *expr {
 		}
 		var left *expr
 		switch c := arm[0]; {
-		case c.is(anyForm, "=") && c.args[1].form == arrayForm && len(c.args[1].args) > 0:
-			left, values = c.args[0], append(values, c.args[1].args...)
-		case c.is(operatorForm, "="):
+		case c.Is(resolve.Any, "=") && c.Args[1].Form == resolve.Array && len(c.Args[1].Args) > 0:
+			left, values = c.Args[0], append(values, c.Args[1].Args...)
+		case c.Is(resolve.Operator, "="):
 			_, side, value, ok := r.orient(c.expr)
-			if !ok || convertsOperand(withoutRelabel(side).typ, value.typ) {
+			if !ok || side.Bare().Type.ConvertedBy(value.Type) {
 				return nil
 			}
 			left, values = side, append(values, value)
 		default:
 			return nil
 		}
-		if left = withoutRelabel(left); operand != nil && !same(operand, left) {
+		if left = left.Bare(); operand != nil && !resolve.Same(operand, left) {
 			return nil
 		}
 		operand = left
 	}
-	return newExpr(anyForm, "=", boolType, operand, array(values))
+	return resolve.NewExpr(resolve.Any, "=", catalog.BoolType, operand, resolve.NewArray(values))
 }
 
 // bound is one comparison of an operand of the relation with a value.
@@ -63,11 +66,11 @@ type bound struct {
 }
 
 func (r *relation) bound(c clause) (bound, bool) {
-	if c.optional || c.form != operatorForm || len(c.args) != 2 {
+	if c.optional || c.Form != resolve.Operator || len(c.Args) != 2 {
 		return bound{}, false
 	}
 	operator, operand, value, ok := r.orient(c.expr)
-	return bound{operator, withoutRelabel(operand), value}, ok
+	return bound{operator, operand.Bare(), value}, ok
 }
 
 // asRowComparison returns "a > $1 OR (a = $1 AND b > $2)" as "(a, b) > ($1, $2)", or nil.
@@ -77,12 +80,12 @@ func (r *relation) asRowComparison(arms [][]clause) *expr {
 		return nil
 	}
 	operator := bounds[len(bounds)-1].operator
-	if !all(bounds[:len(bounds)-1], func(b bound) bool { return b.operator == operator[:1] }) {
+	if !lists.All(bounds[:len(bounds)-1], func(b bound) bool { return b.operator == operator[:1] }) {
 		return nil
 	}
 	operands := tree.Map(bounds, func(b bound) *expr { return b.operand })
 	values := tree.Map(bounds, func(b bound) *expr { return b.value })
-	return compare(operator, newExpr(rowForm, "", unknownType, operands...), newExpr(rowForm, "", unknownType, values...))
+	return resolve.Compare(operator, resolve.NewExpr(resolve.Row, "", catalog.UnknownType, operands...), resolve.NewExpr(resolve.Row, "", catalog.UnknownType, values...))
 }
 
 // keyset returns the inequalities of an OR whose every arm ties on the keys before its own.
@@ -96,8 +99,8 @@ func (r *relation) keyset(arms [][]clause) []bound {
 			i := slices.IndexFunc(rest, func(c clause) bool {
 				b, ok := r.bound(c)
 				// A normalised query numbers each use of a value anew.
-				return ok && b.operator == "=" && same(b.operand, earlier.operand) &&
-					(same(b.value, earlier.value) || b.value.uncast().form == parameterForm && earlier.value.uncast().form == parameterForm)
+				return ok && b.operator == "=" && resolve.Same(b.operand, earlier.operand) &&
+					(resolve.Same(b.value, earlier.value) || b.value.Uncast().Form == resolve.Parameter && earlier.value.Uncast().Form == resolve.Parameter)
 			})
 			if i < 0 {
 				return nil
@@ -107,8 +110,8 @@ func (r *relation) keyset(arms [][]clause) []bound {
 		if len(rest) != 1 {
 			return nil
 		}
-		if rest[0].form == orForm {
-			inner := r.keyset(tree.Map(terms(rest[0].expr, orForm), conjuncts))
+		if rest[0].Form == resolve.Or {
+			inner := r.keyset(tree.Map(terms(rest[0].expr, resolve.Or), conjuncts))
 			if inner == nil {
 				return nil
 			}
@@ -132,12 +135,12 @@ func (r *relation) rowRange(operator string, left, right []*expr, isRange bool) 
 	c := Condition{Test: RowRange, Operator: operator}
 	for i, e := range left {
 		operand, ok := r.operand(e)
-		if !ok || convertsOperand(operand.typ, right[i].typ) {
+		if !ok || operand.typ.ConvertedBy(right[i].Type) {
 			// Rows that tie so far may still pass.
 			c.Operator = operator[:1] + "="
 			break
 		}
-		c.Row, c.Values = append(c.Row, operand), append(c.Values, valueOf(right[i]))
+		c.Row, c.Values = append(c.Row, operand), append(c.Values, r.planner.valueOf(right[i]))
 	}
 	if len(c.Row) == 0 {
 		return Condition{}, false

@@ -1,13 +1,28 @@
 package access
 
-import "slices"
+import (
+	"slices"
+
+	"schemagen/analyzer/catalog"
+	"schemagen/analyzer/resolve"
+	"schemagen/internal/lists"
+)
 
 // planner moves clauses to the tables that they restrict, as the server's planner does.
 type planner struct {
+	relations map[*resolve.Relation]*relation
+	// blocks holds the block of each level that is planned or pulled up.
+	blocks map[*resolve.Level]*Block
+	// outputsUsed holds the subqueries whose outputs are marked as read.
+	outputsUsed []*resolve.Level
 	// pending holds expressions that are evaluated, and whose columns are not yet marked as read.
 	pending []*expr
 	// tested holds the constant conditions, whose columns a partial index need not hold.
 	tested []*expr
+}
+
+func newPlanner() *planner {
+	return &planner{relations: map[*resolve.Relation]*relation{}, blocks: map[*resolve.Level]*Block{}}
 }
 
 // demand is what an enclosing query asks of a level.
@@ -17,33 +32,34 @@ type demand struct {
 	// filters are pushed down into it; known are equalities that hold around it.
 	filters, known []clause
 	// order, limit and offset apply where the level has none of its own.
-	order         []sortItem
+	order         []resolve.SortKey
 	limit, offset *Value
 	// onlyExistence is set under EXISTS, which ignores the order and duplicates.
 	onlyExistence bool
 }
 
 // plan makes a block of the level, and returns the domain at its top.
-func (p *planner) plan(l *level, d demand) *domain {
-	if d.onlyExistence && len(l.aggregates) == 0 && l.having == nil && l.offset == nil {
-		l.order, l.distinct, l.group, l.windows, l.limit = nil, nil, nil, nil, nil
+func (p *planner) plan(l *resolve.Level, d demand) *domain {
+	if d.onlyExistence && len(l.Aggregates) == 0 && l.Having == nil && l.Offset == nil {
+		l.Order, l.Distinct, l.Group, l.Windows, l.Limit = nil, nil, nil, nil, nil
 	}
-	l.block = &Block{Parent: d.parent, Aggregates: l.readsAllRows(), Sorted: len(l.order) > 0}
-	relations := pullUp(l.from, l.block, false)
+	block := &Block{Parent: d.parent, Aggregates: l.ReadsAllRows(), Sorted: len(l.Order) > 0}
+	p.blocks[l] = block
+	relations := p.pullUp(l.From, block, false)
 	for _, r := range relations {
 		if r.access != nil {
-			r.access.Block = l.block
-			l.block.Accesses = append(l.block.Accesses, r.access)
+			r.access.Block = block
+			block.Accesses = append(block.Accesses, r.access)
 		}
 	}
 
 	top := &domain{}
-	top.gather(l.from, top.add(slices.Concat(d.filters, l.movableHaving()), nil))
-	order := l.arrange(d)
+	p.gather(top, l.From, top.add(slices.Concat(d.filters, movableHaving(l)), nil))
+	order := p.arrange(l, d)
 	p.restrict(top, l, d.known, d.join, d.join)
 	relations = slices.DeleteFunc(relations, func(r *relation) bool { return r.pulledUp })
 	for _, r := range relations {
-		p.pending = append(p.pending, r.arguments...)
+		p.pending = append(p.pending, r.Arguments...)
 		if r.access != nil {
 			p.describe(r)
 			if r.domain == top {
@@ -53,32 +69,32 @@ func (p *planner) plan(l *level, d demand) *domain {
 		p.planArms(r, l, order, len(relations) == 1)
 	}
 	p.evaluate(l)
-	for _, effect := range l.sideEffects {
-		p.planWhole(effect, l.block)
+	for _, effect := range l.SideEffects {
+		p.planWhole(effect, block)
 	}
 	return top
 }
 
 // planWhole plans a level that computes all its outputs, unless it is planned already.
-func (p *planner) planWhole(l *level, parent *Block) {
-	if l.block == nil {
+func (p *planner) planWhole(l *resolve.Level, parent *Block) {
+	if p.blocks[l] == nil {
 		p.plan(l, demand{parent: parent})
-		for _, output := range l.outputs {
-			p.pending = append(p.pending, output.expr)
+		for _, output := range l.Outputs {
+			p.pending = append(p.pending, output.Expr)
 		}
 	}
 }
 
 // movableHaving returns the clauses of HAVING that test only grouping keys, and so hold for each row.
-func (l *level) movableHaving() []clause {
-	if len(l.group) == 0 || l.groupingSets {
+func movableHaving(l *resolve.Level) []clause {
+	if len(l.Group) == 0 || l.GroupingSets {
 		return nil
 	}
-	return slices.DeleteFunc(conjuncts(l.having), func(c clause) bool { return c.varies() || c.hasForm(subqueryForm) })
+	return slices.DeleteFunc(conjuncts(l.Having), func(c clause) bool { return c.Varies() || c.HasForm(resolve.Subquery) })
 }
 
 // restrict hands each clause of a domain to the relations in it that the clause mentions.
-func (p *planner) restrict(d *domain, l *level, known []clause, blockJoin, join JoinKind) {
+func (p *planner) restrict(d *domain, l *resolve.Level, known []clause, blockJoin, join JoinKind) {
 	if d.isolated {
 		known = nil
 	}
@@ -88,10 +104,10 @@ func (p *planner) restrict(d *domain, l *level, known []clause, blockJoin, join 
 		r.join = join
 		r.findNeeds()
 	}
-	for _, c := range slices.Concat(d.clauses, found.implied(d)) {
+	for _, c := range slices.Concat(d.clauses, found.implied(d.has)) {
 		p.note(c)
-		for _, restriction := range p.semiJoin(c, l.block, constants) {
-			for _, r := range restriction.relations() {
+		for _, restriction := range p.semiJoin(c, p.blocks[l], constants) {
+			for _, r := range p.relationsOf(restriction.expr) {
 				if r.domain == d {
 					r.filters = append(r.filters, restriction)
 				}
@@ -99,7 +115,7 @@ func (p *planner) restrict(d *domain, l *level, known []clause, blockJoin, join 
 		}
 	}
 	for _, outer := range d.nullable {
-		outer.findNeeds()
+		p.orderAfterJoined(outer)
 		kind := blockJoin
 		if kind == Inner {
 			kind = Outer
@@ -113,25 +129,25 @@ func (p *planner) restrict(d *domain, l *level, known []clause, blockJoin, join 
 
 // findNeeds records the relations that a LATERAL subquery or function reads.
 func (r *relation) findNeeds() {
-	inputs := slices.Clone(r.arguments)
+	inputs := slices.Clone(r.Arguments)
 	if !r.pulledUp {
-		for _, arm := range r.arms {
-			inputs = append(inputs, arm.outerColumns...)
+		for _, arm := range r.Arms {
+			inputs = append(inputs, arm.OuterColumns...)
 		}
 	}
-	r.needs = appendNew(r.needs, opaque(inputs...).relations()...)
-	r.lateral = len(inputs) > 0 && len(r.arms) > 0
+	r.needs = lists.With(r.needs, r.planner.relationsOf(resolve.NewOpaque(inputs...))...)
+	r.lateral = len(inputs) > 0 && len(r.Arms) > 0
 }
 
-// findNeeds records that the nullable side of a join comes after the relations that it is joined to.
-func (d *domain) findNeeds() {
+// orderAfterJoined records that the nullable side of a join comes after the relations that it is joined to.
+func (p *planner) orderAfterJoined(d *domain) {
 	var needs []*relation
 	for _, c := range d.clauses {
-		needs = appendNew(needs, c.relations()...)
+		needs = lists.With(needs, p.relationsOf(c.expr)...)
 	}
 	needs = slices.DeleteFunc(needs, func(r *relation) bool { return r.domain == d })
 	for _, r := range d.relations {
-		r.needs = appendNew(r.needs, needs...)
+		r.needs = lists.With(r.needs, needs...)
 	}
 }
 
@@ -139,11 +155,11 @@ func (d *domain) findNeeds() {
 // join clauses where it is an EXISTS or IN that the planner turns into a join.
 func (p *planner) semiJoin(c clause, parent *Block, known []clause) []clause {
 	switch {
-	case c.optional || c.varies():
-	case c.is(subqueryForm, existsQuery, notExistsQuery) && c.subquery.block == nil:
-		inner := c.subquery
-		d := c.demand(parent)
-		joinable := len(inner.aggregates) == 0 && inner.having == nil && inner.offset == nil
+	case c.optional || c.Varies():
+	case c.Is(resolve.Subquery, resolve.ExistsQuery, resolve.NotExistsQuery) && p.blocks[c.Subquery] == nil:
+		inner := c.Subquery
+		d := demandOf(c.expr, parent)
+		joinable := len(inner.Aggregates) == 0 && inner.Having == nil && inner.Offset == nil
 		if joinable {
 			d.known = known
 		}
@@ -151,11 +167,11 @@ func (p *planner) semiJoin(c clause, parent *Block, known []clause) []clause {
 		if !joinable {
 			break
 		}
-		if c.name == notExistsQuery {
+		if c.Name == resolve.NotExistsQuery {
 			return nil
 		}
-		return slices.DeleteFunc(slices.Concat(top.clauses), func(inner clause) bool { return inner.hasForm(subqueryForm) })
-	case c.is(anyForm, "=") && c.args[1].form == subqueryForm && c.args[1].name == anyQuery:
+		return slices.DeleteFunc(slices.Concat(top.clauses), func(inner clause) bool { return inner.HasForm(resolve.Subquery) })
+	case c.Is(resolve.Any, "=") && c.Args[1].Form == resolve.Subquery && c.Args[1].Name == resolve.AnyQuery:
 		return p.joinList(c, parent, known)
 	}
 	return []clause{c}
@@ -163,44 +179,44 @@ func (p *planner) semiJoin(c clause, parent *Block, known []clause) []clause {
 
 // joinList joins to the uncorrelated subquery of an IN.
 func (p *planner) joinList(c clause, parent *Block, known []clause) []clause {
-	list, tested := c.args[1], c.args[:1]
-	if tested[0].form == rowForm {
-		tested = tested[0].args
+	list, tested := c.Args[1], c.Args[:1]
+	if tested[0].Form == resolve.Row {
+		tested = tested[0].Args
 	}
-	inner := list.subquery
-	if len(inner.outerColumns) > 0 || len(tested) > len(inner.outputs) || !c.args[0].hasForm(columnForm) {
+	inner := list.Subquery
+	if len(inner.OuterColumns) > 0 || len(tested) > len(inner.Outputs) || !c.Args[0].HasForm(resolve.Column) {
 		return []clause{c}
 	}
-	d := list.demand(parent)
+	d := demandOf(list, parent)
 	var restrictions []clause
 	for i, value := range tested {
 		output := *list
-		output.index, output.typ = i, inner.outputs[i].typ
-		restrictions = append(restrictions, clause{expr: newExpr(anyForm, "=", boolType, value, &output), semiJoined: true})
-		if inner.plain() {
-			d.filters, d.known = append(d.filters, clause{expr: compare("=", inner.outputs[i].expr, value)}), known
+		output.Index, output.Type = i, inner.Outputs[i].Type
+		restrictions = append(restrictions, clause{expr: resolve.NewExpr(resolve.Any, "=", catalog.BoolType, value, &output), semiJoined: true})
+		if inner.Plain() {
+			d.filters, d.known = append(d.filters, clause{expr: resolve.Compare("=", inner.Outputs[i].Expr, value)}), known
 		}
 	}
-	if inner.block == nil {
+	if p.blocks[inner] == nil {
 		p.plan(inner, d)
 	}
 	return restrictions
 }
 
-// demand is what an expression asks of its subquery.
-func (e *expr) demand(parent *Block) demand {
+// demandOf is what an expression asks of its subquery.
+func demandOf(e *expr, parent *Block) demand {
 	d := demand{parent: parent}
-	switch e.name {
-	case existsQuery, anyQuery:
+	switch e.Name {
+	case resolve.ExistsQuery, resolve.AnyQuery:
 		d.join = Semi
-	case notExistsQuery, allQuery:
+	case resolve.NotExistsQuery, resolve.AllQuery:
 		d.join = Anti
 	default:
-		if len(e.subquery.outerColumns) > 0 {
+		if len(e.Subquery.OuterColumns) > 0 {
 			d.join = Lateral
 		}
 	}
-	if e.name == existsQuery || e.name == notExistsQuery {
+	if e.Name == resolve.ExistsQuery || e.Name == resolve.NotExistsQuery {
 		d.onlyExistence, d.limit = true, &Value{Kind: Constant, Text: "1"}
 	}
 	return d

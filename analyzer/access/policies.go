@@ -4,40 +4,38 @@ import (
 	"slices"
 
 	"schemagen/analyzer/catalog"
+	"schemagen/analyzer/resolve"
+	"schemagen/internal/lists"
 )
 
-// bindPolicies gives each table the filter that row-level security adds. Tables that only
+// addPolicies gives each table the filter that row-level security adds. Tables that only
 // a policy reads are left without theirs, since policies may name each other's tables.
-func (b *binder) bindPolicies() {
-	for _, r := range slices.Clone(b.relations) {
-		if r.access == nil || !r.access.Table.RowSecurity || r.access.Action == Insert || b.err != nil {
+func (p *planner) addPolicies(resolver *resolve.Resolver, info *resolve.Info) {
+	for _, r := range slices.Clone(info.Relations) {
+		if r.Table == nil || !r.Table.RowSecurity || r.Action == Insert {
 			continue
 		}
-		table := r.access.Table
-		s := &scope{level: r.level}
-		s.expose(r, table.Name.Name, nil)
-		s.items[0].schema = table.Name.Schema
-		b.expanding = []*catalog.Table{table}
-
+		understood := true
+		condition := func(policy *catalog.Policy) *expr {
+			e, err := resolver.Policy(info, r, policy.Using.Node)
+			understood = understood && err == nil
+			return e
+		}
 		// A write that searches must pass the policies for reading too.
 		var required []*expr
-		for _, command := range appendNew([]string{"select"}, commands[r.access.Action]) {
-			required = append(required, b.policyFilter(s, table, command)...)
-		}
-		b.expanding = nil
-		if b.err == nil && len(required) > 0 {
-			r.policy = connect(andForm, required...)
+		for _, command := range lists.With([]string{"select"}, commands[r.Action]) {
+			required = append(required, policyFilter(r.Table, command, condition)...)
 		}
 		// The query is understood even if a policy is not.
-		if b.nodes <= maxNodes && len(b.relations) <= maxRelations {
-			b.err = nil
+		if understood && len(required) > 0 {
+			p.relation(r).policy = resolve.Connect(resolve.And, required...)
 		}
 	}
 }
 
 var commands = map[Action]string{Read: "select", Update: "update", Delete: "delete"}
 
-func (b *binder) policyFilter(s *scope, table *catalog.Table, command string) []*expr {
+func policyFilter(table *catalog.Table, command string, condition func(*catalog.Policy) *expr) []*expr {
 	role := applicationRole(table)
 	var permissive, required []*expr
 	for _, policy := range table.Policies {
@@ -45,13 +43,13 @@ func (b *binder) policyFilter(s *scope, table *catalog.Table, command string) []
 		switch {
 		case !applies || policy.Using == nil || policy.Command != command && policy.Command != "all":
 		case policy.Restrictive:
-			required = append(required, b.expr(s, policy.Using.Node))
+			required = append(required, condition(policy))
 		default:
-			permissive = append(permissive, b.expr(s, policy.Using.Node))
+			permissive = append(permissive, condition(policy))
 		}
 	}
 	if len(permissive) > 0 {
-		required = append(required, connect(orForm, permissive...))
+		required = append(required, resolve.Connect(resolve.Or, permissive...))
 	}
 	return required
 }
@@ -76,20 +74,20 @@ func applicationRole(table *catalog.Table) (role string) {
 // The server tests rows against a policy before it passes them to a function that could
 // leak them, and of the everyday ones only plain comparisons cannot.
 func (r *relation) policyHides(c clause) bool {
-	if r.policy == nil || c.fromPolicy || !r.access.Table.ForceRowSecurity || len(conjuncts(r.policy)) == 0 {
+	if r.policy == nil || c.fromPolicy || !r.Table.ForceRowSecurity || len(conjuncts(r.policy)) == 0 {
 		return false
 	}
-	return c.has(func(e *expr) bool {
-		switch e.form {
-		case operatorForm, anyForm, allForm:
-			test := operatorTests[e.name]
-			leaks := test != Equal && test != NotEqual && test != Range && e.name != "^@" ||
-				slices.ContainsFunc(e.args, func(arg *expr) bool {
-					return arg.mentions(r) && (isType(arg.typ, "numeric", "jsonb", "citext") || isEnum(arg.typ) || arg.typ.Array)
+	return c.Has(func(e *expr) bool {
+		switch e.Form {
+		case resolve.Operator, resolve.Any, resolve.All:
+			test := operatorTests[e.Name]
+			leaks := test != Equal && test != NotEqual && test != Range && e.Name != "^@" ||
+				slices.ContainsFunc(e.Args, func(arg *expr) bool {
+					return r.isIn(arg) && (arg.Type.Is("numeric", "jsonb", "citext") || arg.Type.IsEnum() || arg.Type.Array)
 				})
-			return leaks && e.mentions(r)
-		case callForm, castForm:
-			return withoutRelabel(e) == e && e.mentions(r)
+			return leaks && r.isIn(e)
+		case resolve.Call, resolve.Cast:
+			return e.Bare() == e && r.isIn(e)
 		}
 		return false
 	})

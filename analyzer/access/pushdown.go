@@ -3,24 +3,27 @@ package access
 import (
 	"slices"
 
+	"schemagen/analyzer/resolve"
 	"schemagen/analyzer/tree"
+	"schemagen/internal/lists"
 )
 
 // planArms plans the subquery or set operation behind a relation that was not pulled up.
 // alone is set when the relation is all that its block reads.
-func (p *planner) planArms(r *relation, outer *level, order []sortItem, alone bool) {
-	if r.fenced() {
-		p.planWhole(r.arms[0], outer.block)
+func (p *planner) planArms(r *relation, outer *resolve.Level, order []resolve.SortKey, alone bool) {
+	block := p.blocks[outer]
+	if r.Materialized() {
+		p.planWhole(r.Arms[0], block)
 		return
 	}
-	for _, arm := range r.arms {
-		d := demand{parent: outer.block}
+	for _, arm := range r.Arms {
+		d := demand{parent: block}
 		// The plain arms of a UNION ALL are scanned as if they were partitions of one table.
-		appended := r.operation == unionAll && arm.plain()
+		appended := r.Operation == resolve.UnionAll && arm.Plain()
 		switch {
-		case r.lateral && r.operation == noOperation:
+		case r.lateral && r.Operation == resolve.NoOperation:
 			d.join = Lateral
-		case r.operation != noOperation && (appended || r.join != Outer):
+		case r.Operation != resolve.NoOperation && (appended || r.join != Outer):
 			d.join = r.join
 		}
 		for _, c := range r.filters {
@@ -31,23 +34,24 @@ func (p *planner) planArms(r *relation, outer *level, order []sortItem, alone bo
 				}
 			}
 		}
-		keepsRows := r.operation == noOperation || r.operation == unionAll
-		ordered := appended && r.join != Outer && all(order, func(key sortItem) bool { return slices.Equal(key.relations(), []*relation{r}) })
+		keepsRows := r.Operation == resolve.NoOperation || r.Operation == resolve.UnionAll
+		ordered := appended && r.join != Outer && lists.All(order, func(key resolve.SortKey) bool { return slices.Equal(key.Relations(), []*resolve.Relation{r.Relation}) })
 		if ordered {
-			d.order = tree.Map(order, func(key sortItem) sortItem {
-				return sortItem{r.substitute(arm, key.expr), key.descending, key.nullsFirst}
+			d.order = tree.Map(order, func(key resolve.SortKey) resolve.SortKey {
+				key.Expr = r.substitute(arm, key.Expr)
+				return key
 			})
 		}
-		if alone && keepsRows && !outer.block.Aggregates && (len(order) == 0 || ordered) {
-			d.limit, d.offset = outer.block.Limit, outer.block.Offset
+		if alone && keepsRows && !block.Aggregates && (len(order) == 0 || ordered) {
+			d.limit, d.offset = block.Limit, block.Offset
 		}
 		p.plan(arm, d)
-		if !keepsRows {
-			p.pending = append(p.pending, r.columns...)
+		for i := 0; !keepsRows && i < r.Width(); i++ {
+			p.pending = append(p.pending, r.Column(i))
 		}
 	}
-	if r.operation == unionAll {
-		blocks := tree.Map(r.arms, func(arm *level) *Block { return arm.block })
+	if r.Operation == resolve.UnionAll {
+		blocks := tree.Map(r.Arms, func(arm *resolve.Level) *Block { return p.blocks[arm] })
 		for _, block := range blocks {
 			block.Union = blocks
 		}
@@ -56,18 +60,18 @@ func (p *planner) planArms(r *relation, outer *level, order []sortItem, alone bo
 
 // pushInto returns a clause on the relation as a filter on one arm's rows, or nil where
 // that would change the result or the planner does not do it.
-func (r *relation) pushInto(arm *level, c clause, appended bool) *expr {
-	if r.operation == except || arm.limit != nil || arm.offset != nil || arm.groupingSets || arm.writes || c.varies() {
+func (r *relation) pushInto(arm *resolve.Level, c clause, appended bool) *expr {
+	if r.Operation == resolve.Except || arm.Limit != nil || arm.Offset != nil || arm.GroupingSets || arm.Writes || c.Varies() {
 		return nil
 	}
-	joins := c.semiJoined || len(slices.DeleteFunc(c.relations(), func(other *relation) bool {
-		return other == r || other.domain == nil || other.level.block != r.level.block
-	})) > 0
-	if joins && !appended || c.has(func(e *expr) bool { return e.subquery != nil && len(e.subquery.outerColumns) > 0 }) {
+	joins := c.semiJoined || slices.ContainsFunc(r.planner.relationsOf(c.expr), func(other *relation) bool {
+		return other != r && other.domain != nil && r.planner.blocks[other.Level] == r.planner.blocks[r.Level]
+	})
+	if joins && !appended || c.Has(func(e *expr) bool { return e.Subquery != nil && len(e.Subquery.OuterColumns) > 0 }) {
 		return nil
 	}
-	blocked := c.has(func(e *expr) bool {
-		return e.form == columnForm && e.relation == r && (e.index >= len(arm.outputs) || !arm.filterableBy(arm.outputs[e.index].expr))
+	blocked := c.Has(func(e *expr) bool {
+		return e.Form == resolve.Column && e.Relation == r.Relation && (e.Index >= len(arm.Outputs) || !filterableBy(arm, arm.Outputs[e.Index].Expr))
 	})
 	if blocked {
 		return nil
@@ -76,20 +80,20 @@ func (r *relation) pushInto(arm *level, c clause, appended bool) *expr {
 }
 
 // filterableBy reports whether dropping input rows by an output leaves the other result rows as they are.
-func (l *level) filterableBy(output *expr) bool {
-	return !output.varies() && (len(l.distinct) == 0 || containsSame(l.distinct, output)) &&
-		all(l.windows, func(w window) bool { return containsSame(w.partition, output) })
+func filterableBy(l *resolve.Level, output *expr) bool {
+	return !output.Varies() && (len(l.Distinct) == 0 || resolve.ContainsSame(l.Distinct, output)) &&
+		lists.All(l.Windows, func(w resolve.WindowKeys) bool { return resolve.ContainsSame(w.Partition, output) })
 }
 
 // substitute replaces the relation's columns by what one arm computes for them.
-func (r *relation) substitute(arm *level, e *expr) *expr {
-	if e.form == columnForm && e.relation == r && e.index < len(arm.outputs) {
-		return arm.outputs[e.index].expr
+func (r *relation) substitute(arm *resolve.Level, e *expr) *expr {
+	if e.Form == resolve.Column && e.Relation == r.Relation && e.Index < len(arm.Outputs) {
+		return arm.Outputs[e.Index].Expr
 	}
-	if len(e.args) == 0 || !e.hasForm(columnForm) {
+	if len(e.Args) == 0 || !e.HasForm(resolve.Column) {
 		return e
 	}
 	replaced := *e
-	replaced.args = tree.Map(e.args, func(arg *expr) *expr { return r.substitute(arm, arg) })
+	replaced.Args = tree.Map(e.Args, func(arg *expr) *expr { return r.substitute(arm, arg) })
 	return &replaced
 }

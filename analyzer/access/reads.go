@@ -3,6 +3,8 @@ package access
 import (
 	"slices"
 
+	"schemagen/analyzer/catalog"
+	"schemagen/analyzer/resolve"
 	"schemagen/analyzer/tree"
 )
 
@@ -17,10 +19,10 @@ const (
 
 // note records that a clause is evaluated.
 func (p *planner) note(c clause) {
-	relations := c.relations()
+	relations := c.Relations()
 	switch {
 	case c.implied:
-	case len(relations) == 1 && relations[0].access != nil && indexable(c.expr):
+	case len(relations) == 1 && relations[0].Table != nil && c.expr.Indexable():
 		p.tested = append(p.tested, c.expr)
 	default:
 		p.pending = append(p.pending, c.expr)
@@ -28,17 +30,17 @@ func (p *planner) note(c clause) {
 }
 
 // evaluate records what a level computes whichever of its outputs are used.
-func (p *planner) evaluate(l *level) {
-	p.pending = append(p.pending, slices.Concat(l.evaluated, l.group, l.distinct)...)
-	for _, key := range l.order {
-		p.pending = append(p.pending, key.expr)
+func (p *planner) evaluate(l *resolve.Level) {
+	p.pending = append(p.pending, slices.Concat(l.Evaluated, l.Group, l.Distinct)...)
+	for _, key := range l.Order {
+		p.pending = append(p.pending, key.Expr)
 	}
-	for _, output := range l.outputs {
-		if output.has(func(e *expr) bool { return e.traits&(volatile|returnsSet) != 0 }) {
-			p.pending = append(p.pending, output.expr)
+	for _, output := range l.Outputs {
+		if output.Has(func(e *expr) bool { return e.Traits&(catalog.Volatile|catalog.ReturnsSet) != 0 }) {
+			p.pending = append(p.pending, output.Expr)
 		}
 	}
-	for _, e := range []*expr{l.having, l.limit, l.offset} {
+	for _, e := range []*expr{l.Having, l.Limit, l.Offset} {
 		if e != nil {
 			p.pending = append(p.pending, e)
 		}
@@ -59,32 +61,32 @@ func (p *planner) finish() {
 }
 
 func (p *planner) use(e *expr, how usage) {
-	for _, arg := range e.args {
+	for _, arg := range e.Args {
 		p.use(arg, how)
 	}
-	if inner := e.subquery; inner != nil {
-		if inner.block == nil {
-			p.plan(inner, e.demand(inner.parent.block))
+	if inner := e.Subquery; inner != nil {
+		if p.blocks[inner] == nil {
+			p.plan(inner, demandOf(e, p.blocks[inner.Parent]))
 		}
-		if !inner.outputsUsed && e.name != existsQuery && e.name != notExistsQuery {
-			inner.outputsUsed = true
-			p.pending = append(p.pending, tree.Map(inner.outputs, func(output field) *expr { return output.expr })...)
+		if !slices.Contains(p.outputsUsed, inner) && e.Name != resolve.ExistsQuery && e.Name != resolve.NotExistsQuery {
+			p.outputsUsed = append(p.outputsUsed, inner)
+			p.pending = append(p.pending, tree.Map(inner.Outputs, func(output resolve.Field) *expr { return output.Expr })...)
 		}
 	}
-	if e.form != columnForm || e.index == systemColumn {
+	if e.Form != resolve.Column || e.Index == resolve.SystemColumn {
 		return
 	}
-	r := e.relation
+	r := p.relation(e.Relation)
 	if r.usage == nil {
-		r.usage = make([]usage, len(r.columns))
+		r.usage = make([]usage, r.Width())
 	}
-	if r.usage[e.index] >= how {
+	if r.usage[e.Index] >= how {
 		return
 	}
-	r.usage[e.index] = how
-	for _, arm := range r.arms {
-		if e.index < len(arm.outputs) {
-			p.pending = append(p.pending, arm.outputs[e.index].expr)
+	r.usage[e.Index] = how
+	for _, arm := range r.Arms {
+		if e.Index < len(arm.Outputs) {
+			p.pending = append(p.pending, arm.Outputs[e.Index].Expr)
 		}
 	}
 }
@@ -92,10 +94,10 @@ func (p *planner) use(e *expr, how usage) {
 func (r *relation) describeReads() {
 	for i, how := range r.usage {
 		if how >= onlyTested {
-			r.access.Reads = append(r.access.Reads, r.columns[i].name)
+			r.access.Reads = append(r.access.Reads, r.Column(i).Name)
 		}
 		if how == needed {
-			r.access.Needs = append(r.access.Needs, r.columns[i].name)
+			r.access.Needs = append(r.access.Needs, r.Column(i).Name)
 		}
 	}
 }

@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	"schemagen/analyzer/catalog"
+	"schemagen/analyzer/resolve"
+	"schemagen/internal/lists"
 )
 
 // Unshipped is a filter that postgres_fdw applies itself, after fetching the rows. It sends
@@ -17,7 +19,7 @@ type Unshipped struct {
 	// Rewritten is set when the query's Rewrite ships it.
 	Rewritten bool
 
-	edit *edit
+	replacement *replacement
 }
 
 var (
@@ -34,7 +36,7 @@ var (
 )
 
 func (r *relation) describeShipping(schema *catalog.Catalog) {
-	if len(schema.Servers) == 0 || !r.access.Table.HasForeignPart() {
+	if len(schema.Servers) == 0 || !r.Table.HasForeignPart() {
 		return
 	}
 	for _, c := range r.filters {
@@ -42,9 +44,9 @@ func (r *relation) describeShipping(schema *catalog.Catalog) {
 			r.access.Unshipped = append(r.access.Unshipped, r.shipValue(c.expr, culprit))
 			continue
 		}
-		c.has(func(e *expr) bool {
+		c.Has(func(e *expr) bool {
 			if name := extensionOf(e); name != "" && schema.Extension(name) != nil {
-				r.access.Unshipped = appendNew(r.access.Unshipped, Unshipped{Culprit: e.name, Extension: name})
+				r.access.Unshipped = lists.With(r.access.Unshipped, Unshipped{Culprit: e.Name, Extension: name})
 			}
 			return false
 		})
@@ -54,88 +56,88 @@ func (r *relation) describeShipping(schema *catalog.Catalog) {
 // shipValue moves a value into a scalar subquery, whose result is sent as a parameter.
 func (r *relation) shipValue(filter *expr, culprit string) Unshipped {
 	b, ok := r.bound(clause{expr: filter})
-	if !ok || !r.isColumn(b.operand) || !b.value.fixed() || !holds(filter.node, b.value.node) || family(b.value.typ) == otherFamily {
+	if !ok || !r.isColumn(b.operand) || !b.value.Fixed() || !holds(filter.Node, b.value.Node) || b.value.Type.Family() == catalog.OtherFamily {
 		return Unshipped{Culprit: culprit}
 	}
 	// A name brings the C collation with it, even as a parameter, and that stays local.
-	if isType(b.value.typ, "name") {
+	if b.value.Type.Is("name") {
 		return Unshipped{Culprit: culprit}
 	}
 	// The remote server would order text, and fold its case, by its own collation.
-	if family(b.operand.typ) == textFamily && !slices.Contains([]string{"=", "<>", "~~", "!~~"}, b.operator) {
+	if b.operand.Type.Family() == catalog.TextFamily && !slices.Contains([]string{"=", "<>", "~~", "!~~"}, b.operator) {
 		return Unshipped{Culprit: culprit}
 	}
-	if parameter := (&expr{form: parameterForm, typ: b.value.typ}); localPart(compare(b.operator, b.operand, parameter)) != "" {
+	if parameter := (&expr{Form: resolve.Parameter, Type: b.value.Type}); localPart(resolve.Compare(b.operator, b.operand, parameter)) != "" {
 		return Unshipped{Culprit: culprit}
 	}
-	return Unshipped{Culprit: culprit, Rewritten: true, edit: &edit{at: b.value.node, sql: "(SELECT {filter})"}}
+	return Unshipped{Culprit: culprit, Rewritten: true, replacement: &replacement{at: b.value.Node, sql: "(SELECT {filter})"}}
 }
 
 // localPart names the innermost part of a filter that no option lets postgres_fdw ship, or returns "".
 func localPart(e *expr) string {
-	for _, arg := range e.args {
+	for _, arg := range e.Args {
 		if culprit := localPart(arg); culprit != "" {
 			return culprit
 		}
 	}
 	switch {
-	case e.form == keywordForm:
-		return e.name
-	case e.form == callForm && !shipsCall(e):
-		return e.name + "()"
+	case e.Form == resolve.Keyword:
+		return e.Name
+	case e.Form == resolve.Call && !shipsCall(e):
+		return e.Name + "()"
 	case dependsOnZone(e):
 		return "a conversion that depends on the time zone"
-	case !e.hasForm(columnForm):
+	case !e.HasForm(resolve.Column):
 		// The planner works out the rest before it sends anything.
-	case e.typ.Defined != nil:
-		return "the type " + e.typ.SQL
-	case e.form == choiceForm, e.form == testForm && !strings.HasSuffix(e.name, "NULL"):
-		return e.name
-	case e.form == rowForm:
+	case e.Type.Defined != nil:
+		return "the type " + e.Type.SQL
+	case e.Form == resolve.Choice, e.Form == resolve.Test && !strings.HasSuffix(e.Name, "NULL"):
+		return e.Name
+	case e.Form == resolve.Row:
 		return "a comparison of rows"
-	case e.form == castForm && (family(e.typ) == textFamily) != (family(e.args[0].typ) == textFamily):
-		return "a cast to " + e.typ.SQL
-	case len(e.args) != 2 || e.form != operatorForm && e.form != anyForm && e.form != allForm:
+	case e.Form == resolve.Cast && (e.Type.Family() == catalog.TextFamily) != (e.Args[0].Type.Family() == catalog.TextFamily):
+		return "a cast to " + e.Type.SQL
+	case len(e.Args) != 2 || e.Form != resolve.Operator && e.Form != resolve.Any && e.Form != resolve.All:
 	// The first are stable. The others take a collation from a constant, which the remote server may not share.
-	case e.is(operatorForm, "%", "<%", "%>") && family(commonTypeOf(e.args)) == textFamily,
-		e.is(operatorForm, "->", "->>", "#>", "#>>", "?", "?|", "?&") && !e.args[1].hasForm(columnForm) && !isInteger(e.args[1].typ):
-		return "the operator " + e.name
+	case e.Is(resolve.Operator, "%", "<%", "%>") && resolve.CommonTypeOf(e.Args).Family() == catalog.TextFamily,
+		e.Is(resolve.Operator, "->", "->>", "#>", "#>>", "?", "?|", "?&") && !e.Args[1].HasForm(resolve.Column) && !e.Args[1].Type.IsInteger():
+		return "the operator " + e.Name
 	}
 	return ""
 }
 
 func shipsCall(e *expr) bool {
-	if e.traits&declared != 0 {
-		return e.traits&(inlined|safe) == inlined|safe
+	if e.Traits&catalog.Declared != 0 {
+		return e.Traits&(catalog.Inlined|catalog.Safe) == catalog.Inlined|catalog.Safe
 	}
-	return e.traits&volatile == 0 && !slices.Contains(stableFunctions, e.name) && (e.name != "to_tsvector" || len(e.args) > 1)
+	return e.Traits&catalog.Volatile == 0 && !slices.Contains(stableFunctions, e.Name) && (e.Name != "to_tsvector" || len(e.Args) > 1)
 }
 
 func dependsOnZone(e *expr) bool {
-	zoned := slices.ContainsFunc(e.args, func(arg *expr) bool { return isType(arg.typ, "timestamptz") })
-	return zoned && (e.form == castForm && withoutRelabel(e) == e || e.is(callForm, "date_trunc", "extract", "date_part")) ||
-		e.is(operatorForm, "+", "-") && isType(e.typ, "timestamptz") ||
-		e.form == operatorForm && len(e.args) == 2 && comparesAcrossZones(e.args[0], e.args[1])
+	zoned := slices.ContainsFunc(e.Args, func(arg *expr) bool { return arg.Type.Is("timestamptz") })
+	return zoned && (e.Form == resolve.Cast && e.Bare() == e || e.Is(resolve.Call, "date_trunc", "extract", "date_part")) ||
+		e.Is(resolve.Operator, "+", "-") && e.Type.Is("timestamptz") ||
+		e.Form == resolve.Operator && len(e.Args) == 2 && comparesAcrossZones(e.Args[0], e.Args[1])
 }
 
 func comparesAcrossZones(a, b *expr) bool {
-	return family(a.typ) == timeFamily && family(b.typ) == timeFamily && isType(a.typ, "timestamptz") != isType(b.typ, "timestamptz")
+	return a.Type.Family() == catalog.TimeFamily && b.Type.Family() == catalog.TimeFamily && a.Type.Is("timestamptz") != b.Type.Is("timestamptz")
 }
 
 // extensionOf names the extension that an operator or call belongs to, or returns "".
 func extensionOf(e *expr) string {
-	if e.form != operatorForm && e.form != anyForm && e.form != allForm && e.form != callForm {
+	if e.Form != resolve.Operator && e.Form != resolve.Any && e.Form != resolve.All && e.Form != resolve.Call {
 		return ""
 	}
-	if name := extensionOfFunction[e.name[strings.LastIndex(e.name, ".")+1:]]; name != "" {
+	if name := extensionOfFunction[e.Name[strings.LastIndex(e.Name, ".")+1:]]; name != "" {
 		return name
 	}
-	for _, arg := range e.args {
-		switch name := extensionOfType[arg.typ.Base]; {
-		case name == "citext" && e.form == callForm:
+	for _, arg := range e.Args {
+		switch name := extensionOfType[arg.Type.Base]; {
+		case name == "citext" && e.Form == resolve.Call:
 		case name != "":
 			return name
-		case e.is(operatorForm, "&&", "@>", "<@") && arg.typ.Array && arg.typ.Base == "int4":
+		case e.Is(resolve.Operator, "&&", "@>", "<@") && arg.Type.Array && arg.Type.Base == "int4":
 			return "intarray"
 		}
 	}

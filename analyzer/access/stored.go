@@ -6,6 +6,7 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v5"
 
 	"schemagen/analyzer/catalog"
+	"schemagen/analyzer/resolve"
 )
 
 // Filters remembers what Conditions returns, which callers must then leave unchanged.
@@ -37,12 +38,10 @@ func Conditions(table *catalog.Table, filter *catalog.Expr) []Condition {
 	if filter == nil {
 		return nil
 	}
-	b := newBinder(withoutCatalog())
-	defer b.release()
-	r, e := b.stored(table, filter.Node)
+	r, e := resolveStored(table, filter.Node)
 	clauses := conjuncts(e)
 	for _, c := range clauses {
-		if !c.mentions(r) {
+		if !r.isIn(c.expr) {
 			// It is not understood, or lets no row through. Either way it is not "always".
 			return append(r.conditions(clauses), Condition{Test: Other})
 		}
@@ -65,23 +64,17 @@ func KeyOperand(table *catalog.Table, key catalog.IndexKey) Operand {
 }
 
 func expressionOperand(table *catalog.Table, expression *catalog.Expr) Operand {
-	b := newBinder(withoutCatalog())
-	defer b.release()
-	r, e := b.stored(table, expression.Node)
+	r, e := resolveStored(table, expression.Node)
 	if operand, ok := r.operand(e); ok {
 		return operand
 	}
 	return Operand{Expression: expression.SQL(), Columns: r.columnNames(e)}
 }
 
-var withoutCatalog = sync.OnceValue(func() *shared { return &shared{catalog: catalog.New()} })
+var withoutCatalog = &resolve.Resolver{Schema: application{Catalog: catalog.New()}, Brief: true}
 
-// stored binds an expression that the catalog holds for a table.
-func (b *binder) stored(table *catalog.Table, node *pg.Node) (*relation, *expr) {
-	b.expanding = []*catalog.Table{table}
-	s := new(scope).nested()
-	r := b.table(s, table)
-	s.expose(r, table.Name.Name, nil)
-	s.items[0].schema = table.Name.Schema
-	return r, b.expr(s, node)
+// resolveStored resolves an expression that the catalog holds for a table.
+func resolveStored(table *catalog.Table, node *pg.Node) (*relation, *expr) {
+	e, info, _ := withoutCatalog.Expression(node, resolve.Alias{Name: table.Name.Name, Table: table})
+	return newPlanner().relation(info.Relations[0]), e
 }

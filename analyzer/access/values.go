@@ -4,53 +4,48 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+
+	"schemagen/analyzer/catalog"
+	"schemagen/analyzer/resolve"
 )
 
-func valueOf(e *expr) Value {
+func (p *planner) valueOf(e *expr) Value {
 	value := Value{Kind: Computed, Parameter: parameterIn(e)}
-	inner, relations := e.uncast(), e.relations()
+	inner, relations := e.Uncast(), e.Relations()
 	switch {
-	case inner.form == parameterForm:
+	case inner.Form == resolve.Parameter:
 		value.Kind = Parameter
-	case inner.form == stringForm && e != inner && family(e.typ) == timeFamily && isClockWord(inner.name):
-	case inner.isLiteral():
-		value.Kind, value.Text = Constant, inner.name
+	case inner.Form == resolve.String && e != inner && e.Type.Family() == catalog.TimeFamily && isClockWord(inner.Name):
+	case inner.IsLiteral():
+		value.Kind, value.Text = Constant, inner.Name
 	case len(relations) > 0:
-		value.Kind, value.From = Joined, accessesOf(relations)
-		value.trace(e)
+		value.Kind, value.From = Joined, p.accesses(relations)
+		value.trace(p.columnOf(e))
 		if len(value.From) == 0 && value.Parameter == 0 {
-			value.Parameter = parameterIn(opaque(append(relations[0].arguments, origin(inner))...))
+			value.Parameter = parameterIn(resolve.NewOpaque(append(relations[0].Arguments, inner.Origin())...))
 		}
 		return value
-	case inner.form == subqueryForm && inner.index < len(inner.subquery.outputs):
-		output := inner.subquery.outputs[inner.index].expr
-		value.From, value.Parameter = inner.subquery.accesses(), parameterIn(output)
-		value.trace(output)
-		inner = origin(output)
+	case inner.Form == resolve.Subquery && inner.Index < len(inner.Subquery.Outputs):
+		output := inner.Subquery.Outputs[inner.Index].Expr
+		value.From, value.Parameter = p.accesses(inner.Subquery.Relations), parameterIn(output)
+		value.trace(p.columnOf(output))
+		inner = output.Origin()
 	}
 	value.AgeSeconds, value.Relative = age(inner)
 	return value
 }
 
-// trace narrows the value to a table's column, if e is just that.
-func (v *Value) trace(e *expr) {
-	if access, column := baseColumn(e); access != nil {
-		v.From, v.Column = []*Access{access}, column
+// trace narrows the value to a table's column, if it is just that.
+func (v *Value) trace(column tableColumn) {
+	if column.access != nil {
+		v.From, v.Column = []*Access{column.access}, column.name
 	}
-}
-
-func accessesOf(relations []*relation) []*Access {
-	var accesses []*Access
-	for _, r := range relations {
-		accesses = appendNew(accesses, r.accesses()...)
-	}
-	return accesses
 }
 
 func parameterIn(e *expr) (number int) {
-	e.has(func(part *expr) bool {
-		if part.form == parameterForm {
-			number = part.index
+	e.Has(func(part *expr) bool {
+		if part.Form == resolve.Parameter {
+			number = part.Index
 		}
 		return number > 0
 	})
@@ -62,26 +57,26 @@ func isClockWord(text string) bool { return text == "now" || text == "today" }
 // age reports whether e is a time computed from the clock, and how many seconds ago it is.
 func age(e *expr) (seconds float64, relative bool) {
 	switch {
-	case e.form == castForm:
-		return age(e.args[0])
-	case e.form == stringForm:
-		return 0, isClockWord(e.name)
-	case e.form == keywordForm:
-		return 0, family(e.typ) == timeFamily
-	case e.is(callForm, "now", "transaction_timestamp", "statement_timestamp", "clock_timestamp"):
+	case e.Form == resolve.Cast:
+		return age(e.Args[0])
+	case e.Form == resolve.String:
+		return 0, isClockWord(e.Name)
+	case e.Form == resolve.Keyword:
+		return 0, e.Type.Family() == catalog.TimeFamily
+	case e.Is(resolve.Call, "now", "transaction_timestamp", "statement_timestamp", "clock_timestamp"):
 		return 0, true
-	case e.is(callForm, "date_trunc", "timezone") && len(e.args) > 1:
-		return age(e.args[1])
-	case e.is(operatorForm, "+", "-") && len(e.args) == 2:
-		seconds, relative = age(e.args[0])
-		span := duration(e.args[1])
-		if family(e.args[1].typ) == numberFamily {
+	case e.Is(resolve.Call, "date_trunc", "timezone") && len(e.Args) > 1:
+		return age(e.Args[1])
+	case e.Is(resolve.Operator, "+", "-") && len(e.Args) == 2:
+		seconds, relative = age(e.Args[0])
+		span := duration(e.Args[1])
+		if e.Args[1].Type.Family() == catalog.NumberFamily {
 			span *= unitSeconds["day"]
 		}
 		switch {
-		case !relative || span == 0 || family(e.args[1].typ) == timeFamily:
-			return 0, relative && family(e.args[1].typ) != timeFamily
-		case e.name == "+":
+		case !relative || span == 0 || e.Args[1].Type.Family() == catalog.TimeFamily:
+			return 0, relative && e.Args[1].Type.Family() != catalog.TimeFamily
+		case e.Name == "+":
 			return seconds - span, true
 		}
 		return seconds + span, true
@@ -108,21 +103,21 @@ func secondsPer(unit string) float64 {
 // duration is an interval's length in seconds, or a plain number; 0 when the text does not say.
 func duration(e *expr) float64 {
 	switch {
-	case e.form == castForm && e.args[0].form == stringForm:
+	case e.Form == resolve.Cast && e.Args[0].Form == resolve.String:
 		// INTERVAL '90' DAY names its unit in the type.
-		unit := strings.TrimPrefix(e.typ.SQL, "interval ")
-		return intervalSeconds(e.args[0].name, max(1, unitSeconds[unit]))
-	case e.form == castForm:
-		return duration(e.args[0])
-	case e.isLiteral():
-		return intervalSeconds(e.name, 1)
-	case e.is(operatorForm, "*") && len(e.args) == 2:
-		return duration(e.args[0]) * duration(e.args[1])
-	case e.is(callForm, "make_interval"):
+		unit := strings.TrimPrefix(e.Type.SQL, "interval ")
+		return intervalSeconds(e.Args[0].Name, max(1, unitSeconds[unit]))
+	case e.Form == resolve.Cast:
+		return duration(e.Args[0])
+	case e.IsLiteral():
+		return intervalSeconds(e.Name, 1)
+	case e.Is(resolve.Operator, "*") && len(e.Args) == 2:
+		return duration(e.Args[0]) * duration(e.Args[1])
+	case e.Is(resolve.Call, "make_interval"):
 		total := 0.0
-		for i, arg := range e.args {
-			if arg.form == opaqueForm && len(arg.args) == 1 {
-				total += duration(arg.args[0]) * secondsPer(arg.name)
+		for i, arg := range e.Args {
+			if arg.Form == resolve.Opaque && len(arg.Args) == 1 {
+				total += duration(arg.Args[0]) * secondsPer(arg.Name)
 			} else if i < 7 {
 				total += duration(arg) * unitSeconds[[...]string{"year", "mon", "week", "day", "hour", "min", "sec"}[i]]
 			}
@@ -162,27 +157,27 @@ func patternStart(operator string, pattern *expr) (anchored, floating bool) {
 		return false, true
 	}
 	// A prefix helps only when the planner can work the pattern out.
-	planned := len(pattern.relations()) == 0 && !pattern.has(func(e *expr) bool {
-		return e.form == subqueryForm || e.is(callForm, "concat", "format")
+	planned := len(pattern.Relations()) == 0 && !pattern.Has(func(e *expr) bool {
+		return e.Form == resolve.Subquery || e.Is(resolve.Call, "concat", "format")
 	})
 	if operator == "^@" {
 		return planned, false
 	}
-	head, whole := pattern.uncast(), true
-	for head.is(operatorForm, "||") || head.is(callForm, "concat", "format", "lower", "upper", "like_escape") && len(head.args) > 0 {
-		whole = whole && head.is(callForm, "lower", "upper", "like_escape")
-		head = head.args[0].uncast()
+	head, whole := pattern.Uncast(), true
+	for head.Is(resolve.Operator, "||") || head.Is(resolve.Call, "concat", "format", "lower", "upper", "like_escape") && len(head.Args) > 0 {
+		whole = whole && head.Is(resolve.Call, "lower", "upper", "like_escape")
+		head = head.Args[0].Uncast()
 	}
 	isLike := strings.HasPrefix(operator, "~~")
 	switch {
-	case head.form != stringForm:
+	case head.Form != resolve.String:
 		return planned && !whole && isLike, false
 	case isLike:
-		floating = strings.HasPrefix(head.name, "%") || strings.HasPrefix(head.name, "_")
-		return planned && !floating && head.name != "", floating
-	case head.name == "^" && !whole:
+		floating = strings.HasPrefix(head.Name, "%") || strings.HasPrefix(head.Name, "_")
+		return planned && !floating && head.Name != "", floating
+	case head.Name == "^" && !whole:
 		return planned, false
 	}
-	anchored = anchoredRegexp.MatchString(head.name)
+	anchored = anchoredRegexp.MatchString(head.Name)
 	return planned && anchored, !anchored
 }

@@ -16,7 +16,7 @@ func WithoutModifiers(t Type) Type {
 	if len(t.Modifiers) == 0 || t.Array {
 		return t
 	}
-	return BuiltInType(t.Base)
+	return *BuiltIn(t.Base)
 }
 
 // Type is a column's type.
@@ -53,10 +53,6 @@ var intervalFields = map[int]string{
 	4: " year", 2: " month", 8: " day", 1024: " hour", 2048: " minute", 4096: " second",
 	6: " year to month", 1032: " day to hour", 3080: " day to minute", 7176: " day to second",
 	3072: " hour to minute", 7168: " hour to second", 6144: " minute to second",
-}
-
-func BuiltInType(base string) Type {
-	return Type{SQL: typeSQL(Name{Name: base}, nil), Base: base}
 }
 
 // TypeOf reads a type name. One that the files do not declare is built in or an extension's.

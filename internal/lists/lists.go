@@ -19,10 +19,17 @@ func Without[T comparable](items []T, item T) []T {
 	return items
 }
 
-// With appends an item, unless the list has it.
-func With[T comparable](items []T, item T) []T {
-	if slices.Contains(items, item) {
-		return items
+// With appends the items that the list does not have yet.
+func With[T comparable](list []T, items ...T) []T {
+	for _, item := range items {
+		if !slices.Contains(list, item) {
+			list = append(list, item)
+		}
 	}
-	return append(items, item)
+	return list
+}
+
+// All reports whether every item passes a test.
+func All[T any](items []T, test func(T) bool) bool {
+	return !slices.ContainsFunc(items, func(item T) bool { return !test(item) })
 }

@@ -5,6 +5,8 @@ import (
 
 	pg "github.com/pganalyze/pg_query_go/v5"
 
+	"schemagen/analyzer/catalog"
+	"schemagen/analyzer/resolve"
 	"schemagen/analyzer/tree"
 )
 
@@ -37,13 +39,15 @@ func groupedMax(u use) *match {
 	}}
 }
 
-func (s *statement) isAggregate(node *pg.Node) bool { return s.query.IsAggregate(node.GetFuncCall()) }
+func (s *statement) isAggregate(node *pg.Node) bool {
+	return s.info.Is(node, resolve.Aggregate) && node.GetFuncCall() != nil
+}
 
 // hidesGrouping holds for what may depend on a group's rows without being a known aggregate, as an
 // extension's last(value, ts) does. A call around an aggregate cannot be one itself.
 func (s *statement) hidesGrouping(node *pg.Node) bool {
 	return node.GetGroupingFunc() != nil || node.GetJsonArrayAgg() != nil || node.GetJsonObjectAgg() != nil ||
-		s.query.IsUnknown(node.GetFuncCall()) && !tree.Contains(node, s.isAggregate)
+		s.info.Calls(node, catalog.Unlisted) && !s.info.Calls(node, catalog.ReturnsSet) && !tree.Contains(node, s.isAggregate)
 }
 
 // groupKeys resolves GROUP BY, where a column of the table wins over an output column of the same name.

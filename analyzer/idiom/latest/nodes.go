@@ -5,6 +5,7 @@ import (
 
 	pg "github.com/pganalyze/pg_query_go/v5"
 
+	"schemagen/analyzer/catalog"
 	"schemagen/analyzer/tree"
 )
 
@@ -42,7 +43,7 @@ func windowCalls(sel *pg.SelectStmt) []*pg.Node {
 // empty, and chance can go against a row, so that an older one takes its place.
 func (u use) keepsRows() bool {
 	mayDrop := func(node *pg.Node) bool {
-		return u.s.query.ReturnsSet(node.GetFuncCall()) || tree.FunctionName(node) == "random"
+		return u.s.info.Calls(node, catalog.ReturnsSet) || tree.FunctionName(node) == "random"
 	}
 	return !tree.Contains(pg.MakeListNode(u.sel.TargetList), mayDrop) && !tree.Contains(u.sel.WhereClause, mayDrop)
 }

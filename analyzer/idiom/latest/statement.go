@@ -7,12 +7,14 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v5"
 
 	"schemagen/analyzer/access"
+	"schemagen/analyzer/resolve"
 	"schemagen/analyzer/tree"
 )
 
 // statement is a query's tree, indexed.
 type statement struct {
 	query   *access.Query
+	info    *resolve.Info
 	selects []*pg.SelectStmt
 	// uses are the tables that a SELECT reads and that the statement does not write.
 	uses []use
@@ -20,7 +22,7 @@ type statement struct {
 }
 
 func newStatement(query *access.Query) *statement {
-	s := &statement{query: query, ctes: map[string][]*pg.CommonTableExpr{}}
+	s := &statement{query: query, info: query.Resolve(), ctes: map[string][]*pg.CommonTableExpr{}}
 	tree.Walk(query.Node, func(node *pg.Node) bool {
 		if sel := node.GetSelectStmt(); sel != nil {
 			s.selects = append(s.selects, sel)

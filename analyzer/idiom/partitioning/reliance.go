@@ -236,7 +236,8 @@ func (s *survey) selectsUngrouped(selection *pg.SelectStmt, use *access.Access, 
 				found = found || wholeRow || from == use && !slices.Contains(grouped, column)
 			}
 			call := node.GetFuncCall()
-			return call == nil || call.Over != nil || !access.IsAggregate(tree.LastWord(call.Funcname))
+			traits, _ := catalog.BuiltInFunction(tree.LastWord(call.GetFuncname()))
+			return call.GetOver() != nil || traits&catalog.Aggregate == 0
 		})
 	}
 	return found

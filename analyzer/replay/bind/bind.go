@@ -1,4 +1,5 @@
-// Package bind resolves the names in stored expressions and queries.
+// Package bind ties the expressions and queries that the catalog stores to the objects that they name.
+// As on the server, an object then depends on those, and its definition follows their renames.
 package bind
 
 import (
@@ -8,22 +9,25 @@ import (
 
 	"schemagen/analyzer/catalog"
 	"schemagen/analyzer/replay/session"
+	"schemagen/analyzer/resolve"
 	"schemagen/analyzer/tree"
 	"schemagen/internal/lists"
 )
 
-// Binder resolves the names in a private copy of an expression or query, as the server does
-// when it stores one, and arranges for renames to rewrite that copy.
+// Binder binds the definition of one object. It changes the tree, and renames change it again later.
 type Binder struct {
 	*session.Session
 	By catalog.Object
-	// Reads holds the relations that a query names, and columns the home table's columns that are named.
+	// Reads holds the relations that the definition names, and Columns the home table's columns that it names.
 	Reads   []*catalog.Table
 	Columns []string
 	// Strict makes an unknown column an error.
 	Strict bool
-	// target is the output column being bound, whose name must outlive a rename.
-	target *pg.ResTarget
+
+	// home is the table that a constraint, index or policy belongs to.
+	home    *catalog.Table
+	info    *resolve.Info
+	sources map[*resolve.Relation]*source
 }
 
 // Expression stores an expression over the columns of home, which may be nil.
@@ -32,6 +36,7 @@ func Expression(s *session.Session, node *pg.Node, by catalog.Object, home *cata
 	return b.Expression(node, home)
 }
 
+// Expression returns a bound copy of an expression over the columns of home, which may be nil.
 func (b *Binder) Expression(node *pg.Node, home *catalog.Table) *catalog.Expr {
 	if node == nil {
 		return nil
@@ -40,15 +45,60 @@ func (b *Binder) Expression(node *pg.Node, home *catalog.Table) *catalog.Expr {
 		return &catalog.Expr{Node: node}
 	}
 	node = tree.Copy(node)
-	in := &scope{}
-	if home != nil {
-		item := homeItem(home)
-		in.add(item)
-		// Renames keep the fields that were used, and through them the item, but need no others.
-		defer func() { item.Fields = nil }()
+	if b.home = home; home != nil {
+		b.bind(node, resolve.Alias{Name: home.Name.Name, Table: home})
+	} else {
+		b.bind(node)
 	}
-	b.Walk(node, in)
 	return &catalog.Expr{Node: node}
+}
+
+// OldAndNew binds the condition of a trigger, or the condition and actions of a rule.
+func OldAndNew(s *session.Session, by catalog.Object, table *catalog.Table, nodes ...*pg.Node) {
+	b := Binder{Session: s, By: by}
+	b.bind(pg.MakeListNode(nodes), resolve.Alias{Name: "old", Table: table}, resolve.Alias{Name: "new", Table: table})
+}
+
+// Query binds a query and returns its columns, under the given names as far as those go.
+// open is set if it may have more columns.
+func (b *Binder) Query(query *pg.Node, names []string) (columns []*catalog.Column, open bool) {
+	top := b.bind(query).Levels[query.GetSelectStmt()]
+	if top == nil {
+		top = &resolve.Level{}
+	}
+	for i := range max(len(top.Outputs), len(names)) {
+		column := &catalog.Column{Inheritance: catalog.Inheritance{Local: true}}
+		if i < len(top.Outputs) {
+			column.Name, column.Type = top.Outputs[i].Name, top.Outputs[i].ColumnType()
+		}
+		if i < len(names) {
+			column.Name = names[i]
+		}
+		columns = append(columns, column)
+	}
+	return columns, top.Select == nil || top.Open()
+}
+
+func (b *Binder) bind(node *pg.Node, tables ...resolve.Alias) *resolve.Info {
+	if node == nil {
+		return nil
+	}
+	resolver := resolve.Resolver{Schema: b.Lookup(), Definition: true}
+	_, info, err := resolver.Expression(node, tables...)
+	if err != nil {
+		session.Fail(session.InvalidDefinition, "%v", err)
+	}
+	if b.Strict && info.Undefined != "" {
+		session.Fail(session.UndefinedColumn, "column %q does not exist", info.Undefined)
+	}
+	b.info, b.sources = info, map[*resolve.Relation]*source{}
+	for _, r := range info.Relations {
+		if r.Name != nil && r.Table != nil {
+			b.relation(r.Name, r.Table)
+		}
+	}
+	b.walk(node, nil)
+	return info
 }
 
 // namesNothing holds for the commonest defaults, which need no copy.
@@ -63,37 +113,36 @@ func (b *Binder) namesNothing(node *pg.Node) bool {
 	return node.GetAConst() != nil || node.GetSqlvalueFunction() != nil
 }
 
-func (b *Binder) Walk(node *pg.Node, in *scope) {
-	if node == nil {
-		return
-	}
-	tree.Walk(node, func(node *pg.Node) bool {
+// walk binds the names below root, which is in the given output column, if any.
+func (b *Binder) walk(root *pg.Node, target *pg.ResTarget) {
+	tree.Walk(root, func(node *pg.Node) bool {
 		switch n := node.Node.(type) {
+		case *pg.Node_ResTarget:
+			b.walk(n.ResTarget.Val, n.ResTarget)
+			return false
 		case *pg.Node_ColumnRef:
-			b.columnRef(n.ColumnRef, in)
-			return false
+			b.column(n.ColumnRef, target)
 		case *pg.Node_SelectStmt:
-			b.Query(n.SelectStmt, in)
-			return false
-		case *pg.Node_InsertStmt, *pg.Node_UpdateStmt, *pg.Node_DeleteStmt:
-			b.write(node, in)
-			return false
+			b.expandStars(n.SelectStmt)
+			b.noteGroupedKeys(b.info.Levels[n.SelectStmt])
+		case *pg.Node_JoinExpr:
+			b.join(n.JoinExpr)
+		case *pg.Node_InsertStmt:
+			b.assigned(n.InsertStmt.Relation, n.InsertStmt.Cols, n.InsertStmt.OnConflictClause.GetTargetList())
+		case *pg.Node_UpdateStmt:
+			b.assigned(n.UpdateStmt.Relation, n.UpdateStmt.TargetList)
 		case *pg.Node_FuncCall:
 			b.call(n.FuncCall)
 		case *pg.Node_TypeCast:
 			b.cast(n.TypeCast)
+		case *pg.Node_ColumnDef:
+			b.typeName(n.ColumnDef.TypeName)
 		case *pg.Node_AExpr:
-			b.comparedLabels(n.AExpr.Lexpr, n.AExpr.Rexpr, in)
-			b.comparedLabels(n.AExpr.Rexpr, n.AExpr.Lexpr, in)
+			b.comparedLabels(n.AExpr.Lexpr, n.AExpr.Rexpr)
+			b.comparedLabels(n.AExpr.Rexpr, n.AExpr.Lexpr)
 		}
 		return true
 	})
-}
-
-func (b *Binder) WalkAll(nodes []*pg.Node, in *scope) {
-	for _, node := range nodes {
-		b.Walk(node, in)
-	}
 }
 
 func (b *Binder) relation(relation *pg.RangeVar, table *catalog.Table) {
@@ -129,11 +178,9 @@ func (b *Binder) cast(cast *pg.TypeCast) {
 }
 
 // comparedLabels notes the bare constants that are compared with a column of an enum.
-func (b *Binder) comparedLabels(column, other *pg.Node, in *scope) {
-	if column.GetColumnRef() == nil {
-		return
-	}
-	if enum := b.typeOf(column, in).Defined; enum != nil {
+func (b *Binder) comparedLabels(column, other *pg.Node) {
+	if ref, ok := b.info.Columns[column.GetColumnRef()]; ok && ref.Type.Defined != nil {
+		enum := ref.Type.Defined
 		for _, node := range append([]*pg.Node{other}, other.GetList().GetItems()...) {
 			if label := node.GetAConst().GetSval(); label != nil {
 				enum.LabelUses = append(enum.LabelUses, label)
@@ -171,50 +218,7 @@ func (b *Binder) RelationLiteral(node *pg.Node) {
 	}
 }
 
-func (b *Binder) columnRef(ref *pg.ColumnRef, in *scope) *field {
-	name := catalog.DottedName(ref.Fields)
-	found, certain := in.resolve(name.Schema, name.Name)
-	if found == nil {
-		if b.Strict && certain && name.Name != "tableoid" && name.Name != "" && in.item(name.Name) == nil {
-			session.Fail(session.UndefinedColumn, "column %q does not exist", name.Name)
-		}
-		return nil
-	}
-	ref.Fields = []*pg.Node{pg.MakeStrNode(name.Name)}
-	if in.needsQualifier(found) {
-		ref.Fields = catalog.Name{Schema: found.item.alias, Name: name.Name}.Nodes()
-		if home := found.item.home; home != nil {
-			home.UsedBy(b.By, func() { ref.Fields[0] = pg.MakeStrNode(home.Name.Name) })
-		}
-	}
-	if found.item != nil && found.item.home != nil {
-		b.Columns = lists.With(b.Columns, name.Name)
-	}
-	b.useField(found, ref)
-	return found
-}
-
-func (b *Binder) useField(f *field, ref *pg.ColumnRef) {
-	if f.column == nil {
-		return
-	}
-	target := b.target
-	f.used = true
-	f.column.UsedBy(b.By, func() {
-		if f.item.wrapped {
-			f.item.wrap()
-		}
-		if f.aliased || f.item.wrapped {
-			return
-		}
-		f.Name = f.column.Name
-		if target != nil {
-			target.Name = tree.TargetName(target)
-		}
-		ref.Fields[len(ref.Fields)-1] = pg.MakeStrNode(f.column.Name)
-	})
-}
-
+// Function binds a function's signature, and its body if that is SQL rather than a string.
 func Function(s *session.Session, function *catalog.Function, statement *pg.CreateFunctionStmt) {
 	b := Binder{Session: s, By: function}
 	for i := range function.Arguments {
@@ -222,13 +226,13 @@ func Function(s *session.Session, function *catalog.Function, statement *pg.Crea
 	}
 	for _, node := range statement.Parameters {
 		b.signatureType(node.GetFunctionParameter().ArgType)
-		b.Walk(node.GetFunctionParameter().Defexpr, &scope{})
+		b.bind(node.GetFunctionParameter().Defexpr)
 	}
 	if function.Returns = (catalog.Type{}); statement.ReturnType != nil {
 		function.Returns = b.signatureType(statement.ReturnType)
 		function.Returns.HeldBy(function)
 	}
-	b.Walk(statement.SqlBody, &scope{open: true})
+	b.bind(statement.SqlBody)
 }
 
 // signatureType binds a type. The server resolves %TYPE once, so the column may go later.
@@ -245,6 +249,7 @@ func (b *Binder) signatureType(typeName *pg.TypeName) catalog.Type {
 	return b.typeName(typeName)
 }
 
+// NamedBy returns the relation as a node, or the other node if there is no relation.
 func NamedBy(relation *pg.RangeVar, other *pg.Node) *pg.Node {
 	if relation == nil {
 		return other
@@ -252,11 +257,7 @@ func NamedBy(relation *pg.RangeVar, other *pg.Node) *pg.Node {
 	return &pg.Node{Node: &pg.Node_RangeVar{RangeVar: relation}}
 }
 
-// OldAndNew is what a trigger's condition or a rule can name.
-func OldAndNew(table *catalog.Table) *scope {
-	return &scope{items: []*fromItem{tableItem(table, "old"), tableItem(table, "new")}, open: true}
-}
-
+// EmptyQuery returns a SELECT of nothing.
 func EmptyQuery() *pg.Node {
 	return &pg.Node{Node: &pg.Node_SelectStmt{SelectStmt: &pg.SelectStmt{Op: pg.SetOperation_SETOP_NONE}}}
 }

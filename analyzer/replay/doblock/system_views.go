@@ -88,7 +88,7 @@ func columnRow(s *script, t *catalog.Table, c *catalog.Column) record {
 	case c.Type.Array:
 		dataType, udt = text("ARRAY"), text("_"+c.Type.Base)
 	case standard || c.Type.Base == "uuid" || c.Type.Base == "jsonb" || c.Type.Base == "date" || c.Type.Base == "bytea":
-		dataType, udt = text(strings.Replace(catalog.BuiltInType(c.Type.Base).SQL, "bpchar", "character", 1)), text(c.Type.Base)
+		dataType, udt = text(strings.Replace(catalog.BuiltIn(c.Type.Base).SQL, "bpchar", "character", 1)), text(c.Type.Base)
 	case c.Type.Defined != nil && c.Type.Defined.Kind != catalog.DomainType:
 		dataType, udt = text("USER-DEFINED"), text(c.Type.Base)
 	}

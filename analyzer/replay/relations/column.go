@@ -26,7 +26,7 @@ func newColumn(s *session.Session, table *catalog.Table, definition *pg.ColumnDe
 		Options: catalog.WithOptions(nil, definition.Fdwoptions),
 	}
 	if base := serialBase(definition); base != "" {
-		column.Type = catalog.BuiltInType(base)
+		column.Type = *catalog.BuiltIn(base)
 	}
 	return table.AppendColumn(column)
 }

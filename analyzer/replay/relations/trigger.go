@@ -53,7 +53,7 @@ func CreateTrigger(s *session.Session, statement *pg.CreateTrigStmt) {
 	}
 	if statement.WhenClause != nil {
 		trigger.When = &catalog.Expr{Node: tree.Copy(statement.WhenClause)}
-		(&bind.Binder{Session: s, By: trigger}).Walk(trigger.When.Node, bind.OldAndNew(table))
+		bind.OldAndNew(s, trigger, table, trigger.When.Node)
 	}
 	catalog.UseColumns(trigger, table, trigger.UpdateColumns)
 	s.Add(trigger)
@@ -79,7 +79,7 @@ func CreateRule(s *session.Session, node *pg.Node) {
 	follow := func() { statement.Relation.Schemaname, statement.Relation.Relname = table.Name.Schema, table.Name.Name }
 	follow()
 	table.UsedBy(rule, follow)
-	(&bind.Binder{Session: s, By: rule}).WalkAll(append([]*pg.Node{statement.WhereClause}, statement.Actions...), bind.OldAndNew(table))
+	bind.OldAndNew(s, rule, table, append([]*pg.Node{statement.WhereClause}, statement.Actions...)...)
 	s.Add(rule)
 }
 

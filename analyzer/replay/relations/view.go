@@ -37,15 +37,15 @@ func defineView(s *session.Session, view *catalog.Table, query *pg.Node, names [
 	}
 	b := bind.Binder{Session: s, By: view}
 	view.Query = &catalog.Expr{Node: tree.Copy(query)}
-	outputs := bind.DerivedItem("", b.Query(view.Query.Node.GetSelectStmt(), nil), names)
-	view.ReadsFrom, view.ColumnsUnknown = b.Reads, outputs.Open
-	for i, output := range outputs.Fields {
+	outputs, open := b.Query(view.Query.Node, names)
+	view.ReadsFrom, view.ColumnsUnknown = b.Reads, open
+	for i, output := range outputs {
 		if i >= len(view.Columns) {
-			view.AppendColumn(&catalog.Column{Name: output.Name, Type: output.Typ, Inheritance: catalog.Inheritance{Local: true}})
+			view.AppendColumn(output)
 			continue
 		}
 		// A replaced view keeps its columns, and what depends on them.
-		view.Columns[i].Name, view.Columns[i].Type = output.Name, output.Typ
+		view.Columns[i].Name, view.Columns[i].Type = output.Name, output.Type
 		redefine(s, view.Columns[i])
 	}
 	nameOutputs(view)
@@ -116,13 +116,13 @@ func createTableLikeQuery(s *session.Session, name catalog.Name, query *pg.Node,
 	nobody := &catalog.Other{}
 	nobody.Dropped = true
 	b := bind.Binder{Session: s, By: nobody}
-	outputs := bind.DerivedItem("", b.Query(tree.Copy(query).GetSelectStmt(), nil), names)
+	outputs, open := b.Query(tree.Copy(query), names)
 	table := newRelation(s, name, catalog.PlainTable)
-	table.ColumnsUnknown = outputs.Open
-	known := !outputs.Open
-	for _, output := range outputs.Fields {
-		table.AppendColumn(&catalog.Column{Name: output.Name, Type: output.Typ, Inheritance: catalog.Inheritance{Local: true}})
-		known = known && output.Typ.SQL != ""
+	table.ColumnsUnknown = open
+	known := !open
+	for _, output := range outputs {
+		table.AppendColumn(output)
+		known = known && output.Type.SQL != ""
 	}
 	if !known && name.Schema != catalog.TemporarySchema {
 		s.Skip(fmt.Sprintf("the query that makes %q does not show the name and type of every column", name.String()), table)

@@ -1,4 +1,4 @@
-package access
+package resolve
 
 import (
 	"slices"
@@ -7,39 +7,36 @@ import (
 
 	"schemagen/analyzer/quote"
 	"schemagen/analyzer/tree"
+	"schemagen/internal/lists"
 )
 
 // target is the relation that a statement writes.
 type target struct {
 	*item
-	leaf *join
-	// access is that of the table, or of the one under an updatable view; else a throwaway.
-	access *Access
+	// table is the relation itself, or the one under an updatable view.
+	table *Relation
 }
 
+// target resolves the table that a level writes, and makes it the level's first FROM item.
 func (b *binder) target(s *scope, name *pg.RangeVar, action Action) target {
-	s.level.writes = true
-	leaf := b.rangeVar(s, name, nil)
-	r := leaf.relation
-	for len(r.arms) == 1 && len(r.arms[0].relations) == 1 {
-		r = r.arms[0].relations[0]
+	it := b.rangeVar(s, name, nil)
+	s.level.Writes, s.level.From.Sides = true, []*Join{{Relation: it.relation}}
+	table := it.relation
+	for len(table.Arms) == 1 && len(table.Arms[0].Relations) == 1 {
+		table = table.Arms[0].Relations[0]
 	}
-	t := target{item: s.items[len(s.items)-1], leaf: leaf, access: r.access}
-	if t.access == nil {
-		t.access = &Access{}
-	}
-	t.access.Action = action
-	return t
+	table.Action = action
+	return target{it, table}
 }
 
 // write records that the statement gives a value to each column.
 func (b *binder) write(t target, names []string) {
 	for _, name := range names {
-		column := t.field(name)
+		column := t.column(name).Expr
 		if column == nil {
 			b.fail("column %s does not exist", quote.Qualified(t.name, name))
-		} else if _, base := baseColumn(column); base != "" {
-			t.access.Writes = appendNew(t.access.Writes, base)
+		} else if _, base := column.BaseColumn(); base != "" {
+			t.table.Writes = lists.With(t.table.Writes, base)
 		}
 	}
 }
@@ -48,7 +45,7 @@ func (b *binder) write(t target, names []string) {
 func (b *binder) insertInto(t target, columns []*pg.Node, count int) {
 	names := tree.Map(columns, func(node *pg.Node) string { return node.GetResTarget().GetName() + tree.Word(node) })
 	if len(names) == 0 {
-		names = tree.Map(t.fields[:min(count, len(t.fields))], func(f field) string { return f.name })
+		names = tree.Map(t.columns()[:min(count, len(t.columns()))], func(c column) string { return c.Name })
 	}
 	b.write(t, names)
 }
@@ -64,27 +61,26 @@ func (b *binder) assign(s *scope, t target, assignments []*pg.Node) {
 			}
 			value = several.Source
 		}
-		s.level.evaluated = append(s.level.evaluated, b.expr(s, value))
+		s.level.Evaluated = append(s.level.Evaluated, b.expr(s, value))
 	}
 }
 
-func (b *binder) insert(s *scope, stmt *pg.InsertStmt) *level {
+func (b *binder) insert(s *scope, stmt *pg.InsertStmt) *Level {
 	b.withClause(s, stmt.WithClause)
 	t := b.target(s, stmt.Relation, Insert)
-	s.level.from.sides = []*join{t.leaf}
 	count := 0
 	if stmt.SelectStmt != nil {
 		rows := b.statement(s.seeing(nil), stmt.SelectStmt)
-		s.level.sideEffects = append(s.level.sideEffects, rows)
-		count = len(rows.outputs)
-		t.access.Rows = len(stmt.SelectStmt.GetSelectStmt().GetValuesLists())
-		if t.access.Rows == 0 && len(rows.relations) == 0 && !rows.returnsSets {
-			t.access.Rows = 1
+		s.level.SideEffects = append(s.level.SideEffects, rows)
+		count = len(rows.Outputs)
+		t.table.Rows = len(stmt.SelectStmt.GetSelectStmt().GetValuesLists())
+		if t.table.Rows == 0 && len(rows.Relations) == 0 && !rows.ReturnsSets {
+			t.table.Rows = 1
 		}
 	} else {
-		t.access.Rows = 1
+		t.table.Rows = 1
 	}
-	t.access.Returning = len(stmt.ReturningList) > 0
+	t.table.Returning = len(stmt.ReturningList) > 0
 	b.insertInto(t, stmt.Cols, count)
 	if stmt.OnConflictClause != nil {
 		b.onConflict(s, t, stmt)
@@ -93,21 +89,19 @@ func (b *binder) insert(s *scope, stmt *pg.InsertStmt) *level {
 	return s.level
 }
 
-// onConflict binds DO UPDATE as an update of the row that the conflict key finds.
+// onConflict resolves DO UPDATE as an update of the row that the conflict key finds.
 func (b *binder) onConflict(around *scope, inserted target, stmt *pg.InsertStmt) {
 	conflict := stmt.OnConflictClause
 	s := around.seeing(nil).nested()
-	tables := len(b.rangeVars)
 	t := b.target(s, stmt.Relation, Update)
-	b.rangeVars = b.rangeVars[:tables]
-	s.level.from.sides = []*join{t.leaf}
+	t.relation.Name = nil
 
-	var lookup []*expr
+	var lookup []*Expr
 	for _, key := range b.conflictKeys(s, t, conflict.Infer) {
-		lookup = append(lookup, compare("=", key, opaque()))
-		key.eachColumn(func(column *expr) {
-			if _, name := baseColumn(column); name != "" {
-				inserted.access.Conflict = appendNew(inserted.access.Conflict, name)
+		lookup = append(lookup, Compare("=", key, NewOpaque()))
+		key.EachColumn(func(column *Expr) {
+			if _, name := column.BaseColumn(); name != "" {
+				inserted.table.Conflict = lists.With(inserted.table.Conflict, name)
 			}
 		})
 	}
@@ -117,33 +111,32 @@ func (b *binder) onConflict(around *scope, inserted target, stmt *pg.InsertStmt)
 	if where := conflict.Infer.GetWhereClause(); where != nil {
 		lookup = append(lookup, b.expr(s, where))
 	}
-	s.level.from.on = connect(andForm, lookup...)
+	s.level.From.On = Connect(And, lookup...)
 
-	excluded := &relation{level: s.level, open: t.open()}
-	for _, f := range t.fields {
-		excluded.addColumn(f.name, f.typ, 1)
+	excluded := &Relation{Level: s.level, Open: t.open()}
+	for _, c := range t.columns() {
+		excluded.addColumn(c.Name, c.Type, 1)
 	}
-	s.expose(excluded, "excluded", nil)
-	s.items[len(s.items)-1].qualifiedOnly = true
+	s.expose(excluded, "excluded", nil).qualifiedOnly = true
 	b.assign(s, t, conflict.TargetList)
 	if conflict.WhereClause != nil {
-		s.level.evaluated = append(s.level.evaluated, b.expr(s, conflict.WhereClause))
+		s.level.Evaluated = append(s.level.Evaluated, b.expr(s, conflict.WhereClause))
 	}
-	around.level.sideEffects = append(around.level.sideEffects, s.level)
+	around.level.SideEffects = append(around.level.SideEffects, s.level)
 }
 
-func (b *binder) conflictKeys(s *scope, t target, infer *pg.InferClause) []*expr {
-	column := func(name string) *expr {
+func (b *binder) conflictKeys(s *scope, t target, infer *pg.InferClause) []*Expr {
+	column := func(name string) *Expr {
 		return b.columnRef(s, &pg.ColumnRef{Fields: []*pg.Node{pg.MakeStrNode(name)}})
 	}
-	if name := infer.GetConname(); name != "" && t.access.Table != nil {
-		for _, constraint := range t.access.Table.Constraints {
+	if name := infer.GetConname(); name != "" && t.table.Table != nil {
+		for _, constraint := range t.table.Table.Constraints {
 			if constraint.Name == name {
 				return tree.Map(constraint.Columns, column)
 			}
 		}
 	}
-	return tree.Map(infer.GetIndexElems(), func(node *pg.Node) *expr {
+	return tree.Map(infer.GetIndexElems(), func(node *pg.Node) *Expr {
 		if key := node.GetIndexElem(); key.Expr != nil {
 			return b.expr(s, key.Expr)
 		}
@@ -151,7 +144,7 @@ func (b *binder) conflictKeys(s *scope, t target, infer *pg.InferClause) []*expr
 	})
 }
 
-func (b *binder) update(s *scope, stmt *pg.UpdateStmt) *level {
+func (b *binder) update(s *scope, stmt *pg.UpdateStmt) *Level {
 	b.withClause(s, stmt.WithClause)
 	t := b.searched(s, stmt.Relation, Update, stmt.FromClause, stmt.WhereClause)
 	b.assign(s, t, stmt.TargetList)
@@ -159,42 +152,41 @@ func (b *binder) update(s *scope, stmt *pg.UpdateStmt) *level {
 	return s.level
 }
 
-func (b *binder) delete(s *scope, stmt *pg.DeleteStmt) *level {
+func (b *binder) delete(s *scope, stmt *pg.DeleteStmt) *Level {
 	b.withClause(s, stmt.WithClause)
 	t := b.searched(s, stmt.Relation, Delete, stmt.UsingClause, stmt.WhereClause)
 	b.returning(s, t, stmt.ReturningList)
 	return s.level
 }
 
-// returning binds a list in which, since PostgreSQL 18, old and new name the target unless a table has that name.
+// returning resolves RETURNING. Since PostgreSQL 18, old and new name the target there, unless a table has that name.
 func (b *binder) returning(s *scope, t target, list []*pg.Node) {
 	if len(list) == 0 {
 		return
 	}
 	for _, name := range []string{"old", "new"} {
-		s.items = append(s.items, &item{name: name, fields: t.fields, relation: t.relation, qualifiedOnly: true})
+		s.items = append(s.items, &item{name: name, listed: t.listed, relation: t.relation, qualifiedOnly: true})
 	}
 	b.targetList(s, list)
 }
 
-// searched binds the target of an UPDATE or DELETE, with what picks its rows.
+// searched resolves the target of an UPDATE or DELETE, and the clauses that choose its rows.
 func (b *binder) searched(s *scope, name *pg.RangeVar, action Action, from []*pg.Node, where *pg.Node) target {
 	t := b.target(s, name, action)
-	s.level.from.sides = []*join{t.leaf}
 	b.fromClause(s, from)
-	s.level.from.on = b.filter(s, where)
+	s.level.From.On = b.filter(s, where)
 	return t
 }
 
 var mergeActions = map[pg.CmdType]Action{pg.CmdType_CMD_INSERT: Insert, pg.CmdType_CMD_UPDATE: Update, pg.CmdType_CMD_DELETE: Delete}
 
-func (b *binder) merge(s *scope, stmt *pg.MergeStmt) *level {
+func (b *binder) merge(s *scope, stmt *pg.MergeStmt) *Level {
 	b.withClause(s, stmt.WithClause)
 	source := b.fromItem(s, stmt.SourceRelation)
 	unmatched := s.seeing(slices.Clone(s.items))
 	t := b.target(s, stmt.Relation, Read)
-	j := &join{sides: []*join{source, t.leaf}, on: b.expr(s, stmt.JoinCondition)}
-	s.level.from.sides = []*join{j}
+	j := &Join{Sides: []*Join{source, {Relation: t.relation}}, On: b.expr(s, stmt.JoinCondition)}
+	s.level.From.Sides = []*Join{j}
 
 	byAction := map[Action]target{}
 	for _, node := range stmt.MergeWhenClauses {
@@ -208,57 +200,55 @@ func (b *binder) merge(s *scope, stmt *pg.MergeStmt) *level {
 			visible = unmatched
 		}
 		if when.Condition != nil {
-			s.level.evaluated = append(s.level.evaluated, b.expr(visible, when.Condition))
+			s.level.Evaluated = append(s.level.Evaluated, b.expr(visible, when.Condition))
 		}
 		switch action {
 		case Update:
 			b.assign(s, byAction[Update], when.TargetList)
 		case Insert:
-			j.kind = leftJoin
+			j.Kind = LeftJoin
 			b.insertInto(byAction[Insert], when.TargetList, len(when.Values))
-			s.level.evaluated = append(s.level.evaluated, b.exprs(unmatched, when.Values)...)
+			s.level.Evaluated = append(s.level.Evaluated, b.exprs(unmatched, when.Values)...)
 		}
 	}
 	return s.level
 }
 
-// mergeTarget returns the access for one thing that a MERGE does. The first update or
-// delete is the access that joins the source; each other action has a level of its own.
+// mergeTarget returns the target for one thing that a MERGE does. The first update or
+// delete has the one that is joined to the source; each other action has a level of its own.
 func (b *binder) mergeTarget(around *scope, joined target, stmt *pg.MergeStmt, action Action) target {
-	if action != Insert && joined.access.Action == Read {
-		joined.access.Action = action
+	if action != Insert && joined.table.Action == Read {
+		joined.table.Action = action
 		return joined
 	}
 	s := around.nested()
-	tables, refs := len(b.rangeVars), len(b.columnRefs)
+	b.repeating = true
 	t := b.target(s, stmt.Relation, action)
-	s.level.from.sides = []*join{t.leaf}
 	if action != Insert {
-		s.level.from.on = b.expr(s, stmt.JoinCondition)
+		s.level.From.On = b.expr(s, stmt.JoinCondition)
 	}
-	b.rangeVars, b.columnRefs = b.rangeVars[:tables], b.columnRefs[:refs]
-	around.level.sideEffects = append(around.level.sideEffects, s.level)
+	b.repeating = false
+	around.level.SideEffects = append(around.level.SideEffects, s.level)
 	return t
 }
 
-func (b *binder) copy(around *scope, stmt *pg.CopyStmt) *level {
+func (b *binder) copy(around *scope, stmt *pg.CopyStmt) *Level {
 	if stmt.Query != nil {
 		return b.statement(around, stmt.Query)
 	}
 	s := around.nested()
 	if stmt.IsFrom {
 		t := b.target(s, stmt.Relation, Insert)
-		s.level.from.sides = []*join{t.leaf}
-		t.access.Copies = true
-		b.insertInto(t, stmt.Attlist, len(t.fields))
+		t.table.Copies = true
+		b.insertInto(t, stmt.Attlist, t.relation.Width())
 		return s.level
 	}
-	s.level.from.sides = []*join{b.rangeVar(s, stmt.Relation, nil)}
-	s.level.evaluated = tree.Map(stmt.Attlist, func(name *pg.Node) *expr {
+	s.level.From.Sides = []*Join{{Relation: b.rangeVar(s, stmt.Relation, nil).relation}}
+	s.level.Evaluated = tree.Map(stmt.Attlist, func(name *pg.Node) *Expr {
 		return b.columnRef(s, &pg.ColumnRef{Fields: []*pg.Node{name}})
 	})
 	if len(stmt.Attlist) == 0 {
-		s.level.evaluated = []*expr{s.items[0].wholeRow()}
+		s.level.Evaluated = []*Expr{s.items[0].wholeRow().Expr}
 	}
 	return s.level
 }

@@ -1,4 +1,4 @@
-package access
+package resolve
 
 import (
 	"encoding/json"
@@ -13,23 +13,23 @@ import (
 
 const timestampLayout = "2006-01-02 15:04:05.999999"
 
-// literalText gives a quoted constant of the type one spelling. It is not fixed when its
+// LiteralText gives a quoted constant of the type one spelling. It is not fixed when its
 // value depends on the session, as a time with no zone or the word "now" does.
-func literalText(text string, typ *catalog.Type) (canonical string, fixed bool) {
+func LiteralText(text string, typ *catalog.Type) (canonical string, fixed bool) {
 	switch {
-	case family(typ) == timeFamily:
+	case typ.Family() == catalog.TimeFamily:
 		return timeText(text, typ.Base)
-	case isType(typ, "uuid"):
+	case typ.Is("uuid"):
 		if id, err := uuid.Parse(text); err == nil {
 			return id.String(), true
 		}
-	case isType(typ, "jsonb"):
+	case typ.Is("jsonb"):
 		return jsonText(text), true
 	case typ.Array:
-		return text, family(elementType(typ)) != timeFamily || text == "{}"
+		return text, typ.Element().Family() != catalog.TimeFamily || text == "{}"
 	}
 	// The server would print these differently, so a second run would not know its own index.
-	return text, !isType(typ, "interval", "time", "timetz", "money", "regclass")
+	return text, !typ.Is("interval", "time", "timetz", "money", "regclass")
 }
 
 func timeText(text, base string) (string, bool) {
@@ -70,13 +70,13 @@ func jsonText(text string) string {
 	return strings.TrimSpace(out.String())
 }
 
-// truth reads a boolean constant in any of its spellings.
-func truth(e *expr) (value, ok bool) {
-	literal := e.uncast()
-	if literal.form != booleanForm && literal.form != stringForm || e.typ.Base != "" && !isType(e.typ, "bool") {
+// Truth reads a boolean constant in any of its spellings.
+func (e *Expr) Truth() (value, ok bool) {
+	literal := e.Uncast()
+	if literal.Form != Boolean && literal.Form != String || e.Type.Base != "" && !e.Type.Is("bool") {
 		return false, false
 	}
-	text := strings.ToLower(literal.name)
+	text := strings.ToLower(literal.Name)
 	value = slices.Contains([]string{"t", "true", "y", "yes", "on", "1"}, text)
 	return value, value || slices.Contains([]string{"f", "false", "n", "no", "off", "0"}, text)
 }
