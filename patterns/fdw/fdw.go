@@ -50,10 +50,12 @@ func find(in *pattern.Input) []pattern.Finding {
 // foreignTable is a foreign table with what the workload does to it.
 type foreignTable struct {
 	*catalog.Table
-	uses []use
+	// uses may call for an option. allUses adds the queries that ignore the pattern, which no option may break.
+	uses, allUses []use
+	unchecked     []uncheckedSQL
 }
 
-// use is an access to a foreign table, or to a table that it is a partition or heir of.
+// use is an access to a foreign table, or to a table that it is a partition or child of.
 type use struct {
 	*access.Access
 	query *access.Query
@@ -63,24 +65,26 @@ type use struct {
 func foreignTables(in *pattern.Input) map[*catalog.Server][]*foreignTable {
 	byServer := map[*catalog.Server][]*foreignTable{}
 	storing := map[*catalog.Table][]*foreignTable{}
+	unchecked := uncheckedIn(in)
 	for _, table := range in.Catalog.Tables() {
 		if table.Kind != catalog.ForeignTable {
 			continue
 		}
-		t := &foreignTable{Table: table}
+		t := &foreignTable{Table: table, unchecked: unchecked}
 		byServer[table.Server] = append(byServer[table.Server], t)
 		for _, holder := range withAncestors(table) {
 			storing[holder] = append(storing[holder], t)
 		}
 	}
 	for _, q := range in.Queries {
-		if q.Ignores(patternID) {
-			continue
-		}
 		for _, a := range q.Accesses {
 			for _, t := range storing[a.Table] {
-				// An insert into a parent reaches its partitions, but not its heirs.
-				if a.Action != access.Insert || a.Table == t.Table || t.PartitionOf != nil {
+				// An insert into a parent reaches its partitions, but not its inheritance children.
+				if a.Action == access.Insert && a.Table != t.Table && t.PartitionOf == nil {
+					continue
+				}
+				t.allUses = append(t.allUses, use{a, q})
+				if !q.Ignores(patternID) {
 					t.uses = append(t.uses, use{a, q})
 				}
 			}

@@ -35,6 +35,7 @@ CREATE FOREIGN TABLE hits_2 PARTITION OF hits FOR VALUES IN (2) SERVER annex;
 func plan(t *testing.T, cfg config.Config, schema, workload string) *pipeline.Plan {
 	t.Helper()
 	cfg.Root, cfg.Schema, cfg.Workload, cfg.Only = t.TempDir(), []string{"schema.sql"}, []string{"workload.sql"}, []string{"fdw-options"}
+	cfg.Allow = []string{"all"}
 	testkit.WriteFiles(t, cfg.Root, testkit.Files{"schema.sql": schema, "workload.sql": workload})
 	p, err := pipeline.Run(cfg)
 	if err != nil {

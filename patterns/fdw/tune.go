@@ -14,7 +14,8 @@ type effect struct{ reason, cost string }
 
 var effects = map[string]effect{
 	remoteEstimate: {
-		"With remote estimates the planner knows what a join, sort or aggregate costs there, and can send join keys instead of fetching the table.",
+		"With remote estimates the planner knows what a join, sort or aggregate costs there, " +
+			"and can send join keys instead of fetching the table.",
 		"Each plan asks the remote server for estimates, a round trip for each.",
 	},
 	fetchSize: {
@@ -27,103 +28,97 @@ var effects = map[string]effect{
 	},
 	asyncCapable: {
 		"Partitions and the arms of a UNION ALL can be scanned at the same time.",
-		"Scans on one server share a connection, so they still take turns. Rows with no ORDER BY come in another order.",
+		"Scans on one server share a connection, so they still take turns. " +
+			"Rows with no ORDER BY come in another order.",
 	},
 	extensions: {
-		"A filter that uses an extension is applied only after the rows are fetched, unless the server lists that extension.",
+		"A filter that uses an extension is applied only after the rows are fetched, " +
+			"unless the server lists that extension.",
 		"The remote database must have each extension in the same schema. The migration checks that if it can connect.",
 	},
 }
 
 var localStatistics = effect{
-	"The planner knows nothing of a foreign table that was never analysed. Local statistics cost its other queries no round trips, as remote estimates would.",
+	"The planner knows nothing of a foreign table that was never analysed. " +
+		"Unlike remote estimates, local statistics add no round trip to the table's other queries.",
 	"ANALYZE reads the whole remote table before PostgreSQL 16, and must be run again as the data changes.",
 }
 
 // tune proposes the options of a server and its tables. A value that the user chose stays.
 func (r *report) tune(in *pattern.Input, server *catalog.Server, tables []*foreignTable) {
-	wishes := make([][]wish, len(tables))
-	wanted := map[catalog.Option][]use{}
-	wantedBy := map[catalog.Option]int{}
-	for i, t := range tables {
-		for _, w := range t.wishes(in) {
-			switch chosen, isSet := t.setting(w.Name); {
-			case !isSet && w.unavailable(in) != "":
-				r.add(consider(t, w, w.unavailable(in)), w.uses...)
-			case !isSet:
-				wishes[i] = append(wishes[i], w)
-				wanted[w.Option] = append(wanted[w.Option], w.uses...)
-				wantedBy[w.Option]++
-			case w.defeats(chosen):
-				r.add(consider(t, w, "The schema sets it to "+chosen+", so it is left alone."), w.uses...)
-			}
-		}
-	}
 	if len(tables) == 0 {
 		return
 	}
+	type key struct {
+		catalog.Option
+		hazard pattern.Hazard
+	}
+	wishes := make([][]wish, len(tables))
+	alike := map[key][]wish{}
+	for i, t := range tables {
+		wishes[i] = r.settableWishes(in, t)
+		for _, w := range wishes[i] {
+			alike[key{w.Option, w.risk.hazard}] = append(alike[key{w.Option, w.risk.hazard}], w)
+		}
+	}
 
-	// An option goes on the server only if every table is known, and calls for it.
+	// An option goes on the server only if every table is known, and calls for it at the same risk.
 	allKnown := !slices.ContainsFunc(in.Catalog.Imports, func(i *catalog.Import) bool { return i.Server == server })
 	serverWide := func(w wish) bool {
-		return allKnown && len(tables) > 1 && wantedBy[w.Option] == len(tables) && !w.analyzes()
+		return allKnown && len(tables) > 1 && len(alike[key{w.Option, w.risk.hazard}]) == len(tables) && !w.analyzes()
 	}
 	var shared []wish
 	for _, w := range wishes[0] {
-		if serverWide(w) {
-			shared = append(shared, wish{w.Option, wanted[w.Option]})
+		if !serverWide(w) {
+			continue
 		}
+		merged := wish{Option: w.Option, risk: w.risk}
+		for _, other := range alike[key{w.Option, w.risk.hazard}] {
+			merged.uses = append(merged.uses, other.uses...)
+		}
+		shared = append(shared, merged)
 	}
 	r.propose(tables[0].Name, "server "+server.Name, templates.ForeignOptions{Server: server.Name}, shared)
 	r.proposeExtensions(in, server, tables)
 	for i, t := range tables {
-		r.propose(t.Name, "table", templates.ForeignOptions{Server: server.Name, Table: t.Name}, slices.DeleteFunc(wishes[i], serverWide))
+		change := templates.ForeignOptions{Server: server.Name, Table: t.Name}
+		r.propose(t.Name, "table", change, slices.DeleteFunc(wishes[i], serverWide))
 	}
 }
 
-// proposeExtensions is a finding of its own, since its migration refuses where the remote side lacks one.
-func (r *report) proposeExtensions(in *pattern.Input, server *catalog.Server, tables []*foreignTable) {
-	old, exists := option(server.Options, extensions)
-	listed := strings.FieldsFunc(strings.ToLower(old), func(c rune) bool { return c == ',' || c == ' ' || c == '"' })
-	var added []string
-	var uses []use
-	for _, t := range tables {
-		for _, u := range t.uses {
-			for _, filter := range u.Unshipped {
-				if filter.Extension != "" && !slices.Contains(listed, filter.Extension) {
-					added, uses = append(added, filter.Extension), append(uses, u)
-				}
-			}
+// settableWishes returns the options that a migration can set on a table, and gives advice on the others.
+func (r *report) settableWishes(in *pattern.Input, t *foreignTable) []wish {
+	var settable []wish
+	for _, w := range t.wishes(in) {
+		switch chosen, isSet := t.setting(w.Name); {
+		case !isSet && w.unavailable(in) != "":
+			r.add(consider(t, w, w.unavailable(in)), w.uses...)
+		case !isSet:
+			w.risk = t.riskOf(in, w)
+			settable = append(settable, w)
+		case w.defeats(chosen):
+			r.add(consider(t, w, "The schema sets it to "+chosen+", so it is left alone."), w.uses...)
 		}
 	}
-	if len(added) == 0 {
-		return
-	}
-	added = slices.Compact(slices.Sorted(slices.Values(added)))
-	value := strings.Join(added, ",")
-	if len(listed) > 0 {
-		value = old + "," + value
-	}
-	change := templates.ForeignOptions{
-		Server: server.Name, Extensions: added,
-		Options: []templates.ForeignOption{{Name: extensions, Value: value, Exists: exists, Old: old}},
-	}
-	finding := pattern.Finding{
-		Table: uses[0].Table.Name, Subject: "extensions " + server.Name, Title: "ship extensions to " + server.Name,
-		Message: "Add " + strings.Join(added, ", ") + " to the extensions of server " + quote.Ident(server.Name),
-		Reason:  effects[extensions].reason, Cost: effects[extensions].cost, Changes: []templates.Change{change},
-	}
-	if in.Yugabyte {
-		finding.Changes, finding.Cost = nil, ""
-		finding.Reason += " First check that the remote database has each one in the same schema: the migration's own check is not confirmed on YugabyteDB."
-	}
-	r.add(finding, uses...)
+	return settable
 }
 
+// propose makes one finding of the safe options, and one of each risky option, so that holding it holds no other.
 func (r *report) propose(table catalog.Name, subject string, change templates.ForeignOptions, wishes []wish) {
-	if len(wishes) == 0 {
-		return
+	risky := func(w wish) bool { return w.risk.hazard != "" }
+	if safe := slices.DeleteFunc(slices.Clone(wishes), risky); len(safe) > 0 {
+		r.proposeTogether(table, subject, change, safe)
 	}
+	for _, w := range wishes {
+		if risky(w) {
+			w.risk.hold(r.proposeTogether(table, subject, change, []wish{w}))
+		}
+	}
+}
+
+func (r *report) proposeTogether(
+	table catalog.Name, subject string, change templates.ForeignOptions, wishes []wish,
+) *pattern.Finding {
 	var settings, reasons, costs []string
 	var uses []use
 	for _, w := range wishes {
@@ -141,20 +136,24 @@ func (r *report) propose(table catalog.Name, subject string, change templates.Fo
 	}
 	switch {
 	case change.Table.Name == "":
-		finding.Title, finding.Message = "tune "+change.Server, finding.Message+" on server "+quote.Ident(change.Server)
+		finding.Title = "tune " + change.Server
+		finding.Message += " on server " + quote.Ident(change.Server)
 	case change.Analyze:
 		finding.Message += " on " + table.String() + ", and analyse it"
 	default:
 		finding.Message += " on " + table.String()
 	}
-	r.add(finding, uses...)
+	return r.add(finding, uses...)
 }
 
-// consider is the advice for a wish that no migration grants.
+// consider is the advice for an option that no migration sets.
 func consider(t *foreignTable, w wish, whyNot string) pattern.Finding {
 	reason := effects[w.Name].reason + " " + whyNot
 	if w.Name == remoteEstimate {
 		reason += " Without it, run ANALYZE on the table from time to time: autovacuum does not."
 	}
-	return pattern.Finding{Table: t.Name, Subject: "consider " + w.Name, Message: "Consider " + w.Name + " " + w.Value + " on " + t.Name.String(), Reason: reason}
+	return pattern.Finding{
+		Table: t.Name, Subject: "consider " + w.Name, Reason: reason,
+		Message: "Consider " + w.Name + " " + w.Value + " on " + t.Name.String(),
+	}
 }

@@ -31,6 +31,7 @@ const (
 type wish struct {
 	catalog.Option
 	uses []use
+	risk risk
 }
 
 // analyzes reports whether the wish is for local statistics. Stating the option beside the
@@ -50,17 +51,22 @@ func (w wish) unavailable(in *pattern.Input) string {
 }
 
 func (t *foreignTable) wishes(in *pattern.Input) []wish {
+	batches := func(u use) bool { return u.insertsInBulk() && t.unbatchable(in, u) == "" }
 	all := []wish{
 		t.estimateWish(in),
-		{catalog.Option{Name: fetchSize, Value: t.rowsPerFetch()}, t.where(use.readsInBulk)},
-		{catalog.Option{Name: batchSize, Value: t.rowsPerBatch()}, t.where(func(u use) bool { return u.insertsInBulk() && t.unbatchable(in, u) == "" })},
-		{catalog.Option{Name: asyncCapable, Value: "true"}, t.where(use.appended)},
+		newWish(fetchSize, t.rowsPerFetch(), t.where(use.readsInBulk)),
+		newWish(batchSize, t.rowsPerBatch(), t.where(batches)),
+		newWish(asyncCapable, "true", t.where(use.appended)),
 	}
 	return slices.DeleteFunc(all, func(w wish) bool { return len(w.uses) == 0 })
 }
 
+func newWish(name, value string, uses []use) wish {
+	return wish{Option: catalog.Option{Name: name, Value: value}, uses: uses}
+}
+
 func (t *foreignTable) estimateWish(in *pattern.Input) wish {
-	w := wish{catalog.Option{Name: remoteEstimate, Value: "true"}, t.where(use.needsEstimates)}
+	w := newWish(remoteEstimate, "true", t.where(use.needsEstimates))
 	probes, lookups := calls(t.where(use.probed)), calls(t.where(use.isLookup))
 	crowded := t.PartitionOf != nil && len(t.PartitionOf.Partitions) > maxEstimatedPartitions && probes == 0
 	if crowded || lookups > lookupsPerEstimate*calls(w.uses)+lookupsPerProbe*probes || in.Yugabyte && t.estimatesCtid() {
@@ -100,20 +106,21 @@ func (t *foreignTable) rowsPerBatch() string {
 
 // unbatchable says why postgres_fdw sends an insert's rows one by one whatever the batch size, or returns "".
 func (t *foreignTable) unbatchable(in *pattern.Input, u use) string {
-	rowTrigger := func(table *catalog.Table) bool {
-		return slices.ContainsFunc(table.Triggers, func(trigger *catalog.Trigger) bool {
-			return trigger.ForEachRow && slices.Contains(trigger.Events, "insert")
-		})
-	}
 	switch {
 	case u.Returning:
 		return "RETURNING"
-	case rowTrigger(t.Table) || rowTrigger(u.Table):
+	case hasInsertTrigger(t.Table) || hasInsertTrigger(u.Table):
 		return "a row trigger"
 	case u.Copies && in.Version < 16:
 		return "COPY before PostgreSQL 16"
 	}
 	return ""
+}
+
+func hasInsertTrigger(table *catalog.Table) bool {
+	return slices.ContainsFunc(table.Triggers, func(trigger *catalog.Trigger) bool {
+		return trigger.ForEachRow && slices.Contains(trigger.Events, "insert")
+	})
 }
 
 // defeats reports whether a value that the user chose gives none of what the wish is for.

@@ -50,6 +50,9 @@ type Hazard string
 // The hazards.
 const (
 	LongValues        Hazard = "long-values"
+	ChangesResults    Hazard = "changes-results"
+	ExposesRows       Hazard = "exposes-rows"
+	NeedsRemote       Hazard = "needs-remote"
 	DropsIndex        Hazard = "drops-index"
 	ReplacesTable     Hazard = "replaces-table"
 	RewritesTable     Hazard = "rewrites-table"
@@ -63,6 +66,9 @@ const (
 // Risks says what can go wrong under each hazard.
 var Risks = map[Hazard]string{
 	LongValues:        "the index refuses a row with a very long value, which the table accepts today",
+	ChangesResults:    "a query may return other rows, or an insert may store other values",
+	ExposesRows:       "a role may see values from rows that it cannot read today",
+	NeedsRemote:       "a query that reads no remote rows fails when it cannot reach the remote server",
 	DropsIndex:        "a query outside this workload may name the index, or run slower on the wider one that replaces it",
 	ReplacesTable:     "a partitioned table takes the table's place, so tools that track it by OID must be pointed at it again",
 	RewritesTable:     "the table and its indexes are copied, which takes time and disk space",

@@ -15,7 +15,7 @@ import (
 
 // FunctionReliances is Reliances for a function's body. What it cannot analyse, it screens.
 func FunctionReliances(schema *catalog.Catalog, function *catalog.Function, screen *Screen) []string {
-	if !screen.isNamedIn(Fold(function.Body)) {
+	if !screen.IsNamedIn(Fold(function.Body)) {
 		return nil
 	}
 	s := survey{table: screen.table, column: screen.column}

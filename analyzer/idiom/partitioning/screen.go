@@ -43,7 +43,7 @@ func NewScreen(schema *catalog.Catalog, table *catalog.Table, column string) *Sc
 
 // Reliance returns a phrase like those of Reliances, or "".
 func (s *Screen) Reliance(sql Folded) string {
-	if !s.isNamedIn(sql) {
+	if !s.IsNamedIn(sql) {
 		return ""
 	}
 	if s.suspects == nil {
@@ -57,7 +57,8 @@ func (s *Screen) Reliance(sql Folded) string {
 	return "has " + strings.Join(keyword, " ") + " in SQL that cannot be checked"
 }
 
-func (s *Screen) isNamedIn(sql Folded) bool {
+// IsNamedIn reports whether the SQL has the name of the table, or of a view over it.
+func (s *Screen) IsNamedIn(sql Folded) bool {
 	text := string(sql)
 	return slices.ContainsFunc(s.names, func(name string) bool {
 		for from := 0; ; {
