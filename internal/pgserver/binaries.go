@@ -44,7 +44,7 @@ func findBinaries(ctx context.Context, options Options) (binaries, error) {
 		}
 	}
 	if len(installed) == 0 {
-		return download(ctx, options)
+		return download(ctx, options, pinnedChecksums)
 	}
 	return nearest(installed, options.Version), nil
 }

@@ -3,7 +3,10 @@ package pgserver
 import (
 	"archive/zip"
 	"bufio"
+	"bytes"
 	"context"
+	"crypto/sha256"
+	"errors"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -122,36 +125,53 @@ func TestDownload(t *testing.T) {
 	}
 	release := t.TempDir()
 	must(t, os.Mkdir(filepath.Join(release, "bin"), 0o755))
+	must(t, os.Symlink("postgres", filepath.Join(release, "bin", "postmaster")))
 	for _, name := range []string{"initdb", "postgres"} {
 		script := fmt.Sprintf("#!/bin/sh\nexec '%s/%s' \"$@\"\n", installed.folder, name)
 		must(t, os.WriteFile(filepath.Join(release, "bin", name), []byte(script), 0o755))
 	}
-	archive, err := exec.Command("tar", "-cJf", "-", "-C", release, "bin").Output()
+	archive, err := exec.Command("tar", "-cJf", "-", "-C", release, ".").Output()
 	if err != nil {
 		t.Skip("tar cannot write xz: ", err)
 	}
+	var jar bytes.Buffer
+	files := zip.NewWriter(&jar)
+	file, err := files.Create("postgres.txz")
+	must(t, err)
+	_, err = file.Write(archive)
+	must(t, errors.Join(err, files.Close()))
 	mirror := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if !strings.HasSuffix(r.URL.Path, ".jar") || !strings.Contains(r.URL.Path, "/16.") {
+		if !strings.HasSuffix(r.URL.Path, "-16.9.0.jar") {
 			http.NotFound(w, r)
 			return
 		}
-		jar := zip.NewWriter(w)
-		file, _ := jar.Create("postgres.txz")
-		_, _ = file.Write(archive)
-		_ = jar.Close()
+		_, _ = w.Write(jar.Bytes())
 	}))
 	defer mirror.Close()
 	t.Setenv("SCHEMAGEN_PG_MIRROR", mirror.URL)
 	t.Setenv("XDG_CACHE_HOME", t.TempDir())
 	t.Setenv("HOME", t.TempDir())
 
-	if _, err := download(t.Context(), Options{Version: 17}); err == nil || !strings.Contains(err.Error(), "--pg-bin") {
-		t.Errorf("a failed download gave %v", err)
+	for _, c := range []struct {
+		version         int
+		checksums, want string
+	}{
+		{17, pinnedChecksums, "404 Not Found; install it"},
+		{16, pinnedChecksums, "not the pinned"},
+		{16, "", "no checksum is pinned"},
+	} {
+		_, err := download(t.Context(), Options{Version: c.version}, c.checksums)
+		if err == nil || !strings.Contains(err.Error(), c.want) {
+			t.Errorf("got %v, want an error with %q", err, c.want)
+		}
 	}
-	_, err = download(t.Context(), Options{Version: 16})
+	pinned, err := pinnedArchive(pinnedChecksums, 16)
+	must(t, err)
+	checksums := strings.Replace(pinnedChecksums, pinned.sha256, fmt.Sprintf("%x", sha256.Sum256(jar.Bytes())), 1)
+	_, err = download(t.Context(), Options{Version: 16}, checksums)
 	must(t, err)
 	mirror.Close()
-	cached, err := download(t.Context(), Options{Version: 16})
+	cached, err := download(t.Context(), Options{Version: 16}, checksums)
 	must(t, err)
 	server, err := launch(context.Background(), cached, nil)
 	must(t, err)
