@@ -14,6 +14,9 @@ inputs:
   check:
     description: Fail when there are migrations to write
     default: "false"
+  review:
+    description: Set to false to only build and cache the binary, so that pull requests can share it
+    default: "true"
   comment:
     description: Keep one comment on the pull request up to date
     default: "true"
@@ -38,7 +41,7 @@ runs:
         echo "hash=${hash%% *}" >>"$GITHUB_OUTPUT"
     - name: Restore the binary
       id: cache
-      uses: actions/cache@v4
+      uses: actions/cache/restore@v4
       with:
         path: ${{ runner.temp }}/schemagen-bin
         key: schemagen-${{ runner.os }}-${{ runner.arch }}-${{ steps.source.outputs.hash }}
@@ -54,8 +57,16 @@ runs:
         cd "$GITHUB_ACTION_PATH"
         if [ "$RUNNER_OS" = macOS ]; then export CGO_CFLAGS="-O2 -DHAVE_STRCHRNUL"; fi
         go build -o "$RUNNER_TEMP/schemagen-bin/" ./cmd/schemagen
+    # Saved at once, since a failed check would skip a save at the end of the job.
+    - name: Save the binary
+      if: steps.cache.outputs.cache-hit != 'true'
+      uses: actions/cache/save@v4
+      with:
+        path: ${{ runner.temp }}/schemagen-bin
+        key: ${{ steps.cache.outputs.cache-primary-key }}
     - name: Review
       id: review
+      if: ${{ inputs.review == 'true' }}
       shell: bash
       env:
         INPUT_DIRECTORY: ${{ inputs.directory }}
@@ -64,4 +75,6 @@ runs:
         INPUT_COMMENT: ${{ inputs.comment }}
         INPUT_TOKEN: ${{ inputs.token }}
         PULL_REQUEST: ${{ github.event.pull_request.number }}
+        PULL_REQUEST_BASE: ${{ github.event.pull_request.base.sha }}
+        PULL_REQUEST_HEAD: ${{ github.event.pull_request.head.sha }}
       run: PATH="$RUNNER_TEMP/schemagen-bin:$PATH" "$GITHUB_ACTION_PATH/action/review.sh"

@@ -8,7 +8,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"strconv"
 	"strings"
 	"testing"
@@ -61,8 +60,8 @@ func (g *github) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 
 // pullRequest is a one-commit clone of a branch, as actions/checkout leaves it.
 type pullRequest struct {
-	t         *testing.T
-	dir, base string
+	t                 *testing.T
+	origin, dir, base string
 }
 
 func newPullRequest(t *testing.T) pullRequest {
@@ -72,7 +71,8 @@ func newPullRequest(t *testing.T) pullRequest {
 		"q.sql":          oldQuery,
 	})
 	testkit.Commit(t, origin)
-	pr := pullRequest{t: t, dir: t.TempDir(), base: strings.TrimSpace(testkit.Run(t, origin, "git", "rev-parse", "HEAD"))}
+	pr := pullRequest{t: t, origin: origin, dir: t.TempDir()}
+	pr.base = strings.TrimSpace(testkit.Run(t, origin, "git", "rev-parse", "HEAD"))
 	testkit.Run(t, origin, "git", "checkout", "--quiet", "-b", "work")
 	testkit.Commit(t, origin)
 	testkit.Run(t, pr.dir, "git", "clone", "--quiet", "--depth=1", "file://"+origin, ".")
@@ -100,6 +100,7 @@ func TestInARepository(t *testing.T) {
 	testkit.Run(t, testkit.Root(t), "go", "build", "-o", bin, "./cmd/schemagen")
 	t.Setenv("PATH", bin+string(os.PathListSeparator)+os.Getenv("PATH"))
 	t.Run("action", testAction)
+	t.Run("base branch moved on", testMovedBase)
 	t.Run("pre-commit", testPreCommit)
 	t.Run("gitlab", testGitLab)
 }
@@ -135,6 +136,32 @@ func testAction(t *testing.T) {
 	}
 	if log, status := pr.review(&github{readOnly: true}, newQuery); status != 0 || !strings.Contains(log, "Could not comment") {
 		t.Errorf("from a fork: status %d\n%s", status, log)
+	}
+}
+
+// testMovedBase merges a pull request into a base branch that has gained a query since the event's base commit.
+func testMovedBase(t *testing.T) {
+	testkit.Tool(t, "jq")
+	pr := newPullRequest(t)
+	git := func(dir string, args ...string) string {
+		identity := []string{"-c", "user.name=test", "-c", "user.email=test@example.com"}
+		return strings.TrimSpace(testkit.Run(t, dir, "git", append(identity, args...)...))
+	}
+	head := git(pr.origin, "rev-parse", "HEAD")
+	git(pr.origin, "checkout", "--quiet", "-b", "moved", pr.base)
+	testkit.WriteFiles(t, pr.origin, testkit.Files{"q.sql": oldQuery + newQuery})
+	testkit.Commit(t, pr.origin)
+	git(pr.origin, "checkout", "--quiet", "-b", "merged")
+	git(pr.origin, "merge", "--quiet", "--no-ff", "--no-edit", head)
+	pr.dir = t.TempDir()
+	git(pr.dir, "clone", "--quiet", "--depth=1", "file://"+pr.origin, ".")
+
+	// A base that is not the event's is the user's own choice, and is kept.
+	for eventBase, want := range map[string]string{pr.base: "pending=false", "another": "pending=true"} {
+		log, _ := pr.review(&github{}, oldQuery+newQuery, "PULL_REQUEST_BASE="+eventBase, "PULL_REQUEST_HEAD="+head)
+		if !strings.Contains(log, want) {
+			t.Errorf("want %s in:\n%s", want, log)
+		}
 	}
 }
 
@@ -175,7 +202,7 @@ func testGitLab(t *testing.T) {
 func TestLint(t *testing.T) {
 	definition := testkit.Read(t, "action.yml")
 	_, steps, _ := strings.Cut(definition, "  steps:\n")
-	steps = regexp.MustCompile(`\$\{\{ inputs\.\w+ \}\}`).ReplaceAllString(steps, "input")
+	steps = strings.ReplaceAll(steps, "inputs.", "vars.")
 	dir := testkit.Folder(t, testkit.Files{
 		".github/actions/schemagen/action.yml": definition,
 		".github/workflows/schemagen.yml":      snippet(t, ".github/workflows/schemagen.yml"),

@@ -48,6 +48,15 @@ comment() {
   fi
 }
 
+# The checkout merges the pull request into the tip of the base branch, which can be newer than the event's base.
+# Comparing with the older commit would report other people's queries. cat-file shows parents in a shallow clone too.
+if [ -n "$INPUT_BASE" ] && [ "$INPUT_BASE" = "${PULL_REQUEST_BASE-}" ]; then
+  parents=$(git -C "$INPUT_DIRECTORY" cat-file commit HEAD | sed -n '1,/^$/s/^parent //p' | xargs)
+  if [ "$parents" = "${parents%% *} ${PULL_REQUEST_HEAD-}" ]; then
+    INPUT_BASE=${parents%% *}
+  fi
+fi
+
 # The default checkout is one commit deep.
 if [ -n "$INPUT_BASE" ] && ! git -C "$INPUT_DIRECTORY" cat-file -e "$INPUT_BASE^{commit}" 2>/dev/null; then
   git -C "$INPUT_DIRECTORY" fetch --quiet --no-tags --depth=1 origin -- "${INPUT_BASE#origin/}"
@@ -63,7 +72,8 @@ echo "pending=$([ "$status" = 1 ] && echo true || echo false)" >>"$GITHUB_OUTPUT
 
 if [ "$INPUT_COMMENT" = true ] && [ -n "$PULL_REQUEST" ]; then
   marker="<!-- schemagen $(jq -rn --arg directory "$INPUT_DIRECTORY" '$directory | @uri') -->"
-  comment || echo "::warning title=schemagen::Could not comment, so the report is only in the job summary. The token needs pull-requests: write, which a fork's does not have."
+  comment || echo "::warning title=schemagen::Could not comment, so the report is only in the job summary." \
+    "The token needs pull-requests: write, which a fork's does not have."
 fi
 
 [ "$INPUT_CHECK" != true ] || exit "$status"
