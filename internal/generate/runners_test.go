@@ -2,7 +2,6 @@ package generate_test
 
 import (
 	"fmt"
-	"iter"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -73,18 +72,26 @@ func likePrisma(p project) {
 	}
 }
 
-// likeFlyway runs the files of a prefix statement by statement, each in a transaction unless its settings say no.
-func likeFlyway(p project, prefix string, versions iter.Seq2[int, string]) {
+// likeFlyway runs each script statement by statement, in a transaction unless its settings say no.
+func likeFlyway(p project) {
 	files := testkit.ReadFiles(p.t, filepath.Join(p.root, p.dir))
-	for i := range versions {
-		name := filepath.Base(p.files(fmt.Sprintf("%s%d__*.sql", prefix, i+1))[0])
+	for i := range p.files("V*.sql") {
+		name := filepath.Base(p.files(fmt.Sprintf("V%d__*.sql", i+1))[0])
 		script, settings := files[name], files[name+".conf"]
 		if !strings.Contains(settings, "executeInTransaction=false") {
 			script = "BEGIN;\n" + script + "COMMIT;\n"
 		}
-		if _, err := p.db.Psql(p.t.Context(), script); err != nil || strings.Contains(script, "${") != strings.Contains(settings, "placeholderReplacement=false") {
+		_, err := p.db.Psql(p.t.Context(), script)
+		if err != nil || strings.Contains(script, "${") != strings.Contains(settings, "placeholderReplacement=false") {
 			p.t.Fatal(name, settings, err)
 		}
+	}
+}
+
+// undoFlyway runs the down files by hand. Their versions have no padding, so their names do not sort.
+func undoFlyway(p project) {
+	for version := len(p.files("V*.sql")); version > 0; version-- {
+		p.psql(p.files(fmt.Sprintf("down/%d__*.psql", version)))
 	}
 }
 
@@ -117,11 +124,7 @@ var realRunners = []struct {
 		byHand("down/*.sql"),
 	},
 	{"prisma", "psql", "migrations", likePrisma, byHand("*/down.sql")},
-	{
-		"flyway", "psql", "migrations",
-		func(p project) { likeFlyway(p, "V", slices.All(p.files("V*.sql"))) },
-		func(p project) { likeFlyway(p, "U", slices.Backward(p.files("U*.sql"))) },
-	},
+	{"flyway", "psql", "migrations", likeFlyway, undoFlyway},
 	{
 		"supabase", "supabase", "supabase/migrations",
 		func(p project) { p.run("supabase", "migration", "up", "--yes", "--db-url", p.db.URL()) },

@@ -42,24 +42,29 @@ func flywayFiles(s script) []File {
 		note = []string{"", "Run Flyway with postgresql.transactional.lock=false, or a concurrent build waits for Flyway's own lock."}
 	}
 	name := s.version + "__" + s.name + ".sql"
-	var files []File
-	for _, file := range []File{
-		{Name: "V" + name, Text: s.comment(note...) + s.up(style{})},
-		{Name: "U" + name, Text: s.downFile(style{})},
-	} {
-		settings := ""
-		if !s.transactional() {
-			settings += "executeInTransaction=false\n"
-		}
-		if strings.Contains(file.Text, "${") {
-			settings += "placeholderReplacement=false\n"
-		}
-		if settings != "" {
-			files = append(files, File{Name: file.Name + ".conf", Text: settings})
-		}
-		files = append(files, file)
+	files := withFlywaySettings(s, File{Name: "V" + name, Text: s.comment(note...) + s.up(style{})})
+	if s.flywayUndo {
+		return append(files, withFlywaySettings(s, File{Name: "U" + name, Text: s.downFile(style{})})...)
 	}
-	return files
+	// Flyway looks at every .sql file below its folder, and the open-source edition rejects the name of an undo file.
+	down := manualDown(s)
+	down.Name = "down/" + s.version + "__" + s.name + ".psql"
+	return append(files, down)
+}
+
+// withFlywaySettings puts a script's .conf file before it, if it needs one.
+func withFlywaySettings(s script, file File) []File {
+	settings := ""
+	if !s.transactional() {
+		settings += "executeInTransaction=false\n"
+	}
+	if strings.Contains(file.Text, "${") {
+		settings += "placeholderReplacement=false\n"
+	}
+	if settings == "" {
+		return []File{file}
+	}
+	return []File{{Name: file.Name + ".conf", Text: settings}, file}
 }
 
 func atlasFiles(s script) []File {

@@ -28,6 +28,8 @@ type File struct {
 	Replaces string `json:"replaces,omitempty"`
 }
 
+var flywayUndoFile = regexp.MustCompile(`(?:^|/)U\d[\d._]*__[^/]*\.sql$`)
+
 // Layout returns the files that carry out the changes, in an order in which any prefix is safe
 // to apply. It writes nothing.
 func (f *Folder) Layout(changes []Change, now time.Time) ([]File, error) {
@@ -40,11 +42,15 @@ func (f *Folder) Layout(changes []Change, now time.Time) ([]File, error) {
 	var files []File
 	version := f.lastVersion()
 	latest := f.latest()
+	flywayUndo := slices.ContainsFunc(f.names, flywayUndoFile.MatchString)
 	for _, change := range changes {
 		groups := f.Runner.group(change.Steps)
 		for i, steps := range groups {
 			version = f.Runner.nextVersion(version, now)
-			s := script{version: version, name: slug(change.Title), header: change.Header, steps: steps, splits: f.Runner.splits}
+			s := script{
+				version: version, name: slug(change.Title), header: change.Header, steps: steps,
+				splits: f.Runner.splits, flywayUndo: flywayUndo,
+			}
 			if len(groups) > 1 {
 				s.name += fmt.Sprintf("_%d_of_%d", i+1, len(groups))
 				s.header = slices.Concat(s.header, []string{"", fmt.Sprintf("This is part %d of %d. Apply the parts in order.", i+1, len(groups))})

@@ -105,7 +105,8 @@ func TestStepsShareAFileOnlyWhereARetryIsSafe(t *testing.T) {
 func TestFlywayGetsItsSettingsBeforeEachScript(t *testing.T) {
 	braces := templates.Step{Up: `SELECT $${"a":1}$$;`, Transactional: true}
 	var got []string
-	for _, file := range layout(t, nil, "flyway", change(build, braces)) {
+	withUndo := testkit.Files{"V0__a.sql": "", "U0__a.sql": ""}
+	for _, file := range layout(t, withUndo, "flyway", change(build, braces)) {
 		if got = append(got, file.Name); path.Ext(file.Name) == ".conf" {
 			got = append(got, file.Text)
 		}
@@ -116,6 +117,16 @@ func TestFlywayGetsItsSettingsBeforeEachScript(t *testing.T) {
 		"V2__x_2_of_2.sql.conf", "placeholderReplacement=false\n", "V2__x_2_of_2.sql", "U2__x_2_of_2.sql",
 	}
 	if diff := cmp.Diff(want, got); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestOpenSourceFlywaySeesOnlyVersionedScripts(t *testing.T) {
+	var got []string
+	for _, file := range layout(t, nil, "flyway", change(build)) {
+		got = append(got, file.Name)
+	}
+	if diff := cmp.Diff([]string{"V1__x.sql.conf", "V1__x.sql", "down/1__x.psql"}, got); diff != "" {
 		t.Error(diff)
 	}
 }

@@ -9,6 +9,8 @@ import (
 
 // script is one migration: a single transaction, or statements that run outside one.
 type script struct {
+	// flywayUndo is set when the folder has undo files, which only Flyway's paid editions run.
+	flywayUndo    bool
 	version, name string
 	header        []string
 	steps         []templates.Step
