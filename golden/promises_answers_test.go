@@ -7,8 +7,10 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"schemagen/analyzer/quote"
+	"schemagen/internal/pipeline"
 	"schemagen/internal/verify"
 	"schemagen/internal/verify/measure"
+	"schemagen/patterns/pattern"
 )
 
 const (
@@ -38,6 +40,12 @@ func (r *rehearsal) as(role string, work func()) {
 
 // checkAnswers compares each statement, and each rewrite of it, with what the statement gave before.
 func (r *rehearsal) checkAnswers(role string) {
+	// The user has accepted other answers by allowing one of these hazards.
+	if slices.ContainsFunc(r.findings, func(f pipeline.Finding) bool {
+		return slices.Contains(f.Hazards, pattern.ChangesResults) || slices.Contains(f.Hazards, pattern.NeedsRemote)
+	}) {
+		return
+	}
 	for _, subject := range r.lab.Subjects {
 		rewrites := r.rewrites(subject)
 		if len(rewrites) > 0 && len(subject.Calls) == 0 && !r.yugabyte {

@@ -63,6 +63,10 @@ func (r *relation) shipValue(filter *expr, culprit string) Unshipped {
 	if b.value.Type.Is("name") {
 		return Unshipped{Culprit: culprit}
 	}
+	// A subquery prunes partitions only after the scan has connected to every remote server.
+	if prunesBy(r.access.Table, b.operand.Name) {
+		return Unshipped{Culprit: culprit}
+	}
 	// The remote server would order text, and fold its case, by its own collation.
 	if b.operand.Type.Family() == catalog.TextFamily && !slices.Contains([]string{"=", "<>", "~~", "!~~"}, b.operator) {
 		return Unshipped{Culprit: culprit}
@@ -71,6 +75,14 @@ func (r *relation) shipValue(filter *expr, culprit string) Unshipped {
 		return Unshipped{Culprit: culprit}
 	}
 	return Unshipped{Culprit: culprit, Rewritten: true, replacement: &replacement{at: b.value.Node, sql: "(SELECT {filter})"}}
+}
+
+// prunesBy reports whether a filter on the column may prune some of the table's partitions.
+func prunesBy(table *catalog.Table, column string) bool {
+	usesColumn := func(key catalog.IndexKey) bool { return key.Column == column || key.Expr != nil }
+	return slices.ContainsFunc(table.Family(), func(member *catalog.Table) bool {
+		return member.PartitionKey != nil && slices.ContainsFunc(member.PartitionKey.Keys, usesColumn)
+	})
 }
 
 // localPart names the innermost part of a filter that no option lets postgres_fdw ship, or returns "".

@@ -1,6 +1,7 @@
 package fdw_test
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -49,12 +50,14 @@ func plan(t *testing.T, cfg config.Config, schema, workload string) *pipeline.Pl
 
 var ceremony = strings.NewReplacer("ALTER ", "", "FOREIGN TABLE ", "", "public.", "", "OPTIONS ", "", ";", "")
 
-// lastLines returns the statement that ends each step, in short form.
-func lastLines(p *pipeline.Plan) []string {
+var mainStatement = regexp.MustCompile(`(?m)^(ALTER|ANALYZE) .*`)
+
+// statements returns the main statement of each step, in short form.
+func statements(p *pipeline.Plan) []string {
 	var lines []string
 	for _, finding := range p.Findings {
 		for _, step := range finding.Steps {
-			lines = append(lines, ceremony.Replace(step.Up[strings.LastIndex(step.Up, "\n")+1:]))
+			lines = append(lines, ceremony.Replace(mainStatement.FindString(step.Up)))
 		}
 	}
 	slices.Sort(lines)
@@ -108,14 +111,14 @@ func TestOptions(t *testing.T) {
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			p := plan(t, c.cfg, depot+c.schema, c.workload)
-			if diff := cmp.Diff(c.want, lastLines(p)); diff != "" {
+			if diff := cmp.Diff(c.want, statements(p)); diff != "" {
 				t.Errorf("(-want +got):\n%s", diff)
 			}
 			var applied strings.Builder
 			if err := report.SQL(&applied, p); err != nil {
 				t.Fatal(err)
 			}
-			if again := lastLines(plan(t, c.cfg, depot+c.schema+applied.String(), c.workload)); len(again) > 0 {
+			if again := statements(plan(t, c.cfg, depot+c.schema+applied.String(), c.workload)); len(again) > 0 {
 				t.Errorf("a second run wants %q", again)
 			}
 		})

@@ -118,9 +118,14 @@ func (t *foreignTable) collationRisk() risk {
 	}
 	sortsText := func(key access.SortKey) bool { return isText(key.Operand) }
 	joinsByTextOrder := func(c access.Condition) bool { return c.Test == access.Range && isJoin(c) && isText(c.Operand) }
+	ordersText := func(a *access.Access) bool {
+		return slices.ContainsFunc(slices.Concat(a.Order, a.Extremes), sortsText) ||
+			slices.ContainsFunc(a.Conditions, joinsByTextOrder)
+	}
 	for _, u := range t.allUses {
-		if (u.joins() || u.Block.Aggregates) && (slices.ContainsFunc(slices.Concat(u.Order, u.Extremes), sortsText) ||
-			slices.ContainsFunc(u.Conditions, joinsByTextOrder)) {
+		remote := func(other *access.Access) bool { return other == u.Access || sameServer(u.Access, other) }
+		if (u.joins() || u.Block.Aggregates) &&
+			slices.ContainsFunc(u.Block.Accesses, func(a *access.Access) bool { return remote(a) && ordersText(a) }) {
 			return changesResults("The query at " + u.query.Position.String() + " orders text, which the remote server " +
 				"may then do by its own collation. Check that both databases have the same one.")
 		}

@@ -75,7 +75,7 @@ func TestRiskyOptionsAreHeld(t *testing.T) {
 		{"numbering", shards, "SELECT row_number() OVER () FROM hits", "async_capable", results},
 		{"unread page", shared, union + "; SELECT nothing FROM merged LIMIT 1", "async_capable", results},
 
-		{"hstore", "", "SELECT 1 FROM moves WHERE sku = 1 AND attrs ? $1", "hstore", ""},
+		{"hstore", "", "SELECT 1 FROM moves WHERE sku = 1 AND attrs @> $1", "hstore", ""},
 		{"trigrams", "", "SELECT 1 FROM stock WHERE sku = 1 AND similarity(name, $1) > 0.5", "pg_trgm", results},
 
 		{"one remote user", public, hotReport, "analyse", ""},
@@ -103,8 +103,17 @@ func TestRiskyOptionsAreHeld(t *testing.T) {
 	}
 }
 
+func TestNoRewriteDelaysPruning(t *testing.T) {
+	const query = "SELECT n FROM hits WHERE site = current_setting('app.site')::int"
+	for _, finding := range defaultPlan(t, depot+archive, query).Findings {
+		if rewrite := finding.Queries[0].RewriteSQL; rewrite != "" {
+			t.Errorf("a read of the local partition would connect to the remote server: %s", rewrite)
+		}
+	}
+}
+
 func TestSafeExtensionsAreNotHeldWithTheOthers(t *testing.T) {
-	const workload = `SELECT 1 FROM moves WHERE sku = 1 AND attrs ? $1;
+	const workload = `SELECT 1 FROM moves WHERE sku = 1 AND attrs @> $1;
 		SELECT 1 FROM stock WHERE sku = 1 AND similarity(name, $1) > 0.5`
 	written := defaultPlan(t, depot, workload)
 	written.Findings = slices.DeleteFunc(written.Findings, func(f pipeline.Finding) bool { return f.Held })
@@ -112,7 +121,7 @@ func TestSafeExtensionsAreNotHeldWithTheOthers(t *testing.T) {
 		"SERVER depot (ADD extensions 'hstore')":         written,
 		"SERVER depot (ADD extensions 'hstore,pg_trgm')": plan(t, config.Config{}, depot, workload),
 	} {
-		if got := lastLines(p); !slices.Equal(got, []string{want}) {
+		if got := statements(p); !slices.Equal(got, []string{want}) {
 			t.Errorf("got %q, want %q", got, want)
 		}
 	}

@@ -116,9 +116,12 @@ func TestAnExtensionThatTheRemoteLacksStopsTheMigration(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 
-	// With no way to look, it applies.
+	// With no way to look, it succeeds and ships nothing new.
 	db.MustExec("ALTER SERVER depot OPTIONS (SET dbname 'no such database')")
 	db.MustUp(migration)
+	if options := db.MustRows("SELECT srvoptions FROM pg_foreign_server")[0]; strings.Contains(options, "pg_trgm") {
+		t.Error("the extension was added unchecked")
+	}
 	db.MustDown(migration)
 	db.MustExec("DROP USER MAPPING FOR PUBLIC SERVER depot")
 	db.MustUp(migration)

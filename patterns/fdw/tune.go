@@ -34,7 +34,8 @@ var effects = map[string]effect{
 	extensions: {
 		"A filter that uses an extension is applied only after the rows are fetched, " +
 			"unless the server lists that extension.",
-		"The remote database must have each extension in the same schema. The migration checks that if it can connect.",
+		"The remote database must have each extension in the same schema. The migration checks that, " +
+			"and adds none if it cannot connect.",
 	},
 }
 

@@ -67,7 +67,9 @@ func CallThatMayRead(schema *catalog.Catalog, q *access.Query, target *catalog.T
 			name.Schema = parts[len(parts)-2]
 		}
 		mutable := func(f *catalog.Function) bool { return f.Volatility != "immutable" }
-		if q.IsUnknown(call) || slices.ContainsFunc(schema.Overloads(name), mutable) {
+		overloads := schema.Overloads(name)
+		traits, _ := catalog.BuiltInFunction(name.Name)
+		if len(overloads) == 0 && traits&catalog.Unlisted != 0 || slices.ContainsFunc(overloads, mutable) {
 			return name.Name + "()"
 		}
 		return ""
