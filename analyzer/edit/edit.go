@@ -47,7 +47,17 @@ func New(statement sqltext.Statement) *Editor {
 
 // Text returns a placeholder for a statement, an expression, or an item of a select list, FROM or ORDER BY.
 // The parser reads "a NOT IN (...)" as NOT around an IN, and only that NOT has text of its own.
-func (e *Editor) Text(node *pg.Node) string { return e.placeholder(e.spanOf(node)) }
+func (e *Editor) Text(node *pg.Node) string {
+	// The text has no such constant for the NULL of LIMIT ALL, or the 1 of FETCH FIRST ROW ONLY.
+	if _, found := e.find(node); !found && node.GetAConst() != nil {
+		sql, _ := tree.Deparse(node)
+		return sql
+	}
+	return e.placeholder(e.spanOf(node))
+}
+
+// Has reports whether a node is part of the statement.
+func (e *Editor) Has(node *pg.Node) bool { return e.places[messageOf(node)] != nil }
 
 // List returns placeholders for the nodes, separated by commas.
 func (e *Editor) List(nodes []*pg.Node) string { return strings.Join(tree.Map(nodes, e.Text), ", ") }

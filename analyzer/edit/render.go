@@ -49,11 +49,10 @@ func (e *Editor) outermost(s span) []*change {
 	return found
 }
 
-// expand fills in the placeholders of a change.
-func (e *Editor) expand(c *change) string {
-	c.expanding = true
+// Expand fills in placeholders, for SQL that is put together elsewhere, such as in a template.
+func (e *Editor) Expand(sql string) string {
 	var pieces []piece
-	for i, text := range strings.Split(c.sql, marker) {
+	for i, text := range strings.Split(sql, marker) {
 		if i%2 == 0 {
 			pieces = append(pieces, piece{text: text})
 			continue
@@ -61,8 +60,13 @@ func (e *Editor) expand(c *change) string {
 		number, _ := strconv.Atoi(text)
 		pieces = append(pieces, piece{e.render(e.included[number]), e.included[number].kind})
 	}
+	return join(pieces)
+}
+
+func (e *Editor) expand(c *change) string {
+	c.expanding = true
+	sql := e.Expand(c.sql)
 	c.expanding = false
-	sql := join(pieces)
 	if c.outputName == "" {
 		return sql
 	}

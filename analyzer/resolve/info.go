@@ -48,6 +48,11 @@ type Reference struct {
 	WholeRow *Relation
 }
 
+// IsFrom reports whether the reference is to a column of the FROM item.
+func (r Reference) IsFrom(item *pg.Node) bool {
+	return r.Expr != nil && r.Relation != nil && r.Relation.Node == item
+}
+
 // Item returns the relation of a FROM item, or nil.
 func (info *Info) Item(node *pg.Node) *Relation {
 	for _, r := range slices.Backward(info.Relations) {

@@ -67,8 +67,13 @@ func (b *binder) setOperation(s *scope, stmt *pg.SelectStmt) *Relation {
 	addArms = func(arm *pg.SelectStmt) {
 		bare := arm.WithClause == nil && arm.SortClause == nil && arm.LimitCount == nil && arm.LimitOffset == nil
 		if arm == stmt || bare && arm.Op == stmt.Op && arm.All == stmt.All {
+			first := len(arms)
 			addArms(arm.Larg)
 			addArms(arm.Rarg)
+			// In a chain such as a UNION b UNION c, the inner operation adds only its arms to the relation.
+			if arm != stmt && b.recordsDetails() {
+				b.Levels[arm] = &Level{Parent: s.level, Select: arm, From: &Join{}, Outputs: arms[first].Outputs}
+			}
 			return
 		}
 		arms = append(arms, b.selectStmt(s, arm))

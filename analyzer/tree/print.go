@@ -40,3 +40,10 @@ func asStatement(node *pg.Node) (*pg.Node, string) {
 	}
 	return &pg.Node{Node: &pg.Node_SelectStmt{SelectStmt: wrapper}}, prefix
 }
+
+// Direction prints what follows the expression in a key of ORDER BY, such as " DESC NULLS LAST".
+func Direction(key *pg.SortBy) string {
+	by := &pg.SortBy{Node: pg.MakeAConstIntNode(1, 0), SortbyDir: key.SortbyDir, SortbyNulls: key.SortbyNulls, UseOp: key.UseOp}
+	sql, _ := Deparse(&pg.Node{Node: &pg.Node_SortBy{SortBy: by}})
+	return strings.TrimPrefix(sql, "1")
+}

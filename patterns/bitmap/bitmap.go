@@ -76,7 +76,7 @@ func demands(in *pattern.Input) []*demand {
 		if query.Ignores(id) {
 			continue
 		}
-		for _, use := range tagset.Find(in.Catalog, query) {
+		for _, use := range tagset.Find(query) {
 			d := byLayout[use.Layout]
 			if d == nil {
 				d = &demand{Layout: use.Layout, uses: map[*access.Query][]tagset.Use{}}

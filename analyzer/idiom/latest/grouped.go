@@ -6,6 +6,7 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v5"
 
 	"schemagen/analyzer/catalog"
+	"schemagen/analyzer/edit"
 	"schemagen/analyzer/resolve"
 	"schemagen/analyzer/tree"
 )
@@ -40,57 +41,42 @@ func groupedMax(u use) *match {
 }
 
 func (s *statement) isAggregate(node *pg.Node) bool {
-	return s.info.Is(node, resolve.Aggregate) && node.GetFuncCall() != nil
+	return s.Is(node, resolve.Aggregate) && node.GetFuncCall() != nil
 }
 
 // hidesGrouping holds for what may depend on a group's rows without being a known aggregate, as an
 // extension's last(value, ts) does. A call around an aggregate cannot be one itself.
 func (s *statement) hidesGrouping(node *pg.Node) bool {
 	return node.GetGroupingFunc() != nil || node.GetJsonArrayAgg() != nil || node.GetJsonObjectAgg() != nil ||
-		s.info.Calls(node, catalog.Unlisted) && !s.info.Calls(node, catalog.ReturnsSet) && !tree.Contains(node, s.isAggregate)
+		s.Calls(node, catalog.Unlisted) && !s.Calls(node, catalog.ReturnsSet) && !tree.Contains(node, s.isAggregate)
 }
 
-// groupKeys resolves GROUP BY, where a column of the table wins over an output column of the same name.
+// groupKeys returns the expressions that the SELECT groups by.
 func (u use) groupKeys() []*pg.Node {
-	var keys []*pg.Node
-	for _, item := range u.sel.GroupClause {
-		for _, key := range tree.Elements(item) {
-			if u.column(key) == "" {
-				key = resolved(u.sel, key)
-			}
-			keys = append(keys, key)
-		}
-	}
-	return keys
+	return tree.Map(slices.Concat(tree.Map(u.sel.GroupClause, tree.Elements)...), u.s.Key)
 }
 
 // ungroup turns the grouping of a source that has one row for each entity into a plain SELECT.
 func (e *editor) ungroup(u use, calls []*pg.Node) {
 	for _, call := range calls {
-		time := maxArgument(call)
-		// In ORDER BY, a bare name means the output column.
-		if shadow := resolved(u.sel, time); shadow != time && !slices.Contains(calls, shadow) {
-			e.replace(time, e.parse(u.qualified(e.read.Time)))
-		}
-		e.replace(call, e.node(time))
+		// The name is qualified, since in ORDER BY a bare one would mean an output column.
+		e.Replace(call, u.qualified(e.read.Time))
 	}
-	sel := e.sel(u.sel)
-	sel.WhereClause = and(sel.WhereClause, sel.HavingClause)
-	sel.GroupClause, sel.HavingClause = nil, nil
+	e.AddCondition(u.sel, e.Clause(u.sel, edit.Having))
+	e.RemoveClauses(u.sel, edit.GroupBy, edit.Having)
 }
 
 // joinedBack returns the other uses of the table whose entity and time must be those of a group.
 func (u use) joinedBack(entity []string, time string) []use {
 	var found []use
-	readers, _ := u.s.readers(u.sel)
 	for _, outer := range u.s.uses {
 		if _, replaceable := outer.needs(); outer.table() != u.table() || outer == u || !replaceable {
 			continue
 		}
 		candidates := outer.listedIn(u.sel)
-		for _, r := range readers {
-			if r.parent == outer.sel {
-				candidates = append(candidates, outer.joinedTo(r.derived))
+		for _, r := range u.s.Readers(u.sel) {
+			if r.Level.Select == outer.sel {
+				candidates = append(candidates, outer.joinedTo(r.Node))
 			}
 		}
 		if slices.ContainsFunc(candidates, func(equal map[string]*pg.Node) bool {
@@ -104,18 +90,20 @@ func (u use) joinedBack(entity []string, time string) []use {
 }
 
 // joinedTo maps the table's columns to the expressions of a subquery that they must equal.
-func (u use) joinedTo(d derived) map[string]*pg.Node {
+func (u use) joinedTo(item *pg.Node) map[string]*pg.Node {
 	equal := map[string]*pg.Node{}
-	for _, c := range equalities(restrictions(u.sel, u.item)...) {
-		if behind := d.behind(c.right); behind != nil && u.column(c.right) == "" {
-			equal[u.column(c.left)] = behind
+	for _, c := range tree.Equalities(u.restrictions()...) {
+		if behind := u.s.behind(item, c.Right); behind != nil && u.column(c.Right) == "" {
+			equal[u.column(c.Left)] = behind
 		}
 	}
-	found, _ := restrictingJoins(u.sel, u.item)
+	found, _ := tree.RestrictingJoins(u.sel, u.item)
 	for _, join := range found {
-		if join.Larg == u.item && join.Rarg == d.item || join.Larg == d.item && join.Rarg == u.item {
-			for _, name := range tree.Words(join.UsingClause) {
-				equal[name] = d.named(name)
+		for _, pair := range u.s.Using[join] {
+			for i, own := range pair {
+				if other := pair[1-i]; own.IsFrom(u.item) && other.IsFrom(item) {
+					equal[own.Field.Name] = other.Relation.Output(other.Index).Node
+				}
 			}
 		}
 	}
@@ -125,8 +113,9 @@ func (u use) joinedTo(d derived) map[string]*pg.Node {
 // listedIn does the same for each filter of the form (columns) IN (sel).
 func (u use) listedIn(sel *pg.SelectStmt) []map[string]*pg.Node {
 	var all []map[string]*pg.Node
-	for _, filter := range restrictions(u.sel, u.item) {
-		if tested := tree.Elements(filter.GetSubLink().GetTestexpr()); inSelect(filter) == sel && len(tested) == len(sel.TargetList) {
+	for _, filter := range u.restrictions() {
+		left, listed := tree.InSubquery(filter)
+		if tested := tree.Elements(left); listed == sel && len(tested) == len(sel.TargetList) {
 			equal := map[string]*pg.Node{}
 			for i, node := range tested {
 				equal[u.column(node)] = sel.TargetList[i].GetResTarget().Val
@@ -135,14 +124,6 @@ func (u use) listedIn(sel *pg.SelectStmt) []map[string]*pg.Node {
 		}
 	}
 	return all
-}
-
-// inSelect returns the subquery of IN or = ANY.
-func inSelect(node *pg.Node) *pg.SelectStmt {
-	if operator := last(tree.Words(node.GetSubLink().GetOperName())); operator != "" && operator != "=" {
-		return nil
-	}
-	return tree.Subquery(node, pg.SubLinkType_ANY_SUBLINK)
 }
 
 // entityList matches SELECT DISTINCT entity, or a GROUP BY of it with no aggregate.

@@ -8,10 +8,9 @@ import (
 	"cmp"
 	"slices"
 
-	pg "github.com/pganalyze/pg_query_go/v5"
-
 	"schemagen/analyzer/access"
 	"schemagen/analyzer/catalog"
+	"schemagen/analyzer/sqltext"
 )
 
 // Read is a query's need for the latest rows of one table.
@@ -28,9 +27,9 @@ type Read struct {
 	// ByTime is set where the query filters or sorts entities by their latest time.
 	ByTime bool
 
-	// tree is the query's, or a copy with a view's definition in it.
-	tree    *pg.Node
-	matches []match
+	// statement is the query's, or a copy with a view's definition in it.
+	statement sqltext.Statement
+	matches   []match
 }
 
 // match is one place in a query where the view can stand in.
@@ -73,7 +72,8 @@ func (s *statement) find() []Read {
 			if claimed[u.access] {
 				continue
 			}
-			if m := spelling(u); m != nil && len(m.entity) > 0 && !slices.Contains(m.entity, m.time) && m.claim(claimed) {
+			m := spelling(u)
+			if m != nil && len(m.entity) > 0 && !slices.Contains(m.entity, m.time) && m.claim(claimed) {
 				matches = append(matches, *m)
 			}
 		}
@@ -81,7 +81,7 @@ func (s *statement) find() []Read {
 	return s.reads(matches)
 }
 
-// mayReadLatest spares most queries a walk of their tree.
+// mayReadLatest rules most queries out without a look at their trees.
 func mayReadLatest(query *access.Query) bool {
 	return slices.ContainsFunc(query.Accesses, func(a *access.Access) bool {
 		return a.Action == access.Read && (a.Block.Aggregates || a.Block.Parent != nil || a.Join != access.Inner)
@@ -114,7 +114,8 @@ func (s *statement) reads(matches []match) []Read {
 		case i >= 0:
 			reads[i].matches = append(reads[i].matches, m)
 		case m.time != "":
-			reads = append(reads, Read{Table: table, Entity: entity, Time: m.time, tree: s.query.Node, matches: []match{m}})
+			read := Read{Table: table, Entity: entity, Time: m.time, statement: s.query.Statement, matches: []match{m}}
+			reads = append(reads, read)
 		}
 	}
 	for i := range reads {

@@ -3,11 +3,15 @@ package latest
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	pg "github.com/pganalyze/pg_query_go/v5"
 
+	"schemagen/analyzer/edit"
 	"schemagen/analyzer/quote"
+	"schemagen/analyzer/resolve"
 	"schemagen/analyzer/tree"
+	"schemagen/internal/lists"
 )
 
 // hop is one jump of a loose index scan: the first row in the order of the entities.
@@ -23,24 +27,16 @@ type hop struct {
 
 // looseScan matches a recursive CTE that hops from each entity to the next.
 func looseScan(u use) *match {
-	for name, ctes := range u.s.ctes {
-		body := ctes[0].Ctequery.GetSelectStmt()
-		if len(ctes) != 1 || body.GetOp() != pg.SetOperation_SETOP_UNION || body.Larg != u.sel || tree.Limited(body) {
+	for _, previous := range u.s.Relations {
+		body := previous.Query
+		if previous.CTE == nil || body.GetLarg() != u.sel || previous.Level.Select != body.Rarg {
 			continue
 		}
-		first, ok := u.s.hopOf(body.Larg)
-		items := fromItems(body.Rarg)
-		if !ok || len(items) == 0 || items[0].GetRangeVar().GetRelname() != name || reshapes(body.Rarg) || tree.Limited(body.Rarg) {
-			return nil
+		first, ok := u.s.hopOf(u.sel)
+		if ok && body.Op == pg.SetOperation_SETOP_UNION && !tree.Limited(body) && !tree.Limited(body.Rarg) &&
+			!reshapes(body.Rarg) && tree.FromItems(body.Rarg.FromClause...)[0] == previous.Node {
+			return first.continuedBy(previous)
 		}
-		names := first.outputNames()
-		copy(names, tree.Words(ctes[0].Aliascolnames))
-		// previous lists the references by which the step reads the entity of the hop before.
-		var previous [][]string
-		for _, column := range first.entity {
-			previous = append(previous, []string{itemName(items[0]), names[slices.Index(first.columns, column)]})
-		}
-		return first.continuedBy(body, previous)
 	}
 	return nil
 }
@@ -55,16 +51,13 @@ func (s *statement) hopOf(sel *pg.SelectStmt) (hop, bool) {
 		h.columns, h.entity, h.aggregate = []string{column}, []string{column}, true
 		return h, len(sel.TargetList) == 1 && !tree.Limited(sel)
 	}
-	for _, target := range sel.TargetList {
-		if value := target.GetResTarget().Val; tree.IsStar(value) && len(sel.TargetList) == 1 {
-			for _, column := range u.table().Columns {
-				h.columns = append(h.columns, column.Name)
-			}
-		} else {
-			h.columns = append(h.columns, u.column(value))
+	for _, output := range s.Levels[sel].Outputs {
+		if output.Declaration() == nil || output.Relation.Node != u.item {
+			return h, false
 		}
+		h.columns = append(h.columns, output.Expr.Name)
 	}
-	order := sortKeys(sel)
+	order := s.sortKeys(sel.SortClause)
 	if len(order) == 0 || !takesFirst(sel) {
 		return h, false
 	}
@@ -78,30 +71,28 @@ func (s *statement) hopOf(sel *pg.SelectStmt) (hop, bool) {
 		ok = ok && key.descends() == h.descending && key.SortbyNulls == pg.SortByNulls_SORTBY_NULLS_DEFAULT
 		h.entity = append(h.entity, column)
 	}
-	return h, ok && !slices.Contains(h.columns, "") && subset(h.entity, h.columns) && (h.time != "" || len(order) == len(h.columns) && sameSet(h.entity, h.columns))
+	return h, ok && subset(h.entity, h.columns) &&
+		(h.time != "" || len(order) == len(h.columns) && sameSet(h.entity, h.columns))
 }
 
-func (h hop) outputNames() []string {
-	names := slices.Clone(h.columns)
-	for i, target := range h.sel.TargetList {
-		if !tree.IsStar(target.GetResTarget().Val) {
-			names[i] = targetName(target)
+// continuedBy matches the recursive arm of a scan that starts with h. The arm reads the hop before as previous.
+func (h hop) continuedBy(previous *resolve.Relation) *match {
+	step := previous.Query.Rarg
+	// passedOn returns the column of the table that a reference to the hop before stands for, or "".
+	passedOn := func(node *pg.Node) string {
+		if ref := h.s.Columns[node.GetColumnRef()]; ref.IsFrom(previous.Node) && ref.Index < len(h.columns) {
+			return h.columns[ref.Index]
 		}
+		return ""
 	}
-	return names
-}
-
-// continuedBy matches the recursive arm of a scan that starts with h.
-func (h hop) continuedBy(body *pg.SelectStmt, previous [][]string) *match {
-	step := body.Rarg
-	isPrevious := func(node *pg.Node) bool {
-		return slices.ContainsFunc(previous, func(name []string) bool { return refersTo(node, name) })
+	testsEntity := func(guard *pg.Node) bool {
+		return slices.Contains(h.entity, passedOn(tree.NullTested(guard, pg.NullTestType_IS_NOT_NULL)))
 	}
-	inner, scalar := nextHop(step)
+	inner, scalar := h.s.nextHop(step)
 	next, ok := h.s.hopOf(inner)
 	guards := tree.Conjuncts(step.WhereClause)
-	if !ok || !h.leadsTo(next, previous) || next.aggregate && !scalar || scalar && len(guards) == 0 || h.aggregate && !scalar ||
-		slices.ContainsFunc(guards, func(guard *pg.Node) bool { return !isPrevious(tree.NullTested(guard, pg.NullTestType_IS_NOT_NULL)) }) {
+	if !ok || !h.leadsTo(next, passedOn) || !lists.All(guards, testsEntity) ||
+		!scalar && (h.aggregate || next.aggregate) || scalar && len(guards) == 0 {
 		return nil
 	}
 	nullable := Nullable(h.table(), h.entity...)
@@ -116,56 +107,51 @@ func (h hop) continuedBy(body *pg.SelectStmt, previous [][]string) *match {
 		return nil
 	}
 	return &match{uses: []use{h.use, next.use}, entity: h.entity, time: h.time, probes: true, edit: func(e *editor) {
-		h.scanView(e, body, scalar, len(nullable) > 0)
+		h.scanView(e, previous.Query, scalar, len(nullable) > 0)
 	}}
 }
 
-func refersTo(node *pg.Node, name []string) bool {
-	return slices.Equal(tree.RefName(node), name) || slices.Equal(tree.RefName(node), name[1:])
-}
-
 // nextHop returns the subquery whose row a recursive arm passes on unchanged.
-func nextHop(step *pg.SelectStmt) (inner *pg.SelectStmt, scalar bool) {
-	items := fromItems(step)
-	if len(items) == 1 && len(step.TargetList) == 1 {
-		return scalarSelect(step.TargetList[0].GetResTarget().Val), true
+func (s *statement) nextHop(step *pg.SelectStmt) (inner *pg.SelectStmt, scalar bool) {
+	items, outputs := tree.FromItems(step.FromClause...), s.Levels[step].Outputs
+	if len(items) == 1 && len(outputs) == 1 {
+		return scalarSelect(outputs[0].Node), true
 	}
-	if len(items) != 2 || slices.ContainsFunc(joins(step.FromClause...), func(join *pg.JoinExpr) bool {
-		return join.Jointype != pg.JoinType_JOIN_INNER || join.IsNatural || len(join.UsingClause) > 0 ||
-			join.Quals != nil && !join.Quals.GetAConst().GetBoolval().GetBoolval()
-	}) || len(items[1].GetRangeSubselect().GetAlias().GetColnames()) > 0 {
+	isCrossJoin := func(join *pg.JoinExpr) bool {
+		return join.Jointype == pg.JoinType_JOIN_INNER && !join.IsNatural && join.UsingClause == nil && isTrue(join.Quals)
+	}
+	if len(items) != 2 || items[1].GetRangeSubselect() == nil || !lists.All(tree.Joins(step.FromClause...), isCrossJoin) {
 		return nil, false
 	}
-	inner, alias := items[1].GetRangeSubselect().GetSubquery().GetSelectStmt(), itemName(items[1])
-	if len(step.TargetList) == 1 && slices.Equal(tree.RefName(step.TargetList[0].GetResTarget().Val), []string{alias, ""}) ||
-		slices.EqualFunc(step.TargetList, inner.GetTargetList(), func(outer, own *pg.Node) bool {
-			return slices.Equal(tree.RefName(outer.GetResTarget().Val), []string{alias, targetName(own)})
-		}) {
-		return inner, false
+	lateral := s.Item(items[1])
+	for i, output := range outputs {
+		if len(outputs) != lateral.Width() || output.Expr != lateral.Column(i) {
+			return nil, false
+		}
 	}
-	return nil, false
+	return lateral.Query, false
 }
 
 // leadsTo reports whether next is the same hop, from just past the previous entity.
-func (h hop) leadsTo(next hop, previous [][]string) bool {
-	sameOrder := h.aggregate || next.aggregate || slices.EqualFunc(sortKeys(h.sel), sortKeys(next.sel), func(a, b sortKey) bool {
-		return h.column(a.value) == next.column(b.value) && h.column(a.value) != "" && a.descends() == b.descends() && a.nullsLast() == b.nullsLast()
+func (h hop) leadsTo(next hop, passedOn func(*pg.Node) string) bool {
+	sameKey := func(a, b sortKey) bool {
+		return h.column(a.value) == next.column(b.value) && h.column(a.value) != "" &&
+			a.descends() == b.descends() && a.nullsLast() == b.nullsLast()
+	}
+	sameOrder := h.aggregate || next.aggregate ||
+		slices.EqualFunc(h.s.sortKeys(h.sel.SortClause), h.s.sortKeys(next.sel.SortClause), sameKey)
+	_, operator, previous := tree.Compared(next.sel.WhereClause, func(node *pg.Node) bool {
+		return slices.Equal(tree.Map(tree.Elements(node), next.column), h.entity)
 	})
-	onwards := map[bool]string{false: ">", true: "<"}[h.descending]
-	return sameOrder && next.table() == h.table() && next.descending == h.descending && slices.Equal(next.columns, h.columns) &&
-		slices.ContainsFunc(comparisons(next.sel.WhereClause), func(c comparison) bool {
-			return c.operator == onwards && slices.EqualFunc(tree.Elements(c.right), previous, func(node *pg.Node, name []string) bool {
-				return slices.Equal(tree.RefName(node), name)
-			}) && slices.EqualFunc(tree.Elements(c.left), h.entity, func(node *pg.Node, column string) bool { return next.column(node) == column })
-		})
+	return sameOrder && next.table() == h.table() && next.descending == h.descending &&
+		slices.Equal(next.columns, h.columns) && operator == map[bool]string{false: ">", true: "<"}[h.descending] &&
+		slices.Equal(tree.Map(tree.Elements(previous), passedOn), h.entity)
 }
 
 // scanView replaces a loose scan by one pass over the view. A scalar scan ends in a null,
 // and one that may start at a null entity shows it only when there is no other.
 func (h hop) scanView(e *editor, body *pg.SelectStmt, scalar, mayStartAtNull bool) {
 	view, entity := e.view.Name.SQL(), quote.Ident(h.entity[0])
-	sel := e.sel(h.sel)
-	e.readAll(h.use)
 	if scalar {
 		anyRow := fmt.Sprintf(" WHERE EXISTS (SELECT FROM %s WHERE %s IS NOT NULL)", view, entity)
 		if h.aggregate {
@@ -173,21 +159,18 @@ func (h hop) scanView(e *editor, body *pg.SelectStmt, scalar, mayStartAtNull boo
 		} else if mayStartAtNull {
 			anyRow = fmt.Sprintf(" WHERE EXISTS (SELECT FROM %s)", view)
 		}
-		e.sel(body).Larg = e.parse(fmt.Sprintf("SELECT DISTINCT %s AS %s FROM %s WHERE %[1]s IS NOT NULL ORDER BY 1",
-			entity, quote.Ident(h.outputNames()[0]), view)).GetSelectStmt()
-		e.sel(body).Rarg = e.parse("SELECT NULL" + anyRow).GetSelectStmt()
+		name := quote.Ident(h.s.Levels[h.sel].Outputs[0].Name)
+		const distinct = "SELECT DISTINCT %s AS %s FROM %s WHERE %[1]s IS NOT NULL ORDER BY 1"
+		e.Replace(tree.SelectNode(body.Larg), fmt.Sprintf(distinct, entity, name, view))
+		e.Replace(tree.SelectNode(body.Rarg), "SELECT NULL"+anyRow)
 		return
 	}
+	e.readAll(h.use)
 	if mayStartAtNull {
-		sel.WhereClause = e.parse(fmt.Sprintf("%s IS NOT NULL OR NOT EXISTS (SELECT FROM %s n WHERE n.%s IS NOT NULL)", h.qualified(h.entity[0]), view, entity))
+		const onlyIfAlone = "%s IS NOT NULL OR NOT EXISTS (SELECT FROM %s n WHERE n.%s IS NOT NULL)"
+		e.SetClause(h.sel, edit.Where, fmt.Sprintf(onlyIfAlone, h.qualified(h.entity[0]), view, entity))
 	}
-	for _, column := range h.entity {
-		sel.DistinctClause = append(sel.DistinctClause, e.parse(h.qualified(column)))
-	}
-	sel.LimitCount, sel.LimitOption = nil, pg.LimitOption_LIMIT_OPTION_DEFAULT
-	for _, ctes := range h.s.ctes {
-		if ctes[0].Ctequery.GetSelectStmt() == body {
-			e.replace(ctes[0].Ctequery, tree.SelectNode(sel))
-		}
-	}
+	e.SetClause(h.sel, edit.Distinct, "DISTINCT ON ("+strings.Join(tree.Map(h.entity, h.qualified), ", ")+")")
+	e.RemoveClauses(h.sel, edit.Limit)
+	e.Replace(tree.SelectNode(body), e.Text(tree.SelectNode(h.sel)))
 }

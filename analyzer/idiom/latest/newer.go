@@ -10,12 +10,8 @@ import (
 
 // noNewerRow matches rows for which a newer row of the same entity does not exist.
 func noNewerRow(u use) *match {
-	for _, filter := range restrictions(u.sel, u.item) {
-		negated := filter.GetBoolExpr()
-		if negated.GetBoolop() != pg.BoolExprType_NOT_EXPR {
-			continue
-		}
-		inner, ok := u.s.only(tree.Subquery(negated.Args[0], pg.SubLinkType_EXISTS_SUBLINK))
+	for _, filter := range u.restrictions() {
+		inner, ok := u.s.only(tree.Subquery(tree.Negated(filter), pg.SubLinkType_EXISTS_SUBLINK))
 		if !ok || inner.access.Block.Aggregates || tree.Limited(inner.sel) {
 			continue
 		}
@@ -24,7 +20,7 @@ func noNewerRow(u use) *match {
 				m.uses = m.uses[:1]
 				m.edit = func(e *editor) {
 					e.readAll(u)
-					e.replaceFilter(u.sel, filter, nil)
+					e.RemoveCondition(filter)
 				}
 			}
 			return m
@@ -35,12 +31,12 @@ func noNewerRow(u use) *match {
 
 // antiJoin matches the same as a LEFT JOIN of the newer rows, with a test that none was found.
 func antiJoin(u use) *match {
-	if _, where := restrictingJoins(u.sel, u.item); !where {
+	if _, where := tree.RestrictingJoins(u.sel, u.item); !where {
 		return nil
 	}
-	for _, join := range joins(u.sel.FromClause...) {
+	for _, join := range tree.Joins(u.sel.FromClause...) {
 		i := slices.IndexFunc(u.s.uses, func(inner use) bool { return inner.item == join.Rarg })
-		if i < 0 || join.Jointype != pg.JoinType_JOIN_LEFT || !slices.Contains(leaves(join.Larg), u.item) {
+		if i < 0 || join.Jointype != pg.JoinType_JOIN_LEFT || !slices.Contains(tree.FromItems(join.Larg), u.item) {
 			continue
 		}
 		inner := u.s.uses[i]
@@ -77,16 +73,16 @@ func (u use) newerBy(inner use, filter *pg.Node) (time string, breaksTies bool) 
 	if arms := filter.GetBoolExpr().GetArgs(); filter.GetBoolExpr().GetBoolop() == pg.BoolExprType_OR_EXPR && len(arms) == 2 {
 		for i, arm := range arms {
 			time, _ := u.newerBy(inner, arm)
-			if time != "" && slices.ContainsFunc(equalities(tree.Conjuncts(arms[1-i])...), func(c comparison) bool {
-				return inner.column(c.left) == time && u.column(c.right) == time
+			if time != "" && slices.ContainsFunc(tree.Equalities(tree.Conjuncts(arms[1-i])...), func(c tree.Comparison) bool {
+				return inner.column(c.Left) == time && u.column(c.Right) == time
 			}) {
 				return time, true
 			}
 		}
 	}
-	for _, c := range comparisons(filter) {
-		left, right := tree.Elements(c.left), tree.Elements(c.right)
-		if c.operator == ">" && len(left) > 0 && len(right) > 0 && inner.column(left[0]) == u.column(right[0]) && u.column(right[0]) != "" {
+	for _, c := range tree.Comparisons(filter) {
+		left, right := tree.Elements(c.Left), tree.Elements(c.Right)
+		if c.Operator == ">" && len(left) > 0 && len(right) > 0 && inner.column(left[0]) == u.column(right[0]) && u.column(right[0]) != "" {
 			return u.column(right[0]), len(left) > 1
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v5"
 
 	"schemagen/analyzer/access"
+	"schemagen/analyzer/edit"
 	"schemagen/analyzer/quote"
 	"schemagen/analyzer/tree"
 )
@@ -33,7 +34,7 @@ func (s *statement) pickOf(sel *pg.SelectStmt) (pick, bool) {
 	p := pick{use: u}
 	var rest []*pg.Node
 	p.links, rest = u.links(tree.Conjuncts(sel.WhereClause))
-	p.order = slices.DeleteFunc(sortKeys(sel), func(key sortKey) bool { return p.links[u.column(key.value)] != nil })
+	p.order = slices.DeleteFunc(s.sortKeys(sel.SortClause), func(key sortKey) bool { return p.links[u.column(key.value)] != nil })
 	if takesFirst(sel) && len(p.order) > 0 && p.order[0].descends() {
 		p.time = u.column(p.order[0].value)
 	} else if len(sel.TargetList) == 1 && len(sel.SortClause) == 0 && !tree.Limited(sel) {
@@ -46,17 +47,18 @@ func (s *statement) pickOf(sel *pg.SelectStmt) (pick, bool) {
 }
 
 func takesFirst(sel *pg.SelectStmt) bool {
-	return isOne(sel.LimitCount) && sel.LimitOffset == nil && sel.LimitOption != pg.LimitOption_LIMIT_OPTION_WITH_TIES
+	count, _ := tree.Integer(sel.LimitCount)
+	return count == 1 && sel.LimitOffset == nil && sel.LimitOption != pg.LimitOption_LIMIT_OPTION_WITH_TIES
 }
 
 // links splits filters into the table's columns that equal a column from elsewhere, and the rest.
 func (u use) links(filters []*pg.Node) (links map[string]*pg.Node, rest []*pg.Node) {
 	links = map[string]*pg.Node{}
 	for _, filter := range filters {
-		both, before := equalities(filter), len(links)
+		both, before := tree.Equalities(filter), len(links)
 		for _, c := range both {
-			if column := u.column(c.left); column != "" && links[column] == nil && c.right.GetColumnRef() != nil && u.column(c.right) == "" {
-				links[column] = c.right
+			if column := u.column(c.Left); column != "" && links[column] == nil && c.Right.GetColumnRef() != nil && u.column(c.Right) == "" {
+				links[column] = c.Right
 			}
 		}
 		if len(both) == 0 || len(links)-before != len(both)/2 {
@@ -93,8 +95,7 @@ func pickPerEntity(u use) *match {
 				if len(p.order) == 0 {
 					e.ungroup(u, []*pg.Node{u.sel.TargetList[0].GetResTarget().Val})
 				}
-				sel := e.sel(u.sel)
-				sel.SortClause, sel.LimitCount, sel.LimitOption = nil, nil, pg.LimitOption_LIMIT_OPTION_DEFAULT
+				e.RemoveClauses(u.sel, edit.OrderBy, edit.Limit)
 				attach(e)
 			}}
 		}
@@ -105,9 +106,9 @@ func pickPerEntity(u use) *match {
 // coversEntities reports whether the outer rows are all entities, not a page or a chosen few.
 func (p pick) coversEntities(parent *pg.SelectStmt) bool {
 	for _, link := range p.links {
-		outer, _ := p.s.bound(link)
+		outer, _ := p.s.query.ColumnOf(link.GetColumnRef())
 		if outer == nil {
-			if parent.LimitCount != nil || !slices.ContainsFunc(fromItems(parent), p.s.enumerates) {
+			if parent.LimitCount != nil || !slices.ContainsFunc(tree.FromItems(parent.FromClause...), p.s.enumerates) {
 				return false
 			}
 			continue
@@ -123,8 +124,8 @@ func (p pick) coversEntities(parent *pg.SelectStmt) bool {
 
 // enumerates reports whether a FROM item that is no table can be a list of all entities.
 func (s *statement) enumerates(item *pg.Node) bool {
-	d, ok := s.derived(item)
-	return ok && d.sel.Op == pg.SetOperation_SETOP_UNION ||
+	r := s.Item(item)
+	return r != nil && r.Query.GetOp() == pg.SetOperation_SETOP_UNION ||
 		item.GetRangeFunction() != nil && tree.Contains(item, func(node *pg.Node) bool { return tree.FunctionName(node) == "generate_series" })
 }
 
@@ -133,41 +134,25 @@ func chosenByCaller(c access.Condition) bool {
 		slices.ContainsFunc(c.Values, func(value access.Value) bool { return value.Parameter > 0 })
 }
 
-// aggregates reports whether a SELECT's own list has an aggregate.
-func (s *statement) aggregates(sel *pg.SelectStmt) (found bool) {
-	for _, target := range sel.TargetList {
-		tree.Walk(target, func(node *pg.Node) bool {
-			found = found || s.isAggregate(node)
-			return node.GetSelectStmt() == nil
-		})
-	}
-	return found
-}
-
 // lateralIn returns how to finish the rewrite of a pick in the FROM clause of parent, or nil.
 func (p pick) lateralIn(parent *pg.SelectStmt) func(*editor) {
 	isPick := func(item *pg.Node) bool { return item.GetRangeSubselect().GetSubquery().GetSelectStmt() == p.sel }
-	if len(p.order) > 0 && slices.ContainsFunc(fromItems(parent), isPick) {
+	if len(p.order) > 0 && slices.ContainsFunc(tree.FromItems(parent.FromClause...), isPick) {
 		return func(*editor) {}
 	}
 	// max gives a row even for an entity without readings, as an outer join does.
 	if i := slices.IndexFunc(parent.FromClause, isPick); i > 0 {
 		return func(e *editor) {
-			sel := e.sel(parent)
-			at := slices.Index(sel.FromClause, e.node(parent.FromClause[i]))
-			sel.FromClause = slices.Replace(sel.FromClause, 0, at+1, e.leftJoin(sel.FromClause[:at], sel.FromClause[at]))
+			e.outer, e.laterals[parent] = append(e.outer, parent.FromClause[i]), append(e.laterals[parent], "")
 		}
 	}
-	for _, join := range joins(parent.FromClause...) {
+	joinsPick := func(node *pg.Node) bool { return isPick(node.GetJoinExpr().GetRarg()) }
+	for _, node := range tree.Collect(joinsPick, parent.FromClause...) {
+		join := node.GetJoinExpr()
 		keepsLeft := join.Jointype == pg.JoinType_JOIN_INNER || join.Jointype == pg.JoinType_JOIN_LEFT
-		if isPick(join.Rarg) && keepsLeft && len(join.UsingClause) == 0 && (join.Quals == nil || join.Quals.GetAConst().GetBoolval().GetBoolval()) {
-			return func(e *editor) {
-				for _, copied := range joins(e.sel(parent).FromClause...) {
-					if copied.Rarg == e.node(join.Rarg) {
-						copied.Jointype, copied.Quals = pg.JoinType_JOIN_LEFT, e.parse("true")
-					}
-				}
-			}
+		if keepsLeft && plainJoins(parent) && len(join.UsingClause) == 0 && isTrue(join.Quals) &&
+			slices.Contains(tree.Joins(parent.FromClause...), join) {
+			return func(e *editor) { e.Replace(node, e.Text(join.Larg)+" LEFT JOIN "+e.Text(join.Rarg)+" ON true") }
 		}
 	}
 	return nil
@@ -184,26 +169,24 @@ func (p pick) scalarIn(parent *pg.SelectStmt) func(*editor) {
 			return node.GetSelectStmt() == nil
 		})
 	}
-	items := fromItems(parent)
+	items := tree.FromItems(parent.FromClause...)
+	value := p.sel.TargetList[0].GetResTarget().Val
 	bareStar := slices.IndexFunc(parent.TargetList, func(target *pg.Node) bool {
 		return slices.Equal(tree.RefName(target.GetResTarget().Val), []string{""})
 	})
-	if link == nil || len(items) == 0 || groups(parent) || p.s.aggregates(parent) || len(parent.DistinctClause) > 0 || tree.IsStar(p.sel.TargetList[0].GetResTarget().Val) ||
-		bareStar >= 0 && (len(items) > 1 || itemName(items[0]) == "") {
+	if link == nil || len(items) == 0 || p.s.Levels[parent].Groups() || len(parent.DistinctClause) > 0 ||
+		tree.IsStar(value) || bareStar >= 0 && (len(items) > 1 || tree.ItemName(items[0]) == "") {
 		return nil
 	}
 	return func(e *editor) {
 		e.hoisted++
 		name := "latest_" + strconv.Itoa(e.hoisted)
-		sel := e.sel(parent)
 		if bareStar >= 0 {
-			sel.TargetList[bareStar].GetResTarget().Val = e.parse(quote.Ident(itemName(items[0])) + ".*")
+			e.Replace(parent.TargetList[bareStar], quote.Ident(tree.ItemName(items[0]))+".*")
 		}
-		e.sel(p.sel).TargetList[0].GetResTarget().Name = name
-		lateral := &pg.RangeSubselect{Lateral: true, Subquery: tree.SelectNode(e.sel(p.sel)), Alias: &pg.Alias{Aliasname: name}}
-		e.later(func() {
-			sel.FromClause = []*pg.Node{e.leftJoin(sel.FromClause, &pg.Node{Node: &pg.Node_RangeSubselect{RangeSubselect: lateral}})}
-		})
-		e.replace(link, e.parse(name+"."+name))
+		e.Replace(p.sel.TargetList[0], e.Text(value)+" AS "+name)
+		e.Replace(link, name+"."+name)
+		join := " LEFT JOIN LATERAL (" + e.Text(tree.SelectNode(p.sel)) + ") AS " + name + " ON true"
+		e.laterals[parent] = append(e.laterals[parent], join)
 	}
 }

@@ -5,6 +5,7 @@ import (
 
 	pg "github.com/pganalyze/pg_query_go/v5"
 
+	"schemagen/analyzer/edit"
 	"schemagen/analyzer/tree"
 )
 
@@ -13,7 +14,7 @@ func distinctOn(u use) *match {
 	if len(u.sel.DistinctClause) == 0 || u.sel.DistinctClause[0].GetNode() == nil || groups(u.sel) || len(windowCalls(u.sel)) > 0 {
 		return nil
 	}
-	keys, order := allResolved(u.sel, u.sel.DistinctClause), sortKeys(u.sel)
+	keys, order := tree.Map(u.sel.DistinctClause, u.s.Key), u.s.sortKeys(u.sel.SortClause)
 	if len(order) <= len(keys) || slices.ContainsFunc(order[:len(keys)], func(key sortKey) bool { return !subset(u.columnsIn(key.value), u.columnsIn(keys...)) }) {
 		return nil
 	}
@@ -24,20 +25,15 @@ func distinctOn(u use) *match {
 				e.readAll(u)
 				return
 			}
-			sel := e.sel(u.sel)
-			sel.DistinctClause, sel.SortClause = nil, sel.SortClause[:len(keys)]
-			if !tree.Limited(u.sel) && u.s.sortedAgain(u.sel) {
-				sel.SortClause = nil
+			e.RemoveClauses(u.sel, edit.Distinct)
+			e.SetClause(u.sel, edit.OrderBy, e.List(u.sel.SortClause[:len(keys)]))
+			sortsAgain := func(parent *pg.SelectStmt, _ *pg.Node) bool { return len(parent.SortClause) > 0 }
+			if !tree.Limited(u.sel) && u.s.allReaders(u.sel, sortsAgain) {
+				e.RemoveClauses(u.sel, edit.OrderBy)
 			}
 		}
 	}
 	return m
-}
-
-// sortedAgain reports whether all that read a SELECT put its rows in their own order.
-func (s *statement) sortedAgain(sel *pg.SelectStmt) bool {
-	readers, complete := s.readers(sel)
-	return complete && !slices.ContainsFunc(readers, func(r reader) bool { return len(r.parent.SortClause) == 0 })
 }
 
 // firstOfEach matches a choice of each group's first row in an order. It is plain where the groups are the entities.
@@ -61,15 +57,15 @@ func firstRank(u use) *match {
 	if !slices.Contains([]string{"row_number", "rank", "dense_rank"}, function) || len(partition) == 0 || len(order) == 0 || !u.s.keepsOnlyFirst(u.sel, call) {
 		return nil
 	}
-	m, plain := u.firstOfEach(partition, windowKeys(order))
+	m, plain := u.firstOfEach(partition, u.s.sortKeys(order))
 	if m != nil {
 		m.edit = func(e *editor) {
 			if !plain || function != "row_number" && e.view.Tie != "" || !e.readOneOfEach(u, len(order) > 1) {
 				e.readAll(u)
 				return
 			}
-			e.sel(u.sel).WindowClause = nil
-			e.replace(call, e.parse("1::bigint"))
+			e.RemoveClauses(u.sel, edit.Window)
+			e.Replace(call, "1::bigint")
 		}
 	}
 	return m
@@ -90,13 +86,11 @@ func window(sel *pg.SelectStmt, over *pg.WindowDef) (partition, order []*pg.Node
 
 // keepsOnlyFirst reports whether all that read a SELECT want only the rows in which a rank is 1.
 func (s *statement) keepsOnlyFirst(sel *pg.SelectStmt, rank *pg.Node) bool {
-	readers, complete := s.readers(sel)
-	return complete && !slices.ContainsFunc(readers, func(r reader) bool {
-		return !slices.ContainsFunc(restrictions(r.parent, r.item), func(filter *pg.Node) bool {
-			return slices.ContainsFunc(comparisons(filter), func(c comparison) bool {
-				bound := c.right.GetAConst().GetIval().GetIval()
-				return r.behind(c.left) == rank && (bound == 1 && (c.operator == "=" || c.operator == "<=") || bound == 2 && c.operator == "<")
-			})
+	return s.allReaders(sel, func(parent *pg.SelectStmt, item *pg.Node) bool {
+		return slices.ContainsFunc(tree.Restrictions(parent, item), func(filter *pg.Node) bool {
+			_, operator, value := tree.Compared(filter, func(node *pg.Node) bool { return s.behind(item, node) == rank })
+			bound, _ := tree.Integer(value)
+			return bound == 1 && (operator == "=" || operator == "<=") || bound == 2 && operator == "<"
 		})
 	})
 }

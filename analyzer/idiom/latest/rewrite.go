@@ -1,16 +1,15 @@
 package latest
 
 import (
-	"errors"
+	"fmt"
 	"slices"
+	"strings"
 
 	pg "github.com/pganalyze/pg_query_go/v5"
-	"google.golang.org/protobuf/proto"
-	"google.golang.org/protobuf/reflect/protopath"
-	"google.golang.org/protobuf/reflect/protorange"
-	"google.golang.org/protobuf/reflect/protoreflect"
 
 	"schemagen/analyzer/catalog"
+	"schemagen/analyzer/edit"
+	"schemagen/analyzer/quote"
 	"schemagen/analyzer/tree"
 )
 
@@ -26,52 +25,126 @@ type View struct {
 
 // Rewrite returns the query with the view in place of the table, and whether that was its only use of the table.
 func (r Read) Rewrite(view View) (sql string, leavesTable bool, err error) {
-	if !printsBack(r.tree) {
-		return "", false, errors.New("the query cannot be printed exactly")
-	}
-	e := newEditor(r.tree)
-	e.read, e.view = r, view
+	e := &editor{Editor: edit.New(r.statement), read: r, view: view, laterals: map[*pg.SelectStmt][]string{}}
 	for _, m := range r.matches {
 		m.edit(e)
 	}
-	for _, edit := range e.deferred {
-		edit()
+	for parent, laterals := range e.laterals {
+		e.SetClause(parent, edit.From, e.joined(parent.FromClause)+strings.Join(laterals, ""))
 	}
-	e.keepNames(r.tree)
-	if e.err == nil && !slices.Equal(parameters(e.root), parameters(r.tree)) {
-		e.err = errors.New("the rewrite would lose a parameter")
+	if sql, err = e.SQL(); err != nil {
+		return "", false, err
 	}
-	if e.err != nil {
-		return "", false, e.err
-	}
-	sql, err = tree.Deparse(e.root)
-	return sql, !tree.Contains(e.root, func(node *pg.Node) bool { return node.GetRangeVar().GetRelname() == r.Table.Name.Name }), err
+	rewritten, err := tree.Parse(sql)
+	isTable := func(node *pg.Node) bool { return node.GetRangeVar().GetRelname() == r.Table.Name.Name }
+	return sql, !tree.Contains(rewritten, isTable), err
 }
 
-// printsBack guards against the printer's faults, such as a lost pair of parentheses.
-func printsBack(root *pg.Node) bool {
-	sql, _ := tree.Deparse(root)
-	again, err := tree.Parse(sql)
-	return err == nil && proto.Equal(withoutLocations(proto.Clone(root)), withoutLocations(again))
+// editor makes a query read a view in place of its table.
+type editor struct {
+	*edit.Editor
+	read Read
+	view View
+	// laterals holds, for each SELECT whose FROM clause changes, the joins to add at its end.
+	laterals map[*pg.SelectStmt][]string
+	// outer holds the entries of FROM clauses that must become the right side of a LEFT JOIN.
+	outer   []*pg.Node
+	hoisted int
 }
 
-func withoutLocations(message proto.Message) proto.Message {
-	_ = protorange.Range(message.ProtoReflect(), func(path protopath.Values) error {
-		if inner, ok := path.Index(-1).Value.Interface().(protoreflect.Message); ok {
-			if location := inner.Descriptor().Fields().ByName("location"); location != nil {
-				inner.Clear(location)
-			}
+// joined spells a FROM clause with joins in place of its commas. The planner can
+// flatten a LATERAL subquery on the right of an outer join only if all that it reads is on the left.
+func (e *editor) joined(entries []*pg.Node) string {
+	sql := e.Text(entries[0])
+	for _, entry := range entries[1:] {
+		switch join := entry.GetJoinExpr(); {
+		case slices.Contains(e.outer, entry):
+			sql += " LEFT JOIN " + e.Text(entry) + " ON true"
+		case join != nil && join.Alias == nil:
+			sql += " CROSS JOIN (" + e.Text(entry) + ")"
+		default:
+			sql += " CROSS JOIN " + e.Text(entry)
 		}
-		return nil
-	})
-	return message
+	}
+	return sql
 }
 
-func parameters(root *pg.Node) []int32 {
-	var numbers []int32
-	for _, node := range tree.Collect(func(node *pg.Node) bool { return node.GetParamRef() != nil }, root) {
-		numbers = append(numbers, node.GetParamRef().Number)
+func (u use) qualified(column string) string { return quote.Qualified(tree.ItemName(u.item), column) }
+
+// readFrom puts a FROM item in place of a table, under the table's name.
+func (e *editor) readFrom(u use, item string) {
+	e.Replace(u.item, item+" AS "+quote.Ident(tree.ItemName(u.item)))
+	// An alias cannot be qualified by a schema.
+	for _, ref := range tree.ColumnRefs(tree.SelectNode(u.sel)) {
+		name := tree.RefName(ref)
+		switch {
+		case len(name) < 3 || name[len(name)-2] != tree.ItemName(u.item) || name[len(name)-3] != u.table().Name.Schema:
+		case tree.IsStar(ref):
+			e.Replace(ref, quote.Ident(tree.ItemName(u.item))+".*")
+		default:
+			e.Replace(ref, u.qualified(tree.ColumnName(ref)))
+		}
 	}
-	slices.Sort(numbers)
-	return slices.Compact(numbers)
+}
+
+// subquery selects the table's columns from the view.
+func (e *editor) subquery(distinct, rest string) string {
+	return fmt.Sprintf("(SELECT %s%s FROM %s%s)", distinct, quote.Idents(e.view.Columns), e.view.Name.SQL(), rest)
+}
+
+// readAll makes a use read every row of the view.
+func (e *editor) readAll(u use) {
+	if e.view.Tie == "" {
+		e.readFrom(u, e.view.Name.SQL())
+	} else {
+		e.readFrom(u, e.subquery("", ""))
+	}
+}
+
+// readOneOfEach makes a use read exactly one latest row of each entity, and reports whether that needs no sort.
+// If it would need one, it changes nothing.
+func (e *editor) readOneOfEach(u use, breaksTies bool) bool {
+	return len(Nullable(u.table(), e.read.Entity...)) == 0 && e.readOneWithTime(u, breaksTies)
+}
+
+// readOneWithTime is like readOneOfEach, but keeps all the rows whose entity is null.
+func (e *editor) readOneWithTime(u use, breaksTies bool) bool {
+	switch {
+	case len(Nullable(u.table(), e.read.Time)) > 0, breaksTies && e.view.Tie != "":
+		return false
+	case e.view.Tie == "":
+		e.readAll(u)
+	default:
+		e.readFrom(u, e.subquery("", " WHERE "+quote.Ident(e.view.Tie)+" = 1"))
+	}
+	return true
+}
+
+// readFirst makes a use read the row that a pick would choose for each entity.
+func (e *editor) readFirst(u use, p pick) {
+	if e.readOneWithTime(u, len(p.order) > 1) {
+		return
+	}
+	order := []string{quote.Idents(e.read.Entity), quote.Ident(p.time) + " DESC"}
+	if p.skipsNullTimes() {
+		order[1] += " NULLS LAST"
+	}
+	for _, key := range p.order[min(1, len(p.order)):] {
+		order = append(order, quote.Ident(p.column(key.value))+tree.Direction(key.SortBy))
+	}
+	e.readFrom(u, e.subquery("DISTINCT ON ("+order[0]+") ", " ORDER BY "+strings.Join(order, ", ")))
+}
+
+// notNull returns the conditions that a use has a value in each of the columns that can be null.
+func (u use) notNull(columns ...string) []string {
+	return tree.Map(Nullable(u.table(), columns...), func(c string) string { return u.qualified(c) + " IS NOT NULL" })
+}
+
+// replaceFilter puts any number of conditions in the place of one.
+func (e *editor) replaceFilter(filter *pg.Node, conditions []string) {
+	if len(conditions) == 0 {
+		e.RemoveCondition(filter)
+	} else {
+		e.Replace(filter, strings.Join(conditions, " AND "))
+	}
 }

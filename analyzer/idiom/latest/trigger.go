@@ -75,7 +75,7 @@ func overwriteOf(schema *catalog.Catalog, statement *pg.Node) overwrite {
 	w, name := overwrite{statement: statement, sets: update.GetTargetList()}, update.GetRelation()
 	for _, ref := range tree.ColumnRefs(update.GetWhereClause()) {
 		if name := tree.RefName(ref); name[0] == "new" {
-			w.key = append(w.key, last(name))
+			w.key = append(w.key, tree.ColumnName(ref))
 		}
 	}
 	if insert != nil {
@@ -100,8 +100,8 @@ func (w overwrite) timesCopied(table *catalog.Table, t *catalog.Trigger) []strin
 		}
 	}
 	for _, ref := range tree.ColumnRefs(w.statement) {
-		if name := tree.RefName(ref); (name[0] == "new" || t.NewTable != "") && isTime(table.Column(last(name))) {
-			read = append(read, last(name))
+		if name := tree.RefName(ref); (name[0] == "new" || t.NewTable != "") && isTime(table.Column(tree.ColumnName(ref))) {
+			read = append(read, tree.ColumnName(ref))
 		}
 	}
 	if len(set) == 0 || len(read) == 0 {

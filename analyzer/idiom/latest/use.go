@@ -7,6 +7,7 @@ import (
 
 	"schemagen/analyzer/access"
 	"schemagen/analyzer/catalog"
+	"schemagen/analyzer/resolve"
 	"schemagen/analyzer/tree"
 )
 
@@ -22,9 +23,11 @@ func (u use) table() *catalog.Table { return u.access.Table }
 
 func (u use) alone() bool { return len(u.sel.FromClause) == 1 && u.sel.FromClause[0] == u.item }
 
+func (u use) restrictions() []*pg.Node { return tree.Restrictions(u.sel, u.item) }
+
 // column returns the name of the table's column that a node is, or "".
 func (u use) column(node *pg.Node) string {
-	if a, column := u.s.bound(node); a == u.access {
+	if a, column := u.s.query.ColumnOf(node.GetColumnRef()); a == u.access {
 		return column
 	}
 	return ""
@@ -44,41 +47,38 @@ func (u use) columnsIn(nodes ...*pg.Node) []string {
 // usingColumns lists the table's columns that a USING clause may join on.
 func (u use) usingColumns() []string {
 	var columns []string
-	for _, join := range joins(u.sel.FromClause...) {
-		if slices.Contains(append(leaves(join.Larg), leaves(join.Rarg)...), u.item) {
+	for _, join := range tree.Joins(u.sel.FromClause...) {
+		if slices.Contains(tree.FromItems(join.Larg, join.Rarg), u.item) {
 			columns = append(columns, tree.Words(join.UsingClause)...)
 		}
 	}
 	return slices.DeleteFunc(columns, func(name string) bool { return u.table().Column(name) == nil })
 }
 
-var systemColumns = []string{"ctid", "xmin", "xmax", "cmin", "cmax", "tableoid"}
-
 // needs lists the columns that the SELECT takes from the table. A view cannot replace the table
 // where the query takes a whole row or a system column, or groups by the primary key.
 func (u use) needs() (columns []string, replaceable bool) {
 	columns = append(u.columnsIn(tree.SelectNode(u.sel)), u.usingColumns()...)
-	for _, ref := range tree.ColumnRefs(tree.SelectNode(u.sel)) {
-		name := tree.RefName(ref)
-		listed := slices.ContainsFunc(u.sel.TargetList, func(target *pg.Node) bool { return target.GetResTarget().Val == ref })
-		wholeRow := tree.IsStar(ref) && last(name[:len(name)-1]) == itemName(u.item) || last(name) == itemName(u.item) && u.column(ref) == ""
-		switch {
-		case listed && tree.IsStar(ref) && (wholeRow || len(name) == 1):
-			for _, column := range u.table().Columns {
-				columns = append(columns, column.Name)
-			}
-		case wholeRow || slices.Contains(systemColumns, last(name)):
+	for _, ref := range u.s.Columns {
+		if ref.WholeRow != nil && ref.WholeRow.Node == u.item || ref.IsFrom(u.item) && ref.Index == resolve.SystemColumn {
 			return nil, false
 		}
 	}
+	for _, level := range u.s.Levels {
+		for _, output := range level.Outputs {
+			if output.Form == resolve.Column && output.Relation.Node == u.item {
+				columns = append(columns, output.Expr.Name)
+			}
+		}
+	}
 	key := u.table().PrimaryKey()
-	return columns, key == nil || !subset(key.Columns, u.columnsIn(allResolved(u.sel, u.sel.GroupClause)...))
+	return columns, key == nil || !subset(key.Columns, u.columnsIn(u.groupKeys()...))
 }
 
 // equated reports whether the table's rows must have a column equal to a value.
 func (u use) equated(column string, value *pg.Node) bool {
-	return u.column(value) == column || slices.ContainsFunc(equalities(restrictions(u.sel, u.item)...), func(c comparison) bool {
-		return u.column(c.left) == column && u.s.same(c.right, value)
+	return u.column(value) == column || slices.ContainsFunc(tree.Equalities(u.restrictions()...), func(c tree.Comparison) bool {
+		return u.column(c.Left) == column && u.s.same(c.Right, value)
 	})
 }
 
@@ -92,14 +92,14 @@ func (u use) entityUnder(keys []*pg.Node, time string) []string {
 			entity = append(entity, column)
 		} else if len(u.columnsIn(key)) > 0 {
 			return nil
-		} else if name := last(tree.RefName(key)); slices.Contains(joined, name) {
+		} else if name := tree.ColumnName(key); slices.Contains(joined, name) {
 			entity = append(entity, name)
 		}
 	}
-	for _, c := range equalities(filters(u.sel)...) {
-		if column := u.column(c.left); column != "" && c.right.GetColumnRef() != nil && u.column(c.right) == "" {
+	for _, c := range tree.Equalities(tree.Filters(u.sel)...) {
+		if column := u.column(c.Left); column != "" && c.Right.GetColumnRef() != nil && u.column(c.Right) == "" {
 			joined = append(joined, column)
-			if slices.ContainsFunc(keys, func(key *pg.Node) bool { return u.s.same(key, c.right) }) {
+			if slices.ContainsFunc(keys, func(key *pg.Node) bool { return u.s.same(key, c.Right) }) {
 				entity = append(entity, column)
 			}
 		}
@@ -107,14 +107,14 @@ func (u use) entityUnder(keys []*pg.Node, time string) []string {
 	if len(entity) == 0 {
 		entity = joined
 	}
-	tested := slices.DeleteFunc(filters(u.sel), func(filter *pg.Node) bool {
-		return u.keepsLatest(filter, time) && slices.Contains(restrictions(u.sel, u.item), filter)
+	tested := slices.DeleteFunc(tree.Filters(u.sel), func(filter *pg.Node) bool {
+		return u.keepsLatest(filter, time) && slices.Contains(u.restrictions(), filter)
 	})
 	if len(entity) == 0 || !u.keepsRows() || looksUp(u.access, entity) {
 		return nil
 	}
 	// A query for one tenant's entities need not group by the tenant.
-	whole := sorted(slices.Concat(entity, u.columnsIn(append(tested, fromItems(u.sel)...)...), u.usingColumns()))
+	whole := sorted(slices.Concat(entity, u.columnsIn(append(tested, tree.FromItems(u.sel.FromClause...)...)...), u.usingColumns()))
 	if !sameSet(whole, entity) && !namesEntity(u.table(), whole, time) {
 		return nil
 	}
@@ -131,8 +131,8 @@ func namesEntity(table *catalog.Table, columns []string, time string) bool {
 // keepsLatest reports whether a filter passes an entity's latest row whenever it passes any.
 func (u use) keepsLatest(filter *pg.Node, time string) bool {
 	return u.column(tree.NullTested(filter, pg.NullTestType_IS_NOT_NULL)) == time ||
-		slices.ContainsFunc(comparisons(filter), func(c comparison) bool {
-			return u.column(c.left) == time && c.operator[0] == '>' && !hasColumns(c.right)
+		slices.ContainsFunc(tree.Comparisons(filter), func(c tree.Comparison) bool {
+			return u.column(c.Left) == time && (c.Operator == ">" || c.Operator == ">=") && !hasColumns(c.Right)
 		})
 }
 

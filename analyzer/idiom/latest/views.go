@@ -7,6 +7,8 @@ import (
 
 	"schemagen/analyzer/access"
 	"schemagen/analyzer/catalog"
+	"schemagen/analyzer/edit"
+	"schemagen/analyzer/quote"
 	"schemagen/analyzer/tree"
 	"schemagen/analyzer/workload"
 )
@@ -14,22 +16,13 @@ import (
 // throughViews finds reads in the definition of a view that the query names. Their rewrite has
 // that definition in the view's place, so the view's readers must be able to read its tables.
 func (s *statement) throughViews(schema *catalog.Catalog) []Read {
-	for _, sel := range s.selects {
-		for _, item := range fromItems(sel) {
-			name := item.GetRangeVar()
-			if name == nil || name.Schemaname == "" && len(s.ctes[name.Relname]) > 0 || len(name.GetAlias().GetColnames()) > 0 {
-				continue
-			}
-			view := schema.Table(catalog.Name{Schema: name.Schemaname, Name: name.Relname})
-			if view == nil || !canInline(view) {
-				continue
-			}
-			inlined := *s.query.Query
-			inlined.Node = s.inline(item, view)
-			if analysed, _ := access.Analyze(schema, []*workload.Query{&inlined}); len(analysed) == 1 {
-				if reads := newStatement(analysed[0]).find(); len(reads) > 0 {
-					return reads
-				}
+	for _, r := range s.Relations {
+		if r.Node == nil || r.Expands == nil || len(r.Name.Alias.GetColnames()) > 0 || !canInline(r.Expands) {
+			continue
+		}
+		if analysed, _ := access.Analyze(schema, []*workload.Query{s.inline(r.Node, r.Expands)}); len(analysed) == 1 {
+			if reads := newStatement(analysed[0]).find(); len(reads) > 0 {
+				return reads
 			}
 		}
 	}
@@ -37,7 +30,7 @@ func (s *statement) throughViews(schema *catalog.Catalog) []Read {
 }
 
 func canInline(view *catalog.Table) bool {
-	if view.Kind != catalog.View || view.Query == nil || len(view.Options) > 0 {
+	if view.Verbatim != "" || len(view.Options) > 0 {
 		return false
 	}
 	mayRead := func(table *catalog.Table, role string) bool {
@@ -58,17 +51,15 @@ func canInline(view *catalog.Table) bool {
 }
 
 // inline returns a copy of the query with a view's definition in place of one FROM item.
-func (s *statement) inline(item *pg.Node, view *catalog.Table) *pg.Node {
-	e := newEditor(s.query.Node)
-	alias := &pg.Alias{Aliasname: itemName(item)}
-	for _, column := range view.Columns {
-		alias.Colnames = append(alias.Colnames, pg.MakeStrNode(column.Name))
+func (s *statement) inline(item *pg.Node, view *catalog.Table) *workload.Query {
+	sql := "(" + view.Query.SQL() + ") AS " + quote.Ident(tree.ItemName(item))
+	if !view.NamesItsColumns() {
+		sql += " (" + quote.Idents(tree.Map(view.Columns, func(c *catalog.Column) string { return c.Name })) + ")"
 	}
-	if slices.EqualFunc(view.Columns, view.Query.Node.GetSelectStmt().GetTargetList(), func(column *catalog.Column, target *pg.Node) bool {
-		return column.Name == targetName(target)
-	}) {
-		alias.Colnames = nil
+	e, inlined := edit.New(s.query.Statement), *s.query.Query
+	e.Replace(item, sql)
+	if inlined.SQL, inlined.Err = e.SQL(); inlined.Err == nil {
+		inlined.Node, inlined.Err = tree.Parse(inlined.SQL)
 	}
-	e.replace(item, &pg.Node{Node: &pg.Node_RangeSubselect{RangeSubselect: &pg.RangeSubselect{Subquery: view.Query.Node, Alias: alias}}})
-	return e.root
+	return &inlined
 }

@@ -54,7 +54,7 @@ func (b *scanned) arrayTest(node *pg.Node) selection {
 		return s
 	}
 	s := selection{Layout: Layout{Table: b.access.Table, Position: b.id}, combined: true}
-	column, op, value := comparison(node, b.isOwn)
+	column, op, value := tree.Compared(node, b.isOwn)
 	switch expr := node.GetAExpr(); {
 	case op == "@>":
 		s.all.arrays = []*pg.Node{value}

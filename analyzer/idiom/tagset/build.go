@@ -2,155 +2,121 @@ package tagset
 
 import (
 	"cmp"
+	"fmt"
 	"math"
 	"slices"
-	"strconv"
+	"strings"
 
 	pg "github.com/pganalyze/pg_query_go/v5"
 
-	"schemagen/analyzer/catalog"
+	"schemagen/analyzer/edit"
 	"schemagen/analyzer/tree"
 )
 
-type argument struct {
-	name  string
-	value *pg.Node
+// writer rewrites one use to call the functions of its layout.
+type writer struct {
+	*edit.Editor
+	Layout
+	name Namer
 }
 
-func flag(name string) argument {
-	return argument{name, &pg.Node{Node: &pg.Node_AConst{AConst: &pg.A_Const{Val: &pg.A_Const_Boolval{Boolval: &pg.Boolean{Boolval: true}}}}}}
+// fragment is SQL that includes parts of the query.
+type fragment struct {
+	sql string
+	// first is the number of the first parameter in it, or noParameter.
+	first int32
 }
 
-// call passes arguments by name, in the order of their parameters, so that ? placeholders keep theirs.
-func call(function catalog.Name, arguments ...argument) *pg.Node {
-	var withParameters []argument
-	for _, a := range arguments {
-		if firstParameter(a.value) < math.MaxInt32 {
-			withParameters = append(withParameters, a)
+const noParameter = math.MaxInt32
+
+func newFragment(sql string, parts ...*pg.Node) fragment {
+	f := fragment{sql, noParameter}
+	for _, node := range tree.Collect(func(node *pg.Node) bool { return node.GetParamRef() != nil }, parts...) {
+		f.first = min(f.first, node.GetParamRef().Number)
+	}
+	return f
+}
+
+func byParameter(a, b fragment) int { return cmp.Compare(a.first, b.first) }
+
+func joined(fragments []fragment, separator string) string {
+	return strings.Join(tree.Map(fragments, func(f fragment) string { return f.sql }), separator)
+}
+
+func argument(name, sql string, parts ...*pg.Node) fragment {
+	return newFragment(name+" => "+sql, parts...)
+}
+
+// call passes arguments by name. Those with parameters keep their order in the query, which ? placeholders need.
+func (w writer) call(job string, arguments []fragment) string {
+	ordered := slices.SortedStableFunc(slices.Values(arguments), byParameter)
+	for i := range arguments {
+		if arguments[i].first != noParameter {
+			arguments[i], ordered = ordered[0], ordered[1:]
 		}
 	}
-	slices.SortStableFunc(withParameters, func(a, b argument) int { return cmp.Compare(firstParameter(a.value), firstParameter(b.value)) })
-	var values []*pg.Node
-	for _, a := range arguments {
-		if firstParameter(a.value) < math.MaxInt32 {
-			a, withParameters = withParameters[0], withParameters[1:]
-		}
-		values = append(values, &pg.Node{Node: &pg.Node_NamedArgExpr{NamedArgExpr: &pg.NamedArgExpr{Name: a.name, Arg: a.value, Argnumber: -1}}})
-	}
-	return pg.MakeFuncCallNode([]*pg.Node{pg.MakeStrNode(function.Schema), pg.MakeStrNode(function.Name)}, values, 0)
+	return w.name(job).SQL() + "(" + joined(arguments, ", ") + ")"
 }
 
-func firstParameter(node *pg.Node) int32 {
-	first := int32(math.MaxInt32)
-	tree.Walk(node, func(n *pg.Node) bool {
-		if parameter := n.GetParamRef(); parameter != nil {
-			first = min(first, parameter.Number)
-		}
-		return true
-	})
-	return first
-}
-
-// array joins a list into one array. Each untyped value gets the type that the comparison gave it.
-func (l Layout) array(tags list) *pg.Node {
-	element := l.TagType()
-	if l.TextTags() && !l.Tag.Type.Array {
+// tags passes a list as one array. Each untyped value gets the type that the comparison gave it.
+func (w writer) tags(name string, tags list) fragment {
+	element := w.TagType()
+	if w.TextTags() && !w.Tag.Type.Array {
 		element = "text"
 	}
-	var parts, items []*pg.Node
-	for _, item := range tags.items {
-		value := item.GetAConst()
+	items := tree.Map(tags.items, func(item *pg.Node) string {
 		switch {
-		case value.GetSval() != nil && element == "text":
-		case l.Tag.Type.Array && item.GetParamRef() == nil && element != "bigint":
-			item = cast(item, element)
-		default:
-			item = typed(item, element)
+		case item.GetAConst().GetSval() != nil && element == "text":
+			return w.Text(item)
+		case w.Tag.Type.Array && item.GetParamRef() == nil && element != "bigint":
+			return w.value(item) + "::" + element
 		}
-		items = append(items, item)
-	}
+		return w.typed(item, element)
+	})
+	var parts []fragment
 	if len(items) > 0 {
-		parts = append(parts, &pg.Node{Node: &pg.Node_AArrayExpr{AArrayExpr: &pg.A_ArrayExpr{Elements: items}}})
+		parts = append(parts, newFragment("ARRAY["+strings.Join(items, ", ")+"]", tags.items...))
 	}
 	for _, array := range tags.arrays {
-		parts = append(parts, typed(array, element+"[]"))
+		sql := w.typed(array, element+"[]")
+		if array.GetSelectStmt() != nil {
+			sql = "ARRAY" + sql
+		}
+		if slices.Contains(tags.emptyIfNull, array) {
+			sql = "COALESCE(" + sql + ", '{}')"
+		}
+		parts = append(parts, newFragment(sql, array))
 	}
-	slices.SortStableFunc(parts, func(a, b *pg.Node) int { return cmp.Compare(firstParameter(a), firstParameter(b)) })
-	joined := parts[0]
-	for _, part := range parts[1:] {
-		joined = pg.MakeAExprNode(pg.A_Expr_Kind_AEXPR_OP, []*pg.Node{pg.MakeStrNode("||")}, joined, part, 0)
-	}
-	return joined
+	slices.SortStableFunc(parts, byParameter)
+	return fragment{name + " => " + joined(parts, " || "), parts[0].first}
 }
 
-// neverNull is array with NULL made empty, for any_of, where NULL means that the list does not apply.
-func (l Layout) neverNull(tags list) *pg.Node {
-	if !tags.nullable() {
-		return l.array(tags)
+// value writes a value of a list. A subquery is written by its clauses if it was made from a join.
+func (w writer) value(node *pg.Node) string {
+	switch query := node.GetSelectStmt(); {
+	case query == nil:
+		return w.Text(node)
+	case w.Has(node):
+		return "(" + w.Text(node) + ")"
+	default:
+		filters := strings.Join(tree.Map(tree.Conjuncts(query.WhereClause), w.Text), " AND ")
+		key := query.TargetList[0].GetResTarget().Val
+		return fmt.Sprintf("(SELECT %s FROM %s WHERE %s)", w.Text(key), w.List(query.FromClause), filters)
 	}
-	return coalesce(l.array(tags), pg.MakeAConstStrNode("{}", 0))
 }
 
 // typed casts a parameter, string or NULL, and leaves a value that has a type as it is.
-func typed(value *pg.Node, sqlType string) *pg.Node {
+func (w writer) typed(value *pg.Node, sqlType string) string {
 	if constant := value.GetAConst(); value.GetParamRef() != nil || constant.GetSval() != nil || constant.GetIsnull() {
-		return cast(value, sqlType)
+		return w.Text(value) + "::" + sqlType
 	}
-	return value
+	return w.value(value)
 }
 
-func cast(value *pg.Node, sqlType string) *pg.Node {
-	// The types are the catalog's own spellings, so they parse.
-	node, _ := tree.Parse("NULL::" + sqlType)
-	node.GetTypeCast().Arg = value
-	return node
-}
-
-// orElse replaces a NULL number, where the functions would take NULL for no condition.
-func orElse(value *pg.Node, otherwise int64) *pg.Node {
+// number passes a number. The functions take NULL for no condition, so ifNull stands in for it.
+func (w writer) number(name string, value *pg.Node, sqlType string, ifNull int64) fragment {
 	if _, constant := tree.Integer(value); constant {
-		return value
+		return argument(name, w.Text(value))
 	}
-	number := &pg.A_Const{Val: &pg.A_Const_Fval{Fval: &pg.Float{Fval: strconv.FormatInt(otherwise, 10)}}}
-	return coalesce(value, &pg.Node{Node: &pg.Node_AConst{AConst: number}})
-}
-
-func coalesce(values ...*pg.Node) *pg.Node {
-	return &pg.Node{Node: &pg.Node_CoalesceExpr{CoalesceExpr: &pg.CoalesceExpr{Args: values}}}
-}
-
-func allOf(conditions []*pg.Node) *pg.Node {
-	if len(conditions) == 1 {
-		return conditions[0]
-	}
-	return pg.MakeBoolExprNode(pg.BoolExprType_AND_EXPR, conditions, 0)
-}
-
-func sublink(kind pg.SubLinkType, block *pg.SelectStmt) *pg.Node {
-	return &pg.Node{Node: &pg.Node_SubLink{SubLink: &pg.SubLink{SubLinkType: kind, Subselect: tree.SelectNode(block)}}}
-}
-
-func columnRef(names ...string) *pg.Node { return pg.MakeColumnRefNode(stringNodes(names), 0) }
-
-func stringNodes(names []string) []*pg.Node {
-	var nodes []*pg.Node
-	for _, name := range names {
-		nodes = append(nodes, pg.MakeStrNode(name))
-	}
-	return nodes
-}
-
-func newSelect(value *pg.Node, name string, from ...*pg.Node) *pg.SelectStmt {
-	return &pg.SelectStmt{
-		TargetList: []*pg.Node{pg.MakeResTargetNodeWithNameAndVal(name, value, 0)}, FromClause: from,
-		Op: pg.SetOperation_SETOP_NONE, LimitOption: pg.LimitOption_LIMIT_OPTION_DEFAULT,
-	}
-}
-
-// fromCall is the FROM item "call AS alias (columns)".
-func fromCall(call *pg.Node, alias string, columns ...string) *pg.Node {
-	return &pg.Node{Node: &pg.Node_RangeFunction{RangeFunction: &pg.RangeFunction{
-		Functions: []*pg.Node{pg.MakeListNode([]*pg.Node{call, {}})},
-		Alias:     &pg.Alias{Aliasname: alias, Colnames: stringNodes(columns)},
-	}}}
+	return argument(name, fmt.Sprintf("COALESCE(%s, %d)", w.typed(value, sqlType), ifNull), value)
 }

@@ -5,6 +5,7 @@ import (
 
 	pg "github.com/pganalyze/pg_query_go/v5"
 
+	"schemagen/analyzer/quote"
 	"schemagen/analyzer/tree"
 )
 
@@ -36,15 +37,9 @@ func (f finder) counting(block *pg.SelectStmt) (Use, bool) {
 	if !s.found() || s.after != nil || s.repeats && !count.AggDistinct || tree.ColumnName(id) == "*" {
 		return Use{}, false
 	}
-	return Use{Layout: s.Layout, Telling: s.combined, replace: func(name Namer) *pg.SelectStmt {
-		answer := call(name("count"), s.arguments()...)
-		value := edited(target.GetResTarget().GetVal(), func(node *pg.Node) *pg.Node {
-			if node == counter {
-				return answer
-			}
-			return nil
-		})
-		return newSelect(value, outputName(target))
+	return Use{Layout: s.Layout, Telling: s.combined, rewrite: func(w writer) {
+		w.Replace(counter, w.call("count", s.arguments(w)))
+		w.Replace(tree.SelectNode(block), "SELECT "+w.Text(target))
 	}}, true
 }
 
@@ -57,56 +52,52 @@ func (f finder) listing(block *pg.SelectStmt) (Use, bool) {
 	if block != f.query.Node.GetSelectStmt() && block.Op == pg.SetOperation_SETOP_NONE && block.HavingClause == nil {
 		return Use{}, false
 	}
-	ascending := true
-	var order []*pg.Node
-	for _, key := range block.SortClause {
-		by := key.GetSortBy()
-		value := selected(block, by.Node)
-		first, _ := tree.Integer(by.Node)
-		sameColumn := block.Larg == nil && tree.ColumnName(value) != "" && tree.ColumnName(value) == tree.ColumnName(block.TargetList[0].GetResTarget().GetVal())
-		if len(by.UseOp) > 0 || first != 1 && !f.isOutput(block, value) && !sameColumn {
+	level, order, ascending := f.Levels[block], "", true
+	for i, key := range level.Order {
+		by := block.SortClause[i].GetSortBy()
+		if len(by.UseOp) > 0 || key.Expr != level.Outputs[0].Expr {
 			return Use{}, false
 		}
-		ascending = by.SortbyDir != pg.SortByDir_SORTBY_DESC
-		order = []*pg.Node{pg.MakeSortByNode(pg.MakeAConstIntNode(1, 0), by.SortbyDir, by.SortbyNulls, 0)}
+		order, ascending = " ORDER BY 1"+tree.Direction(by), !key.Descending
 	}
 	page := block.LimitCount != nil && block.LimitOffset == nil && ascending && f.isNumber(block.LimitCount)
 	// A scan of the rows that hold the arrays can often stop early, at the limit.
-	return Use{Layout: s.Layout, Telling: !tree.Limited(block) || !s.Tag.Type.Array, replace: func(name Namer) *pg.SelectStmt {
-		arguments := s.arguments()
+	return Use{Layout: s.Layout, Telling: !tree.Limited(block) || !s.Tag.Type.Array, rewrite: func(w writer) {
+		arguments, rest := s.arguments(w), order
 		if s.after != nil {
-			arguments = append(arguments, argument{"after_id", orElse(typed(s.after, s.PositionType()), math.MaxInt64)})
+			arguments = append(arguments, w.number("after_id", s.after, s.PositionType(), math.MaxInt64))
 		}
 		if page {
-			arguments = append(arguments, argument{"max_ids", block.LimitCount})
+			arguments = append(arguments, argument("max_ids", w.Text(block.LimitCount), block.LimitCount))
+		} else if block.LimitCount != nil {
+			rest += " LIMIT " + w.Text(block.LimitCount)
 		}
-		column := outputName(f.firstTarget(block))
-		result := newSelect(columnRef(column), "", fromCall(call(name("ids"), arguments...), column))
-		result.SortClause = order
-		if !page {
-			result.LimitCount, result.LimitOffset, result.LimitOption = block.LimitCount, block.LimitOffset, block.LimitOption
+		if block.LimitOffset != nil {
+			rest += " OFFSET " + w.Text(block.LimitOffset)
 		}
-		return result
+		column := quote.Ident(level.Outputs[0].Name)
+		w.Replace(tree.SelectNode(block), "SELECT "+column+" FROM "+w.call("ids", arguments)+" AS "+column+rest)
 	}}, true
 }
 
 // arguments are those with which the functions select the same ids, whichever values turn out NULL or empty.
-func (s selection) arguments() []argument {
-	var arguments []argument
+func (s selection) arguments(w writer) []fragment {
+	var arguments []fragment
 	if s.all.given() {
-		arguments = append(arguments, argument{"all_of", s.array(s.all)})
+		arguments = append(arguments, w.tags("all_of", s.all))
 	}
+	// To the functions, a NULL any_of means that the list does not apply.
 	if s.any.given() {
-		arguments = append(arguments, argument{"any_of", s.neverNull(s.any)})
+		arguments = append(arguments, w.tags("any_of", s.any.neverNull()))
 	}
 	if s.none.given() {
-		arguments = append(arguments, argument{"none_of", s.array(s.none)})
+		arguments = append(arguments, w.tags("none_of", s.none))
 	}
 	if s.either {
-		arguments = append(arguments, flag("either"))
+		arguments = append(arguments, argument("either", "true"))
 	}
 	if s.matching != nil {
-		arguments = append(arguments, argument{"matching", orElse(typed(s.matching, "bigint"), 0)})
+		arguments = append(arguments, w.number("matching", s.matching, "bigint", 0))
 	}
 	return arguments
 }

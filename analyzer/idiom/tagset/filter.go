@@ -55,7 +55,7 @@ func (f finder) scan(block *pg.SelectStmt, id *pg.Node) (*scanned, bool) {
 	}
 	var key *pg.Node
 	if len(block.GroupClause) == 1 {
-		key = selected(block, block.GroupClause[0])
+		key = f.Key(block.GroupClause[0])
 	}
 	for i, item := range items {
 		b := &scanned{finder: f, access: f.table(item), conditions: conditions}
@@ -86,7 +86,7 @@ func (b *scanned) take(use func(*pg.Node) bool) {
 // correlate takes the condition that ties an EXISTS to the outer id, and so learns its own id.
 func (b *scanned) correlate(isOuter func(*pg.Node) bool) bool {
 	b.take(func(condition *pg.Node) bool {
-		left, op, right := comparison(condition, b.isOwn)
+		left, op, right := tree.Compared(condition, b.isOwn)
 		if b.id != nil || op != "=" || !isOuter(right) {
 			return false
 		}
@@ -105,7 +105,7 @@ func (b *scanned) joinNames(item *pg.Node) bool {
 	var filters []*pg.Node
 	ofNames := func(node *pg.Node) bool { return b.column(node, b.names) != nil }
 	b.take(func(condition *pg.Node) bool {
-		if left, op, right := comparison(condition, ofNames); key == nil && op == "=" && b.isOwn(right) {
+		if left, op, right := tree.Compared(condition, ofNames); key == nil && op == "=" && b.isOwn(right) {
 			key, b.named.Tag = left, b.column(right, b.access)
 			return true
 		}
@@ -118,11 +118,14 @@ func (b *scanned) joinNames(item *pg.Node) bool {
 	if key == nil || len(filters) == 0 || !b.names.Table.IsUnique(b.column(key, b.names).Name) {
 		return false
 	}
-	keys := newSelect(key, "", item)
-	keys.WhereClause = allOf(filters)
-	b.named.any = list{arrays: []*pg.Node{sublink(pg.SubLinkType_ARRAY_SUBLINK, keys)}}
-	if name, values := b.tagFilter(keys.WhereClause, b.names); values.single() && b.names.Table.IsUnique(name.Name) {
-		b.named.any = list{items: []*pg.Node{sublink(pg.SubLinkType_EXPR_SUBLINK, keys)}}
+	keys := tree.SelectNode(&pg.SelectStmt{
+		TargetList: []*pg.Node{pg.MakeResTargetNodeWithVal(key, 0)}, FromClause: []*pg.Node{item},
+		WhereClause: pg.MakeBoolExprNode(pg.BoolExprType_AND_EXPR, filters, 0),
+	})
+	b.named.any = list{arrays: []*pg.Node{keys}}
+	name, values := b.tagFilter(filters[0], b.names)
+	if len(filters) == 1 && values.single() && b.names.Table.IsUnique(name.Name) {
+		b.named.any = list{items: []*pg.Node{keys}}
 	}
 	return b.accepts(b.named.any, b.named.Tag)
 }
@@ -172,7 +175,7 @@ func partner(table *catalog.Table, columns ...*catalog.Column) *catalog.Column {
 func (b *scanned) restrict(s selection) selection {
 	var after *pg.Node
 	for _, condition := range b.conditions {
-		if _, op, bound := comparison(condition, b.isID); op == ">" && after == nil && b.isNumber(bound) {
+		if _, op, bound := tree.Compared(condition, b.isID); op == ">" && after == nil && b.isNumber(bound) {
 			after = bound
 			continue
 		}
@@ -189,7 +192,7 @@ func (b *scanned) restrict(s selection) selection {
 
 // related reads "id IN (selection)" or an EXISTS that is correlated by id.
 func (b *scanned) related(condition *pg.Node) selection {
-	if left, inner := membership(condition); inner != nil && b.isID(left) {
+	if left, inner := tree.InSubquery(condition); inner != nil && b.isID(left) {
 		return b.operand(inner)
 	}
 	link := condition.GetSubLink()

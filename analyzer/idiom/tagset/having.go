@@ -8,7 +8,7 @@ import (
 
 // having reads a HAVING that asks for all of the listed tags.
 func (b *scanned) having(s selection, clause *pg.Node) selection {
-	count, op, n := comparison(clause, func(node *pg.Node) bool { return tree.PlainCall(node, "count") != nil })
+	count, op, n := tree.Compared(clause, func(node *pg.Node) bool { return tree.PlainCall(node, "count") != nil })
 	if !s.found() || s.Tag.Type.Array || count == nil || !b.countsTags(count.GetFuncCall(), s) || !b.isNumber(n) {
 		return selection{}
 	}

@@ -1,8 +1,6 @@
 package tagset
 
 import (
-	"cmp"
-
 	pg "github.com/pganalyze/pg_query_go/v5"
 
 	"schemagen/analyzer/tree"
@@ -74,8 +72,8 @@ func (s selection) except(other selection) selection {
 		return selection{}
 	}
 	// On arrays a NULL none_of matches no row, as NOT && does, while EXCEPT would remove none.
-	if s.Tag.Type.Array && other.any.nullable() {
-		other.any = list{arrays: []*pg.Node{s.neverNull(other.any)}}
+	if s.Tag.Type.Array {
+		other.any = other.any.neverNull()
 	}
 	s.none = s.none.with(other.any)
 	return s
@@ -141,12 +139,13 @@ func (f finder) rows(block *pg.SelectStmt, id *pg.Node) selection {
 	if !s.found() && id == nil && block.WhereClause == nil && f.isOrdinary(inner) && len(inner.DistinctClause) == 0 && len(inner.GroupClause) > 0 {
 		return f.countedGroups(inner)
 	}
-	isID := func(node *pg.Node) bool { return f.isOutput(inner, node) && isLocal(block, node) }
-	if !s.found() || id != nil && !isID(id) && (tree.ColumnName(id) != "*" || !isLocal(block, id)) {
+	isID := func(node *pg.Node) bool { return f.Columns[node.GetColumnRef()].IsFrom(block.FromClause[0]) }
+	starred := f.Stars[id.GetColumnRef()]
+	if !s.found() || id != nil && !isID(id) && (len(starred) != 1 || !starred[0].IsFrom(block.FromClause[0])) {
 		return selection{}
 	}
 	if block.WhereClause != nil {
-		_, op, bound := comparison(block.WhereClause, isID)
+		_, op, bound := tree.Compared(block.WhereClause, isID)
 		if op != ">" || s.after != nil || !f.isNumber(bound) {
 			return selection{}
 		}
@@ -167,26 +166,3 @@ func (f finder) countedGroups(block *pg.SelectStmt) selection {
 }
 
 func (f finder) isNumber(node *pg.Node) bool { return f.isFixed(node) && f.fits(node, "integer") }
-
-// firstTarget returns the select list's item that names a block's first column.
-func (f finder) firstTarget(block *pg.SelectStmt) *pg.Node {
-	for block.Larg != nil {
-		block = block.Larg
-	}
-	if inner := f.subquery(block); inner != nil && outputName(block.TargetList[0]) == "*" {
-		return f.firstTarget(inner)
-	}
-	return block.TargetList[0]
-}
-
-// isLocal reports whether a column reference names the block's one FROM item, if it names any.
-func isLocal(block *pg.SelectStmt, node *pg.Node) bool {
-	fields, item := node.GetColumnRef().GetFields(), block.FromClause[0]
-	alias := cmp.Or(item.GetRangeSubselect().GetAlias().GetAliasname(), item.GetRangeVar().GetAlias().GetAliasname(), item.GetRangeVar().GetRelname())
-	return len(fields) == 1 || len(fields) == 2 && fields[0].GetString_().GetSval() == alias
-}
-
-// isOutput reports whether a node has the name of a block's one column.
-func (f finder) isOutput(block *pg.SelectStmt, node *pg.Node) bool {
-	return tree.ColumnName(node) != "" && tree.ColumnName(node) == outputName(f.firstTarget(block))
-}

@@ -34,7 +34,9 @@ type aggregation struct {
 func (f finder) storedUse(block *pg.SelectStmt) (Use, bool) {
 	inner := block
 	// A CTE's bitmaps may have other readers, unless it is this block's only one.
-	if from := f.subquery(block); from != nil && (block.FromClause[0].GetRangeVar() == nil || len(block.GetWithClause().GetCtes()) == 1) {
+	from, ctes := f.subquery(block), block.WithClause.GetCtes()
+	ownsCTE := len(ctes) == 1 && ctes[0].GetCommonTableExpr().Ctequery.GetSelectStmt() == from
+	if from != nil && (block.FromClause[0].GetRangeVar() == nil || ownsCTE) {
 		inner = from
 	}
 	g, ok := f.aggregation(inner)
@@ -44,11 +46,11 @@ func (f finder) storedUse(block *pg.SelectStmt) (Use, bool) {
 	// One row is found well enough by an index, and does not show which column is the tag.
 	use := Use{Layout: g.Layout, Telling: g.segment == nil || !g.tags.single(), Overcounts: g.operator == "bit_and" && inner.HavingClause == nil}
 	if inner == block {
-		use.replace = g.replacement(nil)
+		use.rewrite = g.replacement(nil)
 	} else {
-		use.replace = g.countedBy(block)
+		use.rewrite = g.countedBy(block)
 	}
-	return use, inner == block || use.replace != nil
+	return use, inner == block || use.rewrite != nil
 }
 
 func (f finder) aggregation(block *pg.SelectStmt) (*aggregation, bool) {
@@ -64,7 +66,7 @@ func (f finder) aggregation(block *pg.SelectStmt) (*aggregation, bool) {
 		tree.Walk(target, g.noteBits)
 	}
 	if len(block.GroupClause) == 1 {
-		g.Position = f.column(selected(block, block.GroupClause[0]), g.access)
+		g.Position = f.column(f.Key(block.GroupClause[0]), g.access)
 	}
 	g.readConditions()
 	if g.Bits != nil && g.Tag != nil && g.Position == nil && (g.operator == "" || len(block.GroupClause) == 0) {
@@ -131,18 +133,17 @@ func (g *aggregation) onlyOtherInteger() *catalog.Column {
 	return others[0]
 }
 
-// arguments select what the aggregate gives, missing rows and all.
-func (g *aggregation) arguments() []argument {
-	arguments := []argument{{"any_of", g.array(g.tags)}}
+// arguments select what the aggregate gives, even where a tag has no row for a segment.
+func (g *aggregation) arguments(w writer) []fragment {
+	arguments := []fragment{w.tags("any_of", g.tags)}
 	if g.operator == "bit_and" {
-		arguments = []argument{{"all_of", g.array(g.tags)}, flag("skip_missing")}
+		arguments = []fragment{w.tags("all_of", g.tags), argument("skip_missing", "true")}
 	}
-	if g.segment != nil {
-		segment := typed(g.segment, g.PositionType())
-		if !g.Position.NotNull {
-			segment = orElse(segment, math.MaxInt64)
-		}
-		arguments = append(arguments, argument{"seg", segment})
+	switch {
+	case g.segment == nil:
+		return arguments
+	case g.Position.NotNull:
+		return append(arguments, argument("seg", w.typed(g.segment, g.PositionType()), g.segment))
 	}
-	return arguments
+	return append(arguments, w.number("seg", g.segment, g.PositionType(), math.MaxInt64))
 }

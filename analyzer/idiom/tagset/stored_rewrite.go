@@ -1,12 +1,13 @@
 package tagset
 
 import (
-	"cmp"
 	"slices"
 
 	pg "github.com/pganalyze/pg_query_go/v5"
-	"google.golang.org/protobuf/proto"
 
+	"schemagen/analyzer/edit"
+	"schemagen/analyzer/quote"
+	"schemagen/analyzer/resolve"
 	"schemagen/analyzer/tree"
 )
 
@@ -65,7 +66,7 @@ func (g *aggregation) needs(counted *pg.Node) (ok, bitmaps bool) {
 				ok = ok && g.isFixed(node)
 				return false
 			case ref != nil:
-				ok = ok && len(ref.Fields) <= 2 && (g.column(node, g.access) == g.Position || clause.GetSortBy().GetNode() == node && g.isAlias(node))
+				ok = ok && len(ref.Fields) <= 2 && (g.column(node, g.access) == g.Position || g.Columns[ref].IsOutput)
 			case call != nil && call.Over == nil && g.operator != "":
 				// Any other aggregate would see one row where it saw a group.
 				ok = ok && tree.PlainCall(node, "array_length", "bit_count", "bit_length", "cardinality", "get_bit", "length", "replace", "substring") != nil
@@ -77,94 +78,76 @@ func (g *aggregation) needs(counted *pg.Node) (ok, bitmaps bool) {
 	return ok && (g.operator != "" || !bitmaps), bitmaps
 }
 
-func (g *aggregation) isAlias(node *pg.Node) bool {
-	return len(node.GetColumnRef().Fields) == 1 &&
-		slices.ContainsFunc(g.block.TargetList, func(target *pg.Node) bool { return outputName(target) == tree.ColumnName(node) })
-}
-
 // replacement reads the block's groups from a function. Its columns are named after the calls
 // that they stand for, so that the block's own columns keep their names.
-func (g *aggregation) replacement(counted *pg.Node) func(Namer) *pg.SelectStmt {
+func (g *aggregation) replacement(counted *pg.Node) func(writer) {
 	ok, bitmaps := g.needs(counted)
 	if !ok || bitmaps && counted != nil || g.segment != nil && counted != nil {
 		return nil
 	}
-	relation := g.block.FromClause[0].GetRangeVar()
-	alias := cmp.Or(relation.GetAlias().GetAliasname(), relation.Relname)
+	alias := tree.ItemName(g.block.FromClause[0])
 	job, columns := "counts", []string{g.Position.Name, "bit_count", "count"}
 	if g.segment != nil {
 		job, columns, bitmaps = "segment", []string{g.operator}, true
 	} else if bitmaps {
 		job, columns[1] = "segments", g.operator
 	}
-	swap := func(node *pg.Node) *pg.Node {
+	replacementOf := func(node *pg.Node) string {
 		switch {
-		case node.GetSubLink() != nil:
-			return node
 		case g.isRowCount(node):
-			return columnRef(alias, "count")
+			return quote.Qualified(alias, "count")
 		case g.isResult(countedBits(node)) && bitmaps:
-			return pg.MakeFuncCallNode(stringNodes([]string{"bit_count"}), []*pg.Node{columnRef(alias, g.operator)}, 0)
+			return "bit_count(" + quote.Qualified(alias, g.operator) + ")"
 		case g.isResult(countedBits(node)), node == counted:
-			return columnRef(alias, "bit_count")
+			return quote.Qualified(alias, "bit_count")
 		case g.isResult(node):
-			return columnRef(alias, g.operator)
+			return quote.Qualified(alias, g.operator)
 		}
-		return nil
+		return ""
 	}
-	return func(name Namer) *pg.SelectStmt {
-		result := proto.Clone(g.block).(*pg.SelectStmt)
-		result.FromClause = []*pg.Node{fromCall(call(name(job), g.arguments()...), alias, columns...)}
-		result.WhereClause, result.GroupClause, result.HavingClause = edited(g.block.HavingClause, swap), nil, nil
-		for i, target := range g.block.TargetList {
-			result.TargetList[i] = edited(target, swap)
-			if target.GetResTarget().Val == counted {
-				result.TargetList[i].GetResTarget().Name = outputName(target)
+	return func(w writer) {
+		w.Replace(g.block.FromClause[0], w.call(job, g.arguments(w))+" AS "+quote.Ident(alias)+"("+quote.Idents(columns)+")")
+		w.SetClause(g.block, edit.Where, w.Clause(g.block, edit.Having))
+		w.RemoveClauses(g.block, edit.GroupBy, edit.Having)
+		tree.Walk(pg.MakeListNode(g.clauses()), func(node *pg.Node) bool {
+			sql := replacementOf(node)
+			if sql != "" {
+				w.Replace(node, sql)
 			}
-		}
-		for i, key := range g.block.SortClause {
-			result.SortClause[i] = edited(key, swap)
-		}
-		return result
+			return sql == "" && node.GetSubLink() == nil
+		})
 	}
 }
 
-// countedBy rewrites a block that only counts the bits of the aggregation's bitmaps, so that
-// workers count them and no bitmap travels.
-func (g *aggregation) countedBy(outer *pg.SelectStmt) func(Namer) *pg.SelectStmt {
-	at := slices.IndexFunc(g.block.TargetList, func(target *pg.Node) bool { return g.isResult(target.GetResTarget().GetVal()) })
+// countedBy rewrites a block that only counts the bits of the aggregation's bitmaps. Parallel
+// workers then count them, and do not have to send the bitmaps to their leader.
+func (g *aggregation) countedBy(outer *pg.SelectStmt) func(writer) {
+	outputs := g.Levels[g.block].Outputs
+	at := slices.IndexFunc(outputs, func(output resolve.Field) bool { return g.isResult(output.Node) })
 	if at < 0 || len(g.block.DistinctClause)+len(g.block.SortClause) > 0 {
 		return nil
 	}
-	column := outputName(g.block.TargetList[at])
-	inner := g.replacement(g.block.TargetList[at].GetResTarget().GetVal())
-	isCount := func(node *pg.Node) bool { return tree.ColumnName(countedBits(node)) == column }
+	bitmap := outputs[at].Node
+	inner := g.replacement(bitmap)
+	var counts []*pg.Node
 	ok := inner != nil
 	tree.Walk(tree.SelectNode(outer), func(node *pg.Node) bool {
-		name := tree.ColumnName(node)
-		known := name == "" || name != column && slices.ContainsFunc(slices.Concat(g.block.TargetList, outer.TargetList),
-			func(target *pg.Node) bool { return name != "*" && outputName(target) == name })
-		ok = ok && known && node.GetSubLink() == nil
-		return node.GetSelectStmt() != g.block && !isCount(node)
+		if g.Behind(countedBits(node)) == bitmap {
+			counts = append(counts, node)
+			return false
+		}
+		ref := g.Columns[node.GetColumnRef()]
+		isOther := ref.IsOutput || ref.IsFrom(outer.FromClause[0]) && g.Behind(node) != bitmap
+		ok = ok && (node.GetColumnRef() == nil || isOther) && node.GetSubLink() == nil
+		return node.GetSelectStmt() != g.block
 	})
 	if !ok {
 		return nil
 	}
-	return func(name Namer) *pg.SelectStmt {
-		result := edited(tree.SelectNode(outer), func(node *pg.Node) *pg.Node {
-			if node.GetSelectStmt() == g.block {
-				return tree.SelectNode(inner(name))
-			}
-			if isCount(node) {
-				return countedBits(node)
-			}
-			return nil
-		}).GetSelectStmt()
-		for i, target := range outer.TargetList {
-			if isCount(tree.Uncast(target.GetResTarget().GetVal())) {
-				result.TargetList[i].GetResTarget().Name = outputName(target)
-			}
+	return func(w writer) {
+		inner(w)
+		for _, count := range counts {
+			w.Replace(count, w.Text(countedBits(count)))
 		}
-		return result
 	}
 }

@@ -4,14 +4,13 @@ package tagset
 
 import (
 	"slices"
-	"strings"
 
 	pg "github.com/pganalyze/pg_query_go/v5"
-	"google.golang.org/protobuf/proto"
 
 	"schemagen/analyzer/access"
 	"schemagen/analyzer/catalog"
-	"schemagen/analyzer/sqltext"
+	"schemagen/analyzer/edit"
+	"schemagen/analyzer/resolve"
 	"schemagen/analyzer/tree"
 )
 
@@ -42,9 +41,8 @@ type Use struct {
 	// Overcounts is set for a bit_and that takes no account of tags with no row in a segment.
 	Overcounts bool
 
-	block *pg.SelectStmt
-	// replace builds the block's replacement. It is nil where none would be exactly equivalent.
-	replace func(Namer) *pg.SelectStmt
+	// rewrite makes the changes to the query. It is nil where no rewrite would be exactly equivalent.
+	rewrite func(writer)
 }
 
 // Namer gives the name of the function that has a job, such as "count".
@@ -52,23 +50,22 @@ type Namer func(job string) catalog.Name
 
 // finder reads one query.
 type finder struct {
-	catalog *catalog.Catalog
-	query   *access.Query
-	ctes    map[string]*pg.SelectStmt
+	*resolve.Info
+	query *access.Query
 	// visits counts the blocks read as ids.
 	visits *int
 }
 
 // Find returns the outermost parts of a query that bitmaps can answer.
-func Find(schema *catalog.Catalog, query *access.Query) []Use {
+func Find(query *access.Query) []Use {
 	if !slices.ContainsFunc(query.Accesses, mayUseTags) || query.Node.GetSelectStmt() == nil && query.Node.GetInsertStmt() == nil {
 		return nil
 	}
-	f := finder{schema, query, plainCTEs(schema, query.Node), new(int)}
+	f := finder{query.Resolve(), query, new(int)}
 	var uses []Use
 	tree.Walk(query.Node, func(node *pg.Node) bool {
 		block := node.GetSelectStmt()
-		if block == nil {
+		if f.Levels[block] == nil {
 			return true
 		}
 		use, ok := f.storedUse(block)
@@ -76,7 +73,6 @@ func Find(schema *catalog.Catalog, query *access.Query) []Use {
 			use, ok = f.derivedUse(block)
 		}
 		if ok {
-			use.block = block
 			uses = append(uses, use)
 		}
 		return !ok
@@ -98,61 +94,14 @@ func mayUseTags(a *access.Access) bool {
 
 // Rewrite returns the query with the uses answered by the named functions, or "" if none of them can be.
 func Rewrite(query *access.Query, uses []Use, name Namer) string {
-	replacements := map[*pg.SelectStmt]*pg.SelectStmt{}
+	e, changed := edit.New(query.Statement), false
 	for _, use := range uses {
-		if use.replace != nil {
-			replacements[use.block] = use.replace(name)
+		if use.rewrite != nil && e.Try(func() { use.rewrite(writer{e, use.Layout, name}) }) {
+			changed = true
 		}
 	}
-	if len(replacements) == 0 {
-		return ""
+	if sql, _ := e.SQL(); changed {
+		return sql
 	}
-	rewritten := edited(query.Node, func(original *pg.Node) *pg.Node {
-		if block := replacements[original.GetSelectStmt()]; block != nil {
-			return tree.SelectNode(block)
-		}
-		return nil
-	})
-	sql, err := tree.Deparse(rewritten)
-	if err != nil {
-		return ""
-	}
-	return withArrows(sql)
-}
-
-// withArrows spells named arguments the standard way. The deparser's := looks like a placeholder to some drivers.
-func withArrows(sql string) string {
-	text := []byte(sql)
-	for _, token := range sqltext.Tokens(sql) {
-		if token.Kind == sqltext.Symbol && strings.HasPrefix(sql[token.Start:], ":=") {
-			copy(text[token.Start:], "=>")
-		}
-	}
-	return string(text)
-}
-
-// edited copies a tree, with each node for which replace returns one swapped for it.
-func edited(root *pg.Node, replace func(original *pg.Node) *pg.Node) *pg.Node {
-	if root == nil {
-		return nil
-	}
-	var swaps []*pg.Node
-	tree.Walk(root, func(node *pg.Node) bool {
-		swaps = append(swaps, replace(node))
-		return swaps[len(swaps)-1] == nil
-	})
-	result := proto.Clone(root).(*pg.Node)
-	tree.Walk(result, func(node *pg.Node) bool {
-		swap := swaps[0]
-		swaps = swaps[1:]
-		if block := node.GetSelectStmt(); swap != nil && block != nil {
-			// The parent of a set operation's arm holds it without a Node.
-			block.Reset()
-			proto.Merge(block, swap.GetSelectStmt())
-		} else if swap != nil {
-			node.Node = swap.Node
-		}
-		return swap == nil
-	})
-	return result
+	return ""
 }

@@ -34,7 +34,7 @@ func find(t *testing.T, sql string) (*access.Query, []tagset.Use) {
 	if len(queries) != 1 {
 		t.Fatalf("%s: %v", sql, skipped)
 	}
-	return queries[0], tagset.Find(schema, queries[0])
+	return queries[0], tagset.Find(queries[0])
 }
 
 func rewrite(t *testing.T, sql string) string {
@@ -54,14 +54,14 @@ func rewrite(t *testing.T, sql string) string {
 // The tests of patterns/bitmap run rewrites on a server. These show how they read.
 func TestRewrites(t *testing.T) {
 	for sql, want := range map[string]string{
-		"SELECT count(*) FROM (SELECT id FROM m WHERE tag IN (1, 2) GROUP BY id HAVING count(*) = 2) s":                "SELECT x.count(all_of => ARRAY[1, 2]) AS count",
-		"SELECT id FROM m WHERE tag IN (1, 1) GROUP BY id HAVING count(*) = 2":                                         "SELECT id FROM x.ids(all_of => ARRAY[1, 1], matching => 2) id",
-		"SELECT id FROM m WHERE tag IN (?, ?) INTERSECT SELECT id FROM m WHERE tag = ?":                                "SELECT id FROM x.ids(any_of => ARRAY[?::int, ?::int], all_of => ARRAY[?::int]) id",
+		"SELECT count(*) FROM (SELECT id FROM m WHERE tag IN (1, 2) GROUP BY id HAVING count(*) = 2) s":                "SELECT x.count(all_of => ARRAY[1, 2])",
+		"SELECT id FROM m WHERE tag IN (1, 1) GROUP BY id HAVING count(*) = 2":                                         "SELECT id FROM x.ids(all_of => ARRAY[1, 1], matching => 2) AS id",
+		"SELECT id FROM m WHERE tag IN (?, ?) INTERSECT SELECT id FROM m WHERE tag = ?":                                "SELECT id FROM x.ids(any_of => ARRAY[?::integer, ?::integer], all_of => ARRAY[?::integer]) AS id",
 		"SELECT count(*) AS n FROM a WHERE tags && :some AND NOT tags && '{x}'":                                        "SELECT x.count(any_of => COALESCE(:some::text[], '{}'), none_of => '{x}'::text[]) AS n",
-		"SELECT id FROM a WHERE tags @> ARRAY['a := b'] ORDER BY a.id LIMIT 5":                                         "SELECT id FROM x.ids(all_of => ARRAY['a := b'], max_ids => 5) id ORDER BY 1",
-		"SELECT sum(bit_count(v, 1)) FROM (SELECT bit_or(v) AS v FROM b WHERE tag IN (1, 2) GROUP BY seg) s":           "SELECT sum(v) FROM (SELECT b.bit_count AS v FROM x.counts(any_of => ARRAY[1, 2]) b(seg, bit_count, count)) s",
-		"SELECT id FROM m WHERE tag = 1 EXCEPT SELECT id FROM m WHERE tag = 2 UNION SELECT id FROM m WHERE tag = 3":    "SELECT id FROM x.ids(any_of => ARRAY[1], none_of => ARRAY[2]) id UNION SELECT id FROM m WHERE tag = 3",
-		"INSERT INTO other SELECT id, 1 FROM (SELECT id FROM m WHERE tag = 1 EXCEPT SELECT id FROM m WHERE tag = 2) s": "INSERT INTO other SELECT id, 1 FROM (SELECT id FROM x.ids(any_of => ARRAY[1], none_of => ARRAY[2]) id) s",
+		"SELECT id FROM a WHERE tags @> ARRAY['a := b'] ORDER BY a.id LIMIT 5":                                         "SELECT id FROM x.ids(all_of => ARRAY['a := b'], max_ids => 5) AS id ORDER BY 1",
+		"SELECT sum(bit_count(v, 1)) FROM (SELECT bit_or(v) AS v FROM b WHERE tag IN (1, 2) GROUP BY seg) s":           "SELECT sum(v) FROM (SELECT b.bit_count AS v FROM x.counts(any_of => ARRAY[1, 2]) AS b(seg, bit_count, count)) s",
+		"SELECT id FROM m WHERE tag = 1 EXCEPT SELECT id FROM m WHERE tag = 2 UNION SELECT id FROM m WHERE tag = 3":    "SELECT id FROM x.ids(any_of => ARRAY[1], none_of => ARRAY[2]) AS id UNION SELECT id FROM m WHERE tag = 3",
+		"INSERT INTO other SELECT id, 1 FROM (SELECT id FROM m WHERE tag = 1 EXCEPT SELECT id FROM m WHERE tag = 2) s": "INSERT INTO other SELECT id, 1 FROM (SELECT id FROM x.ids(any_of => ARRAY[1], none_of => ARRAY[2]) AS id) s",
 	} {
 		if got := rewrite(t, sql); got != want {
 			t.Errorf("%s\ngot  %s\nwant %s", sql, got, want)

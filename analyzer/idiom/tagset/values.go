@@ -2,34 +2,46 @@ package tagset
 
 import (
 	"slices"
-	"strconv"
 
 	pg "github.com/pganalyze/pg_query_go/v5"
 
 	"schemagen/analyzer/access"
 	"schemagen/analyzer/catalog"
+	"schemagen/analyzer/resolve"
 	"schemagen/analyzer/tree"
+	"schemagen/internal/lists"
 )
 
-// list is some tags as the query gives them: single values and whole arrays.
+// list is some tags as the query gives them: single values and whole arrays. Either can be a SELECT.
 type list struct {
 	items, arrays []*pg.Node
+	// emptyIfNull holds the arrays to pass as empty where they are NULL.
+	emptyIfNull []*pg.Node
 }
 
 func (l list) given() bool  { return len(l.items)+len(l.arrays) > 0 }
 func (l list) single() bool { return len(l.items) == 1 && len(l.arrays) == 0 }
 
 func (l list) with(other list) list {
-	return list{slices.Concat(l.items, other.items), slices.Concat(l.arrays, other.arrays)}
+	return list{
+		slices.Concat(l.items, other.items), slices.Concat(l.arrays, other.arrays),
+		slices.Concat(l.emptyIfNull, other.emptyIfNull),
+	}
 }
 
 // nullable reports whether one of the arrays may be NULL, which concatenation would hide.
-func (l list) nullable() bool {
-	return slices.ContainsFunc(l.arrays, func(array *pg.Node) bool {
-		array = tree.Uncast(array)
-		return array.GetAArrayExpr() == nil && array.GetAConst().GetSval() == nil && array.GetCoalesceExpr() == nil &&
-			array.GetSubLink().GetSubLinkType() != pg.SubLinkType_ARRAY_SUBLINK
-	})
+func (l list) nullable() bool { return len(l.neverNull().emptyIfNull) > len(l.emptyIfNull) }
+
+// neverNull returns the list with NULL arrays made empty.
+func (l list) neverNull() list {
+	for _, node := range l.arrays {
+		array := tree.Uncast(node)
+		if array.GetAArrayExpr() == nil && array.GetAConst().GetSval() == nil && array.GetCoalesceExpr() == nil &&
+			array.GetSelectStmt() == nil && tree.Subquery(array, pg.SubLinkType_ARRAY_SUBLINK) == nil {
+			l.emptyIfNull = lists.With(slices.Clip(l.emptyIfNull), node)
+		}
+	}
+	return l
 }
 
 // size returns the number of tags, where the text shows it.
@@ -92,63 +104,39 @@ func baseType(column *catalog.Column) string {
 var pure = []string{"array_length", "btrim", "cardinality", "count", "lower", "string_to_array", "unnest", "upper"}
 
 // isFixed holds for an expression with one value for the whole statement.
-func (f finder) isFixed(node *pg.Node) bool {
-	inside, aliases := map[*access.Access]bool{}, map[string]bool{}
-	tree.Walk(node, func(n *pg.Node) bool {
-		if relation := n.GetRangeVar(); relation != nil {
-			inside[f.query.AccessOf(relation)] = true
-		}
-		if alias := n.GetRangeFunction().GetAlias(); alias != nil {
-			aliases[alias.Aliasname] = true
-			for _, name := range alias.Colnames {
-				aliases[name.GetString_().GetSval()] = true
-			}
-		}
-		return true
-	})
-	if inside[nil] || tree.PlainCall(tree.Uncast(node), "count", "unnest") != nil {
-		return false
-	}
-	return !tree.Contains(node, func(n *pg.Node) bool {
+func (f finder) isFixed(value *pg.Node) bool {
+	tables := tree.Collect(func(n *pg.Node) bool { return f.Item(n) != nil }, value)
+	return tree.PlainCall(tree.Uncast(value), "count", "unnest") == nil && !tree.Contains(value, func(n *pg.Node) bool {
 		if ref := n.GetColumnRef(); ref != nil {
-			owner, _ := f.query.ColumnOf(ref)
-			return !inside[owner] && (owner != nil || !aliases[tree.ColumnName(n)])
+			return !slices.ContainsFunc(tables, f.Columns[ref].IsFrom)
 		}
-		return n.GetFuncCall() != nil && tree.PlainCall(n, pure...) == nil || n.GetCollateClause() != nil || n.GetLockingClause() != nil
+		return n.GetRangeVar() != nil && f.query.AccessOf(n.GetRangeVar()) == nil ||
+			n.GetFuncCall() != nil && tree.PlainCall(n, pure...) == nil ||
+			n.GetCollateClause() != nil || n.GetLockingClause() != nil
 	})
 }
 
 // fits reports whether a fixed value is of the family, or takes its type from the column that it is compared with.
 func (f finder) fits(node *pg.Node, wanted string) bool {
-	switch n := node.GetNode().(type) {
-	case *pg.Node_ParamRef:
-		return true
-	case *pg.Node_AConst:
-		_, notWhole := strconv.ParseInt(n.AConst.GetFval().GetFval(), 10, 64)
-		return n.AConst.Isnull || n.AConst.GetSval() != nil || wanted == "integer" && (n.AConst.GetIval() != nil || notWhole == nil)
-	case *pg.Node_TypeCast:
-		return family(f.catalog.TypeOf(n.TypeCast.TypeName)) == wanted
-	case *pg.Node_AArrayExpr:
-		return !slices.ContainsFunc(n.AArrayExpr.Elements, func(e *pg.Node) bool { return !f.fits(e, wanted) })
-	case *pg.Node_AExpr:
-		return tree.BuiltIn(n.AExpr.Name) == "||" && f.fits(n.AExpr.Lexpr, wanted) && f.fits(n.AExpr.Rexpr, wanted)
-	case *pg.Node_SubLink:
-		targets := n.SubLink.Subselect.GetSelectStmt().GetTargetList()
-		yields := n.SubLink.SubLinkType == pg.SubLinkType_EXPR_SUBLINK || n.SubLink.SubLinkType == pg.SubLinkType_ARRAY_SUBLINK
-		return yields && len(targets) == 1 && f.fits(targets[0].GetResTarget().GetVal(), wanted)
-	case *pg.Node_ColumnRef:
-		owner, name := f.query.ColumnOf(n.ColumnRef)
-		return owner != nil && isTag(owner.Table.Column(name)) && family(owner.Table.Column(name).Type) == wanted
-	case *pg.Node_FuncCall:
-		switch tree.BuiltIn(n.FuncCall.Funcname) {
-		case "unnest":
-			return len(n.FuncCall.Args) == 1 && f.fits(n.FuncCall.Args[0], wanted)
-		case "array_length", "cardinality", "count":
-			return wanted == "integer"
-		}
-		return wanted == "text"
+	if targets := node.GetSelectStmt().GetTargetList(); len(targets) == 1 {
+		node = targets[0].GetResTarget().Val
 	}
-	return false
+	return f.Exprs[node] != nil && fits(f.Exprs[node], wanted)
+}
+
+func fits(e *resolve.Expr, wanted string) bool {
+	switch {
+	case e.Is(resolve.Parameter), e.Is(resolve.String), e.Is(resolve.Null):
+		return true
+	case e.Is(resolve.Array), e.Is(resolve.Operator, "||"), e.Is(resolve.Call, "unnest"):
+		return lists.All(e.Args, func(arg *resolve.Expr) bool { return fits(arg, wanted) })
+	case e.Is(resolve.Subquery, "", resolve.ArrayQuery):
+		return len(e.Subquery.Outputs) == 1 && fits(e.Subquery.Outputs[0].Expr, wanted)
+	case e.Is(resolve.Column):
+		return isTag(e.Origin().Declaration()) && family(*e.Type) == wanted
+	}
+	return (e.Is(resolve.Number) || e.Is(resolve.Cast) || e.Is(resolve.Call) || e.Is(resolve.Aggregate)) &&
+		family(*e.Type) == wanted
 }
 
 // accepts reports whether every value of a list can be passed for the tag column.
@@ -174,11 +162,11 @@ func (f finder) tagFilter(node *pg.Node, a *access.Access) (*catalog.Column, lis
 }
 
 func equality(node *pg.Node, isColumn func(*pg.Node) bool) (*pg.Node, list) {
-	if left, op, right := comparison(node, isColumn); op == "=" {
+	if left, op, right := tree.Compared(node, isColumn); op == "=" {
 		return left, list{items: []*pg.Node{right}}
 	}
-	if left, inner := membership(node); inner != nil {
-		return left, list{arrays: []*pg.Node{sublink(pg.SubLinkType_ARRAY_SUBLINK, inner)}}
+	if left, inner := tree.InSubquery(node); inner != nil {
+		return left, list{arrays: []*pg.Node{tree.SelectNode(inner)}}
 	}
 	switch expr := node.GetAExpr(); {
 	case tree.BuiltIn(expr.GetName()) != "=":
@@ -194,13 +182,4 @@ func equality(node *pg.Node, isColumn func(*pg.Node) bool) (*pg.Node, list) {
 
 func isNested(array *pg.Node) bool {
 	return slices.ContainsFunc(array.GetAArrayExpr().Elements, func(e *pg.Node) bool { return e.GetAArrayExpr() != nil })
-}
-
-// membership reads "left IN (inner)".
-func membership(node *pg.Node) (left *pg.Node, inner *pg.SelectStmt) {
-	link := node.GetSubLink()
-	if link.GetSubLinkType() != pg.SubLinkType_ANY_SUBLINK || len(link.OperName) > 0 && tree.BuiltIn(link.OperName) != "=" {
-		return nil, nil
-	}
-	return link.Testexpr, link.Subselect.GetSelectStmt()
 }

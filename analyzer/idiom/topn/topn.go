@@ -2,14 +2,13 @@
 package topn
 
 import (
-	"cmp"
 	"slices"
-	"strings"
 
 	pg "github.com/pganalyze/pg_query_go/v5"
 
 	"schemagen/analyzer/access"
 	"schemagen/analyzer/catalog"
+	"schemagen/analyzer/edit"
 	"schemagen/analyzer/tree"
 )
 
@@ -19,7 +18,7 @@ type Query struct {
 	Table catalog.Name
 	// Alias is the name under which it does.
 	Alias string
-	// Targets, Where and Limit are SQL. Where may be empty.
+	// Targets, Where and Limit are SQL, as the query spells them. Where may be empty.
 	Targets, Where, Limit string
 	// Order holds the ORDER BY columns.
 	Order []access.SortKey
@@ -39,17 +38,16 @@ func Of(q *access.Query) (Query, bool) {
 		len(a.Order) != len(statement.SortClause) || slices.ContainsFunc(a.Order, computed) || !comparesColumns(statement, a) {
 		return Query{}, false
 	}
-	targets := make([]string, len(statement.TargetList))
-	for i, target := range statement.TargetList {
-		targets[i], _ = tree.Deparse(target)
-	}
+	e := edit.New(q.Statement)
 	parts := Query{
-		Table: a.Table.Name, Alias: cmp.Or(relation.Alias.GetAliasname(), relation.Relname),
-		Targets: strings.Join(targets, ", "), Order: a.Order, Reads: a.Reads,
+		Table: a.Table.Name, Alias: tree.ItemName(statement.FromClause[0]), Order: a.Order, Reads: a.Reads,
+		Targets: e.Expand(e.Clause(statement, edit.Targets)), Limit: e.Expand(e.Text(statement.LimitCount)),
 	}
-	parts.Where, _ = tree.Deparse(statement.WhereClause)
-	parts.Limit, _ = tree.Deparse(statement.LimitCount)
-	return parts, true
+	if statement.WhereClause != nil {
+		parts.Where = e.Expand(e.Clause(statement, edit.Where))
+	}
+	_, err := e.SQL()
+	return parts, err == nil
 }
 
 func isPlain(s *pg.SelectStmt) bool {
