@@ -4,6 +4,8 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"slices"
+	"strings"
+	"unicode/utf8"
 
 	"schemagen/analyzer/catalog"
 	"schemagen/internal/config"
@@ -120,8 +122,8 @@ func (r renderer) held(id string, hazards []pattern.Hazard) bool {
 func (r renderer) query(served pattern.Served) (query Query, err error) {
 	q := served.Query
 	query = Query{Name: q.Name, Position: q.Position, Calls: q.Calls, RewriteSQL: served.Rewrite, Analysis: q, leavesTable: served.LeavesTable}
-	if q.Lifted.Approximate {
-		// A rewrite made from the tree would lose the clauses that the parser lacks.
+	// A rewrite would lose the clauses that the parser lacks, and the characters that were not valid UTF-8.
+	if q.Lifted.Approximate || strings.ContainsRune(q.SQL, utf8.RuneError) {
 		query.RewriteSQL = ""
 		return query, nil
 	}
