@@ -16,7 +16,9 @@ type Index struct {
 	Include []string
 	// Predicate is SQL.
 	Predicate string
-	Yugabyte  bool
+	// Tablespace is empty for the default.
+	Tablespace string
+	Yugabyte   bool
 	// Buckets is the number of values of a YugabyteDB bucket key, each of which gets a tablet.
 	Buckets int
 }
@@ -60,6 +62,10 @@ type BuildIndex struct {
 	Attachments []Attachment
 	// RuntimePartitions is set when partitions are made and dropped at run time, so that no statement can name them.
 	RuntimePartitions bool
+	// PerPartition is set when the partitions get indexes but their parent does not, to keep each in its tablespace.
+	PerPartition bool
+	// Managed says whether TimescaleDB manages the table. If so there are no Leaves, since it indexes the chunks itself.
+	Managed catalog.Managed
 	// Analyze holds the tables to analyze afterwards. Until then the planner knows nothing about an indexed expression.
 	Analyze []catalog.Name
 }
@@ -71,6 +77,14 @@ type Attachment struct {
 
 // Template implements Change.
 func (BuildIndex) Template() string { return "index.tmpl" }
+
+// StoredName is the name by which the index is dropped. A continuous aggregate's is in TimescaleDB's own schema.
+func (b BuildIndex) StoredName() catalog.Name {
+	if b.Managed.Kind == catalog.ContinuousAggregate {
+		return catalog.Name{Schema: catalog.TimescaleSchema, Name: b.Name}
+	}
+	return b.QualifiedName()
+}
 
 // Stem starts the name of an index on a partition that is not in the files; its OID ends it.
 func (b BuildIndex) Stem() string {

@@ -101,6 +101,13 @@ func (r Relation) Loosened() []*catalog.Column {
 	})
 }
 
+// Column prepares a column for schema-column. YugabyteDB has no virtual columns, so there they are stored.
+func (r Relation) Column(column *catalog.Column) *catalog.Column {
+	printed := *column
+	printed.Virtual = column.Virtual && !r.Yugabyte
+	return &printed
+}
+
 // HasDefault reports whether a column's default stands in this statement.
 func (r Relation) HasDefault(column *catalog.Column) bool { return slices.Contains(r.Defaults, column) }
 
@@ -131,7 +138,7 @@ func (r Relation) NeedsOwnIndex(constraint *catalog.Constraint) bool {
 	return r.Yugabyte && constraint.Kind == catalog.Unique && r.Table.PartitionKey == nil
 }
 
-// Refusable is an index, constraint or trigger.
+// Refusable is an index, constraint, trigger or rule.
 type Refusable interface{ Refusal() string }
 
 // Refusal says why the dialect would not create a part, or is empty.

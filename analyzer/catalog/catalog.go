@@ -14,6 +14,11 @@ import (
 type Catalog struct {
 	// Version is the major server version that a dump states; 0 when none does.
 	Version int
+	// YugabyteVersion is the PostgreSQL version that YugabyteDB is based on; 0 when it is not stated.
+	// It differs from Version when a PostgreSQL dump is read for YugabyteDB.
+	YugabyteVersion int
+	// DistributedSchemas are those whose tables Citus distributes.
+	DistributedSchemas []string
 	// Yugabyte is set once the files use YSQL syntax. Set it before the first Apply to
 	// read plain PostgreSQL DDL as YugabyteDB would.
 	Yugabyte bool

@@ -63,6 +63,8 @@ type Index struct {
 	Invalid         bool
 	ReplicaIdentity bool
 	Clustered       bool
+	// ComesWithTable marks an index that an extension builds as part of CREATE TABLE or CREATE MATERIALIZED VIEW.
+	ComesWithTable bool
 	// Unstated is set on YugabyteDB where the files leave the sharding to the default.
 	Unstated   bool
 	Tablespace string
@@ -87,6 +89,8 @@ type IndexKey struct {
 	NullsFirst bool
 	// Hash marks a member of a YugabyteDB key's hash group, whether stated or by default.
 	Hash bool
+	// Type is an expression's type, where it is known.
+	Type Type
 	// OpclassOptions are the operator class's parameters.
 	OpclassOptions []Option
 	// Operator is an exclusion constraint's operator, as SQL.

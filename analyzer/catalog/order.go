@@ -51,7 +51,9 @@ func (p *Parts) add(part Object) {
 	case *Constraint:
 		p.Constraints = append(p.Constraints, part)
 	case *Index:
-		p.Indexes = append(p.Indexes, part)
+		if !part.ComesWithTable {
+			p.Indexes = append(p.Indexes, part)
+		}
 	case *Trigger:
 		p.Triggers = append(p.Triggers, part)
 	case *Policy:

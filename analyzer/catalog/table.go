@@ -1,7 +1,6 @@
 package catalog
 
 import (
-	"slices"
 
 	"schemagen/analyzer/sqltext"
 	"schemagen/internal/lists"
@@ -57,14 +56,15 @@ type Table struct {
 	Owner   string
 	Comment string
 	// Options are storage parameters, or a foreign table's options.
-	Options    []Option
+	Options []Option
+	// Tablespace holds the table's rows. It is empty for the database's default.
 	Tablespace string
 	// AccessMethod is empty for the default.
 	AccessMethod     string
 	Unlogged         bool
 	RowSecurity      bool
 	ForceRowSecurity bool
-	// ReplicaIdentity is "", "full", "nothing" or "index".
+	// ReplicaIdentity is "" for the server's default, "full", "nothing" or "index"; on YugabyteDB also "default".
 	ReplicaIdentity string
 
 	PartitionKey *PartitionKey
@@ -96,16 +96,8 @@ type Table struct {
 
 	linked
 	DropOnCommit bool
-	// CreatedAsHypertable is set by a call of create_hypertable.
-	CreatedAsHypertable bool
-}
-
-// IsHypertable reports whether TimescaleDB manages the table. A dump shows that only by its chunks or its trigger.
-func (t *Table) IsHypertable() bool {
-	return t.CreatedAsHypertable ||
-		slices.ContainsFunc(t.Heirs, func(heir *Table) bool { return heir.Name.Schema == "_timescaledb_internal" }) ||
-		slices.ContainsFunc(t.Triggers, func(trigger *Trigger) bool { return trigger.Name == "ts_insert_blocker" }) ||
-		slices.ContainsFunc(t.Options, func(o Option) bool { return o.Name == "timescaledb.hypertable" || o.Name == "tsdb.hypertable" })
+	// ManagedAs is what the files' statements made of the table. Ask Catalog.Managed, which also reads dumps.
+	ManagedAs Managed
 }
 
 // Column returns the named column, or nil.

@@ -33,7 +33,7 @@ func (i *Index) IdentifiesRows() bool {
 // UniqueColumns returns the columns that the index keeps unique for every query, or nil if it does not.
 // A unique index does not cover the tables that inherit from its own, except for the chunks of a hypertable.
 func (i *Index) UniqueColumns() []string {
-	if !i.alwaysEnforced() || len(i.Table.Heirs) > 0 && !i.Table.IsHypertable() {
+	if !i.alwaysEnforced() || len(i.Table.Heirs) > 0 && !i.Table.hasChunks() {
 		return nil
 	}
 	var columns []string

@@ -9,6 +9,7 @@ import (
 
 	"schemagen/analyzer/catalog"
 	"schemagen/analyzer/replay/doblock"
+	"schemagen/analyzer/replay/extension"
 	"schemagen/analyzer/replay/relations"
 	"schemagen/analyzer/replay/session"
 	"schemagen/analyzer/sqltext"
@@ -31,9 +32,11 @@ func Apply(c *catalog.Catalog, statements []sqltext.Statement) []sqltext.Skipped
 		if statement.File != r.Statement.File {
 			r.StartFile()
 		}
+		r.ExtensionCalls = 0
 		if problem := r.try(*statement); problem != nil {
 			r.Report(problem)
 		}
+		extension.FindSkippedCalls(r.Session)
 	}
 	relations.ResolveWaitingKeys(r.Session)
 	r.DropTemporary(func(*catalog.Table) bool { return true })
@@ -64,7 +67,7 @@ func (r *replayer) try(statement sqltext.Statement) *session.Error {
 func (r *replayer) run(node *pg.Node) {
 	switch n := node.GetNode().(type) {
 	case *pg.Node_CreateStmt:
-		relations.CreateTable(r.Session, n.CreateStmt, catalog.PlainTable)
+		extension.Created(r.Session, relations.CreateTable(r.Session, n.CreateStmt, catalog.PlainTable))
 	case *pg.Node_IndexStmt:
 		relations.CreateIndex(r.Session, n.IndexStmt)
 	case *pg.Node_AlterTableStmt:
@@ -73,10 +76,13 @@ func (r *replayer) run(node *pg.Node) {
 		} else {
 			relations.AlterRelation(r.Session, alter)
 		}
+	case *pg.Node_AlterTableMoveAllStmt:
+		relations.MoveAll(r.Session, n.AlterTableMoveAllStmt)
 	case *pg.Node_ViewStmt:
 		relations.CreateView(r.Session, n.ViewStmt)
 	case *pg.Node_CreateTableAsStmt:
 		relations.CreateTableAs(r.Session, n.CreateTableAsStmt)
+		extension.Created(r.Session, r.Subject)
 	case *pg.Node_SelectStmt:
 		r.runSelect(node)
 	case *pg.Node_RenameStmt:

@@ -28,7 +28,9 @@ func rename(s *session.Session, statement *pg.RenameStmt) {
 		if schema := s.Schema(from); schema != nil {
 			s.MoveIfFree(schema, catalog.Name{Name: to})
 		}
-	case pg.ObjectType_OBJECT_ROLE, pg.ObjectType_OBJECT_DATABASE, pg.ObjectType_OBJECT_TABLESPACE:
+	case pg.ObjectType_OBJECT_ROLE, pg.ObjectType_OBJECT_DATABASE:
+	case pg.ObjectType_OBJECT_TABLESPACE:
+		relations.RenameTablespace(s, from, to)
 	default:
 		if o := findObject(s, kind, bind.NamedBy(statement.Relation, statement.Object), statement.MissingOk); o != nil {
 			s.MoveIfFree(o, catalog.Name{Schema: catalog.NameOf(o).Schema, Name: to})

@@ -42,7 +42,7 @@ func TestDoubts(t *testing.T) {
 		{"a drop that something forbids", "CREATE VIEW v AS TABLE a; DROP TABLE a", "a", 2},
 		{"a key to a table that is nowhere", "ALTER TABLE a ADD FOREIGN KEY (id) REFERENCES auth.users", "a", 2},
 		{"a key to a later table", "ALTER TABLE a ADD FOREIGN KEY (id) REFERENCES c; CREATE TABLE c (id int PRIMARY KEY)", "", 0},
-		{"an extension's DDL", "SELECT create_hypertable('b', 'id')", "b", 2},
+		{"an extension's DDL", "SELECT create_parent('b', 'id')", "b", 2},
 		{"another language", "DO LANGUAGE plpython3u $$ plpy.execute('ALTER TABLE b ADD c int') $$", "b", 2},
 		{"a guard on rows", do("IF EXISTS (SELECT FROM b) THEN CREATE INDEX ON a (id); END IF;"), "a", 3},
 		{"a return that may happen", do("IF random() > 0.5 THEN RETURN; END IF; ALTER TABLE b ADD c int;"), "b", 3},

@@ -13,6 +13,10 @@ func (l *lifter) ysql() {
 			if key := l.find(part, "primary", "key", "("); key >= 0 {
 				l.primaryKey(key + 2)
 			}
+			if l.reads(part.from, "replica", "identity", "change") {
+				l.YSQL = true
+				l.replace(span{part.from + 2, part.from + 3}, "DEFAULT")
+			}
 		}
 		l.placement(end)
 		return

@@ -61,21 +61,6 @@ func TestADropIsAnnotatedAtItsIndex(t *testing.T) {
 	}
 }
 
-func TestAHypertableGetsNoConcurrentBuild(t *testing.T) {
-	const table = "CREATE TABLE hits (site int, at date, page text)"
-	for _, schema := range []string{
-		table + "; SELECT create_hypertable('hits', 'at');",
-		table + " WITH (tsdb.hypertable);",
-		table + "; CREATE SCHEMA _timescaledb_internal; CREATE TABLE _timescaledb_internal._hyper_1_1_chunk () INHERITS (hits);",
-	} {
-		dir := newProject(t)
-		testkit.WriteFiles(t, dir, testkit.Files{"schema.sql": schema, "q.sql": "SELECT at FROM hits WHERE site = $1; SELECT at FROM hits WHERE page ILIKE $1;"})
-		if got := runIn(t, dir, 0, "plan", "--check"); strings.Count(got, "transaction_per_chunk") != 2 {
-			t.Errorf("%s\n%s", schema, got)
-		}
-	}
-}
-
 func TestARewriteShowsNoPassword(t *testing.T) {
 	dir := newProject(t)
 	testkit.WriteFiles(t, dir, testkit.Files{

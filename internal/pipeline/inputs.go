@@ -29,6 +29,7 @@ type Inputs struct {
 	late                                map[string]bool
 	gaps                                []sqltext.Skipped
 	yugabyte, colocated, rangeByDefault bool
+	version                             int
 	newDatabase                         bool
 	// files are parsed again where Schema was not kept.
 	files []sqltext.File
@@ -57,6 +58,7 @@ func load(cfg config.Config, withSchema func(*Inputs)) (*Inputs, error) {
 	}
 	in := &Inputs{Workload: &workload.Workload{}, Templates: set}
 	in.colocated, in.rangeByDefault = cfg.Colocated, cfg.DefaultSharding == rangeSharding
+	in.version = cfg.PGVersion
 	in.yugabyte = cfg.Dialect == Yugabyte || cfg.Dialect == "" && (cfg.Colocated || cfg.DefaultSharding != "")
 	var workloadErr error
 	var group errgroup.Group
@@ -104,6 +106,7 @@ func (in *Inputs) Catalog() (*catalog.Catalog, []sqltext.Skipped, error) {
 func (in *Inputs) replay() *replayed {
 	schema := catalog.New()
 	schema.Yugabyte, schema.Colocated, schema.RangeByDefault = in.yugabyte, in.colocated, in.rangeByDefault
+	schema.YugabyteVersion = in.version
 	return &replayed{schema, slices.Concat(in.gaps, replay.Apply(schema, in.statements()))}
 }
 

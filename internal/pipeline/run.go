@@ -122,6 +122,10 @@ func (in *Inputs) analyze(cfg config.Config) (*Plan, error) {
 	if cfg.Dialect == "" && schema.Yugabyte {
 		product = Yugabyte
 	}
+	version := schema.Version
+	if product == Yugabyte {
+		version = schema.YugabyteVersion
+	}
 	return &Plan{
 		Findings:   []Finding{},
 		Skipped:    append(append([]sqltext.Skipped{}, schemaSkipped...), workloadSkipped...),
@@ -129,7 +133,7 @@ func (in *Inputs) analyze(cfg config.Config) (*Plan, error) {
 		Understood: len(queries),
 		Ignored:    in.Workload.Utility,
 		Dialect:    product,
-		PGVersion:  dialect.New(product == Yugabyte, cmp.Or(cfg.PGVersion, schema.Version)).Version,
+		PGVersion:  dialect.New(product == Yugabyte, cmp.Or(cfg.PGVersion, version)).Version,
 		Inputs:     in,
 		Catalog:    schema,
 		Queries:    queries,

@@ -78,6 +78,12 @@ func (in *Inputs) schema(schema *catalog.Catalog, skipped []sqltext.Skipped) *Sc
 	if schema.Yugabyte {
 		skipped = slices.Concat(skipped, schema.Refused())
 	}
+	for _, table := range schema.Tables() {
+		if managed := table.ManagedAs; managed.Kind != "" && !managed.Unsure && len(table.Options) == 0 {
+			reason := table.Name.String() + " is printed as an ordinary table, although " + managed.Reason()
+			skipped = append(skipped, sqltext.Skipped{Position: table.Position, Reason: reason})
+		}
+	}
 	return &Schema{Catalog: schema, Skipped: skipped, declared: schema, templates: in.Templates}
 }
 

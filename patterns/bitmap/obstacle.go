@@ -16,6 +16,8 @@ func obstacle(in *pattern.Input, layout tagset.Layout) string {
 		return "YugabyteDB has no ctid or xmin by which to check a worker's answer, and its asynchronous dblink calls are unconfirmed"
 	case in.Yugabyte:
 		return "YugabyteDB has no transition tables for the triggers, and no ctid or xmin by which to check a worker's answer"
+	case in.Catalog.Managed(table).Reason() != "":
+		return in.Catalog.Managed(table).Reason()
 	case len(table.Doubts) > 0:
 		return "the table's definition is in doubt after " + table.Doubts[0].Position.String()
 	case layout.Bits != nil && table.HasForeignPart():

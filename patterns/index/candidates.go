@@ -39,7 +39,8 @@ func (s *scan) keyableFilters() []filter {
 }
 
 func (t *table) keyable(operand access.Operand) bool {
-	return t.canIndex(operand) && t.profile(operand).sortable(t.yugabyte) && (t.allowsLongKeys || !t.mayBeLong(operand))
+	return t.canIndex(operand) && t.profile(operand).sortable(t.input.Yugabyte) &&
+		(t.allowsLongKeys || !t.mayBeLong(operand))
 }
 
 // canIndex holds for an operand that an index can be built on.
@@ -86,7 +87,8 @@ func (t *table) btreeCandidates(scans []*scan) []*shape {
 		for _, f := range s.filters {
 			// A hash index stores only a hash code, so no value is too long for it.
 			long := f.profile.long() || t.mayBeLong(f.Operand)
-			if f.pins() && long && f.profile.hashable() && t.canIndex(f.Operand) && !t.yugabyte && !f.repeatsOften() {
+			if f.pins() && long && f.profile.hashable() && t.canIndex(f.Operand) && !f.repeatsOften() &&
+				t.input.HasIndexMethod("hash") {
 				add(&shape{method: hash, keys: []key{keyOn(f.Operand)}})
 			}
 		}
@@ -185,7 +187,7 @@ func (t *table) rangeKeys(f filter) []key {
 	first := keyOn(f.Operand)
 	switch collation := t.collationOf(f.Operand); {
 	case !f.prefixes() || collation == byteCollation:
-	case t.yugabyte && (collation != "" || f.Operand.Column == "" || f.profile.typ.Defined != nil):
+	case t.input.Yugabyte && (collation != "" || f.Operand.Column == "" || f.profile.typ.Defined != nil):
 		// YugabyteDB refuses the pattern operator classes under a collation, which an expression or domain may have.
 		first.Collation = byteCollation
 	case f.profile.typ.Base == "bpchar":
@@ -250,8 +252,16 @@ func (t *table) build(sk sketch) *shape {
 		x.keys = append(x.keys, k)
 	}
 	// Hashing spreads writes over tablets, but only a key of many values that is always given can be hashed.
-	if first := &x.keys[0]; t.yugabyte && !t.Colocated && len(sk.equal) > 0 && !t.profile(first.Operand).isState() && !first.patternOps() {
+	first := &x.keys[0]
+	if t.input.HasHashSharding() && !t.Colocated && len(sk.equal) > 0 && !t.listsPartitionsBy(first.Column) &&
+		!t.profile(first.Operand).isState() && !first.patternOps() {
 		*first = key{SortKey: &access.SortKey{Operand: first.Operand}, hashed: true}
 	}
 	return x
+}
+
+// listsPartitionsBy holds for a LIST partition key, which has very few values within each partition.
+func (t *table) listsPartitionsBy(column string) bool {
+	return column != "" && t.PartitionKey != nil && t.PartitionKey.Strategy == "list" &&
+		t.PartitionKey.Keys[0].Column == column
 }

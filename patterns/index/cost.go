@@ -31,7 +31,7 @@ var unusable = math.Inf(1)
 // scanCost is the cost of one call with no index.
 func (s *scan) scanCost() float64 {
 	cost := s.table.rows * scanRowCost
-	if s.table.yugabyte {
+	if !s.table.input.HasHeap() {
 		cost *= remoteFactor
 	}
 	if len(s.order) > 0 {
@@ -62,7 +62,7 @@ func (s *scan) cost(x *shape, covering bool) float64 {
 	cost := p.probes*descentCost + entries*(entryCost+entryByteCost*s.table.entryBytes(x))
 	switch {
 	case covering || x.storesRows:
-	case s.table.yugabyte:
+	case !s.table.input.HasHeap():
 		cost += fetched * fetchCost * remoteFactor
 	default:
 		cost += fetched * fetchCost

@@ -28,9 +28,9 @@ func btreeFindings(in *pattern.Input, choices []choice) []pattern.Finding {
 func (c choice) addBuild(in *pattern.Input, finding *pattern.Finding, spec templates.Index) {
 	change := in.BuildIndex(c.table.Table, spec)
 	finding.Title = "add " + change.Name
-	if c.table.IsHypertable() {
-		finding.Reason += " TimescaleDB refuses a concurrent build on a hypertable, so no migration is written. " +
-			"Build it WITH (timescaledb.transaction_per_chunk), which blocks writes to one chunk at a time."
+	if !change.Managed.HasIndexMethod(spec.Method) {
+		finding.Reason += " No migration is written, since a columnar table takes only B-tree and hash indexes."
+		finding.Cost = ""
 		return
 	}
 	finding.Changes = []templates.Change{change}
@@ -166,7 +166,7 @@ func (c choice) price() string {
 			}
 		}
 	}
-	if len(updated) > 0 && !t.yugabyte {
+	if len(updated) > 0 && t.input.HasHeap() {
 		sentences = append(sentences, "Updates of "+english.WordSeries(updated, "and")+" will no longer be HOT.")
 	}
 	if x.method == hash {

@@ -18,7 +18,9 @@ const (
 )
 
 // mayCover reports whether an index can stand in for the table at all.
-func (s *scan) mayCover(x *shape) bool { return s.reads != nil && x.method == btree }
+func (s *scan) mayCover(x *shape) bool {
+	return s.reads != nil && x.method == btree && !s.table.managed.Columnar // Columnar tables have no index-only scans.
+}
 
 // fetches holds for a column that a scan through an index has to take from the table.
 func (s *scan) fetches(x *shape, column string) bool {
@@ -56,7 +58,8 @@ func (s *scan) cover(x *shape) *shape {
 		bytes += t.profile(k.Operand).keyBytes()
 	}
 	// A copy of most of the row saves no reading.
-	if width > maxIncludedWidth || bytes+entryOverhead > maxRowBytes || !t.yugabyte && len(s.reads) == len(t.Columns) && len(missing) > 1 {
+	if width > maxIncludedWidth || bytes+entryOverhead > maxRowBytes ||
+		t.input.HasHeap() && len(s.reads) == len(t.Columns) && len(missing) > 1 {
 		return nil
 	}
 	before, after := s.cost(x, false), s.cost(&wider, true)

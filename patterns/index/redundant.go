@@ -145,14 +145,15 @@ func (t *table) dropFinding(x, by *shape) pattern.Finding {
 			"drop it yourself, under a lock timeout."
 		return finding
 	}
-	if t.IsHypertable() {
-		finding.Reason += " On a TimescaleDB hypertable it cannot be rebuilt concurrently: drop it yourself, under a lock timeout."
+	if t.managed.ByTimescale() {
+		finding.Reason += " TimescaleDB cannot drop or rebuild it concurrently: drop it yourself, under a lock timeout."
 		return finding
 	}
 	finding.Cost = "Down builds it again, concurrently."
 	finding.Hazards = []pattern.Hazard{pattern.DropsIndex}
 	finding.Changes = []templates.Change{templates.DropIndex{
-		ExistingIndex: templates.ExistingIndex{Index: x.existing, Yugabyte: t.yugabyte}, Replacement: by.existing.FullName(),
+		ExistingIndex: templates.ExistingIndex{Index: x.existing, Yugabyte: t.input.Yugabyte},
+		Replacement:   by.existing.FullName(),
 	}}
 	return finding
 }

@@ -117,7 +117,7 @@ func (c choice) searchFinding(in *pattern.Input) pattern.Finding {
 	if len(finding.Changes) > 0 {
 		finding.Changes = append(extension, finding.Changes...)
 	}
-	if c.table.yugabyte {
+	if in.Yugabyte {
 		finding.Changes, finding.Hazards, finding.Cost = nil, nil, ""
 		finding.Message = "No search index is written for " + c.table.Name.String() + " " + c.index.keyList()
 		finding.Reason = "The search reads the whole table. YugabyteDB has no GiST, and its GIN raises an error for " +

@@ -56,7 +56,7 @@ func sameOperand(a, b access.Operand) bool {
 func shapeOf(in *pattern.Input, index *catalog.Index) *shape {
 	s := &shape{
 		method: cmp.Or(index.Method, btree), include: index.Include, unique: index.Unique, existing: index,
-		storesRows: in.Yugabyte && index.Constraint != nil && index.Constraint.Kind == catalog.PrimaryKey,
+		storesRows: !in.HasHeap() && index.Constraint != nil && index.Constraint.Kind == catalog.PrimaryKey,
 	}
 	for _, k := range index.UnbucketedKeys() {
 		operand := access.KeyOperand(index.Table, k)

@@ -70,7 +70,7 @@ type table struct {
 	*catalog.Table
 	ancestors []*catalog.Table
 	input     *pattern.Input
-	yugabyte  bool
+	managed   catalog.Managed
 	rows      float64
 	columns   map[string]*profile
 	indexes   []*shape
@@ -92,7 +92,7 @@ func (m *model) table(of *catalog.Table) *table {
 
 func (m *model) newTable(of *catalog.Table) *table {
 	t := &table{
-		Table: of, ancestors: ancestors(of), input: m.Input, yugabyte: m.Yugabyte,
+		Table: of, ancestors: ancestors(of), input: m.Input, managed: m.Catalog.Managed(of),
 		rows: assumedRows, columns: map[string]*profile{}, writes: m.writesTo(of),
 	}
 	m.profileColumns(t)

@@ -28,6 +28,10 @@ func (s *series) obstacle(in *pattern.Input) string {
 		return "under inheritance, some writes would pass its triggers by"
 	case s.table.HasForeignPart():
 		return "a foreign partition can change without firing a trigger here"
+	case in.Catalog.Managed(s.table).Reason() != "":
+		return in.Catalog.Managed(s.table).Reason()
+	case s.table.SpansTablespaces() && in.Yugabyte:
+		return "its partitions are in different tablespaces, and one copy would take rows out of their region"
 	case len(s.table.Doubts) > 0:
 		return fmt.Sprintf("its definition is in doubt after %s", s.table.Doubts[0].Position)
 	}

@@ -16,6 +16,9 @@ func obstacles(in *pattern.Input, s *series) []string {
 	screen := partitioning.NewScreen(in.Catalog, s.table, s.column.Name)
 	found := slices.Concat(doubts(s.table), s.typeObstacles(), s.ownObstacles(), s.dependentObstacles(in.Catalog), s.triggerObstacles(in.Catalog),
 		s.publicationObstacles(in.Catalog), functionObstacles(in.Catalog, screen))
+	if reason := in.Catalog.Managed(s.table).Reason(); reason != "" {
+		found = append(found, reason)
+	}
 	for _, query := range s.queries {
 		for _, reliance := range partitioning.Reliances(query, s.table, s.column.Name) {
 			found = append(found, label(query)+" "+reliance)
@@ -58,7 +61,8 @@ func (s *series) ownObstacles() (found clauses) {
 	found.add(!s.column.NotNull && (domain == nil || !domain.NotNull), "%s is nullable", s.column.Name)
 	found.add(s.column.Generated != nil, "%s is a generated column", s.column.Name)
 	found.add(s.table.Unlogged, "the table is unlogged")
-	found.add(s.table.AccessMethod != "" && s.table.AccessMethod != "heap", "the table is stored by %s", s.table.AccessMethod)
+	found.add(!slices.Contains([]string{"", "heap", "columnar"}, s.table.AccessMethod),
+		"the table is stored by %s", s.table.AccessMethod)
 	found.add(len(s.table.Inherits)+len(s.table.Heirs) > 0, "the table takes part in inheritance")
 	for _, c := range s.table.Constraints {
 		found.add(c.Kind == catalog.Exclusion || c.Temporal, "exclusion constraint %s cannot span partitions", c.Name)

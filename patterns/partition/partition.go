@@ -29,6 +29,11 @@ func find(in *pattern.Input) []pattern.Finding {
 		if use == nil {
 			continue
 		}
+		// TimescaleDB partitions its tables by itself, and Citus has its own functions for upkeep.
+		managed := in.Catalog.Managed(table)
+		if managed.ByTimescale() || table.PartitionKey != nil && managed.Reason() != "" {
+			continue
+		}
 		if table.PartitionKey != nil {
 			findings = append(findings, upkeep(in, use)...)
 		} else if series, ok := use.wantsPartitions(in); ok {

@@ -1,6 +1,7 @@
 package pattern
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
@@ -25,13 +26,22 @@ func (in *Input) BuildIndex(table *catalog.Table, spec templates.Index) template
 	if spec.Name == "" {
 		spec = in.namedOn(table, spec)
 	}
-	change := templates.BuildIndex{Index: spec}
+	spec.Tablespace = in.indexTablespace(table)
+	change := templates.BuildIndex{Index: spec, Managed: in.Catalog.Managed(table)}
 	// The planner does not use the statistics of a partial index.
 	isExpression := func(key templates.IndexKey) bool { return key.Column == "" }
 	if slices.ContainsFunc(spec.Keys, isExpression) && spec.Predicate == "" && in.HasHeap() && !in.NewDatabase {
 		change.Analyze = tablesToAnalyze(table)
 	}
-	if table.PartitionKey != nil && !table.HasForeignPart() {
+	if change.Managed.ByTimescale() {
+		return change
+	}
+	// YugabyteDB would put the index of each future partition where the parent's is, outside that partition's region.
+	change.PerPartition = in.Yugabyte && table.PartitionKey != nil && table.SpansTablespaces() && !spec.Unique
+	if table.PartitionKey != nil && !table.HasForeignPart() && !change.PerPartition {
+		if in.Yugabyte {
+			change.Tablespace = "" // The template looks up the tablespace of each partition that the files do not show.
+		}
 		change.RuntimePartitions = !in.NewDatabase && in.hasRuntimePartitions(table)
 		in.addPartitions(&change, table, spec)
 		return change
@@ -87,6 +97,22 @@ func (in *Input) addPartitions(change *templates.BuildIndex, table *catalog.Tabl
 	}
 }
 
+// indexTablespace keeps a new index in its table's tablespace. On PostgreSQL, a table whose indexes
+// are all in one other tablespace gets the new one there too.
+func (in *Input) indexTablespace(table *catalog.Table) string {
+	// These place an index with its table by themselves, and Citus and tablegroups refuse the clause.
+	if in.Catalog.Managed(table).Kind != "" || table.Tablegroup != "" {
+		return ""
+	}
+	if !in.Yugabyte && len(table.Indexes) > 0 {
+		shared := table.Indexes[0].Tablespace
+		if !slices.ContainsFunc(table.Indexes, func(index *catalog.Index) bool { return index.Tablespace != shared }) {
+			return cmp.Or(shared, table.Tablespace)
+		}
+	}
+	return table.Tablespace
+}
+
 // namedOn returns the index on a table, under a free name.
 func (in *Input) namedOn(table *catalog.Table, spec templates.Index) templates.Index {
 	var columns []string
@@ -104,7 +130,7 @@ func (in *Input) namedOn(table *catalog.Table, spec templates.Index) templates.I
 	if spec.Predicate != "" {
 		columns = append(columns, "partial")
 	}
-	spec.Table = table.Name
+	spec.Table, spec.Tablespace = table.Name, in.indexTablespace(table)
 	spec.Name = in.Claim(table, in.Settings.Naming.IndexName(table.Name.Name, columns...)).Name
 	return spec
 }
@@ -130,25 +156,40 @@ func HasIndexOn(table *catalog.Table, spec templates.Index) bool {
 		len(table.Partitions) > 0 && !slices.ContainsFunc(table.Partitions, lacks)
 }
 
-// WithBuildHazards adds a hazard to a finding that indexes partitions which the files do not show.
-// A migration cannot build those indexes concurrently, since that takes a statement for each by name.
+// WithBuildHazards adds to a finding what its first unusual index build risks or costs.
 func (f Finding) WithBuildHazards() Finding {
 	for _, change := range f.Changes {
-		build, ok := change.(templates.BuildIndex)
-		if !ok || !build.RuntimePartitions {
-			continue
+		build, _ := change.(templates.BuildIndex)
+		if hazard, cost := buildRisk(build); cost != "" {
+			if hazard != "" && !slices.Contains(f.Hazards, hazard) {
+				f.Hazards = append(slices.Clip(f.Hazards), hazard)
+			}
+			f.Cost += " " + cost
+			break
 		}
-		hazard, otherwise := BlocksWrites, "writes to the table wait for the whole build"
-		if build.Yugabyte {
-			hazard, otherwise = NeedsScript, "the migration stops at the first partition that holds rows"
-		}
-		if !slices.Contains(f.Hazards, hazard) {
-			f.Hazards = append(slices.Clip(f.Hazards), hazard)
-		}
-		f.Cost += fmt.Sprintf(" The partitions of %s are made at run time, so a migration cannot index them "+
-			"concurrently. First run the psql script in the migration's comment, which does. Otherwise %s.",
-			build.Table, otherwise)
-		break
 	}
 	return f
+}
+
+func buildRisk(build templates.BuildIndex) (hazard Hazard, cost string) {
+	// A migration cannot index unknown partitions concurrently, since that takes a statement for each by name.
+	const runtime = "The partitions of %s are made at run time, so a migration cannot index them concurrently. " +
+		"First run the psql script in the migration's comment, which does. Otherwise %s."
+	switch {
+	case build.Managed.ByTimescale() && build.Managed.Unsure:
+		return BlocksWrites, "The table may be a TimescaleDB hypertable. Only a plain build works either way, and " +
+			"writes wait for it. If it is one, say so to get an online build: see Extensions in docs/schema.md."
+	case build.Managed.ByTimescale() && build.Unique:
+		return BlocksWrites, "TimescaleDB builds a unique index in one transaction, and writes wait for it."
+	case build.Managed.ByTimescale():
+		return "", "TimescaleDB builds it one chunk at a time, and writes to a chunk wait while that chunk is indexed."
+	case build.PerPartition:
+		return "", "Each partition's index is in that partition's tablespace. The parent gets none, since " +
+			"YugabyteDB would copy it to new partitions in the wrong tablespace: index each new partition yourself."
+	case build.RuntimePartitions && build.Yugabyte:
+		return NeedsScript, fmt.Sprintf(runtime, build.Table, "the migration stops at the first partition that holds rows")
+	case build.RuntimePartitions:
+		return BlocksWrites, fmt.Sprintf(runtime, build.Table, "writes to the table wait for the whole build")
+	}
+	return "", ""
 }

@@ -104,6 +104,9 @@ func (t *table) incomingKeys() []*catalog.Constraint {
 // obstacle says why the key cannot be changed safely, or is empty.
 func (t *table) obstacle() string {
 	primary := t.PrimaryKey()
+	if reason := t.in.Catalog.Managed(t.Table).Reason(); reason != "" {
+		return reason
+	}
 	for _, member := range t.Family() {
 		own := member.PrimaryKey()
 		switch {

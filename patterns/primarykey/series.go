@@ -173,7 +173,8 @@ func (t *table) allNotNull(key layout) bool {
 }
 
 // canWiden holds when a surrogate key may move to a unique index: rows are only inserted, no foreign key
-// refers to them, and few reads look them up by that key.
+// refers to them, and few reads look them up by that key. Across tablespaces, that index would put
+// the keys of future partitions in the wrong region.
 func (t *table) canWiden(s *series, key layout) bool {
 	byOldKey := t.readsWhere(func(r *read) bool { return t.key.fit(r) > scanned })
 	groupsByKey := func(a *access.Access) bool {
@@ -187,7 +188,7 @@ func (t *table) canWiden(s *series, key layout) bool {
 	}
 	return !t.in.HasHeap() && t.isTime(s.time) && t.allNotNull(key) && len(t.updated) == 0 &&
 		len(t.ReferencedBy()) == 0 && calls(byOldKey) <= rarely*calls(s.reads) &&
-		!slices.ContainsFunc(t.queries, needsPrimary) && len(t.PrimaryKey().GroupedIn()) == 0
+		!slices.ContainsFunc(t.queries, needsPrimary) && len(t.PrimaryKey().GroupedIn()) == 0 && !t.SpansTablespaces()
 }
 
 // keylessSeries advises a key for a series that has none. Only its owners know whether rows may repeat.

@@ -21,6 +21,8 @@ type Binder struct {
 	// Reads holds the relations that the definition names, and Columns the home table's columns that it names.
 	Reads   []*catalog.Table
 	Columns []string
+	// Result is the expression that was bound last.
+	Result *resolve.Expr
 	// Strict makes an unknown column an error.
 	Strict bool
 
@@ -84,10 +86,11 @@ func (b *Binder) bind(node *pg.Node, tables ...resolve.Alias) *resolve.Info {
 		return nil
 	}
 	resolver := resolve.Resolver{Schema: b.Lookup(), Definition: true}
-	_, info, err := resolver.Expression(node, tables...)
+	expr, info, err := resolver.Expression(node, tables...)
 	if err != nil {
 		session.Fail(session.InvalidDefinition, "%v", err)
 	}
+	b.Result = expr
 	if b.Strict && info.Undefined != "" {
 		session.Fail(session.UndefinedColumn, "column %q does not exist", info.Undefined)
 	}

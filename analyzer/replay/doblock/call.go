@@ -10,6 +10,7 @@ import (
 
 	"schemagen/analyzer/catalog"
 	"schemagen/analyzer/quote"
+	"schemagen/analyzer/replay/extension"
 	"schemagen/analyzer/replay/session"
 	"schemagen/analyzer/tree"
 )
@@ -34,13 +35,15 @@ func (s *script) call(call *pg.FuncCall, in *frame) value {
 		}
 		return unknown
 	}
-	if extension, ok := restructuringCalls[name.Name]; ok {
-		names := strings.Join(tree.Map(arguments, func(v value) string { return v.text }), " ")
-		tables := s.TablesNamedIn(names)
-		if name.Name == "create_hypertable" && len(tables) > 0 {
-			tables[0].CreatedAsHypertable = true
+	if extension.ChangesTables(name.Name) {
+		values := make([]string, len(arguments))
+		for i, argument := range arguments {
+			if argument.known() {
+				values[i] = argument.text
+			}
 		}
-		s.Skip(extension+"'s "+name.Name+"() changes the table in ways that are not followed", tables...)
+		inBlock := s.variable("found") != nil
+		extension.Call(s.Session, call, values, s.maybe, inBlock)
 		return unknown
 	}
 	if name.Name == "current_schema" {

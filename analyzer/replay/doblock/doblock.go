@@ -10,6 +10,7 @@ import (
 
 	"schemagen/analyzer/catalog"
 	"schemagen/analyzer/plpgsql"
+	"schemagen/analyzer/replay/extension"
 	"schemagen/analyzer/replay/session"
 	"schemagen/analyzer/sqltext"
 	"schemagen/analyzer/tree"
@@ -99,7 +100,7 @@ func (r *Interpreter) mayRunDDL(text string, seen map[*catalog.Function]bool) bo
 		if !token.Is("(") || !previous.IsName() {
 			continue
 		}
-		if _, ok := restructuringCalls[previous.Name()]; ok {
+		if extension.ChangesTables(previous.Name()) {
 			return true
 		}
 		for _, function := range catalog.OfType[*catalog.Function](r.Named(previous.Name())) {
@@ -144,12 +145,6 @@ func (r *Interpreter) RunCalls(node *pg.Node) {
 
 func (r *Interpreter) CallProcedure(call *pg.FuncCall) {
 	r.runScript(r.Statement.Text, func(s *script) { s.call(call, nil) })
-}
-
-// restructuringCalls are extensions' functions that change the table named by their first arguments.
-var restructuringCalls = map[string]string{
-	"create_hypertable": "TimescaleDB", "create_parent": "pg_partman", "create_distributed_table": "Citus",
-	"create_reference_table": "Citus", "addgeometrycolumn": "PostGIS", "dropgeometrycolumn": "PostGIS",
 }
 
 // invoke runs a declared function. What it does is reported at the statement that calls it.

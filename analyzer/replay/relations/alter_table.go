@@ -164,7 +164,7 @@ func setTableProperty(s *session.Session, table *catalog.Table, command *pg.Alte
 	case pg.AlterTableType_AT_SetAccessMethod:
 		table.AccessMethod = command.Name
 	case pg.AlterTableType_AT_SetTableSpace:
-		table.Tablespace = command.Name
+		table.Tablespace = tablespace(s, command.Name)
 	case pg.AlterTableType_AT_SetRelOptions, pg.AlterTableType_AT_GenericOptions:
 		table.Options = catalog.WithOptions(table.Options, command.Def.GetList().GetItems())
 	case pg.AlterTableType_AT_ResetRelOptions:

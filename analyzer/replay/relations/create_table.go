@@ -37,7 +37,13 @@ func CreateTable(s *session.Session, statement *pg.CreateStmt, kind catalog.Kind
 	table := newRelation(s, name, kind)
 	table.Unlogged = statement.Relation.Relpersistence == "u"
 	table.DropOnCommit = statement.Oncommit == pg.OnCommitAction_ONCOMMIT_DROP
-	table.Tablespace, table.AccessMethod = cmp.Or(statement.Tablespacename, s.Tablespace), statement.AccessMethod
+	table.Tablespace, table.AccessMethod = tablespace(s, statement.Tablespacename), statement.AccessMethod
+	if statement.Partbound != nil && statement.Tablespacename == "" {
+		table.Tablespace = cmp.Or(parents[0].Tablespace, table.Tablespace)
+	}
+	if kind == catalog.PlainTable && statement.Partspec == nil {
+		table.AccessMethod = cmp.Or(table.AccessMethod, s.AccessMethod)
+	}
 	table.Options = catalog.WithOptions(nil, statement.Options)
 	for _, parent := range parents {
 		inheritColumns(s, table, parent)

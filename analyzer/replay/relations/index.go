@@ -40,7 +40,7 @@ func CreateIndex(s *session.Session, statement *pg.IndexStmt) {
 	index := &catalog.Index{
 		Name: statement.Idxname, Table: table, Method: indexMethod(statement.AccessMethod, s.Yugabyte),
 		Unique: statement.Unique, NullsNotDistinct: statement.NullsNotDistinct,
-		Options: catalog.WithOptions(nil, statement.Options), Tablespace: cmp.Or(statement.TableSpace, s.Tablespace),
+		Options: catalog.WithOptions(nil, statement.Options), Tablespace: tablespace(s, statement.TableSpace),
 		Include: tree.Map(statement.IndexIncludingParams, func(node *pg.Node) string { return node.GetIndexElem().Name }),
 	}
 	for _, node := range statement.IndexParams {
@@ -97,7 +97,10 @@ func bindKeys(s *session.Session, keys []catalog.IndexKey, by catalog.Object, ta
 	b := bind.Binder{Session: s, By: by, Strict: true}
 	for i := range keys {
 		if key := &keys[i]; key.Expr != nil {
-			key.Expr = b.Expression(key.Expr.Node, table)
+			b.Result = nil
+			if key.Expr = b.Expression(key.Expr.Node, table); b.Result != nil && b.Result.Type != nil {
+				key.Type = *b.Result.Type
+			}
 		} else {
 			requireColumns(table, []string{key.Column})
 			catalog.UseColumn(by, table, &key.Column)
@@ -165,7 +168,7 @@ func alterIndex(s *session.Session, index *catalog.Index, command *pg.AlterTable
 	case pg.AlterTableType_AT_ResetRelOptions:
 		index.Options = catalog.WithoutOptions(index.Options, command.Def.GetList().GetItems())
 	case pg.AlterTableType_AT_SetTableSpace:
-		index.Tablespace = command.Name
+		index.Tablespace = tablespace(s, command.Name)
 	}
 }
 
@@ -190,6 +193,10 @@ func setReplicaIdentity(s *session.Session, table *catalog.Table, statement *pg.
 		chosen = requireIndexOn(s, table, statement.Name)
 	}
 	table.ReplicaIdentity = replicaIdentities[statement.IdentityType]
+	// YugabyteDB's own default is CHANGE, which is parsed as DEFAULT and marked as YSQL.
+	if table.ReplicaIdentity == "" && s.Yugabyte && !s.Statement.Lifted.YSQL {
+		table.ReplicaIdentity = "default"
+	}
 	for _, index := range table.Indexes {
 		index.ReplicaIdentity = index == chosen
 	}

@@ -61,7 +61,7 @@ func keyIndex(s *session.Session, table *catalog.Table, d declared) *catalog.Ind
 	index := &catalog.Index{
 		Name: d.Conname, Table: table, Method: indexMethod(d.AccessMethod, s.Yugabyte), Include: tree.Words(d.Including),
 		Unique: d.Contype != pg.ConstrType_CONSTR_EXCLUSION, NullsNotDistinct: d.NullsNotDistinct,
-		Options: catalog.WithOptions(nil, d.Options), Tablespace: d.Indexspace, ColumnNames: slices.Clone(d.columns),
+		Options: catalog.WithOptions(nil, d.Options), Tablespace: tablespace(s, d.Indexspace), ColumnNames: slices.Clone(d.columns),
 		Constraint: &catalog.Constraint{
 			Kind: keyKinds[d.Contype], Deferrable: d.deferrable, InitiallyDeferred: d.initiallyDeferred, Temporal: isTemporal(s, d.Constraint),
 		},

@@ -107,7 +107,7 @@ func CreateFromQuery(s *session.Session, name catalog.Name, into *pg.IntoClause,
 	}
 	table.Unlogged = into.Rel.Relpersistence == "u"
 	table.DropOnCommit = into.OnCommit == pg.OnCommitAction_ONCOMMIT_DROP
-	table.Options, table.Tablespace, table.AccessMethod = catalog.WithOptions(nil, into.Options), into.TableSpaceName, into.AccessMethod
+	table.Options, table.Tablespace, table.AccessMethod = catalog.WithOptions(nil, into.Options), tablespace(s, into.TableSpaceName), into.AccessMethod
 	placeTable(s, table)
 }
 

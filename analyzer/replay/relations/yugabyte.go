@@ -1,6 +1,7 @@
 package relations
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"strconv"
@@ -22,7 +23,9 @@ func DetectDialect(c *catalog.Catalog, statements []sqltext.Statement) {
 		for _, comment := range statement.Comments {
 			if match := dumpVersion.FindStringSubmatch(comment); match != nil {
 				c.Version, _ = strconv.Atoi(match[1])
-				c.Yugabyte = c.Yugabyte || match[2] == "-YB-"
+				if match[2] == "-YB-" {
+					c.Yugabyte, c.YugabyteVersion = true, cmp.Or(c.YugabyteVersion, c.Version)
+				}
 			}
 		}
 		// Only a colocated database or a tablegroup lets a table be colocated.

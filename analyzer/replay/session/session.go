@@ -22,6 +22,9 @@ type Session struct {
 	Subject *catalog.Table
 	Skipped []sqltext.Skipped
 
+	// ExtensionCalls counts the tables that the current top-level statement has passed to extensions' functions.
+	ExtensionCalls int
+
 	// Waiting holds the foreign keys whose target the files have not made yet.
 	Waiting []WaitingKey
 }

@@ -16,6 +16,8 @@ type Settings struct {
 	Path       []string
 	Role       string
 	Tablespace string
+	// AccessMethod is default_table_access_method, or empty for heap.
+	AccessMethod string
 	// RangeFirst is yb_use_hash_splitting_by_default, turned off.
 	RangeFirst bool
 }
@@ -80,6 +82,10 @@ func (s *Session) SetParameter(name string, values []string, local bool) {
 			}
 		case "default_tablespace":
 			to.Tablespace = value
+		case "default_table_access_method":
+			if to.AccessMethod = value; value == "heap" {
+				to.AccessMethod = ""
+			}
 		case hashSplittingSetting:
 			if to.RangeFirst = !catalog.IsTrue(value); values == nil {
 				to.RangeFirst = s.RangeByDefault
