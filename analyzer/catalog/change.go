@@ -110,7 +110,7 @@ func (c *Catalog) Move(o Object, to Name) {
 	c.Revision++
 	moving := []Object{o}
 	if to.Schema != NameOf(o).Schema {
-		moving = append(moving, partsOf(o)...)
+		moving = append(moving, PartsOf(o)...)
 	}
 	for _, each := range moving {
 		c.unfile(each)
@@ -189,14 +189,14 @@ func (c *Catalog) renameSchema(schema *Schema, to string) {
 	schema.Name, c.schemas[to] = to, schema
 }
 
-// partsOf returns the objects that are always in the schema of their table or domain.
-func partsOf(o Object) []Object {
+// PartsOf returns the objects that are always in the schema of their table or domain.
+func PartsOf(o Object) []Object {
 	switch o := o.(type) {
 	case *Table:
-		return slices.Concat(asObjects(o.Constraints), asObjects(o.Indexes), asObjects(o.Triggers),
-			asObjects(o.Policies), asObjects(o.Rules))
+		return slices.Concat(AsObjects(o.Constraints), AsObjects(o.Indexes), AsObjects(o.Triggers),
+			AsObjects(o.Policies), AsObjects(o.Rules))
 	case *UserType:
-		return asObjects(o.Checks)
+		return AsObjects(o.Checks)
 	}
 	return nil
 }
@@ -212,7 +212,7 @@ func (c *Catalog) Drop(o Object) {
 	DropEach(c, links.Users())
 	switch o := o.(type) {
 	case *Table:
-		DropEach(c, slices.Concat(asObjects(o.Children()), partsOf(o), asObjects(o.Statistics), asObjects(o.Columns)))
+		DropEach(c, slices.Concat(AsObjects(o.Children()), PartsOf(o), AsObjects(o.Statistics), AsObjects(o.Columns)))
 		for _, parent := range o.Parents() {
 			parent.Partitions, parent.Heirs = lists.Without(parent.Partitions, o), lists.Without(parent.Heirs, o)
 		}

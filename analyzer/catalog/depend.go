@@ -142,13 +142,13 @@ func Blocker(objects []Object) (user, used Object) {
 	for i := 0; i < len(objects); i++ {
 		going[objects[i]] = true
 		if table, ok := objects[i].(*Table); ok {
-			objects = append(slices.Clip(objects), asObjects(table.Partitions)...)
+			objects = append(slices.Clip(objects), AsObjects(table.Partitions)...)
 		}
 	}
 	for _, used := range objects {
 		users := used.links().Users()
 		if table, ok := used.(*Table); ok {
-			users = append(users, asObjects(table.Heirs)...)
+			users = append(users, AsObjects(table.Heirs)...)
 		}
 		for _, user := range users {
 			// A table in doubt may have lost the dependency through a statement that was skipped.
@@ -238,7 +238,7 @@ func (c *Constraint) GroupedIn() []*Table {
 	return tree.Map(c.groupedIn.Users(), func(view Object) *Table { return Describe(view).Table })
 }
 
-func asObjects[T Object](items []T) []Object {
+func AsObjects[T Object](items []T) []Object {
 	return tree.Map(items, func(item T) Object { return item })
 }
 

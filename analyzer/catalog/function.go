@@ -15,6 +15,7 @@ func (f *Function) Signature() string {
 	return f.Name.SQL() + "(" + strings.Join(tree.Map(f.Arguments, func(t Type) string { return t.SQL }), ", ") + ")"
 }
 
+// SameArguments reports whether two lists of argument types make the same signature.
 func SameArguments(a, b []Type) bool {
 	return slices.EqualFunc(a, b, func(a, b Type) bool {
 		return a.Base == b.Base && a.Array == b.Array && a.Defined == b.Defined && a.RowOf == b.RowOf
@@ -35,6 +36,7 @@ func (l Lookup) CalledFunction(call *pg.FuncCall) *Function {
 	return called
 }
 
+// Accepts reports whether the function can be called with so many arguments.
 func (f *Function) Accepts(count int) bool {
 	if n := len(f.Inputs); count > n {
 		return n > 0 && f.Inputs[n-1].Mode == pg.FunctionParameterMode_FUNC_PARAM_VARIADIC
@@ -64,6 +66,9 @@ type Function struct {
 	// Grants starts with everyone's right to execute.
 	Grants []Grant
 
-	linked
+	// Inputs are the parameters that Arguments has the types of.
 	Inputs []*pg.FunctionParameter
+
+	linked
+	body *functionBody
 }

@@ -84,7 +84,7 @@ func (t *Table) parts() []Object {
 			parts = append(parts, index)
 		}
 	}
-	return slices.Concat(parts, asObjects(t.Triggers), asObjects(t.Policies), asObjects(t.Rules), asObjects(t.Statistics))
+	return slices.Concat(parts, AsObjects(t.Triggers), AsObjects(t.Policies), AsObjects(t.Rules), AsObjects(t.Statistics))
 }
 
 // Parts returns the table with all that belongs to it.
@@ -110,8 +110,8 @@ type ordering struct {
 // Definitions returns the objects in an order in which a server can create them: that of
 // their creation, except where one has come to need a later one.
 func (c *Catalog) Definitions() []Definition {
-	all := slices.Concat(asObjects(c.Others), asObjects(c.Types()), asObjects(c.Sequences()),
-		asObjects(c.Functions), asObjects(c.Servers), asObjects(c.Tables()))
+	all := slices.Concat(AsObjects(c.Others), AsObjects(c.Types()), AsObjects(c.Sequences()),
+		AsObjects(c.Functions), AsObjects(c.Servers), AsObjects(c.Tables()))
 	slices.SortStableFunc(all, func(a, b Object) int { return cmp.Compare(a.links().serial, b.links().serial) })
 	o := ordering{needs: map[Object][]Object{}, placed: map[Object]bool{}, late: map[Object]bool{}}
 	for _, used := range all {
@@ -119,7 +119,7 @@ func (c *Catalog) Definitions() []Definition {
 			o.need(user, used)
 		}
 		if table, ok := used.(*Table); ok {
-			o.needs[table] = append(o.needs[table], asObjects(table.Parents())...)
+			o.needs[table] = append(o.needs[table], AsObjects(table.Parents())...)
 		}
 	}
 	for _, next := range all {

@@ -8,13 +8,13 @@ import (
 	"schemagen/analyzer/sqltext"
 )
 
-func tableAfter(t *testing.T, ddl string) *catalog.Table {
+func catalogAfter(t *testing.T, ddl string) *catalog.Catalog {
 	t.Helper()
 	schema := catalog.New()
 	if skipped := replay.Apply(schema, sqltext.Schema(sqltext.File{Text: ddl})); len(skipped) > 0 {
 		t.Fatal(skipped)
 	}
-	return schema.Table(catalog.Name{Name: "t"})
+	return schema
 }
 
 func TestIsUnique(t *testing.T) {
@@ -44,14 +44,14 @@ func TestIsUnique(t *testing.T) {
 		`CREATE TABLE t (a text) PARTITION BY LIST (a); CREATE TABLE u PARTITION OF t DEFAULT;
 			CREATE UNIQUE INDEX ON ONLY t (a)`: false,
 	} {
-		if got := tableAfter(t, ddl).IsUnique("a", "b"); got != want {
+		if got := catalogAfter(t, ddl).Tables()[0].IsUnique("a", "b"); got != want {
 			t.Errorf("%s: got %t", ddl, got)
 		}
 	}
 }
 
 func TestExactKeysAndNulls(t *testing.T) {
-	table := tableAfter(t, "CREATE TABLE t (a int NOT NULL UNIQUE, b int, c int NOT NULL, UNIQUE (b, c))")
+	table := catalogAfter(t, "CREATE TABLE t (a int NOT NULL UNIQUE, b int, c int NOT NULL, UNIQUE (b, c))").Tables()[0]
 	if !table.HasUniqueKey("c", "b") || table.HasUniqueKey("a", "b") || table.HasUniqueKey("b") {
 		t.Error("HasUniqueKey must match a key's columns exactly, in any order")
 	}

@@ -3,19 +3,18 @@ package plpgsql
 import (
 	"encoding/json"
 	"regexp"
-	"slices"
 	"strings"
 	"testing"
 
 	"schemagen/analyzer/sqltext"
 )
 
-var layout = regexp.MustCompile(`"Offset":\d+|\\[nt]|\s`)
+var layout = regexp.MustCompile(`"Line":\d+|\\[nt]|\s`)
 
 // outline is a body's tree, without what depends on its layout.
 func outline(t *testing.T, body string) string {
 	t.Helper()
-	block, err := Parse(body)
+	block, _, err := Parse(body)
 	if err != nil {
 		return err.Error()
 	}
@@ -45,19 +44,6 @@ func FuzzCommentsBetweenStatementsChangeNothing(f *testing.F) {
 		without := strings.NewReplacer("/*;ENDIF;*/", "", "/*;endif;*/", "")
 		if got, want := without.Replace(outline(t, commented.String())), without.Replace(outline(t, body)); got != want {
 			t.Errorf("got %s, want %s", got, want)
-		}
-	})
-}
-
-// A string may be SQL that is run later, so none may go missing.
-func FuzzQueriesLeaveEveryStringInTheRest(f *testing.F) {
-	f.Add("BEGIN FOR r IN SELECT 'a' INTO x FROM t LOOP EXECUTE 'b' || (SELECT $q$c$q$); END LOOP; RETURN QUERY WITH; END")
-	f.Add("insert into; perform; t.update ('a'; select (")
-	f.Fuzz(func(t *testing.T, body string) {
-		other := func(token sqltext.Token) bool { return token.Kind != sqltext.String }
-		_, rest := Queries(body)
-		if got, want := slices.DeleteFunc(rest, other), slices.DeleteFunc(sqltext.Tokens(body), other); !slices.Equal(got, want) {
-			t.Errorf("got %v, want %v", got, want)
 		}
 	})
 }

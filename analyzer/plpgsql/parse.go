@@ -1,6 +1,7 @@
 package plpgsql
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -16,17 +17,21 @@ type parser struct {
 	tokens []sqltext.Token
 	depth  int
 	err    error
+	all    []*SQL
+	// line is the number of lines before the offset counted.
+	line, counted int
 }
 
-// Parse reads the body of a DO block or a PL/pgSQL function.
-func Parse(body string) (*Block, error) {
+// Parse reads the body of a DO block or a PL/pgSQL function. It also lists every SQL statement and
+// expression in it, in the order of the text.
+func Parse(body string) (*Block, []*SQL, error) {
 	p := &parser{text: body, tokens: sqltext.Tokens(body)}
 	for p.accept("#") {
 		p.next()
 		p.next()
 	}
 	block := p.block(p.label())
-	return block, p.err
+	return block, p.all, p.err
 }
 
 func (p *parser) peek(ahead int) sqltext.Token {
@@ -58,14 +63,14 @@ func (p *parser) expect(text string) {
 	}
 }
 
-// stop ends the input, so that every loop ends too.
+// stop records an error and discards the rest of the input, which ends every loop of the parser.
 func (p *parser) stop(err error) {
 	if p.tokens = nil; p.err == nil {
 		p.err = err
 	}
 }
 
-// until takes the tokens before one of the given ones, looking past parentheses and CASE expressions.
+// until takes the tokens up to a semicolon or one of the given ones, outside parentheses and CASE expressions.
 func (p *parser) until(ends ...string) []sqltext.Token {
 	at := find(p.tokens, append(ends, ";")...)
 	taken := p.tokens[:at]
@@ -96,11 +101,11 @@ func (p *parser) span(tokens []sqltext.Token) string {
 	return p.text[tokens[0].Start:tokens[len(tokens)-1].End()]
 }
 
-// before returns the text before a token, and takes that too.
-func (p *parser) before(end string) string {
-	text := p.span(p.until(end))
+// before is until, and then takes the ending token too.
+func (p *parser) before(end string) []sqltext.Token {
+	tokens := p.until(end)
 	p.expect(end)
-	return text
+	return tokens
 }
 
 func (p *parser) label() string {
@@ -116,20 +121,19 @@ func (p *parser) block(label string) *Block {
 	block := &Block{Label: label}
 	for !p.done() && !p.peek(0).Is("begin") {
 		if !p.accept("declare") {
-			block.Variables = append(block.Variables, p.variable())
+			p.declare(block)
 		}
 	}
 	p.expect("begin")
-	block.Body = p.statements()
+	block.Body = append(block.Body, p.statements()...)
 	if p.accept("exception") {
 		for p.accept("when") {
 			var handler Handler
-			for _, token := range p.until("then") {
+			for _, token := range p.before("then") {
 				if !token.Is("or", "sqlstate") {
 					handler.Conditions = append(handler.Conditions, strings.Trim(strings.ToLower(token.Text), `'"`))
 				}
 			}
-			p.expect("then")
 			handler.Body = p.statements()
 			block.Handlers = append(block.Handlers, handler)
 		}
@@ -144,14 +148,18 @@ func (p *parser) end() {
 	}
 }
 
-func (p *parser) variable() Variable {
-	variable := Variable{Name: p.next().Name()}
+func (p *parser) declare(block *Block) {
+	name := p.next().Name()
 	p.accept("constant")
-	variable.Type = strings.ToLower(p.span(p.until(":", "=", "default", "for")))
+	typ := strings.ToLower(p.span(p.until(":", "=", "default", "for", "is")))
+	block.Variables = append(block.Variables, Variable{name, typ})
 	p.accept(":")
-	p.accept("=", "default", "for")
-	variable.Value = p.before(";")
-	return variable
+	switch next := p.next(); {
+	case next.Is("for", "is") && typ != "alias":
+		p.query(p.before(";"))
+	case !next.Is(";"):
+		block.Body = append(block.Body, p.expression(p.before(";"), Target{Variable: name}))
+	}
 }
 
 func (p *parser) statements() []Statement {
@@ -160,112 +168,78 @@ func (p *parser) statements() []Statement {
 	}
 	var body []Statement
 	for !p.done() && !p.peek(0).Is("end", "else", "elsif", "elseif", "exception", "when") {
-		if statement := p.statement(); statement != nil {
-			body = append(body, statement)
-		}
+		body = append(body, p.statement()...)
 	}
 	p.depth--
 	return body
 }
 
-func (p *parser) statement() Statement {
-	label := p.label()
-	switch start := p.peek(0); {
-	case start.Is("declare", "begin"):
-		return p.block(label)
-	case start.Is("loop", "while", "for", "foreach"):
-		return p.loop(label)
-	case start.Is("if", "case"):
-		return p.branches()
+func (p *parser) statement() []Statement {
+	switch label := p.label(); {
+	case p.peek(0).Is("declare", "begin"):
+		return []Statement{p.block(label)}
+	case p.peek(0).Is("loop", "while", "for", "foreach"):
+		return []Statement{p.loop(label)}
+	case p.accept("if"):
+		return p.branches("")
+	case p.accept("case"):
+		return p.branches(p.span(p.before("when")))
 	}
-	tokens := p.until()
-	p.expect(";")
-	return p.simple(tokens)
+	return p.simple(p.before(";"))
 }
 
-func (p *parser) branches() Statement {
-	statement, subject := &If{}, ""
-	if p.next().Is("case") {
-		subject = p.before("when")
+// branches reads the rest of an IF or CASE, from a condition on. The subject is the x of CASE x WHEN.
+func (p *parser) branches(subject string) []Statement {
+	branch := &If{Condition: p.expression(p.before("then"))}
+	if values := strings.TrimPrefix(branch.Condition.Text, "SELECT "); subject != "" {
+		branch.Condition.Text = "SELECT (" + subject + ") IN (" + values + ")"
 	}
-	for more := true; more; more = p.accept("elsif", "elseif", "when") {
-		condition := p.before("then")
-		if subject != "" {
-			condition = "(" + subject + ") IN (" + condition + ")"
-		}
-		statement.Arms = append(statement.Arms, Arm{condition, p.statements()})
+	if branch.Then = p.statements(); p.accept("elsif", "elseif", "when") {
+		branch.Else = p.branches(subject)
+		return []Statement{branch}
 	}
 	if p.accept("else") {
-		statement.Arms = append(statement.Arms, Arm{"true", p.statements()})
+		branch.Else = p.statements()
 	}
 	p.end()
-	return statement
+	return []Statement{branch}
 }
 
 func (p *parser) loop(label string) Statement {
 	loop := &Loop{Label: label}
 	if p.accept("while") {
-		loop.While = p.span(p.until("loop"))
+		loop.Body = []Statement{&If{Condition: p.expression(p.until("loop")), Else: []Statement{&Jump{Kind: Exit}}}}
 	} else if p.accept("for", "foreach") {
-		loop.Targets, _ = targets(p.until("in"))
-		p.expect("in")
-		switch {
-		case p.accept("array"):
-			loop.Over = "SELECT unnest(" + p.span(p.until("loop")) + ")"
-		case p.accept("execute"):
-			loop.Over, loop.Dynamic = p.span(p.until("loop", "using")), true
-			p.until("loop")
-		default:
-			loop.Over = p.rangeOrQuery()
-		}
+		into, _ := targets(p.before("in"))
+		loop.Over = p.loopRows()
+		loop.Over.Into = into
 	}
 	p.expect("loop")
-	loop.Body = p.statements()
+	loop.Body = append(loop.Body, p.statements()...)
 	p.end()
 	return loop
 }
 
-// rangeOrQuery gives a query for either form of FOR.
-func (p *parser) rangeOrQuery() string {
-	direction := ""
+// loopRows reads what follows IN, as a query with a row for each iteration.
+func (p *parser) loopRows() *SQL {
+	isArray, sign := p.accept("array"), ""
 	if p.accept("reverse") {
-		direction = "-"
+		sign = "-"
 	}
 	tokens := p.until("loop")
-	text := p.span(tokens)
+	if isArray {
+		return p.record(tokens, SQL{Text: "SELECT unnest(" + p.span(tokens) + ")", Expression: true})
+	}
 	// The lexer may take either dot of ".." as part of a number.
-	dots := slices.IndexFunc(tokens, func(t sqltext.Token) bool {
-		return t.Kind != sqltext.String && t.Kind != sqltext.QuotedName && strings.Contains(p.text[t.Start:min(t.End()+1, len(p.text))], "..")
+	isRange := slices.ContainsFunc(tokens, func(t sqltext.Token) bool {
+		return t.Kind != sqltext.String && t.Kind != sqltext.QuotedName &&
+			strings.Contains(p.text[t.Start:min(t.End()+1, len(p.text))], "..")
 	})
-	if dots < 0 {
-		return text
+	if !isRange {
+		return p.query(tokens)
 	}
-	by, step := find(tokens, "by"), "1"
-	if by < len(tokens) {
-		step = p.span(tokens[by+1:])
-	}
-	at := tokens[dots].Start + strings.Index(p.text[tokens[dots].Start:], "..")
-	if by == 0 || at+2 > tokens[by-1].End() {
-		return text
-	}
-	from, to := p.text[tokens[0].Start:at], p.text[at+2:tokens[by-1].End()]
-	return fmt.Sprintf("SELECT generate_series(%s, %s, %s(%s))", from, to, direction, step)
-}
-
-// targets reads a list of variables, and returns what follows it.
-func targets(tokens []sqltext.Token) (names []string, rest []sqltext.Token) {
-	if len(tokens) > 0 && tokens[0].Is("strict") {
-		tokens = tokens[1:]
-	}
-	for len(tokens) > 0 && tokens[0].IsName() {
-		names, tokens = append(names, tokens[0].Name()), tokens[1:]
-		for len(tokens) > 1 && tokens[0].Is(".") {
-			tokens = tokens[2:]
-		}
-		if len(tokens) == 0 || !tokens[0].Is(",") {
-			break
-		}
-		tokens = tokens[1:]
-	}
-	return names, tokens
+	by := find(tokens, "by")
+	bounds, step := strings.Replace(p.span(tokens[:by]), "..", ", ", 1), cmp.Or(p.span(after(tokens, by)), "1")
+	series := fmt.Sprintf("SELECT generate_series(%s, %s(%s))", bounds, sign, step)
+	return p.record(tokens, SQL{Text: series, Expression: true})
 }

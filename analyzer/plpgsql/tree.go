@@ -1,24 +1,23 @@
 // Package plpgsql reads the control structure of a PL/pgSQL body. SQL and expressions stay text.
 //
-// pg_query has a PL/pgSQL parser too, but with no catalog to consult it rejects ordinary
-// bodies, such as those that assign to a field of a row variable.
+// pg_query has a PL/pgSQL parser too, but it has no catalog to consult. It rejects ordinary bodies: those that
+// assign to a field of a row variable, open a refcursor, use ALIAS FOR $1, or contain YugabyteDB's DDL.
 package plpgsql
 
-// Statement is one of the types below.
+// Statement is a *Block, *If, *Loop, *Jump or *SQL. Every other statement is read as some of those.
 type Statement interface{ isStatement() }
 
 // Block is DECLARE ... BEGIN ... EXCEPTION ... END.
 type Block struct {
 	Label     string
 	Variables []Variable
-	Body      []Statement
-	Handlers  []Handler
+	// Body starts with the assignments of the variables' initial values.
+	Body     []Statement
+	Handlers []Handler
 }
 
-// Variable is a declaration. Value is empty for one that starts as null.
-type Variable struct {
-	Name, Type, Value string
-}
+// Variable is a declaration.
+type Variable struct{ Name, Type string }
 
 // Handler is one WHEN of an EXCEPTION clause. A condition is a name or an SQLSTATE.
 type Handler struct {
@@ -26,63 +25,56 @@ type Handler struct {
 	Body       []Statement
 }
 
-// If is IF or CASE.
+// If is a branch of IF or CASE, or the condition of WHILE, EXIT WHEN or CONTINUE WHEN.
 type If struct {
-	Arms []Arm
+	Condition  *SQL
+	Then, Else []Statement
 }
 
-// Arm is one branch. ELSE has the condition "true".
-type Arm struct {
-	Condition string
-	Body      []Statement
-}
-
-// Loop is any loop. One with neither While nor Over runs until it exits.
+// Loop runs once for each row of Over, or without one until it is left.
 type Loop struct {
 	Label string
-	While string
-	// Over is a query with a row for each turn, whose columns go into Targets.
-	Over    string
-	Targets []string
-	// Dynamic is set when Over is an expression that gives the query's text.
-	Dynamic bool
-	Body    []Statement
+	Over  *SQL
+	Body  []Statement
 }
 
-// Jump is EXIT or CONTINUE.
+// Jump leaves the normal order of statements. Its Label may name a loop or block.
 type Jump struct {
-	Continue    bool
-	Label, When string
+	Kind  JumpKind
+	Label string
 }
 
-// Return ends the function. Value may be empty.
-type Return struct {
-	Value string
-}
+// JumpKind is the keyword of a Jump. A greater kind skips more statements.
+type JumpKind int
 
-// Raise is a RAISE that throws an error.
-type Raise struct{}
+// The kinds of Jump. Raise is a RAISE that throws an error.
+const (
+	Continue JumpKind = iota + 1
+	Exit
+	Return
+	Raise
+)
 
-// Assign sets a variable. Value is empty when it cannot be told, as for one element of an array.
-type Assign struct {
-	Target, Value string
-}
-
-// SQL is an SQL statement, with its INTO clause taken out.
+// SQL is an SQL statement without its INTO clause, or an expression with SELECT put before it.
 type SQL struct {
-	// Offset is where it starts in the body.
-	Offset int
-	Text   string
-	// Dynamic is set for EXECUTE, whose Text is an expression.
+	// Line counts the lines of the body that come before it.
+	Line       int
+	Text       string
+	Expression bool
+	// Dynamic is set for EXECUTE: Text is the expression whose value is run.
 	Dynamic bool
-	Into    []string
+	// Into holds the targets of INTO, :=, FOR or RETURN.
+	Into []Target
 }
 
-func (*Block) isStatement()  {}
-func (*If) isStatement()     {}
-func (*Loop) isStatement()   {}
-func (*Jump) isStatement()   {}
-func (*Return) isStatement() {}
-func (*Raise) isStatement()  {}
-func (*Assign) isStatement() {}
-func (*SQL) isStatement()    {}
+// Target is a variable that is assigned. Field is set where only part of it is: "[]" stands for an array element.
+type Target struct{ Variable, Field string }
+
+// Result is the variable that RETURN assigns.
+const Result = "<result>"
+
+func (*Block) isStatement() {}
+func (*If) isStatement()    {}
+func (*Loop) isStatement()  {}
+func (*Jump) isStatement()  {}
+func (*SQL) isStatement()   {}

@@ -19,14 +19,12 @@ import (
 // replayer hands each statement to the code for its kind.
 type replayer struct {
 	*session.Session
-	scripts *doblock.Interpreter
 }
 
 // Apply replays statements onto a catalog as one session, and returns those that it had to skip.
 func Apply(c *catalog.Catalog, statements []sqltext.Statement) []sqltext.Skipped {
 	relations.DetectDialect(c, statements)
 	r := &replayer{Session: session.New(c)}
-	r.scripts = doblock.New(r.Session, r.try)
 	defer r.explainPanic()
 	for _, statement := range committed(statements) {
 		if statement.File != r.Statement.File {
@@ -165,10 +163,8 @@ func (r *replayer) run(node *pg.Node) {
 		relations.CreateDatabase(r.Session, n.CreatedbStmt)
 	case *pg.Node_TransactionStmt:
 		r.RunTransactionStmt(n.TransactionStmt)
-	case *pg.Node_DoStmt:
-		r.scripts.Do(n.DoStmt)
-	case *pg.Node_CallStmt:
-		r.scripts.CallProcedure(n.CallStmt.Funccall)
+	case *pg.Node_DoStmt, *pg.Node_CallStmt:
+		doblock.Interpreter{Session: r.Session, Replay: r.try}.Run(node)
 	default:
 		keepAsWritten(r.Session, node)
 	}
@@ -199,7 +195,7 @@ func (r *replayer) runSelect(node *pg.Node) {
 		leftmost = leftmost.Larg
 	}
 	if into := leftmost.IntoClause; into == nil {
-		r.scripts.RunCalls(node)
+		doblock.Interpreter{Session: r.Session, Replay: r.try}.Run(node)
 	} else if name := r.QualifyRelation(into.Rel); r.Claim(name, false) {
 		relations.CreateFromQuery(r.Session, name, into, node, false)
 	}

@@ -39,7 +39,8 @@ func createFunction(s *session.Session, node *pg.Node) {
 		session.Fail(session.DuplicateFunction, "function %s already exists", function.Signature())
 	}
 	function.ForgetUses()
-	function.Position, function.Procedure, function.Definition = s.Statement.Position, statement.IsProcedure, &catalog.Expr{Node: node}
+	function.SetSource(s.Statement)
+	function.Procedure, function.Definition = statement.IsProcedure, &catalog.Expr{Node: node}
 	function.Arguments, function.Inputs = arguments, inputs
 	statement.Funcname, statement.Replace = name.Nodes(), false
 	bind.Function(s, function, statement)

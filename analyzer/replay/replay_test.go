@@ -204,3 +204,20 @@ func TestRefusedDDLDoesNoHarm(t *testing.T) {
 		}
 	}
 }
+
+func TestOurOwnBugIsNotBlamedOnTheStatement(t *testing.T) {
+	for _, statement := range parse("CREATE INDEX ON t (a); DO $$ BEGIN CREATE INDEX ON t (a); END $$") {
+		schema := replayed(t, parse("CREATE TABLE t (a int)"))
+		// No DDL leaves a nil among a table's indexes.
+		schema.Tables()[0].Indexes = []*catalog.Index{nil}
+		func() {
+			defer func() {
+				got := fmt.Sprint(recover())
+				if !strings.Contains(got, "a bug in schemagen") || !strings.Contains(got, "schema.sql:1") {
+					t.Errorf("%s: got %s", statement.Text, got)
+				}
+			}()
+			t.Error("reported as skipped:", replay.Apply(schema, []sqltext.Statement{statement}))
+		}()
+	}
+}

@@ -35,6 +35,17 @@ func Recorded(texts []string) []Statement {
 	return statements
 }
 
+// Body splits and parses the SQL of a function, which starts at a position in a file.
+func Body(start Position, text string) []Statement {
+	statements := split(File{Path: start.File, Text: text}, false)
+	for i := range statements {
+		statements[i].Line += start.Line - 1
+		statements[i].Data = false
+		statements[i].parse(false)
+	}
+	return statements
+}
+
 func read(files []File, queries bool) []Statement {
 	statements := slices.Concat(parallel.Map(files, func(file File) []Statement { return split(file, queries) })...)
 	parallel.For(len(statements), func(i int) { statements[i].parse(queries) })

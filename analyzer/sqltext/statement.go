@@ -3,6 +3,7 @@ package sqltext
 
 import (
 	"strconv"
+	"strings"
 
 	pg "github.com/pganalyze/pg_query_go/v5"
 )
@@ -63,4 +64,13 @@ type Statement struct {
 // Skipped reports a statement whose Err is set.
 func (s Statement) Skipped() Skipped {
 	return Skipped{Position: s.Position, Reason: s.Err.Error()}
+}
+
+// PositionOf returns where a part of the statement's text starts, such as the body of a function.
+func (s Statement) PositionOf(part string) Position {
+	before, _, found := strings.Cut(s.Text, part)
+	if found {
+		s.Line += strings.Count(before, "\n")
+	}
+	return s.Position
 }

@@ -133,3 +133,10 @@ func Option(options []*pg.Node, name string) *pg.DefElem {
 	}
 	return nil
 }
+
+// Select returns the SELECT of one expression.
+func Select(value *pg.Node) *pg.Node {
+	return SelectNode(&pg.SelectStmt{
+		Op: pg.SetOperation_SETOP_NONE, TargetList: []*pg.Node{pg.MakeResTargetNodeWithVal(value, 0)},
+	})
+}

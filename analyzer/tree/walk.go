@@ -101,3 +101,15 @@ func childFields(message reflect.Type) []int {
 	childFieldsByType.Store(message, indexes)
 	return indexes
 }
+
+// Start returns the offset of the first token that the parser located in a tree, or 0 if there is none.
+func Start(root *pg.Node) (start int) {
+	Walk(root, func(node *pg.Node) bool {
+		located, ok := reflect.ValueOf(node.Node).Elem().Field(0).Interface().(interface{ GetLocation() int32 })
+		if ok && located.GetLocation() > 0 && (start == 0 || int(located.GetLocation()) < start) {
+			start = int(located.GetLocation())
+		}
+		return true
+	})
+	return start
+}

@@ -2,7 +2,6 @@ package partition
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 
 	"schemagen/analyzer/catalog"
@@ -99,8 +98,6 @@ func functionObstacles(schema *catalog.Catalog, screen *partitioning.Screen) (fo
 	return found
 }
 
-var readsTableName = regexp.MustCompile(`(?i)\btg_(table_name|relname|relid)\b`)
-
 func (s *series) triggerObstacles(schema *catalog.Catalog) (found clauses) {
 	found = deleteTriggers(schema, s.table)
 	for _, t := range userTriggers(schema, s.table) {
@@ -108,7 +105,9 @@ func (s *series) triggerObstacles(schema *catalog.Catalog) (found clauses) {
 			continue
 		}
 		found.add(t.OldTable+t.NewTable != "", "row trigger %s has a transition table", t.Name)
-		found.add(readsTableName.MatchString(trigger.Function(schema, t).Body), "trigger %s reads the table's name, and would get a partition's", t.Name)
+		function := trigger.Function(schema, t)
+		found.add(function.Mentions("tg_table_name") || function.Mentions("tg_relname") || function.Mentions("tg_relid"),
+			"trigger %s reads the table's name, and would get a partition's", t.Name)
 		found.add(slices.Contains(trigger.AssignedBy(schema, t), s.column.Name) || t.Timing == "before" && slices.Contains(t.Arguments, s.column.Name),
 			"trigger %s sets %s", t.Name, s.column.Name)
 	}

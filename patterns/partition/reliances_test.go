@@ -26,7 +26,7 @@ func TestDeclinesForWhatAFunctionDoes(t *testing.T) {
 		routine("EXECUTE 'UPDATE readings SET milage = 0, ts = $1 WHERE ' || r.filter USING at"):               "has SET in SQL that cannot",
 		routine("EXECUTE format('INSERT INTO %I VALUES ($1) ON CONFLICT DO NOTHING', 'readings')"):             "has ON CONFLICT in SQL that cannot",
 		routine("SELECT 'SELECT * FROM readings r' || ' GROUP BY r.id' INTO r"):                                "has GROUP BY in SQL that cannot",
-		routine("n := count(*) FROM ONLY public.readings"):                                                     "has ONLY in SQL that cannot",
+		routine("n := count(*) FROM ONLY public.readings"):                                                     "says ONLY",
 		routine("DELETE FROM readings WHERE ctid IN (SELECT place FROM made_elsewhere)"):                       "has CTID in SQL that cannot",
 		`CREATE FUNCTION g() RETURNS void LANGUAGE plpython3u AS $$plpy.execute("copy readings to '/out'")$$;`: "has COPY in SQL that cannot",
 	} {

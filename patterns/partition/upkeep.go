@@ -2,7 +2,6 @@ package partition
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -124,8 +123,6 @@ func ownParts(in *pattern.Input, partition *catalog.Table) (parts clauses) {
 	return parts
 }
 
-var dropsPartitions = regexp.MustCompile(`(?is)relpartbound.*\bdrop\s+table\b`)
-
 func (s *series) dropExpired(in *pattern.Input) pattern.Finding {
 	layout := s.describe(in, "")
 	finding := pattern.Finding{Table: s.table.Name, Subject: "drop", Reason: dropsAreQuick, Benefit: s.benefit(in)}
@@ -157,7 +154,8 @@ func (s *series) dropExpired(in *pattern.Input) pattern.Finding {
 // dropFunction finds the function of an earlier run, by what it takes and does.
 func dropFunction(schema *catalog.Catalog, table *catalog.Table) *catalog.Function {
 	for _, function := range schema.Functions {
-		if dropsPartitions.MatchString(function.Body) && strings.Contains(function.Body, "<= older_than") && strings.Contains(function.Body, quote.Regclass(table.Name.SQL())) {
+		if function.Mentions("<", "=", "older_than") && function.Mentions("relpartbound") &&
+			function.Mentions("drop", "table") && strings.Contains(function.Body, quote.Regclass(table.Name.SQL())) {
 			return function
 		}
 	}

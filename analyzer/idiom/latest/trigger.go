@@ -7,7 +7,6 @@ import (
 
 	"schemagen/analyzer/catalog"
 	"schemagen/analyzer/idiom/trigger"
-	"schemagen/analyzer/sqltext"
 	"schemagen/analyzer/tree"
 )
 
@@ -29,13 +28,10 @@ func Keepers(schema *catalog.Catalog, table *catalog.Table) []Keeper {
 		if !slices.Contains(t.Events, "insert") || t.Firing == "disabled" {
 			continue
 		}
-		body := trigger.Function(schema, t).Body
-		for _, statement := range writesIn(body) {
-			w := overwriteOf(schema, statement)
-			if times := w.timesCopied(table, t); len(times) > 0 {
-				keepers = append(keepers, Keeper{
-					Trigger: t, Target: w.target, Guarded: compares(sqltext.Tokens(body), times), Events: eventsFor(schema, table, w.target),
-				})
+		for _, update := range trigger.UpdatesBy(schema, t) {
+			if times := timesCopied(update, t); len(times) > 0 {
+				guarded := compares(trigger.Function(schema, t), times)
+				keepers = append(keepers, Keeper{t, update.Table, guarded, eventsFor(schema, table, update.Table)})
 				break
 			}
 		}
@@ -43,64 +39,32 @@ func Keepers(schema *catalog.Catalog, table *catalog.Table) []Keeper {
 	return keepers
 }
 
-// writesIn parses the INSERT and UPDATE statements of a PL/pgSQL body.
-func writesIn(body string) []*pg.Node {
-	var statements []*pg.Node
-	start := -1
-	for _, token := range sqltext.Tokens(body) {
-		switch {
-		case start < 0 && token.Is("insert", "update"):
-			start = token.Start
-		case start >= 0 && token.Is(";", "returning"):
-			if node, err := tree.Parse(body[start:token.Start]); err == nil {
-				statements = append(statements, node)
-			}
-			start = -1
+// rowKey lists the columns of the new row by which an update finds the row to overwrite.
+func rowKey(statement *pg.Node) (key []string) {
+	for _, ref := range tree.ColumnRefs(statement.GetUpdateStmt().GetWhereClause()) {
+		if tree.RefName(ref)[0] == "new" {
+			key = append(key, tree.ColumnName(ref))
 		}
 	}
-	return statements
-}
-
-// overwrite is an UPDATE, or an INSERT that updates on conflict.
-type overwrite struct {
-	statement *pg.Node
-	target    *catalog.Table
-	sets      []*pg.Node
-	// key lists the names by which it finds the row.
-	key []string
-}
-
-func overwriteOf(schema *catalog.Catalog, statement *pg.Node) overwrite {
-	update, insert := statement.GetUpdateStmt(), statement.GetInsertStmt()
-	w, name := overwrite{statement: statement, sets: update.GetTargetList()}, update.GetRelation()
-	for _, ref := range tree.ColumnRefs(update.GetWhereClause()) {
-		if name := tree.RefName(ref); name[0] == "new" {
-			w.key = append(w.key, tree.ColumnName(ref))
-		}
+	for _, element := range statement.GetInsertStmt().GetOnConflictClause().GetInfer().GetIndexElems() {
+		key = append(key, element.GetIndexElem().Name)
 	}
-	if insert != nil {
-		w.sets, name = insert.GetOnConflictClause().GetTargetList(), insert.Relation
-		for _, element := range insert.GetOnConflictClause().GetInfer().GetIndexElems() {
-			w.key = append(w.key, element.GetIndexElem().Name)
-		}
-	}
-	w.target = schema.Table(catalog.Name{Schema: name.GetSchemaname(), Name: name.GetRelname()})
-	return w
+	return key
 }
 
-// timesCopied returns the time columns, of both tables, if one is overwritten by the other.
-func (w overwrite) timesCopied(table *catalog.Table, t *catalog.Trigger) []string {
-	if w.target == nil || w.target == table || table.IsUnique(w.key...) {
+// timesCopied returns the time columns of both tables, if the update overwrites one with the other.
+func timesCopied(update trigger.Update, t *catalog.Trigger) []string {
+	if update.Table == t.Table || t.Table.IsUnique(rowKey(update.Node)...) {
 		return nil
 	}
 	var set, read []string
-	for _, target := range w.sets {
-		if name := target.GetResTarget().Name; isTime(w.target.Column(name)) && hasColumns(target) {
+	for i, name := range update.Columns {
+		if isTime(update.Table.Column(name)) && hasColumns(update.Sets[i]) {
 			set = append(set, name)
 		}
 	}
-	for _, ref := range tree.ColumnRefs(w.statement) {
-		if name := tree.RefName(ref); (name[0] == "new" || t.NewTable != "") && isTime(table.Column(tree.ColumnName(ref))) {
+	for _, ref := range tree.ColumnRefs(update.Node) {
+		if (tree.RefName(ref)[0] == "new" || t.NewTable != "") && isTime(t.Table.Column(tree.ColumnName(ref))) {
 			read = append(read, tree.ColumnName(ref))
 		}
 	}
@@ -112,25 +76,21 @@ func (w overwrite) timesCopied(table *catalog.Table, t *catalog.Trigger) []strin
 
 func isTime(column *catalog.Column) bool { return column.IsTime() || column.IsEpoch() }
 
-// compares reports whether one of the columns stands next to <, > or GREATEST.
-func compares(tokens []sqltext.Token, columns []string) bool {
-	for i, token := range tokens {
-		unequal := token.Is("<") && i+1 < len(tokens) && tokens[i+1].Is(">") || token.Is(">") && i > 0 && tokens[i-1].Is("<")
-		if token.Is("<", ">", "greatest") && !unequal && names(tokens[max(0, i-1):min(len(tokens), i+5)], columns...) {
-			return true
-		}
-	}
-	return false
-}
-
-func names(tokens []sqltext.Token, wanted ...string) bool {
-	return slices.ContainsFunc(tokens, func(token sqltext.Token) bool { return token.IsName() && slices.Contains(wanted, token.Name()) })
+// compares reports whether the function uses one of the columns with <, <=, >, >= or GREATEST.
+func compares(function *catalog.Function, columns []string) bool {
+	isColumn := func(node *pg.Node) bool { return slices.Contains(columns, tree.ColumnName(node)) }
+	return slices.ContainsFunc(function.Statements(), func(statement catalog.FunctionStatement) bool {
+		return tree.Contains(statement.Node, func(node *pg.Node) bool {
+			orders := slices.Contains([]string{"<", "<=", ">", ">="}, tree.BuiltIn(node.GetAExpr().GetName()))
+			return (orders || node.GetMinMaxExpr().GetOp() == pg.MinMaxOp_IS_GREATEST) && tree.Contains(node, isColumn)
+		})
+	})
 }
 
 func eventsFor(schema *catalog.Catalog, table, target *catalog.Table) []string {
 	var events []string
 	for _, t := range table.Triggers {
-		if names(sqltext.Tokens(trigger.Function(schema, t).Body), target.Name.Name) {
+		if trigger.Function(schema, t).MentionsTable(target) {
 			events = append(events, t.Events...)
 		}
 	}

@@ -8,14 +8,13 @@ import (
 
 	"schemagen/analyzer/access"
 	"schemagen/analyzer/catalog"
-	"schemagen/analyzer/plpgsql"
 	"schemagen/analyzer/sqltext"
 	"schemagen/analyzer/tree"
 )
 
 // FunctionReliances is Reliances for a function's body. What it cannot analyse, it screens.
 func FunctionReliances(schema *catalog.Catalog, function *catalog.Function, screen *Screen) []string {
-	if !screen.IsNamedIn(Fold(function.Body)) {
+	if function.Body != "" && !screen.IsNamedIn(Fold(function.Body)) {
 		return nil
 	}
 	s := survey{table: screen.table, column: screen.column}
@@ -25,29 +24,26 @@ func FunctionReliances(schema *catalog.Catalog, function *catalog.Function, scre
 	return s.found
 }
 
-// readBody surveys a function's queries, and returns the text that it could not read as any.
+// readBody surveys a function's queries. It returns the text of its other statements, and all
+// string constants, since any of them may be run as SQL.
 func (s *survey) readBody(schema *catalog.Catalog, function *catalog.Function) string {
-	if function.Language != "sql" && function.Language != "plpgsql" {
-		return function.Body
-	}
 	var unread strings.Builder
-	queries, rest := plpgsql.Queries(function.Body)
-	for _, token := range rest {
-		unread.WriteString(token.Text + " ")
-	}
-	for _, text := range queries {
-		if !s.readQuery(schema, text) {
-			unread.WriteString("; " + text)
+	for _, statement := range function.Statements() {
+		surveyed := statement.Err == nil && s.readQuery(schema, tree.Copy(statement.Node))
+		if unread.WriteString("; "); !surveyed {
+			unread.WriteString(statement.Text)
+			continue
+		}
+		for _, token := range sqltext.Tokens(statement.Text) {
+			if token.Kind == sqltext.String {
+				unread.WriteString(token.Text + " ")
+			}
 		}
 	}
 	return unread.String()
 }
 
-func (s *survey) readQuery(schema *catalog.Catalog, text string) bool {
-	node, err := tree.Parse(text)
-	if err != nil {
-		return false
-	}
+func (s *survey) readQuery(schema *catalog.Catalog, node *pg.Node) bool {
 	// The function's search path is its own or its caller's, so the bare name may always mean the table.
 	tree.Walk(node, func(node *pg.Node) bool {
 		if name := node.GetRangeVar(); name != nil && name.Schemaname == "" && name.Relname == s.table.Name.Name {

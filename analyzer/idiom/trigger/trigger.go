@@ -1,19 +1,26 @@
-// Package trigger finds the columns that a table's triggers change. It reads the text of
+// Package trigger finds the columns that a table's triggers change. It reads the statements of
 // their functions, so it misses dynamic SQL and what other functions do for them.
 package trigger
 
 import (
+	"cmp"
+
+	pg "github.com/pganalyze/pg_query_go/v5"
+
 	"slices"
 	"strings"
 
 	"schemagen/analyzer/catalog"
-	"schemagen/analyzer/sqltext"
+	"schemagen/analyzer/tree"
 )
 
 // Update is a set of columns that a trigger changes in the rows of a table.
 type Update struct {
 	Table   *catalog.Table
 	Columns []string
+	// Node is the statement, and Sets are the items of its SET clause.
+	Node *pg.Node
+	Sets []*pg.Node
 }
 
 // Function returns what a trigger calls. It is empty for one that the files do not define, such as an extension's.
@@ -44,15 +51,12 @@ func Assigned(schema *catalog.Catalog, table *catalog.Table) []string {
 
 // AssignedBy returns the columns that one trigger sets in the row that is about to be written.
 func AssignedBy(schema *catalog.Catalog, t *catalog.Trigger) []string {
-	if t.Timing != "before" {
-		return nil
-	}
 	var columns []string
-	body := tokens(sqltext.Tokens(Function(schema, t).Body))
-	for i, token := range body {
-		starts := body.at(i-1).Is(";", "begin", "then", "else", "loop")
-		if token.Is("new") && body.at(i+1).Is(".") && (starts && body.at(i+3).Is(":=", ":", "=") || body.at(i-1).Is("into")) {
-			columns = append(columns, body.at(i+2).Name())
+	for _, statement := range Function(schema, t).Statements() {
+		for _, target := range statement.Into {
+			if t.Timing == "before" && target.Variable == "new" && target.Field != "" {
+				columns = append(columns, target.Field)
+			}
 		}
 	}
 	return columns
@@ -62,68 +66,42 @@ func AssignedBy(schema *catalog.Catalog, t *catalog.Trigger) []string {
 func Updates(schema *catalog.Catalog, table *catalog.Table, event string) []Update {
 	var updates []Update
 	for _, t := range table.Triggers {
-		if !fires(t, event) {
-			continue
-		}
-		body := tokens(sqltext.Tokens(Function(schema, t).Body))
-		var target *catalog.Table
-		for i, token := range body {
-			switch {
-			case token.Is("update") && !body.at(i+1).Is("set"), token.Is("into") && body.at(i-1).Is("insert", "merge"):
-				target = schema.Table(body.tableName(i + 1))
-			case token.Is(";"):
-				target = nil
-			case token.Is("set") && target != nil:
-				updates = append(updates, Update{target, body.assignedColumns(i)})
-			}
+		if fires(t, event) {
+			updates = append(updates, UpdatesBy(schema, t)...)
 		}
 	}
 	return updates
 }
 
-type tokens []sqltext.Token
+// UpdatesBy returns the updates and upserts that one trigger runs.
+func UpdatesBy(schema *catalog.Catalog, t *catalog.Trigger) []Update {
+	var updates []Update
+	for _, statement := range Function(schema, t).Statements() {
+		tree.Walk(statement.Node, func(node *pg.Node) bool {
+			if relation, sets := setClause(node); len(sets) > 0 {
+				columns := tree.Map(sets, func(set *pg.Node) string { return set.GetResTarget().Name })
+				if target := schema.Table(catalog.RelationName(relation)); target != nil {
+					updates = append(updates, Update{target, columns, node, sets})
+				}
+			}
+			return true
+		})
+	}
+	return updates
+}
+
+// setClause returns the table and the SET items of an UPDATE, an INSERT ... ON CONFLICT or a MERGE.
+func setClause(node *pg.Node) (*pg.RangeVar, []*pg.Node) {
+	update, insert, merge := node.GetUpdateStmt(), node.GetInsertStmt(), node.GetMergeStmt()
+	sets := slices.Concat(update.GetTargetList(), insert.GetOnConflictClause().GetTargetList())
+	for _, when := range merge.GetMergeWhenClauses() {
+		if clause := when.GetMergeWhenClause(); clause.CommandType == pg.CmdType_CMD_UPDATE {
+			sets = append(sets, clause.TargetList...)
+		}
+	}
+	return cmp.Or(update.GetRelation(), insert.GetRelation(), merge.GetRelation()), sets
+}
 
 func fires(t *catalog.Trigger, event string) bool {
 	return slices.Contains(t.Events, event) && t.Firing != "disabled" && t.Firing != "replica"
-}
-
-func (t tokens) at(i int) sqltext.Token {
-	if i < 0 || i >= len(t) {
-		return sqltext.Token{}
-	}
-	return t[i]
-}
-
-func (t tokens) tableName(i int) catalog.Name {
-	if t.at(i).Is("only") {
-		i++
-	}
-	switch {
-	case !t.at(i).IsName():
-		return catalog.Name{}
-	case t.at(i + 1).Is("."):
-		return catalog.Name{Schema: t[i].Name(), Name: t.at(i + 2).Name()}
-	}
-	return catalog.Name{Name: t[i].Name()}
-}
-
-// assignedColumns returns the targets of the SET at i: the names before each top-level =.
-func (t tokens) assignedColumns(i int) []string {
-	var columns []string
-	depth, inValue := 0, false
-	for i++; i < len(t) && depth >= 0; i++ {
-		switch token := t[i]; {
-		case token.Is("(", "[", "case"):
-			depth++
-		case token.Is(")", "]", "end"):
-			depth--
-		case token.Is(";"), depth == 0 && token.Is("from", "where", "returning", "when") && !t[i-1].Is("distinct"):
-			return columns
-		case depth == 0 && token.Is(",", "="):
-			inValue = token.Is("=")
-		case !inValue && token.IsName():
-			columns = append(columns, token.Name())
-		}
-	}
-	return columns
 }

@@ -11,11 +11,11 @@ import (
 	"schemagen/analyzer/catalog"
 	"schemagen/analyzer/quote"
 	"schemagen/analyzer/replay/extension"
-	"schemagen/analyzer/replay/session"
+	"schemagen/analyzer/sqltext"
 	"schemagen/analyzer/tree"
 )
 
-// call evaluates a declared function, or one of the built-in ones that DDL is usually put together with.
+// call evaluates a function that the schema defines, or a built-in one that is commonly used to build DDL.
 func (s *script) call(call *pg.FuncCall, in *frame) value {
 	name := catalog.DottedName(call.Funcname)
 	if in != nil && in.group != nil && slices.Contains(aggregates, name.Name) {
@@ -25,36 +25,31 @@ func (s *script) call(call *pg.FuncCall, in *frame) value {
 	if function := s.Lookup().CalledFunction(call); function != nil {
 		return s.invoke(function, call, arguments)
 	}
-	if overloads := s.Lookup().Functions(name); slices.ContainsFunc(overloads, func(f *catalog.Function) bool { return s.mayRunDDL(f.Body, map[*catalog.Function]bool{}) }) {
-		defer func(maybe bool) { s.maybe = maybe }(s.maybe)
-		s.maybe = true
-		for _, function := range overloads {
-			if function.Accepts(len(arguments)) {
-				s.invoke(function, call, arguments)
-			}
+	// Argument types are not known, so any of several overloads may be the one that runs.
+	for _, function := range s.Lookup().Functions(name) {
+		if function.Accepts(len(arguments)) && s.mayRunDDL(function.Body, map[*catalog.Function]bool{}) {
+			defer set(&s.uncertain, true)()
+			s.invoke(function, call, arguments)
 		}
-		return unknown
 	}
-	if extension.ChangesTables(name.Name) {
+	switch {
+	case extension.ChangesTables(name.Name):
 		values := make([]string, len(arguments))
 		for i, argument := range arguments {
 			if argument.known() {
 				values[i] = argument.text
 			}
 		}
-		inBlock := s.variable("found") != nil
-		extension.Call(s.Session, call, values, s.maybe, inBlock)
-		return unknown
-	}
-	if name.Name == "current_schema" {
+		inPLpgSQL := s.variable("found") != nil
+		extension.Call(s.Session, call, values, s.uncertain, inPLpgSQL)
+	case name.Name == "current_schema":
 		return text(s.CreationSchema())
+	case len(arguments) > 0 && !call.FuncVariadic:
+		result := s.builtIn(name.Name, arguments)
+		result.unsure = slices.ContainsFunc(arguments, func(v value) bool { return v.unsure })
+		return result
 	}
-	if len(arguments) == 0 || call.FuncVariadic {
-		return unknown
-	}
-	result := s.builtIn(name.Name, arguments)
-	result.unsure = slices.ContainsFunc(arguments, func(v value) bool { return v.unsure })
-	return result
+	return unknown
 }
 
 func (s *script) builtIn(name string, arguments []value) value {
@@ -82,7 +77,7 @@ func (s *script) builtIn(name string, arguments []value) value {
 	switch n := len(arguments); {
 	case name == "upper":
 		return text(strings.ToUpper(subject.text))
-	case name == "replace" && n == 3 && texts[1] != "" && len(texts[0])*len(texts[2]) < maxTextBytes:
+	case name == "replace" && n == 3 && texts[1] != "" && len(texts[0])*len(texts[2]) < sqltext.MaxStatementBytes:
 		return text(strings.ReplaceAll(texts[0], texts[1], texts[2]))
 	case name == "lpad" && n == 3:
 		return padded(subject.text, arguments[1], texts[2])
@@ -100,7 +95,7 @@ func (s *script) builtIn(name string, arguments []value) value {
 		return truth(catalog.ParseName(subject.text).Schema == "")
 	case name == "pg_get_viewdef":
 		return viewDefinition(s.Lookup().Table(catalog.ParseName(subject.text)))
-	case name == "set_config" && n == 3 && !s.maybe:
+	case name == "set_config" && n == 3 && !s.uncertain:
 		s.SetParameter(texts[0], append([]string{}, catalog.Identifiers(texts[1])...), arguments[2].isTrue())
 	}
 	return unknown
@@ -150,85 +145,24 @@ func format(template string, arguments []value) value {
 var aggregates = []string{"count", "string_agg", "array_agg", "bool_and", "bool_or", "every", "min", "max", "sum"}
 
 func (s *script) aggregate(call *pg.FuncCall, group *selection) value {
-	if !group.certain || call.AggDistinct || call.AggFilter != nil || call.Over != nil || len(call.AggOrder) > 0 && len(group.frames) > 1 {
-		return unknown
-	}
-	if call.AggStar {
+	if call.AggStar && group.certain && call.AggFilter == nil {
 		return number(len(group.frames))
+	}
+	ordered := len(call.AggOrder) > 0 && len(group.frames) > 1
+	if !group.certain || call.AggDistinct || call.AggFilter != nil || ordered || len(call.Args) == 0 {
+		return unknown
 	}
 	values := tree.Map(group.frames, func(f *frame) value { return s.eval(call.Args[0], f) })
 	values = slices.DeleteFunc(values, func(v value) bool { return v.isNull })
-	switch name := catalog.DottedName(call.Funcname).Name; {
+	switch name := tree.LastWord(call.Funcname); {
 	case name == "count" && !slices.ContainsFunc(values, func(v value) bool { return !v.known() }):
 		return number(len(values))
-	case name != "count" && len(values) == 0:
+	case len(values) == 0:
 		return null
 	case name == "string_agg" && len(call.Args) == 2:
 		return joined(values, s.eval(call.Args[1], nil).text)
 	case name == "array_agg":
 		return array(values)
-	case name == "bool_or":
-		return anyOf(values...)
-	case name == "bool_and" || name == "every":
-		return allOf(values...)
 	}
 	return unknown
-}
-
-// oid is how a relation's OID prints, which also stands for it.
-func (s *script) oid(name catalog.Name) value {
-	for _, schema := range append([]string{catalog.TemporarySchema}, s.Path...) {
-		if schema == name.Schema {
-			return text(catalog.RegclassPart(name.Name))
-		}
-		if s.RelationExists(catalog.Name{Schema: schema, Name: name.Name}) {
-			break
-		}
-	}
-	return text(catalog.RegclassText(name))
-}
-
-func (s *script) toRegclass(literal string) value {
-	name := catalog.ParseName(literal)
-	if relation := s.RequireRelation(name, true); relation != nil {
-		return s.oid(catalog.NameOf(relation))
-	}
-	if catalog.IsSystemRelation(name) {
-		return unknown
-	}
-	return null
-}
-
-func (s *script) regclass(literal string) value {
-	oid := s.toRegclass(literal)
-	if oid.isNull {
-		problem := &session.Error{Condition: session.UndefinedTable, Message: "relation " + strconv.Quote(literal) + " does not exist"}
-		if !s.maybe && handlerFor(s.handlers, problem) != nil {
-			panic(problem)
-		}
-		return unknown
-	}
-	return oid
-}
-
-// toRegtype knows the declared types. A missing one may be built in, but no guard asks about those.
-func (s *script) toRegtype(literal string) value {
-	if declared := s.Lookup().Type(catalog.ParseName(literal)); declared != nil {
-		return text(declared.Name.SQL())
-	}
-	return null
-}
-
-func (s *script) regtype(literal string) value {
-	if oid := s.toRegtype(literal); !oid.isNull {
-		return oid
-	}
-	return unknown
-}
-
-func viewDefinition(view *catalog.Table) value {
-	if view == nil || view.Query == nil || view.Verbatim != "" || !view.NamesItsColumns() {
-		return unknown
-	}
-	return text(view.Query.SQL())
 }

@@ -3,7 +3,7 @@
 package doblock
 
 import (
-	"slices"
+	"cmp"
 	"strings"
 
 	pg "github.com/pganalyze/pg_query_go/v5"
@@ -18,31 +18,25 @@ import (
 
 const (
 	maxCallDepth = 20
-	// maxSteps bounds the statements and rows that one top-level statement may cost.
+	// maxSteps limits the statements and rows that one top-level statement may take.
 	maxSteps = 500_000
-
-	raisedException = "raise_exception"
-	tooLong         = "too_long"
+	// overLimit is the condition of the error for those limits. No handler catches it.
+	overLimit = "program_limit_exceeded"
 )
 
-// script follows a DO block or a function call as far as the files decide what it does.
-type script struct {
-	*Interpreter
-	// body is the code that is running, and start the position of its first line.
-	body  string
-	start sqltext.Position
-	// variables holds the innermost declarations last.
-	variables []*variable
-	// arguments counts the variables that are a function's arguments.
-	arguments int
-	result    value
-	*progress
+// Interpreter runs the DO blocks and function calls of one session.
+type Interpreter struct {
+	*session.Session
+	// Replay applies one DDL statement.
+	Replay func(sqltext.Statement) *session.Error
 }
 
-// progress is shared by a script and the functions that it calls.
-type progress struct {
-	// maybe is set while it is not certain that the code runs.
-	maybe bool
+// execution is the state of one top-level statement, which the functions that it calls share.
+type execution struct {
+	Interpreter
+	caller sqltext.Statement
+	// uncertain is set while the code may or may not run.
+	uncertain bool
 	// overPartitions is set in a loop over partitions that could not be listed.
 	overPartitions bool
 	// handlers are the exception handlers in force.
@@ -50,62 +44,47 @@ type progress struct {
 	// changed has the table of each statement that changed the catalog, or nil for one about another object.
 	changed      []*catalog.Table
 	steps, depth int
-	parsed       map[string]*pg.Node
-	// caller is the top-level statement.
-	caller sqltext.Statement
+	parsed       map[string][]sqltext.Statement
 }
 
-// runScript starts a script for the current statement, if that can change the schema at all.
-func (r *Interpreter) runScript(text string, run func(*script)) {
-	if !r.mayRunDDL(text, map[*catalog.Function]bool{}) {
+// script is one DO block, or one call of a function.
+type script struct {
+	*execution
+	body string
+	// start is where the body starts. It is unset in a function, whose problems are reported at the call.
+	start sqltext.Position
+	// variables has a function's arguments first, and the innermost declarations last.
+	variables []*variable
+	arguments int
+}
+
+// Run runs the current statement, which is a DO, a CALL or a SELECT, if it can change the schema.
+func (i Interpreter) Run(node *pg.Node) {
+	caller := i.Statement
+	if node.GetDoStmt() == nil && !i.mayRunDDL(caller.Text, map[*catalog.Function]bool{}) {
 		return
 	}
-	outer := r.running
-	if outer == nil {
-		r.running = &progress{parsed: map[string]*pg.Node{}, caller: r.Statement}
-		defer func() { r.Statement, r.running = r.running.caller, nil }()
-	}
-	s := &script{Interpreter: r, progress: r.running, body: text, start: r.Statement.Position}
-	if problem := session.Catch(func() { s.nested(func() { run(s) }) }); problem != nil {
-		if outer != nil {
-			panic(problem)
-		}
-		r.Statement = s.caller
-		r.Skip(problem.Message, r.TablesNamedIn(r.Statement.Text)...)
+	s := &script{execution: &execution{Interpreter: i, caller: caller, parsed: map[string][]sqltext.Statement{}}}
+	problem := session.Catch(func() { s.runStatement(node) })
+	if i.Statement = caller; problem != nil {
+		i.Skip(problem.Message, i.TablesNamedIn(caller.Text)...)
 	}
 }
 
-func (s *script) nested(run func()) {
-	defer func() { s.depth-- }()
-	if s.depth++; s.depth > maxCallDepth {
-		session.Fail(tooLong, "its calls are nested too deeply to follow")
-	}
-	run()
-}
-
-func (s *script) step() {
-	if s.steps++; s.steps > maxSteps {
-		session.Fail(tooLong, "it runs too long to follow")
-	}
-}
-
-// mayRunDDL holds for code that has a word of DDL in it, or calls a function that does.
-func (r *Interpreter) mayRunDDL(text string, seen map[*catalog.Function]bool) bool {
+// mayRunDDL reports whether code has a keyword of DDL, or calls a function that does.
+func (i Interpreter) mayRunDDL(text string, seen map[*catalog.Function]bool) bool {
 	lexer := sqltext.NewLexer(text)
 	var previous sqltext.Token
 	for token := lexer.Next(); token.Kind != sqltext.End; previous, token = token, lexer.Next() {
-		if token.Is("create", "alter", "drop", "grant", "revoke", "comment", "import", "execute", "do", "search_path", "set_config") {
+		if ddlWords.Has(token) || previous.IsName() && extension.ChangesTables(previous.Name()) {
 			return true
 		}
 		if !token.Is("(") || !previous.IsName() {
 			continue
 		}
-		if extension.ChangesTables(previous.Name()) {
-			return true
-		}
-		for _, function := range catalog.OfType[*catalog.Function](r.Named(previous.Name())) {
-			if !seen[function] {
-				if seen[function] = true; r.mayRunDDL(function.Body, seen) {
+		for _, function := range catalog.OfType[*catalog.Function](i.Named(previous.Name())) {
+			if visited := seen[function]; !visited {
+				if seen[function] = true; i.mayRunDDL(function.Body, seen) {
 					return true
 				}
 			}
@@ -114,93 +93,81 @@ func (r *Interpreter) mayRunDDL(text string, seen map[*catalog.Function]bool) bo
 	return false
 }
 
-func (r *Interpreter) Do(statement *pg.DoStmt) {
+var ddlWords = sqltext.NewKeywords("create alter drop grant revoke comment import execute do search_path set_config")
+
+func (s *script) do(statement *pg.DoStmt) {
 	body := tree.Constant(tree.Option(statement.Args, "as").GetArg())
-	if language := tree.Option(statement.Args, "language"); language != nil && !strings.EqualFold(tree.Constant(language.Arg), "plpgsql") {
-		r.Unreadable("a DO block in " + tree.Constant(language.Arg) + " is not followed")
-		return
+	language := cmp.Or(tree.Constant(tree.Option(statement.Args, "language").GetArg()), "plpgsql")
+	if !strings.EqualFold(language, "plpgsql") {
+		s.Unreadable("a DO block in " + language + " cannot be read")
+	} else if s.mayRunDDL(body, map[*catalog.Function]bool{}) {
+		block := &script{execution: s.execution, body: body, start: s.Statement.PositionOf(body)}
+		block.runBody("plpgsql")
 	}
-	lead, _, _ := strings.Cut(r.Statement.Text, body)
-	r.runScript(body, func(s *script) {
-		if len(lead) < len(r.Statement.Text) {
-			s.start.Line += strings.Count(lead, "\n")
-		}
-		s.runPLpgSQL()
-	})
 }
 
-func (s *script) runPLpgSQL() {
-	block, err := plpgsql.Parse(s.body)
-	if err != nil {
-		session.Fail(session.InvalidDefinition, "its PL/pgSQL was not understood: %v", err)
-	}
-	defer func(maybe bool) { s.maybe = maybe }(s.maybe)
-	s.declare("found", "", truth(false))
-	s.block(block)
-}
-
-func (r *Interpreter) RunCalls(node *pg.Node) {
-	r.runScript(r.Statement.Text, func(s *script) { s.query(node.GetSelectStmt(), nil) })
-}
-
-func (r *Interpreter) CallProcedure(call *pg.FuncCall) {
-	r.runScript(r.Statement.Text, func(s *script) { s.call(call, nil) })
-}
-
-// invoke runs a declared function. What it does is reported at the statement that calls it.
+// invoke runs a function that the schema defines.
 func (s *script) invoke(function *catalog.Function, call *pg.FuncCall, arguments []value) value {
-	callee := &script{Interpreter: s.Interpreter, progress: s.progress, body: function.Body, result: null}
+	callee := &script{execution: s.execution, body: function.Body}
 	for i, parameter := range function.Inputs {
-		given := unknown
-		if at := argumentFor(call, i, parameter); at >= 0 && parameter.Mode != pg.FunctionParameterMode_FUNC_PARAM_VARIADIC {
-			given = arguments[at]
-		} else if parameter.Defexpr != nil {
-			given = callee.eval(parameter.Defexpr, nil)
+		given := callee.eval(parameter.Defexpr, nil)
+		for at, argument := range call.Args {
+			if named := argument.GetNamedArgExpr(); named == nil && at == i || named != nil && named.Name == parameter.Name {
+				given = arguments[at]
+			}
+		}
+		if parameter.Mode == pg.FunctionParameterMode_FUNC_PARAM_VARIADIC {
+			given = unknown
 		}
 		callee.declare(parameter.Name, function.Arguments[i].SQL, given)
 		callee.arguments++
 	}
-	if i := slices.IndexFunc(function.Settings, func(o catalog.Option) bool { return o.Name == "search_path" }); i >= 0 {
-		defer func(path []string) { s.Path = path }(s.Path)
-		s.Path = session.SchemaList(strings.Split(function.Settings[i].Value, ", "))
-	}
-	callee.nested(func() {
-		switch {
-		case function.Language == "plpgsql":
-			callee.runPLpgSQL()
-		case function.Language == "sql" && function.Body != "":
-			callee.result = callee.execute(function.Body).scalar()
-		default:
-			if callee.result = unknown; session.ChangesSchema.MatchString(function.Body) {
-				s.Skip("function "+function.Name.String()+" is in "+function.Language+", which is not followed", s.TablesNamedIn(function.Body)...)
-			}
+	for _, setting := range function.Settings {
+		if setting.Name == "search_path" {
+			defer set(&s.Path, session.SchemaList(strings.Split(setting.Value, ", ")))()
 		}
-	})
-	if created := function.Definition.Node.GetCreateFunctionStmt(); created.ReturnType.GetSetof() || len(created.Parameters) > len(function.Inputs) {
+	}
+	result := callee.runBody(function.Language)
+	created := function.Definition.Node.GetCreateFunctionStmt()
+	if created.ReturnType.GetSetof() || len(created.Parameters) > len(function.Inputs) {
 		return unknown
 	}
-	return callee.result
+	return result
 }
 
-func argumentFor(call *pg.FuncCall, position int, parameter *pg.FunctionParameter) int {
-	for i, argument := range call.Args {
-		if named := argument.GetNamedArgExpr(); named == nil && i == position || named != nil && named.Name == parameter.Name {
-			return i
-		}
+// runBody runs the script's body, and returns its result.
+func (s *script) runBody(language string) value {
+	defer set(&s.depth, s.depth+1)()
+	if s.depth > maxCallDepth {
+		session.Fail(overLimit, "its calls are nested more than %d deep", maxCallDepth)
 	}
-	return -1
+	switch {
+	case language == "sql":
+		return s.execute(s.body).scalar()
+	case language == "plpgsql":
+		block, _, err := plpgsql.Parse(s.body)
+		if err != nil {
+			session.Fail(session.InvalidDefinition, "its PL/pgSQL was not understood: %v", err)
+		}
+		s.declare("found", "", truth(false))
+		s.declare(plpgsql.Result, "", null)
+		s.block(block)
+		return s.variable(plpgsql.Result).value
+	case session.ChangesSchema.MatchString(s.body):
+		s.Skip("it calls a function in "+language+", which cannot be read", s.TablesNamedIn(s.body)...)
+	}
+	return unknown
 }
 
-// Interpreter runs the DO blocks and function calls of one session.
-type Interpreter struct {
-	*session.Session
-	// try replays one DDL statement.
-	try func(sqltext.Statement) *session.Error
-	// running is set while a DO block or function runs.
-	running *progress
+func (s *script) step() {
+	if s.steps++; s.steps > maxSteps {
+		session.Fail(overLimit, "it runs more than %d steps", maxSteps)
+	}
 }
 
-// New returns an interpreter that hands the DDL that it meets to try.
-func New(s *session.Session, try func(sqltext.Statement) *session.Error) *Interpreter {
-	return &Interpreter{Session: s, try: try}
+// set changes a variable, and returns the function that restores it.
+func set[T any](variable *T, to T) (restore func()) {
+	old := *variable
+	*variable = to
+	return func() { *variable = old }
 }

@@ -1,8 +1,9 @@
 package doblock
 
 import (
+	"cmp"
+	"fmt"
 	"regexp"
-	"slices"
 	"strings"
 
 	pg "github.com/pganalyze/pg_query_go/v5"
@@ -13,31 +14,11 @@ import (
 	"schemagen/analyzer/tree"
 )
 
-// maxTextBytes keeps a loop that doubles a string from filling the memory.
-const maxTextBytes = sqltext.MaxStatementBytes
-
-// parse returns nil for text that does not parse, which then evaluates to unknown.
-func (s *script) parse(text string) *pg.Node {
-	node, ok := s.parsed[text]
-	if !ok {
-		node, _ = tree.Parse(text)
-		s.parsed[text] = node
-	}
-	return node
-}
-
-// expression evaluates a PL/pgSQL expression, which is a SELECT without its first word.
-func (s *script) expression(text string) value {
-	if text == "" {
-		return unknown
-	}
-	return s.query(s.parse("SELECT "+text).GetSelectStmt(), nil).scalar()
-}
-
 func (s *script) evalAll(nodes []*pg.Node, in *frame) []value {
 	return tree.Map(nodes, func(node *pg.Node) value { return s.eval(node, in) })
 }
 
+// eval evaluates an expression for one combination of rows. What it does not support is unknown.
 func (s *script) eval(node *pg.Node, in *frame) value {
 	switch n := node.GetNode().(type) {
 	case *pg.Node_AConst:
@@ -55,17 +36,25 @@ func (s *script) eval(node *pg.Node, in *frame) value {
 	case *pg.Node_AArrayExpr:
 		return array(s.evalAll(n.AArrayExpr.Elements, in))
 	case *pg.Node_AIndirection:
-		return s.element(n.AIndirection, in)
+		whole, steps := s.eval(n.AIndirection.Arg, in), n.AIndirection.Indirection
+		i, _ := s.eval(steps[0].GetAIndices().GetUidx(), in).integer()
+		if i > 0 && i <= len(whole.items) && whole.known() && len(steps) == 1 && !steps[0].GetAIndices().IsSlice {
+			return whole.items[i-1]
+		}
 	case *pg.Node_AExpr:
 		return bounded(s.operator(n.AExpr, in))
 	case *pg.Node_BoolExpr:
-		return logic(n.BoolExpr.Boolop, s.evalAll(n.BoolExpr.Args, in))
+		operands := s.evalAll(n.BoolExpr.Args, in)
+		if n.BoolExpr.Boolop == pg.BoolExprType_OR_EXPR {
+			return anyOf(operands...)
+		} else if n.BoolExpr.Boolop == pg.BoolExprType_AND_EXPR {
+			return allOf(operands...)
+		}
+		return operands[0].not()
 	case *pg.Node_NullTest:
 		if v := s.eval(n.NullTest.Arg, in); v.known() && v.record == nil {
 			return truth(v.isNull == (n.NullTest.Nulltesttype == pg.NullTestType_IS_NULL))
 		}
-	case *pg.Node_BooleanTest:
-		return booleanTest(n.BooleanTest.Booltesttype, s.eval(n.BooleanTest.Arg, in))
 	case *pg.Node_CoalesceExpr:
 		return s.coalesce(n.CoalesceExpr.Args, in)
 	case *pg.Node_CaseExpr:
@@ -82,18 +71,19 @@ func (s *script) eval(node *pg.Node, in *frame) value {
 	return unknown
 }
 
+// bounded keeps a loop that doubles a string from filling the memory.
 func bounded(v value) value {
-	if len(v.text) > maxTextBytes {
-		session.Fail(tooLong, "it builds a text too long to follow")
+	if len(v.text) > sqltext.MaxStatementBytes {
+		session.Fail(overLimit, "it builds a text of more than %d MiB", sqltext.MaxStatementBytes>>20)
 	}
 	return v
 }
 
-// named returns a column of the rows in hand, or a variable.
+// named returns a column of the current rows, or a variable.
 func (s *script) named(name catalog.Name, in *frame) value {
 	for f := in; f != nil; f = f.outer {
 		if name.Schema == "" || name.Schema == f.alias {
-			if v, ok := f.get(name.Name); ok || name.Schema != "" {
+			if v, ok := f.row.get(name.Name); ok || name.Schema != "" {
 				return v
 			}
 		}
@@ -109,37 +99,36 @@ func (s *script) named(name catalog.Name, in *frame) value {
 	return unknown
 }
 
-// cast keeps a value only where its text stays the same, or is sure to be the same value.
+// cast converts a value to a type. The result is unknown where the server would print the value differently.
 func (s *script) cast(v value, typ string) value {
 	switch {
 	case !v.plain():
-		return v
-	case typ == "regclass":
-		return s.regclass(v.text)
-	case typ == "regtype":
-		return s.regtype(v.text)
+	case typ == "regclass" || typ == "regtype":
+		if oid := s.builtIn("to_"+typ, []value{v}); !oid.isNull {
+			return oid
+		}
+		missing := &session.Error{Condition: session.UndefinedTable, Message: fmt.Sprintf("%q does not exist", v.text)}
+		if typ == "regclass" && !s.uncertain && handlerFor(s.handlers, missing) != nil {
+			panic(missing)
+		}
+		return unknown
 	case typ == "regnamespace":
 		return text(catalog.ParseName(v.text).Name)
 	case strings.HasPrefix(typ, "bool"):
 		return truth(v.isTrue())
 	case strings.HasSuffix(typ, "[]") && !strings.ContainsAny(v.text, `"\`):
-		fields := strings.FieldsFunc(v.text, func(r rune) bool { return strings.ContainsRune("{,}", r) })
-		return array(tree.Map(fields, func(item string) value { return text(strings.TrimSpace(item)) }))
-	case strings.HasPrefix(typ, "reg") || strings.HasPrefix(typ, "time") || strings.HasSuffix(typ, "[]") || typ == "date" && !isoDate.MatchString(v.text):
+		items := strings.FieldsFunc(v.text, func(r rune) bool { return strings.ContainsRune("{,}", r) })
+		return array(tree.Map(items, func(item string) value { return text(strings.TrimSpace(item)) }))
+	case reformatted.MatchString(typ) || typ == "date" && !isoDate.MatchString(v.text):
 		return unknown
 	}
 	return v
 }
 
-var isoDate = regexp.MustCompile(`^\d{4}-\d\d-\d\d$`)
-
-func (s *script) element(access *pg.A_Indirection, in *frame) value {
-	whole, indices := s.eval(access.Arg, in), access.Indirection[0].GetAIndices()
-	if i, ok := s.eval(indices.GetUidx(), in).integer(); ok && whole.known() && len(access.Indirection) == 1 && !indices.IsSlice && i > 0 && i <= len(whole.items) {
-		return whole.items[i-1]
-	}
-	return unknown
-}
+var (
+	reformatted = regexp.MustCompile(`^reg|^time|\[\]$`)
+	isoDate     = regexp.MustCompile(`^\d{4}-\d\d-\d\d$`)
+)
 
 func (s *script) operator(expr *pg.A_Expr, in *frame) value {
 	operator, left := catalog.DottedName(expr.Name).Name, number(0)
@@ -172,27 +161,6 @@ func compareEach(operator string, left value, others []value, all bool) value {
 	return anyOf(results...)
 }
 
-func logic(operator pg.BoolExprType, operands []value) value {
-	switch operator {
-	case pg.BoolExprType_AND_EXPR:
-		return allOf(operands...)
-	case pg.BoolExprType_OR_EXPR:
-		return anyOf(operands...)
-	}
-	return operands[0].not()
-}
-
-func booleanTest(test pg.BoolTestType, v value) value {
-	holds, ok := map[pg.BoolTestType]bool{
-		pg.BoolTestType_IS_TRUE: v.isTrue(), pg.BoolTestType_IS_NOT_TRUE: !v.isTrue(),
-		pg.BoolTestType_IS_FALSE: v.isFalse(), pg.BoolTestType_IS_NOT_FALSE: !v.isFalse(),
-	}[test]
-	if !ok || !v.known() {
-		return unknown
-	}
-	return truth(holds)
-}
-
 func (s *script) coalesce(nodes []*pg.Node, in *frame) value {
 	for _, node := range nodes {
 		if v := s.eval(node, in); !v.isNull || v.unsure {
@@ -202,35 +170,31 @@ func (s *script) coalesce(nodes []*pg.Node, in *frame) value {
 	return null
 }
 
+// choose evaluates CASE. After a condition that is not known, every later result may or may not be computed.
 func (s *script) choose(choice *pg.CaseExpr, in *frame) value {
+	defer set(&s.uncertain, s.uncertain)()
+	undecided, result := false, cmp.Or(choice.Defresult, nullConstant)
 	for _, node := range choice.Args {
 		condition := s.eval(node.GetCaseWhen().Expr, in)
 		if choice.Arg != nil {
 			condition = operate("=", s.eval(choice.Arg, in), condition)
 		}
 		if condition.isTrue() {
-			return s.eval(node.GetCaseWhen().Result, in)
+			result = node.GetCaseWhen().Result
+			break
 		}
 		if !condition.known() {
-			s.perhapsEval([]*pg.Node{node.GetCaseWhen().Result}, in)
-			defer func(maybe bool) { s.maybe = maybe }(s.maybe)
-			s.maybe = true
-			s.choose(&pg.CaseExpr{Arg: choice.Arg, Args: choice.Args[slices.Index(choice.Args, node)+1:], Defresult: choice.Defresult}, in)
-			return unknown
+			undecided, s.uncertain = true, true
+			s.eval(node.GetCaseWhen().Result, in)
 		}
 	}
-	if choice.Defresult == nil {
-		return null
+	if chosen := s.eval(result, in); !undecided {
+		return chosen
 	}
-	return s.eval(choice.Defresult, in)
+	return unknown
 }
 
-// perhapsEval evaluates expressions that may not be reached, for what their calls can do.
-func (s *script) perhapsEval(nodes []*pg.Node, in *frame) {
-	defer func(maybe bool) { s.maybe = maybe }(s.maybe)
-	s.maybe = true
-	s.evalAll(nodes, in)
-}
+var nullConstant = &pg.Node{Node: &pg.Node_AConst{AConst: &pg.A_Const{Isnull: true}}}
 
 func (s *script) subquery(link *pg.SubLink, in *frame) value {
 	found := s.query(link.Subselect.GetSelectStmt(), in)
@@ -241,9 +205,9 @@ func (s *script) subquery(link *pg.SubLink, in *frame) value {
 		return found.scalar()
 	case !found.certain:
 	case kind == pg.SubLinkType_ARRAY_SUBLINK:
-		return array(found.firstColumn())
+		return array(tree.Map(found.rows, record.first))
 	case kind == pg.SubLinkType_ANY_SUBLINK && len(link.OperName) == 0:
-		return compareEach("=", s.eval(link.Testexpr, in), found.firstColumn(), false)
+		return compareEach("=", s.eval(link.Testexpr, in), tree.Map(found.rows, record.first), false)
 	}
 	return unknown
 }

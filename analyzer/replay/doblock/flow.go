@@ -1,6 +1,8 @@
 package doblock
 
 import (
+	"cmp"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -26,118 +28,97 @@ func (s *script) variable(name string) *variable {
 	return nil
 }
 
-// assign sets a variable. Where that may not happen, the text is kept for what it says about
-// a later EXECUTE, but no condition can rest on it.
+// assign sets a variable. If the assignment may not run, the value is marked unsure: its text still shows
+// what a later EXECUTE might do, but it decides no condition.
 func (s *script) assign(name string, v value) {
 	if target := s.variable(name); target != nil {
 		v = s.cast(v, target.typ)
-		v.unsure = v.unsure || s.maybe && !v.equals(target.value)
+		v.unsure = v.unsure || s.uncertain && !v.equals(target.value)
 		target.value = v
 	}
 }
 
-// jump is how control leaves some statements early. The zero jump is none.
-type jump struct {
-	// to is returning, exiting or continuing.
-	to    int
-	label string
-	// maybe is set when it is not certain to be taken.
-	maybe bool
+// store puts a row in variables. A nil row makes them unknown.
+func (s *script) store(targets []plpgsql.Target, row record) {
+	for i, target := range targets {
+		switch v := s.variable(target.Variable); {
+		case v == nil || row == nil || target.Field != "":
+			s.assign(target.Variable, unknown)
+		case v.typ == "record" || strings.HasSuffix(v.typ, "rowtype"):
+			s.assign(v.name, value{record: row})
+		case i < len(row):
+			s.assign(v.name, row[i].value)
+		default:
+			s.assign(v.name, null)
+		}
+	}
 }
 
-const (
-	continuing = iota + 1
-	exiting
-	returning
-)
+// jump is how control leaves some statements early. The zero jump means that it does not.
+type jump struct {
+	plpgsql.Jump
+	// uncertain is set when the jump may or may not be taken.
+	uncertain bool
+}
 
-// farther keeps the jump that skips more.
+// farther returns the jump that skips more statements.
 func farther(a, b jump) jump {
-	if b.to > a.to || b.to == a.to && b.label != "" {
+	if b.Kind > a.Kind || b.Kind == a.Kind && b.Label != "" {
 		return b
 	}
 	return a
 }
 
-// statements runs a list. After a jump that may be taken, the rest only may run.
-func (s *script) statements(body []plpgsql.Statement) jump {
-	defer func(maybe bool) { s.maybe = maybe }(s.maybe)
-	var pending jump
+// statements runs a list. After a jump that may be taken, the rest of it is uncertain.
+func (s *script) statements(body []plpgsql.Statement) (pending jump) {
+	defer set(&s.uncertain, s.uncertain)()
 	for _, statement := range body {
-		taken := s.statementOf(statement)
-		if taken.to != 0 && !taken.maybe && pending.to == 0 {
-			return taken
+		taken := s.statement(statement)
+		if taken.Kind == 0 {
+			continue
 		}
-		if taken.to != 0 {
-			pending, s.maybe = farther(pending, taken), true
-			if pending.maybe = true; !taken.maybe {
-				break
-			}
+		uncertain := taken.uncertain || pending.Kind != 0
+		pending, s.uncertain = farther(pending, taken), true
+		if pending.uncertain = uncertain; !taken.uncertain {
+			break
 		}
 	}
 	return pending
 }
 
-// perhaps runs statements that may not run.
+// perhaps runs statements that may or may not run.
 func (s *script) perhaps(body []plpgsql.Statement) jump {
-	defer func(maybe bool) { s.maybe = maybe }(s.maybe)
-	s.maybe = true
-	taken := s.statements(body)
-	taken.maybe = true
-	return taken
+	defer set(&s.uncertain, true)()
+	return jump{s.statements(body).Jump, true}
 }
 
-func (s *script) statementOf(statement plpgsql.Statement) jump {
+func (s *script) statement(statement plpgsql.Statement) jump {
 	s.step()
 	switch statement := statement.(type) {
 	case *plpgsql.Block:
 		return s.block(statement)
-	case *plpgsql.If:
-		return s.branch(statement.Arms)
 	case *plpgsql.Loop:
 		return s.loop(statement)
+	case *plpgsql.If:
+		switch condition := s.run(statement.Condition).scalar(); {
+		case condition.isTrue():
+			return s.statements(statement.Then)
+		case condition.known() || endsInError(statement.Then):
+			return s.statements(statement.Else)
+		}
+		return farther(s.perhaps(statement.Then), s.perhaps(statement.Else))
 	case *plpgsql.Jump:
-		return s.jump(statement)
-	case *plpgsql.Return:
-		if s.result = s.expression(statement.Value); s.maybe {
-			s.result = unknown
+		if statement.Kind != plpgsql.Raise {
+			return jump{Jump: *statement}
 		}
-		return jump{to: returning}
-	case *plpgsql.Raise:
-		// The files ran, so an error that only may be raised was not.
-		if !s.maybe {
-			session.Fail(raisedException, "it raises an error on the schema as the files leave it")
+		// The migration is assumed to have succeeded, so an error that is uncertain was not raised.
+		if !s.uncertain {
+			session.Fail("raise_exception", "it raises an error on the schema that the files define")
 		}
-	case *plpgsql.Assign:
-		s.assign(statement.Target, s.expression(statement.Value))
 	case *plpgsql.SQL:
-		s.runSQL(statement)
-	}
-	return jump{}
-}
-
-func (s *script) jump(statement *plpgsql.Jump) jump {
-	taken := jump{to: exiting, label: statement.Label}
-	if statement.Continue {
-		taken.to = continuing
-	}
-	if statement.When != "" {
-		condition := s.expression(statement.When)
-		if taken.maybe = !condition.known(); condition.known() && !condition.isTrue() {
-			return jump{}
-		}
-	}
-	return taken
-}
-
-func (s *script) branch(arms []plpgsql.Arm) jump {
-	for i, arm := range arms {
-		condition := s.expression(arm.Condition)
-		if condition.isTrue() {
-			return s.statements(arm.Body)
-		}
-		if !condition.known() && !endsInError(arm.Body) {
-			return farther(s.perhaps(arm.Body), s.perhaps([]plpgsql.Statement{&plpgsql.If{Arms: arms[i+1:]}}))
+		found := s.run(statement)
+		if s.store(statement.Into, found.onlyRow()); !statement.Expression {
+			s.assign("found", found.exists())
 		}
 	}
 	return jump{}
@@ -147,133 +128,83 @@ func endsInError(body []plpgsql.Statement) bool {
 	if len(body) == 0 {
 		return false
 	}
-	_, raises := body[len(body)-1].(*plpgsql.Raise)
-	return raises
+	last, ok := body[len(body)-1].(*plpgsql.Jump)
+	return ok && last.Kind == plpgsql.Raise
 }
 
 func (s *script) loop(loop *plpgsql.Loop) jump {
-	defer func(variables []*variable, over bool) { s.variables, s.overPartitions = variables, over }(s.variables, s.overPartitions)
-	// advance readies the next turn, and tells whether there is one.
-	advance := func() value { return truth(true) }
-	if loop.While != "" {
-		advance = func() value { return s.expression(loop.While) }
-	} else if loop.Over != "" {
-		advance = s.cursor(loop)
+	defer set(&s.variables, s.variables)()
+	over, found := cmp.Or(loop.Over, &plpgsql.SQL{}), rows{certain: true}
+	if loop.Over != nil {
+		found = s.run(over)
 	}
+	for _, target := range over.Into {
+		if s.variable(target.Variable) == nil {
+			s.declare(target.Variable, "", null)
+		}
+	}
+	leaves := func(j jump) bool { return j.Kind >= plpgsql.Exit || j.Label != "" && j.Label != loop.Label }
 	var taken jump
-	for !taken.maybe || taken.to < exiting && taken.label == "" {
-		s.step()
-		more := advance()
-		if !more.known() {
-			break
+	for i := 0; found.certain && !leaves(taken) && (loop.Over == nil || i < len(found.rows)); i++ {
+		if s.step(); loop.Over != nil {
+			s.store(over.Into, found.rows[i])
 		}
-		if !more.isTrue() {
-			return jump{}
-		}
-		if taken = s.statements(loop.Body); !taken.maybe && taken.leaves(loop) {
-			return taken.beyond(loop)
+		taken = s.statements(loop.Body)
+	}
+	// Where the number of iterations is unknown, two of them show what the body can do as its variables change.
+	if !found.certain || leaves(taken) && taken.uncertain {
+		defer set(&s.overPartitions, s.overPartitions || listsPartitions.MatchString(over.Text))()
+		for range 2 {
+			s.store(over.Into, nil)
+			taken = jump{farther(taken, s.perhaps(loop.Body)).Jump, true}
 		}
 	}
-	// The number of turns left is not known. Two show what they can do with variables that change.
-	for range 2 {
-		s.setTargets(loop.Targets, nil)
-		taken = farther(taken, s.perhaps(loop.Body))
-	}
-	taken.maybe = true
-	return taken.beyond(loop)
-}
-
-func (j jump) leaves(loop *plpgsql.Loop) bool {
-	return j.to >= exiting || j.to == continuing && j.label != "" && j.label != loop.Label
-}
-
-func (j jump) beyond(loop *plpgsql.Loop) jump {
-	if j.to == returning || j.label != "" && j.label != loop.Label {
-		return j
+	if taken.Kind == plpgsql.Return || taken.Label != "" && taken.Label != loop.Label {
+		return taken
 	}
 	return jump{}
 }
 
-func (s *script) cursor(loop *plpgsql.Loop) func() value {
-	text := loop.Over
-	if loop.Dynamic {
-		text = s.expression(text).text
-	}
-	found := s.query(s.parse(text).GetSelectStmt(), nil)
-	for _, name := range loop.Targets {
-		if s.variable(name) == nil {
-			s.declare(name, "", null)
-		}
-	}
-	if lower := strings.ToLower(text); !found.certain {
-		s.overPartitions = s.overPartitions || strings.Contains(lower, "pg_partition_tree") || strings.Contains(lower, "pg_inherits")
-		return func() value { return unknown }
-	}
-	return func() value {
-		if len(found.rows) == 0 {
-			return truth(false)
-		}
-		s.setTargets(loop.Targets, found.rows[0])
-		found.rows = found.rows[1:]
-		return truth(true)
-	}
-}
+var listsPartitions = regexp.MustCompile(`(?i)pg_partition_tree|pg_inherits`)
 
-// setTargets stores a row in variables, or makes them unknown when it is nil.
-func (s *script) setTargets(names []string, from record) {
-	for i, name := range names {
-		switch target := s.variable(name); {
-		case target == nil || from == nil:
-			s.assign(name, unknown)
-		case target.typ == "record" || strings.HasSuffix(target.typ, "rowtype"):
-			s.assign(name, value{record: from})
-		case i < len(from):
-			s.assign(name, from[i].value)
-		default:
-			s.assign(name, null)
-		}
-	}
-}
-
-func (s *script) block(block *plpgsql.Block) jump {
-	defer func(variables []*variable) { s.variables = variables }(s.variables)
+func (s *script) block(block *plpgsql.Block) (taken jump) {
+	defer set(&s.variables, s.variables)()
 	for _, declared := range block.Variables {
-		initial := null
-		if declared.Value != "" {
-			initial = s.expression(declared.Value)
-		}
-		s.declare(declared.Name, declared.Type, initial)
+		s.declare(declared.Name, declared.Type, null)
 	}
-	var taken jump
-	outer, changes := s.handlers, len(s.changed)
-	s.handlers = slices.Concat(outer, block.Handlers)
-	problem := session.Catch(func() { taken = s.statements(block.Body) })
-	if s.handlers = outer; problem != nil {
+	changes := len(s.changed)
+	problem := session.Catch(func() {
+		defer set(&s.handlers, slices.Concat(s.handlers, block.Handlers))()
+		taken = s.statements(block.Body)
+	})
+	if problem != nil {
 		handler := handlerFor(block.Handlers, problem)
 		if handler == nil {
 			panic(problem)
 		}
 		if undone := s.changed[changes:]; len(undone) > 0 {
-			s.Skip("this fails, and the server then undoes what the block did before; that was not followed", undone...)
+			s.Skip("this fails, and the server then rolls back the block's earlier changes; they were kept", undone...)
 		}
 		taken = s.statements(handler.Body)
 	}
-	if taken.to == exiting && taken.label != "" && taken.label == block.Label {
+	if taken.Kind == plpgsql.Exit && taken.Label != "" && taken.Label == block.Label {
 		return jump{}
 	}
 	return taken
 }
 
 var sqlStates = map[string]string{
-	session.DuplicateTable: "42p07", session.DuplicateColumn: "42701", session.DuplicateObject: "42710", session.DuplicateFunction: "42723", session.DuplicateSchema: "42p06",
-	session.UndefinedTable: "42p01", session.UndefinedColumn: "42703", session.UndefinedObject: "42704", session.UndefinedFunction: "42883",
-	session.DependentObjects: "2bp01", session.InvalidDefinition: "42p16", raisedException: "p0001",
+	session.DuplicateTable: "42p07", session.DuplicateColumn: "42701", session.DuplicateObject: "42710",
+	session.DuplicateFunction: "42723", session.DuplicateSchema: "42p06", session.UndefinedTable: "42p01",
+	session.UndefinedColumn: "42703", session.UndefinedObject: "42704", session.UndefinedFunction: "42883",
+	session.DependentObjects: "2bp01", session.InvalidDefinition: "42p16", "raise_exception": "p0001",
 }
 
 func handlerFor(handlers []plpgsql.Handler, problem *session.Error) *plpgsql.Handler {
+	matching := []string{"others", problem.Condition, sqlStates[problem.Condition]}
 	for i, handler := range handlers {
 		for _, condition := range handler.Conditions {
-			if problem.Condition != tooLong && (condition == "others" || condition == problem.Condition || condition == sqlStates[problem.Condition]) {
+			if problem.Condition != overLimit && slices.Contains(matching, condition) {
 				return &handlers[i]
 			}
 		}
@@ -281,11 +212,9 @@ func handlerFor(handlers []plpgsql.Handler, problem *session.Error) *plpgsql.Han
 	return nil
 }
 
-// swallowsDataErrors reports whether a statement that the table's rows make fail would go unnoticed.
-func (s *script) swallowsDataErrors() bool {
-	return slices.ContainsFunc(s.handlers, func(handler plpgsql.Handler) bool {
-		return !endsInError(handler.Body) && slices.ContainsFunc(handler.Conditions, func(condition string) bool {
-			return condition == "others" || strings.HasSuffix(condition, "_violation") || strings.HasPrefix(condition, "23")
-		})
+// hidesViolations reports whether a handler catches constraint violations and raises nothing itself.
+func hidesViolations(handler plpgsql.Handler) bool {
+	return !endsInError(handler.Body) && slices.ContainsFunc(handler.Conditions, func(condition string) bool {
+		return condition == "others" || strings.HasSuffix(condition, "_violation") || strings.HasPrefix(condition, "23")
 	})
 }

@@ -2,17 +2,18 @@ package doblock
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strconv"
-	"strings"
 
 	pg "github.com/pganalyze/pg_query_go/v5"
 
 	"schemagen/analyzer/catalog"
 	"schemagen/analyzer/tree"
+	"schemagen/internal/lists"
 )
 
-// rows is the result of a query over the server's catalog or over constants.
+// rows is the result of a query over the system catalogs or over constants. The zero rows are an unknown result.
 type rows struct {
 	// rows are sure to be in the result, and certain says that no others are.
 	rows    []record
@@ -26,36 +27,27 @@ func (r rows) exists() value {
 	return truth(len(r.rows) > 0)
 }
 
-func (r rows) scalar() value {
-	switch {
-	case !r.certain || len(r.rows) > 1:
-		return unknown
-	case len(r.rows) == 0:
-		return null
+// onlyRow returns the row that INTO takes: an empty one if there is none, and nil if it is not known.
+func (r rows) onlyRow() record {
+	if !r.certain || len(r.rows) > 1 {
+		return nil
 	}
-	return r.firstColumn()[0]
+	return append(r.rows, record{})[0]
 }
 
-func (r rows) firstColumn() []value {
-	return tree.Map(r.rows, func(row record) value {
-		if len(row) == 0 {
-			return unknown
-		}
-		return row[0].value
-	})
+func (r rows) scalar() value {
+	if row := r.onlyRow(); row != nil {
+		return row.first()
+	}
+	return unknown
 }
 
-// row gives a column's value, and whether it has that column.
-type row func(column string) (value, bool)
-
-// frame is one row of each FROM item so far, innermost first.
+// frame holds one row of each FROM item so far, innermost first.
 type frame struct {
 	outer *frame
 	alias string
-	get   row
-	// whole is the row itself, where its columns are listed.
-	whole record
-	// group is set while aggregates are evaluated.
+	row   record
+	// group is set instead of row while aggregates are evaluated.
 	group *selection
 }
 
@@ -65,141 +57,129 @@ type selection struct {
 	certain bool
 }
 
-func anyColumn(string) (value, bool) { return unknown, false }
-
+// query evaluates a SELECT with inner joins, WHERE, LIMIT and a few aggregates. Any other gives an unknown result.
 func (s *script) query(query *pg.SelectStmt, outer *frame) rows {
-	switch {
-	case query == nil:
+	if query == nil || query.Larg != nil {
 		return rows{}
-	case query.Op == pg.SetOperation_SETOP_UNION:
-		left, right := s.query(query.Larg, outer), s.query(query.Rarg, outer)
-		for _, r := range right.rows {
-			for i, target := range query.Larg.TargetList[:min(len(r), len(query.Larg.TargetList))] {
-				r[i].name = tree.TargetName(target.GetResTarget())
+	}
+	if len(query.ValuesLists) > 0 {
+		return rows{tree.Map(query.ValuesLists, func(list *pg.Node) (row record) {
+			for i, v := range s.evalAll(list.GetList().GetItems(), outer) {
+				row = append(row, field{"column" + strconv.Itoa(i+1), v})
 			}
-		}
-		return s.limit(query, rows{append(left.rows, right.rows...), left.certain && right.certain}, !query.All)
-	case query.Larg != nil:
-		return rows{}
-	case len(query.ValuesLists) > 0:
-		return rows{tree.Map(query.ValuesLists, func(list *pg.Node) record {
-			return numbered(s.evalAll(list.GetList().GetItems(), outer))
+			return row
 		}), true}
 	}
-	selected := selection{[]*frame{outer}, true}
-	if query.WithClause != nil || len(query.GroupClause) > 0 || query.HavingClause != nil {
-		selected = selection{}
-	}
-	for _, item := range query.FromClause {
-		selected = s.from(item, selected, tree.Conjuncts(query.WhereClause))
-	}
-	selected = s.filter(selected, query.WhereClause)
-	if hasAggregate(query.TargetList) && len(query.GroupClause) == 0 && query.HavingClause == nil {
-		group := selected
-		selected = selection{[]*frame{{outer: outer, get: anyColumn, group: &group}}, true}
+	var selected selection
+	if query.WithClause == nil && query.GroupClause == nil && query.HavingClause == nil && query.LimitOffset == nil {
+		selected = s.join(selection{[]*frame{outer}, true}, query.FromClause, tree.Conjuncts(query.WhereClause))
+		if group := selected; slices.ContainsFunc(query.TargetList, hasAggregate) {
+			selected = selection{[]*frame{{outer: outer, group: &group}}, true}
+		}
 	}
 	result := rows{certain: selected.certain}
 	for _, f := range selected.frames {
 		projected := s.project(query.TargetList, f)
-		result.rows, result.certain = append(result.rows, projected.rows...), result.certain && projected.certain
+		result = rows{append(result.rows, projected.rows...), result.certain && projected.certain}
 	}
 	if !selected.certain {
-		s.perhapsEval(tree.Map(query.TargetList, func(n *pg.Node) *pg.Node { return n.GetResTarget().Val }), outer)
+		// The select list may call functions for the rows that are not known.
+		defer set(&s.uncertain, true)()
+		s.project(query.TargetList, outer)
 	}
-	return s.limit(query, result, len(query.DistinctClause) > 0)
+	if len(query.DistinctClause) > 0 {
+		result.rows = distinct(result.rows)
+	}
+	// ORDER BY is not evaluated, so it is not known which rows a LIMIT keeps.
+	if limit, _ := s.eval(query.LimitCount, nil).integer(); query.LimitCount != nil && limit < len(result.rows) {
+		return rows{rows: result.rows[:max(limit, 0)]}
+	}
+	return result
 }
 
-func numbered(values []value) record {
-	r := make(record, len(values))
-	for i, v := range values {
-		r[i] = namedValue{"column" + strconv.Itoa(i+1), v}
-	}
-	return r
+func distinct(all []record) []record {
+	seen := map[string]bool{}
+	return slices.DeleteFunc(all, func(row record) bool {
+		key := fmt.Sprint(row)
+		defer func() { seen[key] = true }()
+		return seen[key]
+	})
 }
 
-func hasAggregate(targets []*pg.Node) (found bool) {
-	for _, target := range targets {
-		tree.Walk(target, func(node *pg.Node) bool {
-			call := node.GetFuncCall()
-			found = found || call != nil && slices.Contains(aggregates, catalog.DottedName(call.Funcname).Name)
-			return node.GetSubLink() == nil
-		})
-	}
+func hasAggregate(target *pg.Node) (found bool) {
+	tree.Walk(target, func(node *pg.Node) bool {
+		found = found || slices.Contains(aggregates, tree.FunctionName(node))
+		return node.GetSubLink() == nil
+	})
 	return found
 }
 
+// project evaluates a select list for one combination of rows.
 func (s *script) project(targets []*pg.Node, in *frame) rows {
-	if len(targets) == 1 {
-		if values, isSet := s.expand(targets[0].GetResTarget().Val.GetFuncCall(), in); isSet {
-			name := tree.TargetName(targets[0].GetResTarget())
-			return rows{tree.Map(values.items, func(v value) record { return record{{name, v}} }), values.known() && values.isArray}
-		}
-	}
-	projected := record{}
+	row := record{}
 	for _, node := range targets {
-		target := node.GetResTarget()
-		ref := target.Val.GetColumnRef()
-		if isStar := ref != nil && catalog.DottedName(ref.Fields).Name == ""; isStar && in != nil && in.outer == nil && in.whole != nil {
-			projected = append(projected, in.whole...)
-		} else {
-			projected = append(projected, namedValue{tree.TargetName(target), s.eval(target.Val, in)})
+		switch target := node.GetResTarget(); {
+		case len(targets) == 1 && tree.PlainCall(target.Val, "unnest", "generate_series") != nil:
+			values, name := s.expand(target.Val.GetFuncCall(), in), tree.TargetName(target)
+			asRow := func(v value) record { return record{{name, v}} }
+			return rows{tree.Map(values.items, asRow), values.known() && values.isArray}
+		case tree.IsStar(target.Val) && in != nil && in.outer == nil:
+			row = append(row, in.row...)
+		default:
+			row = append(row, field{tree.TargetName(target), s.eval(target.Val, in)})
 		}
 	}
-	return rows{[]record{projected}, true}
+	return rows{[]record{row}, true}
 }
 
-// expand evaluates a call that returns a set, as an array.
-func (s *script) expand(call *pg.FuncCall, in *frame) (values value, isSet bool) {
-	switch name := catalog.DottedName(call.GetFuncname()).Name; {
-	case name == "unnest" && len(call.Args) == 1:
-		return s.eval(call.Args[0], in), true
-	case name != "generate_series" || len(call.Args) < 2:
-		return unknown, name == "unnest"
+// expand evaluates unnest or generate_series, as an array.
+func (s *script) expand(call *pg.FuncCall, in *frame) value {
+	arguments := s.evalAll(call.Args, in)
+	if len(arguments) == 1 {
+		return arguments[0]
 	}
-	bounds := append(s.evalAll(call.Args, in), number(1))
-	from, fromOK := bounds[0].integer()
-	to, toOK := bounds[1].integer()
-	by, byOK := bounds[2].integer()
+	arguments = append(arguments, number(1), unknown, unknown)
+	from, fromOK := arguments[0].integer()
+	to, toOK := arguments[1].integer()
+	by, byOK := arguments[2].integer()
 	if !fromOK || !toOK || !byOK || by == 0 || (to-from)/by > maxSteps/10 {
-		return unknown, true
+		return unknown
 	}
 	var series []value
 	for n := from; by > 0 && n <= to || by < 0 && n >= to; n += by {
 		s.step()
 		series = append(series, number(n))
 	}
-	return array(series), true
+	return array(series)
 }
 
-// limit applies DISTINCT and LIMIT. Rows keep the catalog's order, so a limit that cuts leaves them unknown.
-func (s *script) limit(query *pg.SelectStmt, result rows, distinct bool) rows {
-	if distinct {
-		seen := map[string]bool{}
-		result.rows = slices.DeleteFunc(result.rows, func(r record) bool {
-			key := strings.Join(tree.Map(r, func(v namedValue) string { return v.text }), "\x00")
-			defer func() { seen[key] = true }()
-			return seen[key]
-		})
-	}
-	if query.LimitOffset != nil {
-		return rows{}
-	}
-	if query.LimitCount != nil {
-		n, _ := s.eval(query.LimitCount, nil).integer()
-		if n < len(result.rows) {
-			return rows{rows: result.rows[:max(n, 0)]}
+// join extends each combination with the rows of the FROM items, and keeps those that meet the conditions.
+func (s *script) join(before selection, items, conditions []*pg.Node) selection {
+	for _, item := range items {
+		if join := item.GetJoinExpr(); join != nil {
+			if join.Jointype != pg.JoinType_JOIN_INNER || join.IsNatural || len(join.UsingClause) > 0 {
+				return selection{}
+			}
+			flat := slices.Concat([]*pg.Node{join.Larg, join.Rarg}, lists.Without(items, item))
+			return s.join(before, flat, slices.Concat(tree.Conjuncts(join.Quals), conditions))
 		}
+		after := selection{certain: before.certain}
+		for _, outer := range before.frames {
+			found, alias := s.itemRows(item, outer, conditions)
+			after.certain = after.certain && found.certain
+			for _, row := range found.rows {
+				s.step()
+				for i, name := range alias.GetColnames()[:min(len(row), len(alias.GetColnames()))] {
+					row[i].name = tree.Word(name)
+				}
+				after.frames = append(after.frames, &frame{outer: outer, alias: alias.GetAliasname(), row: row})
+			}
+		}
+		before, items = after, items[1:]
 	}
-	return result
-}
-
-func (s *script) filter(selected selection, condition *pg.Node) selection {
-	if condition == nil {
-		return selected
-	}
-	kept := selection{certain: selected.certain}
-	for _, f := range selected.frames {
-		holds := s.eval(condition, f)
+	kept := selection{certain: before.certain}
+	for _, f := range before.frames {
+		holds := allOf(s.evalAll(conditions, f)...)
 		if kept.certain = kept.certain && holds.known(); holds.isTrue() {
 			kept.frames = append(kept.frames, f)
 		}
@@ -207,65 +187,22 @@ func (s *script) filter(selected selection, condition *pg.Node) selection {
 	return kept
 }
 
-// from extends each combination with the rows of one more item. The conditions only narrow the search.
-func (s *script) from(item *pg.Node, before selection, conditions []*pg.Node) selection {
-	if join := item.GetJoinExpr(); join != nil {
-		return s.joinRows(join, before, conditions)
-	}
-	after := selection{certain: before.certain}
-	for _, outer := range before.frames {
-		found := s.itemRows(item, outer, conditions)
-		after.frames, after.certain = append(after.frames, found.frames...), after.certain && found.certain
-	}
-	return after
-}
-
-func (s *script) joinRows(join *pg.JoinExpr, before selection, conditions []*pg.Node) selection {
-	outerJoin := join.Jointype == pg.JoinType_JOIN_LEFT
-	if join.Jointype != pg.JoinType_JOIN_INNER && !outerJoin || join.IsNatural || len(join.UsingClause) > 0 || outerJoin && join.Rarg.GetRangeVar() == nil {
-		return selection{}
-	}
-	left := s.from(join.Larg, before, conditions)
-	if outerJoin {
-		conditions = nil
-	}
-	joined := selection{certain: left.certain}
-	for _, f := range left.frames {
-		matched := s.filter(s.from(join.Rarg, selection{[]*frame{f}, true}, append(tree.Conjuncts(join.Quals), conditions...)), join.Quals)
-		if relation := join.Rarg.GetRangeVar(); outerJoin && matched.certain && len(matched.frames) == 0 {
-			matched.frames = []*frame{{outer: f, alias: aliasOf(relation), get: func(string) (value, bool) { return null, false }}}
-		}
-		joined.frames, joined.certain = append(joined.frames, matched.frames...), joined.certain && matched.certain
-	}
-	return joined
-}
-
-func aliasOf(relation *pg.RangeVar) string {
-	return cmp.Or(relation.Alias.GetAliasname(), relation.Relname)
-}
-
-func (s *script) itemRows(item *pg.Node, outer *frame, conditions []*pg.Node) selection {
-	var found rows
-	var alias *pg.Alias
+// itemRows returns the rows of one FROM item, and its alias. The conditions only serve to narrow the search.
+func (s *script) itemRows(item *pg.Node, outer *frame, conditions []*pg.Node) (rows, *pg.Alias) {
 	switch n := item.Node.(type) {
 	case *pg.Node_RangeVar:
-		return s.systemRows(n.RangeVar, outer, conditions)
+		alias := cmp.Or(n.RangeVar.Alias, &pg.Alias{Aliasname: n.RangeVar.Relname})
+		return s.systemRows(catalog.RelationName(n.RangeVar), alias.Aliasname, outer, conditions), alias
 	case *pg.Node_RangeSubselect:
-		found, alias = s.query(n.RangeSubselect.Subquery.GetSelectStmt(), outer), n.RangeSubselect.Alias
+		return s.query(n.RangeSubselect.Subquery.GetSelectStmt(), outer), n.RangeSubselect.Alias
 	case *pg.Node_RangeFunction:
 		call := n.RangeFunction.Functions[0].GetList().GetItems()[0]
-		alias = cmp.Or(n.RangeFunction.Alias, &pg.Alias{Aliasname: tree.OutputName(call)})
-		found = s.project([]*pg.Node{pg.MakeResTargetNodeWithNameAndVal(alias.Aliasname, call, 0)}, outer)
-		found.certain = found.certain && !slices.ContainsFunc(found.firstColumn(), func(v value) bool { return v.text == hole })
-		if !found.certain {
-			found.rows = nil
+		alias := cmp.Or(n.RangeFunction.Alias, &pg.Alias{Aliasname: tree.OutputName(call)})
+		found := s.project([]*pg.Node{pg.MakeResTargetNodeWithNameAndVal(alias.Aliasname, call, 0)}, outer)
+		// A function with an unknown result may return any number of rows.
+		if found.certain && !slices.ContainsFunc(found.rows, func(row record) bool { return row.first().text == hole }) {
+			return found, alias
 		}
 	}
-	return selection{tree.Map(found.rows, func(r record) *frame {
-		s.step()
-		for i, name := range alias.GetColnames()[:min(len(r), len(alias.GetColnames()))] {
-			r[i].name = tree.Word(name)
-		}
-		return &frame{outer: outer, alias: alias.GetAliasname(), get: r.get, whole: r}
-	}), found.certain}
+	return rows{}, nil
 }

@@ -9,117 +9,235 @@ import (
 	"schemagen/analyzer/catalog"
 	"schemagen/analyzer/quote"
 	"schemagen/analyzer/tree"
-	"schemagen/internal/lists"
 )
 
-// systemView presents the catalog as one of the server's own tables or views.
-type systemView struct {
-	// byOID and byName list the columns that hold the OID or the bare name of a table, or of
-	// one of its parts. A condition on one spares a pass over all tables.
-	byOID, byName string
-	perTable      func(*script, *catalog.Table) []record
-	// others gives the rows that belong to no table.
-	others func(s *script, name string) []record
+// systemTables are the system catalogs and views that migrations commonly test before they change something.
+// A query of any other, or of a column that row does not give, has an unknown result. Each is listed with the
+// columns that hold the name or OID of an object or its table: an equality on one avoids a pass over all objects.
+var systemTables = map[string][]string{
+	"pg_class": {"oid", "relname"}, "pg_attribute": {"attrelid"}, "pg_constraint": {"conrelid", "conname"},
+	"pg_index": {"indrelid", "indexrelid"}, "pg_inherits": {"inhparent", "inhrelid"},
+	"pg_trigger": {"tgrelid", "tgname"}, "pg_type": {"oid", "typname"}, "pg_enum": {"enumtypid"},
+	"pg_proc": {"proname"}, "pg_extension": {"extname"}, "pg_namespace": nil,
+	"pg_tables": {"tablename"}, "pg_indexes": {"tablename", "indexname"}, "pg_policies": {"tablename", "policyname"},
+	"information_schema.tables": {"table_name"}, "information_schema.views": {"table_name"},
+	"information_schema.columns":           {"table_name"},
+	"information_schema.table_constraints": {"table_name", "constraint_name"},
 }
 
-func (s *script) systemRows(relation *pg.RangeVar, outer *frame, conditions []*pg.Node) selection {
-	name := catalog.RelationName(relation).BuiltIn().Written()
-	view, ok := systemViews[name]
+func (s *script) systemRows(name catalog.Name, alias string, outer *frame, conditions []*pg.Node) rows {
+	keys, ok := systemTables[name.BuiltIn().Written()]
 	if !ok {
-		return selection{}
+		return rows{}
 	}
-	wanted := s.wantedName(view, aliasOf(relation), outer, conditions)
-	var records []record
-	if view.others != nil {
-		records = view.others(s, wanted)
+	found := rows{certain: true}
+	if name.Name == "pg_namespace" {
+		for _, schema := range s.Schemas() {
+			found.rows = append(found.rows, record{{"oid", text(schema.Name)}, {"nspname", text(schema.Name)}})
+		}
+		return found
 	}
-	if view.perTable != nil {
-		for _, table := range s.tablesHolding(wanted) {
-			records = append(records, view.perTable(s, table)...)
+	for _, o := range s.candidates(s.requiredName(alias, keys, outer, conditions)) {
+		if enum, ok := o.(*catalog.UserType); ok && name.Name == "pg_enum" {
+			for _, label := range enum.Labels {
+				found.rows = append(found.rows, record{{"enumtypid", text(enum.Name.SQL())}, {"enumlabel", text(label)}})
+			}
+		} else if child, ok := o.(*catalog.Table); ok && name.Name == "pg_inherits" {
+			for _, parent := range child.Parents() {
+				found.rows = append(found.rows, record{{"inhrelid", s.oid(child.Name)}, {"inhparent", s.oid(parent.Name)}})
+			}
+		} else if row := s.row(name.Name, o); row != nil {
+			found.rows = append(found.rows, row)
 		}
 	}
-	s.steps += len(records)
-	s.step()
-	return selection{tree.Map(records, func(r record) *frame {
-		return &frame{outer: outer, alias: aliasOf(relation), get: r.get, whole: r}
-	}), true}
+	return found
 }
 
-// wantedName returns the name that rows must have to do with to meet the conditions, or "" for any.
-func (s *script) wantedName(view systemView, alias string, outer *frame, conditions []*pg.Node) string {
-	for column := range strings.FieldsSeq(view.byOID) {
-		if wanted := s.requiredValue(catalog.Name{Schema: alias, Name: column}, outer, conditions); wanted != "" {
-			return catalog.ParseName(wanted).Name
-		}
-	}
-	for column := range strings.FieldsSeq(view.byName) {
-		if wanted := s.requiredValue(catalog.Name{Schema: alias, Name: column}, outer, conditions); wanted != "" {
-			return quote.Clip(wanted, quote.MaxNameBytes)
-		}
-	}
-	return ""
-}
-
-func (s *script) requiredValue(column catalog.Name, outer *frame, conditions []*pg.Node) string {
+// requiredName returns the object name that the conditions demand in one of the key columns, or "".
+func (s *script) requiredName(alias string, keys []string, outer *frame, conditions []*pg.Node) string {
 	for _, condition := range conditions {
-		equality := condition.GetAExpr()
-		if equality.GetKind() != pg.A_Expr_Kind_AEXPR_OP || catalog.DottedName(equality.Name).Name != "=" {
+		column, operator, other := tree.Compared(condition, func(node *pg.Node) bool {
+			name := tree.RefName(node)
+			return slices.Contains(keys, tree.ColumnName(node)) && (len(name) == 1 || name[0] == alias)
+		})
+		if operator != "=" {
 			continue
 		}
-		for _, sides := range [][2]*pg.Node{{equality.Lexpr, equality.Rexpr}, {equality.Rexpr, equality.Lexpr}} {
-			if named := catalog.DottedName(sides[0].GetColumnRef().GetFields()); named == column || named == (catalog.Name{Name: column.Name}) {
-				if wanted := s.eval(sides[1], outer); wanted.plain() {
-					return wanted.text
-				}
-			}
+		if wanted := s.eval(other, outer); wanted.plain() && strings.HasSuffix(tree.ColumnName(column), "name") {
+			return quote.Clip(wanted.text, quote.MaxNameBytes)
+		} else if wanted.plain() {
+			return catalog.ParseName(wanted.text).Name
 		}
 	}
 	return ""
 }
 
-func inAnySchema[T catalog.Object](s *script, name string) []T {
+// candidates returns the objects of a name and, for a table, its parts and children. For "" it returns all objects.
+func (s *script) candidates(name string) []catalog.Object {
+	objects := s.Named(name)
 	if name == "" {
-		return catalog.All[T](s.Catalog)
+		objects = catalog.All[catalog.Object](s.Catalog)
 	}
-	return catalog.OfType[T](s.Named(name))
-}
-
-func (s *script) tablesHolding(name string) []*catalog.Table {
-	if name == "" {
-		return s.Tables()
-	}
-	var tables []*catalog.Table
-	for _, o := range s.Named(name) {
-		if table := catalog.Describe(o).Table; table != nil {
-			tables = lists.With(tables, table)
-			for _, parent := range table.Parents() {
-				tables = lists.With(tables, parent)
-			}
+	for _, table := range catalog.OfType[*catalog.Table](objects) {
+		if objects = append(objects, catalog.AsObjects(table.Columns)...); name != "" {
+			objects = slices.Concat(objects, catalog.PartsOf(table), catalog.AsObjects(table.Children()))
 		}
 	}
-	return tables
+	seen := map[catalog.Object]bool{}
+	return slices.DeleteFunc(objects, func(o catalog.Object) bool {
+		defer func() { seen[o] = true }()
+		return seen[o]
+	})
 }
 
-// columns makes a record from a list of names and their values.
-func columns(names string, values ...value) record {
-	r := make(record, 0, len(values))
-	for name := range strings.FieldsSeq(names) {
-		r = append(r, namedValue{name, values[len(r)]})
+var (
+	relationKinds = map[catalog.Kind]string{
+		catalog.PlainTable: "r", catalog.View: "v", catalog.MaterializedView: "m", catalog.ForeignTable: "f",
 	}
-	return r
-}
-
-func each[T any](items func(*catalog.Table) []T, convert func(*script, *catalog.Table, T) record) func(*script, *catalog.Table) []record {
-	return func(s *script, t *catalog.Table) []record {
-		return tree.Map(items(t), func(item T) record { return convert(s, t, item) })
+	constraintTypes = map[catalog.ConstraintKind]string{
+		catalog.PrimaryKey: "p", catalog.Unique: "u", catalog.ForeignKey: "f", catalog.Check: "c", catalog.Exclusion: "x",
 	}
-}
+)
 
-func ofKinds(kinds ...catalog.Kind) func(*catalog.Table) []*catalog.Table {
-	return func(t *catalog.Table) []*catalog.Table {
-		if slices.Contains(kinds, t.Kind) {
-			return []*catalog.Table{t}
+// row returns an object's row in a system table, or nil. The name of an object stands for its OID.
+func (s *script) row(system string, o catalog.Object) record {
+	full, table := catalog.NameOf(o), catalog.Describe(o).Table
+	name, schema, relation := text(full.Name), text(full.Schema), text("-")
+	var row record
+	if table != nil {
+		schema, relation = text(table.Name.Schema), s.oid(table.Name)
+		row = record{{"schemaname", schema}, {"table_schema", schema}}
+		row = append(row, field{"tablename", text(table.Name.Name)}, field{"table_name", text(table.Name.Name)})
+	}
+	in := func(fields record, tables ...string) record {
+		if !slices.Contains(tables, system) {
+			return nil
 		}
+		return append(fields, row...)
+	}
+	if system == "pg_class" {
+		return s.classRow(o)
+	}
+	switch o := o.(type) {
+	case *catalog.Table:
+		switch {
+		case system == "pg_type":
+			return record{{"oid", text(full.SQL())}, {"typname", name}, {"typnamespace", schema}, {"typtype", text("c")}}
+		case o.Kind == catalog.PlainTable:
+			return in(record{{"table_type", text("BASE TABLE")}}, "tables", "pg_tables")
+		case o.Kind == catalog.View:
+			return in(record{{"table_type", text("VIEW")}, {"view_definition", viewDefinition(o)}}, "tables", "views")
+		case o.Kind == catalog.ForeignTable:
+			return in(record{{"table_type", text("FOREIGN")}}, "tables")
+		}
+	case *catalog.Column:
+		return in(append(columnRow(o), field{"attrelid", relation}), "pg_attribute", "columns")
+	case *catalog.Constraint:
+		referenced := text("-")
+		if o.References != nil {
+			referenced = s.oid(o.References.Name)
+		}
+		return in(record{
+			{"conname", name}, {"connamespace", schema}, {"conrelid", relation}, {"confrelid", referenced},
+			{"contype", text(constraintTypes[o.Kind])}, {"convalidated", truth(!o.NotValid)}, {"constraint_name", name},
+			{"constraint_schema", schema}, {"constraint_type", text(strings.ToUpper(string(o.Kind)))},
+		}, "pg_constraint", "table_constraints")
+	case *catalog.Index:
+		return in(record{
+			{"indexname", name}, {"indexrelid", s.oid(full)}, {"indrelid", relation}, {"indisvalid", truth(!o.Invalid)},
+			{"indisunique", truth(o.Unique)}, {"indisprimary", truth(o.Constraint != nil && o.Constraint == table.PrimaryKey())},
+		}, "pg_index", "pg_indexes")
+	case *catalog.Trigger:
+		return in(record{{"tgname", name}, {"tgrelid", relation}, {"tgisinternal", truth(false)}}, "pg_trigger")
+	case *catalog.Policy:
+		return in(record{{"policyname", name}}, "pg_policies")
+	case *catalog.UserType:
+		oid := text(full.SQL())
+		return in(record{{"oid", oid}, {"typname", name}, {"typnamespace", schema}, {"typtype", text(o.Kind[:1])}}, "pg_type")
+	case *catalog.Function:
+		return in(record{{"proname", name}, {"pronamespace", schema}}, "pg_proc")
+	case *catalog.Extension:
+		return in(record{{"extname", name}, {"extnamespace", schema}}, "pg_extension")
+	}
+	return nil
+}
+
+func (s *script) classRow(o catalog.Object) record {
+	name, kind, isPartition := catalog.NameOf(o), "S", false
+	switch o := o.(type) {
+	case *catalog.Table:
+		if kind, isPartition = relationKinds[o.Kind], o.PartitionOf != nil; o.PartitionKey != nil {
+			kind = "p"
+		}
+	case *catalog.Index:
+		if kind, isPartition = "i", o.Parent != nil; o.Table.PartitionKey != nil {
+			kind = "I"
+		}
+	case *catalog.Sequence:
+	default:
 		return nil
 	}
+	return record{
+		{"oid", s.oid(name)}, {"relname", text(name.Name)}, {"relnamespace", text(name.Schema)},
+		{"relkind", text(kind)}, {"relispartition", truth(isPartition)},
+	}
+}
+
+func columnRow(c *catalog.Column) record {
+	dataType, typeName, nullable, length := unknown, unknown, "YES", null
+	switch _, standard := catalog.StandardNames[c.Type.Base]; {
+	case c.Type.Array:
+		dataType, typeName = text("ARRAY"), text("_"+c.Type.Base)
+	case c.Type.Defined != nil && c.Type.Defined.Kind != catalog.DomainType:
+		dataType, typeName = text("USER-DEFINED"), text(c.Type.Base)
+	case standard || slices.Contains([]string{"uuid", "jsonb", "date", "bytea"}, c.Type.Base):
+		sql := catalog.BuiltIn(c.Type.Base).SQL
+		dataType, typeName = text(strings.Replace(sql, "bpchar", "character", 1)), text(c.Type.Base)
+	}
+	if c.NotNull {
+		nullable = "NO"
+	}
+	if len(c.Type.Modifiers) > 0 && strings.HasSuffix(c.Type.Base, "char") {
+		length = number(c.Type.Modifiers[0])
+	}
+	return record{
+		{"attname", text(c.Name)}, {"attnum", number(slices.Index(c.Table.Columns, c) + 1)},
+		{"attnotnull", truth(c.NotNull)}, {"attisdropped", truth(false)},
+		{"column_name", text(c.Name)}, {"data_type", dataType}, {"udt_name", typeName},
+		{"is_nullable", text(nullable)}, {"character_maximum_length", length},
+	}
+}
+
+// oid is the text of a relation's OID as a regclass: qualified only where the search path does not find it.
+func (s *script) oid(name catalog.Name) value {
+	if catalog.NameOf(s.OnPath(s.Path).Relation(catalog.Name{Name: name.Name})) == name {
+		return text(catalog.RegclassPart(name.Name))
+	}
+	return text(catalog.RegclassText(name))
+}
+
+func (s *script) toRegclass(literal string) value {
+	name := catalog.ParseName(literal)
+	if relation := s.Lookup().Relation(name); relation != nil {
+		return s.oid(catalog.NameOf(relation))
+	}
+	if catalog.IsSystemRelation(name) {
+		return unknown
+	}
+	return null
+}
+
+// toRegtype knows only the types that the schema declares, since migrations do not test for built-in ones.
+func (s *script) toRegtype(literal string) value {
+	if declared := s.Lookup().Type(catalog.ParseName(literal)); declared != nil {
+		return text(declared.Name.SQL())
+	}
+	return null
+}
+
+func viewDefinition(view *catalog.Table) value {
+	if view == nil || view.Query == nil || view.Verbatim != "" || !view.NamesItsColumns() {
+		return unknown
+	}
+	return text(view.Query.SQL())
 }

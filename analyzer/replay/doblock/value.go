@@ -1,7 +1,6 @@
 package doblock
 
 import (
-	"cmp"
 	"regexp"
 	"strconv"
 	"strings"
@@ -11,11 +10,11 @@ import (
 	"schemagen/analyzer/tree"
 )
 
-// hole stands in a text for a part that is not known until the code runs. It is a letter,
-// so that the parser takes it for a name.
+// hole stands for a part of a text that is not known until the code runs. It is a rare letter,
+// so that the parser takes it for part of a name.
 const hole = "\uA66E"
 
-// value is what a script knows of an expression's result.
+// value is what is known about an expression's result.
 type value struct {
 	// text is "true" or "false" for a boolean, and the name for the OID of a catalog row.
 	text   string
@@ -28,9 +27,9 @@ type value struct {
 }
 
 // record is a row of a result.
-type record []namedValue
+type record []field
 
-type namedValue struct {
+type field struct {
 	name string
 	value
 }
@@ -42,6 +41,14 @@ func (r record) get(name string) (value, bool) {
 		}
 	}
 	return unknown, false
+}
+
+// first is the value of the first column. It is null for the empty row, which stands for no row.
+func (r record) first() value {
+	if len(r) == 0 {
+		return null
+	}
+	return r[0].value
 }
 
 var (
@@ -61,8 +68,7 @@ func (v value) known() bool { return !v.unsure && !strings.Contains(v.text, hole
 
 func (v value) isTrue() bool { return v.known() && catalog.IsTrue(v.text) }
 
-func (v value) isFalse() bool { return v.known() && !v.isNull && !catalog.IsTrue(v.text) }
-
+// plain reports whether the value is a known scalar other than null.
 func (v value) plain() bool { return v.known() && !v.isNull && !v.isArray && v.record == nil }
 
 func (v value) equals(other value) bool {
@@ -118,8 +124,9 @@ func operate(operator string, a, b value) value {
 	if name, negated := strings.CutPrefix(operator, "!"); negated {
 		return operate(name, a, b).not()
 	}
-	// A literal that is compared with a name is cut to the length of one.
-	same := a.text == b.text || a.text == quote.Clip(b.text, quote.MaxNameBytes) || b.text == quote.Clip(a.text, quote.MaxNameBytes)
+	// A literal that is compared with a name is truncated, as names are.
+	same := a.text == b.text || a.text == quote.Clip(b.text, quote.MaxNameBytes) ||
+		b.text == quote.Clip(a.text, quote.MaxNameBytes)
 	switch operator {
 	case "=":
 		return truth(same)
@@ -132,21 +139,16 @@ func operate(operator string, a, b value) value {
 }
 
 func calculate(operator string, x, y int) value {
-	switch order := cmp.Compare(x, y); operator {
-	case "=", "<>", "<", "<=", ">", ">=":
-		return truth(strings.Contains(operator, "<=>"[order+1:order+2]))
-	case "+":
-		return number(x + y)
-	case "-":
-		return number(x - y)
-	case "*":
-		return number(x * y)
+	comparisons := map[string]bool{"=": x == y, "<>": x != y, "<": x < y, "<=": x <= y, ">": x > y, ">=": x >= y}
+	if holds, ok := comparisons[operator]; ok {
+		return truth(holds)
 	}
-	switch {
-	case y != 0 && operator == "/":
-		return number(x / y)
-	case y != 0 && operator == "%":
-		return number(x % y)
+	results := map[string]int{"+": x + y, "-": x - y, "*": x * y}
+	if y != 0 {
+		results["/"], results["%"] = x/y, x%y
+	}
+	if result, ok := results[operator]; ok {
+		return number(result)
 	}
 	return unknown
 }

@@ -100,3 +100,37 @@ BEGIN
   ALTER TABLE account ALTER kind TYPE varchar;
   EXECUTE format('CREATE VIEW named AS %s', saved);
 END $$;
+
+-- The usual guards. Each makes a table whose name shows its answer.
+CREATE POLICY own ON account USING (true);
+DO $$
+DECLARE
+  guard text;
+  holds boolean;
+  n int := 0;
+BEGIN
+  FOREACH guard IN ARRAY ARRAY[
+    $q$pg_constraint WHERE conname = 'account_named' AND conrelid = 'account'::regclass$q$,
+    $q$pg_constraint WHERE conname = 'missing'$q$,
+    $q$pg_type t JOIN pg_namespace n ON n.oid = t.typnamespace WHERE typname = 'tier' AND nspname = 'public'$q$,
+    $q$pg_enum WHERE enumtypid = 'tier'::regtype AND enumlabel = 'other'$q$,
+    $q$pg_attribute WHERE attrelid = 'account'::regclass AND attname = 'region' AND NOT attisdropped$q$,
+    $q$pg_class c JOIN pg_index i ON i.indexrelid = c.oid WHERE c.relname = 'account_pkey' AND indisprimary$q$,
+    $q$pg_class WHERE relname = 'event' AND relkind = 'r'$q$,
+    $q$pg_indexes WHERE schemaname = 'public' AND indexname = 'account_region'$q$,
+    $q$pg_tables WHERE tablename = 'named'$q$,
+    $q$pg_tables WHERE tablename LIKE 'event\_%'$q$,
+    $q$pg_trigger WHERE tgname = 'touched'$q$,
+    $q$pg_policies WHERE tablename = 'account' AND policyname = 'own'$q$,
+    $q$pg_proc WHERE proname = 'touch'$q$,
+    $q$pg_extension WHERE extname = 'timescaledb'$q$,
+    $q$information_schema.tables WHERE table_name = 'named' AND table_type = 'VIEW'$q$,
+    $q$information_schema.views WHERE table_schema = 'public' AND table_name = 'named'$q$,
+    $q$information_schema.columns WHERE table_name = 'account' AND data_type = 'integer' AND is_nullable = 'NO'$q$,
+    $q$information_schema.table_constraints WHERE constraint_name = 'account_pkey' AND constraint_type = 'UNIQUE'$q$
+  ] LOOP
+    EXECUTE 'SELECT EXISTS (SELECT FROM ' || guard || ')' INTO holds;
+    n := n + 1;
+    EXECUTE format('CREATE TABLE %I ()', 'guard_' || n || CASE WHEN holds THEN '_holds' ELSE '_fails' END);
+  END LOOP;
+END $$;
