@@ -47,7 +47,8 @@ func (g *github) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		w.WriteHeader(http.StatusForbidden)
 	case route == "GET /repos/o/r/issues/7/comments":
 		page, _ := strconv.Atoi(r.FormValue("page"))
-		_ = json.NewEncoder(w).Encode(append([]comment{}, g.comments[min((page-1)*100, len(g.comments)):min(page*100, len(g.comments))]...))
+		from, to := min((page-1)*100, len(g.comments)), min(page*100, len(g.comments))
+		_ = json.NewEncoder(w).Encode(append([]comment{}, g.comments[from:to]...))
 	case route == "POST /repos/o/r/issues/7/comments":
 		g.add("Bot", sent.Body)
 	case r.Method == http.MethodPatch && isComment:
@@ -67,8 +68,9 @@ type pullRequest struct {
 func newPullRequest(t *testing.T) pullRequest {
 	origin := testkit.Folder(t, testkit.Files{
 		"schemagen.yaml": "schema: schema.sql\nworkload: q.sql\ndir: migrations\n",
-		"schema.sql":     "CREATE TABLE old (id int PRIMARY KEY, email text); CREATE TABLE new (id int PRIMARY KEY, email text);",
-		"q.sql":          oldQuery,
+		"schema.sql": "CREATE TABLE old (id int PRIMARY KEY, email text); " +
+			"CREATE TABLE new (id int PRIMARY KEY, email text);",
+		"q.sql": oldQuery,
 	})
 	testkit.Commit(t, origin)
 	pr := pullRequest{t: t, origin: origin, dir: t.TempDir()}
@@ -87,8 +89,9 @@ func (pr pullRequest) review(api *github, queries string, settings ...string) (s
 	outputs := filepath.Join(pr.t.TempDir(), "outputs")
 	cmd := exec.Command(filepath.Join(testkit.Root(pr.t), "action", "review.sh"))
 	cmd.Dir = pr.dir
-	cmd.Env = append(append(os.Environ(), "INPUT_DIRECTORY=.", "INPUT_BASE="+pr.base, "INPUT_CHECK=false", "INPUT_COMMENT=true",
-		"INPUT_TOKEN=token", "PULL_REQUEST=7", "GITHUB_REPOSITORY=o/r", "GITHUB_API_URL="+server.URL, "no_proxy=127.0.0.1",
+	cmd.Env = append(append(os.Environ(), "INPUT_DIRECTORY=.", "INPUT_BASE="+pr.base, "INPUT_CHECK=false",
+		"INPUT_COMMENT=true", "INPUT_TOKEN=token", "PULL_REQUEST=7", "GITHUB_REPOSITORY=o/r",
+		"GITHUB_API_URL="+server.URL, "no_proxy=127.0.0.1",
 		"GITHUB_STEP_SUMMARY="+outputs, "GITHUB_OUTPUT="+outputs), settings...)
 	log, _ := cmd.CombinedOutput()
 	written, _ := os.ReadFile(outputs)
@@ -127,14 +130,17 @@ func testAction(t *testing.T) {
 	} {
 		log, status := pr.review(api, step.queries, step.setting)
 		last := api.comments[len(api.comments)-1].Body
-		if status != step.status || len(api.comments) != step.comments || !strings.Contains(log, step.inLog) || !strings.Contains(last, step.inLastComment) {
-			t.Fatalf("%s: status %d, %d comments, the last:\n%s\nlog:\n%s", step.name, status, len(api.comments), last, log)
+		if status != step.status || len(api.comments) != step.comments || !strings.Contains(log, step.inLog) ||
+			!strings.Contains(last, step.inLastComment) {
+			t.Fatalf("%s: status %d, %d comments, the last:\n%s\nlog:\n%s", step.name, status, len(api.comments), last,
+				log)
 		}
 	}
 	if api.comments[0].Body != theirs {
 		t.Error("a person's comment was edited")
 	}
-	if log, status := pr.review(&github{readOnly: true}, newQuery); status != 0 || !strings.Contains(log, "Could not comment") {
+	log, status := pr.review(&github{readOnly: true}, newQuery)
+	if status != 0 || !strings.Contains(log, "Could not comment") {
 		t.Errorf("from a fork: status %d\n%s", status, log)
 	}
 }
@@ -173,11 +179,14 @@ func testPreCommit(t *testing.T) {
 	hooks := strings.Replace(testkit.Read(t, ".pre-commit-hooks.yaml"), "language: golang", "language: system", 1)
 	pr := newPullRequest(t)
 	for queries, want := range map[string]int{"\n" + oldQuery: 0, oldQuery + newQuery: 1} {
-		testkit.WriteFiles(t, pr.dir, testkit.Files{"q.sql": queries, ".pre-commit-config.yaml": "repos:\n- repo: local\n  hooks:\n" + indent(hooks)})
+		testkit.WriteFiles(t, pr.dir, testkit.Files{
+			"q.sql": queries, ".pre-commit-config.yaml": "repos:\n- repo: local\n  hooks:\n" + indent(hooks),
+		})
 		testkit.Run(t, pr.dir, "git", "add", "--all")
 		cmd := exec.Command(tool, "run")
 		cmd.Dir = pr.dir
-		if log, _ := cmd.CombinedOutput(); cmd.ProcessState.ExitCode() != want || strings.Contains(string(log), "Skipped") {
+		log, _ := cmd.CombinedOutput()
+		if cmd.ProcessState.ExitCode() != want || strings.Contains(string(log), "Skipped") {
 			t.Errorf("%s:\n%s", queries, log)
 		}
 	}
@@ -193,7 +202,8 @@ func testGitLab(t *testing.T) {
 	cmd := exec.Command("sh", "-ec", strings.Join(jobs["schemagen"].Script, "\n"))
 	cmd.Dir, cmd.Env = pr.dir, append(os.Environ(), "CI_MERGE_REQUEST_DIFF_BASE_SHA=HEAD")
 	log, _ := cmd.CombinedOutput()
-	if cmd.ProcessState.ExitCode() != 1 || !strings.Contains(testkit.ReadFiles(t, pr.dir)["schemagen.md"], "public.new") {
+	if cmd.ProcessState.ExitCode() != 1 ||
+		!strings.Contains(testkit.ReadFiles(t, pr.dir)["schemagen.md"], "public.new") {
 		t.Errorf("%s", log)
 	}
 }
@@ -206,7 +216,8 @@ func TestLint(t *testing.T) {
 	dir := testkit.Folder(t, testkit.Files{
 		".github/actions/schemagen/action.yml": definition,
 		".github/workflows/schemagen.yml":      snippet(t, ".github/workflows/schemagen.yml"),
-		".github/workflows/steps.yml":          "on: pull_request\njobs:\n steps:\n  runs-on: ubuntu-latest\n  steps:\n" + steps,
+		".github/workflows/steps.yml": "on: pull_request\njobs:\n steps:\n  runs-on: ubuntu-latest\n" +
+			"  steps:\n" + steps,
 	})
 	testkit.Commit(t, dir)
 	t.Run("actionlint", func(t *testing.T) { testkit.Run(t, dir, "actionlint") })

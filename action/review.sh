@@ -40,7 +40,8 @@ own_comment() {
 comment() {
   local id
   id=$(own_comment) || return
-  jq -n --arg marker "$marker" --rawfile report "$work/report.md" '{body: ($marker + "\n" + $report)}' >"$work/body.json" || return
+  jq -n --arg marker "$marker" --rawfile report "$work/report.md" \
+    '{body: ($marker + "\n" + $report)}' >"$work/body.json" || return
   if [ -n "$id" ]; then
     api PATCH "$issues/comments/$id" --data-binary "@$work/body.json" >/dev/null
   elif [ -s "$work/annotations" ]; then

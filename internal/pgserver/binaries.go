@@ -87,7 +87,8 @@ func inspect(ctx context.Context, folder string) (binaries, error) {
 		return binaries{}, err
 	}
 	if _, err := exec.LookPath(filepath.Join(folder, "initdb")); err != nil {
-		return binaries{}, fmt.Errorf("%s holds no PostgreSQL server: it must be the folder with initdb and postgres", folder)
+		return binaries{}, fmt.Errorf("%s holds no PostgreSQL server: it must be the folder with initdb and postgres",
+			folder)
 	}
 	out, err := exec.CommandContext(ctx, filepath.Join(folder, "postgres"), "--version").Output()
 	if err != nil {
@@ -98,7 +99,8 @@ func inspect(ctx context.Context, folder string) (binaries, error) {
 		version, _ = strconv.Atoi(string(match[1]))
 	}
 	if version < oldestVersion {
-		return binaries{}, fmt.Errorf("%s holds %s; version %d or later is needed", folder, strings.TrimSpace(string(out)), oldestVersion)
+		return binaries{}, fmt.Errorf("%s holds %s; version %d or later is needed",
+			folder, strings.TrimSpace(string(out)), oldestVersion)
 	}
 	return binaries{folder: folder, version: version}, nil
 }

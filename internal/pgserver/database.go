@@ -44,7 +44,8 @@ func (s *Server) create(ctx context.Context, template string, options ...string)
 	database.Name = ScratchName()
 	database.address.Path = "/" + database.Name
 	database.dropParameters("dbname", "database")
-	statement := "CREATE DATABASE " + database.Name + " TEMPLATE " + quote.Ident(template) + " " + strings.Join(options, " ")
+	statement := "CREATE DATABASE " + database.Name + " TEMPLATE " + quote.Ident(template) + " " +
+		strings.Join(options, " ")
 	if s.Throwaway() && s.Version >= 15 {
 		statement += " STRATEGY FILE_COPY"
 	}
@@ -119,7 +120,8 @@ func (d *Database) Exec(ctx context.Context, sql string) error {
 
 // Psql runs a trusted script as psql -f would, stopping at the first error, and returns its rows unaligned.
 func (d *Database) Psql(ctx context.Context, script string) (string, error) {
-	return d.client(ctx, script, "psql", "--no-psqlrc", "--quiet", "--no-align", "--tuples-only", "--set=ON_ERROR_STOP=1", "--file=-")
+	return d.client(ctx, script,
+		"psql", "--no-psqlrc", "--quiet", "--no-align", "--tuples-only", "--set=ON_ERROR_STOP=1", "--file=-")
 }
 
 var restrictLine = regexp.MustCompile(`(?m)^\\(un)?restrict \w+\n`)

@@ -96,7 +96,7 @@ func freePort() (string, error) {
 	return strconv.Itoa(listener.Addr().(*net.TCPAddr).Port), listener.Close()
 }
 
-// fillFolder leaves in the private folder what the server's user needs to start.
+// fillFolder puts the files that the server's user needs into the private folder.
 func (s *Server) fillFolder(password string, downloaded bool) error {
 	if err := os.WriteFile(filepath.Join(s.folder, "password"), []byte(password), 0o644); err != nil {
 		return err
@@ -145,7 +145,7 @@ func (s *Server) supervise(settings map[string]string) (<-chan struct{}, error) 
 		"PATH=" + os.Getenv("PATH"), "LD_LIBRARY_PATH=" + os.Getenv("LD_LIBRARY_PATH"), "LC_ALL=C",
 		"HOME=" + s.folder, "PGHOST=" + loopback, "PGPORT=" + settings["port"],
 	}
-	// A session of its own keeps signals to our process group from killing it before it cleans up.
+	// In its own session, a signal to our process group cannot kill it before it cleans up.
 	command.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	if os.Geteuid() == 0 {
 		command.SysProcAttr.Credential = &syscall.Credential{Uid: nobody, Gid: nobody}
@@ -197,7 +197,8 @@ func (s *Server) waitUntilReady(ctx context.Context, exited <-chan struct{}) err
 			return ctx.Err()
 		case <-exited:
 			lines := strings.Split(strings.TrimSpace(s.Log()), "\n")
-			return fmt.Errorf("PostgreSQL from %s did not start:\n%s", s.bin, strings.Join(lines[max(0, len(lines)-8):], "\n"))
+			return fmt.Errorf("PostgreSQL from %s did not start:\n%s",
+				s.bin, strings.Join(lines[max(0, len(lines)-8):], "\n"))
 		case <-time.After(10 * time.Millisecond):
 		}
 	}

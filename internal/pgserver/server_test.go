@@ -46,7 +46,8 @@ func TestServer(t *testing.T) {
 	conn, err := clone.Connect(ctx)
 	must(t, err)
 	var got string
-	must(t, conn.QueryRow(ctx, `SELECT concat_ws(' ', n, current_setting('work_mem'), current_setting('listen_addresses')) FROM t`).Scan(&got))
+	must(t, conn.QueryRow(ctx,
+		`SELECT concat_ws(' ', n, current_setting('work_mem'), current_setting('listen_addresses')) FROM t`).Scan(&got))
 	if want := "42 7MB 127.0.0.1"; got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}

@@ -34,19 +34,21 @@ func (f *Folder) sumWith(added []File) (File, error) {
 	}
 	// Beside another runner's files, a sum may cover them all or only those that migrate up.
 	for _, covers := range []func(string) bool{f.Runner.file.MatchString, isTopLevelSQL} {
-		if sum.Replaces == "" && len(present) == 0 || strings.ReplaceAll(sum.Replaces, "\r\n", "\n") == hashFiles(present, covers) {
+		if sum.Replaces == "" && len(present) == 0 ||
+			strings.ReplaceAll(sum.Replaces, "\r\n", "\n") == hashFiles(present, covers) {
 			sum.Text = hashFiles(slices.Concat(present, added), covers)
 			return sum, nil
 		}
 	}
-	return File{}, fmt.Errorf("%s does not match the migrations beside it; check what changed, then run `atlas migrate hash`", path.Join(f.Dir, atlasSum))
+	return File{}, fmt.Errorf("%s does not match the migrations beside it; "+
+		"check what changed, then run `atlas migrate hash`", path.Join(f.Dir, atlasSum))
 }
 
 func isTopLevelSQL(name string) bool {
 	return path.Dir(name) == "." && path.Ext(name) == ".sql"
 }
 
-// hashFiles gives each file the digest of all files so far, and the whole a digest of those digests.
+// hashFiles writes atlas.sum: for each file the hash of all files up to it, and first a hash of those lines.
 func hashFiles(files []File, covers func(name string) bool) string {
 	files = slices.DeleteFunc(slices.Clone(files), func(file File) bool { return !covers(file.Name) })
 	slices.SortFunc(files, func(a, b File) int { return strings.Compare(a.Name, b.Name) })

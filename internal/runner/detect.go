@@ -40,7 +40,9 @@ func (f *Folder) detect() *Runner {
 
 // marked looks for a runner's directives in the first numbered file and the last.
 func (f *Folder) marked() *Runner {
-	numbered := slices.DeleteFunc(slices.Clone(f.names), func(name string) bool { return !numberedSQL.MatchString(name) })
+	numbered := slices.DeleteFunc(slices.Clone(f.names), func(name string) bool {
+		return !numberedSQL.MatchString(name)
+	})
 	if len(numbered) == 0 {
 		return nil
 	}
@@ -55,14 +57,15 @@ func (f *Folder) marked() *Runner {
 	return nil
 }
 
-// holdsMigratus is false beside other numbered files, which show that a script of the team's own runs the folder.
+// holdsMigratus is false if there are other numbered files too. Then the team's own script runs the folder.
 func (f *Folder) holdsMigratus() bool {
-	return slices.ContainsFunc(f.names, migratus.file.MatchString) && !slices.ContainsFunc(f.names, func(name string) bool {
+	isOther := func(name string) bool {
 		return numberedSQL.MatchString(name) && !migratus.file.MatchString(name) && !neverUp(name, f.names)
-	})
+	}
+	return slices.ContainsFunc(f.names, migratus.file.MatchString) && !slices.ContainsFunc(f.names, isOther)
 }
 
-// holdsFlyway tells Flyway's folder, which may keep its files in subfolders, from one above it.
+// holdsFlyway is true for Flyway's own folder, which may have subfolders, but not for a folder above it.
 func (f *Folder) holdsFlyway() bool {
 	nested := false
 	others := false
@@ -82,14 +85,16 @@ func (f *Folder) holdsFlyway() bool {
 
 var (
 	// companion matches down files, Flyway's undo files and callbacks, and Go tests.
-	companion = regexp.MustCompile(`(?:^|[/.])(?:down|rollback|undo)\.sql$|(?:^|/)\d+\.undo\.[^/]*$|(?:^|/)(?:down|revert|rollback)/[^/]+$|` +
+	companion = regexp.MustCompile(`(?:^|[/.])(?:down|rollback|undo)\.sql$|(?:^|/)\d+\.undo\.[^/]*$|` +
+		`(?:^|/)(?:down|revert|rollback)/[^/]+$|` +
 		`(?:^|/)U\d[\d._]*__[^/]*$|_test\.go$|` +
-		`(?:^|/)(?:before|after)(?:Each)?(?:Migrate|Undo|Clean|Info|Validate|Baseline|Repair|Connect|Repeatables|Versioned|CreateSchema)\w*\.sql$`)
+		`(?:^|/)(?:before|after)(?:Each)?(?:Migrate|Undo|Clean|Info|Validate|` +
+		`Baseline|Repair|Connect|Repeatables|Versioned|CreateSchema)\w*\.sql$`)
 	// halfOfPair matches a name that means "down" only beside its twin: 7_scale_down.sql may well migrate up.
 	halfOfPair = regexp.MustCompile(`^(.*)([_-])(?:down|rollback)\.sql$`)
 )
 
-// neverUp holds for a file that belongs among migrations and does not migrate up.
+// neverUp is true for a file that belongs among migrations and does not migrate up.
 func neverUp(name string, siblings []string) bool {
 	if match := halfOfPair.FindStringSubmatch(name); match != nil {
 		return slices.Contains(siblings, match[1]+match[2]+"up.sql") || slices.Contains(siblings, match[1]+".sql")
@@ -97,7 +102,8 @@ func neverUp(name string, siblings []string) bool {
 	return companion.MatchString(name)
 }
 
-// isLoose holds for a schema file that shares a plain folder with numbered migrations.
+// isLoose is true for a schema file that shares a plain folder with numbered migrations.
 func (f *Folder) isLoose(name string) bool {
-	return !f.Recognised() && strings.EqualFold(path.Ext(name), ".sql") && !f.Runner.file.MatchString(name) && !neverUp(name, f.names)
+	return !f.Recognised() && strings.EqualFold(path.Ext(name), ".sql") &&
+		!f.Runner.file.MatchString(name) && !neverUp(name, f.names)
 }

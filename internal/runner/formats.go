@@ -39,7 +39,8 @@ func dbmateFiles(s script) []File {
 func flywayFiles(s script) []File {
 	var note []string
 	if !s.transactional() {
-		note = []string{"", "Run Flyway with postgresql.transactional.lock=false, or a concurrent build waits for Flyway's own lock."}
+		note = []string{"", "Run Flyway with postgresql.transactional.lock=false, " +
+			"or a concurrent build waits for Flyway's own lock."}
 	}
 	name := s.version + "__" + s.name + ".sql"
 	files := withFlywaySettings(s, File{Name: "V" + name, Text: s.comment(note...) + s.up(style{})})

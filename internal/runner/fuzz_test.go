@@ -13,7 +13,10 @@ import (
 )
 
 func FuzzWhatIsWrittenReadsBackAsItsUpSteps(f *testing.F) {
-	for _, seed := range []string{"plain", "\n-- +goose Down\n", "\n-- migrate:down\n", "\n" + ternDivider, "\n-- Up Migration\n-- Down Migration\n", "a;'$$"} {
+	for _, seed := range []string{
+		"plain", "\n-- +goose Down\n", "\n-- migrate:down\n", "\n" + ternDivider,
+		"\n-- Up Migration\n-- Down Migration\n", "a;'$$",
+	} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
@@ -21,7 +24,10 @@ func FuzzWhatIsWrittenReadsBackAsItsUpSteps(f *testing.F) {
 			return
 		}
 		up := "COMMENT ON TABLE " + quote.Ident(text) + " IS " + quote.Literal(text)
-		change := Change{Title: text, Header: []string{"For " + templates.Comment(text)}, Steps: []templates.Step{{Up: up + ";", Down: "DROP TABLE t;"}}}
+		change := Change{
+			Title: text, Header: []string{"For " + templates.Comment(text)},
+			Steps: []templates.Step{{Up: up + ";", Down: "DROP TABLE t;"}},
+		}
 		for _, r := range writable {
 			folder := Folder{Runner: r}
 			files, err := folder.Layout([]Change{change}, time.Unix(0, 0))
@@ -46,15 +52,20 @@ func FuzzWhatIsWrittenReadsBackAsItsUpSteps(f *testing.F) {
 func FuzzDownSectionsKeepLineNumbers(f *testing.F) {
 	f.Add("-- +goose Up\na\n-- +goose Down\nb\n-- migrate:up\nc\n" + ternDivider + "\nd\n")
 	f.Fuzz(func(t *testing.T, text string) {
-		before, after := strings.Split(text+"\n", "\n"), strings.Split(upPart(sqltext.File{Text: text + "\n"}).Text, "\n")
-		if !slices.EqualFunc(before, after, func(line, kept string) bool { return kept == line || kept == "" || kept == ";" }) {
+		before, after := strings.Split(text+"\n", "\n"),
+			strings.Split(upPart(sqltext.File{Text: text + "\n"}).Text, "\n")
+		if !slices.EqualFunc(before, after,
+			func(line, kept string) bool { return kept == line || kept == "" || kept == ";" }) {
 			t.Errorf("%q became %q", before, after)
 		}
 	})
 }
 
 func FuzzTheNextVersionRunsLater(f *testing.F) {
-	for _, seed := range []string{"0009_a.sql", "V1.2_9__a.sql", "20260101235959_a.sql", "2026-01-01_a.sql", "2026_12_31_999_a.sql", "1700000000_a.up.sql", "0_init/migration.sql", "2000_00_98.sql"} {
+	for _, seed := range []string{
+		"0009_a.sql", "V1.2_9__a.sql", "20260101235959_a.sql", "2026-01-01_a.sql", "2026_12_31_999_a.sql",
+		"1700000000_a.up.sql", "0_init/migration.sql", "2000_00_98.sql",
+	} {
 		f.Add(seed, uint32(1_800_000_000))
 	}
 	f.Fuzz(func(t *testing.T, name string, seconds uint32) {
@@ -63,14 +74,17 @@ func FuzzTheNextVersionRunsLater(f *testing.F) {
 			if folder.migrations = folder.list(r); folder.lastVersion() == "" {
 				continue
 			}
-			change := Change{Steps: []templates.Step{{Up: "SELECT 1;", Transactional: true}, {Up: "SELECT 2;", Transactional: true}}}
+			change := Change{
+				Steps: []templates.Step{{Up: "SELECT 1;", Transactional: true}, {Up: "SELECT 2;", Transactional: true}},
+			}
 			files, err := folder.Layout([]Change{change}, time.Unix(int64(seconds), 0))
 			if err != nil {
 				continue // A refusal is safe.
 			}
 			want := []string{name}
 			for _, file := range files {
-				if folder.names = append([]string{file.Name}, folder.names...); r.file.MatchString(file.Name) && !neverUp(file.Name, nil) {
+				folder.names = append([]string{file.Name}, folder.names...)
+				if r.file.MatchString(file.Name) && !neverUp(file.Name, nil) {
 					want = append(want, file.Name)
 				}
 			}

@@ -53,16 +53,20 @@ func (f *Folder) Layout(changes []Change, now time.Time) ([]File, error) {
 			}
 			if len(groups) > 1 {
 				s.name += fmt.Sprintf("_%d_of_%d", i+1, len(groups))
-				s.header = slices.Concat(s.header, []string{"", fmt.Sprintf("This is part %d of %d. Apply the parts in order.", i+1, len(groups))})
+				part := fmt.Sprintf("This is part %d of %d. Apply the parts in order.", i+1, len(groups))
+				s.header = slices.Concat(s.header, []string{"", part})
 			}
 			if line := f.Runner.misread(steps); line != "" {
-				return nil, fmt.Errorf("%s: %s would take this line of SQL for a directive: %s", change.Title, f.Runner.Name, line)
+				return nil, fmt.Errorf("%s: %s would take this line of SQL for a directive: %s",
+					change.Title, f.Runner.Name, line)
 			}
 			if f.Runner.byName && s.stem() <= latest {
-				return nil, fmt.Errorf("%s: %s sorts files by name, so %s would run before %s; pad the versions with zeros", f.Dir, f.Runner.Name, s.stem(), latest)
+				return nil, fmt.Errorf("%s: %s sorts files by name, so %s would run before %s; "+
+					"pad the versions with zeros", f.Dir, f.Runner.Name, s.stem(), latest)
 			}
 			if f.Runner == plain && plain.file.FindStringSubmatch(s.stem() + ".sql")[1] != version {
-				return nil, fmt.Errorf("%s: %s would not be read as the next version; rename the last file, whose date is not valid", f.Dir, version)
+				return nil, fmt.Errorf("%s: %s would not be read as the next version; "+
+					"rename the last file, whose date is not valid", f.Dir, version)
 			}
 			latest = s.stem()
 			files = append(files, f.Runner.files(s)...)
@@ -78,9 +82,11 @@ func (f *Folder) Layout(changes []Change, now time.Time) ([]File, error) {
 func (f *Folder) checkWritable() error {
 	switch {
 	case f.shown != nil && f.shown.files == nil:
-		return fmt.Errorf("%s belongs to %s, whose migrations are read but not written; choose another --dir", f.Dir, f.shown.Name)
+		return fmt.Errorf("%s belongs to %s, whose migrations are read but not written; choose another --dir",
+			f.Dir, f.shown.Name)
 	case f.shown != nil && f.shown != f.Runner:
-		return fmt.Errorf("%s belongs to %s, which would not run files for %s; drop --runner or choose another --dir", f.Dir, f.shown.Name, f.Runner.Name)
+		return fmt.Errorf("%s belongs to %s, which would not run files for %s; drop --runner or choose another --dir",
+			f.Dir, f.shown.Name, f.Runner.Name)
 	}
 	return nil
 }
@@ -94,7 +100,8 @@ func (f *Folder) latest() string {
 }
 
 // repeatable matches a statement that does no harm and little work when a retry runs it again.
-var repeatable = regexp.MustCompile(`^(?:--.*\n)*(?:$|DROP [A-Z ]*IF EXISTS |ANALYZE |ALTER INDEX .* ATTACH PARTITION )`)
+var repeatable = regexp.MustCompile(
+	`^(?:--.*\n)*(?:$|DROP [A-Z ]*IF EXISTS |ANALYZE |ALTER INDEX .* ATTACH PARTITION )`)
 
 // group packs steps into migrations. A transaction is a migration of its own, so that its locks
 // are held no longer than planned. A runner retries a failed migration from its start, so other

@@ -15,8 +15,12 @@ import (
 
 var (
 	now   = time.Date(2026, time.March, 4, 5, 6, 59, 0, time.UTC)
-	build = templates.Step{Up: "CREATE INDEX CONCURRENTLY i ON t (a);", Down: "DROP INDEX CONCURRENTLY IF EXISTS i;", LockTimeout: "10min"}
-	alter = templates.Step{Up: "ALTER TABLE t ADD b int;", Down: "ALTER TABLE t DROP b;", LockTimeout: "2s", Transactional: true}
+	build = templates.Step{
+		Up: "CREATE INDEX CONCURRENTLY i ON t (a);", Down: "DROP INDEX CONCURRENTLY IF EXISTS i;", LockTimeout: "10min",
+	}
+	alter = templates.Step{
+		Up: "ALTER TABLE t ADD b int;", Down: "ALTER TABLE t DROP b;", LockTimeout: "2s", Transactional: true,
+	}
 )
 
 func change(steps ...templates.Step) []runner.Change {
@@ -137,7 +141,8 @@ const atlasSum = `h1:VNvw0pDgavFX/sdOa4OQ4cdfXK8LyCjaMKnLrKqiXHs=
 `
 
 func TestAtlasSumKeepsTheOldLinesAndGainsOne(t *testing.T) {
-	files := layout(t, testkit.Files{"1_a.sql": "SELECT 1;\n", "2_b.sql": "SELECT 2;\n", "atlas.sum": atlasSum}, "", change(build))
+	files := layout(t, testkit.Files{"1_a.sql": "SELECT 1;\n", "2_b.sql": "SELECT 2;\n", "atlas.sum": atlasSum}, "",
+		change(build))
 	_, oldLines, _ := strings.Cut(atlasSum, "\n")
 	if sum := files[len(files)-1]; sum.Replaces != atlasSum || !strings.Contains(sum.Text, oldLines+"3_x.sql h1:") {
 		t.Errorf("%+v", sum)
@@ -150,7 +155,10 @@ func TestLayoutRefuses(t *testing.T) {
 		runner, want string
 		step         templates.Step
 	}{
-		{testkit.Files{"1_a.sql": "SELECT 'edited';\n", "2_b.sql": "SELECT 2;\n", "atlas.sum": atlasSum}, "", "atlas migrate hash", build},
+		{
+			testkit.Files{"1_a.sql": "SELECT 'edited';\n", "2_b.sql": "SELECT 2;\n", "atlas.sum": atlasSum}, "",
+			"atlas migrate hash", build,
+		},
 		{empty("1_a.up.sql"), "goose", "belongs to golang-migrate", build},
 		{testkit.Files{"1_a.sql": "-- +migrate Up\n"}, "", "read but not written", build},
 		{testkit.Files{"9_a.sql": dbmateUp}, "", "10_x would run before 9_a.sql", build},

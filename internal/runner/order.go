@@ -10,7 +10,8 @@ import (
 func (r *Runner) compare(a, b migration) int {
 	switch {
 	case r.byName:
-		return strings.Compare(strings.TrimSuffix(a.name, "/migration.sql"), strings.TrimSuffix(b.name, "/migration.sql"))
+		const prismaFile = "/migration.sql"
+		return strings.Compare(strings.TrimSuffix(a.name, prismaFile), strings.TrimSuffix(b.name, prismaFile))
 	case r == flyway && (a.version == "") != (b.version == ""):
 		// Repeatable migrations run last.
 		return len(b.version) - len(a.version)

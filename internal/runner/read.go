@@ -19,7 +19,7 @@ type History struct {
 	Late map[string]bool
 }
 
-// part is a run of entries from one place.
+// part is a sequence of entries that come from one folder or path.
 type part struct {
 	entries []entry
 	kind    partKind
@@ -126,7 +126,7 @@ func (r *reader) addFiles(files []sqltext.File) error {
 	return nil
 }
 
-// addLoose adds a file that no runner claims. Numbered ones in a row make one part.
+// addLoose adds a file that belongs to no runner. Consecutive numbered files make one part.
 func (r *reader) addLoose(file sqltext.File) {
 	p := part{entries: []entry{{file: file}}}
 	if plain.file.MatchString(path.Base(file.Path)) {
@@ -139,7 +139,7 @@ func (r *reader) addLoose(file sqltext.File) {
 	}
 }
 
-// migrationFolder opens dir if it is the output folder or shows a runner, and gives nil otherwise.
+// migrationFolder opens dir if it is the output folder or belongs to a runner, and returns nil otherwise.
 func (r *reader) migrationFolder(dir string) *Folder {
 	if r.output != nil && r.output.path == resolve(r.root, dir) {
 		return r.output
@@ -157,7 +157,9 @@ func (r *reader) addFolder(folder *Folder, only map[string]bool) error {
 	if only == nil || folder == r.output {
 		r.seen[folder.path] = true
 	} else {
-		entries = slices.DeleteFunc(entries, func(e entry) bool { return e.gap == "" && !only[resolve(r.root, e.file.Path)] })
+		entries = slices.DeleteFunc(entries, func(e entry) bool {
+			return e.gap == "" && !only[resolve(r.root, e.file.Path)]
+		})
 	}
 	r.add(part{entries: entries, kind: runnerFolder})
 	return err
@@ -230,7 +232,7 @@ func (p part) remainderOf(dump []sqltext.File) ([]sqltext.File, bool) {
 	return overlap.Remainder(dump, p.files())
 }
 
-// withDump gives the schema files among some entries the texts of a trimmed dump.
+// withDump replaces the text of each schema file among the entries with its trimmed version.
 func (r *reader) withDump(entries []entry, dumpKind partKind, dump []sqltext.File) []entry {
 	texts := map[string]string{}
 	for _, p := range r.parts {

@@ -48,25 +48,47 @@ func TestEachRunnerIsDetectedAndReadInItsOwnOrder(t *testing.T) {
 		files       testkit.Files
 		want        string
 	}{
-		{"golang-migrate", "m", empty("10_b.up.sql", "10_b.down.sql", "9_a.up.sql", "seed.sql"), "9_a.up.sql 10_b.up.sql !seed.sql"},
-		{"goose", "m", testkit.Files{"10_b.sql": gooseUp, "9_a.sql": "-- +GOOSE UP\r\n", "11_c.go": "", "11_c_test.go": "", "embed.go": ""}, "9_a.sql 10_b.sql !11_c.go"},
+		{
+			"golang-migrate", "m", empty("10_b.up.sql", "10_b.down.sql", "9_a.up.sql", "seed.sql"),
+			"9_a.up.sql 10_b.up.sql !seed.sql",
+		},
+		{
+			"goose", "m", testkit.Files{"10_b.sql": gooseUp, "9_a.sql": "-- +GOOSE UP\r\n", "11_c.go": "",
+				"11_c_test.go": "", "embed.go": ""}, "9_a.sql 10_b.sql !11_c.go",
+		},
 		{"dbmate", "m", testkit.Files{"10_b.sql": dbmateUp, "9_a.sql": dbmateUp}, "10_b.sql 9_a.sql"},
 		{
-			"flyway", "m", empty("R__view.sql", "V1_10__d.sql", "V1.7__b.sql", "V1__a.sql", "old/V1.9__c.sql", "U1__a.sql", "afterMigrate.sql", "V2__E.java"),
+			"flyway", "m", empty("R__view.sql", "V1_10__d.sql", "V1.7__b.sql", "V1__a.sql", "old/V1.9__c.sql",
+				"U1__a.sql", "afterMigrate.sql", "V2__E.java"),
 			"V1__a.sql V1.7__b.sql old/V1.9__c.sql V1_10__d.sql R__view.sql !V2__E.java",
 		},
 		{"flyway", "m", empty("V1__a.sql", "V2__b.sql", "B2__all.sql", "V3__c.sql"), "B2__all.sql V3__c.sql"},
-		{"atlas", "m", testkit.Files{"atlas.sum": "", "1_a.sql": "", "2_all.sql": "-- atlas:checkpoint\n", "3_c.sql": ""}, "2_all.sql 3_c.sql"},
+		{
+			"atlas", "m", testkit.Files{"atlas.sum": "", "1_a.sql": "", "2_all.sql": "-- atlas:checkpoint\n",
+				"3_c.sql": ""}, "2_all.sql 3_c.sql",
+		},
 		{"golang-migrate", "m", empty("atlas.sum", "1_a.up.sql", "1_a.down.sql"), "1_a.up.sql"},
-		{"prisma", "m", empty("20260101000000_b/migration.sql", "20260101000000_b/down.sql", "0_init/migration.sql"), "0_init/migration.sql 20260101000000_b/migration.sql"},
+		{
+			"prisma", "m", empty("20260101000000_b/migration.sql", "20260101000000_b/down.sql", "0_init/migration.sql"),
+			"0_init/migration.sql 20260101000000_b/migration.sql",
+		},
 		{"supabase", "supabase/migrations", empty("2_b.sql", "1_a.sql", "down/2_b.sql"), "1_a.sql 2_b.sql"},
 		{"sql", "m", empty("1_a_up.sql", "1_a_down.sql", "2_scale_down.sql"), "1_a_up.sql 2_scale_down.sql"},
-		{"sql", "m", empty("1_a.sql", "1_a.rollback.sql", "2_b.sql", "2_b_rollback.sql", "3_allow_rollback.sql"), "1_a.sql 2_b.sql 3_allow_rollback.sql"},
+		{
+			"sql", "m", empty("1_a.sql", "1_a.rollback.sql", "2_b.sql", "2_b_rollback.sql", "3_allow_rollback.sql"),
+			"1_a.sql 2_b.sql 3_allow_rollback.sql",
+		},
 		{"migratus", "m", empty("1-a.up.sql", "1-a.down.sql", "2-b.edn"), "1-a.up.sql !2-b.edn"},
 		{"sql", "m", empty("1-a.up.sql", "2_b.sql"), "1-a.up.sql 2_b.sql"},
 		{"drizzle", "m", empty("0000_a.sql", "meta/_journal.json"), "0000_a.sql"},
-		{"postgrator", "m", empty("001.do.a.sql", "001.undo.a.sql", "002.do.sql", "002.undo.sql"), "001.do.a.sql 002.do.sql"},
-		{"diesel", "m", empty("2024-01-01-000000_a/up.sql", "2024-01-01-000000_a/down.sql"), "2024-01-01-000000_a/up.sql"},
+		{
+			"postgrator", "m", empty("001.do.a.sql", "001.undo.a.sql", "002.do.sql", "002.undo.sql"),
+			"001.do.a.sql 002.do.sql",
+		},
+		{
+			"diesel", "m", empty("2024-01-01-000000_a/up.sql", "2024-01-01-000000_a/down.sql"),
+			"2024-01-01-000000_a/up.sql",
+		},
 		{"node-pg-migrate", "m", testkit.Files{"1_a.sql": "-- Up Migration\n"}, "1_a.sql"},
 		{"sql", "m", empty("10_b.sql", "9_a.sql", "down/10_b.sql", "9_a.down.sql"), "9_a.sql 10_b.sql"},
 	} {
@@ -91,7 +113,8 @@ func TestEachRunnerIsDetectedAndReadInItsOwnOrder(t *testing.T) {
 }
 
 func TestFlywayClassesBesideTheResourcesAreGaps(t *testing.T) {
-	root := testkit.Folder(t, empty("src/main/resources/db/V1__a.sql", "src/main/java/db/V1_1__Fill.java", "src/main/java/App.java"))
+	root := testkit.Folder(t,
+		empty("src/main/resources/db/V1__a.sql", "src/main/java/db/V1_1__Fill.java", "src/main/java/App.java"))
 	want := "src/main/resources/db/V1__a.sql !src/main/java/db/V1_1__Fill.java"
 	if got := replayed(t, root, nil, "src/main/resources/db"); got != want {
 		t.Errorf("got %s", got)
@@ -100,13 +123,15 @@ func TestFlywayClassesBesideTheResourcesAreGaps(t *testing.T) {
 
 func TestPathsAboveTheRootStayRelative(t *testing.T) {
 	root := testkit.Folder(t, empty("app/x", "db/1_a.up.sql", "db/2_b.up.sql"))
-	if got := replayed(t, filepath.Join(root, "app"), []string{"../db/*.sql"}, "../db"); got != "../db/1_a.up.sql ../db/2_b.up.sql" {
+	got := replayed(t, filepath.Join(root, "app"), []string{"../db/*.sql"}, "../db")
+	if got != "../db/1_a.up.sql ../db/2_b.up.sql" {
 		t.Errorf("got %s", got)
 	}
 }
 
 func TestDownSectionsAreBlankedAndLinesKept(t *testing.T) {
-	text := "-- migrate:up\nCREATE TABLE a ()\n-- migrate:down\nDROP TABLE a;\n-- migrate:up\nCREATE TABLE b ();\n-- migrate:down\nDROP TABLE b;"
+	text := "-- migrate:up\nCREATE TABLE a ()\n-- migrate:down\nDROP TABLE a;\n-- migrate:up\nCREATE TABLE b ();\n" +
+		"-- migrate:down\nDROP TABLE b;"
 	history, err := runner.Read(testkit.Folder(t, testkit.Files{"m/1_a.sql": text}), nil, "m", "")
 	if err != nil {
 		t.Fatal(err)
@@ -138,7 +163,8 @@ func TestNothingInADumpIsAppliedTwice(t *testing.T) {
 		t.Run(c.name, func(t *testing.T) {
 			root := testkit.Folder(t, testkit.Files{"db/dump.sql": c.dump})
 			for name, text := range history {
-				testkit.WriteFiles(t, filepath.Join(root, "db"), testkit.Files{strings.Replace(name, ".", "_x.", 1): text})
+				testkit.WriteFiles(t, filepath.Join(root, "db"),
+					testkit.Files{strings.Replace(name, ".", "_x.", 1): text})
 			}
 			short := strings.NewReplacer("db/m/", "", "_x.up.sql", "", "db/", "", ".sql", "")
 			for _, paths := range [][]string{{"db/dump.sql"}, {"db"}, {"db/dump.sql", "db/m"}} {
@@ -176,14 +202,20 @@ func TestPlainNumberedFilesCanBeTheHistoryOrTheDump(t *testing.T) {
 }
 
 func TestChangesToASchemaFileAreNotTakenForItsHistory(t *testing.T) {
-	const schema = `CREATE TABLE t (id int PRIMARY KEY, a int); CREATE INDEX ON t (a); CREATE TRIGGER g AFTER INSERT ON t EXECUTE FUNCTION f();`
+	const schema = `CREATE TABLE t (id int PRIMARY KEY, a int); CREATE INDEX ON t (a);
+		CREATE TRIGGER g AFTER INSERT ON t EXECUTE FUNCTION f();`
 	for name, migrations := range map[string][2]string{
 		"implicit names": {"DROP INDEX t_a_idx;", "ALTER TABLE t DROP CONSTRAINT t_pkey;"},
-		"a swap":         {"ALTER TABLE t RENAME TO old; CREATE TABLE t (id int, a int);", "CREATE TRIGGER g AFTER INSERT ON t EXECUTE FUNCTION f();"},
+		"a swap": {
+			"ALTER TABLE t RENAME TO old; CREATE TABLE t (id int, a int);",
+			"CREATE TRIGGER g AFTER INSERT ON t EXECUTE FUNCTION f();",
+		},
 		"a rebuild":      {"DROP INDEX t_a_idx;", "CREATE INDEX t_a_idx ON t (a, id);"},
 		"another schema": {"CREATE SCHEMA s;", "SET search_path = s; CREATE TABLE t (id int);"},
 	} {
-		root := testkit.Folder(t, testkit.Files{"schema.sql": schema, "m/1.sql": migrations[0], "m/2.sql": migrations[1]})
+		root := testkit.Folder(t, testkit.Files{
+			"schema.sql": schema, "m/1.sql": migrations[0], "m/2.sql": migrations[1],
+		})
 		if got := replayed(t, root, []string{"schema.sql"}, "m"); got != "schema.sql m/1.sql m/2.sql" {
 			t.Errorf("%s: got %s", name, got)
 		}
@@ -202,7 +234,9 @@ func TestAFileThatSharesOneTableIsNoDump(t *testing.T) {
 }
 
 func TestDDLThatTheOutputFolderDoesNotRunIsReported(t *testing.T) {
-	root := testkit.Folder(t, testkit.Files{"m/1_a.sql": "", "m/users.sql": "CREATE TABLE users ();", "m/report.sql": "SELECT 1;"})
+	root := testkit.Folder(t, testkit.Files{
+		"m/1_a.sql": "", "m/users.sql": "CREATE TABLE users ();", "m/report.sql": "SELECT 1;",
+	})
 	if got := replayed(t, root, nil, "m"); got != "m/1_a.sql !m/users.sql" {
 		t.Errorf("got %s", got)
 	}

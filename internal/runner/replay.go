@@ -13,7 +13,7 @@ import (
 type entry struct {
 	file sqltext.File
 	gap  string
-	// folder is nil for a file that no runner claims.
+	// folder is nil for a file that belongs to no runner.
 	folder     *Folder
 	repeatable bool
 }
@@ -27,7 +27,8 @@ func (f *Folder) replay() ([]entry, error) {
 	var entries []entry
 	for _, m := range f.sinceBaseline() {
 		if m.isCode() {
-			entries = append(entries, f.gap(m.name, "a gap in the history: this migration is code, so what it does to the schema is unknown; add a schema dump with --schema"))
+			entries = append(entries, f.gap(m.name, "a gap in the history: this migration is code, "+
+				"so what it does to the schema is unknown; add a schema dump with --schema"))
 			continue
 		}
 		file, err := f.read(m.name)
@@ -37,7 +38,8 @@ func (f *Folder) replay() ([]entry, error) {
 		if f.shown == atlas && strings.Contains(file.Text, "-- atlas:checkpoint") {
 			entries = nil
 		}
-		entries = append(entries, entry{file: upPart(file), folder: f, repeatable: f.shown == flyway && m.version == ""})
+		repeatable := f.shown == flyway && m.version == ""
+		entries = append(entries, entry{file: upPart(file), folder: f, repeatable: repeatable})
 	}
 	return append(f.strays(), entries...), nil
 }
@@ -58,14 +60,16 @@ func (f *Folder) sinceBaseline() []migration {
 	return f.migrations
 }
 
-// strays reports SQL files that the runner would pass over, and a set that was not finished.
+// strays reports SQL files that the runner would skip, and the journal of an interrupted generate.
 func (f *Folder) strays() []entry {
 	var entries []entry
 	if slices.Contains(f.names, journal) {
-		entries = append(entries, f.gap(journal, "generate has not written all its files; run it again to add the rest"))
+		entries = append(entries,
+			f.gap(journal, "generate has not written all its files; run it again to add the rest"))
 	}
 	for _, name := range f.names {
-		if f.shown != nil && path.Dir(name) == "." && path.Ext(name) == ".sql" && !f.shown.file.MatchString(name) && !neverUp(name, f.names) {
+		if f.shown != nil && path.Dir(name) == "." && path.Ext(name) == ".sql" &&
+			!f.shown.file.MatchString(name) && !neverUp(name, f.names) {
 			entries = append(entries, f.gap(name, "not read: "+f.shown.Name+" runs no file with such a name"))
 		}
 	}
@@ -82,7 +86,8 @@ func (f *Folder) unread() []entry {
 			continue
 		}
 		if file, err := f.read(name); err == nil && definesTable.MatchString(file.Text) {
-			entries = append(entries, f.gap(name, "not read: its name is not that of a migration for the "+f.Runner.Name+" runner; give it with --schema"))
+			entries = append(entries, f.gap(name, "not read: its name is not that of a migration for the "+
+				f.Runner.Name+" runner; give it with --schema"))
 		}
 	}
 	return entries

@@ -18,8 +18,8 @@ type Runner struct {
 	byName bool
 	// marker matches a line that only this runner's files hold.
 	marker *regexp.Regexp
-	// splits holds when the server gets a file one statement at a time, so that a statement
-	// that cannot run in a transaction may have company.
+	// splits is true when the server gets a file one statement at a time, so that a statement
+	// that cannot run in a transaction may share its file with others.
 	splits bool
 	// files lays out one migration. It is nil for a runner that is only read.
 	files func(script) []File
@@ -70,8 +70,12 @@ var (
 
 	// These are read, and recognised so that no file of another layout is written among theirs.
 	tern       = &Runner{Name: "tern", file: numberedSQL, marker: regexp.MustCompile(ternDivider)}
-	sqlMigrate = &Runner{Name: "sql-migrate", file: numberedSQL, marker: regexp.MustCompile(`(?m)^--\s*\+migrate\s+Up\b`)}
-	nodePG     = &Runner{Name: "node-pg-migrate", file: numberedSQL, marker: regexp.MustCompile(`(?im)^--\s*up migration\s*$`)}
+	sqlMigrate = &Runner{
+		Name: "sql-migrate", file: numberedSQL, marker: regexp.MustCompile(`(?m)^--\s*\+migrate\s+Up\b`),
+	}
+	nodePG = &Runner{
+		Name: "node-pg-migrate", file: numberedSQL, marker: regexp.MustCompile(`(?im)^--\s*up migration\s*$`),
+	}
 	drizzle    = &Runner{Name: "drizzle", file: numberedSQL}
 	postgrator = &Runner{Name: "postgrator", file: regexp.MustCompile(`^(\d+)\.do\.(?:[^/]*\.)?sql$`)}
 	migratus   = &Runner{Name: "migratus", file: regexp.MustCompile(`^(\d+)-[^/]*\.(?:up\.sql|edn)$`)}

@@ -14,11 +14,11 @@ type script struct {
 	version, name string
 	header        []string
 	steps         []templates.Step
-	// splits is the runner's: without it, a statement outside a transaction must stand alone.
+	// splits is Runner.splits. Without it, a statement outside a transaction needs a file of its own.
 	splits bool
 }
 
-// style is how a runner wants a half of a migration spelled.
+// style is how a runner needs the up or down section of a migration written.
 type style struct {
 	// begin is set where the runner opens no transaction block itself.
 	begin bool

@@ -37,7 +37,8 @@ func standIns(files []sqltext.File, inSupabaseFolder bool) []sqltext.File {
 		{`"?\bauth"?\."?(?:users|uid|jwt|role|email)\b`, supabaseAuth},
 		{`"?\bstorage"?\."?(?:objects|buckets)\b`, supabaseStorage},
 	} {
-		if matches(part.objects) && !matches(`create\s+(?:or\s+replace\s+)?(?:table|function)\s+(?:if\s+not\s+exists\s+)?`+part.objects) {
+		const create = `create\s+(?:or\s+replace\s+)?(?:table|function)\s+(?:if\s+not\s+exists\s+)?`
+		if matches(part.objects) && !matches(create+part.objects) {
 			text += part.ddl
 		}
 	}

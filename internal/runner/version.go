@@ -23,8 +23,8 @@ func (f *Folder) lastVersion() string {
 	return last
 }
 
-// nextVersion follows last in its own style. A version that holds the time is never behind
-// the clock, and still moves on when last is from this second or from the future.
+// nextVersion returns the version after last, in the same format. A timestamp is the current time,
+// or just after last if that is from this second or from the future.
 func (r *Runner) nextVersion(last string, now time.Time) string {
 	now = now.UTC()
 	switch {
@@ -34,7 +34,11 @@ func (r *Runner) nextVersion(last string, now time.Time) string {
 		// 0_init is the customary baseline in a folder of timestamps.
 		return now.Format(timestamp)
 	}
-	for _, layout := range []string{timestamp, "2006.01.02.15.04.05", "2006_01_02_150405", "2006-01-02-150405", "2006-01-02_150405", "20060102_150405", "20060102.150405"} {
+	layouts := []string{
+		timestamp, "2006.01.02.15.04.05", "2006_01_02_150405", "2006-01-02-150405",
+		"2006-01-02_150405", "20060102_150405", "20060102.150405",
+	}
+	for _, layout := range layouts {
 		if then, err := time.Parse(layout, last); err == nil {
 			return max(now.Format(layout), then.Add(time.Second).Format(layout))
 		}
@@ -67,7 +71,10 @@ func clockVersions(last string, now time.Time) []string {
 		}
 	}
 	if last[0] == '1' && !strings.ContainsAny(last, "._-") {
-		return []string{strconv.FormatInt(now.Unix(), 10), strconv.FormatInt(now.UnixMilli(), 10), strconv.FormatInt(now.UnixNano(), 10)}
+		return []string{
+			strconv.FormatInt(now.Unix(), 10), strconv.FormatInt(now.UnixMilli(), 10),
+			strconv.FormatInt(now.UnixNano(), 10),
+		}
 	}
 	return nil
 }

@@ -97,7 +97,8 @@ func (f *Folder) Finish() ([]File, error) {
 		err = f.checkNotOvertaken(files, set)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("cannot complete an interrupted run: %w; delete %s and the migrations that it lists, then run again", err, path.Join(f.Dir, journal))
+		return nil, fmt.Errorf("cannot complete an interrupted run: %w; "+
+			"delete %s and the migrations that it lists, then run again", err, path.Join(f.Dir, journal))
 	}
 	if err := f.placeAll(root, files); err != nil {
 		return nil, err
@@ -129,7 +130,8 @@ func (f *Folder) checkNotOvertaken(missing, set []File) error {
 			continue
 		}
 		for _, file := range missing {
-			if match := f.Runner.file.FindStringSubmatch(file.Name); match != nil && compareVersions(m.version, match[1]) >= 0 {
+			match := f.Runner.file.FindStringSubmatch(file.Name)
+			if match != nil && compareVersions(m.version, match[1]) >= 0 {
 				return fmt.Errorf("%s was added since", path.Join(f.Dir, m.name))
 			}
 		}
@@ -140,7 +142,8 @@ func (f *Folder) checkNotOvertaken(missing, set []File) error {
 func (f *Folder) placeAll(root *os.Root, files []File) error {
 	for _, file := range files {
 		if err := place(root, file); err != nil {
-			return fmt.Errorf("write %s: %w; the files before it are safe to apply, and the next generate adds the rest", path.Join(f.Dir, file.Name), err)
+			return fmt.Errorf("write %s: %w; the files before it are safe to apply, "+
+				"and the next generate adds the rest", path.Join(f.Dir, file.Name), err)
 		}
 	}
 	return root.Remove(journal)

@@ -52,7 +52,8 @@ func TestAnInterruptedSetIsReportedAndNeverCollides(t *testing.T) {
 		t.Errorf("read %s", got)
 	}
 	testkit.WriteFiles(t, root, testkit.Files{"3_theirs.sql": gooseUp})
-	if _, err := open(t, root, "").Finish(); err == nil || !strings.Contains(err.Error(), "3_theirs.sql was added since") {
+	if _, err := open(t, root, "").Finish(); err == nil ||
+		!strings.Contains(err.Error(), "3_theirs.sql was added since") {
 		t.Errorf("got %v", err)
 	}
 }
@@ -60,7 +61,8 @@ func TestAnInterruptedSetIsReportedAndNeverCollides(t *testing.T) {
 func TestWriteOverwritesNothing(t *testing.T) {
 	present := testkit.Files{"2_b.sql": "theirs"}
 	root := testkit.Folder(t, present)
-	if err := open(t, root, "").Write([]runner.File{{Name: "1_a.sql", Text: "ours"}, {Name: "2_b.sql", Text: "ours"}}); err == nil {
+	err := open(t, root, "").Write([]runner.File{{Name: "1_a.sql", Text: "ours"}, {Name: "2_b.sql", Text: "ours"}})
+	if err == nil {
 		t.Error("no error")
 	}
 	if diff := cmp.Diff(present, testkit.ReadFiles(t, root)); diff != "" {

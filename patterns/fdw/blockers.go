@@ -24,15 +24,20 @@ func (r *report) explainBlockers(in *pattern.Input, t *foreignTable) {
 			if !staysLocal(filter) {
 				continue
 			}
-			finding := advise("filter "+filter.Culprit, "A filter on "+u.Table.Name.String()+" is not shipped because of "+filter.Culprit,
-				"postgres_fdw ships only what is built in and sure to mean the same on both sides, so it fetches the rows and then applies this filter, "+
-					"with any join, aggregate or LIMIT above it. Compute a value in a scalar subquery or in the application; put the rest in a view on the remote side.")
+			finding := advise("filter "+filter.Culprit,
+				"A filter on "+u.Table.Name.String()+" is not shipped because of "+filter.Culprit,
+				"postgres_fdw ships only what is built in and sure to mean the same on both sides, "+
+					"so it fetches the rows and then applies this filter, with any join, aggregate or LIMIT above "+
+					"it. Compute a value in a scalar subquery or in the application; "+
+					"put the rest in a view on the remote side.")
 			if filter.Rewritten {
 				finding.Queries[len(finding.Queries)-1].Rewrite = u.query.Rewrite()
 			}
 		}
 		if cause := t.unbatchable(in, u); u.insertsInBulk() && cause != "" {
-			advise("batch "+cause, "A bulk insert into "+u.Table.Name.String()+" is sent row by row because of "+cause, "No batch_size applies to it, so each row costs a round trip.")
+			advise("batch "+cause,
+				"A bulk insert into "+u.Table.Name.String()+" is sent row by row because of "+cause,
+				"No batch_size applies to it, so each row costs a round trip.")
 		}
 		for _, other := range u.partners() {
 			if u.Table.Server == nil || other.Table.Server == nil {
@@ -56,16 +61,20 @@ func joinBlocker(in *pattern.Input, a, other *access.Access) (subject, message, 
 	case !sameServer(a, other):
 		if sameDatabase(a.Table.Server, other.Table.Server) {
 			return "servers", join + ": two servers name one database", fmt.Sprintf(
-				"Only tables of one server are joined remotely, and %s and %s have the same host, port and database. Declare both tables on one of them.",
+				"Only tables of one server are joined remotely, and %s and %s have the same host, port and database. "+
+					"Declare both tables on one of them.",
 				quote.Ident(a.Table.Server.Name), quote.Ident(other.Table.Server.Name))
 		}
 	case a.Join == access.Anti && other.Join != access.Anti:
-		return "anti-join", join + ": it is an anti-join", "postgres_fdw does not send NOT EXISTS, NOT IN, or a LEFT JOIN that keeps only unmatched rows." + inView
+		return "anti-join", join + ": it is an anti-join",
+			"postgres_fdw does not send NOT EXISTS, NOT IN, or a LEFT JOIN that keeps only unmatched rows." + inView
 	case a.Join == access.Semi && other.Join != access.Semi && (in.Version < semiJoinVersion || in.Yugabyte):
-		return "semi-join", join + ": it is a semi-join", "postgres_fdw sends EXISTS and IN only from PostgreSQL 17." + inView
+		return "semi-join", join + ": it is a semi-join",
+			"postgres_fdw sends EXISTS and IN only from PostgreSQL 17." + inView
 	case differentUsers(a, other):
 		return "mappings", join + ": it needs two user mappings", fmt.Sprintf(
-			"One table is read as %s and the other as %s, since a view reads as its owner. Give the views one owner, or set security_invoker on them.",
+			"One table is read as %s and the other as %s, since a view reads as its owner. "+
+				"Give the views one owner, or set security_invoker on them.",
 			cmp.Or(reader(a), "the current user"), cmp.Or(reader(other), "the current user"))
 	}
 	return "", "", ""
@@ -89,7 +98,7 @@ func reader(a *access.Access) string {
 	return a.View.Owner
 }
 
-// differentUsers holds for two owners of views, and for an owner beside a current user who
+// differentUsers is true for two owners of views, and for an owner beside a current user who
 // is likely to be someone else, because the server maps several roles.
 func differentUsers(a, other *access.Access) bool {
 	one, two := reader(a), reader(other)

@@ -12,7 +12,10 @@ import (
 
 // suggestIndexes names the indexes that belong on the remote table. A foreign table can have none.
 func (r *report) suggestIndexes(schema *catalog.Catalog, t *foreignTable) {
-	remote := catalog.Name{Schema: optionOr(t.Options, "schema_name", t.Name.Schema), Name: optionOr(t.Options, "table_name", t.Name.Name)}
+	remote := catalog.Name{
+		Schema: optionOr(t.Options, "schema_name", t.Name.Schema),
+		Name:   optionOr(t.Options, "table_name", t.Name.Name),
+	}
 	keys := make([][]string, len(t.uses))
 	for i, u := range t.uses {
 		keys[i] = u.remoteKey()
@@ -36,7 +39,8 @@ func (r *report) suggestIndexes(schema *catalog.Catalog, t *foreignTable) {
 		r.add(pattern.Finding{
 			Table: u.Table.Name, Subject: "remote index " + columns,
 			Message: "An index on " + columns + " belongs on the remote table " + where,
-			Reason:  "A foreign table cannot be indexed here, and the files do not show that the remote table has this index.",
+			Reason: "A foreign table cannot be indexed here, " +
+				"and the files do not show that the remote table has this index.",
 		}, u)
 	}
 }
@@ -55,13 +59,16 @@ func (u use) remoteKey() []string {
 		}
 	}
 	slices.Sort(key)
-	ranged := slices.IndexFunc(u.Conditions, func(c access.Condition) bool { return c.Test == access.Range && !c.Optional && !isJoin(c) })
+	ranged := slices.IndexFunc(u.Conditions, func(c access.Condition) bool {
+		return c.Test == access.Range && !c.Optional && !isJoin(c)
+	})
 	switch {
 	case u.OrderComplete && u.Block.Limit != nil && !u.Block.Aggregates && (len(key) == 0 || narrowed(u.Access)):
 		for _, by := range u.Order {
 			add(by.Operand)
 			// A scan can run backwards, so only a change of direction needs stating.
-			if last := len(key) - 1; by.Descending != u.Order[0].Descending && last >= 0 && key[last] == quote.Ident(by.Column) {
+			last := len(key) - 1
+			if by.Descending != u.Order[0].Descending && last >= 0 && key[last] == quote.Ident(by.Column) {
 				key[last] += " DESC"
 			}
 		}

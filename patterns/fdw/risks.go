@@ -26,7 +26,7 @@ func (r risk) hold(finding *pattern.Finding) {
 }
 
 // riskOf judges an option by every statement of the workload, including those that do not call for it.
-func (t *foreignTable) riskOf(in *pattern.Input, w wish) risk {
+func (t *foreignTable) riskOf(in *pattern.Input, w wantedOption) risk {
 	switch {
 	case w.Name == batchSize:
 		return t.batchRisk(in)
@@ -35,8 +35,8 @@ func (t *foreignTable) riskOf(in *pattern.Input, w wish) risk {
 	case w.Name == fetchSize:
 		return t.fetchRisk()
 	case w.analyzes() && !mapsEveryoneAlike(t.Server):
-		return risk{pattern.ExposesRows, "ANALYZE samples the rows that the table's owner can see on the remote server, " +
-			"and pg_stats shows their values to every role that may select from the table. " +
+		return risk{pattern.ExposesRows, "ANALYZE samples the rows that the table's owner can see on the remote " +
+			"server, and pg_stats shows their values to every role that may select from the table. " +
 			"The files do not show that all roles connect as the same remote user."}
 	case !w.analyzes() && t.sharesParent():
 		return risk{pattern.NeedsRemote, "The planner would ask for estimates before it prunes this partition at run " +
@@ -71,7 +71,8 @@ func (t *foreignTable) batchRisk(in *pattern.Input) risk {
 		}
 	}
 	if place, found := t.uncheckedUse(in, insertKeyword); found {
-		return changesResults("The SQL at " + place.String() + " cannot be checked, and may read what it inserts." + effect)
+		return changesResults("The SQL at " + place.String() + " cannot be checked, " +
+			"and may read what it inserts." + effect)
 	}
 	return risk{}
 }
@@ -90,7 +91,8 @@ func (t *foreignTable) asyncRisk(in *pattern.Input) risk {
 		}
 	}
 	if place, found := t.uncheckedUse(in, readKeyword); found {
-		return changesResults("The SQL at " + place.String() + " cannot be checked, and may rely on row order." + effect)
+		return changesResults("The SQL at " + place.String() + " cannot be checked, " +
+			"and may rely on row order." + effect)
 	}
 	return risk{}
 }
@@ -117,7 +119,9 @@ func (t *foreignTable) collationRisk() risk {
 		return slices.Contains([]string{"text", "varchar", "bpchar"}, operand.Type().Base)
 	}
 	sortsText := func(key access.SortKey) bool { return isText(key.Operand) }
-	joinsByTextOrder := func(c access.Condition) bool { return c.Test == access.Range && isJoin(c) && isText(c.Operand) }
+	joinsByTextOrder := func(c access.Condition) bool {
+		return c.Test == access.Range && isJoin(c) && isText(c.Operand)
+	}
 	ordersText := func(a *access.Access) bool {
 		return slices.ContainsFunc(slices.Concat(a.Order, a.Extremes), sortsText) ||
 			slices.ContainsFunc(a.Conditions, joinsByTextOrder)
@@ -126,8 +130,9 @@ func (t *foreignTable) collationRisk() risk {
 		remote := func(other *access.Access) bool { return other == u.Access || sameServer(u.Access, other) }
 		if (u.joins() || u.Block.Aggregates) &&
 			slices.ContainsFunc(u.Block.Accesses, func(a *access.Access) bool { return remote(a) && ordersText(a) }) {
-			return changesResults("The query at " + u.query.Position.String() + " orders text, which the remote server " +
-				"may then do by its own collation. Check that both databases have the same one.")
+			return changesResults("The query at " + u.query.Position.String() + " orders text, " +
+				"which the remote server may then do by its own collation. " +
+				"Check that both databases have the same one.")
 		}
 	}
 	return risk{}

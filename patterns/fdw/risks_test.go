@@ -57,7 +57,8 @@ func TestRiskyOptionsAreHeld(t *testing.T) {
 			"batch_size", results,
 		},
 		{
-			"short list, ignored", nextQty, bulkInsert + ignored + "INSERT INTO stock VALUES (next_qty()), (next_qty())",
+			"short list, ignored", nextQty,
+			bulkInsert + ignored + "INSERT INTO stock VALUES (next_qty()), (next_qty())",
 			"batch_size", results,
 		},
 		{"not understood", "", bulkInsert + "INSERT INTO stock SELECT f() FROM nowhere", "batch_size", results},

@@ -15,8 +15,10 @@ func TestMain(m *testing.M) { pgtest.Main(m) }
 
 const remoteDepot = `
 CREATE EXTENSION hstore;
-CREATE TABLE stock AS SELECT i AS sku, 'item ' || i AS name, i % 9 AS qty, now() - i * interval '1 hour' AS at FROM generate_series(1, 20000) i;
-CREATE TABLE moves AS SELECT i % 20000 AS sku, i % 5 AS qty, hstore('k' || i % 50, 'v') AS attrs FROM generate_series(1, 30000) i;
+CREATE TABLE stock AS SELECT i AS sku, 'item ' || i AS name, i % 9 AS qty, now() - i * interval '1 hour' AS at
+	FROM generate_series(1, 20000) i;
+CREATE TABLE moves AS SELECT i % 20000 AS sku, i % 5 AS qty, hstore('k' || i % 50, 'v') AS attrs
+	FROM generate_series(1, 30000) i;
 CREATE TABLE hits_1 AS SELECT 1 AS site, 1 AS n; CREATE TABLE hits_2 AS SELECT 2 AS site, 1 AS n;
 CREATE UNIQUE INDEX ON stock (sku); CREATE INDEX ON stock (at); CREATE INDEX ON moves (sku); ANALYZE`
 
@@ -73,12 +75,22 @@ func TestOptionsChangeWhatIsSent(t *testing.T) {
 		gained              string
 	}{
 		{"join keys", "", `SELECT qty FROM picks JOIN stock USING (sku) WHERE id = 3`, remoteSQL, "$1::integer"},
-		{"remote join", "", `SELECT name, m.qty FROM stock s JOIN moves m USING (sku) WHERE s.sku < 30 ORDER BY name, 2`, remoteSQL, "INNER JOIN"},
-		{"sort, from local statistics", "-- calls: 900\n" + lookup, `SELECT name FROM stock WHERE qty = 3 AND name = name ORDER BY at LIMIT 50`, remoteSQL, "LIMIT"},
+		{
+			"remote join", "",
+			`SELECT name, m.qty FROM stock s JOIN moves m USING (sku) WHERE s.sku < 30 ORDER BY name, 2`, remoteSQL,
+			"INNER JOIN",
+		},
+		{
+			"sort, from local statistics", "-- calls: 900\n" + lookup,
+			`SELECT name FROM stock WHERE qty = 3 AND name = name ORDER BY at LIMIT 50`, remoteSQL, "LIMIT",
+		},
 		{"extension", "", `SELECT sku FROM moves WHERE attrs @> 'k1=>v'`, remoteSQL, "OPERATOR(public.@>)"},
 		{"batch", "", `INSERT INTO stock (sku) SELECT -id FROM picks`, explain, "Batch Size: 1000"},
 		{"partitions", "", `SELECT * FROM hits WHERE n = 1`, explain, "Async Foreign Scan"},
-		{"union", "", `SELECT qty FROM stock WHERE sku = 1 UNION ALL SELECT n FROM hits_1`, explain, "Async Foreign Scan"},
+		{
+			"union", "", `SELECT qty FROM stock WHERE sku = 1 UNION ALL SELECT n FROM hits_1`, explain,
+			"Async Foreign Scan",
+		},
 	} {
 		dump, before := db.MustDump(), c.show(db, c.query)
 		want, err := measure.Query{SQL: c.query}.Rows(t.Context(), db.Conn)
@@ -99,7 +111,8 @@ func TestOptionsChangeWhatIsSent(t *testing.T) {
 	const export = `SELECT * FROM stock`
 	db.MustUp(steps(t, schema, export))
 	db.MustExec("BEGIN; DECLARE c CURSOR FOR " + export + "; FETCH c")
-	last := remote.MustRows("SELECT query FROM pg_stat_activity WHERE datname = current_database() AND query LIKE 'FETCH%'")
+	last := remote.MustRows("SELECT query FROM pg_stat_activity WHERE datname = current_database() AND query LIKE " +
+		"'FETCH%'")
 	if db.MustExec("ROLLBACK"); len(last) != 1 || !strings.HasPrefix(last[0], "FETCH 10000 ") {
 		t.Errorf("the remote server last got %q", last)
 	}
@@ -130,18 +143,25 @@ func TestAnExtensionThatTheRemoteLacksStopsTheMigration(t *testing.T) {
 func TestBlockersAreReal(t *testing.T) {
 	remote := pgtest.Database(t)
 	remote.MustExec(remoteDepot)
-	const schema = depot + `CREATE TYPE mood AS ENUM ('calm'); CREATE FOREIGN TABLE moods (m mood, doc jsonb, ok bool) SERVER depot;
+	const schema = depot +
+		`CREATE TYPE mood AS ENUM ('calm'); CREATE FOREIGN TABLE moods (m mood, doc jsonb, ok bool) SERVER depot;
 		CREATE FUNCTION low(int) RETURNS bool IMMUTABLE LANGUAGE plpgsql AS 'BEGIN RETURN $1 < 3; END';
 		CREATE FUNCTION inlined(int) RETURNS bool IMMUTABLE LANGUAGE sql AS 'SELECT $1 < 3';`
 	db := linked(t, remote, schema)
 	db.MustExec("BEGIN")
 	for _, filter := range []string{
-		`stock WHERE at > now() - interval '1 day'`, `stock WHERE current_timestamp >= at`, `stock WHERE at > current_date`, `stock WHERE at > date '2026-01-01'`,
-		`stock WHERE at BETWEEN now() - interval '9 hours' AND now()`, `stock WHERE at::date = '2026-01-01'`, `stock WHERE name % 'item'`,
-		`stock WHERE low(qty)`, `stock WHERE name = current_user`, `stock WHERE concat(name, 'x') = 'a'`, `moods WHERE m = 'calm'`,
-		`moods WHERE doc ->> 'k' = 'v'`, `moods WHERE doc ? 'k'`, `moods WHERE ok IS TRUE`, `stock WHERE coalesce(qty, 0) = 1`, `stock WHERE sku::text = '1'`,
-		`stock WHERE (qty, sku) > (1, 2)`, `moods WHERE doc @> '{}' AND ok AND doc IS NOT NULL`, `stock WHERE qty = coalesce(NULL, 1) AND sku::bigint IN (1, 2)`,
-		`stock WHERE inlined(qty)`, `stock WHERE lower(name) LIKE 'i%' AND qty % 2 = 0`, `stock WHERE at > '2026-01-01'`, `stock WHERE at > (SELECT now())`,
+		`stock WHERE at > now() - interval '1 day'`, `stock WHERE current_timestamp >= at`,
+		`stock WHERE at > current_date`, `stock WHERE at > date '2026-01-01'`,
+		`stock WHERE at BETWEEN now() - interval '9 hours' AND now()`, `stock WHERE at::date = '2026-01-01'`,
+		`stock WHERE name % 'item'`,
+		`stock WHERE low(qty)`, `stock WHERE name = current_user`, `stock WHERE concat(name, 'x') = 'a'`,
+		`moods WHERE m = 'calm'`,
+		`moods WHERE doc ->> 'k' = 'v'`, `moods WHERE doc ? 'k'`, `moods WHERE ok IS TRUE`,
+		`stock WHERE coalesce(qty, 0) = 1`, `stock WHERE sku::text = '1'`,
+		`stock WHERE (qty, sku) > (1, 2)`, `moods WHERE doc @> '{}' AND ok AND doc IS NOT NULL`,
+		`stock WHERE qty = coalesce(NULL, 1) AND sku::bigint IN (1, 2)`,
+		`stock WHERE inlined(qty)`, `stock WHERE lower(name) LIKE 'i%' AND qty % 2 = 0`,
+		`stock WHERE at > '2026-01-01'`, `stock WHERE at > (SELECT now())`,
 	} {
 		query, blocked, rewrite := "SELECT 1 FROM "+filter, false, ""
 		for _, finding := range plan(t, config.Config{}, schema, query).Findings {
@@ -156,7 +176,8 @@ func TestBlockersAreReal(t *testing.T) {
 			continue
 		}
 		want, _ := measure.Query{SQL: query}.Rows(t.Context(), db.Conn)
-		if sameRows(t, db, rewrite, want); !strings.Contains(remoteSQL(db, rewrite), "WHERE") || strings.Contains(explain(db, rewrite), "Filter:") {
+		sameRows(t, db, rewrite, want)
+		if !strings.Contains(remoteSQL(db, rewrite), "WHERE") || strings.Contains(explain(db, rewrite), "Filter:") {
 			t.Errorf("%s is not shipped:\n%s", rewrite, explain(db, rewrite))
 		}
 	}
@@ -168,7 +189,8 @@ func TestBlockersAreReal(t *testing.T) {
 		for _, finding := range plan(t, config.Config{PGVersion: remote.Server.Version}, schema, query).Findings {
 			blocked = blocked || strings.Contains(finding.Message, "not pushed down")
 		}
-		if sent := remoteSQL(db, query); strings.Contains(sent, "EXISTS") && blocked || !blocked && remote.Server.Version < 17 {
+		sent := remoteSQL(db, query)
+		if strings.Contains(sent, "EXISTS") && blocked || !blocked && remote.Server.Version < 17 {
 			t.Errorf("%s: said to stay local: %v, but sends %s", join, blocked, sent)
 		}
 	}

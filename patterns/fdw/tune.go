@@ -54,26 +54,26 @@ func (r *report) tune(in *pattern.Input, server *catalog.Server, tables []*forei
 		catalog.Option
 		hazard pattern.Hazard
 	}
-	wishes := make([][]wish, len(tables))
-	alike := map[key][]wish{}
+	wanted := make([][]wantedOption, len(tables))
+	alike := map[key][]wantedOption{}
 	for i, t := range tables {
-		wishes[i] = r.settableWishes(in, t)
-		for _, w := range wishes[i] {
+		wanted[i] = r.settableOptions(in, t)
+		for _, w := range wanted[i] {
 			alike[key{w.Option, w.risk.hazard}] = append(alike[key{w.Option, w.risk.hazard}], w)
 		}
 	}
 
 	// An option goes on the server only if every table is known, and calls for it at the same risk.
 	allKnown := !slices.ContainsFunc(in.Catalog.Imports, func(i *catalog.Import) bool { return i.Server == server })
-	serverWide := func(w wish) bool {
+	serverWide := func(w wantedOption) bool {
 		return allKnown && len(tables) > 1 && len(alike[key{w.Option, w.risk.hazard}]) == len(tables) && !w.analyzes()
 	}
-	var shared []wish
-	for _, w := range wishes[0] {
+	var shared []wantedOption
+	for _, w := range wanted[0] {
 		if !serverWide(w) {
 			continue
 		}
-		merged := wish{Option: w.Option, risk: w.risk}
+		merged := wantedOption{Option: w.Option, risk: w.risk}
 		for _, other := range alike[key{w.Option, w.risk.hazard}] {
 			merged.uses = append(merged.uses, other.uses...)
 		}
@@ -83,14 +83,14 @@ func (r *report) tune(in *pattern.Input, server *catalog.Server, tables []*forei
 	r.proposeExtensions(in, server, tables)
 	for i, t := range tables {
 		change := templates.ForeignOptions{Server: server.Name, Table: t.Name}
-		r.propose(t.Name, "table", change, slices.DeleteFunc(wishes[i], serverWide))
+		r.propose(t.Name, "table", change, slices.DeleteFunc(wanted[i], serverWide))
 	}
 }
 
-// settableWishes returns the options that a migration can set on a table, and gives advice on the others.
-func (r *report) settableWishes(in *pattern.Input, t *foreignTable) []wish {
-	var settable []wish
-	for _, w := range t.wishes(in) {
+// settableOptions returns the options that a migration can set on a table, and gives advice on the others.
+func (r *report) settableOptions(in *pattern.Input, t *foreignTable) []wantedOption {
+	var settable []wantedOption
+	for _, w := range t.wantedOptions(in) {
 		switch chosen, isSet := t.setting(w.Name); {
 		case !isSet && w.unavailable(in) != "":
 			r.add(consider(t, w, w.unavailable(in)), w.uses...)
@@ -105,24 +105,24 @@ func (r *report) settableWishes(in *pattern.Input, t *foreignTable) []wish {
 }
 
 // propose makes one finding of the safe options, and one of each risky option, so that holding it holds no other.
-func (r *report) propose(table catalog.Name, subject string, change templates.ForeignOptions, wishes []wish) {
-	risky := func(w wish) bool { return w.risk.hazard != "" }
-	if safe := slices.DeleteFunc(slices.Clone(wishes), risky); len(safe) > 0 {
+func (r *report) propose(table catalog.Name, subject string, change templates.ForeignOptions, wanted []wantedOption) {
+	risky := func(w wantedOption) bool { return w.risk.hazard != "" }
+	if safe := slices.DeleteFunc(slices.Clone(wanted), risky); len(safe) > 0 {
 		r.proposeTogether(table, subject, change, safe)
 	}
-	for _, w := range wishes {
+	for _, w := range wanted {
 		if risky(w) {
-			w.risk.hold(r.proposeTogether(table, subject, change, []wish{w}))
+			w.risk.hold(r.proposeTogether(table, subject, change, []wantedOption{w}))
 		}
 	}
 }
 
 func (r *report) proposeTogether(
-	table catalog.Name, subject string, change templates.ForeignOptions, wishes []wish,
+	table catalog.Name, subject string, change templates.ForeignOptions, wanted []wantedOption,
 ) *pattern.Finding {
 	var settings, reasons, costs []string
 	var uses []use
-	for _, w := range wishes {
+	for _, w := range wanted {
 		e := effects[w.Name]
 		if w.analyzes() {
 			e, change.Analyze = localStatistics, true
@@ -148,7 +148,7 @@ func (r *report) proposeTogether(
 }
 
 // consider is the advice for an option that no migration sets.
-func consider(t *foreignTable, w wish, whyNot string) pattern.Finding {
+func consider(t *foreignTable, w wantedOption, whyNot string) pattern.Finding {
 	reason := effects[w.Name].reason + " " + whyNot
 	if w.Name == remoteEstimate {
 		reason += " Without it, run ANALYZE on the table from time to time: autovacuum does not."

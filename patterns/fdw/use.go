@@ -20,10 +20,12 @@ func isEquality(c access.Condition) bool {
 }
 
 func isJoin(c access.Condition) bool {
-	return slices.ContainsFunc(c.Values, func(v access.Value) bool { return v.Kind == access.Joined || c.Test == access.In && len(v.From) > 0 })
+	return slices.ContainsFunc(c.Values, func(v access.Value) bool {
+		return v.Kind == access.Joined || c.Test == access.In && len(v.From) > 0
+	})
 }
 
-// picksFew holds for an equality with a value that changes from call to call, or with a
+// picksFew is true for an equality with a value that changes from call to call, or with a
 // number. A word or a truth value in the text names a state, which many rows have.
 func picksFew(c access.Condition) bool {
 	if !isEquality(c) || isJoin(c) || c.Operand.Type().Base == "bool" {
@@ -36,7 +38,8 @@ func picksFew(c access.Condition) bool {
 func narrowed(a *access.Access) bool { return slices.ContainsFunc(a.Conditions, picksFew) }
 
 func filtered(a *access.Access) bool {
-	return len(a.Order) > 0 && a.Block.Limit != nil || slices.ContainsFunc(a.Conditions, func(c access.Condition) bool { return !isJoin(c) })
+	return len(a.Order) > 0 && a.Block.Limit != nil ||
+		slices.ContainsFunc(a.Conditions, func(c access.Condition) bool { return !isJoin(c) })
 }
 
 // partners returns the accesses whose rows supply the values of the use's conditions.
@@ -58,7 +61,8 @@ func (u use) joins() bool {
 // remote estimates let the planner send those keys instead of fetching the whole table.
 func (u use) probed() bool {
 	return !narrowed(u.Access) && slices.ContainsFunc(u.Conditions, func(c access.Condition) bool {
-		return isJoin(c) && !slices.ContainsFunc(c.Values[0].From, func(other *access.Access) bool { return sameServer(u.Access, other) })
+		remote := func(other *access.Access) bool { return sameServer(u.Access, other) }
+		return isJoin(c) && !slices.ContainsFunc(c.Values[0].From, remote)
 	})
 }
 
@@ -71,7 +75,7 @@ func (u use) sortsOrAggregates() bool {
 	return len(u.Order) > 0 || u.Block.Aggregates && (len(u.Group) > 0 || !narrowed(u.Access))
 }
 
-// needsEstimates holds where the planner has a choice that depends on the remote row counts.
+// needsEstimates is true when the planner has a choice that depends on the remote row counts.
 func (u use) needsEstimates() bool { return u.joins() || u.sortsOrAggregates() }
 
 func (u use) isLookup() bool { return !u.needsEstimates() && narrowed(u.Access) }
@@ -123,7 +127,8 @@ func (u use) appended() bool {
 	key := u.Table.PartitionKey
 	pruned := key != nil && !slices.ContainsFunc(key.Keys, func(key catalog.IndexKey) bool {
 		return !slices.ContainsFunc(u.Conditions, func(c access.Condition) bool {
-			return c.Test == access.Equal && !c.Optional && key.Column != "" && c.Operand.Column == key.Column && !isJoin(c)
+			return c.Test == access.Equal && !c.Optional && !isJoin(c) &&
+				key.Column != "" && c.Operand.Column == key.Column
 		})
 	})
 	return !pruned && len(u.Table.Partitions)+len(u.Table.Heirs) > 1

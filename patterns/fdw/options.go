@@ -27,19 +27,19 @@ const (
 	maxEstimatedPartitions = 16
 )
 
-// wish is a value that the workload calls for on one table.
-type wish struct {
+// wantedOption is an option with the value that the workload calls for on one table.
+type wantedOption struct {
 	catalog.Option
 	uses []use
 	risk risk
 }
 
-// analyzes reports whether the wish is for local statistics. Stating the option beside the
+// analyzes reports whether the option is for local statistics. Stating the option beside the
 // ANALYZE keeps a later server-wide setting off the table, and shows that the work is done.
-func (w wish) analyzes() bool { return w.Name == remoteEstimate && w.Value == "false" }
+func (w wantedOption) analyzes() bool { return w.Name == remoteEstimate && w.Value == "false" }
 
 // unavailable says why the server may refuse the option, or returns "".
-func (w wish) unavailable(in *pattern.Input) string {
+func (w wantedOption) unavailable(in *pattern.Input) string {
 	switch {
 	case w.Name != batchSize && w.Name != asyncCapable:
 	case in.Yugabyte:
@@ -50,26 +50,27 @@ func (w wish) unavailable(in *pattern.Input) string {
 	return ""
 }
 
-func (t *foreignTable) wishes(in *pattern.Input) []wish {
+func (t *foreignTable) wantedOptions(in *pattern.Input) []wantedOption {
 	batches := func(u use) bool { return u.insertsInBulk() && t.unbatchable(in, u) == "" }
-	all := []wish{
-		t.estimateWish(in),
-		newWish(fetchSize, t.rowsPerFetch(), t.where(use.readsInBulk)),
-		newWish(batchSize, t.rowsPerBatch(), t.where(batches)),
-		newWish(asyncCapable, "true", t.where(use.appended)),
+	all := []wantedOption{
+		t.wantedEstimates(in),
+		want(fetchSize, t.rowsPerFetch(), t.where(use.readsInBulk)),
+		want(batchSize, t.rowsPerBatch(), t.where(batches)),
+		want(asyncCapable, "true", t.where(use.appended)),
 	}
-	return slices.DeleteFunc(all, func(w wish) bool { return len(w.uses) == 0 })
+	return slices.DeleteFunc(all, func(w wantedOption) bool { return len(w.uses) == 0 })
 }
 
-func newWish(name, value string, uses []use) wish {
-	return wish{Option: catalog.Option{Name: name, Value: value}, uses: uses}
+func want(name, value string, uses []use) wantedOption {
+	return wantedOption{Option: catalog.Option{Name: name, Value: value}, uses: uses}
 }
 
-func (t *foreignTable) estimateWish(in *pattern.Input) wish {
-	w := newWish(remoteEstimate, "true", t.where(use.needsEstimates))
+func (t *foreignTable) wantedEstimates(in *pattern.Input) wantedOption {
+	w := want(remoteEstimate, "true", t.where(use.needsEstimates))
 	probes, lookups := calls(t.where(use.probed)), calls(t.where(use.isLookup))
-	crowded := t.PartitionOf != nil && len(t.PartitionOf.Partitions) > maxEstimatedPartitions && probes == 0
-	if crowded || lookups > lookupsPerEstimate*calls(w.uses)+lookupsPerProbe*probes || in.Yugabyte && t.estimatesCtid() {
+	manyPartitions := t.PartitionOf != nil && len(t.PartitionOf.Partitions) > maxEstimatedPartitions && probes == 0
+	mostlyLookups := lookups > lookupsPerEstimate*calls(w.uses)+lookupsPerProbe*probes
+	if manyPartitions || mostlyLookups || in.Yugabyte && t.estimatesCtid() {
 		w.Value = "false"
 	}
 	return w
@@ -79,13 +80,16 @@ func (t *foreignTable) estimateWish(in *pattern.Input) wish {
 // unless the server says what kind of database is behind it.
 func (t *foreignTable) estimatesCtid() bool {
 	_, identified := option(t.Server.Options, "server_type")
-	return !identified && slices.ContainsFunc(t.uses, func(u use) bool { return u.Action == access.Update || u.Action == access.Delete })
+	modifies := func(u use) bool { return u.Action == access.Update || u.Action == access.Delete }
+	return !identified && slices.ContainsFunc(t.uses, modifies)
 }
 
-// hasWideRows reports whether a row may be many kilobytes, of which a fetch or batch holds all at once.
+var wideTypes = []string{"json", "jsonb", "xml", "bytea", "vector", "geometry", "geography", "tsvector"}
+
+// hasWideRows reports whether a row may be many kilobytes, since a fetch or batch is held in memory whole.
 func (t *foreignTable) hasWideRows() bool {
 	return t.ColumnsUnknown || slices.ContainsFunc(t.Columns, func(c *catalog.Column) bool {
-		return c.Type.Array || slices.Contains([]string{"json", "jsonb", "xml", "bytea", "vector", "geometry", "geography", "tsvector"}, c.Type.Base)
+		return c.Type.Array || slices.Contains(wideTypes, c.Type.Base)
 	})
 }
 
@@ -123,8 +127,8 @@ func hasInsertTrigger(table *catalog.Table) bool {
 	})
 }
 
-// defeats reports whether a value that the user chose gives none of what the wish is for.
-func (w wish) defeats(chosen string) bool {
+// defeats reports whether a value that the user chose gives none of the gain.
+func (w wantedOption) defeats(chosen string) bool {
 	switch w.Name {
 	case fetchSize:
 		return len(chosen) < 3 || chosen == "100"
