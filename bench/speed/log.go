@@ -20,7 +20,7 @@ const (
 )
 
 func (b *bench) log(megabytes int) error {
-	flags, _, err := b.writeInput(logTables)
+	flags, err := b.writeInput("mixed", logTables)
 	if err != nil {
 		return err
 	}
@@ -30,23 +30,34 @@ func (b *bench) log(megabytes int) error {
 		return err
 	}
 	flags[len(flags)-1] = path
-	times, err := medians(1, b.command("plan", flags), forEach(first, pg.FingerprintToUInt64))
+	ours, err := b.command("plan", flags)()
 	if err != nil {
 		return err
 	}
-	times[1].time = times[1].time / time.Duration(len(first)) * time.Duration(count)
-	b.report(fmt.Sprintf("%d MB log, %d statements", megabytes, count), times[0], "pg_query.Fingerprint, one core", times[1])
+	start := time.Now()
+	for _, statement := range first {
+		if _, err := pg.FingerprintToUInt64(statement); err != nil {
+			return err
+		}
+	}
+	scaled := time.Since(start) / time.Duration(len(first)) * time.Duration(count)
+	name := fmt.Sprintf("%d MB log, %d statements", megabytes, count)
+	b.report(name, ours, "pg_query.Fingerprint, one core", sample{time: scaled, cpu: scaled})
 	return nil
 }
 
-// writeLog writes a stderr log with other values in each statement. It returns the first statements, and the number of all.
+// writeLog writes a stderr log with new values in each statement.
+// It returns the first statements, and how many there are in all.
 func writeLog(path string, size int) (first []string, count int, err error) {
+	_, queries, err := generate("mixed", logTables)
+	if err != nil {
+		return nil, 0, err
+	}
 	file, err := os.Create(path)
 	if err != nil {
 		return nil, 0, err
 	}
 	out := bufio.NewWriterSize(file, 1<<20)
-	_, queries := generate(logTables)
 	random := rand.New(rand.NewPCG(3, 4))
 	for written := 0; written < size; count++ {
 		statement := queries[random.IntN(len(queries))]
@@ -57,7 +68,7 @@ func writeLog(path string, size int) (first []string, count int, err error) {
 			first = append(first, statement)
 		}
 		n, err := fmt.Fprintf(out, "2030-01-01 10:00:00.000 UTC [%d] app@shop LOG:  duration: %.3f ms  statement: %s\n",
-			1000+random.IntN(50), random.ExpFloat64(), strings.ReplaceAll(statement, " WHERE", "\n\tWHERE"))
+			1000+random.IntN(50), random.ExpFloat64(), strings.ReplaceAll(statement, "\n", "\n\t"))
 		if written += n; err != nil {
 			break
 		}

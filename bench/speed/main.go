@@ -1,4 +1,4 @@
-// Command speed times schemagen beside sqlc and beside the bare parser.
+// Command speed times schemagen beside sqlc, and on generated inputs of two sizes.
 package main
 
 import (
@@ -22,8 +22,9 @@ func main() {
 	apps := flag.String("apps", "", "`folder` that holds checkouts named minder and hatchet (default: leave them out)")
 	sqlc := flag.String("sqlc", "sqlc", "the sqlc `binary`")
 	binary := flag.String("schemagen", "", "the schemagen `binary` (default: build this checkout)")
-	parts := flag.String("parts", "apps,large,log", "what to time, of apps, large, log and commands")
-	tables := flag.Int("tables", 5000, "tables in the large input, with four queries each")
+	parts := flag.String("parts", "apps,growth", "what to time, of apps, growth, log and commands")
+	shape := flag.String("shape", "", "the one `name` under shapes/ whose growth to time (default: all)")
+	rounds := flag.Int("rounds", 3, "how often to run each generated input")
 	logMB := flag.Int("log-mb", 1024, "size of the log")
 	keep := flag.String("keep", "", "write the generated inputs into this `folder` and keep them")
 	flag.Parse()
@@ -31,9 +32,9 @@ func main() {
 	b := &bench{schemagen: *binary, scratch: *keep, table: tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)}
 	steps := map[string]func() error{
 		"apps":     func() error { return b.apps(*apps, *sqlc) },
-		"large":    func() error { return b.large(*tables) },
+		"growth": func() error { return b.growth(*shape, *rounds) },
 		"log":      func() error { return b.log(*logMB) },
-		"commands": func() error { return b.commands(*tables) },
+		"commands": b.commands,
 	}
 	var chosen []func() error
 	for part := range strings.SplitSeq(*parts, ",") {
@@ -63,7 +64,7 @@ func (b *bench) run(steps []func() error) error {
 		}
 	}
 	defer b.table.Flush()
-	fmt.Fprintln(b.table, "input\tschemagen\tmemory\tagainst\tits time\tratio")
+	fmt.Fprintln(b.table, "input\tschemagen\tmemory\tagainst\tits time\tratio\tratio of CPU time")
 	for _, step := range steps {
 		if err := step(); err != nil {
 			return err

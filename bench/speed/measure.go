@@ -15,7 +15,7 @@ import (
 
 // sample is one timing. Only a process has a peak of memory.
 type sample struct {
-	time   time.Duration
+	time, cpu time.Duration
 	peakMB int64
 }
 
@@ -35,20 +35,10 @@ func process(name string, args ...string) subject {
 		if runtime.GOOS == "darwin" {
 			peakKB >>= 10
 		}
-		return sample{time.Since(start), peakKB >> 10}, nil
+		return sample{time.Since(start), cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime(), peakKB >> 10}, nil
 	}
 }
 
-// onOneCore times work in this process, its garbage collection included.
-func onOneCore(work func() error) subject {
-	return func() (sample, error) {
-		defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
-		runtime.GC()
-		start := time.Now()
-		err := work()
-		return sample{time: time.Since(start)}, err
-	}
-}
 
 // medians runs the subjects in turn, so that all meet the same machine.
 func medians(rounds int, subjects ...subject) ([]sample, error) {
@@ -71,8 +61,9 @@ func medians(rounds int, subjects ...subject) ([]sample, error) {
 }
 
 func (b *bench) report(input string, ours sample, against string, theirs sample) {
-	fmt.Fprintf(b.table, "%s\t%d ms\t%d MB\t%s\t%d ms\t%.2fx\n",
-		input, ours.time.Milliseconds(), ours.peakMB, against, theirs.time.Milliseconds(), ours.time.Seconds()/theirs.time.Seconds())
+	fmt.Fprintf(b.table, "%s\t%d ms\t%d MB\t%s\t%d ms\t%.2fx\t%.2fx\n",
+		input, ours.time.Milliseconds(), ours.peakMB, against, theirs.time.Milliseconds(),
+		ours.time.Seconds()/theirs.time.Seconds(), ours.cpu.Seconds()/theirs.cpu.Seconds())
 }
 
 // write puts a file into the scratch folder and returns its path.
