@@ -13,9 +13,9 @@ import (
 	"schemagen/internal/parallel"
 )
 
-// Analyze resolves each query against the catalog. It returns those that it understood,
-// in their order, and the reason for each of the others. A table that only an open-ended
-// IMPORT FOREIGN SCHEMA can have made is added to the catalog.
+// Analyze resolves each query against the catalog. It returns those that it understood, in their order, and the reason
+// for each of the others. If a query names a table that an IMPORT FOREIGN SCHEMA without a list of tables may have
+// created, that table is added to the catalog.
 func Analyze(schema *catalog.Catalog, queries []*workload.Query) ([]*Query, []sqltext.Skipped) {
 	common := newAnalyzer(schema)
 	for _, query := range queries {
@@ -104,8 +104,8 @@ func (a analyzer) analyze(query *workload.Query) (*Query, error) {
 	return q, nil
 }
 
-// Resolve returns all that is known of the query's names and types. The planner flattens its own copy,
-// and few queries need another, so each call works it out anew.
+// Resolve returns all that is known of the query's names and types. Each call works it out anew: the planner changes
+// its own copy, and keeping another for every query would cost much memory.
 func (q *Query) Resolve() *resolve.Info {
 	node, _ := q.application.queryIn(q.Node)
 	info, _ := (&resolve.Resolver{Schema: q.application, Exists: q.application.exists, Variables: true}).Statement(node)

@@ -24,25 +24,27 @@ func reasons(schema *catalog.Catalog, sql string) string {
 
 func TestWhatIsNotUnderstood(t *testing.T) {
 	schema := catalogOf(t, shop)
-	for sql, want := range map[string]string{
-		"SELECT 1;\nSELECT * FROM sales.users;\nSELECT 2":           `2 table sales.users does not exist`,
-		`SELECT "Name" FROM users u`:                                `1 column "Name" does not exist in u`,
-		`SELECT users.id FROM users u`:                              `1 users is not a table in the FROM clause`,
-		`SELECT u.nope FROM users u`:                                `1 column u.nope does not exist`,
-		`SELECT id FROM users, orders`:                              `1 column id is ambiguous`,
-		`SELECT 1 FROM users JOIN items USING (id)`:                 `1 column id of USING is not on both sides of the join`,
-		`SELECT 1 FROM users u, (SELECT u.id) s`:                    `1 u is not a table in the FROM clause`,
-		`SELECT id FROM users ORDER BY 2`:                           `1 position 2 is not in the select list`,
-		`UPDATE users SET nope = 1`:                                 `1 column users.nope does not exist`,
-		`WITH RECURSIVE r AS (SELECT * FROM r) SELECT 1`:            `1 CTE r refers to itself before its first UNION`,
-		`ALTER TABLE users ADD x int`:                               `1 it is not a query; statements that define the schema belong under --schema`,
-		`BEGIN; SET LOCAL x = 1; LOCK users; ANALYZE users; COMMIT`: ``,
-		`SELECT c.oid, nspname FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace, information_schema.tables`: ``,
-		`CREATE TEMP TABLE picks (id int); SELECT name FROM picks JOIN users USING (id); DROP TABLE picks`:             ``,
-		`SELECT key, e.value, n, x FROM users, jsonb_each(prefs) e, generate_series(1, 3) n, unheard_of() u`:           ``,
+	for _, c := range [][2]string{
+		{"SELECT 1;\nSELECT * FROM sales.users;\nSELECT 2", `2 table sales.users does not exist`},
+		{`SELECT "Name" FROM users u`, `1 column "Name" does not exist in u`},
+		{`SELECT users.id FROM users u`, `1 users is not a table in the FROM clause`},
+		{`SELECT u.nope FROM users u`, `1 column u.nope does not exist`},
+		{`SELECT id FROM users, orders`, `1 column id is ambiguous`},
+		{`SELECT 1 FROM users JOIN items USING (id)`, `1 column id of USING is not on both sides of the join`},
+		{`SELECT 1 FROM users u, (SELECT u.id) s`, `1 u is not a table in the FROM clause`},
+		{`SELECT id FROM users ORDER BY 2`, `1 position 2 is not in the select list`},
+		{`UPDATE users SET nope = 1`, `1 column users.nope does not exist`},
+		{`WITH RECURSIVE r AS (SELECT * FROM r) SELECT 1`, `1 CTE r refers to itself before its first UNION`},
+		{`ALTER TABLE users ADD x int`,
+			`1 it is not a query; statements that define the schema belong under --schema`},
+		{`BEGIN; SET LOCAL x = 1; LOCK users; ANALYZE users; COMMIT`, ``},
+		{`SELECT c.oid, nspname FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace, information_schema.tables`,
+			``},
+		{`CREATE TEMP TABLE picks (id int); SELECT name FROM picks JOIN users USING (id); DROP TABLE picks`, ``},
+		{`SELECT key, e.value, n, x FROM users, jsonb_each(prefs) e, generate_series(1, 3) n, unheard_of() u`, ``},
 	} {
-		if got := reasons(schema, sql); got != want {
-			t.Errorf("%s\n got: %s\nwant: %s", sql, got, want)
+		if got := reasons(schema, c[0]); got != c[1] {
+			t.Errorf("%s\n got: %s\nwant: %s", c[0], got, c[1])
 		}
 	}
 }
@@ -52,8 +54,10 @@ func TestTablesWithUnknownColumns(t *testing.T) {
 IMPORT FOREIGN SCHEMA public FROM SERVER s INTO far;`
 	expect(t, imports, filters, [][2]string{
 		{`SELECT 1 FROM far.items, far.bins WHERE qty = 1.5`, `items other(qty) | bins`},
-		{`SELECT qty FROM far.stock JOIN users ON owner = users.id WHERE sku = $1`, `stock sku = $1, owner = users.id | users id = stock.owner`},
-		{`WITH s AS (SELECT * FROM far.stock) SELECT 1 FROM s JOIN far.bins b USING (bin) WHERE s.sku = $1 AND either = 1`,
+		{`SELECT qty FROM far.stock JOIN users ON owner = users.id WHERE sku = $1`,
+			`stock sku = $1, owner = users.id | users id = stock.owner`},
+		{`WITH s AS (SELECT * FROM far.stock) SELECT 1 FROM s JOIN far.bins b USING (bin) WHERE s.sku = $1
+			AND either = 1`,
 			`stock sku = $1, bin = bins.bin | bins bin = stock.bin`},
 	})
 }
@@ -69,12 +73,17 @@ func TestExplosiveInputIsRefused(t *testing.T) {
 	const base = `CREATE TABLE t (x int); CREATE VIEW v0 AS SELECT x FROM t;`
 	const with = `WITH v0 AS NOT MATERIALIZED (SELECT x FROM t)`
 	for _, c := range []struct{ ddl, sql, want string }{
-		{repeat(60, `CREATE VIEW v%d AS SELECT a.x FROM v%[2]d a, v%[2]d b;`), `SELECT * FROM v60`, "more than 2000 tables"},
-		{repeat(90, `CREATE VIEW v%d AS SELECT x + x AS x FROM v%d;`), `SELECT 1 FROM v90 WHERE x = 1`, "more than 500000 terms"},
-		{``, with + repeat(60, `, v%d AS NOT MATERIALIZED (SELECT a.x FROM v%[2]d a, v%[2]d b)`) + ` SELECT * FROM v60`, "more than 2000 tables"},
-		{``, `SELECT 1 FROM t WHERE ` + strings.Repeat("(", 90) + "x" + strings.Repeat(" BETWEEN 1 AND 2)::int", 90) + " = 1", "more than 500000 terms"},
+		{repeat(60, `CREATE VIEW v%d AS SELECT a.x FROM v%[2]d a, v%[2]d b;`), `SELECT * FROM v60`,
+			"more than 2000 tables"},
+		{repeat(90, `CREATE VIEW v%d AS SELECT x + x AS x FROM v%d;`), `SELECT 1 FROM v90 WHERE x = 1`,
+			"more than 500000 terms"},
+		{``, with + repeat(60, `, v%d AS NOT MATERIALIZED (SELECT a.x FROM v%[2]d a, v%[2]d b)`) + ` SELECT * FROM v60`,
+			"more than 2000 tables"},
+		{``, `SELECT 1 FROM t WHERE ` + strings.Repeat("(", 90) + "x" + strings.Repeat(" BETWEEN 1 AND 2)::int", 90) +
+			" = 1", "more than 500000 terms"},
 		// These are large, but do not multiply.
-		{``, with + repeat(300, `, v%d AS (SELECT a.x FROM v%[2]d a JOIN v%[2]d b USING (x))`) + ` SELECT * FROM v300`, ""},
+		{``, with + repeat(300, `, v%d AS (SELECT a.x FROM v%[2]d a JOIN v%[2]d b USING (x))`) + ` SELECT * FROM v300`,
+			""},
 		{``, `SELECT 1 FROM t WHERE x IN (` + repeat(20_000, "%d, %d, ") + `0)`, ""},
 		{``, `SELECT 1 FROM t t0` + repeat(300, ` JOIN t t%d ON t%[1]d.x = t%d.x`), ""},
 	} {
@@ -131,14 +140,16 @@ func TestReferencesInTheText(t *testing.T) {
 		return true
 	})
 	slices.Sort(got)
-	want := []string{"orders.total", "orders.user_id", "orders.user_id", "orders.user_id", "orders.user_id", "users", "users.id"}
+	want := []string{"orders.total", "orders.user_id", "orders.user_id", "orders.user_id", "orders.user_id", "users",
+		"users.id"}
 	if !slices.Equal(got, want) {
 		t.Errorf("got %v, want %v", got, want)
 	}
 }
 
 func TestNeedsLeavesOutColumnsThatOnlyConstantsTest(t *testing.T) {
-	a := analyze(t, catalogOf(t, shop), `SELECT id, org FROM orders WHERE status = 'open' AND org > 0 AND at > $1`).Accesses[0]
+	a := analyze(t, catalogOf(t, shop),
+		`SELECT id, org FROM orders WHERE status = 'open' AND org > 0 AND at > $1`).Accesses[0]
 	if want := []string{"id", "org", "at"}; !slices.Equal(a.Needs, want) || len(a.Reads) != 4 {
 		t.Errorf("needs %v, reads %v", a.Needs, a.Reads)
 	}

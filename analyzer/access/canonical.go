@@ -18,60 +18,60 @@ var (
 	numberText    = regexp.MustCompile(`^-?\d+(\.\d+)?$`)
 )
 
-// canonical spells an expression the same way whether a query or pg_dump wrote it: columns are
+// canonical prints an expression the same way whether a query or pg_dump wrote it: columns are
 // unqualified, and the casts that the server would add by itself are left out.
-func canonical(e *expr) string { return spell(e.Bare(), catalog.UnknownType) }
+func canonical(e *expr) string { return format(e.Bare(), catalog.UnknownType) }
 
-// spell prints e where the server expects the given type.
-func spell(e *expr, expected *catalog.Type) string {
+// format prints e where the server expects the given type.
+func format(e *expr, expected *catalog.Type) string {
 	switch e.Form {
 	case resolve.Column:
 		return quote.Ident(e.Name)
 	case resolve.String:
-		return spellString(e.Name, expected)
+		return formatString(e.Name, expected)
 	case resolve.Null:
 		return "NULL"
 	case resolve.Parameter:
 		return "$" + strconv.Itoa(e.Index)
 	case resolve.Operator:
-		return spellOperator(e)
+		return formatOperator(e)
 	case resolve.Any, resolve.All:
-		return spellList(e)
+		return formatList(e)
 	case resolve.Test:
 		return nested(e.Args[0].Bare(), catalog.UnknownType) + " " + e.Name
 	case resolve.And, resolve.Or:
-		return spellConnective(e)
+		return formatConnective(e)
 	case resolve.Not:
 		return "NOT " + nested(e.Args[0], catalog.BoolType)
 	case resolve.Call:
-		return spellCall(e)
+		return formatCall(e)
 	case resolve.Choice:
-		return e.Name + "(" + spellEach(withoutConversions(e), e.Type) + ")"
+		return e.Name + "(" + formatEach(withoutConversions(e), e.Type) + ")"
 	case resolve.Cast:
 		if implied(e, expected) {
-			return spell(e.Args[0], e.Type)
+			return format(e.Args[0], e.Type)
 		}
-		return spellCast(e)
+		return formatCast(e)
 	case resolve.Collate:
 		return nested(e.Args[0], expected) + " COLLATE " + e.Name
 	case resolve.Case:
-		return spellCase(e)
+		return formatCase(e)
 	case resolve.Row:
-		return "ROW(" + spellEach(e.Args, catalog.UnknownType) + ")"
+		return "ROW(" + formatEach(e.Args, catalog.UnknownType) + ")"
 	case resolve.Array:
-		return "ARRAY[" + spellEach(e.Args, commonTextOnly(e.Type)) + "]"
+		return "ARRAY[" + formatEach(e.Args, commonTextOnly(e.Type)) + "]"
 	case resolve.Subscript:
 		return "(" + canonical(e.Args[0]) + ")[" + canonical(e.Args[1]) + "]"
 	}
 	return e.Name
 }
 
-// nested is spell for an argument of an operator.
+// nested formats an operand of an operator, in parentheses if it has an operator itself.
 func nested(e *expr, expected *catalog.Type) string {
 	for e.Form == resolve.Cast && implied(e, expected) {
 		e, expected = e.Args[0], e.Type
 	}
-	text := spell(e, expected)
+	text := format(e, expected)
 	switch e.Form {
 	case resolve.Operator, resolve.Any, resolve.All, resolve.Test, resolve.Not, resolve.Collate:
 		return "(" + text + ")"
@@ -79,37 +79,40 @@ func nested(e *expr, expected *catalog.Type) string {
 	return text
 }
 
-// implied reports whether the server would make the same of the value without its cast.
+// implied reports whether the server would give the value this type even without the cast.
 func implied(cast *expr, expected *catalog.Type) bool {
 	value, to := cast.Args[0], cast.Type
 	switch inner := value.Uncast(); {
 	case len(to.Modifiers) > 0:
 		return false
-	case inner.Form == resolve.String && to.IsInteger() && numberText.MatchString(inner.Name) && expected.Family() == catalog.NumberFamily:
+	case inner.Form == resolve.String && to.IsInteger() && numberText.MatchString(inner.Name) &&
+		expected.Family() == catalog.NumberFamily:
 		return true
-	case inner.Form == resolve.String || inner.Form == resolve.Null || inner.Form == resolve.Number && to.Family() == catalog.NumberFamily:
+	case inner.Form == resolve.String || inner.Form == resolve.Null ||
+		inner.Form == resolve.Number && to.Family() == catalog.NumberFamily:
 		return to.SameBase(expected) || to.Is("text", "varchar") && expected.Is("text", "varchar") ||
 			to.IsInteger() && expected.IsInteger()
 	}
 	return false
 }
 
-// withoutConversions returns the arguments of COALESCE and its kin without the casts that bring them to one type.
+// withoutConversions returns the arguments of COALESCE or a similar form without the casts that bring them to one type.
 func withoutConversions(choice *expr) []*expr {
 	bare := tree.Map(choice.Args, func(arg *expr) *expr {
-		if arg.Form == resolve.Cast && arg.Args[0].Type.IsInteger() && arg.Type.SameBase(choice.Type) && len(arg.Type.Modifiers) == 0 &&
-			catalog.CommonType(arg.Args[0].Type, arg.Type) == arg.Type {
+		if arg.Form == resolve.Cast && arg.Args[0].Type.IsInteger() && arg.Type.SameBase(choice.Type) &&
+			len(arg.Type.Modifiers) == 0 && catalog.CommonType(arg.Args[0].Type, arg.Type) == arg.Type {
 			return arg.Args[0]
 		}
 		return arg.Bare()
 	})
-	if choice.Name == "NULLIF" && choice.Type.Family() == catalog.TextFamily || resolve.CommonTypeOf(bare).SameBase(choice.Type) {
+	if choice.Name == "NULLIF" && choice.Type.Family() == catalog.TextFamily ||
+		resolve.CommonTypeOf(bare).SameBase(choice.Type) {
 		return bare
 	}
 	return choice.Args
 }
 
-func spellCast(e *expr) string {
+func formatCast(e *expr) string {
 	expected := e.Type
 	if e.Args[0].Form != resolve.String {
 		expected = catalog.UnknownType
@@ -121,7 +124,7 @@ func spellCast(e *expr) string {
 	return value + "::" + e.Type.SQL
 }
 
-// commonTextOnly lets an array drop its elements' casts where text is what it would be anyway.
+// commonTextOnly returns the type that the elements of an array get without casts: text, or else none.
 func commonTextOnly(array *catalog.Type) *catalog.Type {
 	if array.Base == "text" {
 		return catalog.TextType
@@ -129,7 +132,7 @@ func commonTextOnly(array *catalog.Type) *catalog.Type {
 	return catalog.UnknownType
 }
 
-func spellString(text string, expected *catalog.Type) string {
+func formatString(text string, expected *catalog.Type) string {
 	if expected.Family() == catalog.NumberFamily && numberText.MatchString(text) {
 		return text
 	}
@@ -137,16 +140,17 @@ func spellString(text string, expected *catalog.Type) string {
 	return quote.Literal(text)
 }
 
-func spellEach(values []*expr, expected *catalog.Type) string {
-	return strings.Join(tree.Map(values, func(value *expr) string { return spell(value, expected) }), ", ")
+func formatEach(values []*expr, expected *catalog.Type) string {
+	return strings.Join(tree.Map(values, func(value *expr) string { return format(value, expected) }), ", ")
 }
 
-func spellOperator(e *expr) string {
+func formatOperator(e *expr) string {
 	if len(e.Args) == 1 {
 		return e.Name + " " + nested(e.Args[0], catalog.UnknownType)
 	}
 	name, left, right := e.Name, e.Args[0].Bare(), e.Args[1].Bare()
-	if commuted := resolve.Commutators[name]; commuted != "" && e.Type.Is("bool") && !left.HasForm(resolve.Column) && right.HasForm(resolve.Column) {
+	commuted := resolve.Commutators[name]
+	if commuted != "" && e.Type.Is("bool") && !left.HasForm(resolve.Column) && right.HasForm(resolve.Column) {
 		name, left, right = commuted, right, left
 	}
 	expectLeft, expectRight := typeBeside(right), typeBeside(left)
@@ -174,7 +178,7 @@ func typeBeside(e *expr) *catalog.Type {
 	return e.Type.WithoutModifiers()
 }
 
-func spellList(e *expr) string {
+func formatList(e *expr) string {
 	left, list := e.Args[0].Bare(), e.Args[1]
 	isList := e.Is(resolve.Any, "=") || e.Is(resolve.All, "<>")
 	if !isList || list.Form != resolve.Array {
@@ -193,13 +197,15 @@ func spellList(e *expr) string {
 	return nested(left, catalog.UnknownType) + " IN (" + strings.Join(values, ", ") + ")"
 }
 
-// spellConnective always adds parentheses, so that predicates can be joined with AND.
-func spellConnective(e *expr) string {
-	parts := tree.Map(terms(e, e.Form), func(term *expr) string { return spell(simplifyBoolean(term), catalog.BoolType) })
+// formatConnective always adds parentheses, so that predicates can be joined with AND.
+func formatConnective(e *expr) string {
+	parts := tree.Map(terms(e, e.Form), func(term *expr) string {
+		return format(simplifyBoolean(term), catalog.BoolType)
+	})
 	return "(" + strings.Join(parts, map[resolve.Form]string{resolve.And: " AND ", resolve.Or: " OR "}[e.Form]) + ")"
 }
 
-func spellCall(e *expr) string {
+func formatCall(e *expr) string {
 	if e.Name == "extract" && len(e.Args) == 2 && e.Args[0].IsTimeUnit("week", "dow", "isodow", "doy", "epoch") {
 		return "EXTRACT(" + e.Args[0].TimeUnit() + " FROM " + canonical(e.Args[1]) + ")"
 	}
@@ -212,10 +218,11 @@ func spellCall(e *expr) string {
 		if e.Name == "to_tsvector" && arg.Uncast() == e.Args[0].Uncast() && arg.IsString() {
 			return quote.Literal(strings.TrimPrefix(arg.Uncast().Name, "pg_catalog."))
 		}
-		if arg.IsString() && arg.Type.Is("text", "regconfig", "char") || arg.Uncast().IsLiteral() && arg.Type.Is("int4") {
-			return spell(arg, arg.Type)
+		if arg.IsString() && arg.Type.Is("text", "regconfig", "char") ||
+			arg.Uncast().IsLiteral() && arg.Type.Is("int4") {
+			return format(arg, arg.Type)
 		}
-		return spell(arg, catalog.UnknownType)
+		return format(arg, catalog.UnknownType)
 	})
 	name := e.Name
 	if !strings.Contains(name, ".") && name != "left" && name != "right" && name != "substring" {
@@ -224,22 +231,22 @@ func spellCall(e *expr) string {
 	return name + "(" + strings.Join(args, ", ") + ")"
 }
 
-func spellCase(e *expr) string {
+func formatCase(e *expr) string {
 	text := "CASE"
 	last := len(e.Args) - 1
 	for i := 0; i < last; i += 2 {
-		condition := spell(simplifyBoolean(e.Args[i]), catalog.BoolType)
+		condition := format(simplifyBoolean(e.Args[i]), catalog.BoolType)
 		if e.Name == resolve.SimpleCase {
 			subject, value := e.Args[i].Args[0], e.Args[i].Args[1]
 			if i == 0 {
-				text += " " + spell(subject, catalog.UnknownType)
+				text += " " + format(subject, catalog.UnknownType)
 			}
-			condition = spell(value, typeBeside(subject))
+			condition = format(value, typeBeside(subject))
 		}
-		text += " WHEN " + condition + " THEN " + spell(e.Args[i+1], e.Type)
+		text += " WHEN " + condition + " THEN " + format(e.Args[i+1], e.Type)
 	}
 	if e.Args[last].Uncast().Form != resolve.Null {
-		text += " ELSE " + spell(e.Args[last], e.Type)
+		text += " ELSE " + format(e.Args[last], e.Type)
 	}
 	return text + " END"
 }

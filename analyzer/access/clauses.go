@@ -9,7 +9,7 @@ import (
 	"schemagen/internal/lists"
 )
 
-// clause is one conjunct of a filter.
+// clause is one of the conditions that AND joins in a filter.
 type clause struct {
 	*expr
 	// optional is set when a parameter can switch it off.
@@ -20,6 +20,12 @@ type clause struct {
 	semiJoined bool
 	fromPolicy bool
 }
+
+func (c clause) same(other clause) bool {
+	return c.optional == other.optional && resolve.Same(c.expr, other.expr)
+}
+
+func (c clause) hasSubquery() bool { return c.HasForm(resolve.Subquery) }
 
 // terms flattens nested ANDs, or nested ORs.
 func terms(e *expr, connective resolve.Form) []*expr {
@@ -52,7 +58,7 @@ func conjuncts(e *expr) []clause {
 	case resolve.Or:
 		clauses := disjunction(terms(e, resolve.Or))
 		if len(clauses) == 1 && resolve.Same(clauses[0].expr, e) {
-			// Nothing was factored out, so it keeps its place in the text.
+			// The arms have nothing in common, so the original OR, which knows its node, is kept.
 			clauses[0].expr = e
 		}
 		return clauses
@@ -108,7 +114,7 @@ func always(e *expr) bool {
 	return ok && value
 }
 
-// isSwitch holds for a test of parameters alone, which is settled once they are known.
+// isSwitch holds for a test of nothing but parameters, such as $1 IS NULL. Such a test turns a filter on or off.
 func isSwitch(e *expr) bool {
 	return e.HasForm(resolve.Parameter) && !e.HasForm(resolve.Column, resolve.Subquery, resolve.Keyword) && !e.Varies()
 }
@@ -120,7 +126,7 @@ func switchable(clauses []clause) []clause {
 	return clauses
 }
 
-// switchedCase holds for a CASE whose branch is picked by parameters alone.
+// switchedCase holds for a CASE in which every condition is a switch.
 func switchedCase(e *expr) bool {
 	for i := 0; i+1 < len(e.Args); i += 2 {
 		if !isSwitch(e.Args[i]) {
@@ -130,7 +136,7 @@ func switchedCase(e *expr) bool {
 	return true
 }
 
-// switchedBranch stands a parameter in for a branch that lets every row through.
+// switchedBranch returns a result of such a CASE. One that lets every row through counts as a switch.
 func switchedBranch(result *expr) *expr {
 	if always(result) || result.Is(resolve.Operator, "=") && resolve.Same(result.Args[0], result.Args[1]) {
 		return anySwitch()
@@ -167,16 +173,14 @@ func factor(arms [][]clause) []clause {
 	case 1:
 		return arms[0]
 	}
-	holds := func(arm []clause, c clause) bool {
-		return slices.ContainsFunc(arm, func(other clause) bool { return other.optional == c.optional && resolve.Same(other.expr, c.expr) })
-	}
+
 	common := slices.DeleteFunc(slices.Clone(arms[0]), func(c clause) bool {
-		return !lists.All(arms[1:], func(arm []clause) bool { return holds(arm, c) })
+		return !lists.All(arms[1:], func(arm []clause) bool { return slices.ContainsFunc(arm, c.same) })
 	})
 	var rest []*expr
 	optional := false
 	for _, arm := range arms {
-		arm = slices.DeleteFunc(arm, func(c clause) bool { return holds(common, c) })
+		arm = slices.DeleteFunc(arm, func(c clause) bool { return slices.ContainsFunc(common, c.same) })
 		if len(arm) == 0 {
 			return common
 		}
@@ -217,7 +221,7 @@ func splitComparison(e *expr) ([]clause, bool) {
 	return nil, false
 }
 
-// fallingBackTo returns the parameter of a COALESCE or CASE that otherwise gives the operand itself.
+// fallingBackTo returns the $1 of COALESCE($1, operand), or of a CASE that means the same. Otherwise it is nil.
 func fallingBackTo(operand, e *expr) *expr {
 	operand, e = operand.Bare(), e.Bare()
 	var choices []*expr
@@ -228,7 +232,8 @@ func fallingBackTo(operand, e *expr) *expr {
 		choices = e.CaseResults()
 	}
 	for i, choice := range choices {
-		if other := choices[1-i]; resolve.Same(choice.Bare(), operand) && operand.HasForm(resolve.Column) && other.Fixed() {
+		other := choices[1-i]
+		if resolve.Same(choice.Bare(), operand) && operand.HasForm(resolve.Column) && other.Fixed() {
 			if other.Is(resolve.Choice, "NULLIF") {
 				return other.Args[0]
 			}
@@ -238,5 +243,5 @@ func fallingBackTo(operand, e *expr) *expr {
 	return nil
 }
 
-// anySwitch stands for a test of parameters whose details do not matter.
+// anySwitch stands for a switch whose details do not matter.
 func anySwitch() *expr { return resolve.NewExpr(resolve.Parameter, "", catalog.BoolType) }

@@ -31,9 +31,9 @@ func (p *planner) describe(r *relation) {
 func (r *relation) conditions(clauses []clause) []Condition {
 	var conditions []Condition
 	for i, c := range clauses {
-		// Comparing with every earlier clause would be quadratic.
+		// A repeated clause is left out. Only the nearest ones are compared, since a filter can have thousands.
 		recent := clauses[max(0, i-32):i]
-		if !r.isIn(c.expr) || slices.ContainsFunc(recent, func(earlier clause) bool { return earlier.optional == c.optional && resolve.Same(earlier.expr, c.expr) }) {
+		if !r.isIn(c.expr) || slices.ContainsFunc(recent, c.same) {
 			continue
 		}
 		condition, ok := r.classify(c)
@@ -86,7 +86,8 @@ func (r *relation) classify(c clause) (Condition, bool) {
 
 func (r *relation) flag(e *expr, value string) (Condition, bool) {
 	operand, ok := r.operand(e)
-	return Condition{Test: Equal, Operand: operand, Operator: "=", Values: []Value{{Kind: Constant, Text: value}}}, ok && operand.Column != ""
+	values := []Value{{Kind: Constant, Text: value}}
+	return Condition{Test: Equal, Operand: operand, Operator: "=", Values: values}, ok && operand.Column != ""
 }
 
 // orient returns a comparison with the relation's side on the left.
@@ -123,7 +124,8 @@ func (r *relation) comparison(e *expr) (Condition, bool) {
 	} else if r.takesCollationOfName(operand, right) {
 		operand.Collation = nameCollation
 	}
-	c := Condition{Test: test, Operand: operand, Operator: cmp.Or(operatorWords[operator], operator), Values: []Value{r.planner.valueOf(right)}}
+	values := []Value{r.planner.valueOf(right)}
+	c := Condition{Test: test, Operand: operand, Operator: cmp.Or(operatorWords[operator], operator), Values: values}
 	switch {
 	case test == Match:
 		c.Anchored, c.Floating = patternStart(operator, right)
@@ -164,7 +166,7 @@ func (r *relation) membership(c clause) (Condition, bool) {
 		}
 	case list.Is(resolve.Subquery, resolve.AnyQuery, resolve.AllQuery):
 		element = list.Type
-		// Where the planner does not join to it, each row is looked up in its result.
+		// If the planner does not turn the subquery into a join, it tests each row against the result.
 		if c.Form == resolve.Any && !c.semiJoined {
 			condition.Test = Other
 		}
@@ -216,7 +218,7 @@ func (r *relation) operand(e *expr) (Operand, bool) {
 	return operand, true
 }
 
-// operands returns them all, or none.
+// operands converts a list, and fails unless every item is an operand of the relation.
 func (r *relation) operands(list []*expr) ([]Operand, bool) {
 	var operands []Operand
 	for i, e := range list {

@@ -13,7 +13,8 @@ func TestKindsOfCondition(t *testing.T) {
 	expect(t, shop, filters, where("users", [][2]string{
 		{`id = $1 AND 5 < org AND 1 = 1`, `id = $1, org > '5'`},
 		{`email::text = $1::text`, `email = $1`},
-		{`active AND NOT active AND active = 'f' AND active IS TRUE`, `active = 'true', active = 'false', active = 'true'`},
+		{`active AND NOT active AND active = 'f' AND active IS TRUE`,
+			`active = 'true', active = 'false', active = 'true'`},
 		{`active IS NOT TRUE`, `other(active)`},
 		{`org IN (1, $1) AND id = ANY($2::bigint[]) AND name IN ($3) AND mood = ANY('{calm,cross}')`,
 			`org in '1' $1, id in $2, name = $3, mood in 'calm' 'cross'`},
@@ -27,15 +28,18 @@ func TestKindsOfCondition(t *testing.T) {
 		{`name COLLATE "C" > $1 AND email < $2 COLLATE "C"`, `name/"C" > $1, email/"C" < $2`},
 		{`$1 <@ tags AND prefs ? 'a' AND to_tsvector('english', name) @@ plainto_tsquery($2)`,
 			`tags @> $1, prefs ? 'a', {to_tsvector('english', name)} @@ computed($2)`},
-		{`$1 = ANY(tags) AND org = id AND $2 LIKE name AND name IS NOT DISTINCT FROM $3`, `other(tags), other(org id), other(name), other(name)`},
+		{`$1 = ANY(tags) AND org = id AND $2 LIKE name AND name IS NOT DISTINCT FROM $3`,
+			`other(tags), other(org id), other(name), other(name)`},
 		{`ctid = $1 AND org = random()`, `other(), other(org)`},
 	}))
 }
 
 func TestTypesThatDefeatAnIndex(t *testing.T) {
 	expect(t, shop, filters, where("users", [][2]string{
-		{`org = 1.5 AND id = $1::numeric AND code = $2::text AND id = ANY($3::float8[])`, `other(org), other(id), other(code), other(id)`},
-		{`org = $1::bigint AND email = $2::text AND born > now() AND code IN ('a', 'b')`, `org = $1, email = $2, born > ago(0), code in 'a' 'b'`},
+		{`org = 1.5 AND id = $1::numeric AND code = $2::text AND id = ANY($3::float8[])`,
+			`other(org), other(id), other(code), other(id)`},
+		{`org = $1::bigint AND email = $2::text AND born > now() AND code IN ('a', 'b')`,
+			`org = $1, email = $2, born > ago(0), code in 'a' 'b'`},
 	}))
 }
 
@@ -145,6 +149,7 @@ CREATE POLICY tenant ON users USING (org = current_setting('app.org')::int);`
 		{`INSERT INTO orders (id) VALUES (1)`, `orders`},
 		{`SELECT * FROM items`, `items`},
 		{`SELECT * FROM archive`, `archive policy other(user_id) | users <semi> name/"C" = computed()`},
-		{`SELECT * FROM users WHERE lower(name) = $1 AND email = lower($2)`, `users other(name), email = computed($2), policy org = computed()`},
+		{`SELECT * FROM users WHERE lower(name) = $1 AND email = lower($2)`,
+			`users other(name), email = computed($2), policy org = computed()`},
 	})
 }

@@ -17,10 +17,12 @@ const shop = `
 CREATE TYPE mood AS ENUM ('calm', 'cross');
 CREATE TABLE users (id bigint PRIMARY KEY, org int NOT NULL, email varchar(200), name text, active bool, mood mood,
 	tags text[], prefs jsonb, born date, seen timestamp, code char(3), token uuid);
-CREATE TABLE orders (id bigint PRIMARY KEY, user_id bigint NOT NULL, org int, status text, total numeric(10,2), at timestamptz);
+CREATE TABLE orders (id bigint PRIMARY KEY, user_id bigint NOT NULL, org int, status text,
+	total numeric(10,2), at timestamptz);
 CREATE TABLE items (order_id bigint, line int, sku text, qty int, PRIMARY KEY (order_id, line));
 CREATE TABLE archive (LIKE orders);
-CREATE VIEW open_orders AS SELECT o.id, o.user_id AS buyer, o.at, o.total, (SELECT sum(qty) FROM items WHERE order_id = o.id) AS units
+CREATE VIEW open_orders AS SELECT o.id, o.user_id AS buyer, o.at, o.total, (SELECT sum(qty) FROM items
+	WHERE order_id = o.id) AS units
 	FROM orders o WHERE status = 'open';
 CREATE VIEW all_orders AS SELECT * FROM orders UNION ALL SELECT * FROM archive;
 CREATE MATERIALIZED VIEW sold AS SELECT sku, sum(qty) FROM items GROUP BY sku;
@@ -114,7 +116,8 @@ func showOperand(o access.Operand) string {
 }
 
 func showValue(v access.Value) string {
-	from := joined(v.From, "+", func(a *access.Access) string { return a.Table.Name.Name }) + when(v.Column != "", "."+v.Column)
+	from := joined(v.From, "+", func(a *access.Access) string { return a.Table.Name.Name }) +
+		when(v.Column != "", "."+v.Column)
 	parameter := when(v.Parameter > 0, fmt.Sprint("$", v.Parameter))
 	switch {
 	case v.Kind == access.Constant:
@@ -131,7 +134,8 @@ func showValue(v access.Value) string {
 
 func showKeys(label string, keys []access.SortKey) string {
 	return when(len(keys) > 0, " "+label+" "+joined(keys, ", ", func(k access.SortKey) string {
-		return showOperand(k.Operand) + when(k.Descending, " desc") + when(k.NullsFirst != k.Descending, " nulls swapped")
+		return showOperand(k.Operand) + when(k.Descending, " desc") +
+			when(k.NullsFirst != k.Descending, " nulls swapped")
 	}))
 }
 

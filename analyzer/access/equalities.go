@@ -6,7 +6,7 @@ import (
 	"schemagen/analyzer/resolve"
 )
 
-// Pairing every member of a larger class would be quadratic, and tell an index nothing new.
+// A larger set of equal columns gets no implied join clauses. Their number grows with the square of its size.
 const maxPairedMembers = 32
 
 // equalities groups the columns and fixed values that clauses make equal.
@@ -89,7 +89,7 @@ func (q *equalities) constants() []clause {
 	return clauses
 }
 
-// implied returns the equalities on the domain's relations that no clause states.
+// implied returns the equalities on the join domain's relations that no clause states.
 func (q *equalities) implied(inDomain func(*resolve.Relation) bool) []clause {
 	var clauses []clause
 	add := func(left, right *expr) {
@@ -97,7 +97,9 @@ func (q *equalities) implied(inDomain func(*resolve.Relation) bool) []clause {
 	}
 	for _, group := range q.classes {
 		for i, column := range group.columns {
-			compared := slices.ContainsFunc(group.values, func(pair [2]*expr) bool { return resolve.Same(pair[0], column) })
+			compared := slices.ContainsFunc(group.values, func(pair [2]*expr) bool {
+				return resolve.Same(pair[0], column)
+			})
 			if inDomain(column.Relation) && len(group.values) > 0 && !compared {
 				add(column, group.values[0][1])
 			}

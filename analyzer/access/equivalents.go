@@ -68,15 +68,18 @@ func (w rewriter) replace(o *Obstacle, column *expr, sql string, valueType *cata
 		typed += "::{type}"
 	}
 	o.replacement = &replacement{
-		at: w.filter.Node, sql: strings.NewReplacer("{typed}", typed, "{op}", w.operator).Replace(sql), valueType: valueType.SQL,
-		parts:   map[string]*pg.Node{"{column}": ref, "{value}": w.value.Node},
-		columns: map[*pg.ColumnRef]tableColumn{ref.GetColumnRef(): {w.access, column.Name}},
+		at:        w.filter.Node,
+		sql:       strings.NewReplacer("{typed}", typed, "{op}", w.operator).Replace(sql),
+		valueType: valueType.SQL,
+		parts:     map[string]*pg.Node{"{column}": ref, "{value}": w.value.Node},
+		columns:   map[*pg.ColumnRef]tableColumn{ref.GetColumnRef(): {w.access, column.Name}},
 	}
 	plain, _ := w.relation.operand(column)
 	computed := w.planner.valueOf(w.value)
 	computed.Kind, computed.Text = Computed, ""
 	for _, operator := range tests {
-		o.Plain = append(o.Plain, Condition{Test: operatorTests[operator], Operand: plain, Operator: operator, Values: []Value{computed}})
+		o.Plain = append(o.Plain,
+			Condition{Test: operatorTests[operator], Operand: plain, Operator: operator, Values: []Value{computed}})
 	}
 }
 
@@ -101,7 +104,8 @@ func (w rewriter) isPlainComparison() bool {
 
 func (w rewriter) nullSafeEqual(o *Obstacle) {
 	if w.bound.operand.Type.Family() != catalog.OtherFamily && !w.bound.operand.Type.ConvertedBy(w.value.Type) {
-		w.replace(o, w.bound.operand, "({column} = {value} OR {column} IS NULL AND {value} IS NULL)", w.bound.operand.Type, "=")
+		w.replace(o, w.bound.operand, "({column} = {value} OR {column} IS NULL AND {value} IS NULL)",
+			w.bound.operand.Type, "=")
 	}
 }
 
@@ -134,9 +138,11 @@ func (w rewriter) localTime(o *Obstacle) {
 			lower, upper = lower+" - "+clockChange, upper+" + "+clockChange
 		}
 		w.narrow(o, column, f.Type, lower, upper)
-	case f.Is(resolve.Call, "extract", "date_part") && f.Args[0].TimeUnit() == "year" && w.value.IntegerAtLeast(1000) && !w.value.IntegerAtLeast(9999):
+	case f.Is(resolve.Call, "extract", "date_part") && f.Args[0].TimeUnit() == "year" && w.value.IntegerAtLeast(1000) &&
+		!w.value.IntegerAtLeast(9999):
 		year, _ := strconv.Atoi(w.value.Uncast().Name)
-		w.narrow(o, column, f.Type, fmt.Sprintf("date '%d-01-01' - %s", year, clockChange), fmt.Sprintf("date '%d-01-01'", year+1))
+		w.narrow(o, column, f.Type, fmt.Sprintf("date '%d-01-01' - %s", year, clockChange),
+			fmt.Sprintf("date '%d-01-01'", year+1))
 	}
 }
 
@@ -150,8 +156,10 @@ func (w rewriter) cast(o *Obstacle) {
 	if len(cast.Type.Modifiers) > 0 || cast.Type.Defined != nil || !w.isPlainComparison() {
 		return
 	}
-	asText := cast.Type.Is("text", "varchar") && w.operator == "=" && (isUntyped(w.value) || w.value.Type.Is("text", "varchar"))
-	widens := column.Type.IsInteger() && cast.Type.IsInteger() && catalog.CommonType(column.Type, cast.Type) == cast.Type
+	asText := cast.Type.Is("text", "varchar") && w.operator == "=" &&
+		(isUntyped(w.value) || w.value.Type.Is("text", "varchar"))
+	widens := column.Type.IsInteger() && cast.Type.IsInteger() &&
+		catalog.CommonType(column.Type, cast.Type) == cast.Type
 	switch {
 	case widens && w.value.Form == resolve.Parameter:
 		// Adding zero gives an untyped parameter the wider type. A cast would round 2.5.
@@ -165,12 +173,14 @@ func (w rewriter) cast(o *Obstacle) {
 		if printsAs(column.Type, w.value.Name) {
 			w.replace(o, column, "{column} = {value}", cast.Type, "=")
 		}
-	// Text that is not how the column prints matches no row, and must not raise.
+	// Text that no value of the column prints as must match no row, and must not raise an error.
 	case column.Type.Is("uuid"):
-		w.replace(o, column, "{column} = CASE WHEN {typed} ~ '"+uuidText+"' THEN {typed}::uuid END", catalog.TextType, "=")
+		sql := "{column} = CASE WHEN {typed} ~ '" + uuidText + "' THEN {typed}::uuid END"
+		w.replace(o, column, sql, catalog.TextType, "=")
 	case column.Type.IsInteger():
 		w.replace(o, column, "{column} = CASE WHEN {typed} !~ '"+integerText+"' THEN NULL "+
-			"WHEN {typed}::numeric BETWEEN -9223372036854775808 AND 9223372036854775807 THEN {typed}::bigint END", catalog.TextType, "=")
+			"WHEN {typed}::numeric BETWEEN -9223372036854775808 AND 9223372036854775807 THEN {typed}::bigint END",
+			catalog.TextType, "=")
 	}
 }
 
@@ -232,7 +242,7 @@ func (w rewriter) shiftedDate(o *Obstacle, column *expr, shift string) {
 	case w.valueIs("date"):
 		w.replace(o, column, "{column} {op} {typed}"+shift, date, w.operator)
 	case w.valueIsTime():
-		// A timestamp loses its time of day in the cast, so the original filter has the last word.
+		// A timestamp loses its time of day in the cast, so the original filter must stay.
 		w.narrow(o, column, date, "{value}::date"+shift, "{value}::date"+shift)
 	}
 }
@@ -259,16 +269,18 @@ func (w rewriter) shiftedTime(o *Obstacle, column *expr, shift string, span *exp
 	w.narrow(o, column, columnType, "{typed}"+shift+" - "+margin, "{typed}"+shift+" + "+margin)
 }
 
-// elapsed turns "now() - column < interval" around. A difference of times counts a day as 24 hours.
+// elapsed solves "now() - column < interval" for the column. In a difference of times, a day is 24 hours.
 func (w rewriter) elapsed(o *Obstacle, column, clock *expr) {
 	longest, ok := longestUnit(w.value)
-	if ok && longest < unitSeconds["month"] && column.Type.Is("timestamptz") && (clock.Is(resolve.Call, "now") || clock.Is(resolve.Keyword, "CURRENT_TIMESTAMP")) {
+	if ok && longest < unitSeconds["month"] && column.Type.Is("timestamptz") &&
+		(clock.Is(resolve.Call, "now") || clock.Is(resolve.Keyword, "CURRENT_TIMESTAMP")) {
 		amount, unit := int64(duration(w.value)), "seconds"
 		if amount%3600 == 0 {
 			amount, unit = amount/3600, "hours"
 		}
 		operator := resolve.Commutators[w.operator]
-		w.replace(o, column, fmt.Sprintf("{column} %s %s - interval '%d %s'", operator, canonical(clock), amount, unit), w.value.Type, operator)
+		w.replace(o, column, fmt.Sprintf("{column} %s %s - interval '%d %s'", operator, canonical(clock), amount, unit),
+			w.value.Type, operator)
 	}
 }
 
@@ -287,7 +299,7 @@ func longestUnit(e *expr) (float64, bool) {
 func (r *relation) rowComparison(o *Obstacle, or, comparison *expr) {
 	columns, values := comparison.Args[0].Args, comparison.Args[1].Args
 	e := replacement{at: or.Node, parts: map[string]*pg.Node{}, columns: map[*pg.ColumnRef]tableColumn{}}
-	// Each use of a key must have the same value, which a normalised query does not show.
+	// Each use of a key must have the same value. In a normalised query each has its own parameter, so it is not known.
 	differs := or.Has(func(part *expr) bool {
 		b, ok := r.bound(clause{expr: part})
 		for i := range columns {

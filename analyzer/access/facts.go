@@ -93,7 +93,7 @@ type Access struct {
 	View *catalog.Table
 	// Locks is set under FOR UPDATE or FOR SHARE.
 	Locks bool
-	// Join says how the access hangs from the rest of the query.
+	// Join says how the access is joined to the rest of the query.
 	Join JoinKind
 }
 
@@ -169,7 +169,7 @@ const (
 	Other Test = "other"
 )
 
-// Condition is one conjunct of a table's filter.
+// Condition is one of the tests that AND joins in a table's filter.
 type Condition struct {
 	Test     Test
 	Operand  Operand

@@ -7,17 +7,17 @@ import (
 	"schemagen/internal/lists"
 )
 
-// domain is a set of relations that are inner-joined, so that a clause among them can
-// restrict any of them. The side that an outer join fills with nulls is a domain of its own.
-type domain struct {
+// joinDomain is a set of relations that are inner-joined, so that a clause among them can
+// restrict any of them. The side that an outer join fills with nulls is a join domain of its own.
+type joinDomain struct {
 	relations []*relation
 	clauses   []clause
-	nullable  []*domain
+	nullable  []*joinDomain
 	// isolated is set for a side of a full join, which nothing outside it restricts.
 	isolated bool
 }
 
-func (d *domain) has(resolved *resolve.Relation) bool {
+func (d *joinDomain) has(resolved *resolve.Relation) bool {
 	return slices.ContainsFunc(d.relations, func(r *relation) bool { return r.Relation == resolved })
 }
 
@@ -25,7 +25,8 @@ func (d *domain) has(resolved *resolve.Relation) bool {
 func (p *planner) pullUp(j *resolve.Join, block *Block, nullable bool) []*relation {
 	var relations []*relation
 	for i, side := range j.Sides {
-		relations = append(relations, p.pullUp(side, block, nullable || j.Kind == resolve.FullJoin || j.Kind == resolve.LeftJoin && i == 1)...)
+		outer := j.Kind == resolve.FullJoin || j.Kind == resolve.LeftJoin && i == 1
+		relations = append(relations, p.pullUp(side, block, nullable || outer)...)
 	}
 	if j.Relation == nil {
 		return relations
@@ -39,7 +40,8 @@ func (p *planner) pullUp(j *resolve.Join, block *Block, nullable bool) []*relati
 	relations = p.pullUp(inner.From, block, false)
 	j.Sides = []*resolve.Join{inner.From}
 	for i, output := range inner.Outputs[:min(len(inner.Outputs), r.Width())] {
-		// Above an outer join, only what turns null with its tables can be computed there.
+		// On the nullable side of a join, an output can replace its column only if it is null when its tables' columns
+		// are.
 		if !nullable || slices.ContainsFunc(relations, func(r *relation) bool { return output.NullWith(r.Relation) }) {
 			*r.Column(i) = *output.Expr
 		}
@@ -47,9 +49,9 @@ func (p *planner) pullUp(j *resolve.Join, block *Block, nullable bool) []*relati
 	return append(relations, r)
 }
 
-// gather adds a join to the domain. An outer join becomes an inner one where a clause
+// gather adds a join to the join domain. An outer join becomes an inner one where a clause
 // above it rejects the rows that it adds; required lists the relations that cannot be null.
-func (p *planner) gather(d *domain, j *resolve.Join, required []*resolve.Relation) {
+func (p *planner) gather(d *joinDomain, j *resolve.Join, required []*resolve.Relation) {
 	if j.Relation != nil {
 		r := p.relation(j.Relation)
 		r.domain, d.relations = d, append(d.relations, r)
@@ -72,22 +74,22 @@ func (p *planner) gather(d *domain, j *resolve.Join, required []*resolve.Relatio
 		}
 	case resolve.LeftJoin:
 		p.gather(d, sides[0], required)
-		outer := &domain{}
+		outer := &joinDomain{}
 		p.gather(outer, sides[1], outer.add(conjuncts(j.On), nil))
 		d.nullable = append(d.nullable, outer)
 	case resolve.FullJoin:
 		for _, side := range sides {
-			outer := &domain{isolated: true}
+			outer := &joinDomain{isolated: true}
 			p.gather(outer, side, nil)
 			d.nullable = append(d.nullable, outer)
 		}
 		// Its condition restricts neither side, but is still evaluated.
-		d.nullable = append(d.nullable, &domain{isolated: true, clauses: conjuncts(j.On)})
+		d.nullable = append(d.nullable, &joinDomain{isolated: true, clauses: conjuncts(j.On)})
 	}
 }
 
 // add appends clauses, and returns required with the relations whose null rows they reject.
-func (d *domain) add(clauses []clause, required []*resolve.Relation) []*resolve.Relation {
+func (d *joinDomain) add(clauses []clause, required []*resolve.Relation) []*resolve.Relation {
 	d.clauses = append(d.clauses, clauses...)
 	required = slices.Clip(required)
 	for _, c := range clauses {
@@ -107,7 +109,7 @@ func holdsAny(j *resolve.Join, relations []*resolve.Relation) bool {
 
 // keptOnlyUnmatched reports whether a clause above an outer join keeps just the rows that
 // found no match in it, as "LEFT JOIN b ON b.a_id = a.id WHERE b.id IS NULL" does.
-func (d *domain) keptOnlyUnmatched(above []clause) bool {
+func (d *joinDomain) keptOnlyUnmatched(above []clause) bool {
 	return !d.isolated && slices.ContainsFunc(above, func(c clause) bool {
 		if c.optional || !c.Is(resolve.Test, "IS NULL") {
 			return false

@@ -24,7 +24,7 @@ const (
 	UnsafeExpression ObstacleKind = "unsafe expression"
 	// UnsafeSearch is such an expression under a pattern, containment or full-text operator.
 	UnsafeSearch ObstacleKind = "unsafe search"
-	// OpenExpression has a parameter inside it, as has every expression with a constant in a log or an export.
+	// OpenExpression has a parameter inside it. In a log or an export, every constant has become one.
 	OpenExpression ObstacleKind = "open expression"
 	// VolatileValue compares the column with a value that is computed anew for each row.
 	VolatileValue ObstacleKind = "volatile value"
@@ -67,7 +67,8 @@ func (r *relation) obstacles() []Obstacle {
 	}
 	// Once one filter on a column is rewritten, the others only check the rows that it finds.
 	return slices.DeleteFunc(slices.Clone(found), func(o Obstacle) bool {
-		return o.Plain == nil && slices.ContainsFunc(found, func(other Obstacle) bool { return other.Column == o.Column && other.Plain != nil })
+		fixesColumn := func(other Obstacle) bool { return other.Column == o.Column && other.Plain != nil }
+		return o.Plain == nil && slices.ContainsFunc(found, fixesColumn)
 	})
 }
 
@@ -110,7 +111,8 @@ func (r *relation) searchObstacle(searched *expr) Obstacle {
 	return o
 }
 
-// openExpression finds no fault where the column has an expression index: the parameter may stand for its constant.
+// openExpression returns no obstacle if the column has an expression index. The parameter may stand for the constant in
+// that index.
 func (r *relation) openExpression(column string) ObstacleKind {
 	for _, index := range r.Table.Indexes {
 		for _, key := range index.Keys {
@@ -146,7 +148,8 @@ func (r *relation) comparisonObstacle(e *expr, b bound) Obstacle {
 		o.Kind = NullSafeEqual
 		w.nullSafeEqual(&o)
 	case operand.Column != "":
-		if operand.typ.ConvertedBy(valueType) && (b.value.Form != resolve.Array || valueType.Family() != catalog.TextFamily) {
+		if operand.typ.ConvertedBy(valueType) &&
+			(b.value.Form != resolve.Array || valueType.Family() != catalog.TextFamily) {
 			o.Kind, o.Culprit = WiderValue, valueType.SQL
 		}
 	case r.needlessCast(b.operand):
@@ -187,11 +190,12 @@ func volatileCall(e *expr) (name string) {
 }
 
 func (r *relation) takesLocalTime(e *expr) bool {
-	return (e.Form == resolve.Cast && e.Type.Family() != catalog.TextFamily || e.Is(resolve.Call, "date_trunc", "extract", "date_part", "to_char")) &&
+	isCast := e.Form == resolve.Cast && e.Type.Family() != catalog.TextFamily
+	return (isCast || e.Is(resolve.Call, "date_trunc", "extract", "date_part", "to_char")) &&
 		slices.ContainsFunc(e.Args, func(arg *expr) bool {
 			// date_trunc turns a date into a time in the session's zone.
-			return r.isColumn(arg) && (arg.Type.Is("timestamptz") || e.Name == "to_char" && arg.Type.Family() == catalog.TimeFamily ||
-				e.Name == "date_trunc" && arg.Type.Is("date"))
+			return r.isColumn(arg) && (arg.Type.Is("timestamptz") || e.Name == "date_trunc" && arg.Type.Is("date") ||
+				e.Name == "to_char" && arg.Type.Family() == catalog.TimeFamily)
 		})
 }
 
@@ -201,7 +205,8 @@ func (r *relation) needlessCast(e *expr) bool {
 	if e.Form != resolve.Cast || !r.isColumn(e.Args[0]) {
 		return false
 	}
-	return (e.Args[0].Type.IsInteger() || e.Args[0].Type.Is("uuid")) && !hasIndexOn(r.Table, Operand{Expression: canonical(e)})
+	return (e.Args[0].Type.IsInteger() || e.Args[0].Type.Is("uuid")) &&
+		!hasIndexOn(r.Table, Operand{Expression: canonical(e)})
 }
 
 func hasIndexOn(table *catalog.Table, operand Operand) bool {
@@ -240,7 +245,8 @@ func (r *relation) keysetObstacle(e *expr) Obstacle {
 	if comparison == nil || !lists.All(comparison.Args[0].Args, r.isColumn) || !comparison.Args[1].Fixed() {
 		return Obstacle{}
 	}
-	o := Obstacle{Kind: ExpandedKeyset, Column: comparison.Args[0].Args[0].Name, Culprit: canonical(comparison.Args[0])[len("ROW"):]}
+	row := comparison.Args[0]
+	o := Obstacle{Kind: ExpandedKeyset, Column: row.Args[0].Name, Culprit: canonical(row)[len("ROW"):]}
 	r.rowComparison(&o, e, comparison)
 	return o
 }

@@ -9,7 +9,7 @@ import (
 	"schemagen/internal/lists"
 )
 
-// disjunction describes an OR by what each arm says of the relation, if every arm says something.
+// disjunction describes an OR by the conditions that its arms put on the relation. It fails if an arm has none.
 func (r *relation) disjunction(terms []*expr) (Condition, bool) {
 	arms := make([][]clause, len(terms))
 	for i, term := range terms {
@@ -85,10 +85,11 @@ func (r *relation) asRowComparison(arms [][]clause) *expr {
 	}
 	operands := tree.Map(bounds, func(b bound) *expr { return b.operand })
 	values := tree.Map(bounds, func(b bound) *expr { return b.value })
-	return resolve.Compare(operator, resolve.NewExpr(resolve.Row, "", catalog.UnknownType, operands...), resolve.NewExpr(resolve.Row, "", catalog.UnknownType, values...))
+	return resolve.Compare(operator, resolve.NewRow(operands), resolve.NewRow(values))
 }
 
-// keyset returns the inequalities of an OR whose every arm ties on the keys before its own.
+// keyset returns the inequalities of an OR in which each arm requires the earlier keys to be equal and its own key to
+// be greater or less.
 func (r *relation) keyset(arms [][]clause) []bound {
 	arms = slices.Clone(arms)
 	slices.SortStableFunc(arms, func(a, b []clause) int { return len(a) - len(b) })
@@ -98,9 +99,10 @@ func (r *relation) keyset(arms [][]clause) []bound {
 		for _, earlier := range bounds {
 			i := slices.IndexFunc(rest, func(c clause) bool {
 				b, ok := r.bound(c)
-				// A normalised query numbers each use of a value anew.
+				// A normalised query has a new parameter for each use of a value.
 				return ok && b.operator == "=" && resolve.Same(b.operand, earlier.operand) &&
-					(resolve.Same(b.value, earlier.value) || b.value.Uncast().Form == resolve.Parameter && earlier.value.Uncast().Form == resolve.Parameter)
+					(resolve.Same(b.value, earlier.value) ||
+						b.value.Uncast().Form == resolve.Parameter && earlier.value.Uncast().Form == resolve.Parameter)
 			})
 			if i < 0 {
 				return nil
@@ -136,7 +138,7 @@ func (r *relation) rowRange(operator string, left, right []*expr, isRange bool) 
 	for i, e := range left {
 		operand, ok := r.operand(e)
 		if !ok || operand.typ.ConvertedBy(right[i].Type) {
-			// Rows that tie so far may still pass.
+			// A row that is equal in the operands so far may still pass.
 			c.Operator = operator[:1] + "="
 			break
 		}

@@ -28,7 +28,8 @@ func unswitched(order []resolve.SortKey) []resolve.SortKey {
 	count := 0
 	for ; count < len(order); count++ {
 		key := order[count]
-		if key.Form != resolve.Case || len(key.Args) != 3 || !switchedCase(key.Expr) || key.Args[2].Form != resolve.Null {
+		if key.Form != resolve.Case || len(key.Args) != 3 || !switchedCase(key.Expr) ||
+			key.Args[2].Form != resolve.Null {
 			break
 		}
 		if !resolve.Same(key.Args[1], order[0].Args[1]) {
@@ -56,14 +57,15 @@ func (r *relation) describeOrder(l *resolve.Level, order []resolve.SortKey, alon
 	a := r.access
 	if len(order) == 0 && len(l.Windows) > 0 && !l.Groups() {
 		first := l.Windows[0]
-		order = append(tree.Map(first.Partition, func(key *expr) resolve.SortKey { return resolve.SortKey{Expr: key} }), first.Order...)
+		ascending := func(key *expr) resolve.SortKey { return resolve.SortKey{Expr: key} }
+		order = append(tree.Map(first.Partition, ascending), first.Order...)
 	}
 	for i, key := range order {
 		operand, ok := r.operand(key.Expr)
 		if !ok {
 			break
 		}
-		if !slices.ContainsFunc(order[:i], func(earlier resolve.SortKey) bool { return resolve.Same(earlier.Expr, key.Expr) }) {
+		if !slices.ContainsFunc(order[:i], func(k resolve.SortKey) bool { return resolve.Same(k.Expr, key.Expr) }) {
 			a.Order = append(a.Order, SortKey{operand, key.Descending, key.NullsFirst})
 		}
 		a.OrderComplete = i == len(order)-1
@@ -92,7 +94,7 @@ func (r *relation) extremes(aggregates []*expr) []SortKey {
 			return nil
 		}
 		if !resolve.ContainsSame(aggregates[:i], call) {
-			keys = append(keys, SortKey{Operand: operand, Descending: call.Name == "max", NullsFirst: call.Name == "max"})
+			keys = append(keys, SortKey{operand, call.Name == "max", call.Name == "max"})
 		}
 	}
 	return keys

@@ -38,8 +38,8 @@ type demand struct {
 	onlyExistence bool
 }
 
-// plan makes a block of the level, and returns the domain at its top.
-func (p *planner) plan(l *resolve.Level, d demand) *domain {
+// plan makes a block of the level, and returns the join domain at its top.
+func (p *planner) plan(l *resolve.Level, d demand) *joinDomain {
 	if d.onlyExistence && len(l.Aggregates) == 0 && l.Having == nil && l.Offset == nil {
 		l.Order, l.Distinct, l.Group, l.Windows, l.Limit = nil, nil, nil, nil, nil
 	}
@@ -53,7 +53,7 @@ func (p *planner) plan(l *resolve.Level, d demand) *domain {
 		}
 	}
 
-	top := &domain{}
+	top := &joinDomain{}
 	p.gather(top, l.From, top.add(slices.Concat(d.filters, movableHaving(l)), nil))
 	order := p.arrange(l, d)
 	p.restrict(top, l, d.known, d.join, d.join)
@@ -79,9 +79,7 @@ func (p *planner) plan(l *resolve.Level, d demand) *domain {
 func (p *planner) planWhole(l *resolve.Level, parent *Block) {
 	if p.blocks[l] == nil {
 		p.plan(l, demand{parent: parent})
-		for _, output := range l.Outputs {
-			p.pending = append(p.pending, output.Expr)
-		}
+		p.useOutputs(l)
 	}
 }
 
@@ -90,11 +88,11 @@ func movableHaving(l *resolve.Level) []clause {
 	if len(l.Group) == 0 || l.GroupingSets {
 		return nil
 	}
-	return slices.DeleteFunc(conjuncts(l.Having), func(c clause) bool { return c.Varies() || c.HasForm(resolve.Subquery) })
+	return slices.DeleteFunc(conjuncts(l.Having), func(c clause) bool { return c.Varies() || c.hasSubquery() })
 }
 
-// restrict hands each clause of a domain to the relations in it that the clause mentions.
-func (p *planner) restrict(d *domain, l *resolve.Level, known []clause, blockJoin, join JoinKind) {
+// restrict hands each clause of a join domain to the relations in it that the clause mentions.
+func (p *planner) restrict(d *joinDomain, l *resolve.Level, known []clause, blockJoin, join JoinKind) {
 	if d.isolated {
 		known = nil
 	}
@@ -140,7 +138,7 @@ func (r *relation) findNeeds() {
 }
 
 // orderAfterJoined records that the nullable side of a join comes after the relations that it is joined to.
-func (p *planner) orderAfterJoined(d *domain) {
+func (p *planner) orderAfterJoined(d *joinDomain) {
 	var needs []*relation
 	for _, c := range d.clauses {
 		needs = lists.With(needs, p.relationsOf(c.expr)...)
@@ -170,14 +168,14 @@ func (p *planner) semiJoin(c clause, parent *Block, known []clause) []clause {
 		if c.Name == resolve.NotExistsQuery {
 			return nil
 		}
-		return slices.DeleteFunc(slices.Concat(top.clauses), func(inner clause) bool { return inner.HasForm(resolve.Subquery) })
+		return slices.DeleteFunc(slices.Concat(top.clauses), clause.hasSubquery)
 	case c.Is(resolve.Any, "=") && c.Args[1].Form == resolve.Subquery && c.Args[1].Name == resolve.AnyQuery:
 		return p.joinList(c, parent, known)
 	}
 	return []clause{c}
 }
 
-// joinList joins to the uncorrelated subquery of an IN.
+// joinList plans the uncorrelated subquery of an IN as a semi-join.
 func (p *planner) joinList(c clause, parent *Block, known []clause) []clause {
 	list, tested := c.Args[1], c.Args[:1]
 	if tested[0].Form == resolve.Row {
@@ -192,9 +190,11 @@ func (p *planner) joinList(c clause, parent *Block, known []clause) []clause {
 	for i, value := range tested {
 		output := *list
 		output.Index, output.Type = i, inner.Outputs[i].Type
-		restrictions = append(restrictions, clause{expr: resolve.NewExpr(resolve.Any, "=", catalog.BoolType, value, &output), semiJoined: true})
+		restrictions = append(restrictions,
+			clause{expr: resolve.NewExpr(resolve.Any, "=", catalog.BoolType, value, &output), semiJoined: true})
 		if inner.Plain() {
-			d.filters, d.known = append(d.filters, clause{expr: resolve.Compare("=", inner.Outputs[i].Expr, value)}), known
+			d.filters = append(d.filters, clause{expr: resolve.Compare("=", inner.Outputs[i].Expr, value)})
+			d.known = known
 		}
 	}
 	if p.blocks[inner] == nil {

@@ -39,7 +39,8 @@ func policyFilter(table *catalog.Table, command string, condition func(*catalog.
 	role := applicationRole(table)
 	var permissive, required []*expr
 	for _, policy := range table.Policies {
-		applies := len(policy.Roles) == 0 || slices.Contains(policy.Roles, "public") || slices.Contains(policy.Roles, role)
+		applies := len(policy.Roles) == 0 || slices.Contains(policy.Roles, "public") ||
+			slices.Contains(policy.Roles, role)
 		switch {
 		case !applies || policy.Using == nil || policy.Command != command && policy.Command != "all":
 		case policy.Restrictive:
@@ -70,9 +71,8 @@ func applicationRole(table *catalog.Table) (role string) {
 	return role
 }
 
-// policyHides reports whether row-level security keeps a clause out of every index scan.
-// The server tests rows against a policy before it passes them to a function that could
-// leak them, and of the everyday ones only plain comparisons cannot.
+// policyHides reports whether row-level security keeps a clause out of every index scan. The server applies a policy
+// before any function that is not leakproof. Of the common ones, only plain comparisons are.
 func (r *relation) policyHides(c clause) bool {
 	if r.policy == nil || c.fromPolicy || !r.Table.ForceRowSecurity || len(conjuncts(r.policy)) == 0 {
 		return false
@@ -83,7 +83,8 @@ func (r *relation) policyHides(c clause) bool {
 			test := operatorTests[e.Name]
 			leaks := test != Equal && test != NotEqual && test != Range && e.Name != "^@" ||
 				slices.ContainsFunc(e.Args, func(arg *expr) bool {
-					return r.isIn(arg) && (arg.Type.Is("numeric", "jsonb", "citext") || arg.Type.IsEnum() || arg.Type.Array)
+					return r.isIn(arg) &&
+						(arg.Type.Is("numeric", "jsonb", "citext") || arg.Type.IsEnum() || arg.Type.Array)
 				})
 			return leaks && r.isIn(e)
 		case resolve.Call, resolve.Cast:

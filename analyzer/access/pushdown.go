@@ -35,7 +35,9 @@ func (p *planner) planArms(r *relation, outer *resolve.Level, order []resolve.So
 			}
 		}
 		keepsRows := r.Operation == resolve.NoOperation || r.Operation == resolve.UnionAll
-		ordered := appended && r.join != Outer && lists.All(order, func(key resolve.SortKey) bool { return slices.Equal(key.Relations(), []*resolve.Relation{r.Relation}) })
+		ordered := appended && r.join != Outer && lists.All(order, func(key resolve.SortKey) bool {
+			return slices.Equal(key.Relations(), []*resolve.Relation{r.Relation})
+		})
 		if ordered {
 			d.order = tree.Map(order, func(key resolve.SortKey) resolve.SortKey {
 				key.Expr = r.substitute(arm, key.Expr)
@@ -61,17 +63,20 @@ func (p *planner) planArms(r *relation, outer *resolve.Level, order []resolve.So
 // pushInto returns a clause on the relation as a filter on one arm's rows, or nil where
 // that would change the result or the planner does not do it.
 func (r *relation) pushInto(arm *resolve.Level, c clause, appended bool) *expr {
-	if r.Operation == resolve.Except || arm.Limit != nil || arm.Offset != nil || arm.GroupingSets || arm.Writes || c.Varies() {
+	if r.Operation == resolve.Except || arm.Limit != nil || arm.Offset != nil || arm.GroupingSets || arm.Writes ||
+		c.Varies() {
 		return nil
 	}
 	joins := c.semiJoined || slices.ContainsFunc(r.planner.relationsOf(c.expr), func(other *relation) bool {
 		return other != r && other.domain != nil && r.planner.blocks[other.Level] == r.planner.blocks[r.Level]
 	})
-	if joins && !appended || c.Has(func(e *expr) bool { return e.Subquery != nil && len(e.Subquery.OuterColumns) > 0 }) {
+	if joins && !appended ||
+		c.Has(func(e *expr) bool { return e.Subquery != nil && len(e.Subquery.OuterColumns) > 0 }) {
 		return nil
 	}
 	blocked := c.Has(func(e *expr) bool {
-		return e.Form == resolve.Column && e.Relation == r.Relation && (e.Index >= len(arm.Outputs) || !filterableBy(arm, arm.Outputs[e.Index].Expr))
+		return e.Form == resolve.Column && e.Relation == r.Relation &&
+			(e.Index >= len(arm.Outputs) || !filterableBy(arm, arm.Outputs[e.Index].Expr))
 	})
 	if blocked {
 		return nil

@@ -5,14 +5,13 @@ import (
 
 	"schemagen/analyzer/catalog"
 	"schemagen/analyzer/resolve"
-	"schemagen/analyzer/tree"
 )
 
 // usage says what a column is read for.
 type usage uint8
 
 const (
-	// onlyTested is by constant conditions, which a partial index could hold in its predicate.
+	// onlyTested is for a column that only conditions on constants read. A partial index could leave it out.
 	onlyTested usage = iota + 1
 	needed
 )
@@ -29,7 +28,7 @@ func (p *planner) note(c clause) {
 	}
 }
 
-// evaluate records what a level computes whichever of its outputs are used.
+// evaluate records the expressions that a level computes even if none of its outputs is used.
 func (p *planner) evaluate(l *resolve.Level) {
 	p.pending = append(p.pending, slices.Concat(l.Evaluated, l.Group, l.Distinct)...)
 	for _, key := range l.Order {
@@ -47,8 +46,14 @@ func (p *planner) evaluate(l *resolve.Level) {
 	}
 }
 
-// finish marks the columns of all that is evaluated. That reaches the outputs of
-// subqueries, and plans those that stand in expressions.
+func (p *planner) useOutputs(l *resolve.Level) {
+	for _, output := range l.Outputs {
+		p.pending = append(p.pending, output.Expr)
+	}
+}
+
+// finish marks the columns that the pending expressions read. It follows them into subqueries, and plans those
+// subqueries that stand in expressions.
 func (p *planner) finish() {
 	for len(p.pending) > 0 {
 		next := p.pending[0]
@@ -70,7 +75,7 @@ func (p *planner) use(e *expr, how usage) {
 		}
 		if !slices.Contains(p.outputsUsed, inner) && e.Name != resolve.ExistsQuery && e.Name != resolve.NotExistsQuery {
 			p.outputsUsed = append(p.outputsUsed, inner)
-			p.pending = append(p.pending, tree.Map(inner.Outputs, func(output resolve.Field) *expr { return output.Expr })...)
+			p.useOutputs(inner)
 		}
 	}
 	if e.Form != resolve.Column || e.Index == resolve.SystemColumn {

@@ -21,7 +21,7 @@ type relation struct {
 	// lateral is set for a subquery that refers to other relations.
 	lateral bool
 	join    JoinKind
-	domain  *domain
+	domain  *joinDomain
 	// needs are the relations that must be read before this one.
 	needs   []*relation
 	filters []clause

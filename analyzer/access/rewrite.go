@@ -41,7 +41,15 @@ func (q *Query) dropUnsoundReplacements() {
 
 // Rewrite returns the query without the obstacles and unshipped filters that have an exact
 // equivalent, or "" if none has. It takes the same parameters and returns the same rows.
-func (q *Query) Rewrite() string {
+func (q *Query) Rewrite() (sql string) {
+	if e := edit.New(q.Statement); q.EditFilters(e) {
+		sql, _ = e.SQL()
+	}
+	return sql
+}
+
+// EditFilters makes the changes of Rewrite in an editor of the query, and reports whether there are any.
+func (q *Query) EditFilters(e *edit.Editor) bool {
 	var replacements []*replacement
 	for _, a := range q.Accesses {
 		for _, o := range a.Obstacles {
@@ -55,10 +63,6 @@ func (q *Query) Rewrite() string {
 		}
 	}
 	replacements = slices.DeleteFunc(replacements, func(r *replacement) bool { return r == nil })
-	if len(replacements) == 0 {
-		return ""
-	}
-	e := edit.New(q.Statement)
 	for _, r := range replacements {
 		pairs := []string{"{filter}", e.Text(r.at), "{type}", r.valueType}
 		for key, node := range r.parts {
@@ -66,8 +70,7 @@ func (q *Query) Rewrite() string {
 		}
 		e.Replace(r.at, strings.NewReplacer(pairs...).Replace(r.sql))
 	}
-	sql, _ := e.SQL()
-	return sql
+	return len(replacements) > 0
 }
 
 func holds(root, wanted *pg.Node) bool {

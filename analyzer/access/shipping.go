@@ -24,15 +24,18 @@ type Unshipped struct {
 
 var (
 	extensionOfType = map[string]string{
-		"citext": "citext", "hstore": "hstore", "ltree": "ltree", "cube": "cube", "geometry": "postgis", "geography": "postgis",
+		"citext": "citext", "hstore": "hstore", "ltree": "ltree", "cube": "cube",
+		"geometry": "postgis", "geography": "postgis",
 		"vector": "vector", "halfvec": "vector", "sparsevec": "vector",
 	}
 	extensionOfFunction = map[string]string{
-		"similarity": "pg_trgm", "word_similarity": "pg_trgm", "strict_word_similarity": "pg_trgm", "digest": "pgcrypto", "hmac": "pgcrypto",
-		"levenshtein": "fuzzystrmatch", "soundex": "fuzzystrmatch", "metaphone": "fuzzystrmatch", "dmetaphone": "fuzzystrmatch",
+		"similarity": "pg_trgm", "word_similarity": "pg_trgm", "strict_word_similarity": "pg_trgm",
+		"digest": "pgcrypto", "hmac": "pgcrypto",
+		"levenshtein": "fuzzystrmatch", "soundex": "fuzzystrmatch",
+		"metaphone": "fuzzystrmatch", "dmetaphone": "fuzzystrmatch",
 	}
-	stableFunctions = strings.Fields(`now transaction_timestamp statement_timestamp current_setting to_char to_date concat concat_ws
-		format unaccent array_to_string age to_jsonb jsonb_build_object`)
+	stableFunctions = strings.Fields(`now transaction_timestamp statement_timestamp current_setting to_char
+		to_date concat concat_ws format unaccent array_to_string age to_jsonb jsonb_build_object`)
 )
 
 func (r *relation) describeShipping(schema *catalog.Catalog) {
@@ -56,7 +59,8 @@ func (r *relation) describeShipping(schema *catalog.Catalog) {
 // shipValue moves a value into a scalar subquery, whose result is sent as a parameter.
 func (r *relation) shipValue(filter *expr, culprit string) Unshipped {
 	b, ok := r.bound(clause{expr: filter})
-	if !ok || !r.isColumn(b.operand) || !b.value.Fixed() || !holds(filter.Node, b.value.Node) || b.value.Type.Family() == catalog.OtherFamily {
+	if !ok || !r.isColumn(b.operand) || !b.value.Fixed() || !holds(filter.Node, b.value.Node) ||
+		b.value.Type.Family() == catalog.OtherFamily {
 		return Unshipped{Culprit: culprit}
 	}
 	// A name brings the C collation with it, even as a parameter, and that stays local.
@@ -71,10 +75,11 @@ func (r *relation) shipValue(filter *expr, culprit string) Unshipped {
 	if b.operand.Type.Family() == catalog.TextFamily && !slices.Contains([]string{"=", "<>", "~~", "!~~"}, b.operator) {
 		return Unshipped{Culprit: culprit}
 	}
-	if parameter := (&expr{Form: resolve.Parameter, Type: b.value.Type}); localPart(resolve.Compare(b.operator, b.operand, parameter)) != "" {
+	if localPart(resolve.Compare(b.operator, b.operand, resolve.NewExpr(resolve.Parameter, "", b.value.Type))) != "" {
 		return Unshipped{Culprit: culprit}
 	}
-	return Unshipped{Culprit: culprit, Rewritten: true, replacement: &replacement{at: b.value.Node, sql: "(SELECT {filter})"}}
+	subquery := &replacement{at: b.value.Node, sql: "(SELECT {filter})"}
+	return Unshipped{Culprit: culprit, Rewritten: true, replacement: subquery}
 }
 
 // prunesBy reports whether a filter on the column may prune some of the table's partitions.
@@ -100,19 +105,22 @@ func localPart(e *expr) string {
 	case dependsOnZone(e):
 		return "a conversion that depends on the time zone"
 	case !e.HasForm(resolve.Column):
-		// The planner works out the rest before it sends anything.
+		// The planner evaluates any other expression without columns before it sends the query.
 	case e.Type.Defined != nil:
 		return "the type " + e.Type.SQL
 	case e.Form == resolve.Choice, e.Form == resolve.Test && !strings.HasSuffix(e.Name, "NULL"):
 		return e.Name
 	case e.Form == resolve.Row:
 		return "a comparison of rows"
-	case e.Form == resolve.Cast && (e.Type.Family() == catalog.TextFamily) != (e.Args[0].Type.Family() == catalog.TextFamily):
+	case e.Form == resolve.Cast &&
+		(e.Type.Family() == catalog.TextFamily) != (e.Args[0].Type.Family() == catalog.TextFamily):
 		return "a cast to " + e.Type.SQL
 	case len(e.Args) != 2 || e.Form != resolve.Operator && e.Form != resolve.Any && e.Form != resolve.All:
-	// The first are stable. The others take a collation from a constant, which the remote server may not share.
+	// The trigram operators are only stable. The others take a collation from a constant, which the remote server may
+	// not share.
 	case e.Is(resolve.Operator, "%", "<%", "%>") && resolve.CommonTypeOf(e.Args).Family() == catalog.TextFamily,
-		e.Is(resolve.Operator, "->", "->>", "#>", "#>>", "?", "?|", "?&") && !e.Args[1].HasForm(resolve.Column) && !e.Args[1].Type.IsInteger():
+		e.Is(resolve.Operator, "->", "->>", "#>", "#>>", "?", "?|", "?&") && !e.Args[1].HasForm(resolve.Column) &&
+			!e.Args[1].Type.IsInteger():
 		return "the operator " + e.Name
 	}
 	return ""
@@ -122,18 +130,21 @@ func shipsCall(e *expr) bool {
 	if e.Traits&catalog.Declared != 0 {
 		return e.Traits&(catalog.Inlined|catalog.Safe) == catalog.Inlined|catalog.Safe
 	}
-	return e.Traits&catalog.Volatile == 0 && !slices.Contains(stableFunctions, e.Name) && (e.Name != "to_tsvector" || len(e.Args) > 1)
+	return e.Traits&catalog.Volatile == 0 && !slices.Contains(stableFunctions, e.Name) &&
+		(e.Name != "to_tsvector" || len(e.Args) > 1)
 }
 
 func dependsOnZone(e *expr) bool {
 	zoned := slices.ContainsFunc(e.Args, func(arg *expr) bool { return arg.Type.Is("timestamptz") })
-	return zoned && (e.Form == resolve.Cast && e.Bare() == e || e.Is(resolve.Call, "date_trunc", "extract", "date_part")) ||
+	return zoned && e.Form == resolve.Cast && e.Bare() == e ||
+		zoned && e.Is(resolve.Call, "date_trunc", "extract", "date_part") ||
 		e.Is(resolve.Operator, "+", "-") && e.Type.Is("timestamptz") ||
 		e.Form == resolve.Operator && len(e.Args) == 2 && comparesAcrossZones(e.Args[0], e.Args[1])
 }
 
 func comparesAcrossZones(a, b *expr) bool {
-	return a.Type.Family() == catalog.TimeFamily && b.Type.Family() == catalog.TimeFamily && a.Type.Is("timestamptz") != b.Type.Is("timestamptz")
+	return a.Type.Family() == catalog.TimeFamily && b.Type.Family() == catalog.TimeFamily &&
+		a.Type.Is("timestamptz") != b.Type.Is("timestamptz")
 }
 
 // extensionOf names the extension that an operator or call belongs to, or returns "".

@@ -42,7 +42,8 @@ func Conditions(table *catalog.Table, filter *catalog.Expr) []Condition {
 	clauses := conjuncts(e)
 	for _, c := range clauses {
 		if !r.isIn(c.expr) {
-			// It is not understood, or lets no row through. Either way it is not "always".
+			// This part is not understood, or lets no row through. So the filter must not pass for one that is always
+			// true.
 			return append(r.conditions(clauses), Condition{Test: Other})
 		}
 	}

@@ -164,7 +164,8 @@ func patternStart(operator string, pattern *expr) (anchored, floating bool) {
 		return planned, false
 	}
 	head, whole := pattern.Uncast(), true
-	for head.Is(resolve.Operator, "||") || head.Is(resolve.Call, "concat", "format", "lower", "upper", "like_escape") && len(head.Args) > 0 {
+	for head.Is(resolve.Operator, "||") ||
+		head.Is(resolve.Call, "concat", "format", "lower", "upper", "like_escape") && len(head.Args) > 0 {
 		whole = whole && head.Is(resolve.Call, "lower", "upper", "like_escape")
 		head = head.Args[0].Uncast()
 	}

@@ -50,7 +50,8 @@ var builtIns = sync.OnceValue(func() map[string]builtIn {
 	}
 	add(Safe|Strict, "text", `initcap ltrim rtrim md5 left right reverse replace translate split_part
 		regexp_replace jsonb_typeof jsonb_extract_path_text host`)
-	add(Safe|Strict, "int4", "length char_length character_length octet_length strpos hashtext cardinality array_length")
+	add(Safe|Strict, "int4",
+		"length char_length character_length octet_length strpos hashtext cardinality array_length")
 	add(Safe|Strict, "bytea", "sha224 sha256 sha384 sha512")
 	add(Safe|Strict, "tsvector", "to_tsvector setweight strip")
 	add(Safe|Strict, "jsonb", "jsonb_extract_path")

@@ -25,7 +25,9 @@ type Editor struct {
 	changes []*change
 	// included holds the spans that placeholders stand for.
 	included []span
-	err      error
+	// names holds those that NewName has given out.
+	names []string
+	err   error
 }
 
 type change struct {
@@ -71,6 +73,17 @@ func (e *Editor) Replace(node *pg.Node, sql string) {
 
 // RemoveCondition takes out one of the conditions that AND joins in a WHERE, HAVING or ON clause.
 func (e *Editor) RemoveCondition(node *pg.Node) { e.Replace(node, noCondition) }
+
+// NewName returns a name for an alias that neither the query nor another change uses: prefix_1, prefix_2 and so on.
+func (e *Editor) NewName(prefix string) string {
+	for number := 1; ; number++ {
+		name := prefix + "_" + strconv.Itoa(number)
+		if !slices.Contains(e.names, name) && !strings.Contains(strings.ToLower(e.sql), name) {
+			e.names = append(e.names, name)
+			return name
+		}
+	}
+}
 
 // Try makes the changes of one rule, or none of them if they fail or conflict with the earlier ones.
 func (e *Editor) Try(rule func()) bool {
@@ -131,26 +144,24 @@ func (e *Editor) placeholder(s span) string {
 func (e *Editor) add(c change) {
 	for _, earlier := range e.changes {
 		switch {
-		case earlier.span != c.span || earlier.outputName != "":
+		case earlier.span != c.span:
 		case earlier.sql == c.sql || c.outputName != "":
 			return
-		case !strings.Contains(c.sql, e.placeholder(c.span)):
+		case earlier.outputName == "" && !strings.Contains(c.sql, e.placeholder(c.span)):
 			e.fail("two rewrites replace the same part of the query")
 		}
 	}
 	// An item of a select list that is replaced as a whole gets its name from the replacement.
-	e.changes = slices.DeleteFunc(slices.Clone(e.changes), func(earlier *change) bool {
+	e.changes = append(slices.DeleteFunc(slices.Clone(e.changes), func(earlier *change) bool {
 		return earlier.span == c.span && earlier.outputName != ""
-	})
-	e.changes = append(e.changes, &c)
+	}), &c)
 }
 
 // keepOutputNames marks the items of select lists around a node whose names come from their expressions.
 func (e *Editor) keepOutputNames(node *pg.Node) {
 	for node = e.parent(node); node != nil; node = e.parent(node) {
 		if target := node.GetResTarget(); target != nil && target.Name == "" {
-			c := change{span: e.spanOf(node), sql: e.Text(node), outputName: tree.TargetName(target)}
-			e.add(c)
+			e.add(change{span: e.spanOf(node), sql: e.Text(node), outputName: tree.TargetName(target)})
 		}
 	}
 }

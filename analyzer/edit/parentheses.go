@@ -62,7 +62,8 @@ const (
 )
 
 var (
-	operatorWords = sqltext.NewKeywords("at between collate escape ilike in is isnull like not notnull operator overlaps similar")
+	operatorWords = sqltext.NewKeywords(`at between collate escape ilike in is isnull like not notnull operator
+		overlaps similar`)
 	// opensExpression holds the words after which any expression can stand without parentheses.
 	opensExpression = sqltext.NewKeywords("by distinct else having limit offset on returning select then when where")
 	setOperators    = sqltext.NewKeywords("all distinct except intersect union")

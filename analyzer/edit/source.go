@@ -134,7 +134,8 @@ func (s *source) find(node *pg.Node) (span, bool) {
 			from, to := s.tokens[first].Start, s.tokens[end].End()
 			more := end+1 < len(s.tokens) && !s.tokens[end+1].Is(")", "]", ",")
 			// OFFSET 5 ROWS means the same without its last word.
-			if noise := more && kind == query && s.tokens[end+1].Is("row", "rows"); !noise && printsAs(prefix+s.sql[from:to], prefix+want) {
+			unfinished := more && kind == query && s.tokens[end+1].Is("row", "rows")
+			if !unfinished && printsAs(prefix+s.sql[from:to], prefix+want) {
 				place.from, place.to, place.kind = from, to, kind
 				return place.span, true
 			}

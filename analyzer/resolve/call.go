@@ -25,7 +25,7 @@ func (b *binder) call(s *scope, call *pg.FuncCall) *Expr {
 	}
 
 	inputs := e.Args
-	for _, key := range b.sortItems(call.AggOrder, func(node *pg.Node) *Expr { return b.expr(s, node) }) {
+	for _, key := range b.sortItems(s, call.AggOrder, b.expr) {
 		inputs = append(inputs, key.Expr)
 	}
 	if call.AggFilter != nil {
@@ -59,6 +59,6 @@ func (b *binder) window(s *scope, definition *pg.WindowDef, named []*pg.Node) Wi
 		w = b.window(s, named[base].GetWindowDef(), named[:base])
 	}
 	w.Partition = append(w.Partition, b.exprs(s, definition.PartitionClause)...)
-	w.Order = append(w.Order, b.sortItems(definition.OrderClause, func(node *pg.Node) *Expr { return b.expr(s, node) })...)
+	w.Order = append(w.Order, b.sortItems(s, definition.OrderClause, b.expr)...)
 	return w
 }

@@ -49,7 +49,8 @@ func (b *binder) traitsOf(function *catalog.Function) catalog.Traits {
 		if function.Language == "sql" && !function.SecurityDefiner && len(function.Settings) == 0 && !body.Varies() {
 			found = found&^catalog.Volatile | catalog.Inlined
 		}
-		if function.Volatility == "immutable" && cannotRaise(body) && (body.Type.Base == "" || convertsSafely(body, &function.Returns)) {
+		if function.Volatility == "immutable" && cannotRaise(body) &&
+			(body.Type.Base == "" || convertsSafely(body, &function.Returns)) {
 			found |= catalog.Safe
 		}
 	}

@@ -10,7 +10,7 @@ import (
 	"schemagen/internal/lists"
 )
 
-// Form is the shape of an expression. Spellings that mean the same share one:
+// Form is the shape of an expression. Different ways to write one thing share a form:
 // BETWEEN is an AND, IN is "= ANY", LIKE is its operator, and NOT is pushed inwards.
 type Form uint8
 
@@ -91,6 +91,9 @@ func NewExpr(form Form, name string, typ *catalog.Type, args ...*Expr) *Expr {
 
 // NewOpaque makes an expression that only matters for what its arguments read.
 func NewOpaque(args ...*Expr) *Expr { return NewExpr(Opaque, "", catalog.UnknownType, args...) }
+
+// NewRow makes a ROW(...) of the values.
+func NewRow(values []*Expr) *Expr { return NewExpr(Row, "", catalog.UnknownType, values...) }
 
 // Compare applies a boolean operator.
 func Compare(operator string, left, right *Expr) *Expr {
@@ -185,7 +188,8 @@ func Same(a, b *Expr) bool {
 	if a == b {
 		return true
 	}
-	if a.Form != b.Form || a.Name != b.Name || a.Index != b.Index || a.Relation != b.Relation || a.Subquery != b.Subquery {
+	if a.Form != b.Form || a.Name != b.Name || a.Index != b.Index || a.Relation != b.Relation ||
+		a.Subquery != b.Subquery {
 		return false
 	}
 	if a.Form == Opaque || a.Form == Cast && a.Type.SQL != b.Type.SQL {

@@ -99,7 +99,7 @@ func (b *binder) compound(s *scope, node *pg.Node) *Expr {
 	case *pg.Node_CaseExpr:
 		return b.caseExpr(s, n.CaseExpr)
 	case *pg.Node_RowExpr:
-		return NewExpr(Row, "", catalog.UnknownType, b.exprs(s, n.RowExpr.Args)...)
+		return NewRow(b.exprs(s, n.RowExpr.Args))
 	case *pg.Node_AArrayExpr:
 		return NewArray(b.exprs(s, n.AArrayExpr.Elements))
 	case *pg.Node_AIndirection:

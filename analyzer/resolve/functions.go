@@ -11,7 +11,8 @@ import (
 func (b *binder) resolveCall(name catalog.Name, args []*Expr) *Expr {
 	traits, result := catalog.BuiltInFunction(name.Name)
 	if name.Schema == "" || name.Schema == "pg_catalog" {
-		if len(args) == 1 && slices.Contains([]string{"date", "text", "int4", "int8", "float8", "timestamptz"}, name.Name) {
+		if len(args) == 1 &&
+			slices.Contains([]string{"date", "text", "int4", "int8", "float8", "timestamptz"}, name.Name) {
 			return NewExpr(Cast, "", catalog.BuiltIn(name.Name), args...)
 		}
 		if traits&catalog.Unlisted == 0 {

@@ -27,7 +27,8 @@ func safePart(e *Expr) bool {
 	case Subscript:
 		return e.Args[0].Type.Array && e.Args[1].Form == Number
 	case Array:
-		return len(e.Args) <= maxProvableList && !slices.ContainsFunc(e.Args, func(arg *Expr) bool { return arg.Type.Array })
+		return len(e.Args) <= maxProvableList &&
+			!slices.ContainsFunc(e.Args, func(arg *Expr) bool { return arg.Type.Array })
 	case Choice:
 		return lists.All(e.Args, func(arg *Expr) bool { return convertsSafely(arg, e.Type) })
 	case Case:
@@ -37,9 +38,11 @@ func safePart(e *Expr) bool {
 	case Operator:
 		return len(e.Args) == 2 && safeOperator(e.Name, e.Args[0], e.Args[1])
 	case Any, All:
-		return e.Args[1].Form == Array && lists.All(e.Args[1].Args, func(value *Expr) bool { return safeOperator(e.Name, e.Args[0], value) })
+		return e.Args[1].Form == Array &&
+			lists.All(e.Args[1].Args, func(value *Expr) bool { return safeOperator(e.Name, e.Args[0], value) })
 	case Call:
-		return e.Traits&catalog.Safe != 0 && (e.Traits&catalog.Declared != 0 || len(e.Args) > 0 && safeCall(e.Name, e.Args))
+		return e.Traits&catalog.Safe != 0 &&
+			(e.Traits&catalog.Declared != 0 || len(e.Args) > 0 && safeCall(e.Name, e.Args))
 	}
 	return false
 }
@@ -104,7 +107,8 @@ func safeOperator(name string, left, right *Expr) bool {
 		if left.Type.Family() == catalog.TimeFamily && right.Type.Family() == catalog.TimeFamily {
 			return left.Type.Is("timestamptz") == right.Type.Is("timestamptz")
 		}
-		return convertsSafely(left, typ) && convertsSafely(right, typ) && !convertsColumn(left, right) && !convertsColumn(right, left)
+		return convertsSafely(left, typ) && convertsSafely(right, typ) && !convertsColumn(left, right) &&
+			!convertsColumn(right, left)
 	case "~~", "~~*", "!~~", "!~~*", "~", "~*", "!~", "!~*", "^@":
 		return textual(left) && right.Uncast().Form == String && !strings.HasSuffix(right.Uncast().Name, `\`)
 	case "||":

@@ -28,7 +28,7 @@ func LiteralText(text string, typ *catalog.Type) (canonical string, fixed bool) 
 	case typ.Array:
 		return text, typ.Element().Family() != catalog.TimeFamily || text == "{}"
 	}
-	// The server would print these differently, so a second run would not know its own index.
+	// The server prints these types in its own way, so a second run would not recognise an index with such a constant.
 	return text, !typ.Is("interval", "time", "timetz", "money", "regclass")
 }
 
@@ -36,13 +36,15 @@ func timeText(text, base string) (string, bool) {
 	if text == "infinity" || text == "-infinity" {
 		return text, true
 	}
+	// ISO 8601 has a T between the date and the time.
+	spaced := strings.Replace(text, "T", " ", min(1, strings.Count(text, "T")-strings.Count(text, "UTC")))
 	zones := []string{""}
 	if base == "timestamptz" {
 		zones = []string{"Z07", "Z07:00", " MST"}
 	}
 	for _, layout := range []string{time.DateOnly, "2006-01-02 15:04", timestampLayout} {
 		for _, zone := range zones {
-			at, err := time.Parse(layout+zone, strings.Replace(text, "T", " ", min(1, strings.Count(text, "T")-strings.Count(text, "UTC"))))
+			at, err := time.Parse(layout+zone, spaced)
 			switch {
 			case err != nil || zone == " MST" && at.Location() != time.UTC:
 			case base == "date":

@@ -65,7 +65,8 @@ var simpleArrayLiteral = regexp.MustCompile(`^\{[\w.-]+(, ?[\w.-]+)*\}$`)
 // elements gives an array constant after ANY or ALL the form of an IN list.
 func elements(e *Expr) *Expr {
 	inner := e.Uncast()
-	if inner.Form != String || !simpleArrayLiteral.MatchString(inner.Name) || strings.Contains(strings.ToLower(inner.Name), "null") {
+	if inner.Form != String || !simpleArrayLiteral.MatchString(inner.Name) ||
+		strings.Contains(strings.ToLower(inner.Name), "null") {
 		return e
 	}
 	list := NewArray(tree.Map(strings.Split(strings.Trim(inner.Name, "{}"), ","), func(text string) *Expr {

@@ -49,7 +49,9 @@ func TestOutputsMatchTheServers(t *testing.T) {
 		`SELECT * FROM users JOIN orders USING (org, id) FULL JOIN spend USING (user_id)`,
 		`SELECT count(*), sum(org), sum(id) s, avg(total), max(at), array_agg(status), bool_or(org > 1) FROM orders`,
 		`SELECT id::text, 1::int8, 1 + id a, total / 2 b, coalesce(org, id), CASE WHEN true THEN 'a' END,
-			CASE WHEN true THEN 1 ELSE org END c, at - at d, at::date + 1 e, date_trunc('day', at), at AT TIME ZONE 'UTC',
+			CASE
+				WHEN true THEN 1 ELSE org END c, at - at d, at::date + 1 e,
+			date_trunc('day', at), at AT TIME ZONE 'UTC',
 			extract(year from at), current_date, nullif(org, 0), ARRAY[org], (SELECT max(total) FROM orders),
 			EXISTS (SELECT), row_number() OVER () FROM orders`,
 		`SELECT tags[1], prefs -> 'a' a, prefs ->> 'a' b, email || name c, unnest(tags), length(name), trim(name),
@@ -74,7 +76,8 @@ func TestOutputsMatchTheServers(t *testing.T) {
 }
 
 func TestAGuessIsNoColumnType(t *testing.T) {
-	_, info := resolved(t, `SELECT org + unheard_of(), coalesce(org, unheard_of()), (SELECT org * unheard_of()) FROM users`)
+	_, info := resolved(t,
+		`SELECT org + unheard_of(), coalesce(org, unheard_of()), (SELECT org * unheard_of()) FROM users`)
 	for i, output := range info.Top.Outputs {
 		if got := output.ColumnType(); got.Base != "" || output.Type.Base != "int4" {
 			t.Errorf("output %d is guessed to be %s, and makes a column of %s", i+1, output.Type.SQL, got.SQL)

@@ -132,7 +132,8 @@ func (it *item) columns() []column {
 
 func (it *item) find(name string) (found column, count int) {
 	if it.listed == nil && it.relation != nil {
-		if i := slices.IndexFunc(it.relation.Table.Columns, func(c *catalog.Column) bool { return c.Name == name }); i >= 0 {
+		i := slices.IndexFunc(it.relation.Table.Columns, func(c *catalog.Column) bool { return c.Name == name })
+		if i >= 0 {
 			return it.columnAt(i), 1
 		}
 	}
@@ -151,7 +152,8 @@ func (it *item) column(name string) column {
 	case count > 0:
 		return c
 	case it.hasSystemColumn(name):
-		c.Expr = &Expr{Form: Column, Name: name, Type: catalog.UnknownType, Index: SystemColumn, Relation: it.relation, size: 1}
+		c.Expr = NewExpr(Column, name, catalog.UnknownType)
+		c.Index, c.Relation = SystemColumn, it.relation
 	case it.open():
 		c.Expr = it.relation.assume(name)
 	}

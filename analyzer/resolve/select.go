@@ -27,7 +27,7 @@ func (b *binder) selectStmt(around *scope, stmt *pg.SelectStmt) *Level {
 	}
 
 	l := s.level
-	l.Order = b.sortItems(stmt.SortClause, func(node *pg.Node) *Expr { return b.sortKey(s, node) })
+	l.Order = b.sortItems(s, stmt.SortClause, b.sortKey)
 	l.Limit, l.Offset = b.count(s, stmt.LimitCount), b.count(s, stmt.LimitOffset)
 	for _, node := range stmt.LockingClause {
 		l.Locks = true
@@ -167,10 +167,11 @@ func (b *binder) sortKey(s *scope, node *pg.Node) *Expr {
 	return outputs[i].Expr
 }
 
-func (b *binder) sortItems(nodes []*pg.Node, bind func(*pg.Node) *Expr) []SortKey {
+func (b *binder) sortItems(s *scope, nodes []*pg.Node, resolve func(*scope, *pg.Node) *Expr) []SortKey {
 	return tree.Map(nodes, func(node *pg.Node) SortKey {
 		by := node.GetSortBy()
-		key := SortKey{Expr: bind(by.Node), Descending: by.SortbyDir == pg.SortByDir_SORTBY_DESC || tree.LastWord(by.UseOp) == ">"}
+		key := SortKey{Expr: resolve(s, by.Node)}
+		key.Descending = by.SortbyDir == pg.SortByDir_SORTBY_DESC || tree.LastWord(by.UseOp) == ">"
 		key.NullsFirst = by.SortbyNulls == pg.SortByNulls_SORTBY_NULLS_FIRST ||
 			key.Descending && by.SortbyNulls != pg.SortByNulls_SORTBY_NULLS_LAST
 		return key

@@ -178,7 +178,9 @@ func (b *binder) searched(s *scope, name *pg.RangeVar, action Action, from []*pg
 	return t
 }
 
-var mergeActions = map[pg.CmdType]Action{pg.CmdType_CMD_INSERT: Insert, pg.CmdType_CMD_UPDATE: Update, pg.CmdType_CMD_DELETE: Delete}
+var mergeActions = map[pg.CmdType]Action{
+	pg.CmdType_CMD_INSERT: Insert, pg.CmdType_CMD_UPDATE: Update, pg.CmdType_CMD_DELETE: Delete,
+}
 
 func (b *binder) merge(s *scope, stmt *pg.MergeStmt) *Level {
 	b.withClause(s, stmt.WithClause)

@@ -8,8 +8,8 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v5"
 )
 
-// SplitForeignKeys cuts CREATE TABLE into the table and statements that add its foreign keys, which can then wait
-// for tables that the files make later. Of an ALTER TABLE that only adds such keys, nothing is left to run now.
+// SplitForeignKeys takes the foreign keys out of a CREATE TABLE, and returns statements that add them later, when the
+// tables that they refer to exist. An ALTER TABLE that only adds foreign keys is put off as a whole.
 func SplitForeignKeys(sql string) (now string, later []string) {
 	node, _ := tree.Parse(sql)
 	if alter := node.GetAlterTableStmt(); alter != nil && !slices.ContainsFunc(alter.Cmds, func(command *pg.Node) bool {
@@ -32,8 +32,11 @@ func SplitForeignKeys(sql string) (now string, later []string) {
 	create.TableElts = slices.DeleteFunc(create.TableElts, isForeignKey)
 	now, err := tree.Deparse(node)
 	for _, key := range keys {
-		command := &pg.AlterTableCmd{Subtype: pg.AlterTableType_AT_AddConstraint, Def: key, Behavior: pg.DropBehavior_DROP_RESTRICT}
-		alter := &pg.AlterTableStmt{Relation: create.Relation, Objtype: pg.ObjectType_OBJECT_TABLE, Cmds: []*pg.Node{{Node: &pg.Node_AlterTableCmd{AlterTableCmd: command}}}}
+		command := &pg.Node{Node: &pg.Node_AlterTableCmd{AlterTableCmd: &pg.AlterTableCmd{
+			Subtype: pg.AlterTableType_AT_AddConstraint, Def: key, Behavior: pg.DropBehavior_DROP_RESTRICT,
+		}}}
+		alter := &pg.AlterTableStmt{Relation: create.Relation, Objtype: pg.ObjectType_OBJECT_TABLE}
+		alter.Cmds = []*pg.Node{command}
 		add, addErr := tree.Deparse(&pg.Node{Node: &pg.Node_AlterTableStmt{AlterTableStmt: alter}})
 		if err != nil || addErr != nil {
 			return sql, nil
@@ -59,7 +62,8 @@ func takeForeignKeys(column *pg.ColumnDef) (keys []*pg.Node) {
 			key = nil
 		case key != nil:
 			key.Initdeferred = key.Initdeferred || constraint.Contype == pg.ConstrType_CONSTR_ATTR_DEFERRED
-			key.Deferrable = key.Deferrable || key.Initdeferred || constraint.Contype == pg.ConstrType_CONSTR_ATTR_DEFERRABLE
+			key.Deferrable = key.Deferrable || key.Initdeferred ||
+				constraint.Contype == pg.ConstrType_CONSTR_ATTR_DEFERRABLE
 		}
 		return key != nil
 	})

@@ -9,9 +9,9 @@ import (
 	"schemagen/analyzer/tree"
 )
 
-// Use is what a statement's text says of one parameter, names unresolved.
+// Use says how a statement uses one parameter. Its column names are as written, and not resolved.
 type Use struct {
-	// Columns are the names that the parameter is stored in, compared with or known by, likeliest first.
+	// Columns are the names that the parameter is stored in, compared with or given as an alias, the likeliest first.
 	Columns []string
 	// Stored is set where an INSERT or UPDATE writes it.
 	Stored        bool

@@ -18,7 +18,7 @@ type Kind int
 const (
 	// Ordinary statements run as they are.
 	Ordinary Kind = iota
-	// Needless ones shape nothing that a query could notice.
+	// Needless statements change nothing that a query could notice.
 	Needless
 	// Copy takes its rows from the lines that follow it.
 	Copy
@@ -28,14 +28,14 @@ const (
 	SwitchRole
 	// Unchecked switches off triggers and foreign keys for a bulk load.
 	Unchecked
-	// Role and Extension create what Class.Name names.
+	// Role and Extension create the object in Class.Name.
 	Role
 	Extension
 	// Import asks a foreign server for its tables.
 	Import
 	// DatabasePath sets the search path of later sessions; Class.Name is the list as SQL.
 	DatabasePath
-	// Serverwide ones reach outside the database.
+	// Serverwide statements change something outside the database.
 	Serverwide
 )
 

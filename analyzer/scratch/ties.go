@@ -13,12 +13,12 @@ var (
 	orderedAggregates = []string{
 		"array_agg", "string_agg", "json_agg", "jsonb_agg", "json_object_agg", "jsonb_object_agg", "xmlagg",
 	}
-	// positionalWindows tell peers apart, which rank and the aggregates do not.
+	// positionalWindows give different results to rows that sort equally. rank and the aggregates do not.
 	positionalWindows = []string{"row_number", "ntile", "lag", "lead", "first_value", "last_value", "nth_value"}
 )
 
 // BreakTiesAtRandom returns a query that chooses at random wherever the given one leaves the
-// choice of rows, or their order in an aggregate, to the server. Its every answer is a right one.
+// choice of rows, or their order in an aggregate, to the server. Each of its results is a valid result of the original.
 func BreakTiesAtRandom(sql string) (string, error) {
 	root, err := tree.Parse(sql)
 	if err != nil {
@@ -49,7 +49,8 @@ func shuffleSelect(query *pg.SelectStmt, random *pg.Node) {
 		return
 	}
 	for _, window := range query.WindowClause {
-		if definition := window.GetWindowDef(); len(definition.OrderClause) > 0 && onlyPositional(query, definition.Name) {
+		definition := window.GetWindowDef()
+		if len(definition.OrderClause) > 0 && onlyPositional(query, definition.Name) {
 			definition.OrderClause = append(definition.OrderClause, random)
 		}
 	}
@@ -63,7 +64,7 @@ func shuffleSelect(query *pg.SelectStmt, random *pg.Node) {
 	query.SortClause = append(query.SortClause, random)
 }
 
-// onlyPositional reports whether every function over a named window tells peers apart.
+// onlyPositional reports whether every function over a named window is one of positionalWindows.
 func onlyPositional(query *pg.SelectStmt, window string) bool {
 	only := true
 	for _, target := range query.TargetList {
@@ -84,7 +85,7 @@ func takesAnySortKey(query *pg.SelectStmt) bool {
 		(len(query.DistinctClause) == 0 || query.DistinctClause[0].GetNode() != nil)
 }
 
-// Sorted reports whether a statement orders its rows, in a way whose ties BreakTiesAtRandom shows.
+// Sorted reports whether a statement has an ORDER BY to which BreakTiesAtRandom can add a key.
 func Sorted(statement sqltext.Statement) bool {
 	query := statement.Node.GetSelectStmt()
 	return takesAnySortKey(query) && len(query.SortClause) > 0

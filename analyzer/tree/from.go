@@ -33,7 +33,8 @@ func Joins(entries ...*pg.Node) []*pg.JoinExpr {
 
 // ItemName is the alias of a FROM item, or else the name of its table.
 func ItemName(item *pg.Node) string {
-	alias := cmp.Or(item.GetRangeSubselect().GetAlias(), item.GetRangeFunction().GetAlias(), item.GetRangeVar().GetAlias())
+	alias := cmp.Or(item.GetRangeSubselect().GetAlias(), item.GetRangeFunction().GetAlias(),
+		item.GetRangeVar().GetAlias())
 	return cmp.Or(alias.GetAliasname(), item.GetRangeVar().GetRelname())
 }
 

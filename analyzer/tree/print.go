@@ -28,12 +28,14 @@ func asStatement(node *pg.Node) (*pg.Node, string) {
 	switch n := node.Node.(type) {
 	case *pg.Node_ResTarget:
 		wrapper.TargetList = []*pg.Node{node}
-	case *pg.Node_RangeVar, *pg.Node_JoinExpr, *pg.Node_RangeSubselect, *pg.Node_RangeFunction, *pg.Node_RangeTableSample:
+	case *pg.Node_RangeVar, *pg.Node_JoinExpr, *pg.Node_RangeSubselect, *pg.Node_RangeFunction,
+		*pg.Node_RangeTableSample:
 		wrapper.FromClause, prefix = []*pg.Node{node}, "SELECT FROM "
 	case *pg.Node_SortBy:
 		wrapper.SortClause, prefix = []*pg.Node{node}, "SELECT ORDER BY "
 	case *pg.Node_TypeName:
-		cast := &pg.Node{Node: &pg.Node_TypeCast{TypeCast: &pg.TypeCast{Arg: pg.MakeParamRefNode(1, 0), TypeName: n.TypeName}}}
+		cast := &pg.Node{Node: &pg.Node_TypeCast{TypeCast: &pg.TypeCast{Arg: pg.MakeParamRefNode(1, 0),
+			TypeName: n.TypeName}}}
 		wrapper.TargetList, prefix = []*pg.Node{pg.MakeResTargetNodeWithVal(cast, 0)}, "SELECT $1::"
 	default:
 		wrapper.TargetList = []*pg.Node{pg.MakeResTargetNodeWithVal(node, 0)}
@@ -43,7 +45,8 @@ func asStatement(node *pg.Node) (*pg.Node, string) {
 
 // Direction prints what follows the expression in a key of ORDER BY, such as " DESC NULLS LAST".
 func Direction(key *pg.SortBy) string {
-	by := &pg.SortBy{Node: pg.MakeAConstIntNode(1, 0), SortbyDir: key.SortbyDir, SortbyNulls: key.SortbyNulls, UseOp: key.UseOp}
-	sql, _ := Deparse(&pg.Node{Node: &pg.Node_SortBy{SortBy: by}})
+	by := pg.MakeSortByNode(pg.MakeAConstIntNode(1, 0), key.SortbyDir, key.SortbyNulls, 0)
+	by.GetSortBy().UseOp = key.UseOp
+	sql, _ := Deparse(by)
 	return strings.TrimPrefix(sql, "1")
 }

@@ -40,7 +40,8 @@ func (b *bench) apps(folder, sqlc string) error {
 		}
 		schemaJSON, _ := json.Marshal(schema)
 		config, err := b.write(app.name+".yaml", fmt.Sprintf(
-			`{version: "2", sql: [{engine: postgresql, schema: %s, queries: %q, gen: {go: {package: db, out: db, sql_package: pgx/v5}}}]}`,
+			`{version: "2", sql: [{engine: postgresql, schema: %s, queries: %q, `+
+				`gen: {go: {package: db, out: db, sql_package: pgx/v5}}}]}`,
 			schemaJSON, filepath.Join(toRoot, app.queries)))
 		if err != nil {
 			return err

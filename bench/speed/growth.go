@@ -2,17 +2,16 @@ package main
 
 import (
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
-
 )
 
 func (b *bench) command(words string, flags []string) subject {
 	return process(b.schemagen, slices.Concat(strings.Fields(words), flags)...)
 }
-
 
 // sizes holds the smaller size of each shape. It is large enough that starting the program takes little of the time.
 var sizes = map[string]int{

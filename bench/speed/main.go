@@ -32,7 +32,7 @@ func main() {
 	b := &bench{schemagen: *binary, scratch: *keep, table: tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)}
 	steps := map[string]func() error{
 		"apps":     func() error { return b.apps(*apps, *sqlc) },
-		"growth": func() error { return b.growth(*shape, *rounds) },
+		"growth":   func() error { return b.growth(*shape, *rounds) },
 		"log":      func() error { return b.log(*logMB) },
 		"commands": b.commands,
 	}
@@ -59,7 +59,8 @@ func (b *bench) run(steps []func() error) error {
 	}
 	if b.schemagen == "" {
 		b.schemagen = filepath.Join(temporary, "schemagen")
-		if out, err := exec.Command("go", "build", "-o", b.schemagen, "schemagen/cmd/schemagen").CombinedOutput(); err != nil {
+		build := exec.Command("go", "build", "-o", b.schemagen, "schemagen/cmd/schemagen")
+		if out, err := build.CombinedOutput(); err != nil {
 			return fmt.Errorf("go build: %w\n%s", err, out)
 		}
 	}

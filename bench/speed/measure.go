@@ -16,7 +16,7 @@ import (
 // sample is one timing. Only a process has a peak of memory.
 type sample struct {
 	time, cpu time.Duration
-	peakMB int64
+	peakMB    int64
 }
 
 type subject func() (sample, error)
@@ -38,7 +38,6 @@ func process(name string, args ...string) subject {
 		return sample{time.Since(start), cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime(), peakKB >> 10}, nil
 	}
 }
-
 
 // medians runs the subjects in turn, so that all meet the same machine.
 func medians(rounds int, subjects ...subject) ([]sample, error) {

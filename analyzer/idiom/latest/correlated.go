@@ -8,8 +8,8 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v5"
 )
 
-// equalsPick matches rows whose time, or whose unique column, equals that of a pick.
-func equalsPick(u use) *match {
+// equalsTopRow matches rows whose time, or whose unique column, equals that of a topRow.
+func equalsTopRow(u use) *match {
 	for _, filter := range u.restrictions() {
 		candidates := tree.Comparisons(filter)
 		tested, listed := tree.InSubquery(filter)
@@ -17,12 +17,12 @@ func equalsPick(u use) *match {
 			candidates = []tree.Comparison{{Left: tested, Operator: "="}}
 		}
 		for _, c := range candidates {
-			p, ok := u.s.pickOf(cmp.Or(scalarSelect(c.Right), listed))
+			p, ok := u.s.topRowOf(cmp.Or(scalarSelect(c.Right), listed))
 			entity := linkedColumns(p.links)
 			if !ok || p.table() != u.table() || p.filtered || len(p.sel.TargetList) != 1 || looksUp(u.access, entity) {
 				continue
 			}
-			if edit := u.insteadOfPick(filter, c, p); edit != nil {
+			if edit := u.insteadOfTopRow(filter, c, p); edit != nil {
 				return &match{uses: []use{u, p.use}, entity: entity, time: p.time, edit: edit}
 			}
 		}
@@ -30,8 +30,8 @@ func equalsPick(u use) *match {
 	return nil
 }
 
-// insteadOfPick returns the edit that replaces a comparison with a pick by a read of the view, or nil.
-func (u use) insteadOfPick(filter *pg.Node, c tree.Comparison, p pick) func(*editor) {
+// insteadOfTopRow returns the edit that replaces a comparison with a topRow by a read of the view, or nil.
+func (u use) insteadOfTopRow(filter *pg.Node, c tree.Comparison, p topRow) func(*editor) {
 	column, target := u.column(c.Left), p.sel.TargetList[0].GetResTarget().Val
 	entity := linkedColumns(p.links)
 	notNull := column != "" && u.table().Column(column).NotNull

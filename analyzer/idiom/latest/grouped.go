@@ -9,6 +9,7 @@ import (
 	"schemagen/analyzer/edit"
 	"schemagen/analyzer/resolve"
 	"schemagen/analyzer/tree"
+	"schemagen/internal/lists"
 )
 
 // groupedMax matches SELECT max(time) ... GROUP BY entity, with the rows that are joined back to it.
@@ -16,13 +17,14 @@ func groupedMax(u use) *match {
 	if len(u.sel.GroupClause) == 0 {
 		return nil
 	}
-	results := slices.Concat(u.sel.TargetList, u.sel.SortClause, u.sel.WindowClause, u.sel.DistinctClause, tree.Conjuncts(u.sel.HavingClause))
+	results := slices.Concat(u.sel.TargetList, u.sel.SortClause, u.sel.WindowClause, u.sel.DistinctClause,
+		tree.Conjuncts(u.sel.HavingClause))
 	calls := tree.Collect(u.s.isAggregate, results...)
 	if len(calls) == 0 || tree.Contains(pg.MakeListNode(results), u.s.hidesGrouping) {
 		return nil
 	}
 	time, keys := u.column(maxArgument(calls[0])), u.groupKeys()
-	if time == "" || slices.ContainsFunc(calls, func(call *pg.Node) bool { return u.column(maxArgument(call)) != time }) ||
+	if time == "" || !lists.All(calls, func(call *pg.Node) bool { return u.column(maxArgument(call)) == time }) ||
 		slices.ContainsFunc(keys, func(key *pg.Node) bool { return key.GetGroupingSet() != nil }) {
 		return nil
 	}
@@ -44,8 +46,8 @@ func (s *statement) isAggregate(node *pg.Node) bool {
 	return s.Is(node, resolve.Aggregate) && node.GetFuncCall() != nil
 }
 
-// hidesGrouping holds for what may depend on a group's rows without being a known aggregate, as an
-// extension's last(value, ts) does. A call around an aggregate cannot be one itself.
+// hidesGrouping holds for a node that may read all the rows of a group, although it is not a known aggregate. An
+// extension's last(value, ts) is one. A call with an aggregate inside it cannot be an aggregate.
 func (s *statement) hidesGrouping(node *pg.Node) bool {
 	return node.GetGroupingFunc() != nil || node.GetJsonArrayAgg() != nil || node.GetJsonObjectAgg() != nil ||
 		s.Calls(node, catalog.Unlisted) && !s.Calls(node, catalog.ReturnsSet) && !tree.Contains(node, s.isAggregate)
@@ -110,7 +112,7 @@ func (u use) joinedTo(item *pg.Node) map[string]*pg.Node {
 	return equal
 }
 
-// listedIn does the same for each filter of the form (columns) IN (sel).
+// listedIn returns such a map for each filter of the form (columns) IN (sel).
 func (u use) listedIn(sel *pg.SelectStmt) []map[string]*pg.Node {
 	var all []map[string]*pg.Node
 	for _, filter := range u.restrictions() {
@@ -129,7 +131,9 @@ func (u use) listedIn(sel *pg.SelectStmt) []map[string]*pg.Node {
 // entityList matches SELECT DISTINCT entity, or a GROUP BY of it with no aggregate.
 func entityList(u use) *match {
 	distinct := len(u.sel.DistinctClause) == 1 && u.sel.DistinctClause[0].GetNode() == nil
-	computes := slices.ContainsFunc(u.sel.TargetList, func(target *pg.Node) bool { return u.column(target.GetResTarget().Val) == "" })
+	computes := slices.ContainsFunc(u.sel.TargetList, func(target *pg.Node) bool {
+		return u.column(target.GetResTarget().Val) == ""
+	})
 	if !u.alone() || !distinct && len(u.sel.GroupClause) == 0 || computes || u.sel.HavingClause != nil ||
 		tree.Contains(tree.SelectNode(u.sel), func(node *pg.Node) bool { return node.GetFuncCall() != nil }) {
 		return nil

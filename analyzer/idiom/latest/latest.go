@@ -13,7 +13,7 @@ import (
 	"schemagen/analyzer/sqltext"
 )
 
-// Read is a query's need for the latest rows of one table.
+// Read describes how a query reads the latest rows of one table.
 type Read struct {
 	Query *access.Query
 	Table *catalog.Table
@@ -43,9 +43,9 @@ type match struct {
 	edit   func(*editor)
 }
 
-// spellings are tried in order, and the first to claim a FROM item has it.
-var spellings = []func(use) *match{
-	looseScan, equalsPick, noNewerRow, antiJoin, distinctOn, firstRank, groupedMax, pickPerEntity, entityList,
+// matchers are tried in order. A FROM item belongs to the first one that matches it.
+var matchers = []func(use) *match{
+	looseScan, equalsTopRow, noNewerRow, antiJoin, distinctOn, firstRank, groupedMax, topRowPerEntity, entityList,
 }
 
 // Find returns what a query needs of each table's latest rows.
@@ -67,12 +67,12 @@ func Find(schema *catalog.Catalog, query *access.Query) []Read {
 func (s *statement) find() []Read {
 	var matches []match
 	claimed := map[*access.Access]bool{}
-	for _, spelling := range spellings {
+	for _, matcher := range matchers {
 		for _, u := range s.uses {
 			if claimed[u.access] {
 				continue
 			}
-			m := spelling(u)
+			m := matcher(u)
 			if m != nil && len(m.entity) > 0 && !slices.Contains(m.entity, m.time) && m.claim(claimed) {
 				matches = append(matches, *m)
 			}

@@ -118,9 +118,11 @@ func (s *statement) nextHop(step *pg.SelectStmt) (inner *pg.SelectStmt, scalar b
 		return scalarSelect(outputs[0].Node), true
 	}
 	isCrossJoin := func(join *pg.JoinExpr) bool {
-		return join.Jointype == pg.JoinType_JOIN_INNER && !join.IsNatural && join.UsingClause == nil && isTrue(join.Quals)
+		return join.Jointype == pg.JoinType_JOIN_INNER && !join.IsNatural && join.UsingClause == nil &&
+			isTrue(join.Quals)
 	}
-	if len(items) != 2 || items[1].GetRangeSubselect() == nil || !lists.All(tree.Joins(step.FromClause...), isCrossJoin) {
+	if len(items) != 2 || items[1].GetRangeSubselect() == nil ||
+		!lists.All(tree.Joins(step.FromClause...), isCrossJoin) {
 		return nil, false
 	}
 	lateral := s.Item(items[1])
@@ -148,8 +150,8 @@ func (h hop) leadsTo(next hop, passedOn func(*pg.Node) string) bool {
 		slices.Equal(tree.Map(tree.Elements(previous), passedOn), h.entity)
 }
 
-// scanView replaces a loose scan by one pass over the view. A scalar scan ends in a null,
-// and one that may start at a null entity shows it only when there is no other.
+// scanView replaces a loose index scan by one pass over the view. The result must stay the same: a scan with a scalar
+// subquery ends with a null row, and a null entity is returned only if there is no other.
 func (h hop) scanView(e *editor, body *pg.SelectStmt, scalar, mayStartAtNull bool) {
 	view, entity := e.view.Name.SQL(), quote.Ident(h.entity[0])
 	if scalar {

@@ -8,7 +8,7 @@ import (
 	"schemagen/analyzer/tree"
 )
 
-// noNewerRow matches rows for which a newer row of the same entity does not exist.
+// noNewerRow matches a NOT EXISTS that looks for a newer row of the same entity.
 func noNewerRow(u use) *match {
 	for _, filter := range u.restrictions() {
 		inner, ok := u.s.only(tree.Subquery(tree.Negated(filter), pg.SubLinkType_EXISTS_SUBLINK))
@@ -29,7 +29,7 @@ func noNewerRow(u use) *match {
 	return nil
 }
 
-// antiJoin matches the same as a LEFT JOIN of the newer rows, with a test that none was found.
+// antiJoin matches a LEFT JOIN to the newer rows of the same entity, with a test that none was found.
 func antiJoin(u use) *match {
 	if _, where := tree.RestrictingJoins(u.sel, u.item); !where {
 		return nil
@@ -43,7 +43,8 @@ func antiJoin(u use) *match {
 		m, _ := u.newerRows(inner, tree.Conjuncts(join.Quals))
 		if m != nil && slices.ContainsFunc(tree.Conjuncts(u.sel.WhereClause), func(filter *pg.Node) bool {
 			column := inner.column(tree.NullTested(filter, pg.NullTestType_IS_NULL))
-			return column == m.time || slices.Contains(m.entity, column) || column != "" && inner.table().Column(column).NotNull
+			return column == m.time || slices.Contains(m.entity, column) ||
+				column != "" && inner.table().Column(column).NotNull
 		}) {
 			return m
 		}
@@ -70,19 +71,19 @@ func (u use) newerRows(inner use, filters []*pg.Node) (m *match, breaksTies bool
 
 // newerBy returns the column in inner.time > time, or in a form of it that goes on to break ties.
 func (u use) newerBy(inner use, filter *pg.Node) (time string, breaksTies bool) {
-	if arms := filter.GetBoolExpr().GetArgs(); filter.GetBoolExpr().GetBoolop() == pg.BoolExprType_OR_EXPR && len(arms) == 2 {
+	if arms := tree.Operands(filter, pg.BoolExprType_OR_EXPR); len(arms) == 2 {
 		for i, arm := range arms {
 			time, _ := u.newerBy(inner, arm)
-			if time != "" && slices.ContainsFunc(tree.Equalities(tree.Conjuncts(arms[1-i])...), func(c tree.Comparison) bool {
-				return inner.column(c.Left) == time && u.column(c.Right) == time
-			}) {
+			isTie := func(c tree.Comparison) bool { return inner.column(c.Left) == time && u.column(c.Right) == time }
+			if time != "" && slices.ContainsFunc(tree.Equalities(tree.Conjuncts(arms[1-i])...), isTie) {
 				return time, true
 			}
 		}
 	}
 	for _, c := range tree.Comparisons(filter) {
 		left, right := tree.Elements(c.Left), tree.Elements(c.Right)
-		if c.Operator == ">" && len(left) > 0 && len(right) > 0 && inner.column(left[0]) == u.column(right[0]) && u.column(right[0]) != "" {
+		if c.Operator == ">" && len(left) > 0 && len(right) > 0 && inner.column(left[0]) == u.column(right[0]) &&
+			u.column(right[0]) != "" {
 			return u.column(right[0]), len(left) > 1
 		}
 	}

@@ -57,7 +57,9 @@ type sortKey struct {
 }
 
 func (s *statement) sortKeys(items []*pg.Node) []sortKey {
-	return tree.Map(items, func(item *pg.Node) sortKey { return sortKey{s.Key(item.GetSortBy().Node), item.GetSortBy()} })
+	return tree.Map(items, func(item *pg.Node) sortKey {
+		return sortKey{s.Key(item.GetSortBy().Node), item.GetSortBy()}
+	})
 }
 
 func (k sortKey) descends() bool { return k.SortbyDir == pg.SortByDir_SORTBY_DESC }

@@ -7,15 +7,18 @@ import (
 
 	"schemagen/analyzer/edit"
 	"schemagen/analyzer/tree"
+	"schemagen/internal/lists"
 )
 
 // distinctOn matches SELECT DISTINCT ON (entity) ... ORDER BY entity, time DESC.
 func distinctOn(u use) *match {
-	if len(u.sel.DistinctClause) == 0 || u.sel.DistinctClause[0].GetNode() == nil || groups(u.sel) || len(windowCalls(u.sel)) > 0 {
+	if len(u.sel.DistinctClause) == 0 || u.sel.DistinctClause[0].GetNode() == nil || groups(u.sel) ||
+		len(windowCalls(u.sel)) > 0 {
 		return nil
 	}
 	keys, order := tree.Map(u.sel.DistinctClause, u.s.Key), u.s.sortKeys(u.sel.SortClause)
-	if len(order) <= len(keys) || slices.ContainsFunc(order[:len(keys)], func(key sortKey) bool { return !subset(u.columnsIn(key.value), u.columnsIn(keys...)) }) {
+	isKey := func(key sortKey) bool { return subset(u.columnsIn(key.value), u.columnsIn(keys...)) }
+	if len(order) <= len(keys) || !lists.All(order[:len(keys)], isKey) {
 		return nil
 	}
 	m, plain := u.firstOfEach(keys, order[len(keys):])
@@ -36,7 +39,8 @@ func distinctOn(u use) *match {
 	return m
 }
 
-// firstOfEach matches a choice of each group's first row in an order. It is plain where the groups are the entities.
+// firstOfEach matches a query for the first row of each group in some order. plain is set if the groups are exactly the
+// entities.
 func (u use) firstOfEach(keys []*pg.Node, order []sortKey) (m *match, plain bool) {
 	time := u.column(order[0].value)
 	if time == "" || !order[0].descends() {
@@ -54,7 +58,8 @@ func firstRank(u use) *match {
 	}
 	call, function := calls[0], tree.FunctionName(calls[0])
 	partition, order := window(u.sel, call.GetFuncCall().Over)
-	if !slices.Contains([]string{"row_number", "rank", "dense_rank"}, function) || len(partition) == 0 || len(order) == 0 || !u.s.keepsOnlyFirst(u.sel, call) {
+	if !slices.Contains([]string{"row_number", "rank", "dense_rank"}, function) || len(partition) == 0 ||
+		len(order) == 0 || !u.s.keepsOnlyFirst(u.sel, call) {
 		return nil
 	}
 	m, plain := u.firstOfEach(partition, u.s.sortKeys(order))
@@ -84,11 +89,13 @@ func window(sel *pg.SelectStmt, over *pg.WindowDef) (partition, order []*pg.Node
 	return partition, order
 }
 
-// keepsOnlyFirst reports whether all that read a SELECT want only the rows in which a rank is 1.
+// keepsOnlyFirst reports whether every reader of a SELECT keeps only the rows whose rank is 1.
 func (s *statement) keepsOnlyFirst(sel *pg.SelectStmt, rank *pg.Node) bool {
 	return s.allReaders(sel, func(parent *pg.SelectStmt, item *pg.Node) bool {
 		return slices.ContainsFunc(tree.Restrictions(parent, item), func(filter *pg.Node) bool {
-			_, operator, value := tree.Compared(filter, func(node *pg.Node) bool { return s.behind(item, node) == rank })
+			_, operator, value := tree.Compared(filter, func(node *pg.Node) bool {
+				return s.behind(item, node) == rank
+			})
 			bound, _ := tree.Integer(value)
 			return bound == 1 && (operator == "=" || operator == "<=") || bound == 2 && operator == "<"
 		})

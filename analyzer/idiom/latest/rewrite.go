@@ -25,13 +25,8 @@ type View struct {
 
 // Rewrite returns the query with the view in place of the table, and whether that was its only use of the table.
 func (r Read) Rewrite(view View) (sql string, leavesTable bool, err error) {
-	e := &editor{Editor: edit.New(r.statement), read: r, view: view, laterals: map[*pg.SelectStmt][]string{}}
-	for _, m := range r.matches {
-		m.edit(e)
-	}
-	for parent, laterals := range e.laterals {
-		e.SetClause(parent, edit.From, e.joined(parent.FromClause)+strings.Join(laterals, ""))
-	}
+	e := edit.New(r.statement)
+	r.Edit(e, view)
 	if sql, err = e.SQL(); err != nil {
 		return "", false, err
 	}
@@ -40,16 +35,28 @@ func (r Read) Rewrite(view View) (sql string, leavesTable bool, err error) {
 	return sql, !tree.Contains(rewritten, isTable), err
 }
 
+// Edit makes the changes of Rewrite in an editor of the query, which can hold those of other patterns too.
+// It fails in that editor for a read that was found in the definition of a view.
+func (r Read) Edit(in *edit.Editor, view View) {
+	e := &editor{Editor: in, read: r, view: view, laterals: map[*pg.SelectStmt]string{}}
+	for _, m := range r.matches {
+		m.edit(e)
+	}
+	for parent, laterals := range e.laterals {
+		e.SetClause(parent, edit.From, e.joined(parent.FromClause))
+		e.SetClause(parent, edit.From, e.Clause(parent, edit.From)+laterals)
+	}
+}
+
 // editor makes a query read a view in place of its table.
 type editor struct {
 	*edit.Editor
 	read Read
 	view View
 	// laterals holds, for each SELECT whose FROM clause changes, the joins to add at its end.
-	laterals map[*pg.SelectStmt][]string
+	laterals map[*pg.SelectStmt]string
 	// outer holds the entries of FROM clauses that must become the right side of a LEFT JOIN.
-	outer   []*pg.Node
-	hoisted int
+	outer []*pg.Node
 }
 
 // joined spells a FROM clause with joins in place of its commas. The planner can
@@ -120,8 +127,8 @@ func (e *editor) readOneWithTime(u use, breaksTies bool) bool {
 	return true
 }
 
-// readFirst makes a use read the row that a pick would choose for each entity.
-func (e *editor) readFirst(u use, p pick) {
+// readFirst makes a use read the row that a topRow would choose for each entity.
+func (e *editor) readFirst(u use, p topRow) {
 	if e.readOneWithTime(u, len(p.order) > 1) {
 		return
 	}

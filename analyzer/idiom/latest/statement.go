@@ -92,8 +92,8 @@ func (s *statement) goesByTime(r *Read) bool {
 		return operator != "" && operator != "=" && !hasColumns(bound)
 	}
 	return slices.ContainsFunc(s.selects, func(sel *pg.SelectStmt) bool {
-		_, isPick := s.pickOf(sel)
-		return len(sel.SortClause) > 0 && !isPick && isTime(s.sortKeys(sel.SortClause)[0].value) ||
+		_, isTopRow := s.topRowOf(sel)
+		return len(sel.SortClause) > 0 && !isTopRow && isTime(s.sortKeys(sel.SortClause)[0].value) ||
 			slices.ContainsFunc(slices.Concat(tree.Filters(sel), tree.Conjuncts(sel.HavingClause)), limitsTime)
 	})
 }

@@ -17,7 +17,7 @@ type Keeper struct {
 	Target *catalog.Table
 	// Guarded is set where it compares times before it overwrites one.
 	Guarded bool
-	// Events are those on which any of the table's triggers turns to Target.
+	// Events are those on which any of the table's triggers uses Target.
 	Events []string
 }
 

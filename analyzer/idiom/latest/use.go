@@ -60,7 +60,8 @@ func (u use) usingColumns() []string {
 func (u use) needs() (columns []string, replaceable bool) {
 	columns = append(u.columnsIn(tree.SelectNode(u.sel)), u.usingColumns()...)
 	for _, ref := range u.s.Columns {
-		if ref.WholeRow != nil && ref.WholeRow.Node == u.item || ref.IsFrom(u.item) && ref.Index == resolve.SystemColumn {
+		if ref.WholeRow != nil && ref.WholeRow.Node == u.item ||
+			ref.IsFrom(u.item) && ref.Index == resolve.SystemColumn {
 			return nil, false
 		}
 	}
@@ -77,13 +78,12 @@ func (u use) needs() (columns []string, replaceable bool) {
 
 // equated reports whether the table's rows must have a column equal to a value.
 func (u use) equated(column string, value *pg.Node) bool {
-	return u.column(value) == column || slices.ContainsFunc(tree.Equalities(u.restrictions()...), func(c tree.Comparison) bool {
-		return u.column(c.Left) == column && u.s.same(c.Right, value)
-	})
+	equates := func(c tree.Comparison) bool { return u.column(c.Left) == column && u.s.same(c.Right, value) }
+	return u.column(value) == column || slices.ContainsFunc(tree.Equalities(u.restrictions()...), equates)
 }
 
-// entityUnder returns the columns that identify an entity, where keys divide a SELECT's rows into
-// groups of which only the latest rows count. It returns none if a filter changes which are latest.
+// entityUnder returns the columns that identify an entity, for a SELECT that wants the latest row for each value of the
+// keys. It returns none if a filter could reject an entity's latest row and pass an older one.
 func (u use) entityUnder(keys []*pg.Node, time string) []string {
 	var entity []string
 	joined := u.usingColumns()
@@ -114,7 +114,8 @@ func (u use) entityUnder(keys []*pg.Node, time string) []string {
 		return nil
 	}
 	// A query for one tenant's entities need not group by the tenant.
-	whole := sorted(slices.Concat(entity, u.columnsIn(append(tested, tree.FromItems(u.sel.FromClause...)...)...), u.usingColumns()))
+	tested = append(tested, tree.FromItems(u.sel.FromClause...)...)
+	whole := sorted(slices.Concat(entity, u.columnsIn(tested...), u.usingColumns()))
 	if !sameSet(whole, entity) && !namesEntity(u.table(), whole, time) {
 		return nil
 	}
@@ -136,13 +137,13 @@ func (u use) keepsLatest(filter *pg.Node, time string) bool {
 		})
 }
 
-// looksUp reports whether an access is only to entities that the caller names, which an index serves.
+// looksUp reports whether an access reads only the entities that the caller gives. An index serves that well.
 func looksUp(a *access.Access, entity []string) bool {
 	named := namedColumns(a, true)
 	return len(entity) > 0 && subset(entity, named) || a.Table.IsUnique(named...)
 }
 
-// namedColumns lists the columns that must equal given values, or those of a row that is named.
+// namedColumns lists the columns that must equal a given value, or a column of one row that is given by its key.
 func namedColumns(a *access.Access, followJoins bool) []string {
 	var named []string
 	for _, c := range a.Conditions {
@@ -150,7 +151,8 @@ func namedColumns(a *access.Access, followJoins bool) []string {
 			continue
 		}
 		if !slices.ContainsFunc(c.Values, func(value access.Value) bool {
-			return len(value.From) > 0 && (!followJoins || !value.From[0].Table.IsUnique(namedColumns(value.From[0], false)...))
+			return len(value.From) > 0 &&
+				(!followJoins || !value.From[0].Table.IsUnique(namedColumns(value.From[0], false)...))
 		}) {
 			named = append(named, c.Operand.Column)
 		}

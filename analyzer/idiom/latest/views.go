@@ -11,6 +11,7 @@ import (
 	"schemagen/analyzer/quote"
 	"schemagen/analyzer/tree"
 	"schemagen/analyzer/workload"
+	"schemagen/internal/lists"
 )
 
 // throughViews finds reads in the definition of a view that the query names. Their rewrite has
@@ -30,24 +31,23 @@ func (s *statement) throughViews(schema *catalog.Catalog) []Read {
 }
 
 func canInline(view *catalog.Table) bool {
-	if view.Verbatim != "" || len(view.Options) > 0 {
-		return false
+	// The rewrite reads the tables with the caller's rights, where the view used its owner's.
+	showsAll := func(table *catalog.Table) bool {
+		hasRights := func(grant catalog.Grant) bool { return mayRead(table, grant.Role) }
+		return !table.RowSecurity && lists.All(view.Grants, hasRights)
 	}
-	mayRead := func(table *catalog.Table, role string) bool {
-		return table.Owner == role || slices.ContainsFunc(table.Grants, func(grant catalog.Grant) bool {
-			return grant.Privilege == "select" && len(grant.Columns) == 0 && (grant.Role == role || grant.Role == "public")
-		})
+	mayFindLatest := func(node *pg.Node) bool {
+		descends := node.GetSortBy().GetSortbyDir() == pg.SortByDir_SORTBY_DESC
+		return descends || maxArgument(node) != nil || node.GetSubLink() != nil
 	}
-	hidesTables := slices.ContainsFunc(view.Grants, func(grant catalog.Grant) bool {
-		return slices.ContainsFunc(view.ReadsFrom, func(table *catalog.Table) bool { return !mayRead(table, grant.Role) })
+	return view.Verbatim == "" && len(view.Options) == 0 && lists.All(view.ReadsFrom, showsAll) &&
+		tree.Contains(view.Query.Node, mayFindLatest)
+}
+
+func mayRead(table *catalog.Table, role string) bool {
+	return table.Owner == role || slices.ContainsFunc(table.Grants, func(grant catalog.Grant) bool {
+		return grant.Privilege == "select" && len(grant.Columns) == 0 && (grant.Role == role || grant.Role == "public")
 	})
-	return !hidesTables && !slices.ContainsFunc(view.ReadsFrom, func(table *catalog.Table) bool { return table.RowSecurity }) &&
-		tree.Contains(
-
-			view.Query.Node, func(node *pg.Node) bool {
-				return maxArgument(node) != nil || node.GetSortBy().GetSortbyDir() == pg.SortByDir_SORTBY_DESC || node.GetSubLink() != nil
-			})
-
 }
 
 // inline returns a copy of the query with a view's definition in place of one FROM item.

@@ -199,32 +199,13 @@ func (s *survey) checkGrouping(selection *pg.SelectStmt) {
 
 func (s *survey) groupedColumns(selection *pg.SelectStmt) map[*access.Access][]string {
 	grouped := map[*access.Access][]string{}
-	var items []*pg.Node
-	for _, item := range selection.GroupClause {
-		items = append(append(items, item), item.GetRowExpr().GetArgs()...)
-	}
-	for _, item := range items {
-		for _, node := range append(selectedAs(item, selection), item) {
-			if ref := node.GetColumnRef(); ref != nil {
-				if use, column := s.query.ColumnOf(ref); use != nil && use.Table == s.table {
-					grouped[use] = append(grouped[use], column)
-				}
-			}
+	info := s.query.Resolve()
+	for _, item := range slices.Concat(tree.Map(selection.GroupClause, tree.Elements)...) {
+		if use, column := s.query.ColumnOf(info.Key(item).GetColumnRef()); use != nil && use.Table == s.table {
+			grouped[use] = append(grouped[use], column)
 		}
 	}
 	return grouped
-}
-
-// selectedAs returns the select-list expressions that a GROUP BY item names by position or alias.
-func selectedAs(item *pg.Node, selection *pg.SelectStmt) []*pg.Node {
-	var values []*pg.Node
-	for i, target := range selection.TargetList {
-		ref, result := item.GetColumnRef(), target.GetResTarget()
-		if int(item.GetAConst().GetIval().GetIval()) == i+1 || ref != nil && len(ref.Fields) == 1 && tree.LastWord(ref.Fields) == result.Name {
-			values = append(values, result.Val)
-		}
-	}
-	return values
 }
 
 func (s *survey) selectsUngrouped(selection *pg.SelectStmt, use *access.Access, grouped []string) (found bool) {

@@ -29,7 +29,8 @@ func (b *scanned) arrayConditions() selection {
 	}
 	for _, next := range unwanted {
 		// NOT (x = ANY (tags)) also drops rows whose array holds a NULL, and a NULL list drops every row.
-		if s.Layout != next.Layout || !next.onlyAny() || len(next.any.items) > 0 || len(unwanted)*len(next.any.arrays) > 1 && next.any.nullable() {
+		if s.Layout != next.Layout || !next.onlyAny() || len(next.any.items) > 0 ||
+			len(unwanted)*len(next.any.arrays) > 1 && next.any.nullable() {
 			return selection{}
 		}
 		s.none, s.combined = s.none.with(next.any), true

@@ -18,7 +18,8 @@ func (f finder) derivedUse(block *pg.SelectStmt) (Use, bool) {
 }
 
 func (f finder) counting(block *pg.SelectStmt) (Use, bool) {
-	if len(block.TargetList) != 1 || !f.isOrdinary(block) || len(block.GroupClause)+len(block.SortClause) > 0 || block.HavingClause != nil || tree.Limited(block) {
+	if len(block.TargetList) != 1 || !f.isOrdinary(block) || len(block.GroupClause)+len(block.SortClause) > 0 ||
+		block.HavingClause != nil || tree.Limited(block) {
 		return Use{}, false
 	}
 	target := block.TargetList[0]
@@ -48,7 +49,7 @@ func (f finder) listing(block *pg.SelectStmt) (Use, bool) {
 	if !s.found() || s.repeats || !s.combined || len(block.SortClause) > 1 {
 		return Use{}, false
 	}
-	// The planner can drive a filter from the query around it, which would beat listing every id.
+	// The planner can apply a plain filter to just the rows of the outer query, which is faster than listing every id.
 	if block != f.query.Node.GetSelectStmt() && block.Op == pg.SetOperation_SETOP_NONE && block.HavingClause == nil {
 		return Use{}, false
 	}

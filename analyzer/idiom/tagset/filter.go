@@ -11,7 +11,7 @@ import (
 	"schemagen/analyzer/tree"
 )
 
-// filter reads a block on a membership table or tag array. In an EXISTS, outer is the id that it must be correlated with.
+// filter reads a block on a membership table or tag array. For an EXISTS, outer recognises the id of the outer query.
 func (f finder) filter(block *pg.SelectStmt, id *pg.Node, outer func(*pg.Node) bool) selection {
 	if len(block.GroupClause) > 1 || len(block.GroupClause) == 0 && block.HavingClause != nil {
 		return selection{}
@@ -33,7 +33,7 @@ func (f finder) filter(block *pg.SelectStmt, id *pg.Node, outer func(*pg.Node) b
 	return b.restrict(s)
 }
 
-// scanned is a block's table, with the conditions that have not been accounted for yet.
+// scanned is a block's table, with the conditions that no step has recognised yet.
 type scanned struct {
 	finder
 	access     *access.Access
@@ -197,7 +197,8 @@ func (b *scanned) related(condition *pg.Node) selection {
 	}
 	link := condition.GetSubLink()
 	inner := link.GetSubselect().GetSelectStmt()
-	if link.GetSubLinkType() != pg.SubLinkType_EXISTS_SUBLINK || !b.isOrdinary(inner) || tree.Limited(inner) || len(inner.GroupClause) > 0 ||
+	if link.GetSubLinkType() != pg.SubLinkType_EXISTS_SUBLINK || !b.isOrdinary(inner) || tree.Limited(inner) ||
+		len(inner.GroupClause) > 0 ||
 		slices.ContainsFunc(inner.TargetList, func(t *pg.Node) bool {
 			return t.GetResTarget().GetVal().GetAConst() == nil && t.GetResTarget().GetVal().GetColumnRef() == nil
 		}) {

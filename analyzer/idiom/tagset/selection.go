@@ -136,7 +136,8 @@ func (f finder) rows(block *pg.SelectStmt, id *pg.Node) selection {
 		return selection{}
 	}
 	s := f.ids(inner)
-	if !s.found() && id == nil && block.WhereClause == nil && f.isOrdinary(inner) && len(inner.DistinctClause) == 0 && len(inner.GroupClause) > 0 {
+	if !s.found() && id == nil && block.WhereClause == nil && f.isOrdinary(inner) && len(inner.DistinctClause) == 0 &&
+		len(inner.GroupClause) > 0 {
 		return f.countedGroups(inner)
 	}
 	isID := func(node *pg.Node) bool { return f.Columns[node.GetColumnRef()].IsFrom(block.FromClause[0]) }

@@ -12,7 +12,7 @@ import (
 	"schemagen/analyzer/tree"
 )
 
-// minSegmentBits tells segments from short strings of flags.
+// minSegmentBits is the least length of a bitmap segment. A shorter bit string is taken to hold flags.
 const minSegmentBits = 1024
 
 // aggregation is a block that reads a table of bitmaps for some tags.
@@ -43,8 +43,10 @@ func (f finder) storedUse(block *pg.SelectStmt) (Use, bool) {
 	if !ok {
 		return Use{}, false
 	}
-	// One row is found well enough by an index, and does not show which column is the tag.
-	use := Use{Layout: g.Layout, Telling: g.segment == nil || !g.tags.single(), Overcounts: g.operator == "bit_and" && inner.HavingClause == nil}
+	// A query for one row does not justify bitmap functions: an index serves it, and it does not show which column is
+	// the tag.
+	use := Use{Layout: g.Layout, Telling: g.segment == nil || !g.tags.single()}
+	use.Overcounts = g.operator == "bit_and" && inner.HavingClause == nil
 	if inner == block {
 		use.rewrite = g.replacement(nil)
 	} else {
@@ -72,14 +74,16 @@ func (f finder) aggregation(block *pg.SelectStmt) (*aggregation, bool) {
 	if g.Bits != nil && g.Tag != nil && g.Position == nil && (g.operator == "" || len(block.GroupClause) == 0) {
 		g.Position = cmp.Or(partner(g.Table, g.Tag), g.onlyOtherInteger())
 	}
-	return g, g.Bits != nil && g.Tag != nil && isInteger(g.Position) && !g.Table.IsUnique(g.Position.Name) && !g.Table.IsUnique(g.Tag.Name)
+	return g, g.Bits != nil && g.Tag != nil && isInteger(g.Position) && !g.Table.IsUnique(g.Position.Name) &&
+		!g.Table.IsUnique(g.Tag.Name)
 }
 
 func isBitmap(column *catalog.Column) bool {
 	if column == nil || column.Type.Array || column.Type.Base != "varbit" && column.Type.Base != "bit" {
 		return false
 	}
-	return len(column.Type.Modifiers) == 0 && column.Type.Base == "varbit" || len(column.Type.Modifiers) > 0 && column.Type.Modifiers[0] >= minSegmentBits
+	return len(column.Type.Modifiers) == 0 && column.Type.Base == "varbit" ||
+		len(column.Type.Modifiers) > 0 && column.Type.Modifiers[0] >= minSegmentBits
 }
 
 func (g *aggregation) noteBits(node *pg.Node) bool {
@@ -110,7 +114,8 @@ func (g *aggregation) readConditions() {
 			g.filtered = true
 		}
 	}
-	if len(filters) == 2 && filters[0].values.single() && (!filters[1].values.single() || !isInteger(filters[1].column)) {
+	if len(filters) == 2 && filters[0].values.single() &&
+		(!filters[1].values.single() || !isInteger(filters[1].column)) {
 		slices.Reverse(filters)
 	}
 	for _, next := range filters {
@@ -126,7 +131,9 @@ func (g *aggregation) readConditions() {
 }
 
 func (g *aggregation) onlyOtherInteger() *catalog.Column {
-	others := slices.DeleteFunc(slices.Clone(g.Table.Columns), func(c *catalog.Column) bool { return c == g.Tag || !isInteger(c) })
+	others := slices.DeleteFunc(slices.Clone(g.Table.Columns), func(c *catalog.Column) bool {
+		return c == g.Tag || !isInteger(c)
+	})
 	if len(others) != 1 {
 		return nil
 	}

@@ -2,6 +2,7 @@ package tagset
 
 import (
 	"slices"
+	"strings"
 
 	pg "github.com/pganalyze/pg_query_go/v5"
 
@@ -10,6 +11,9 @@ import (
 	"schemagen/analyzer/resolve"
 	"schemagen/analyzer/tree"
 )
+
+// scalarFunctions are those that queries apply to bitmaps, and that are known not to be aggregates.
+var scalarFunctions = strings.Fields("array_length bit_count bit_length cardinality get_bit length replace substring")
 
 // countedBits returns x of bit_count(x), or of the bit_count(x, 1) that some vendors have.
 func countedBits(node *pg.Node) *pg.Node {
@@ -38,19 +42,22 @@ func (g *aggregation) isResult(node *pg.Node) bool {
 func (g *aggregation) isRowCount(node *pg.Node) bool {
 	call := tree.PlainCall(node, "count")
 	return call != nil && g.operator != "" && g.segment == nil &&
-		(call.AggStar || len(call.Args) == 1 && g.column(call.Args[0], g.access) == g.Tag && (!call.AggDistinct || g.Unique()))
+		(call.AggStar ||
+			len(call.Args) == 1 && g.column(call.Args[0], g.access) == g.Tag && (!call.AggDistinct || g.Unique()))
 }
 
 func (g *aggregation) clauses() []*pg.Node {
 	return slices.Concat(g.block.TargetList, g.block.SortClause, tree.Conjuncts(g.block.HavingClause))
 }
 
-// needs reports whether a function's rows can stand for the block's groups, and whether they need the
-// bitmaps themselves. The node counted is a bitmap whose bits are only counted further out.
+// needs reports whether the rows of a function can replace the block's groups, and whether those rows must hold the
+// bitmaps. counted is a bitmap of which an outer query only counts the bits, or nil.
 func (g *aggregation) needs(counted *pg.Node) (ok, bitmaps bool) {
-	ok = g.isOrdinary(g.block) && g.block.WithClause == nil && !g.filtered && !slices.Contains([]string{"count", "bit_count", g.operator}, g.Position.Name)
+	ok = g.isOrdinary(g.block) && g.block.WithClause == nil && !g.filtered &&
+		!slices.Contains([]string{"count", "bit_count", g.operator}, g.Position.Name)
 	if g.operator == "" {
-		ok = ok && g.tags.single() && g.Unique() && g.segment == nil && len(g.block.GroupClause) == 0 && g.block.HavingClause == nil
+		ok = ok && g.tags.single() && g.Unique() && g.segment == nil && len(g.block.GroupClause) == 0 &&
+			g.block.HavingClause == nil
 	} else {
 		ok = ok && (g.segment != nil || len(g.block.GroupClause) == 1)
 	}
@@ -69,7 +76,7 @@ func (g *aggregation) needs(counted *pg.Node) (ok, bitmaps bool) {
 				ok = ok && len(ref.Fields) <= 2 && (g.column(node, g.access) == g.Position || g.Columns[ref].IsOutput)
 			case call != nil && call.Over == nil && g.operator != "":
 				// Any other aggregate would see one row where it saw a group.
-				ok = ok && tree.PlainCall(node, "array_length", "bit_count", "bit_length", "cardinality", "get_bit", "length", "replace", "substring") != nil
+				ok = ok && tree.PlainCall(node, scalarFunctions...) != nil
 			}
 			ok = ok && node.GetGroupingFunc() == nil
 			return true
@@ -78,8 +85,7 @@ func (g *aggregation) needs(counted *pg.Node) (ok, bitmaps bool) {
 	return ok && (g.operator != "" || !bitmaps), bitmaps
 }
 
-// replacement reads the block's groups from a function. Its columns are named after the calls
-// that they stand for, so that the block's own columns keep their names.
+// replacement returns the rewrite that reads the block's groups from a function, or nil.
 func (g *aggregation) replacement(counted *pg.Node) func(writer) {
 	ok, bitmaps := g.needs(counted)
 	if !ok || bitmaps && counted != nil || g.segment != nil && counted != nil {
@@ -106,7 +112,8 @@ func (g *aggregation) replacement(counted *pg.Node) func(writer) {
 		return ""
 	}
 	return func(w writer) {
-		w.Replace(g.block.FromClause[0], w.call(job, g.arguments(w))+" AS "+quote.Ident(alias)+"("+quote.Idents(columns)+")")
+		w.Replace(g.block.FromClause[0],
+			w.call(job, g.arguments(w))+" AS "+quote.Ident(alias)+"("+quote.Idents(columns)+")")
 		w.SetClause(g.block, edit.Where, w.Clause(g.block, edit.Having))
 		w.RemoveClauses(g.block, edit.GroupBy, edit.Having)
 		tree.Walk(pg.MakeListNode(g.clauses()), func(node *pg.Node) bool {

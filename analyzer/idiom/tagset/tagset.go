@@ -58,7 +58,8 @@ type finder struct {
 
 // Find returns the outermost parts of a query that bitmaps can answer.
 func Find(query *access.Query) []Use {
-	if !slices.ContainsFunc(query.Accesses, mayUseTags) || query.Node.GetSelectStmt() == nil && query.Node.GetInsertStmt() == nil {
+	if !slices.ContainsFunc(query.Accesses, mayUseTags) ||
+		query.Node.GetSelectStmt() == nil && query.Node.GetInsertStmt() == nil {
 		return nil
 	}
 	f := finder{query.Resolve(), query, new(int)}
@@ -80,28 +81,31 @@ func Find(query *access.Query) []Use {
 	return uses
 }
 
-// mayUseTags spares most queries the walk. A use filters a table and reads few of its columns,
-// of which none is a key by itself unless one is an array.
+// mayUseTags rules most queries out without a look at their trees. A query on tags filters its table and reads few
+// columns. None of those is unique by itself, unless the tags are an array.
 func mayUseTags(a *access.Access) bool {
 	if a.Action != access.Read || len(a.Conditions) == 0 || len(a.Reads) > 4 {
 		return false
 	}
-	reads := func(test func(*catalog.Column) bool) bool {
-		return slices.ContainsFunc(a.Reads, func(name string) bool { column := a.Table.Column(name); return column != nil && test(column) })
-	}
-	return reads(func(c *catalog.Column) bool { return c.Type.Array }) || !reads(func(c *catalog.Column) bool { return a.Table.IsUnique(c.Name) })
+	isArray := func(name string) bool { return a.Table.Column(name) != nil && a.Table.Column(name).Type.Array }
+	isKey := func(name string) bool { return a.Table.IsUnique(name) }
+	return slices.ContainsFunc(a.Reads, isArray) || !slices.ContainsFunc(a.Reads, isKey)
 }
 
 // Rewrite returns the query with the uses answered by the named functions, or "" if none of them can be.
-func Rewrite(query *access.Query, uses []Use, name Namer) string {
-	e, changed := edit.New(query.Statement), false
+func Rewrite(query *access.Query, uses []Use, name Namer) (sql string) {
+	if e := edit.New(query.Statement); Edit(e, uses, name) {
+		sql, _ = e.SQL()
+	}
+	return sql
+}
+
+// Edit makes the changes of Rewrite in an editor of the query, and reports whether there are any.
+func Edit(e *edit.Editor, uses []Use, name Namer) (changed bool) {
 	for _, use := range uses {
 		if use.rewrite != nil && e.Try(func() { use.rewrite(writer{e, use.Layout, name}) }) {
 			changed = true
 		}
 	}
-	if sql, _ := e.SQL(); changed {
-		return sql
-	}
-	return ""
+	return changed
 }

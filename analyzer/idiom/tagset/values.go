@@ -73,7 +73,8 @@ func isTag(column *catalog.Column) bool {
 	}
 	// Another collation may call different strings equal, and arrays of a domain have their own operators.
 	domain := column.Type.Defined != nil && column.Type.Defined.Kind == "domain"
-	return slices.Contains([]string{"", "default", "C", "POSIX", `"C"`}, column.Collation) && (!domain || !column.Type.Array)
+	return slices.Contains([]string{"", "default", "C", "POSIX", `"C"`}, column.Collation) &&
+		(!domain || !column.Type.Array)
 }
 
 // TagType is the SQL type of one tag, without a length or domain.
@@ -94,8 +95,11 @@ func (l Layout) ListType() string {
 func (l Layout) TextTags() bool { return family(l.Tag.Type) == "text" }
 
 func baseType(column *catalog.Column) string {
-	if name, ok := map[string]string{"int2": "smallint", "int4": "integer", "int8": "bigint", "varchar": "varchar"}[column.Type.Base]; ok {
-		return name
+	switch {
+	case column.Type.Base == "varchar":
+		return "varchar"
+	case family(column.Type) == "integer":
+		return catalog.BuiltIn(column.Type.Base).SQL
 	}
 	return family(column.Type)
 }
@@ -141,9 +145,10 @@ func fits(e *resolve.Expr, wanted string) bool {
 
 // accepts reports whether every value of a list can be passed for the tag column.
 func (f finder) accepts(tags list, tag *catalog.Column) bool {
-	return isTag(tag) && tags.given() && !slices.ContainsFunc(slices.Concat(tags.items, tags.arrays), func(value *pg.Node) bool {
-		return !f.isFixed(value) || !f.fits(value, family(tag.Type))
-	})
+	return isTag(tag) && tags.given() &&
+		!slices.ContainsFunc(slices.Concat(tags.items, tags.arrays), func(value *pg.Node) bool {
+			return !f.isFixed(value) || !f.fits(value, family(tag.Type))
+		})
 }
 
 // tagFilter reads "column = value", IN, "= ANY", or an OR of those, on a column of a.
@@ -181,5 +186,7 @@ func equality(node *pg.Node, isColumn func(*pg.Node) bool) (*pg.Node, list) {
 }
 
 func isNested(array *pg.Node) bool {
-	return slices.ContainsFunc(array.GetAArrayExpr().Elements, func(e *pg.Node) bool { return e.GetAArrayExpr() != nil })
+	return slices.ContainsFunc(array.GetAArrayExpr().Elements, func(e *pg.Node) bool {
+		return e.GetAArrayExpr() != nil
+	})
 }

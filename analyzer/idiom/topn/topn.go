@@ -1,4 +1,4 @@
-// Package topn takes a query for the first rows of one table apart, for rewrites that read them another way.
+// Package topn splits a query for the first rows of one table into its clauses, so that a template can rewrite it.
 package topn
 
 import (
@@ -35,7 +35,7 @@ func Of(q *access.Query) (Query, bool) {
 	a, relation := q.Accesses[0], statement.FromClause[0].GetRangeVar()
 	computed := func(key access.SortKey) bool { return key.Column == "" || key.Collation != "" }
 	if q.AccessOf(relation) != a || a.Table.Name.Name != relation.Relname || a.Block.Aggregates || !a.OrderComplete ||
-		len(a.Order) != len(statement.SortClause) || slices.ContainsFunc(a.Order, computed) || !comparesColumns(statement, a) {
+		len(a.Order) != len(statement.SortClause) || slices.ContainsFunc(a.Order, computed) || !comparesColumns(q) {
 		return Query{}, false
 	}
 	e := edit.New(q.Statement)
@@ -51,7 +51,8 @@ func Of(q *access.Query) (Query, bool) {
 }
 
 func isPlain(s *pg.SelectStmt) bool {
-	if len(s.GetFromClause()) != 1 || s.LimitOption != pg.LimitOption_LIMIT_OPTION_COUNT || s.LimitCount == nil || len(s.SortClause) == 0 {
+	if len(s.GetFromClause()) != 1 || s.LimitOption != pg.LimitOption_LIMIT_OPTION_COUNT || s.LimitCount == nil ||
+		len(s.SortClause) == 0 {
 		return false
 	}
 	relation := s.FromClause[0].GetRangeVar()
@@ -60,24 +61,18 @@ func isPlain(s *pg.SelectStmt) bool {
 }
 
 // repeatable are the built-in functions that give the same result each time that a rewrite repeats them.
-var repeatable = []string{"now", "date_trunc", "lower", "upper", "make_interval", "to_timestamp", "timezone", "length", "abs"}
+var repeatable = []string{
+	"now", "date_trunc", "lower", "upper", "make_interval", "to_timestamp", "timezone", "length", "abs",
+}
 
 // comparesColumns holds when the table can be replaced by a subquery with the same columns, and
 // the conditions can be repeated: no whole rows, system columns, subqueries or volatile calls.
-func comparesColumns(s *pg.SelectStmt, a *access.Access) bool {
-	plain := true
-	for _, clause := range append([]*pg.Node{s.WhereClause, s.LimitCount}, s.TargetList...) {
-		tree.Walk(clause, func(node *pg.Node) bool {
-			if fields := node.GetColumnRef().GetFields(); len(fields) > 0 {
-				last := fields[len(fields)-1]
-				plain = plain && len(fields) < 3 && (last.GetAStar() != nil || a.Table.Column(last.GetString_().GetSval()) != nil)
-			}
-			if name := node.GetFuncCall().GetFuncname(); len(name) > 0 {
-				plain = plain && slices.Contains(repeatable, tree.LastWord(name))
-			}
-			plain = plain && node.GetSubLink() == nil
-			return plain
-		})
-	}
-	return plain
+func comparesColumns(q *access.Query) bool {
+	return !tree.Contains(q.Node, func(node *pg.Node) bool {
+		if ref := node.GetColumnRef(); ref != nil {
+			table, _ := q.ColumnOf(ref)
+			return len(ref.Fields) > 2 || table == nil && !tree.IsStar(node)
+		}
+		return node.GetSubLink() != nil || node.GetFuncCall() != nil && tree.PlainCall(node, repeatable...) == nil
+	})
 }

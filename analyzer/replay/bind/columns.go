@@ -37,7 +37,8 @@ func (s *source) wrap() {
 		alias := &pg.Alias{Aliasname: cmp.Or(s.relation.Alias.GetAliasname(), s.relation.Relname)}
 		s.wrapped, s.relation.Alias = true, nil
 		query := &pg.SelectStmt{Op: pg.SetOperation_SETOP_NONE, FromClause: []*pg.Node{{Node: s.item.Node}}}
-		s.item.Node = &pg.Node_RangeSubselect{RangeSubselect: &pg.RangeSubselect{Subquery: tree.SelectNode(query), Alias: alias}}
+		subquery := &pg.RangeSubselect{Subquery: tree.SelectNode(query), Alias: alias}
+		s.item.Node = &pg.Node_RangeSubselect{RangeSubselect: subquery}
 	}
 	s.item.GetRangeSubselect().Subquery.GetSelectStmt().TargetList = tree.Map(s.used, func(c *usedColumn) *pg.Node {
 		return pg.MakeResTargetNodeWithNameAndVal(c.name, columnRef(c.Name), 0)
@@ -112,7 +113,9 @@ func (b *Binder) join(join *pg.JoinExpr) {
 	pairs := b.info.Using[join]
 	if join.IsNatural && len(pairs) > 0 {
 		join.IsNatural = false
-		join.UsingClause = tree.Map(pairs, func(pair [2]resolve.Reference) *pg.Node { return pg.MakeStrNode(pair[0].Field.Name) })
+		join.UsingClause = tree.Map(pairs, func(pair [2]resolve.Reference) *pg.Node {
+			return pg.MakeStrNode(pair[0].Field.Name)
+		})
 	}
 	for _, pair := range pairs {
 		for _, side := range pair {
@@ -153,7 +156,8 @@ func (b *Binder) noteGroupedKeys(level *resolve.Level) {
 			continue
 		}
 		table, key := column.Table, column.Table.PrimaryKey()
-		if key == nil || !lists.All(key.Columns, func(name string) bool { return slices.Contains(grouped, table.Column(name)) }) {
+		isGrouped := func(name string) bool { return slices.Contains(grouped, table.Column(name)) }
+		if key == nil || !lists.All(key.Columns, isGrouped) {
 			continue
 		}
 		key.NoteGroupedBy(view)

@@ -3,7 +3,6 @@ package latest
 import (
 	"maps"
 	"slices"
-	"strconv"
 
 	pg "github.com/pganalyze/pg_query_go/v5"
 
@@ -13,9 +12,9 @@ import (
 	"schemagen/analyzer/tree"
 )
 
-// pick is a subquery for the latest row of the entity that an outer row names:
+// topRow is a subquery for the latest row of the entity that an outer row names:
 // ORDER BY time DESC LIMIT 1, or max(time).
-type pick struct {
+type topRow struct {
 	use
 	time string
 	// links maps each entity column to the outer value that it must equal.
@@ -26,15 +25,17 @@ type pick struct {
 	filtered bool
 }
 
-func (s *statement) pickOf(sel *pg.SelectStmt) (pick, bool) {
+func (s *statement) topRowOf(sel *pg.SelectStmt) (topRow, bool) {
 	u, ok := s.only(sel)
 	if !ok || reshapes(sel) || sel.WithClause != nil || !u.keepsRows() {
-		return pick{}, false
+		return topRow{}, false
 	}
-	p := pick{use: u}
+	p := topRow{use: u}
 	var rest []*pg.Node
 	p.links, rest = u.links(tree.Conjuncts(sel.WhereClause))
-	p.order = slices.DeleteFunc(s.sortKeys(sel.SortClause), func(key sortKey) bool { return p.links[u.column(key.value)] != nil })
+	p.order = slices.DeleteFunc(s.sortKeys(sel.SortClause), func(key sortKey) bool {
+		return p.links[u.column(key.value)] != nil
+	})
 	if takesFirst(sel) && len(p.order) > 0 && p.order[0].descends() {
 		p.time = u.column(p.order[0].value)
 	} else if len(sel.TargetList) == 1 && len(sel.SortClause) == 0 && !tree.Limited(sel) {
@@ -51,13 +52,15 @@ func takesFirst(sel *pg.SelectStmt) bool {
 	return count == 1 && sel.LimitOffset == nil && sel.LimitOption != pg.LimitOption_LIMIT_OPTION_WITH_TIES
 }
 
-// links splits filters into the table's columns that equal a column from elsewhere, and the rest.
+// links finds the filters that equate a column of the table with a column of another. It also returns the other
+// filters.
 func (u use) links(filters []*pg.Node) (links map[string]*pg.Node, rest []*pg.Node) {
 	links = map[string]*pg.Node{}
 	for _, filter := range filters {
 		both, before := tree.Equalities(filter), len(links)
 		for _, c := range both {
-			if column := u.column(c.Left); column != "" && links[column] == nil && c.Right.GetColumnRef() != nil && u.column(c.Right) == "" {
+			column := u.column(c.Left)
+			if column != "" && links[column] == nil && c.Right.GetColumnRef() != nil && u.column(c.Right) == "" {
 				links[column] = c.Right
 			}
 		}
@@ -73,14 +76,14 @@ func linkedColumns(links map[string]*pg.Node) []string {
 }
 
 // skipsNullTimes reports whether a row with a null time loses to any other.
-func (p pick) skipsNullTimes() bool {
+func (p topRow) skipsNullTimes() bool {
 	return len(p.order) == 0 || p.filtered || p.order[0].nullsLast()
 }
 
-// pickPerEntity matches a pick that runs for every entity, as a LATERAL or a scalar subquery.
-// Without its limit, the planner joins it by hash.
-func pickPerEntity(u use) *match {
-	p, ok := u.s.pickOf(u.sel)
+// topRowPerEntity matches a topRow that runs for every entity, as a LATERAL or a scalar subquery.
+// The rewrite needs no LIMIT, so the planner can use a hash join.
+func topRowPerEntity(u use) *match {
+	p, ok := u.s.topRowOf(u.sel)
 	if !ok {
 		return nil
 	}
@@ -90,7 +93,8 @@ func pickPerEntity(u use) *match {
 			attach = p.scalarIn(parent)
 		}
 		if attach != nil && p.coversEntities(parent) {
-			return &match{uses: []use{u}, entity: linkedColumns(p.links), time: p.time, probes: true, edit: func(e *editor) {
+			entity := linkedColumns(p.links)
+			return &match{uses: []use{u}, entity: entity, time: p.time, probes: true, edit: func(e *editor) {
 				e.readFirst(u, p)
 				if len(p.order) == 0 {
 					e.ungroup(u, []*pg.Node{u.sel.TargetList[0].GetResTarget().Val})
@@ -104,7 +108,7 @@ func pickPerEntity(u use) *match {
 }
 
 // coversEntities reports whether the outer rows are all entities, not a page or a chosen few.
-func (p pick) coversEntities(parent *pg.SelectStmt) bool {
+func (p topRow) coversEntities(parent *pg.SelectStmt) bool {
 	for _, link := range p.links {
 		outer, _ := p.s.query.ColumnOf(link.GetColumnRef())
 		if outer == nil {
@@ -113,20 +117,23 @@ func (p pick) coversEntities(parent *pg.SelectStmt) bool {
 			}
 			continue
 		}
-		eachReading := slices.ContainsFunc(p.s.uses, func(u use) bool { return u.access == outer && u.sel == parent && u.table() == p.table() })
+		perRow := slices.ContainsFunc(p.s.uses, func(u use) bool {
+			return u.access == outer && u.sel == parent && u.table() == p.table()
+		})
 		paged := outer.Block.Limit != nil && (len(parent.SortClause) == 0 || len(outer.Order) > 0)
-		if eachReading || paged || looksUp(outer, nil) || slices.ContainsFunc(outer.Conditions, chosenByCaller) {
+		if perRow || paged || looksUp(outer, nil) || slices.ContainsFunc(outer.Conditions, chosenByCaller) {
 			return false
 		}
 	}
 	return true
 }
 
-// enumerates reports whether a FROM item that is no table can be a list of all entities.
+// enumerates reports whether a UNION or generate_series in a FROM clause may list all entities.
 func (s *statement) enumerates(item *pg.Node) bool {
 	r := s.Item(item)
 	return r != nil && r.Query.GetOp() == pg.SetOperation_SETOP_UNION ||
-		item.GetRangeFunction() != nil && tree.Contains(item, func(node *pg.Node) bool { return tree.FunctionName(node) == "generate_series" })
+		item.GetRangeFunction() != nil &&
+			tree.Contains(item, func(node *pg.Node) bool { return tree.FunctionName(node) == "generate_series" })
 }
 
 func chosenByCaller(c access.Condition) bool {
@@ -134,20 +141,22 @@ func chosenByCaller(c access.Condition) bool {
 		slices.ContainsFunc(c.Values, func(value access.Value) bool { return value.Parameter > 0 })
 }
 
-// lateralIn returns how to finish the rewrite of a pick in the FROM clause of parent, or nil.
-func (p pick) lateralIn(parent *pg.SelectStmt) func(*editor) {
-	isPick := func(item *pg.Node) bool { return item.GetRangeSubselect().GetSubquery().GetSelectStmt() == p.sel }
-	if len(p.order) > 0 && slices.ContainsFunc(tree.FromItems(parent.FromClause...), isPick) {
+// lateralIn returns how to finish the rewrite of a topRow in the FROM clause of parent, or nil.
+func (p topRow) lateralIn(parent *pg.SelectStmt) func(*editor) {
+	isTopRow := func(item *pg.Node) bool { return item.GetRangeSubselect().GetSubquery().GetSelectStmt() == p.sel }
+	if len(p.order) > 0 && slices.ContainsFunc(tree.FromItems(parent.FromClause...), isTopRow) {
 		return func(*editor) {}
 	}
-	// max gives a row even for an entity without readings, as an outer join does.
-	if i := slices.IndexFunc(parent.FromClause, isPick); i > 0 {
+	// max gives a row even for an entity without rows, as an outer join does.
+	if i := slices.IndexFunc(parent.FromClause, isTopRow); i > 0 {
 		return func(e *editor) {
-			e.outer, e.laterals[parent] = append(e.outer, parent.FromClause[i]), append(e.laterals[parent], "")
+			e.outer = append(e.outer, parent.FromClause[i])
+			// The entry makes Edit write the FROM clause anew.
+			e.laterals[parent] += ""
 		}
 	}
-	joinsPick := func(node *pg.Node) bool { return isPick(node.GetJoinExpr().GetRarg()) }
-	for _, node := range tree.Collect(joinsPick, parent.FromClause...) {
+	joinsTopRow := func(node *pg.Node) bool { return isTopRow(node.GetJoinExpr().GetRarg()) }
+	for _, node := range tree.Collect(joinsTopRow, parent.FromClause...) {
 		join := node.GetJoinExpr()
 		keepsLeft := join.Jointype == pg.JoinType_JOIN_INNER || join.Jointype == pg.JoinType_JOIN_LEFT
 		if keepsLeft && plainJoins(parent) && len(join.UsingClause) == 0 && isTrue(join.Quals) &&
@@ -158,8 +167,8 @@ func (p pick) lateralIn(parent *pg.SelectStmt) func(*editor) {
 	return nil
 }
 
-// scalarIn returns how to move a pick from the expressions of parent into its FROM clause, or nil.
-func (p pick) scalarIn(parent *pg.SelectStmt) func(*editor) {
+// scalarIn returns how to move a topRow from the expressions of parent into its FROM clause, or nil.
+func (p topRow) scalarIn(parent *pg.SelectStmt) func(*editor) {
 	var link *pg.Node
 	for _, root := range slices.Concat(parent.TargetList, parent.SortClause, tree.Conjuncts(parent.WhereClause)) {
 		tree.Walk(root, func(node *pg.Node) bool {
@@ -179,14 +188,12 @@ func (p pick) scalarIn(parent *pg.SelectStmt) func(*editor) {
 		return nil
 	}
 	return func(e *editor) {
-		e.hoisted++
-		name := "latest_" + strconv.Itoa(e.hoisted)
+		name := e.NewName("latest")
 		if bareStar >= 0 {
 			e.Replace(parent.TargetList[bareStar], quote.Ident(tree.ItemName(items[0]))+".*")
 		}
 		e.Replace(p.sel.TargetList[0], e.Text(value)+" AS "+name)
 		e.Replace(link, name+"."+name)
-		join := " LEFT JOIN LATERAL (" + e.Text(tree.SelectNode(p.sel)) + ") AS " + name + " ON true"
-		e.laterals[parent] = append(e.laterals[parent], join)
+		e.laterals[parent] += " LEFT JOIN LATERAL (" + e.Text(tree.SelectNode(p.sel)) + ") AS " + name + " ON true"
 	}
 }
