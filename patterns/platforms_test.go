@@ -83,39 +83,41 @@ func TestManagedTablesGetOnlyIndexesThatTheyTake(t *testing.T) {
 	unsure := [2][]string{{plain}, {concurrent, perChunk}}
 	distributed := [2][]string{{concurrent, "USING gin"}, {"TABLESPACE"}}
 	columnar := [2][]string{{concurrent}, {"USING gin", "INCLUDE"}}
-	for schema, want := range map[string][2][]string{
-		pulses + "; SELECT " + call: hypertable,
-		pulses + "; SELECT * FROM public.create_hypertable('public.pulses'::regclass, by_range('at'))":        hypertable,
-		pulses + "; SELECT create_hypertable(time_column_name => 'at', relation => 'pulses')":                 hypertable,
-		pulses + ";\n-- schemagen:reads-as nothing\nSELECT " + call:                                           hypertable,
-		pulses + " WITH (tsdb.hypertable)":                                                                    hypertable,
-		timescale + pulses + "; DO $$ BEGIN PERFORM " + call + "; END $$":                                     hypertable,
-		pulses + ";\n-- schemagen:reads-as SELECT " + call + "\n" + fmt.Sprintf(guarded[2:], "PERFORM "+call): hypertable,
-
-		pulses + "; SELECT create_hypertable('pulses', 'at', create_default_indexes => false)": unindexed,
-		pulses + "; SELECT create_hypertable('pulses', by_range('at'), false)":                 unindexed,
-		pulses + "; CREATE TABLE _timescaledb_internal._hyper_1_1_chunk () INHERITS (pulses)":  unindexed,
-
-		pulses + fmt.Sprintf(guarded, "PERFORM "+call):                                          unsure,
-		pulses + fmt.Sprintf(guarded, "EXECUTE 'SELECT create_hypertable(''pulses'', ''at'')'"): unsure,
-		pulses + "; DO $$ BEGIN PERFORM " + call + "; EXCEPTION WHEN others THEN NULL; END $$":  unsure,
-		dump + timescale + pulses + "; CREATE INDEX pulses_at_idx ON pulses (at DESC)":          unsure,
-		pulses + `; CREATE FUNCTION hyper(t regclass) RETURNS void LANGUAGE plpgsql AS $$ BEGIN
-			IF NOT EXISTS (SELECT FROM pg_extension WHERE extname = 'timescaledb') THEN RETURN; END IF;
-			PERFORM create_hypertable(t, 'at'); END $$; SELECT hyper('pulses')`: unsure,
-
-		pulses + " TABLESPACE fast; SELECT create_distributed_table('pulses', 'probe')": distributed,
-		pulses + fmt.Sprintf(guarded, "PERFORM create_reference_table('pulses')"):       distributed,
-		"SELECT citus_schema_distribute('public');" + pulses:                            distributed,
-		dump + "CREATE EXTENSION citus;" + pulses:                                       distributed,
-
-		pulses + " USING columnar":                                              columnar,
-		"SET default_table_access_method = columnar;" + pulses:                  columnar,
-		pulses + "; SELECT alter_table_set_access_method('pulses', 'columnar')": columnar,
-	} {
-		sql := planned(t, schema, everyPattern)
-		expect(t, schema, sql, want[0], append([]string{"TRIGGER", "PARTITION", "CREATE TABLE"}, want[1]...))
+	check := func(want [2][]string, schemas ...string) {
+		for _, schema := range schemas {
+			unwanted := append([]string{"TRIGGER", "PARTITION", "CREATE TABLE"}, want[1]...)
+			expect(t, schema, planned(t, schema, everyPattern), want[0], unwanted)
+		}
 	}
+	check(hypertable,
+		pulses+"; SELECT "+call,
+		pulses+"; SELECT * FROM public.create_hypertable('public.pulses'::regclass, by_range('at'))",
+		pulses+"; SELECT create_hypertable(time_column_name => 'at', relation => 'pulses')",
+		pulses+";\n-- schemagen:reads-as nothing\nSELECT "+call,
+		pulses+" WITH (tsdb.hypertable)",
+		timescale+pulses+"; DO $$ BEGIN PERFORM "+call+"; END $$",
+		pulses+";\n-- schemagen:reads-as SELECT "+call+"\n"+fmt.Sprintf(guarded[2:], "PERFORM "+call))
+	check(unindexed,
+		pulses+"; SELECT create_hypertable('pulses', 'at', create_default_indexes => false)",
+		pulses+"; SELECT create_hypertable('pulses', by_range('at'), false)",
+		pulses+"; CREATE TABLE _timescaledb_internal._hyper_1_1_chunk () INHERITS (pulses)")
+	check(unsure,
+		pulses+fmt.Sprintf(guarded, "PERFORM "+call),
+		pulses+fmt.Sprintf(guarded, "EXECUTE 'SELECT create_hypertable(''pulses'', ''at'')'"),
+		pulses+"; DO $$ BEGIN PERFORM "+call+"; EXCEPTION WHEN others THEN NULL; END $$",
+		dump+timescale+pulses+"; CREATE INDEX pulses_at_idx ON pulses (at DESC)",
+		pulses+`; CREATE FUNCTION hyper(t regclass) RETURNS void LANGUAGE plpgsql AS $$ BEGIN
+			IF NOT EXISTS (SELECT FROM pg_extension WHERE extname = 'timescaledb') THEN RETURN; END IF;
+			PERFORM create_hypertable(t, 'at'); END $$; SELECT hyper('pulses')`)
+	check(distributed,
+		pulses+" TABLESPACE fast; SELECT create_distributed_table('pulses', 'probe')",
+		pulses+fmt.Sprintf(guarded, "PERFORM create_reference_table('pulses')"),
+		"SELECT citus_schema_distribute('public');"+pulses,
+		dump+"CREATE EXTENSION citus;"+pulses)
+	check(columnar,
+		pulses+" USING columnar",
+		"SET default_table_access_method = columnar;"+pulses,
+		pulses+"; SELECT alter_table_set_access_method('pulses', 'columnar')")
 	undone := pulses + "; SELECT create_distributed_table('pulses', 'probe'); SELECT undistribute_table('pulses')"
 	for _, schema := range []string{pulses, timescale + pulses, undone} {
 		expect(t, schema, planned(t, schema, everyPattern), []string{"TRIGGER", concurrent}, []string{perChunk})
@@ -124,10 +126,11 @@ func TestManagedTablesGetOnlyIndexesThatTheyTake(t *testing.T) {
 
 func TestAnIndexStaysInItsTablesTablespace(t *testing.T) {
 	const (
-		table  = "CREATE TABLE t (id int, geo text, n int)"
-		ysql   = "CREATE TABLE t (id int, geo text, n int, PRIMARY KEY (id HASH, geo))"
-		listed = " PARTITION BY LIST (geo)"
-		eu     = "; CREATE TABLE t_eu PARTITION OF t FOR VALUES IN ('EU')"
+		table       = "CREATE TABLE t (id int, geo text, n int)"
+		ysql        = "CREATE TABLE t (id int, geo text, n int, PRIMARY KEY (id HASH, geo))"
+		listed      = " PARTITION BY LIST (geo)"
+		onPartition = "t_eu (n HASH) INCLUDE (id) TABLESPACE eu;"
+		eu          = "; CREATE TABLE t_eu PARTITION OF t FOR VALUES IN ('EU')"
 	)
 	for schema, want := range map[string]string{
 		table + " TABLESPACE eu":                                              "TABLESPACE eu;",
@@ -137,8 +140,8 @@ func TestAnIndexStaysInItsTablesTablespace(t *testing.T) {
 		ysql + " TABLESPACE us; ALTER TABLESPACE us RENAME TO eu":             "TABLESPACE eu;",
 		ysql + "; ALTER TABLE ALL IN TABLESPACE pg_default SET TABLESPACE eu": "TABLESPACE eu;",
 		ysql + " TABLESPACE eu; ALTER TABLE t SET TABLESPACE pg_default":      "(id);",
-		ysql + listed + " TABLESPACE eu" + eu:                                 "t_eu (n HASH) INCLUDE (id) TABLESPACE eu;",
-		ysql + listed + eu + " TABLESPACE eu":                                 "t_eu (n HASH) INCLUDE (id) TABLESPACE eu;",
+		ysql + listed + " TABLESPACE eu" + eu:                                 onPartition,
+		ysql + listed + eu + " TABLESPACE eu":                                 onPartition,
 	} {
 		expect(t, schema, planned(t, schema, "SELECT id FROM t WHERE n = $1"), []string{want}, nil)
 	}
@@ -162,11 +165,14 @@ func printed(t *testing.T, cfg config.Config) (sql, warnings string) {
 }
 
 func TestGeometryColumnsAreFollowed(t *testing.T) {
-	sql, warnings := printed(t, project(t, `CREATE SCHEMA gis; CREATE TABLE gis.wells (id int); CREATE TABLE pits (id int);
+	sql, warnings := printed(t,
+		project(t, `CREATE SCHEMA gis; CREATE TABLE gis.wells (id int); CREATE TABLE pits (id int);
 		SELECT AddGeometryColumn('gis', 'wells', 'Place', 4326, 'POINT', 3);
-		SELECT AddGeometryColumn('', 'pits', 'edge', -1, 'POLYGON', 2), AddGeometryColumn('pits', 'gone', 0, 'POINT', 2);
+		SELECT AddGeometryColumn('', 'pits', 'edge', -1, 'POLYGON', 2);
+		SELECT AddGeometryColumn('pits', 'gone', 0, 'POINT', 2);
 		SELECT DropGeometryColumn('pits', 'gone')`, ""))
-	expect(t, "schema", sql+warnings, []string{`"Place" geometry(pointz`, "edge geometry(polygon"}, []string{"gone", "doubt"})
+	expect(t, "schema", sql+warnings, []string{`"Place" geometry(pointz`, "edge geometry(polygon"},
+		[]string{"gone", "doubt"})
 }
 
 func TestPrintedSchemaHoldsNothingThatYugabyteRefuses(t *testing.T) {

@@ -10,8 +10,9 @@ import (
 )
 
 var unkeyableTypes = []string{
-	"json", "jsonb", "citext", "inet", "cidr", "macaddr", "macaddr8", "bit", "varbit", "interval", "tsvector", "tsquery",
-	"point", "line", "lseg", "box", "path", "polygon", "circle", "pg_lsn", "txid_snapshot", "hstore", "ltree", "timetz",
+	"json", "jsonb", "citext", "inet", "cidr", "macaddr", "macaddr8", "bit", "varbit", "interval",
+	"tsvector", "tsquery", "point", "line", "lseg", "box", "path", "polygon", "circle",
+	"pg_lsn", "txid_snapshot", "hstore", "ltree", "timetz",
 }
 
 // KeyableOnYugabyte reports whether a column of the type can be a key of an LSM index.

@@ -1,7 +1,6 @@
 package catalog
 
 import (
-
 	"schemagen/analyzer/sqltext"
 	"schemagen/internal/lists"
 )

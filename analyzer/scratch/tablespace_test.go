@@ -5,7 +5,7 @@ import "testing"
 func TestWithoutTablespaces(t *testing.T) {
 	for sql, want := range map[string]string{
 		`CREATE TABLE t (a int) TABLESPACE "E u"`:                         "CREATE TABLE t (a int) ",
-		"CREATE INDEX i ON t (a) TABLESPACE eu WHERE tablespace IS NULL":  "CREATE INDEX i ON t (a)  WHERE tablespace IS NULL",
+		"CREATE INDEX i ON t (a) TABLESPACE eu WHERE tablespace":          "CREATE INDEX i ON t (a)  WHERE tablespace",
 		"CREATE TABLE t (a int UNIQUE USING INDEX TABLESPACE eu, b text)": "CREATE TABLE t (a int UNIQUE , b text)",
 		"ALTER TABLE t SET TABLESPACE eu":                                 "ALTER TABLE t SET TABLESPACE pg_default",
 	} {

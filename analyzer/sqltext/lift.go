@@ -43,7 +43,9 @@ func Postgres(sql string) string {
 		out.WriteString(l.result())
 		done = piece.offset + len(piece.Text)
 	}
-	return quotedKey.ReplaceAllStringFunc(out.String()+sql[done:], func(constant string) string {
+	// The keyword stands alone in a string constant where a DO block builds CREATE INDEX.
+	result := strings.ReplaceAll(out.String()+sql[done:], "'NONCONCURRENTLY '", "''")
+	return quotedKey.ReplaceAllStringFunc(result, func(constant string) string {
 		const start = "CREATE TABLE t "
 		return "'" + strings.TrimPrefix(Postgres(start+strings.Trim(constant, "'")), start) + "'"
 	})

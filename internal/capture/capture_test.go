@@ -137,7 +137,8 @@ func TestCaptureVisitsEveryNode(t *testing.T) {
 		others[1].Stop(),
 		second.Exec(t.Context(), "CREATE DATABASE "+first.Name),
 		second.Exec(t.Context(), "ALTER ROLE CURRENT_USER PASSWORD '"+first.Password()+"'"))
-	conn, connErr := pgx.Connect(t.Context(), strings.Replace(first.URL(), ":"+first.Port()+"/", ":"+second.Port()+"/", 1))
+	secondURL := strings.Replace(first.URL(), ":"+first.Port()+"/", ":"+second.Port()+"/", 1)
+	conn, connErr := pgx.Connect(t.Context(), secondURL)
 	if err := errors.Join(err, connErr); err != nil {
 		t.Fatal(err)
 	}
@@ -145,9 +146,10 @@ func TestCaptureVisitsEveryNode(t *testing.T) {
 	if _, err := conn.Exec(t.Context(), queries); err != nil {
 		t.Fatal(err)
 	}
-	first.MustExec(queries + fmt.Sprintf(`; CREATE FUNCTION pg_catalog.yb_servers() RETURNS TABLE (host text, port bigint)
+	first.MustExec(queries +
+		fmt.Sprintf(`; CREATE FUNCTION pg_catalog.yb_servers() RETURNS TABLE (host text, port bigint)
 		LANGUAGE sql AS $$ SELECT '%s', unnest('{%s,%s,%s}'::bigint[]) $$`,
-		first.Host(), first.Port(), second.Port(), down.Port()))
+			first.Host(), first.Port(), second.Port(), down.Port()))
 
 	c := save(t, first.URL(), t.TempDir())
 	if file := c.Workload.File(); !regexp.MustCompile(`-- calls: 4\n(--.*\n)*SELECT a FROM t;`).MatchString(file) {

@@ -17,7 +17,8 @@ import (
 )
 
 const (
-	// mostVariants and variantTime bound the search for an answer's loose parts; fewestVariants always run.
+	// A query with ties has several right answers. Its variants are run to find them: at least fewestVariants,
+	// and at most mostVariants or for variantTime.
 	fewestVariants, mostVariants = 12, 60
 	variantTime                  = 5 * time.Second
 )
@@ -26,7 +27,7 @@ const (
 type Run struct {
 	Conn *pgx.Conn
 	Call measure.Query
-	// effect is a query that sums up what the call wrote, and stands for its answer.
+	// effect is a query for a digest of what the call wrote. It is compared in place of the call's result.
 	effect string
 }
 
@@ -34,7 +35,8 @@ type Run struct {
 type Sameness struct {
 	// Difference says how they differ, with no value from any row; it is empty when they agree.
 	Difference string
-	// Loosely is set when they agree only in what the original query settles: it has ties, or reads the clock or a sequence.
+	// Loosely is set when they differ only where the original query can vary too, because it has ties,
+	// or reads the clock or a sequence.
 	Loosely bool
 	// Original and Other are the answers.
 	Original, Other measure.Rows
@@ -57,7 +59,8 @@ func CompareAnswers(ctx context.Context, subject *Subject, original, other Run) 
 		same.Difference = "it fails: " + measure.Message(err)
 		return same, nil
 	}
-	if !slices.Equal(same.Original.Columns, same.Other.Columns) || !slices.Equal(same.Original.Types, same.Other.Types) {
+	if !slices.Equal(same.Original.Columns, same.Other.Columns) ||
+		!slices.Equal(same.Original.Types, same.Other.Types) {
 		same.Difference = "the names or types of the columns differ"
 		return same, nil
 	}
@@ -73,7 +76,8 @@ func CompareAnswers(ctx context.Context, subject *Subject, original, other Run) 
 	if _, err := original.Conn.Exec(ctx, "SELECT setseed(0)"); err != nil {
 		return same, err
 	}
-	for n, start := 0, time.Now(); same.Difference != "" && n < mostVariants && (n < fewestVariants || time.Since(start) < variantTime); n++ {
+	for n, start := 0, time.Now(); same.Difference != "" && n < mostVariants &&
+		(n < fewestVariants || time.Since(start) < variantTime); n++ {
 		variant, err := shuffled.rows(ctx)
 		if err != nil {
 			shuffled = original
@@ -92,7 +96,8 @@ func effectOf(subject *Subject) string {
 	var digests []string
 	for _, use := range subject.Accesses {
 		if use.Action != access.Read {
-			digests = append(digests, "SELECT count(*), sum(hashtext(ROW(t.*)::text)) AS rows FROM "+use.Table.Name.SQL()+" t")
+			digests = append(digests,
+				"SELECT count(*), sum(hashtext(ROW(t.*)::text)) AS rows FROM "+use.Table.Name.SQL()+" t")
 		}
 	}
 	return strings.Join(digests, " UNION ALL ")
@@ -117,7 +122,7 @@ func (r Run) rows(ctx context.Context) (rows measure.Rows, err error) {
 	return rows, err
 }
 
-// answers are right answers to one query. What they all have in common is what the query settles.
+// answers are several right answers to one query. Any other right answer must have what these have in common.
 type answers struct {
 	variants []measure.Rows
 	sorted   bool
@@ -137,7 +142,7 @@ func (a answers) difference(other measure.Rows) string {
 		settled, _ = measure.Difference(settled, loose)
 	}
 	missing, _ := measure.Difference(settled, a.lines(other))
-	// Unsorted, a row of a large tie can survive every variant by luck.
+	// With no ORDER BY, one of many tied rows may turn up in every variant by chance.
 	if excused := len(first.Values) - len(settled); len(missing) > 0 && (a.sorted || len(missing) > excused) {
 		if lost, _ := measure.Difference(first.Lines(), other.Lines()); len(lost) == 0 {
 			return "the rows come in another order"
@@ -155,10 +160,12 @@ func (a answers) difference(other measure.Rows) string {
 
 func (a answers) agree(on func(measure.Rows) []string) bool {
 	first := on(a.variants[0])
-	return !slices.ContainsFunc(a.variants[1:], func(variant measure.Rows) bool { return !slices.Equal(first, on(variant)) })
+	return !slices.ContainsFunc(a.variants[1:], func(variant measure.Rows) bool {
+		return !slices.Equal(first, on(variant))
+	})
 }
 
-// lines spells each row, with its place where that counts.
+// lines returns each row as text, with its position if the order matters.
 func (a answers) lines(rows measure.Rows) []string {
 	lines := make([]string, len(rows.Values))
 	for i, row := range rows.Values {

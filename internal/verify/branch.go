@@ -41,7 +41,7 @@ func OpenBranch(cfg config.Config, ref string) (*Branch, error) {
 	before, err := pipeline.Load(past)
 	if err != nil {
 		b.takeWritten(merged)
-		return b, nil //nolint:nilerr // See above.
+		return b, nil //nolint:nilerr // As above, such a base counts as empty.
 	}
 	for _, statement := range before.Schema {
 		merged[statement.File] = true
@@ -73,19 +73,22 @@ func (b *Branch) takeWritten(merged map[string]bool) {
 	b.Config.Allow = slices.Concat(b.Config.Allow, slices.Sorted(maps.Keys(b.written)))
 }
 
-// Reconcile withdraws the proof of a migration that is no longer what was measured.
+// Reconcile marks a finding as not checked if its migration file has been edited since generate wrote it.
 func (b *Branch) Reconcile(report *Report) {
 	for _, id := range slices.Sorted(maps.Keys(b.written)) {
 		i := slices.IndexFunc(report.Findings, func(proof *Proof) bool { return proof.ID == id })
 		if i < 0 {
 			report.LeftOut = append(report.LeftOut, sqltext.Skipped{
-				Position: b.written[id][0].Position, Reason: "it was written for " + id + ", which the workload no longer calls for",
+				Position: b.written[id][0].Position,
+				Reason:   "it was written for " + id + ", which the workload no longer calls for",
 			})
 			continue
 		}
 		proof := report.Findings[i]
 		if edited := edited(b.written[id], proof.Finding); edited != nil && proof.Verdict == Proven {
-			proof.Verdict, proof.Why = NotChecked, edited.String()+" is not the SQL that was measured: delete the file and run generate again"
+			proof.Verdict = NotChecked
+			proof.Why = edited.String() + " is not the SQL that was measured: " +
+				"delete the file and run generate again"
 		}
 	}
 }
@@ -100,7 +103,8 @@ func edited(written []sqltext.Statement, finding pipeline.Finding) *sqltext.Posi
 	for _, statement := range written {
 		// Runners need statements of their own around the steps.
 		framing := sqltext.Tokens(statement.Text)[0].Is("set", "reset", "begin", "commit")
-		if !framing && !slices.ContainsFunc(planned, func(other sqltext.Statement) bool { return other.Text == statement.Text }) {
+		same := func(other sqltext.Statement) bool { return other.Text == statement.Text }
+		if !framing && !slices.ContainsFunc(planned, same) {
 			return &statement.Position
 		}
 	}

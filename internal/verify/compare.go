@@ -14,9 +14,10 @@ import (
 const (
 	rowsPerPage       = 10
 	pagesPerRoundTrip = 100
-	// A change is real from this factor on. Index and trigger upkeep is the expected price for a write, so it needs more.
+	// Work must change by this factor to count. The factor for writes is larger, since indexes and triggers
+	// are expected to slow them.
 	realFactor, realFactorForWrites = 1.5, 3
-	// One part of a large query gains by a smaller factor, if that saves about a millisecond.
+	// A smaller factor counts as a gain if it saves about a millisecond, as when one part of a large query speeds up.
 	partFactor, largeSaving = 1.1, 1000
 	// A loss counts when it is as large as that saving, or a tenth as large and by this factor.
 	cliffFactor, smallestLoss = 10, 100
@@ -28,7 +29,7 @@ const (
 
 var effort = measure.Effort{Runs: 9, Time: 100 * time.Millisecond}
 
-// side is a run with what it took.
+// side is one half of a pair: a run, and the work and time that it took.
 type side struct {
 	Run
 	measure.Work
@@ -86,10 +87,11 @@ func (p *pair) moreWork() bool {
 
 // slowerBy reports whether even the fastest run after takes a factor longer, and a margin more.
 func (p *pair) slowerBy(factor float64, margin time.Duration) bool {
-	return !p.before.timedOut && (p.after.timedOut || p.after.timed.Fastest > time.Duration(factor*float64(p.before.timed.Fastest))+margin)
+	return !p.before.timedOut &&
+		(p.after.timedOut || p.after.timed.Fastest > time.Duration(factor*float64(p.before.timed.Fastest))+margin)
 }
 
-// change goes by the counts. The clock can only withhold a result, when it plainly says otherwise.
+// change compares the counted work. If the measured times clearly disagree, it reports no change.
 func (p *pair) change() Change {
 	switch {
 	case p.lessWork() && !p.slowerBy(2, time.Millisecond):
@@ -121,7 +123,8 @@ func (p *pair) measurement(timeout time.Duration) Measurement {
 		if s.timedOut {
 			return Cost{MS: float64(timeout.Milliseconds()), TimedOut: true}
 		}
-		return Cost{MS: s.timed.MS(), Buffers: s.Pages, Rows: s.Rows, RoundTrips: s.RoundTrips, Plan: s.timed.Plan.String()}
+		return Cost{MS: s.timed.MS(), Buffers: s.Pages, Rows: s.Rows, RoundTrips: s.RoundTrips,
+			Plan: s.timed.Plan.String()}
 	}
 	return Measurement{
 		Name: p.subject.Name, Position: p.subject.Position, Before: cost(p.before), After: cost(p.after),

@@ -11,11 +11,13 @@ import (
 	"schemagen/internal/verify/measure"
 )
 
-// judgeGains asks of each candidate whether a query gains by it. The least promising go first, and
-// an index found useless is left out from then on, so that of two that do one job, one is proven.
+// judgeGains decides for each candidate whether a query gains by it. The least promising go first, and a useless
+// index is left out from then on. So if two indexes do the same job, one of them is proven.
 func (t *trial) judgeGains(ctx context.Context, applied []*candidate) error {
 	var useless []string
-	byPromise := slices.SortedStableFunc(slices.Values(applied), func(a, b *candidate) int { return cmp.Compare(a.Benefit, b.Benefit) })
+	byPromise := slices.SortedStableFunc(slices.Values(applied), func(a, b *candidate) int {
+		return cmp.Compare(a.Benefit, b.Benefit)
+	})
 	for i, c := range byPromise {
 		t.options.Progress("measuring gains", i, len(applied))
 		served, err := t.servedPairs(ctx, c)
@@ -49,13 +51,16 @@ func (t *trial) judgeGains(ctx context.Context, applied []*candidate) error {
 // judgeChange proves any finding but an index by its queries before and after the whole plan.
 func (t *trial) judgeChange(ctx context.Context, c *candidate, served []*pair) {
 	t.record(ctx, c, served)
-	t.noteCompany(c)
+	t.noteSharedEffects(c)
 	uncompared := slices.IndexFunc(served, func(p *pair) bool {
-		return p.rewritten && !slices.ContainsFunc(served, func(other *pair) bool { return other.subject == p.subject && other.answer != "" })
+		return p.rewritten && !slices.ContainsFunc(served, func(other *pair) bool {
+			return other.subject == p.subject && other.answer != ""
+		})
 	})
 	switch {
 	case uncompared >= 0:
-		c.decide(NotChecked, label(served[uncompared].subject)+" ran out of time or room, so its rewrite's rows were not compared: lower --rows or raise --timeout")
+		c.decide(NotChecked, label(served[uncompared].subject)+
+			" ran out of time or room, so its rewrite's rows were not compared: lower --rows or raise --timeout")
 	case slices.ContainsFunc(c.Measurements, func(m Measurement) bool { return m.Change == Faster }):
 		c.decide(Proven, "")
 	default:
@@ -66,8 +71,9 @@ func (t *trial) judgeChange(ctx context.Context, c *candidate, served []*pair) {
 	}
 }
 
-// noteCompany owns up where a finding that cannot be taken away alone shares its table or a query with another.
-func (t *trial) noteCompany(c *candidate) {
+// noteSharedEffects adds a note to a finding whose figures may include the effect of another one,
+// because the two share a table or a query.
+func (t *trial) noteSharedEffects(c *candidate) {
 	if slices.ContainsFunc(t.candidates, func(other *candidate) bool {
 		return other != c && other.applied && len(other.steps) > 0 && (other.TableName == c.TableName ||
 			slices.ContainsFunc(t.Subjects, func(subject *Subject) bool {
@@ -139,11 +145,13 @@ func (t *trial) record(ctx context.Context, c *candidate, pairs []*pair) {
 	c.Measurements = append(c.Measurements, measurements...)
 }
 
-// judgeIndex proves an index by taking it away again: a gain that other findings bring is not its own.
+// judgeIndex measures with and without the index, so that it gets no credit for other findings' gains.
 func (t *trial) judgeIndex(ctx context.Context, c *candidate, served []*pair, useless []string) error {
 	var used, gained []*pair
 	for _, p := range slices.Concat(bestFirst(served), bestFirst(t.keyChecks(c))) {
-		if slices.ContainsFunc(gained, func(other *pair) bool { return other.subject == p.subject || p.subject.checks != nil }) {
+		if slices.ContainsFunc(gained, func(other *pair) bool {
+			return other.subject == p.subject || p.subject.checks != nil
+		}) {
 			continue
 		}
 		alone := *p
@@ -201,7 +209,8 @@ func dropIndexes(ctx context.Context, conn *pgx.Conn, indexes []string) error {
 	var drops string
 	err := conn.QueryRow(ctx, `
 		SELECT coalesce(string_agg(format('DROP INDEX %s;', oid::regclass), ''), '') FROM pg_class
-		WHERE oid IN (SELECT to_regclass(name) FROM unnest($1::text[]) name) AND NOT relispartition`, indexes).Scan(&drops)
+		WHERE oid IN (SELECT to_regclass(name) FROM unnest($1::text[]) name)
+		  AND NOT relispartition`, indexes).Scan(&drops)
 	if err == nil {
 		_, err = conn.Exec(ctx, drops)
 	}

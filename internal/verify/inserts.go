@@ -29,7 +29,8 @@ func (t *trial) timeInserts(ctx context.Context, c *candidate) {
 	with, without := time.Duration(0), time.Duration(0)
 	run := func(conn *pgx.Conn, fastest *time.Duration) error {
 		// Each turn starts with a run that only warms the caches, which dropping an index has emptied.
-		run, err := measure.Query{SQL: synth.InsertFrom(table, "schemagen_batch")}.Measure(ctx, conn, measure.Effort{Runs: 2, Time: time.Second})
+		run, err := measure.Query{SQL: synth.InsertFrom(table, "schemagen_batch")}.Measure(ctx, conn,
+			measure.Effort{Runs: 2, Time: time.Second})
 		*fastest = min(cmp.Or(*fastest, run.Fastest), run.Fastest)
 		return err
 	}
@@ -50,11 +51,13 @@ func (t *trial) timeInserts(ctx context.Context, c *candidate) {
 	}
 	c.InsertRatio = float64(with) / float64(without)
 	if t.removable(c) == nil {
-		t.noteCompany(c)
+		t.noteSharedEffects(c)
 	}
 }
 
-// weighsOnWrites is false for a finding that adds nothing but functions.
+// weighsOnWrites reports whether a finding can slow writes, which it cannot if it adds only functions.
 func (c *candidate) weighsOnWrites() bool {
-	return slices.ContainsFunc(c.is.Touched(c.was), func(object measure.Object) bool { return object.Kind != "function" })
+	return slices.ContainsFunc(c.is.Touched(c.was), func(object measure.Object) bool {
+		return object.Kind != "function"
+	})
 }

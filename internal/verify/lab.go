@@ -88,12 +88,16 @@ func (s *Subject) Touches(table *catalog.Table) bool {
 // underPolicy reports whether row-level security adds a condition to the query's use of a table.
 func (s *Subject) underPolicy(table catalog.Name) bool {
 	return slices.ContainsFunc(s.Accesses, func(use *access.Access) bool {
-		return use.Table.Name == table && slices.ContainsFunc(use.Conditions, func(c access.Condition) bool { return c.FromPolicy })
+		return use.Table.Name == table && slices.ContainsFunc(use.Conditions, func(c access.Condition) bool {
+			return c.FromPolicy
+		})
 	})
 }
 
 // OpenLab loads and fills a database for a plan. Close removes it.
-func OpenLab(ctx context.Context, server *pgserver.Server, cfg config.Config, plan *pipeline.Plan, options Options) (*Lab, error) {
+func OpenLab(
+	ctx context.Context, server *pgserver.Server, cfg config.Config, plan *pipeline.Plan, options Options,
+) (*Lab, error) {
 	options.Timeout = cmp.Or(options.Timeout, defaultTimeout)
 	if options.Progress == nil {
 		options.Progress = func(string, int, int) {}
@@ -121,7 +125,7 @@ func (l *Lab) loadSchema(ctx context.Context) (err error) {
 	}
 	// The queries show which tables an IMPORT FOREIGN SCHEMA brings.
 	l.queries, _ = access.Analyze(l.Catalog, l.Plan.Inputs.Workload.Queries)
-	l.statements = slices.Concat(spellOutImports(l.Plan.Inputs.With().Schema, l.Catalog), workerSetup(l.Plan))
+	l.statements = slices.Concat(expandImports(l.Plan.Inputs.With().Schema, l.Catalog), workerSetup(l.Plan))
 	if l.Database, err = l.Sandbox.Load(ctx, l.statements); err != nil {
 		return err
 	}
@@ -168,9 +172,8 @@ func (l *Lab) affects(finding pipeline.Finding, subject *Subject) bool {
 	}
 	return subject.Touches(table) || slices.ContainsFunc(subject.Accesses, func(use *access.Access) bool {
 		sameServer := table.Server != nil && use.Table.Server == table.Server
-		return sameServer || use.Action == access.Delete && slices.ContainsFunc(table.Constraints, func(c *catalog.Constraint) bool {
-			return c.References == use.Table
-		})
+		refers := func(c *catalog.Constraint) bool { return c.References == use.Table }
+		return sameServer || use.Action == access.Delete && slices.ContainsFunc(table.Constraints, refers)
 	})
 }
 
@@ -186,7 +189,9 @@ func Served(finding pipeline.Finding, subject *Subject) (pipeline.Query, bool) {
 
 // Measurable is false for advice that comes with neither steps nor a rewrite.
 func Measurable(finding pipeline.Finding) bool {
-	return len(finding.Steps) > 0 || slices.ContainsFunc(finding.Queries, func(query pipeline.Query) bool { return query.RewriteSQL != "" })
+	return len(finding.Steps) > 0 || slices.ContainsFunc(finding.Queries, func(query pipeline.Query) bool {
+		return query.RewriteSQL != ""
+	})
 }
 
 func (l *Lab) loadData(ctx context.Context) (err error) {
@@ -228,7 +233,8 @@ func (l *Lab) makeUpData(ctx context.Context) error {
 		return err
 	}
 	defer conn.Close(ctx)
-	filled, err := synth.Fill(ctx, conn, request, func(done, total int) { l.options.Progress("making up rows", done, total) })
+	filled, err := synth.Fill(ctx, conn, request,
+		func(done, total int) { l.options.Progress("making up rows", done, total) })
 	l.Rows, l.Sandbox.LeftOut = filled.Largest, append(l.Sandbox.LeftOut, filled.Problems...)
 	return err
 }

@@ -11,7 +11,9 @@ import (
 // runUnchanged checks that a query still works, gives the same rows and is no slower.
 func (t *trial) runUnchanged(ctx context.Context, subject *Subject, suspects []*candidate) error {
 	// An index cannot change an answer, so it is blamed only when there is nothing else.
-	others := slices.DeleteFunc(slices.Clone(suspects), func(c *candidate) bool { return len(c.steps) == 0 || c.indexes() != nil })
+	others := slices.DeleteFunc(slices.Clone(suspects), func(c *candidate) bool {
+		return len(c.steps) == 0 || c.indexes() != nil
+	})
 	for _, call := range subject.Calls {
 		p, broken, err := t.run(ctx, subject, call, "", len(others) > 0)
 		if err != nil {
@@ -38,7 +40,9 @@ func (t *trial) runUnchanged(ctx context.Context, subject *Subject, suspects []*
 	if subject.Writes() {
 		// A slow trigger also uses the indexes that it finds, which are not to blame.
 		triggers := slices.DeleteFunc(slices.Clone(others), func(c *candidate) bool { return !c.addsTrigger() })
-		used := slices.DeleteFunc(slices.Clone(triggers), func(c *candidate) bool { return !slices.Contains(chosen, c) })
+		used := slices.DeleteFunc(slices.Clone(triggers), func(c *candidate) bool {
+			return !slices.Contains(chosen, c)
+		})
 		chosen = firstNonEmpty(used, triggers, chosen, others, suspects)
 	}
 	chosen, err := t.narrowToDrops(ctx, worst, chosen)
@@ -49,7 +53,8 @@ func (t *trial) runUnchanged(ctx context.Context, subject *Subject, suspects []*
 	slower := worst.measurement(t.options.Timeout)
 	for _, c := range firstNonEmpty(chosen, others, suspects) {
 		if rescued {
-			c.note(fmt.Sprintf("%s is %.0fx slower until it is changed to its rewrite", label(subject), slower.After.MS/slower.Before.MS))
+			c.note(fmt.Sprintf("%s is %.0fx slower until it is changed to its rewrite", label(subject),
+				slower.After.MS/slower.Before.MS))
 			continue
 		}
 		c.Measurements = append(c.Measurements, slower)
@@ -61,7 +66,7 @@ func (t *trial) runUnchanged(ctx context.Context, subject *Subject, suspects []*
 	return err
 }
 
-// narrowToDrops keeps, of several suspects, the index drops that slow a query each by itself, if there are any.
+// narrowToDrops returns the suspects whose index drop alone slows the query, if there are any.
 // A join may use many dropped indexes and miss only one.
 func (t *trial) narrowToDrops(ctx context.Context, slowed *pair, suspects []*candidate) ([]*candidate, error) {
 	if len(suspects) < 2 || t.Sandbox.Server.Yugabyte {
@@ -90,7 +95,7 @@ func (t *trial) narrowToDrops(ctx context.Context, slowed *pair, suspects []*can
 	return firstNonEmpty(guilty, suspects), nil
 }
 
-// rescuedByRewrite reports whether the plan replaces a slowed query with one that is no slower than it was.
+// rescuedByRewrite reports whether a query that got slower has a rewrite that is as fast as the query was before.
 func (t *trial) rescuedByRewrite(ctx context.Context, slowed *pair) (bool, error) {
 	for _, finding := range t.Plan.Findings {
 		if query, _ := Served(finding, slowed.subject); query.RewriteSQL != "" {
@@ -104,7 +109,9 @@ func (t *trial) rescuedByRewrite(ctx context.Context, slowed *pair) (bool, error
 }
 
 func (c *candidate) addsTrigger() bool {
-	return slices.ContainsFunc(c.is.Without(c.was), func(object measure.Object) bool { return object.Kind == "trigger" })
+	return slices.ContainsFunc(c.is.Without(c.was), func(object measure.Object) bool {
+		return object.Kind == "trigger"
+	})
 }
 
 func blame(candidates []*candidate, verdict Verdict, why string) {
@@ -119,7 +126,9 @@ func firstNonEmpty(lists ...[]*candidate) []*candidate {
 
 // run counts a call's work before, and its or its rewrite's after. It returns no pair when either
 // fails, and says how the answer broke, if it did and that counts. The error is a lost session.
-func (t *trial) run(ctx context.Context, subject *Subject, call measure.Query, rewrite string, answerCounts bool) (_ *pair, broken string, err error) {
+func (t *trial) run(
+	ctx context.Context, subject *Subject, call measure.Query, rewrite string, answerCounts bool,
+) (_ *pair, broken string, err error) {
 	p := &pair{subject: subject, rewritten: rewrite != ""}
 	before, after := Run{Conn: t.beforeConn, Call: call}, Run{Conn: t.afterConn, Call: call}
 	if p.rewritten {

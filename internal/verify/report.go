@@ -58,7 +58,7 @@ func (r *Report) Passed() bool {
 type Proof struct {
 	pipeline.Finding
 	Verdict Verdict `json:"verdict"`
-	// Why gives the reason for any verdict but proven, and for that where no query shows it.
+	// Why gives the reason for the verdict. It is empty for a finding that a faster query proves.
 	Why string `json:"verdict_reason,omitempty"`
 	// Notes qualify the verdict.
 	Notes    []string `json:"notes,omitempty"`
@@ -126,7 +126,7 @@ func (p *Proof) note(text string) {
 	}
 }
 
-// decide gives a verdict, unless a worse one stands.
+// decide sets the verdict, unless a worse one is already set.
 func (p *Proof) decide(verdict Verdict, why string) {
 	if p.Verdict == "" || slices.Index(Verdicts, verdict) < slices.Index(Verdicts, p.Verdict) {
 		p.Verdict, p.Why = verdict, why

@@ -23,7 +23,10 @@ type Target struct {
 }
 
 // Plan proves a plan that was made under some settings. It starts no server when there is nothing to measure.
-func Plan(ctx context.Context, cfg config.Config, plan *pipeline.Plan, target Target, progress func(task string, done, total int)) (*Report, error) {
+func Plan(
+	ctx context.Context, cfg config.Config, plan *pipeline.Plan, target Target,
+	progress func(task string, done, total int),
+) (*Report, error) {
 	options, err := newOptions(cfg)
 	if err != nil {
 		return nil, err
@@ -58,7 +61,9 @@ func newOptions(cfg config.Config) (Options, error) {
 	return options, err
 }
 
-func (t Target) open(ctx context.Context, root string, version int, progress func(string, int, int)) (*pgserver.Server, error) {
+func (t Target) open(
+	ctx context.Context, root string, version int, progress func(string, int, int),
+) (*pgserver.Server, error) {
 	if t.URL != "" {
 		return pgserver.Attach(ctx, t.URL)
 	}
@@ -66,12 +71,15 @@ func (t Target) open(ctx context.Context, root string, version int, progress fun
 		t.Bin = filepath.Join(root, t.Bin)
 	}
 	progress("starting PostgreSQL", 0, 0)
-	return pgserver.Start(ctx, pgserver.Options{Bin: t.Bin, Version: version, Progress: func(task string) { progress(task, 0, 0) }})
+	return pgserver.Start(ctx, pgserver.Options{Bin: t.Bin, Version: version,
+		Progress: func(task string) { progress(task, 0, 0) }})
 }
 
 // OnlyProven plans again, without the findings whose steps a report does not prove.
 func OnlyProven(cfg config.Config, report *Report) (*pipeline.Plan, error) {
 	return report.Inputs.PlanWithout(&cfg, func(finding pipeline.Finding) bool {
-		return finding.Writable() && !slices.ContainsFunc(report.Findings, func(p *Proof) bool { return p.ID == finding.ID && p.Verdict == Proven })
+		return finding.Writable() && !slices.ContainsFunc(report.Findings, func(p *Proof) bool {
+			return p.ID == finding.ID && p.Verdict == Proven
+		})
 	})
 }

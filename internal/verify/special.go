@@ -51,7 +51,8 @@ func (l *Lab) keyCheckSubjects() []*Subject {
 			for i, column := range key.Columns {
 				equalities = append(equalities, fmt.Sprintf("%s = $%d", quote.Ident(column), i+1))
 			}
-			lookup := sqltext.File{Text: "SELECT ROW(t.*) IS NULL FROM " + table.Name.SQL() + " t WHERE " + strings.Join(equalities, " AND ")}
+			lookup := sqltext.File{Text: "SELECT ROW(t.*) IS NULL FROM " + table.Name.SQL() + " t WHERE " +
+				strings.Join(equalities, " AND ")}
 			queries, _ := access.Analyze(l.Catalog, workload.Parse(lookup).Queries)
 			for _, query := range queries {
 				query.Name, query.Position = "check of "+key.Name, table.Position
@@ -85,12 +86,14 @@ func workerSetup(plan *pipeline.Plan) []sqltext.Statement {
 // off, as they do the server's own parallel workers.
 func (t *trial) checkWorkers(ctx context.Context, c *candidate, p *pair) error {
 	return measure.RolledBack(ctx, t.afterConn, func() error {
-		if _, err := t.afterConn.Exec(ctx, "SET LOCAL max_parallel_workers_per_gather = 2; SET LOCAL min_parallel_table_scan_size = 0"); err != nil {
+		if _, err := t.afterConn.Exec(ctx,
+			"SET LOCAL max_parallel_workers_per_gather = 2; SET LOCAL min_parallel_table_scan_size = 0"); err != nil {
 			return err
 		}
 		same, err := CompareAnswers(ctx, p.subject, p.before.Run, p.after.Run)
 		if same.Difference != "" {
-			c.decide(Failed, "with workers, the rewrite of "+label(p.subject)+" does not give the same answer: "+same.Difference)
+			c.decide(Failed, "with workers, the rewrite of "+label(p.subject)+
+				" does not give the same answer: "+same.Difference)
 		}
 		return t.lost(err)
 	})
@@ -124,7 +127,8 @@ func (t *trial) measureAged(ctx context.Context, c *candidate) (err error) {
 		return err
 	}
 	table, key := pgx.Identifier{c.TableName.Schema, c.TableName.Name}.Sanitize(), ""
-	err = conn.QueryRow(ctx, `SELECT attname FROM pg_partitioned_table JOIN pg_attribute ON attrelid = partrelid AND attnum = partattrs[0]
+	err = conn.QueryRow(ctx,
+		`SELECT attname FROM pg_partitioned_table JOIN pg_attribute ON attrelid = partrelid AND attnum = partattrs[0]
 		WHERE partrelid = $1::text::regclass`, table).Scan(&key)
 	// The partitions get no credit for the indexes that come with them.
 	for _, other := range t.candidates {
@@ -133,7 +137,8 @@ func (t *trial) measureAged(ctx context.Context, c *candidate) (err error) {
 		}
 	}
 	_ = conn.Close(ctx)
-	for database, script := range map[*sandbox.Database]string{aged.before: ageRows, aged.after: ageRows + agePartitions} {
+	scripts := map[*sandbox.Database]string{aged.before: ageRows, aged.after: ageRows + agePartitions}
+	for database, script := range scripts {
 		if err == nil {
 			err = runOnTable(ctx, database, script, table, key)
 		}

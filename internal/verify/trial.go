@@ -22,7 +22,7 @@ type trial struct {
 	// pairs holds each query's calls, unchanged, on both databases.
 	pairs  map[*Subject][]*pair
 	slower []Measurement
-	// aged is set on a trial of one conversion to partitions, some time on.
+	// aged is set on a trial of one conversion, as it will be once its rows are spread over the partitions.
 	aged bool
 }
 
@@ -73,9 +73,12 @@ func (t *trial) apply(ctx context.Context) error {
 	return t.analyze(ctx, t.after)
 }
 
-func (t *trial) applyOne(ctx context.Context, conn *pgx.Conn, c *candidate, current measure.Snapshot) (_ measure.Snapshot, err error) {
+func (t *trial) applyOne(
+	ctx context.Context, conn *pgx.Conn, c *candidate, current measure.Snapshot,
+) (_ measure.Snapshot, err error) {
 	var loaded bool
-	if err := conn.QueryRow(ctx, "SELECT to_regclass("+quote.Regclass(c.TableName.SQL())+") IS NOT NULL").Scan(&loaded); err != nil {
+	exists := "SELECT to_regclass(" + quote.Regclass(c.TableName.SQL()) + ") IS NOT NULL"
+	if err := conn.QueryRow(ctx, exists).Scan(&loaded); err != nil {
 		return nil, err
 	}
 	if !loaded && t.Catalog.Table(c.TableName) != nil {
@@ -116,7 +119,7 @@ func (t *trial) applyOne(ctx context.Context, conn *pgx.Conn, c *candidate, curr
 	return c.is, err
 }
 
-// refuse judges a finding whose up failed. That is not its fault where the scratch database lacks what it needs.
+// refuse judges a finding whose up step failed. It is not checked if the scratch database lacks what it needs.
 func (t *trial) refuse(c *candidate, err error) {
 	if t.Sandbox.Lacks(err) {
 		c.decide(NotChecked, "it needs something that was left out: "+measure.Message(err))
@@ -150,7 +153,9 @@ func (t *trial) measure(ctx context.Context) (err error) {
 	t.pairs = map[*Subject][]*pair{}
 	for i, subject := range t.Subjects {
 		t.options.Progress("running the workload", i, len(t.Subjects))
-		suspects := slices.DeleteFunc(slices.Clone(applied), func(c *candidate) bool { return !t.affects(c.Finding, subject) })
+		suspects := slices.DeleteFunc(slices.Clone(applied), func(c *candidate) bool {
+			return !t.affects(c.Finding, subject)
+		})
 		if len(suspects) == 0 {
 			continue
 		}

@@ -26,7 +26,8 @@ const (
 		JOIN pg_class c ON c.oid = p.partrelid JOIN pg_namespace n ON n.oid = c.relnamespace
 		WHERE NOT EXISTS (SELECT FROM pg_inherits WHERE inhparent = c.oid) ORDER BY c.oid`
 	partitionsSQL = `
-		SELECT n.nspname, c.relname, format('CREATE TABLE %s PARTITION OF %s %s %s;', c.oid::regclass, inhparent::regclass,
+		SELECT n.nspname, c.relname, format('CREATE TABLE %s PARTITION OF %s %s %s;', c.oid::regclass,
+		  inhparent::regclass,
 		       pg_get_expr(c.relpartbound, c.oid), 'PARTITION BY ' || pg_get_partkeydef(c.oid))
 		FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace JOIN pg_inherits ON inhrelid = c.oid
 		WHERE c.relispartition AND c.relkind IN ('r', 'p') ORDER BY c.oid`
@@ -34,7 +35,9 @@ const (
 
 // runtimePartitions gives a partition to each partitioned table that has none, as the application
 // would. It returns the DDL of all partitions that the catalog lacks, so that steps can cover them.
-func runtimePartitions(ctx context.Context, database *sandbox.Database, schema *catalog.Catalog) ([]sqltext.Statement, error) {
+func runtimePartitions(
+	ctx context.Context, database *sandbox.Database, schema *catalog.Catalog,
+) ([]sqltext.Statement, error) {
 	conn, err := database.Connect(ctx)
 	if err != nil {
 		return nil, err
@@ -66,14 +69,15 @@ func runtimePartitions(ctx context.Context, database *sandbox.Database, schema *
 	return sqltext.Schema(sqltext.File{Path: "scratch partitions", Text: unknown.String()}), err
 }
 
-// spellOutImports replaces each IMPORT FOREIGN SCHEMA with the foreign tables whose columns the files give.
-func spellOutImports(statements []sqltext.Statement, schema *catalog.Catalog) []sqltext.Statement {
+// expandImports replaces each IMPORT FOREIGN SCHEMA with the foreign tables whose columns the files give.
+func expandImports(statements []sqltext.Statement, schema *catalog.Catalog) []sqltext.Statement {
 	var spelled []sqltext.Statement
 	for _, statement := range statements {
 		script := ""
 		if scratch.Classify(statement).Kind == scratch.Import {
 			for _, table := range schema.Tables() {
-				if table.Position == statement.Position && table.Kind == catalog.ForeignTable && len(table.Columns) > 0 {
+				if table.Position == statement.Position && table.Kind == catalog.ForeignTable &&
+					len(table.Columns) > 0 {
 					script += createForeignTable(table)
 				}
 			}
@@ -93,7 +97,8 @@ func createForeignTable(table *catalog.Table) string {
 	}
 	remote := remoteName(table)
 	return fmt.Sprintf("CREATE FOREIGN TABLE %s (%s) SERVER %s OPTIONS (schema_name %s, table_name %s);",
-		table.Name.SQL(), strings.Join(columns, ", "), quote.Ident(table.Server.Name), quote.Literal(remote.Schema), quote.Literal(remote.Name))
+		table.Name.SQL(), strings.Join(columns, ", "), quote.Ident(table.Server.Name), quote.Literal(remote.Schema),
+		quote.Literal(remote.Name))
 }
 
 // indexRemoteTables assumes that a remote server has an index for each column that the workload searches by.
@@ -110,7 +115,8 @@ func indexRemoteTables(ctx context.Context, database *sandbox.Database, queries 
 	for _, query := range queries {
 		for _, use := range query.Accesses {
 			for _, condition := range use.Conditions {
-				statement := "CREATE INDEX ON " + remoteName(use.Table).SQL() + " (" + quote.Ident(condition.Operand.Column) + ")"
+				statement := "CREATE INDEX ON " + remoteName(use.Table).SQL() + " (" +
+					quote.Ident(condition.Operand.Column) + ")"
 				if use.Table.Kind == catalog.ForeignTable && condition.Operand.Column != "" && !built[statement] {
 					built[statement] = true
 					_, _ = conn.Exec(ctx, statement) // Some types have no B-tree.
@@ -140,10 +146,13 @@ const (
 	// unanalyzedSQL lists the tables that have no statistics, or lack those of an index's expression.
 	unanalyzedSQL = `
 		SELECT c.oid::regclass::text FROM pg_class c
-		WHERE c.relkind IN ('r', 'p', 'm') AND c.oid >= 16384 AND c.relpersistence <> 't' AND pg_has_role(c.relowner, 'USAGE')
-		  AND (c.relname NOT IN (SELECT tablename FROM pg_stats WHERE schemaname NOT IN ('pg_catalog', 'information_schema'))
+		WHERE c.relkind IN ('r', 'p', 'm') AND c.oid >= 16384 AND c.relpersistence <> 't'
+		  AND pg_has_role(c.relowner, 'USAGE')
+		  AND (c.relname NOT IN (SELECT tablename FROM pg_stats
+		                         WHERE schemaname NOT IN ('pg_catalog', 'information_schema'))
 		       OR EXISTS (SELECT FROM pg_index i JOIN pg_class x ON x.oid = i.indexrelid
-		                  WHERE i.indrelid = c.oid AND i.indexprs IS NOT NULL AND x.relname NOT IN (SELECT tablename FROM pg_stats)))`
+		                  WHERE i.indrelid = c.oid AND i.indexprs IS NOT NULL
+		                    AND x.relname NOT IN (SELECT tablename FROM pg_stats)))`
 	// emptyViewsSQL lists the materialized views that may be empty. YugabyteDB does not tell, so there it lists all.
 	emptyViewsSQL = `
 		SELECT oid::regclass::text FROM pg_class
@@ -152,17 +161,19 @@ const (
 )
 
 // analyze fills empty materialized views and gathers the statistics that are missing. Others stay
-// as they are, and made-up tables are read in full, so that no plan hangs on the luck of a sample.
+// as they are. Made-up tables are read in full, so that no plan depends on a random sample.
 func (l *Lab) analyze(ctx context.Context, database *sandbox.Database) error {
 	conn, err := database.Session(ctx)
 	if err != nil {
 		return err
 	}
 	defer conn.Close(ctx)
-	if _, err := conn.Exec(ctx, fmt.Sprintf("SET default_statistics_target = %d", min(1000, max(100, l.Rows/sampledPerTarget+1)))); err != nil {
+	target := min(1000, max(100, l.Rows/sampledPerTarget+1))
+	if _, err := conn.Exec(ctx, fmt.Sprintf("SET default_statistics_target = %d", target)); err != nil {
 		return err
 	}
-	refresh := fmt.Sprintf("SET LOCAL statement_timeout = %d; REFRESH MATERIALIZED VIEW ", l.options.Timeout.Milliseconds())
+	refresh := fmt.Sprintf("SET LOCAL statement_timeout = %d; REFRESH MATERIALIZED VIEW ",
+		l.options.Timeout.Milliseconds())
 	if err := forEach(ctx, conn, emptyViewsSQL, refresh); err != nil {
 		return err
 	}

@@ -14,7 +14,9 @@ import (
 )
 
 // Prove measures a plan that was made under some settings. With no server, nothing is checked.
-func Prove(ctx context.Context, server *pgserver.Server, cfg config.Config, plan *pipeline.Plan, options Options) (report *Report, err error) {
+func Prove(
+	ctx context.Context, server *pgserver.Server, cfg config.Config, plan *pipeline.Plan, options Options,
+) (report *Report, err error) {
 	report = newReport(plan, options)
 	if server == nil {
 		return report.closed("a YugabyteDB plan needs a YugabyteDB server: pass --database-url"), nil
@@ -24,7 +26,8 @@ func Prove(ctx context.Context, server *pgserver.Server, cfg config.Config, plan
 		report.Server = "YugabyteDB, based on " + report.Server
 	}
 	if server.Yugabyte != (plan.Dialect == pipeline.Yugabyte) {
-		return report.closed("the plan is for the dialect " + plan.Dialect + ", and the server is " + report.Server), nil
+		return report.closed("the plan is for the dialect " + plan.Dialect + ", and the server is " +
+			report.Server), nil
 	}
 	lab, err := OpenLab(ctx, server, cfg, plan, options)
 	if err != nil {
@@ -45,8 +48,9 @@ func Prove(ctx context.Context, server *pgserver.Server, cfg config.Config, plan
 
 func newReport(plan *pipeline.Plan, options Options) *Report {
 	report := &Report{
-		Plan: plan, Findings: []*Proof{}, Slower: []Measurement{}, LeftOut: []sqltext.Skipped{}, NotRun: []sqltext.Skipped{},
-		Data: Data{Kind: "synthetic", Seed: options.Seed, Statistics: len(plan.Inputs.Stats) > 0},
+		Plan: plan, Findings: []*Proof{}, Slower: []Measurement{}, LeftOut: []sqltext.Skipped{},
+		NotRun: []sqltext.Skipped{},
+		Data:   Data{Kind: "synthetic", Seed: options.Seed, Statistics: len(plan.Inputs.Stats) > 0},
 	}
 	if len(options.Data) > 0 {
 		report.Data = Data{Kind: "file", File: dataName(options.Data)}
@@ -68,7 +72,7 @@ func dataName(files []sqltext.File) string {
 	return files[0].Path
 }
 
-// closed marks the findings that have no verdict as not checked.
+// closed marks each finding that has no verdict yet as not checked.
 func (r *Report) closed(why string) *Report {
 	for _, proof := range r.Findings {
 		proof.decide(NotChecked, why)
@@ -120,7 +124,9 @@ func (l *Lab) prove(ctx context.Context, report *Report) error {
 }
 
 // begin applies a plan to a copy of a database, which the earlier trials have shaped.
-func (l *Lab) begin(ctx context.Context, before *sandbox.Database, plan *pipeline.Plan, report *Report, held bool, earlier ...*trial) (t *trial, err error) {
+func (l *Lab) begin(
+	ctx context.Context, before *sandbox.Database, plan *pipeline.Plan, report *Report, held bool, earlier ...*trial,
+) (t *trial, err error) {
 	t = &trial{Lab: l, before: before}
 	for _, finding := range plan.Findings {
 		i := slices.IndexFunc(report.Findings, func(p *Proof) bool { return p.ID == finding.ID && p.Held == held })

@@ -89,13 +89,15 @@ func (p *project) want(outcomes ...string) *verify.Report {
 	return report
 }
 
-const recentOrders = "-- name: Recent\nSELECT id, total FROM orders WHERE customer_id = $1 ORDER BY placed_at DESC LIMIT 5;\n"
+const recentOrders = "-- name: Recent\n" +
+	"SELECT id, total FROM orders WHERE customer_id = $1 ORDER BY placed_at DESC LIMIT 5;\n"
 
 func TestProvesAnIndex(t *testing.T) {
 	report := newProject(t, shop, recentOrders, "covering-index").want("proven")
 	proof := report.Findings[0]
 	m := proof.Measurements[0]
-	if !*proof.Used || !*proof.RollsBack || proof.Bytes <= 0 || proof.InsertRatio <= 0 || proof.Lock != "SHARE UPDATE EXCLUSIVE" || !report.Passed() {
+	if !*proof.Used || !*proof.RollsBack || proof.Bytes <= 0 || proof.InsertRatio <= 0 ||
+		proof.Lock != "SHARE UPDATE EXCLUSIVE" || !report.Passed() {
 		t.Errorf("evidence: %+v", proof.Evidence)
 	}
 	if m.Name != "Recent" || m.Answer != "same rows" || m.After.Rows*10 > m.Before.Rows ||
@@ -124,7 +126,8 @@ func TestCatchesARewriteThatChangesTheRows(t *testing.T) {
 	p.propose("", "", "SELECT id, total::bigint"+from+" DESC LIMIT 5")
 	p.propose("", "", "SELECT id, total / 0 AS total"+from+" DESC LIMIT 5")
 	const changed = "failed: the rewrite of Recent does not give the same answer: "
-	if p.want(changed+"5 rows became 4", changed, changed+"the rows come in another order", changed+"the names or types", changed+"it fails").Passed() {
+	if p.want(changed+"5 rows became 4", changed, changed+"the rows come in another order",
+		changed+"the names or types", changed+"it fails").Passed() {
 		t.Error("the report passes")
 	}
 }
@@ -151,7 +154,8 @@ func TestCatchesADownThatLeavesSomething(t *testing.T) {
 }
 
 func TestCatchesAPlanThatSlowsAQueryItDoesNotName(t *testing.T) {
-	p := badPlan(t, shop+"CREATE INDEX by_total ON orders (total);", recentOrders+"-- name: ByTotal\nSELECT id FROM orders WHERE total = $1")
+	p := badPlan(t, shop+"CREATE INDEX by_total ON orders (total);",
+		recentOrders+"-- name: ByTotal\nSELECT id FROM orders WHERE total = $1")
 	p.options.Rows = 30000
 	p.propose("CREATE INDEX fine ON orders (customer_id)", "DROP INDEX fine", "")
 	p.propose("DROP INDEX by_total", "CREATE INDEX by_total ON orders (total)", "")
@@ -162,7 +166,8 @@ func TestCatchesAPlanThatSlowsAQueryItDoesNotName(t *testing.T) {
 }
 
 func TestBlamesOnlyTheDropThatAQueryMisses(t *testing.T) {
-	p := badPlan(t, shop+"CREATE INDEX by_total ON orders (total); CREATE INDEX wide ON orders (placed_at, id); CREATE INDEX narrow ON orders (placed_at);",
+	p := badPlan(t, shop+"CREATE INDEX by_total ON orders (total); CREATE INDEX wide ON orders (placed_at, id); "+
+		"CREATE INDEX narrow ON orders (placed_at);",
 		"SELECT id, (SELECT max(placed_at) FROM orders) FROM orders WHERE total = $1")
 	p.options.Rows = 30000
 	p.propose("DROP INDEX narrow", "CREATE INDEX narrow ON orders (placed_at)", "")
@@ -171,8 +176,10 @@ func TestBlamesOnlyTheDropThatAQueryMisses(t *testing.T) {
 }
 
 func TestCatchesAPlanThatBreaksAWrite(t *testing.T) {
-	p := badPlan(t, shop, "INSERT INTO orders (customer_id, total, paid, placed_at) VALUES ($1, $2, $3, now()) RETURNING id")
-	p.propose("ALTER TABLE orders ADD CONSTRAINT never CHECK (false) NOT VALID", "ALTER TABLE orders DROP CONSTRAINT never", "")
+	p := badPlan(t, shop,
+		"INSERT INTO orders (customer_id, total, paid, placed_at) VALUES ($1, $2, $3, now()) RETURNING id")
+	p.propose("ALTER TABLE orders ADD CONSTRAINT never CHECK (false) NOT VALID",
+		"ALTER TABLE orders DROP CONSTRAINT never", "")
 	p.want("failed: workload.sql:1 no longer gives the same answer: it fails")
 }
 
@@ -181,7 +188,8 @@ func TestSeesTheGainInsideAForeignKeyTrigger(t *testing.T) {
 }
 
 func TestProvesAHeldDrop(t *testing.T) {
-	report := newProject(t, shop+"CREATE INDEX ON orders (customer_id); CREATE INDEX ON orders (customer_id, placed_at);",
+	report := newProject(t,
+		shop+"CREATE INDEX ON orders (customer_id); CREATE INDEX ON orders (customer_id, placed_at);",
 		recentOrders, "redundant-index").want("proven: no query is slower without it")
 	if proof := report.Findings[0]; !proof.Held || proof.Bytes >= 0 {
 		t.Errorf("held %v, bytes %d", proof.Held, proof.Bytes)
@@ -195,15 +203,18 @@ func TestGivesPartitionsToATableThatHasNone(t *testing.T) {
 
 func TestUsesGivenDataAndArguments(t *testing.T) {
 	p := newProject(t, shop, "-- args: 'user' || 7\nSELECT id FROM customers WHERE email = $1", "covering-index")
-	p.options.Data = []sqltext.File{{Path: "data.sql", Text: "INSERT INTO customers (email) SELECT 'user' || n FROM generate_series(1, 5000) n"}}
+	p.options.Data = []sqltext.File{{Path: "data.sql",
+		Text: "INSERT INTO customers (email) SELECT 'user' || n FROM generate_series(1, 5000) n"}}
 	report := p.want("proven")
-	if before := report.Findings[0].Measurements[0].Before; report.Data.Kind != "file" || !strings.Contains(before.Plan, "rows=1 discarded=4999") {
+	if before := report.Findings[0].Measurements[0].Before; report.Data.Kind != "file" ||
+		!strings.Contains(before.Plan, "rows=1 discarded=4999") {
 		t.Errorf("data %+v, before %+v", report.Data, before)
 	}
 }
 
 func TestSaysWhyItCouldNotCheck(t *testing.T) {
-	report := newProject(t, "CREATE EXTENSION no_such_extension; CREATE TABLE places (id int PRIMARY KEY, city int, area no_such_type);",
+	report := newProject(t,
+		"CREATE EXTENSION no_such_extension; CREATE TABLE places (id int PRIMARY KEY, city int, area no_such_type);",
 		"SELECT id FROM places WHERE city = $1", "covering-index").want("not checked: its table was left out")
 	if len(report.LeftOut) < 2 || !report.Passed() {
 		t.Errorf("left out %v", report.LeftOut)
@@ -212,7 +223,8 @@ func TestSaysWhyItCouldNotCheck(t *testing.T) {
 
 // YugabyteDB can neither clone a database nor roll back DDL. This runs the same route on PostgreSQL.
 func TestProvesWithoutClonesOrTransactionalDDL(t *testing.T) {
-	p := newProject(t, shop+"CREATE INDEX ON orders (total); CREATE INDEX ON orders (total, paid);", recentOrders, "covering-index", "redundant-index")
+	p := newProject(t, shop+"CREATE INDEX ON orders (total); CREATE INDEX ON orders (total, paid);", recentOrders,
+		"covering-index", "redundant-index")
 	server, err := pgserver.Attach(t.Context(), p.server.Admin.URL())
 	p.must(err)
 	p.server, server.Yugabyte, p.plan.Dialect = server, true, pipeline.Yugabyte
@@ -223,7 +235,8 @@ func TestARewriteIsNotProvenWithoutItsOriginalsAnswer(t *testing.T) {
 	p := badPlan(t, shop, "SELECT pg_sleep(600) IS NULL AS slept FROM orders LIMIT 1")
 	p.options.Timeout = time.Second
 	p.propose("", "", "SELECT false AS slept")
-	if m := p.want("not checked: workload.sql:1 ran out of time").Findings[0].Measurements[0]; !m.Before.TimedOut || m.Answer != "" {
+	if m := p.want("not checked: workload.sql:1 ran out of time").Findings[0].Measurements[0]; !m.Before.TimedOut ||
+		m.Answer != "" {
 		t.Errorf("got %+v", m)
 	}
 }
@@ -231,7 +244,8 @@ func TestARewriteIsNotProvenWithoutItsOriginalsAnswer(t *testing.T) {
 func TestProvesOptionsOfImportedTables(t *testing.T) {
 	report := newProject(t, `CREATE EXTENSION postgres_fdw; CREATE SERVER far FOREIGN DATA WRAPPER postgres_fdw;
 		CREATE SCHEMA depot; CREATE TABLE depot.stock (id int PRIMARY KEY, amount int);
-		IMPORT FOREIGN SCHEMA depot FROM SERVER far INTO public`, "INSERT INTO public.stock (id, amount) SELECT n, 1 FROM generate_series(1, 2000) n", "fdw-options").want("proven")
+		IMPORT FOREIGN SCHEMA depot FROM SERVER far INTO public`,
+		"INSERT INTO public.stock (id, amount) SELECT n, 1 FROM generate_series(1, 2000) n", "fdw-options").want("proven")
 	if m := report.Findings[0].Measurements[0]; m.After.RoundTrips >= m.Before.RoundTrips {
 		t.Errorf("got %+v", m)
 	}
@@ -249,8 +263,10 @@ func TestOnlyProven(t *testing.T) {
 }
 
 func TestStoredBitmapsAreFewAndLong(t *testing.T) {
-	p := newProject(t, `CREATE TABLE bitmaps (tag int NOT NULL, segment int NOT NULL, bits varbit NOT NULL, PRIMARY KEY (tag, segment));`,
-		`SELECT sum(bit_count(b)) FROM (SELECT bit_or(bits) b FROM bitmaps WHERE tag IN (1, 2, 3) GROUP BY segment) s;`, "parallel-bitmap")
+	p := newProject(t, `CREATE TABLE bitmaps (tag int NOT NULL, segment int NOT NULL, bits varbit NOT NULL,
+		PRIMARY KEY (tag, segment));`,
+		`SELECT sum(bit_count(b)) FROM (SELECT bit_or(bits) b FROM bitmaps WHERE tag IN (1, 2, 3) GROUP BY segment) s;`,
+		"parallel-bitmap")
 	proof := p.want("no gain").Findings[0]
 	if proof.InsertRatio != 0 {
 		t.Errorf("functions alone make inserts %.1fx slower", proof.InsertRatio)
@@ -259,9 +275,11 @@ func TestStoredBitmapsAreFewAndLong(t *testing.T) {
 
 func TestSaysWhenFiguresAreShared(t *testing.T) {
 	p := newProject(t, `CREATE TABLE pings (host int NOT NULL, at timestamptz NOT NULL, code int NOT NULL);`,
-		`SELECT host, max(at) FROM pings GROUP BY host; SELECT at FROM pings WHERE code = $1;`, "last-reading", "covering-index")
+		`SELECT host, max(at) FROM pings GROUP BY host; SELECT at FROM pings WHERE code = $1;`, "last-reading",
+		"covering-index")
 	for _, proof := range p.want("", "proven").Findings {
-		if shared := strings.Contains(strings.Join(proof.Notes, " "), "other findings"); shared != (proof.Pattern == "last-reading") {
+		if shared := strings.Contains(strings.Join(proof.Notes, " "),
+			"other findings"); shared != (proof.Pattern == "last-reading") {
 			t.Errorf("%s has the notes %q", proof.Pattern, proof.Notes)
 		}
 	}
@@ -271,7 +289,9 @@ func TestBlamesASlowTriggerAndNotTheIndexItUses(t *testing.T) {
 	p := badPlan(t, shop, "UPDATE orders SET paid = true WHERE id = $1")
 	p.options.Rows = 30000
 	p.propose("CREATE INDEX by_total ON orders (total)", "DROP INDEX by_total", "")
-	p.propose(`CREATE FUNCTION slow() RETURNS trigger LANGUAGE plpgsql SET enable_seqscan = off AS 'BEGIN PERFORM count(*) FROM orders WHERE total > 0; RETURN NULL; END';
-		CREATE TRIGGER slow AFTER UPDATE ON orders EXECUTE FUNCTION slow()`, "DROP TRIGGER slow ON orders; DROP FUNCTION slow", "")
+	p.propose(`CREATE FUNCTION slow() RETURNS trigger LANGUAGE plpgsql SET enable_seqscan = off
+		AS 'BEGIN PERFORM count(*) FROM orders WHERE total > 0; RETURN NULL; END';
+		CREATE TRIGGER slow AFTER UPDATE ON orders EXECUTE FUNCTION slow()`,
+		"DROP TRIGGER slow ON orders; DROP FUNCTION slow", "")
 	p.want("no gain", "regressed")
 }

@@ -187,7 +187,8 @@ func buildRisk(build templates.BuildIndex) (hazard Hazard, cost string) {
 		return "", "Each partition's index is in that partition's tablespace. The parent gets none, since " +
 			"YugabyteDB would copy it to new partitions in the wrong tablespace: index each new partition yourself."
 	case build.RuntimePartitions && build.Yugabyte:
-		return NeedsScript, fmt.Sprintf(runtime, build.Table, "the migration stops at the first partition that holds rows")
+		return NeedsScript, fmt.Sprintf(runtime, build.Table,
+			"the migration stops at the first partition that holds rows")
 	case build.RuntimePartitions:
 		return BlocksWrites, fmt.Sprintf(runtime, build.Table, "writes to the table wait for the whole build")
 	}

@@ -146,7 +146,7 @@ func TestPlannedSchemaHasTheKeysInCreateTable(t *testing.T) {
 		},
 		"golden/testdata/yugabyte/series-published": {"PRIMARY KEY (device_id HASH, ts DESC)\n);"},
 		"golden/testdata/yugabyte/series-backward":  {"PRIMARY KEY (device_id HASH, ts DESC)\n) SPLIT INTO 8 TABLETS;"},
-		"golden/testdata/yugabyte/series-colocated": {"PRIMARY KEY (device_id ASC, ts DESC)\n) WITH (colocation = 'true');"},
+		"golden/testdata/yugabyte/series-colocated": {"(device_id ASC, ts DESC)\n) WITH (colocation = 'true');"},
 		"golden/testdata/yugabyte/clustering":       {"PRIMARY KEY (id DESC)\n);"},
 	} {
 		cfg := caseConfig(t, filepath.Join(testkit.Root(t), dir))

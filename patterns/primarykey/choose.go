@@ -124,7 +124,8 @@ func (t *table) unhashKey() *choice {
 			strings.Join(t.key.columns()[:group], ", "))
 	}
 	c := t.propose(t.key.hashing(group),
-		"All rows with one value of %s share a tablet, and it has few values. Every lookup gives the wider group.", leading)
+		"All rows with one value of %s share a tablet, and it has few values. Every lookup gives the wider group.",
+		leading)
 	c.helped, c.benefit = wanted(lookups), spreadMS*calls(lookups)
 	return c
 }

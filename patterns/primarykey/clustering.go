@@ -117,7 +117,8 @@ func (t *table) coverScans(scans []*read) []pattern.Finding {
 		t.covering.name, t.covering.column = b.name, keys[0].Column
 	}
 	finding := t.buildFinding(b, coverSubject,
-		t.scatterReason(scans)+" This index holds every column that they read, so they fetch nothing. It is the safest remedy.")
+		t.scatterReason(scans)+" This index holds every column that they read, so they fetch nothing. "+
+			"It is the safest remedy.")
 	finding.Benefit = fetchMS * scannedRows(scans)
 	return []pattern.Finding{finding}
 }

@@ -115,7 +115,8 @@ var counter = regexp.MustCompile(`(?i)\bnextval\(|\buuid_?(generate_)?v7\(`)
 
 func (t *table) isSequence(name string) bool {
 	column := t.Column(name)
-	return column != nil && (column.Identity != "" || column.Default != nil && counter.MatchString(column.Default.SQL()))
+	return column != nil &&
+		(column.Identity != "" || column.Default != nil && counter.MatchString(column.Default.SQL()))
 }
 
 // followsInserts holds for a time that is set when the row is, and never changed.

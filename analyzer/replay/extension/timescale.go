@@ -68,7 +68,9 @@ func Created(s *session.Session, table *catalog.Table) {
 	case catalog.IsTrue(option("hypertable", "false")):
 		table.ManagedAs.Kind = catalog.Hypertable
 		time := option("partition_column", option("partitioning_column", ""))
-		isTimestamp := func(c *catalog.Column) bool { return c.Type.Base == "timestamp" || c.Type.Base == "timestamptz" }
+		isTimestamp := func(c *catalog.Column) bool {
+			return c.Type.Base == "timestamp" || c.Type.Base == "timestamptz"
+		}
 		if column := lists.First(table.Columns, isTimestamp); time == "" && column != nil {
 			time = column.Name
 		}

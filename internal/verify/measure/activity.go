@@ -21,14 +21,16 @@ func readActivity(ctx context.Context, conn *pgx.Conn) (activity, error) {
 	rows, _ := conn.Query(ctx, `
 		SELECT oid, CASE relkind WHEN 'i' THEN relname ELSE '' END, pg_stat_get_xact_blocks_fetched(oid),
 		       pg_stat_get_xact_tuples_returned(oid), pg_stat_get_xact_numscans(oid)
-		FROM pg_catalog.pg_class WHERE oid >= 16384 AND pg_stat_get_xact_blocks_fetched(oid) > 0`, pgx.QueryExecModeSimpleProtocol)
+		FROM pg_catalog.pg_class
+		WHERE oid >= 16384 AND pg_stat_get_xact_blocks_fetched(oid) > 0`, pgx.QueryExecModeSimpleProtocol)
 	read := activity{}
 	var relation uint32
 	var counted counters
-	_, err := pgx.ForEachRow(rows, []any{&relation, &counted.index, &counted.pages, &counted.rows, &counted.scans}, func() error {
-		read[relation] = counted
-		return nil
-	})
+	_, err := pgx.ForEachRow(rows, []any{&relation, &counted.index, &counted.pages, &counted.rows, &counted.scans},
+		func() error {
+			read[relation] = counted
+			return nil
+		})
 	return read, err
 }
 
@@ -68,7 +70,7 @@ func (a activity) since(before activity, run Run) Work {
 	for relation, counted := range a {
 		work.Pages += counted.pages - before[relation].pages
 		work.Rows += counted.rows - before[relation].rows
-		// The planner itself peeks at the ends of indexes, so only a plan that hides some work is doubted.
+		// The planner also scans the ends of indexes, so scans count only if the plan may hide some work.
 		if counted.index != "" && counted.scans > before[relation].scans && run.Plan.Opaque() {
 			work.Indexes = append(work.Indexes, counted.index)
 		}

@@ -30,7 +30,7 @@ func Message(err error) string {
 	return err.Error()
 }
 
-// Describe spells an error with the detail and context that the server gave.
+// Describe returns an error's message with the detail and context that the server gave.
 func Describe(err error) string {
 	text := err.Error()
 	if failure, ok := errors.AsType[*pgconn.PgError](err); ok {

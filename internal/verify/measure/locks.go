@@ -46,7 +46,8 @@ type Locks struct {
 func UpWatched(ctx context.Context, conn *pgx.Conn, steps []templates.Step) (Locks, error) {
 	var locks Locks
 	var tables []uint32
-	err := conn.QueryRow(ctx, `SELECT array_agg(oid) FROM pg_class WHERE relkind IN ('r', 'p', 'm', 'f') AND oid >= 16384`).Scan(&tables)
+	err := conn.QueryRow(ctx,
+		`SELECT array_agg(oid) FROM pg_class WHERE relkind IN ('r', 'p', 'm', 'f') AND oid >= 16384`).Scan(&tables)
 	if err != nil {
 		return locks, err
 	}
@@ -58,7 +59,7 @@ func UpWatched(ctx context.Context, conn *pgx.Conn, steps []templates.Step) (Loc
 	return locks, nil
 }
 
-// watch reads a step's locks from inside its transaction, where none can slip by. A step meant
+// watch reads a step's locks from inside its transaction, so that none is missed. A step meant
 // to run alone is tried in one first, since many can.
 func (l *Locks) watch(ctx context.Context, conn *pgx.Conn, step templates.Step, tables []uint32) error {
 	var before activity
@@ -101,7 +102,8 @@ func (l *Locks) read(ctx context.Context, conn *pgx.Conn, tables []uint32, befor
 			return strings.EqualFold(strings.ReplaceAll(name, " ", "")+"Lock", held)
 		}))
 		l.Strongest = max(l.Strongest, mode)
-		if mode >= Share && size > 1 && after[table].rows-before[table].rows >= size && !slices.Contains(l.Stalled, name) {
+		if mode >= Share && size > 1 && after[table].rows-before[table].rows >= size &&
+			!slices.Contains(l.Stalled, name) {
 			l.Stalled = append(l.Stalled, name)
 		}
 		return nil

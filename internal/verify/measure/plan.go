@@ -111,9 +111,10 @@ func (n Node) Opaque() bool {
 	return n.Type == "Result"
 }
 
-// relays are the nodes that pass rows on at next to no cost.
+// relays are the plan nodes that only pass rows on, at almost no cost.
 var relays = []string{
-	"Append", "Bitmap Index Scan", "CTE Scan", "Gather", "Hash", "Limit", "Materialize", "Memoize", "Result", "Subquery Scan", "Unique",
+	"Append", "Bitmap Index Scan", "CTE Scan", "Gather", "Hash", "Limit", "Materialize", "Memoize", "Result",
+	"Subquery Scan", "Unique",
 }
 
 // RowsHandled counts the rows that all nodes produced or threw away.

@@ -82,7 +82,8 @@ func (r Rows) Diff(other Rows) string {
 		return fmt.Sprintf("%d rows written became %d", r.Affected, other.Affected)
 	}
 	if lost, gained := Difference(r.Lines(), other.Lines()); len(lost) > 0 {
-		return fmt.Sprintf("%d of %d rows differ, such as (%.200s) against (%.200s)", len(lost), len(r.Values), lost[0], gained[0])
+		return fmt.Sprintf("%d of %d rows differ, such as (%.200s) against (%.200s)", len(lost), len(r.Values),
+			lost[0], gained[0])
 	}
 	return ""
 }

@@ -29,7 +29,9 @@ func newChart(report *verify.Report) chart {
 	c := chart{Rows: slices.Clone(report.Slower), low: math.Inf(1), high: math.Inf(-1)}
 	for _, proof := range worstFirst(report) {
 		for _, m := range proof.Measurements {
-			if !slices.ContainsFunc(c.Rows, func(row verify.Measurement) bool { return row.Position == m.Position && row.Rewritten == m.Rewritten }) {
+			if !slices.ContainsFunc(c.Rows, func(row verify.Measurement) bool {
+				return row.Position == m.Position && row.Rewritten == m.Rewritten
+			}) {
 				c.Rows = append(c.Rows, m)
 			}
 		}
@@ -62,8 +64,9 @@ func (c chart) Ticks() []tick {
 func HTML(w io.Writer, report *verify.Report) error {
 	page, err := template.New("page").Funcs(template.FuncMap{
 		"tally": tally, "setting": setting, "worstFirst": worstFirst, "chart": newChart, "price": price,
-		"name": queryName, "duration": duration, "speedUp": speedUp, "work": work, "status": status, "noteLists": noteLists,
-		"class": func(verdict verify.Verdict) string { return strings.ReplaceAll(string(verdict), " ", "-") },
+		"name": queryName, "duration": duration, "speedUp": speedUp, "work": work, "status": status,
+		"noteLists": noteLists,
+		"class":     func(verdict verify.Verdict) string { return strings.ReplaceAll(string(verdict), " ", "-") },
 	}).Parse(pageSource)
 	if err != nil {
 		return err

@@ -10,7 +10,7 @@ import (
 	"schemagen/internal/verify"
 )
 
-// What a comment that is too long gives up, last first.
+// The parts of a comment, most important first. One that is too long loses the later ones.
 const (
 	summaryRank = iota
 	rowRank
@@ -25,7 +25,8 @@ var verdictMarks = map[verify.Verdict]string{
 // Markdown prints a pull-request comment that fits GitHub's size limit.
 func Markdown(w io.Writer, report *verify.Report) error {
 	var comment markdown.Comment
-	comment.Add(markdown.Block{Rank: summaryRank, Text: "### schemagen verify: " + tally(report) + "\n\n" + markdown.Text(setting(report)) + "\n\n"})
+	comment.Add(markdown.Block{Rank: summaryRank,
+		Text: "### schemagen verify: " + tally(report) + "\n\n" + markdown.Text(setting(report)) + "\n\n"})
 	proofs := worstFirst(report)
 	if len(proofs) > 0 {
 		comment.Add(markdown.Block{Rank: summaryRank, Text: "| Verdict | Finding | Measured |\n|---|---|---|\n"})
@@ -39,20 +40,25 @@ func Markdown(w io.Writer, report *verify.Report) error {
 		for _, note := range proof.Notes {
 			cell += "<br><i>" + markdown.Text(note) + "</i>"
 		}
-		rows[i] = comment.Add(markdown.Block{Rank: rowRank, Kind: "findings", Text: fmt.Sprintf("| %s&nbsp;%s | %s | %s |\n",
-			verdictMarks[proof.Verdict], strings.ReplaceAll(status(proof), " ", "&nbsp;"), markdown.Text(proof.Message), cell)})
+		rows[i] = comment.Add(markdown.Block{Rank: rowRank, Kind: "findings",
+			Text: fmt.Sprintf("| %s&nbsp;%s | %s | %s |\n",
+				verdictMarks[proof.Verdict], strings.ReplaceAll(status(proof), " ", "&nbsp;"),
+				markdown.Text(proof.Message), cell)})
 	}
 	comment.Add(markdown.Block{Rank: summaryRank, Text: "\n"})
 	for _, m := range report.Slower {
-		comment.Add(markdown.Block{Rank: rowRank, Kind: "slower queries", Text: "⚠️ " + markdown.Text(outcome(m)) + "\n\n"})
+		comment.Add(markdown.Block{Rank: rowRank, Kind: "slower queries",
+			Text: "⚠️ " + markdown.Text(outcome(m)) + "\n\n"})
 	}
 	for i, proof := range proofs {
 		if len(proof.Measurements) > 0 {
-			comment.Add(markdown.Block{Rank: planRank, Kind: "query plans", Under: rows[i], Text: markdown.Folded(proof.Message, plans(proof))})
+			comment.Add(markdown.Block{Rank: planRank, Kind: "query plans", Under: rows[i],
+				Text: markdown.Folded(proof.Message, plans(proof))})
 		}
 	}
 	for _, list := range noteLists(report) {
-		comment.Add(markdown.Block{Rank: noteRank, Kind: "lists of notes", Text: markdown.Folded(fmt.Sprintf("%s (%d)", list.Title, len(list.Notes)), bullets(list.Notes))})
+		comment.Add(markdown.Block{Rank: noteRank, Kind: "lists of notes",
+			Text: markdown.Folded(fmt.Sprintf("%s (%d)", list.Title, len(list.Notes)), bullets(list.Notes))})
 	}
 	_, err := io.WriteString(w, comment.Fit("`schemagen verify --format html` has everything."))
 	return err
@@ -66,7 +72,8 @@ func plans(proof *verify.Proof) string {
 	var text strings.Builder
 	for _, m := range proof.Measurements {
 		text.WriteString(markdown.Text(outcome(m)) + "\n\n")
-		text.WriteString(markdown.Code("text", fmt.Sprintf("Before: %s\n%s\n\nAfter: %s\n%s", work(m.Before), m.Before.Plan, work(m.After), m.After.Plan)))
+		text.WriteString(markdown.Code("text", fmt.Sprintf("Before: %s\n%s\n\nAfter: %s\n%s", work(m.Before),
+			m.Before.Plan, work(m.After), m.After.Plan)))
 	}
 	return text.String()
 }

@@ -15,22 +15,27 @@ import (
 
 func sample(text string) *verify.Report {
 	faster := verify.Measurement{
-		Name: "RecentOrders" + text, Position: sqltext.Position{File: "q.sql" + text, Line: 7}, Change: verify.Faster, Answer: "same rows",
+		Name: "RecentOrders" + text, Position: sqltext.Position{File: "q.sql" + text, Line: 7}, Change: verify.Faster,
+		Answer: "same rows",
 		Before: verify.Cost{MS: 41.2, Buffers: 1900, Rows: 100000, Plan: "Seq Scan on orders" + text},
 		After:  verify.Cost{MS: 0.0504, Buffers: 4, Rows: 1, Plan: "Index Scan" + text},
 	}
 	return &verify.Report{
 		Plan: &pipeline.Plan{}, Server: "PostgreSQL 17", Data: verify.Data{Kind: "synthetic", Rows: 100000},
-		LeftOut: []sqltext.Skipped{{Position: sqltext.Position{File: "schema.sql", Line: 2}, Reason: "extension postgis is not available" + text}},
+		LeftOut: []sqltext.Skipped{{Position: sqltext.Position{File: "schema.sql", Line: 2},
+			Reason: "extension postgis is not available" + text}},
 		Findings: []*verify.Proof{
 			{
-				Finding: pipeline.Finding{ID: "covering-index-1", Message: "Index orders (customer_id)" + text, Steps: []templates.Step{{Up: text}}},
+				Finding: pipeline.Finding{ID: "covering-index-1", Message: "Index orders (customer_id)" + text,
+					Steps: []templates.Step{{Up: text}}},
 				Verdict: verify.Proven,
 				Evidence: verify.Evidence{
-					Measurements: []verify.Measurement{faster}, Bytes: 38e6, InsertRatio: 1.06, Lock: "SHARE UPDATE EXCLUSIVE", RollsBack: new(true),
+					Measurements: []verify.Measurement{faster}, Bytes: 38e6, InsertRatio: 1.06,
+					Lock: "SHARE UPDATE EXCLUSIVE", RollsBack: new(true),
 				},
 			},
-			{Finding: pipeline.Finding{ID: "range-partition-2", Message: "Partition events", Held: true}, Verdict: verify.Failed, Why: "up fails" + text},
+			{Finding: pipeline.Finding{ID: "range-partition-2", Message: "Partition events", Held: true},
+				Verdict: verify.Failed, Why: "up fails" + text},
 		},
 	}
 }
@@ -66,7 +71,8 @@ Verdicts: 1 proven, 1 failed. Measured on PostgreSQL 17 with synthetic data (up 
 }
 
 func TestMarkdownHasTheProofInOneLine(t *testing.T) {
-	want := "RecentOrders: 41 ms → 0.05 ms, same rows, inserts 6% slower, 38 MB, SHARE UPDATE EXCLUSIVE lock, rolls back cleanly |"
+	want := "RecentOrders: 41 ms → 0.05 ms, same rows, inserts 6% slower, 38 MB, SHARE UPDATE EXCLUSIVE lock, " +
+		"rolls back cleanly |"
 	if got := printed(t, Markdown, sample("")); !strings.Contains(got, want) {
 		t.Error(got)
 	}
@@ -87,12 +93,14 @@ func TestNamesStayText(t *testing.T) {
 	if got := printed(t, plain, report); strings.Contains(got, "\x1b") {
 		t.Errorf("%q", got)
 	}
-	if got := printed(t, HTML, report); strings.Contains(got, "<script") || strings.Contains(got, "ZgotmplZ") || strings.Contains(got, "http:") {
+	if got := printed(t, HTML, report); strings.Contains(got, "<script") || strings.Contains(got, "ZgotmplZ") ||
+		strings.Contains(got, "http:") {
 		t.Error(got)
 	}
 	fenced := false
 	for line := range strings.Lines(printed(t, Markdown, report)) {
-		if fenced = fenced != strings.HasPrefix(line, "```"); !fenced && (strings.Contains(line, "<script>") || strings.Contains(line, ">|")) {
+		if fenced = fenced != strings.HasPrefix(line, "```"); !fenced &&
+			(strings.Contains(line, "<script>") || strings.Contains(line, ">|")) {
 			t.Error(line)
 		}
 	}

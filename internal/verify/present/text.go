@@ -28,7 +28,9 @@ var verdictColors = map[verify.Verdict]color.Attribute{
 	verify.Failed: color.FgRed, verify.NotChecked: color.Faint,
 }
 
-var changeColors = map[verify.Change]color.Attribute{verify.Faster: color.FgGreen, verify.Unchanged: color.FgYellow, verify.Slower: color.FgRed}
+var changeColors = map[verify.Change]color.Attribute{
+	verify.Faster: color.FgGreen, verify.Unchanged: color.FgYellow, verify.Slower: color.FgRed,
+}
 
 type terminal struct {
 	*bufio.Writer
@@ -137,7 +139,8 @@ func Progress(w io.Writer, isTerminal bool) (show func(task string, done, total 
 	show = func(task string, done, total int) {
 		switch task = quote.Line(task); {
 		case isTerminal && total > 0:
-			fmt.Fprintf(w, "%s%-22s %-*s %d/%d", clearLine, task, barWidth, bar(float64(done)/float64(total)), done, total)
+			fmt.Fprintf(w, "%s%-22s %-*s %d/%d", clearLine, task, barWidth,
+				bar(float64(done)/float64(total)), done, total)
 		case isTerminal:
 			fmt.Fprint(w, clearLine+task)
 		case task != current:

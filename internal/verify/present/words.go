@@ -18,7 +18,8 @@ import (
 // worstFirst orders findings by verdict, and then by their estimated benefit.
 func worstFirst(report *verify.Report) []*verify.Proof {
 	return slices.SortedStableFunc(slices.Values(report.Findings), func(a, b *verify.Proof) int {
-		return cmp.Or(slices.Index(verify.Verdicts, a.Verdict)-slices.Index(verify.Verdicts, b.Verdict), cmp.Compare(b.Benefit, a.Benefit))
+		return cmp.Or(slices.Index(verify.Verdicts, a.Verdict)-slices.Index(verify.Verdicts, b.Verdict),
+			cmp.Compare(b.Benefit, a.Benefit))
 	})
 }
 
@@ -29,7 +30,9 @@ func tally(report *verify.Report) string {
 		counts[proof.Verdict]++
 	}
 	var parts []string
-	for _, verdict := range []verify.Verdict{verify.Proven, verify.NoGain, verify.Regressed, verify.Failed, verify.NotChecked} {
+	for _, verdict := range []verify.Verdict{
+		verify.Proven, verify.NoGain, verify.Regressed, verify.Failed, verify.NotChecked,
+	} {
 		if counts[verdict] > 0 {
 			parts = append(parts, fmt.Sprintf("%d %s", counts[verdict], verdict))
 		}
@@ -66,7 +69,7 @@ type noteList struct {
 	Notes []sqltext.Skipped
 }
 
-// noteLists returns what limits the report's reach, in lists that are not empty.
+// noteLists returns the lists of what was left out or could not run, without the empty ones.
 func noteLists(report *verify.Report) []noteList {
 	return slices.DeleteFunc([]noteList{
 		{"Not understood", report.Skipped},
@@ -99,7 +102,7 @@ func duration(cost verify.Cost) string {
 	return rounded(cost.MS) + " ms"
 }
 
-// speedUp reports a change of time only where the counted work bears it out.
+// speedUp reports a change of time only if the counted work changed too.
 func speedUp(m verify.Measurement) string {
 	ratio := m.Before.MS / max(m.After.MS, 0.001)
 	switch {

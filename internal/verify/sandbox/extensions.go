@@ -47,7 +47,8 @@ func (d *Database) addExtension(ctx context.Context, conn *pgx.Conn, extension s
 	case !available:
 		return fmt.Errorf("extension %s is not available on this server", extension.Name)
 	}
-	create := "CREATE EXTENSION " + quote.Ident(extension.Name) + " SCHEMA " + quote.Ident(extension.Schema) + " CASCADE;"
+	create := "CREATE EXTENSION " + quote.Ident(extension.Name) + " SCHEMA " +
+		quote.Ident(extension.Schema) + " CASCADE;"
 	switch wrapper := wrappers[extension.Name]; {
 	case wrapper != "":
 		return d.addWrapper(ctx, create, wrapper, extension.Schema)
@@ -70,12 +71,13 @@ func (d *Database) addWrapper(ctx context.Context, create, wrapper, schema strin
 		script += confineDblink
 	}
 	script = strings.NewReplacer(
-		":login", d.sandbox.login, ":password", d.sandbox.password, ":remote", d.Remote.Name, ":schema", quote.Ident(schema),
+		":login", d.sandbox.login, ":password", d.sandbox.password, ":remote", d.Remote.Name, ":schema",
+		quote.Ident(schema),
 	).Replace(script)
 	return d.asAdmin(ctx, create+script+"GRANT USAGE ON FOREIGN DATA WRAPPER "+wrapper+" TO "+d.sandbox.login)
 }
 
-// link does the operator's part: it gives each foreign server a user mapping.
+// link gives each foreign server a user mapping, as an operator would.
 func (d *Database) link(ctx context.Context) error {
 	if d.Remote == nil {
 		return nil

@@ -42,7 +42,8 @@ func (s *Sandbox) Load(ctx context.Context, statements []sqltext.Statement) (*Da
 	var waiting []sqltext.Statement
 	for i, statement := range statements {
 		if i == 0 || statement.File != statements[i-1].File {
-			if _, err := conn.Exec(ctx, "RESET ALL; RESET ROLE; DISCARD TEMP; SET check_function_bodies = off; SET search_path = "+path); err != nil {
+			const reset = "RESET ALL; RESET ROLE; DISCARD TEMP; SET check_function_bodies = off; SET search_path = "
+			if _, err := conn.Exec(ctx, reset+path); err != nil {
 				return nil, err
 			}
 		}
@@ -73,15 +74,19 @@ func (s *Sandbox) Load(ctx context.Context, statements []sqltext.Statement) (*Da
 
 // runLeniently allows what the catalog does: a key's index that is listed again, and sequences and
 // foreign keys' targets that are made later. It returns the statements that add those keys.
-func (d *Database) runLeniently(ctx context.Context, conn *pgx.Conn, statement sqltext.Statement) (keys []sqltext.Statement, err error) {
+func (d *Database) runLeniently(
+	ctx context.Context, conn *pgx.Conn, statement sqltext.Statement,
+) (keys []sqltext.Statement, err error) {
 	const undefinedTable, duplicateTable = "42P01", "42P07"
 	err = d.run(ctx, conn, statement)
-	if measure.SQLState(err) == duplicateTable && (statement.Node.GetIndexStmt().GetUnique() || statement.Node.GetCreateSeqStmt() != nil) {
+	if measure.SQLState(err) == duplicateTable &&
+		(statement.Node.GetIndexStmt().GetUnique() || statement.Node.GetCreateSeqStmt() != nil) {
 		return nil, nil
 	}
 	if measure.SQLState(err) == undefinedTable && nextValue.MatchString(statement.Text) {
 		for _, match := range nextValue.FindAllStringSubmatch(statement.Text, -1) {
-			_, _ = conn.Exec(ctx, "CREATE SEQUENCE IF NOT EXISTS "+match[1]) // The statement says what is still missing.
+			// If this fails, the statement below reports what is missing.
+			_, _ = conn.Exec(ctx, "CREATE SEQUENCE IF NOT EXISTS "+match[1])
 		}
 		err = d.run(ctx, conn, statement)
 	}
@@ -100,14 +105,16 @@ func (d *Database) runLeniently(ctx context.Context, conn *pgx.Conn, statement s
 		return nil, err
 	}
 	for _, sql := range later {
-		keys = append(keys, sqltext.Statement{Position: statement.Position, Text: "SELECT set_config('search_path', " + quote.Literal(path) + ", true); " + sql})
+		keys = append(keys, sqltext.Statement{Position: statement.Position,
+			Text: "SELECT set_config('search_path', " + quote.Literal(path) + ", true); " + sql})
 	}
 	return keys, nil
 }
 
 // leaveOut notes that something is missing from the scratch database.
 func (s *Sandbox) leaveOut(position sqltext.Position, cause error) {
-	if skipped := (sqltext.Skipped{Position: position, Reason: measure.Message(cause)}); !slices.Contains(s.LeftOut, skipped) {
+	skipped := sqltext.Skipped{Position: position, Reason: measure.Message(cause)}
+	if !slices.Contains(s.LeftOut, skipped) {
 		s.LeftOut = append(s.LeftOut, skipped)
 	}
 }
@@ -201,7 +208,8 @@ func (d *Database) LoadData(ctx context.Context, file sqltext.File) error {
 	connect := d.Session
 	if slices.ContainsFunc(statements, func(statement sqltext.Statement) bool {
 		// A dump holds the rows that triggers wrote too, in an order that foreign keys may not accept.
-		return scratch.Classify(statement).Kind == scratch.Unchecked || strings.Contains(statement.Text, "set_config('search_path', ''")
+		return scratch.Classify(statement).Kind == scratch.Unchecked ||
+			strings.Contains(statement.Text, "set_config('search_path', ''")
 	}) {
 		connect = d.BulkSession
 	}

@@ -70,7 +70,8 @@ func TestLoadsWhatItCanAndReportsTheRest(t *testing.T) {
 		ALTER ROLE boss CREATEDB;
 		CREATE INDEX CONCURRENTLY ON boss.kept USING gin (name gin_trgm_ops);`)
 	wantLeftOut(t, box, 3, 4, 9)
-	got := query(t, database, `SELECT tableowner = current_user, hasindexes, has_table_privilege('never "created"', 'boss.kept', 'SELECT'),
+	got := query(t, database,
+		`SELECT tableowner = current_user, hasindexes, has_table_privilege('never "created"', 'boss.kept', 'SELECT'),
 		(SELECT rolsuper OR rolcanlogin FROM pg_roles WHERE rolname = 'boss') FROM pg_tables WHERE tablename = 'kept'`)
 	if got != "t|t|t|f" {
 		t.Errorf("got %s", got)
@@ -84,7 +85,8 @@ func TestUsersSQLHasNoPrivileges(t *testing.T) {
 	must(t, os.Chmod(folder, 0o777))
 	marker := filepath.Join(folder, "marker")
 
-	box, database := load(t, pgtest.Server(t), `RESET ROLE; RESET SESSION AUTHORIZATION; CREATE TABLE t AS SELECT current_setting('is_superuser') AS super;
+	box, database := load(t, pgtest.Server(t),
+		`RESET ROLE; RESET SESSION AUTHORIZATION; CREATE TABLE t AS SELECT current_setting('is_superuser') AS super;
 		COPY t TO PROGRAM 'touch `+marker+`';
 		COPY t TO '`+marker+`';
 		CREATE EXTENSION file_fdw;
@@ -109,7 +111,8 @@ func TestConnectionsStayOnTheScratchServer(t *testing.T) {
 	}()
 	_, port, _ := net.SplitHostPort(listener.Addr().String())
 
-	box, database := load(t, pgtest.Server(t), strings.ReplaceAll(`CREATE EXTENSION postgres_fdw; CREATE EXTENSION dblink;
+	box, database := load(t, pgtest.Server(t), strings.ReplaceAll(
+		`CREATE EXTENSION postgres_fdw; CREATE EXTENSION dblink;
 		CREATE SERVER far FOREIGN DATA WRAPPER postgres_fdw OPTIONS (host '127.0.0.1', port 'PORT', fetch_size '7');
 		CREATE USER MAPPING FOR PUBLIC SERVER far OPTIONS (user 'u', password 'secret');
 		CREATE FOREIGN TABLE stock (sku int OPTIONS (column_name 'code')) SERVER far OPTIONS (schema_name 'depot');
@@ -120,15 +123,18 @@ func TestConnectionsStayOnTheScratchServer(t *testing.T) {
 	wantLeftOut(t, box, 8)
 	clone, err := database.Clone(t.Context())
 	must(t, err)
-	must(t, clone.Exec(t.Context(), "DO $$ BEGIN ALTER SERVER far OPTIONS (SET port '"+port+"'); INSERT INTO stock VALUES (42); END $$"))
+	must(t, clone.Exec(t.Context(), "DO $$ BEGIN ALTER SERVER far OPTIONS (SET port '"+port+
+		"'); INSERT INTO stock VALUES (42); END $$"))
 
 	if got := query(t, database.Remote, "SELECT code FROM depot.stock"); got != "42" {
 		t.Errorf("the remote table holds %q", got)
 	}
-	if got := query(t, clone, "SELECT srvoptions[4] FROM pg_foreign_server WHERE srvname = 'far'"); got != "fetch_size=7" {
+	if got := query(t, clone,
+		"SELECT srvoptions[4] FROM pg_foreign_server WHERE srvname = 'far'"); got != "fetch_size=7" {
 		t.Errorf("the server's own option became %q", got)
 	}
-	worker := `SELECT name FROM dblink_connect('w', 'workers') c, dblink_send_query('w', 'SELECT current_database()' || left(c, 0)) s,
+	worker := `SELECT name FROM dblink_connect('w', 'workers') c,
+		dblink_send_query('w', 'SELECT current_database()' || left(c, 0)) s,
 		dblink_get_result('w' || left(s::text, 0)) AS r (name text)`
 	if got := query(t, clone, worker); got != clone.Name {
 		t.Errorf("a worker reached %q", got)
@@ -139,9 +145,12 @@ func TestConnectionsStayOnTheScratchServer(t *testing.T) {
 }
 
 func TestLoadsDumpedData(t *testing.T) {
-	_, database := load(t, pgtest.Server(t), "CREATE TABLE p (id int PRIMARY KEY); CREATE TABLE c (p int REFERENCES p, note text);")
-	must(t, database.LoadData(t.Context(), sqltext.File{Text: "\\restrict k\nSELECT pg_catalog.set_config('search_path', '', false);\n" +
-		"ALTER TABLE public.c DISABLE TRIGGER ALL;\nCOPY public.c (p, note) FROM stdin;\n1\ta;b\n1\t\\N\n\\.\n\nINSERT INTO public.p VALUES (1);\n"}))
+	_, database := load(t, pgtest.Server(t),
+		"CREATE TABLE p (id int PRIMARY KEY); CREATE TABLE c (p int REFERENCES p, note text);")
+	must(t, database.LoadData(t.Context(),
+		sqltext.File{Text: "\\restrict k\nSELECT pg_catalog.set_config('search_path', '', false);\n" +
+			"ALTER TABLE public.c DISABLE TRIGGER ALL;\n" +
+			"COPY public.c (p, note) FROM stdin;\n1\ta;b\n1\t\\N\n\\.\n\nINSERT INTO public.p VALUES (1);\n"}))
 	if got := query(t, database, "TABLE c"); got != "1|a;b\n1|NULL" {
 		t.Errorf("got %q", got)
 	}
@@ -154,12 +163,14 @@ func TestLoadsDumpedData(t *testing.T) {
 func TestLeavesAProvidedServerAsItWas(t *testing.T) {
 	existing := pgtest.Database(t)
 	existing.MustExec("CREATE ROLE limited LOGIN CREATEDB CREATEROLE PASSWORD 'limited'; CREATE TABLE mine (id int)")
-	const inventory = "SELECT datname FROM pg_database UNION SELECT rolname FROM pg_roles UNION SELECT relname FROM pg_class ORDER BY 1"
+	const inventory = "SELECT datname FROM pg_database UNION SELECT rolname FROM pg_roles UNION SELECT relname FROM " +
+		"pg_class ORDER BY 1"
 	before := existing.MustRows(inventory)
 	for _, url := range []string{existing.URL(), existing.As("limited", "limited").URL()} {
 		server, err := pgserver.Attach(t.Context(), url)
 		must(t, err)
-		box, database := load(t, server, "CREATE TABLE mine (id int); GRANT SELECT ON mine TO passing_role; CREATE SCHEMA more")
+		box, database := load(t, server,
+			"CREATE TABLE mine (id int); GRANT SELECT ON mine TO passing_role; CREATE SCHEMA more")
 		wantLeftOut(t, box)
 		_, err = database.Clone(t.Context())
 		must(t, err)
@@ -184,7 +195,9 @@ func TestLaterFilesRunUnderTheDatabasesSearchPath(t *testing.T) {
 	box, err := sandbox.Open(t.Context(), pgtest.Server(t), sandbox.Options{})
 	must(t, err)
 	_, err = box.Load(t.Context(), sqltext.Schema(
-		sqltext.File{Path: "1.sql", Text: `CREATE SCHEMA "Tools"; CREATE DOMAIN "Tools".id AS int; ALTER DATABASE app SET search_path = public, "Tools"`},
+		sqltext.File{Path: "1.sql",
+			Text: `CREATE SCHEMA "Tools"; CREATE DOMAIN "Tools".id AS int;
+				ALTER DATABASE app SET search_path = public, "Tools"`},
 		sqltext.File{Path: "2.sql", Text: "CREATE TABLE t (a id)"}))
 	must(t, err)
 	wantLeftOut(t, box)
@@ -195,10 +208,12 @@ func TestTablesMayComeInAnyOrder(t *testing.T) {
 		CREATE TABLE a (id int PRIMARY KEY, b_id int REFERENCES b DEFERRABLE INITIALLY DEFERRED NOT NULL);
 		CREATE UNIQUE INDEX a_pkey ON a (id);
 		ALTER TABLE a ADD FOREIGN KEY (id) REFERENCES c;
-		CREATE TABLE b (id int DEFAULT nextval('ids'::regclass) PRIMARY KEY, CONSTRAINT owner FOREIGN KEY (id) REFERENCES c); CREATE SEQUENCE ids;
+		CREATE TABLE b (id int DEFAULT nextval('ids'::regclass) PRIMARY KEY,
+		  CONSTRAINT owner FOREIGN KEY (id) REFERENCES c); CREATE SEQUENCE ids;
 		CREATE TABLE c (id int PRIMARY KEY REFERENCES a, lost int REFERENCES nowhere); SET search_path = public`)
 	wantLeftOut(t, box, 6)
-	got := query(t, database, "SELECT string_agg(conname || ' ' || condeferred, ', ' ORDER BY conname) FROM pg_constraint WHERE contype = 'f'")
+	got := query(t, database,
+		"SELECT string_agg(conname || ' ' || condeferred, ', ' ORDER BY conname) FROM pg_constraint WHERE contype = 'f'")
 	if want := "a_b_id_fkey true, a_id_fkey false, c_id_fkey false, owner false"; !strings.Contains(got, want) {
 		t.Errorf("got %s", got)
 	}

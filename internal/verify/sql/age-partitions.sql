@@ -23,7 +23,8 @@ BEGIN
     FOR n IN 1..1000 LOOP
         EXIT WHEN bound <= oldest;
         EXECUTE format('CREATE TABLE %s.%I PARTITION OF %s FOR VALUES FROM (%L) TO (%L)',
-            (SELECT relnamespace::regnamespace FROM pg_class WHERE oid = parent), format('aged_%s_%s', parent::oid, n), parent, bound - period, bound);
+            (SELECT relnamespace::regnamespace FROM pg_class WHERE oid = parent),
+            format('aged_%s_%s', parent::oid, n), parent, bound - period, bound);
         bound := bound - period;
     END LOOP;
     EXECUTE format('INSERT INTO %s (%2$s) OVERRIDING SYSTEM VALUE SELECT %2$s FROM %s', parent, fields, first);

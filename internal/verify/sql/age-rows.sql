@@ -3,7 +3,9 @@ DO $$
 BEGIN
     EXECUTE format($update$
         UPDATE %1$s SET %2$I = %1$s.%2$I - (schemagen_age.quarter - schemagen_age.oldest + interval '1 day')
-        FROM (SELECT min(%2$I)::timestamptz AS oldest, percentile_disc(0.25) WITHIN GROUP (ORDER BY %2$I)::timestamptz AS quarter FROM %1$s) schemagen_age
-        WHERE %1$s.%2$I < schemagen_age.quarter$update$, current_setting('schemagen.table'), current_setting('schemagen.key'));
+        FROM (SELECT min(%2$I)::timestamptz AS oldest,
+                     percentile_disc(0.25) WITHIN GROUP (ORDER BY %2$I)::timestamptz AS quarter FROM %1$s) schemagen_age
+        WHERE %1$s.%2$I < schemagen_age.quarter$update$,
+        current_setting('schemagen.table'), current_setting('schemagen.key'));
     EXECUTE format('ANALYZE %s', current_setting('schemagen.table'));
 END $$;

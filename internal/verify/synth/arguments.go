@@ -81,7 +81,9 @@ type trials struct {
 func (t *trials) try(ctx context.Context, conn *pgx.Conn, call measure.Query) (fruitful bool) {
 	rows, err := call.Rows(ctx, conn)
 	// An aggregate over no rows still gives one.
-	nothing := len(rows.Values) == 1 && !slices.ContainsFunc(rows.Values[0], func(value string) bool { return value != "0" && value != measure.Null })
+	nothing := len(rows.Values) == 1 && !slices.ContainsFunc(rows.Values[0], func(value string) bool {
+		return value != "0" && value != measure.Null
+	})
 	switch {
 	case measure.SQLState(err) == measure.TimedOut || err == nil && rows.Affected > 0 && !nothing:
 		t.fruitful = append(t.fruitful, call)

@@ -48,7 +48,7 @@ func (t *table) roomForBits() int {
 	return rows
 }
 
-// keyBitmaps gives a tag one row in a segment at most, though no index may say so.
+// keyBitmaps treats (tag, segment) as unique, even if no index says so.
 func (t *table) keyBitmaps() {
 	var key []*column
 	for _, c := range t.columns {

@@ -132,7 +132,8 @@ func (c *column) settleWindow(now time.Time) {
 	if !c.to.IsZero() && (c.to.Before(to) || c.from.After(to)) {
 		from, to = c.to.Add(-to.Sub(from)), c.to.Add(-time.Hour)
 	}
-	if !c.from.IsZero() && c.from.Before(to) && (c.from.After(from) || c.retention == 0 && c.from.After(to.Add(-10*year))) {
+	if !c.from.IsZero() && c.from.Before(to) &&
+		(c.from.After(from) || c.retention == 0 && c.from.After(to.Add(-10*year))) {
 		from = c.from
 	}
 	c.from, c.to = from, to
@@ -146,7 +147,8 @@ func (c *column) draw(at place) string {
 		return pick(c.rare)
 	case !at.unusual && len(c.usual) > 0:
 		return pick(c.usual)
-	case !c.NotNull && !c.serial && (!at.unusual || c.nullShare < 1) && !slices.Contains(c.rare, measure.Null) && at.random.Float64() < c.nullShare:
+	case !c.NotNull && !c.serial && (!at.unusual || c.nullShare < 1) && !slices.Contains(c.rare, measure.Null) &&
+		at.random.Float64() < c.nullShare:
 		return measure.Null
 	case len(c.planted) > 0 && at.random.Float64() < plantedShare:
 		return pick(c.planted)

@@ -64,7 +64,7 @@ func Fill(ctx context.Context, conn *pgx.Conn, request Request, progress func(do
 	return filled, nil
 }
 
-// loader passes one table's rows through a staging table, so that the server is the judge of what fits.
+// loader passes one table's rows through a staging table, so that the server decides which rows are valid.
 type loader struct {
 	*table
 	conn     *pgx.Conn
@@ -75,7 +75,8 @@ type loader struct {
 
 func (l *loader) load(ctx context.Context) error {
 	names := columnList(l.columns)
-	if err := l.exec(ctx, "CREATE TEMP TABLE schemagen_stage ON COMMIT DROP AS SELECT %s FROM %s LIMIT 0", names, l.Name.SQL()); err != nil {
+	if err := l.exec(ctx, "CREATE TEMP TABLE schemagen_stage ON COMMIT DROP AS SELECT %s FROM %s LIMIT 0", names,
+		l.Name.SQL()); err != nil {
 		return err
 	}
 	unbatch, err := l.batchRemoteInserts(ctx)
@@ -91,7 +92,8 @@ func (l *loader) load(ctx context.Context) error {
 	}
 	share, err := l.share(ctx, fits)
 	if err == nil && share == 0 {
-		l.problems = append(l.problems, fmt.Sprintf("no made-up row fits the types, checks and partitions of %s", l.Name))
+		l.problems = append(l.problems, fmt.Sprintf(
+			"no made-up row fits the types, checks and partitions of %s", l.Name))
 	} else if err == nil && share < 0.8 {
 		err = l.stage(ctx, int(float64(l.rows)/max(share, leastShare)))
 	}
@@ -128,7 +130,7 @@ func (l *loader) exec(ctx context.Context, format string, arguments ...any) erro
 	return err
 }
 
-// regclass spells a name without the Unicode escapes that a regclass value cannot hold.
+// regclass quotes a name without the Unicode escapes that a regclass value cannot hold.
 func regclass(name catalog.Name) string { return pgx.Identifier{name.Schema, name.Name}.Sanitize() }
 
 func columnList(columns []*column) string {
@@ -173,7 +175,7 @@ func (l *loader) batch(rows int) *bytes.Buffer {
 				}
 				break
 			}
-			at.unusual = at.unusual || attempt >= attempts/2 // Such a row has other values to offer.
+			at.unusual = at.unusual || attempt >= attempts/2 // Such a row is drawn from other values.
 		}
 	}
 	return &text
@@ -218,7 +220,8 @@ func (l *loader) claimKeys(row []string) bool {
 const rulesSQL = `
 	WITH RECURSIVE tree (relid) AS (
 		SELECT $1::regclass::oid UNION ALL SELECT inhrelid FROM tree JOIN pg_inherits ON inhparent = relid)
-	SELECT conname::text, pg_get_expr(conbin, conrelid) FROM pg_constraint WHERE conrelid = $1::regclass AND contype = 'c'
+	SELECT conname::text, pg_get_expr(conbin, conrelid)
+	FROM pg_constraint WHERE conrelid = $1::regclass AND contype = 'c'
 	UNION ALL
 	SELECT '', string_agg(coalesce(pg_get_partition_constraintdef(relid), 'true'), ' OR ')
 	FROM tree JOIN pg_class ON oid = relid WHERE relispartition AND relkind <> 'p' AND relid <> $1::regclass
@@ -246,7 +249,8 @@ func (l *loader) rules(ctx context.Context) (string, error) {
 			conditions = append(conditions, condition)
 			continue
 		}
-		l.problems = append(l.problems, fmt.Sprintf("check %s of %s was dropped, since made-up rows do not meet it", name, l.Name))
+		l.problems = append(l.problems, fmt.Sprintf("check %s of %s was dropped, since made-up rows do not meet it",
+			name, l.Name))
 		if err := l.exec(ctx, "ALTER TABLE %s DROP CONSTRAINT %s", l.Name.SQL(), quote.Ident(name)); err != nil {
 			return "", err
 		}
@@ -258,7 +262,8 @@ func (l *loader) advanceSequences() string {
 	var script string
 	for _, c := range l.columns {
 		if sequence := c.sequence(); sequence != "" && c.family == numbers {
-			script += fmt.Sprintf("SELECT setval(%s, greatest(nextval(%[1]s), max(%s)::bigint)) FROM %s;", sequence, quote.Ident(c.Name), l.Name.SQL())
+			script += fmt.Sprintf("SELECT setval(%s, greatest(nextval(%[1]s), max(%s)::bigint)) FROM %s;", sequence,
+				quote.Ident(c.Name), l.Name.SQL())
 		}
 	}
 	return script

@@ -19,7 +19,7 @@ var (
 	likeLiteral = strings.NewReplacer("%", " ", "_", "x", `\`, "")
 )
 
-// noteAccess shapes the data so that a query finds something, and not everything.
+// noteAccess shapes the data so that a query finds some rows, but not all.
 func (t *table) noteAccess(use *access.Access) {
 	// A query that filters by constants alone is taken to look for the few rows that need attention.
 	polls := !slices.ContainsFunc(use.Conditions, func(c access.Condition) bool {
@@ -92,7 +92,8 @@ func (c *column) noteFilter(condition access.Condition, polls bool, action acces
 	}
 	switch condition.Test {
 	case access.Equal, access.In:
-		joined := len(condition.Values) > 0 && condition.Values[0].Kind == access.Joined && len(condition.Values[0].From) > 0
+		joined := len(condition.Values) > 0 && condition.Values[0].Kind == access.Joined &&
+			len(condition.Values[0].From) > 0
 		c.grouped, c.looked = c.grouped || joined, c.looked || !joined
 		c.noteEquality(values, polls)
 	case access.NotEqual:
@@ -111,7 +112,7 @@ func (c *column) noteFilter(condition access.Condition, polls bool, action acces
 }
 
 func (c *column) noteEquality(values []string, polls bool) {
-	// A constant for a number or an id stands for any entity, where one for a state picks out that state.
+	// A constant number or id is only an example value, but a constant state means exactly that state.
 	state := c.choices != nil || c.family == texts
 	switch {
 	case !state:
@@ -134,7 +135,7 @@ func (c *column) noteRange(condition access.Condition, action access.Action) {
 		case value.Relative && below && age <= 0 && value.Parameter == 0:
 			c.due = true
 		case value.Relative && !below && value.Parameter == 0 && age >= 0 && age < time.Hour:
-			// Rows must stay within a heartbeat's few seconds for as long as the measuring takes.
+			// A query for the last few seconds must keep finding rows for as long as the measurements take.
 			add(&c.rare, timestamp(clock().Add(time.Hour)))
 		case value.Kind != access.Constant || condition.Operand.Column == "":
 		case err == nil && below:
@@ -177,7 +178,8 @@ func (c *column) notePath(expression string, values []string) {
 	for _, match := range jsonKey.FindAllStringSubmatch(expression, -1) {
 		path.keys = append(path.keys, strings.ReplaceAll(match[1], "''", "'"))
 	}
-	if len(path.keys) > 0 && !slices.ContainsFunc(c.paths, func(known jsonPath) bool { return slices.Equal(known.keys, path.keys) }) {
+	if len(path.keys) > 0 &&
+		!slices.ContainsFunc(c.paths, func(known jsonPath) bool { return slices.Equal(known.keys, path.keys) }) {
 		c.paths = append(c.paths, path)
 	}
 }
@@ -274,14 +276,16 @@ func (t *table) noteBounds(parent *catalog.Table) {
 		t.noteBounds(partition)
 		if bound := partition.Bound; bound != nil {
 			open = open || bound.Default
-			lows, highs = append(lows, bound.From[:min(1, len(bound.From))]...), append(highs, bound.To[:min(1, len(bound.To))]...)
+			lows = append(lows, bound.From[:min(1, len(bound.From))]...)
+			highs = append(highs, bound.To[:min(1, len(bound.To))]...)
 			listed = append(listed, bound.In...)
 		}
 	}
 	if c == nil {
 		return
 	}
-	for _, value := range slices.DeleteFunc(listed, func(value string) bool { return strings.EqualFold(value, "NULL") }) {
+	isNull := func(value string) bool { return strings.EqualFold(value, "NULL") }
+	for _, value := range slices.DeleteFunc(listed, isNull) {
 		if open {
 			add(&c.constants, unquote(value))
 		} else if c.Type.Defined == nil {

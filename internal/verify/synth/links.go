@@ -46,12 +46,14 @@ func (m *model) linkJoins(query *access.Query) {
 			var columns, targets []string
 			for _, join := range joins(use) {
 				from, to := child.column(join.Operand.Column), parent.column(join.Values[0].Column)
-				if join.Values[0].From[0] == other && from != nil && to != nil && from.family == to.family && !slices.Contains(columns, from.Name) {
+				if join.Values[0].From[0] == other && from != nil && to != nil && from.family == to.family &&
+					!slices.Contains(columns, from.Name) {
 					columns, targets = append(columns, from.Name), append(targets, to.Name)
 				}
 			}
 			generated := slices.ContainsFunc(child.named(columns), func(c *column) bool { return c.Sequence != nil })
-			if len(columns) > 0 && !generated && parent.identifiedBy(parent.named(targets)) && !parent.reaches(child, map[*table]bool{}) {
+			if len(columns) > 0 && !generated && parent.identifiedBy(parent.named(targets)) &&
+				!parent.reaches(child, map[*table]bool{}) {
 				child.link(columns, parent, targets, false)
 			}
 		}
@@ -83,7 +85,7 @@ func (t *table) reaches(other *table, seen map[*table]bool) bool {
 	return slices.ContainsFunc(t.links, func(l *link) bool { return l.parent.reaches(other, seen) })
 }
 
-// orderLinks lets the most particular link choose first, so that the others can agree with it.
+// orderLinks puts the most specific link first, so that the others can pick parent rows that agree with it.
 func (t *table) orderLinks(order []*table) {
 	rank := func(l *link) []int {
 		return []int{count(!l.circular), count(l.declared), len(l.columns), slices.Index(order, l.parent)}
@@ -135,7 +137,7 @@ func (t *table) declaredParent(c *column) *table {
 	return nil
 }
 
-// fill sets the link's columns in a row, and reports whether the row can stand.
+// fill sets the link's columns in a row, and reports whether the row is valid.
 func (l *link) fill(t *table, row []string, at place) bool {
 	if l.circular {
 		return l.fillAhead(t, row, at)

@@ -120,7 +120,7 @@ func uniqueKeys(of *catalog.Table) [][]string {
 			keys = append(keys, key)
 		}
 	}
-	// A foreign table cannot declare its key, so convention has to do.
+	// A foreign table cannot declare its key, so it is guessed from the column names.
 	if of.Kind == catalog.ForeignTable && of.Column("id") != nil {
 		keys = append(keys, []string{"id"})
 	}
@@ -207,7 +207,8 @@ func (m *model) sizeTables() {
 				// A table with a finding must be large enough to need it.
 				t.rows = max(t.rows, min(m.Rows, fewestRows)/4, m.Rows/10, min(depth[t], 1)*m.Rows/2)
 			}
-		case focus[t] || slices.ContainsFunc(m.Focus, func(of *catalog.Table) bool { return m.table(of).reaches(t, map[*table]bool{}) }):
+		case focus[t] || slices.ContainsFunc(m.Focus,
+			func(of *catalog.Table) bool { return m.table(of).reaches(t, map[*table]bool{}) }):
 			t.rows = m.Rows
 		default:
 			t.rows = m.Rows / 5

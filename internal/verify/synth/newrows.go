@@ -20,8 +20,9 @@ func NewRows(of *catalog.Table, rows, offset int) string {
 		last := key[len(key)-1]
 		name, expression := last, fmt.Sprintf("coalesce(lead(%s, %d) OVER (), %[1]s)", quote.Ident(last), offset)
 		for _, candidate := range key {
-			// A new time is the last resort but one, since it may fall outside the partitions.
-			if fresh := freshValue(of, of.Column(candidate), offset); fresh != "" && (name == last || familyOf(of.Column(candidate).Type) != times) {
+			// A time column is changed only if few others can be, since a new time may fall outside the partitions.
+			if fresh := freshValue(of, of.Column(candidate), offset); fresh != "" &&
+				(name == last || familyOf(of.Column(candidate).Type) != times) {
 				name, expression = candidate, fresh
 			}
 		}
@@ -35,7 +36,8 @@ func NewRows(of *catalog.Table, rows, offset int) string {
 		}
 		outputs = append(outputs, output)
 	}
-	return fmt.Sprintf("SELECT %s FROM (SELECT * FROM %s ORDER BY random() LIMIT %d) copied", strings.Join(outputs, ", "), of.Name.SQL(), rows)
+	return fmt.Sprintf("SELECT %s FROM (SELECT * FROM %s ORDER BY random() LIMIT %d) copied",
+		strings.Join(outputs, ", "), of.Name.SQL(), rows)
 }
 
 // InsertFrom returns the statement that inserts the rows of a relation made by NewRows.
@@ -62,7 +64,8 @@ func freshValue(of *catalog.Table, c *catalog.Column, offset int) string {
 	name := quote.Ident(c.Name)
 	switch familyOf(c.Type) {
 	case numbers:
-		return fmt.Sprintf("(SELECT max(%s) FROM %s) + row_number() OVER () + %d * count(*) OVER ()", name, of.Name.SQL(), offset-1)
+		return fmt.Sprintf("(SELECT max(%s) FROM %s) + row_number() OVER () + %d * count(*) OVER ()", name,
+			of.Name.SQL(), offset-1)
 	case texts:
 		return fmt.Sprintf("chr(%d) || %s", 'a'+offset, name)
 	case uuids:

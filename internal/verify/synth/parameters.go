@@ -65,7 +65,8 @@ func describe(ctx context.Context, conn *pgx.Conn, query *access.Query) ([]*para
 const typeSQL = `
 	SELECT t.typcategory = 'A', coalesce(d.typname, e.typname)::text,
 	       coalesce((SELECT enumlabel::text FROM pg_enum WHERE enumtypid = e.oid ORDER BY enumsortorder LIMIT 1), '')
-	FROM pg_type t JOIN pg_type e ON e.oid = CASE t.typcategory WHEN 'A' THEN coalesce(nullif(t.typelem, 0), t.oid) ELSE t.oid END
+	FROM pg_type t JOIN pg_type e ON e.oid = CASE t.typcategory
+	  WHEN 'A' THEN coalesce(nullif(t.typelem, 0), t.oid) ELSE t.oid END
 	LEFT JOIN pg_type d ON d.oid = e.typbasetype WHERE t.oid = $1`
 
 func bindCondition(parameters []*parameter, use *access.Access, condition access.Condition) {
@@ -77,7 +78,8 @@ func bindCondition(parameters []*parameter, use *access.Access, condition access
 			condition.Operand = condition.Row[i]
 		}
 		p := parameters[value.Parameter-1]
-		if operandSQL(condition.Operand) != "" && (p.access == nil || condition.Test == access.Equal && p.condition.Test != access.Equal) {
+		if operandSQL(condition.Operand) != "" &&
+			(p.access == nil || condition.Test == access.Equal && p.condition.Test != access.Equal) {
 			p.access, p.condition, p.value = use, condition, value
 		}
 	}
@@ -86,12 +88,15 @@ func bindCondition(parameters []*parameter, use *access.Access, condition access
 // bindByName looks for a column with one of the parameter's names, first in the table that is written.
 func (p *parameter) bindByName(query *access.Query) {
 	uses := slices.Clone(query.Accesses)
-	slices.SortStableFunc(uses, func(a, b *access.Access) int { return count(a.Action == access.Read) - count(b.Action == access.Read) })
+	slices.SortStableFunc(uses, func(a, b *access.Access) int {
+		return count(a.Action == access.Read) - count(b.Action == access.Read)
+	})
 	for _, name := range p.Columns {
 		for _, use := range uses {
 			if c := use.Table.Column(name); c != nil && c.Generated == nil {
 				p.access = use
-				p.condition = access.Condition{Test: access.Equal, Operand: access.KeyOperand(use.Table, catalog.IndexKey{Column: name})}
+				p.condition = access.Condition{Test: access.Equal,
+					Operand: access.KeyOperand(use.Table, catalog.IndexKey{Column: name})}
 				return
 			}
 		}
@@ -152,7 +157,9 @@ func (p *parameter) fits() bool {
 	operand := *p.condition.Operand.Type()
 	wanted := families[p.base]
 	return p.access != nil && !p.value.Relative &&
-		(operand.Base == "" || operand.Base == p.base || wanted == texts && (familyOf(operand) != times || p.value.Kind == access.Parameter || p.Stored) || wanted != others && wanted == familyOf(operand) ||
+		(operand.Base == "" || operand.Base == p.base ||
+			wanted == texts && (familyOf(operand) != times || p.value.Kind == access.Parameter || p.Stored) ||
+			wanted != others && wanted == familyOf(operand) ||
 			p.label != "" && familyOf(operand) == texts || p.base == "tsquery")
 }
 

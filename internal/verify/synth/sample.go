@@ -30,7 +30,9 @@ type sampler struct {
 	filters map[*access.Access][]string
 }
 
-func drawArguments(ctx context.Context, conn *pgx.Conn, query *access.Query, parameters []*parameter, draw int) ([]string, error) {
+func drawArguments(
+	ctx context.Context, conn *pgx.Conn, query *access.Query, parameters []*parameter, draw int,
+) ([]string, error) {
 	s := sampler{conn, query, parameters, draw, map[*access.Access]map[string][]string{}, map[*access.Access][]string{}}
 	if _, err := conn.Exec(ctx, fmt.Sprintf("SELECT setseed(%d / 100.0)", draw)); err != nil {
 		return nil, err
@@ -45,7 +47,7 @@ func drawArguments(ctx context.Context, conn *pgx.Conn, query *access.Query, par
 	return arguments, ctx.Err()
 }
 
-// next picks an access that the rows so far lead to, else the one with the most parameters.
+// next picks an access that is joined to the rows drawn so far, or else the one with the most parameters.
 func (s *sampler) next() *access.Access {
 	var best *access.Access
 	bestScore := -1
@@ -88,7 +90,7 @@ func (s *sampler) known(use *access.Access) []string {
 	return conditions
 }
 
-// sample draws rows for an access, asking for less and less until it finds some.
+// sample draws rows for an access, and drops conditions until it finds some.
 func (s *sampler) sample(ctx context.Context, use *access.Access) {
 	var expressions, own []string
 	for _, p := range s.parameters {
@@ -110,10 +112,11 @@ func (s *sampler) sample(ctx context.Context, use *access.Access) {
 		}
 	}
 	from, order := use.Table.Name.SQL(), "random()"
+	deletes := func(a *access.Access) bool { return a.Action == access.Delete }
 	if use.Action == access.Insert {
 		from = "(" + NewRows(use.Table, 4*listLength, 1) + ") new_rows"
-	} else if s.draw >= wanted && slices.ContainsFunc(s.query.Accesses, func(a *access.Access) bool { return a.Action == access.Delete }) {
-		// Old rows tend to be referred to, which forbids their deletion.
+	} else if s.draw >= wanted && slices.ContainsFunc(s.query.Accesses, deletes) {
+		// Take the newest rows, since foreign keys often keep older ones from being deleted.
 		if measure.Dialect(s.conn).HasHeap() {
 			order = "ctid DESC"
 		} else if key := use.Table.PrimaryKey(); key != nil {
@@ -146,14 +149,16 @@ func (s *sampler) sample(ctx context.Context, use *access.Access) {
 func (s *sampler) busiest(use *access.Access) []string {
 	var looked []string
 	for _, p := range s.parameters {
-		if p.access == use && p.fits() && !p.Stored && (p.condition.Test == access.Equal || p.condition.Test == access.In) {
+		if p.access == use && p.fits() && !p.Stored &&
+			(p.condition.Test == access.Equal || p.condition.Test == access.In) {
 			add(&looked, operandSQL(p.condition.Operand))
 		}
 	}
 	if s.draw == 0 || s.draw >= wanted || s.draw > len(looked) {
 		return nil
 	}
-	return []string{fmt.Sprintf("%s = (SELECT mode() WITHIN GROUP (ORDER BY %[1]s) FROM %s)", looked[s.draw-1], use.Table.Name.SQL())}
+	return []string{fmt.Sprintf("%s = (SELECT mode() WITHIN GROUP (ORDER BY %[1]s) FROM %s)", looked[s.draw-1],
+		use.Table.Name.SQL())}
 }
 
 func conjunction(conditions []string) string {
@@ -165,7 +170,8 @@ func (s *sampler) argument(ctx context.Context, p *parameter, index int) string 
 	if !p.fits() || len(values) == 0 {
 		values = nil
 		for i := range listLength {
-			values = append(values, p.standIn(s.draw, place{random: generator(s.draw), row: s.draw*listLength + i, rows: 1000}))
+			values = append(values, p.standIn(s.draw,
+				place{random: generator(s.draw), row: s.draw*listLength + i, rows: 1000}))
 		}
 		if p.array {
 			return arrayOf(values)
@@ -195,10 +201,12 @@ func (s *sampler) bound(ctx context.Context, p *parameter, anywhere string) stri
 	below := strings.HasPrefix(p.condition.Operator, "<")
 	for _, condition := range p.access.Conditions {
 		other := operandSQL(condition.Operand)
-		if values := s.rows[p.access][other]; condition.Test == access.Equal && len(constants(condition)) == 0 && len(values) > 0 {
+		if values := s.rows[p.access][other]; condition.Test == access.Equal && len(constants(condition)) == 0 &&
+			len(values) > 0 {
 			filter, share = append(filter, other+" = "+quote.Literal(values[0])), 0.1
 		}
-		twoSided = twoSided || condition.Test == access.Range && other == expression && strings.HasPrefix(condition.Operator, "<") != below
+		twoSided = twoSided || condition.Test == access.Range && other == expression &&
+			strings.HasPrefix(condition.Operator, "<") != below
 	}
 	at := 1 - share
 	switch order := p.access.Order; {
@@ -210,7 +218,8 @@ func (s *sampler) bound(ctx context.Context, p *parameter, anywhere string) stri
 	case below:
 		at = share
 	}
-	rows, err := measure.Fetch(ctx, s.conn, fmt.Sprintf("SELECT percentile_disc(%g) WITHIN GROUP (ORDER BY %s) FROM %s WHERE %s",
+	rows, err := measure.Fetch(ctx, s.conn, fmt.Sprintf(
+		"SELECT percentile_disc(%g) WITHIN GROUP (ORDER BY %s) FROM %s WHERE %s",
 		at, expression, p.access.Table.Name.SQL(), conjunction(filter)))
 	if err != nil || rows.Values[0][0] == measure.Null {
 		return anywhere

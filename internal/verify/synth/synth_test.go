@@ -29,7 +29,8 @@ const application = `
 		author int NOT NULL, reviewer int, state state NOT NULL, kind text NOT NULL, code code NOT NULL,
 		priority smallint NOT NULL CHECK (priority BETWEEN 1 AND 4), price numeric(4,2), title text NOT NULL,
 		labels text[] NOT NULL, details jsonb NOT NULL, url text, path text, address inet NOT NULL,
-		created_at timestamptz NOT NULL, ended_at timestamptz NOT NULL, double int GENERATED ALWAYS AS (priority * 2) STORED,
+		created_at timestamptz NOT NULL, ended_at timestamptz NOT NULL,
+		  double int GENERATED ALWAYS AS (priority * 2) STORED,
 		FOREIGN KEY (tenant, author) REFERENCES users, FOREIGN KEY (tenant, reviewer) REFERENCES users,
 		CHECK (ended_at >= created_at), CHECK (num_nonnulls(url, path) = 1));
 	CREATE TABLE logs (job bigint NOT NULL, day date NOT NULL, line text) PARTITION BY RANGE (day);
@@ -49,19 +50,23 @@ const queries = `
 	SELECT id FROM jobs WHERE details @> '{"retry": true}';
 	SELECT id FROM jobs WHERE details -> 'owner' ->> 'team' = $1;
 	SELECT id FROM jobs WHERE id = ANY ($1) AND ($2 IS NULL OR kind = $2);
-	WITH input AS (SELECT unnest($1::bigint[]) AS wanted) SELECT line FROM logs JOIN input ON job = wanted JOIN jobs ON id = job;
+	WITH input AS (SELECT unnest($1::bigint[]) AS wanted) SELECT line
+	FROM logs JOIN input ON job = wanted JOIN jobs ON id = job;
 	INSERT INTO users (tenant, id, email) VALUES ($1, $2, $3);
 	UPDATE jobs SET priority = $1 WHERE id = $2;
 	DELETE FROM jobs WHERE ended_at < now() - interval '30 days';`
 
 const rows = 4000
 
-func fill(t *testing.T, ddl, sql string, request synth.Request, focus ...string) (*pgtest.DB, synth.Filled, []*access.Query) {
+func fill(
+	t *testing.T, ddl, sql string, request synth.Request, focus ...string,
+) (*pgtest.DB, synth.Filled, []*access.Query) {
 	t.Helper()
 	schema := catalog.New()
 	replay.Apply(schema, sqltext.Schema(sqltext.File{Text: ddl}))
 	var skipped []sqltext.Skipped
-	if request.Queries, skipped = access.Analyze(schema, workload.Parse(sqltext.File{Text: sql}).Queries); len(skipped) > 0 {
+	if request.Queries, skipped = access.Analyze(schema,
+		workload.Parse(sqltext.File{Text: sql}).Queries); len(skipped) > 0 {
 		t.Fatal(skipped)
 	}
 	for _, name := range focus {
@@ -104,7 +109,8 @@ func TestRowsFitTheSchemaAndQueriesFindSome(t *testing.T) {
 			t.Errorf("%s: %v", query.Text, err)
 			continue
 		}
-		if found, err := calls[0].Rows(t.Context(), db.Conn); err != nil || found.Affected == 0 || found.Affected > rows/10 {
+		if found, err := calls[0].Rows(t.Context(), db.Conn); err != nil || found.Affected == 0 ||
+			found.Affected > rows/10 {
 			t.Errorf("%s with %q: %d rows, %v", query.Text, calls[0].Arguments, found.Affected, err)
 		}
 	}
@@ -113,7 +119,8 @@ func TestRowsFitTheSchemaAndQueriesFindSome(t *testing.T) {
 func TestSeedDecidesTheRows(t *testing.T) {
 	digest := func(seed uint64) string {
 		db, _, _ := fill(t, application, "SELECT 1 FROM jobs", synth.Request{Seed: seed}, "jobs")
-		return db.MustRows("SELECT md5(string_agg(concat(id, tenant, author, title, details), '' ORDER BY id)) FROM jobs")[0]
+		return db.MustRows(
+			"SELECT md5(string_agg(concat(id, tenant, author, title, details), '' ORDER BY id)) FROM jobs")[0]
 	}
 	if first := digest(1); first != digest(1) || first == digest(2) {
 		t.Error("the rows do not follow from the seed")
@@ -125,19 +132,23 @@ func TestStatisticsShapeTheRows(t *testing.T) {
 		"few": {Distinct: 7}, "sparse": {Distinct: 1e5, NullFraction: 0.9, Width: 100},
 	}}}
 	db, _, _ := fill(t, "CREATE TABLE t (few int, sparse text)", "SELECT 1 FROM t", synth.Request{Stats: known})
-	wantTrue(t, db, "count(*) = 4000 AND count(DISTINCT few) = 7 FROM t", "count(sparse) BETWEEN 300 AND 500 AND min(length(sparse)) = 100 FROM t")
+	wantTrue(t, db, "count(*) = 4000 AND count(DISTINCT few) = 7 FROM t",
+		"count(sparse) BETWEEN 300 AND 500 AND min(length(sparse)) = 100 FROM t")
 }
 
 func TestOwnsUpToRulesThatItCannotMeet(t *testing.T) {
 	db, filled, _ := fill(t, `CREATE TABLE t (a text NOT NULL CONSTRAINT odd CHECK (md5(a) = reverse(a)));
-		CREATE DOMAIN never AS int CHECK (VALUE * 0 = 1); CREATE TABLE u (a never NOT NULL);`, "SELECT 1 FROM t, u", synth.Request{})
-	if p := filled.Problems; len(p) != 2 || !strings.Contains(p[0].Reason, "check odd") || !strings.Contains(p[1].Reason, "no rows could be made for public.u") {
+		CREATE DOMAIN never AS int CHECK (VALUE * 0 = 1);
+		CREATE TABLE u (a never NOT NULL);`, "SELECT 1 FROM t, u", synth.Request{})
+	if p := filled.Problems; len(p) != 2 || !strings.Contains(p[0].Reason, "check odd") ||
+		!strings.Contains(p[1].Reason, "no rows could be made for public.u") {
 		t.Errorf("got %v", p)
 	}
 	wantTrue(t, db, "count(*) > 0 FROM t")
 }
 
 func TestASequenceThatNoColumnOwnsMovesPastTheRows(t *testing.T) {
-	db, _, _ := fill(t, "CREATE SEQUENCE ids; CREATE TABLE t (id bigint PRIMARY KEY DEFAULT nextval('ids'::regclass))", "TABLE t", synth.Request{}, "t")
+	db, _, _ := fill(t, "CREATE SEQUENCE ids; CREATE TABLE t (id bigint PRIMARY KEY DEFAULT nextval('ids'::regclass))",
+		"TABLE t", synth.Request{}, "t")
 	wantTrue(t, db, "nextval('ids') > max(id) FROM t")
 }

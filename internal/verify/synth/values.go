@@ -30,7 +30,8 @@ const (
 )
 
 var families = map[string]family{
-	"int2": numbers, "int4": numbers, "int8": numbers, "numeric": numbers, "float4": numbers, "float8": numbers, "oid": numbers,
+	"int2": numbers, "int4": numbers, "int8": numbers, "numeric": numbers, "float4": numbers, "float8": numbers,
+	"oid":  numbers,
 	"text": texts, "varchar": texts, "bpchar": texts, "char": texts, "name": texts, "citext": texts,
 	"uuid": uuids, "timestamp": times, "timestamptz": times, "date": times, "json": documents, "jsonb": documents,
 }

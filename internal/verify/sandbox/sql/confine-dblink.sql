@@ -15,7 +15,8 @@ REVOKE ALL ON ALL FUNCTIONS IN SCHEMA schemagen_guard FROM PUBLIC;
 CREATE FUNCTION schemagen_guard.connections() RETURNS text[] LANGUAGE c AS '$libdir/dblink', 'dblink_get_connections';
 
 CREATE FUNCTION schemagen_guard.here() RETURNS text LANGUAGE sql AS $$
-    SELECT format('host=127.0.0.1 port=%s dbname=%s user=:login password=:password', current_setting('port'), current_database())
+    SELECT format('host=127.0.0.1 port=%s dbname=%s user=:login password=:password',
+                  current_setting('port'), current_database())
 $$;
 
 CREATE FUNCTION schemagen_guard.confined(name text) RETURNS text LANGUAGE sql AS $$
