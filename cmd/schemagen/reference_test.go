@@ -26,6 +26,10 @@ Results go to standard output, and warnings and progress to standard error.
 
 ~-C DIR~ runs any command as if started in DIR. ~schemagen --version~ prints the version, and
 ~schemagen completion bash~ (or ~zsh~, ~fish~, ~powershell~) a completion script.
+
+Several findings can be fixes for one problem. While the heavier one is held, the plan shows them all, and marks it
+~instead~ with the ids of the others (~instead_of~ in JSON). Once it is allowed, also by ~--allow all~, it alone
+is shown and written.
 `
 
 // TestCommandReference keeps the manual's page on the command line in step with the commands.

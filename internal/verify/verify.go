@@ -129,7 +129,8 @@ func (l *Lab) begin(
 ) (t *trial, err error) {
 	t = &trial{Lab: l, before: before}
 	for _, finding := range plan.Findings {
-		i := slices.IndexFunc(report.Findings, func(p *Proof) bool { return p.ID == finding.ID && p.Held == held })
+		// A finding that is held for a table's unknown partitions is not held once the scratch ones are known.
+		i := slices.IndexFunc(report.Findings, func(p *Proof) bool { return p.ID == finding.ID && (p.Held || !held) })
 		switch {
 		case i >= 0 && !finding.Held && Measurable(finding):
 			t.candidates = append(t.candidates, &candidate{Proof: report.Findings[i], steps: finding.Steps})

@@ -245,7 +245,8 @@ func TestProvesOptionsOfImportedTables(t *testing.T) {
 	report := newProject(t, `CREATE EXTENSION postgres_fdw; CREATE SERVER far FOREIGN DATA WRAPPER postgres_fdw;
 		CREATE SCHEMA depot; CREATE TABLE depot.stock (id int PRIMARY KEY, amount int);
 		IMPORT FOREIGN SCHEMA depot FROM SERVER far INTO public`,
-		"INSERT INTO public.stock (id, amount) SELECT n, 1 FROM generate_series(1, 2000) n", "fdw-options").want("proven")
+		"INSERT INTO public.stock (id, amount) SELECT n, 1 FROM generate_series(1, 2000) n",
+		"fdw-options").want("proven")
 	if m := report.Findings[0].Measurements[0]; m.After.RoundTrips >= m.Before.RoundTrips {
 		t.Errorf("got %+v", m)
 	}

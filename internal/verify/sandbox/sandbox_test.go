@@ -211,9 +211,9 @@ func TestTablesMayComeInAnyOrder(t *testing.T) {
 		CREATE TABLE b (id int DEFAULT nextval('ids'::regclass) PRIMARY KEY,
 		  CONSTRAINT owner FOREIGN KEY (id) REFERENCES c); CREATE SEQUENCE ids;
 		CREATE TABLE c (id int PRIMARY KEY REFERENCES a, lost int REFERENCES nowhere); SET search_path = public`)
-	wantLeftOut(t, box, 6)
-	got := query(t, database,
-		"SELECT string_agg(conname || ' ' || condeferred, ', ' ORDER BY conname) FROM pg_constraint WHERE contype = 'f'")
+	wantLeftOut(t, box, 7)
+	got := query(t, database, `SELECT string_agg(conname || ' ' || condeferred, ', ' ORDER BY conname)
+		FROM pg_constraint WHERE contype = 'f'`)
 	if want := "a_b_id_fkey true, a_id_fkey false, c_id_fkey false, owner false"; !strings.Contains(got, want) {
 		t.Errorf("got %s", got)
 	}

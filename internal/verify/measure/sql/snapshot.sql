@@ -36,7 +36,8 @@ LEFT JOIN pg_attrdef ON adrelid = r.oid AND adnum = attnum
 WHERE relkind IN ('r', 'p', 'f', 'c')
 UNION ALL
 SELECT 'index', name,
-       concat_ws(' ', pg_get_indexdef(oid), indisvalid, indisreplident, indisclustered, obj_description(oid, 'pg_class'))
+       concat_ws(' ', pg_get_indexdef(oid), indisvalid, indisreplident, indisclustered,
+           obj_description(oid, 'pg_class'))
 FROM relation JOIN pg_index ON indexrelid = oid
 UNION ALL
 SELECT 'constraint', quote_ident(conname) || ' on ' || r.name, pg_get_constraintdef(c.oid)
