@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -72,8 +73,15 @@ func expectSame(t *testing.T, what string, want, got []string) {
 
 func ask(db *pgtest.DB, query string) []string {
 	db.MustExec("RESET ROLE; SET search_path = ''; DISCARD TEMP")
-	return slices.Sorted(slices.Values(db.MustRows(query)))
+	rows := db.MustRows(query)
+	for i, row := range rows {
+		rows[i] = postGISType.ReplaceAllStringFunc(row, strings.ToLower)
+	}
+	return slices.Sorted(slices.Values(rows))
 }
+
+// postGISType matches a type whose modifier PostGIS prints with capitals. It reads it in any case.
+var postGISType = regexp.MustCompile(`geo(metry|graphy)\(\w+`)
 
 // compareWithServer holds the catalog against a database in which the same statements ran,
 // then loads the printed schema into another and holds that against the first.

@@ -46,13 +46,16 @@ func Postgres(sql string) string {
 	// The keyword stands alone in a string constant where a DO block builds CREATE INDEX.
 	result := strings.ReplaceAll(out.String()+sql[done:], "'NONCONCURRENTLY '", "''")
 	return quotedKey.ReplaceAllStringFunc(result, func(constant string) string {
-		const start = "CREATE TABLE t "
-		return "'" + strings.TrimPrefix(Postgres(start+strings.Trim(constant, "'")), start) + "'"
+		start := "CREATE INDEX ON t "
+		if strings.HasPrefix(constant, "'(PRIMARY KEY") {
+			start = "CREATE TABLE t "
+		}
+		return "'" + strings.TrimPrefix(Postgres(start+constant[1:len(constant)-1]), start) + "'"
 	})
 }
 
-// quotedKey is a primary key in a string constant, from which a function builds CREATE TABLE.
-var quotedKey = regexp.MustCompile(`'\(PRIMARY KEY \([^']*\)\)'`)
+// quotedKey is a primary key or an index's keys in a string constant, from which a function builds DDL.
+var quotedKey = regexp.MustCompile(`'\(PRIMARY KEY \([^']*\)\)'|'\([^'\n]*( HASH| SPLIT AT)\b([^'\n]|'')*'`)
 
 func (l *lifter) note(token int, apply func(*pg.Constraint, *ConstraintClauses)) {
 	l.notes = append(l.notes, note{token, apply})
