@@ -35,11 +35,11 @@ type binaries struct {
 
 func findBinaries(ctx context.Context, options Options) (binaries, error) {
 	if folder := cmp.Or(options.Bin, os.Getenv("SCHEMAGEN_PG_BIN")); folder != "" {
-		return inspect(ctx, folder)
+		return inspect(ctx, folder, options.AnyVersion)
 	}
 	var installed []binaries
 	for _, folder := range candidateFolders(ctx) {
-		if found, err := inspect(ctx, folder); err == nil {
+		if found, err := inspect(ctx, folder, false); err == nil {
 			installed = append(installed, found)
 		}
 	}
@@ -81,7 +81,7 @@ func candidateFolders(ctx context.Context) []string {
 	return slices.Compact(folders)
 }
 
-func inspect(ctx context.Context, folder string) (binaries, error) {
+func inspect(ctx context.Context, folder string, anyVersion bool) (binaries, error) {
 	folder, err := filepath.Abs(folder)
 	if err != nil {
 		return binaries{}, err
@@ -98,7 +98,7 @@ func inspect(ctx context.Context, folder string) (binaries, error) {
 	if match := majorVersion.FindSubmatch(out); match != nil {
 		version, _ = strconv.Atoi(string(match[1]))
 	}
-	if version < oldestVersion {
+	if version < oldestVersion && !anyVersion {
 		return binaries{}, fmt.Errorf("%s holds %s; version %d or later is needed",
 			folder, strings.TrimSpace(string(out)), oldestVersion)
 	}

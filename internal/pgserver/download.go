@@ -79,7 +79,7 @@ func download(ctx context.Context, options Options, checksums string) (binaries,
 			return failed(err)
 		}
 	}
-	found, err := inspect(ctx, filepath.Join(home, "bin"))
+	found, err := inspect(ctx, filepath.Join(home, "bin"), false)
 	found.downloaded = true
 	return found, err
 }

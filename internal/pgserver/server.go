@@ -18,6 +18,8 @@ type Options struct {
 	Bin string
 	// Version is the major version to prefer; 0 takes the first one found.
 	Version int
+	// AnyVersion accepts binaries older than schemagen supports, on which tests run SQL for YugabyteDB.
+	AnyVersion bool
 	// Settings override postgresql.conf. By default fsync, autovacuum and JIT are off.
 	Settings map[string]string
 	// Progress, if set, is told of slow work.

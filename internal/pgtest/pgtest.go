@@ -21,7 +21,7 @@ var Settings = map[string]string{"shared_buffers": "64MB"}
 var (
 	started *pgserver.Server
 	start   = sync.OnceValue(func() (err error) {
-		started, err = pgserver.Start(context.Background(), pgserver.Options{Settings: Settings})
+		started, err = pgserver.Start(context.Background(), pgserver.Options{Settings: Settings, AnyVersion: true})
 		return err
 	})
 )

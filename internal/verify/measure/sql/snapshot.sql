@@ -3,7 +3,9 @@
 WITH namespace AS (
     SELECT oid, nspname, nspacl FROM pg_namespace WHERE nspname !~ '^(pg_|information_schema$|schemagen_guard$)'
 ), relation AS (
-    SELECT c.*, c.oid::regclass::text AS name FROM pg_class c JOIN namespace n ON n.oid = c.relnamespace
+    SELECT c.oid, c.oid::regclass::text AS name, relkind, relpersistence, relowner, relreplident, relrowsecurity,
+           relforcerowsecurity, reloptions, relacl, relpartbound
+    FROM pg_class c JOIN namespace n ON n.oid = c.relnamespace
     WHERE NOT EXISTS (SELECT FROM pg_depend WHERE classid = 'pg_class'::regclass AND objid = c.oid AND deptype = 'e')
 )
 SELECT 'schema', quote_ident(nspname), coalesce(nspacl::text, '') FROM namespace
