@@ -15,7 +15,7 @@ const (
 	maxPartners = 32
 )
 
-// keyFilters are the filters that could be a B-tree's reason to exist.
+// keyFilters are the filters that are selective enough to justify a B-tree.
 func (s *scan) keyFilters() []filter {
 	return slices.DeleteFunc(s.keyableFilters(), func(f filter) bool { return f.coarse })
 }
@@ -27,7 +27,8 @@ func (s *scan) keyableFilters() []filter {
 		if pinned != 0 && !f.profile.tenant && s.rows(pinned) < fewRows {
 			continue
 		}
-		if (f.pins() || f.ranges() || f.prefixes() || f.Test == access.IsNull && !f.coarse) && s.table.keyable(f.Operand) &&
+		if (f.pins() || f.ranges() || f.prefixes() || f.Test == access.IsNull && !f.coarse) &&
+			s.table.keyable(f.Operand) &&
 			!slices.ContainsFunc(keyable, func(k filter) bool { return sameOperand(k.Operand, f.Operand) }) {
 			keyable = append(keyable, f)
 			if f.pins() {
@@ -43,7 +44,7 @@ func (t *table) keyable(operand access.Operand) bool {
 		(t.allowsLongKeys || !t.mayBeLong(operand))
 }
 
-// canIndex holds for an operand that an index can be built on.
+// canIndex is true for an operand that an index can be built on.
 func (t *table) canIndex(operand access.Operand) bool {
 	if operand.Column == "" && len(operand.Columns) == 0 {
 		return false
@@ -87,7 +88,7 @@ func (t *table) btreeCandidates(scans []*scan) []*shape {
 		for _, f := range s.filters {
 			// A hash index stores only a hash code, so no value is too long for it.
 			long := f.profile.long() || t.mayBeLong(f.Operand)
-			if f.pins() && long && f.profile.hashable() && t.canIndex(f.Operand) && !f.repeatsOften() &&
+			if f.pins() && long && f.profile.hashable() && t.canIndex(f.Operand) && !t.repeatsOften(f) &&
 				t.input.HasIndexMethod("hash") {
 				add(&shape{method: hash, keys: []key{keyOn(f.Operand)}})
 			}
@@ -103,9 +104,6 @@ func (t *table) btreeCandidates(scans []*scan) []*shape {
 	return candidates
 }
 
-// repeatsOften holds for a key with few values. Each insert into a hash index walks all the entries of its value.
-func (f *filter) repeatsOften() bool { return f.state || f.profile.isState() }
-
 func keyOn(operand access.Operand) key {
 	return key{SortKey: &access.SortKey{Operand: operand}}
 }
@@ -113,7 +111,9 @@ func keyOn(operand access.Operand) key {
 // sketches treats a scan's constant states in each of three ways: as a predicate, as keys, and not at all.
 func (s *scan) sketches() []sketch {
 	// A flag halves the rows at best, which is worth a key only ahead of an order.
-	keyable := slices.DeleteFunc(s.keyableFilters(), func(f filter) bool { return f.share >= evenShare && s.limit == 0 })
+	keyable := slices.DeleteFunc(s.keyableFilters(), func(f filter) bool {
+		return f.share >= evenShare && s.limit == 0
+	})
 	var states []access.Condition
 	for _, f := range s.filters {
 		if f.state && (f.Test == access.Or || s.table.canIndex(f.Operand)) && !implied(*f.Condition, states) {
@@ -142,7 +142,7 @@ func (s *scan) sketchesOver(filters []filter, predicate []access.Condition) []sk
 	// Tenants lead, as they do in most scans of their table; coarse filters never do.
 	slices.SortStableFunc(filters, func(a, b filter) int { return cmp.Compare(a.rank(), b.rank()) })
 	for _, f := range filters {
-		if !f.pins() && s.limit == 0 && s.table.churns(f.Operand) && !f.prefixes() {
+		if !f.pins() && s.limit == 0 && s.table.isOftenUpdated(f.Operand) && !f.prefixes() {
 			continue
 		}
 		selective = selective || !f.coarse && (f.Test != access.Equal && f.Test != access.In || !f.profile.isState())
@@ -156,7 +156,8 @@ func (s *scan) sketchesOver(filters []filter, predicate []access.Condition) []sk
 		}
 	}
 	var sketches []sketch
-	if order := s.orderKeys(); len(order) > 0 && (s.limit > 0 || selective && !s.table.churns(order[0].Operand)) {
+	if order := s.orderKeys(); len(order) > 0 &&
+		(s.limit > 0 || selective && !s.table.isOftenUpdated(order[0].Operand)) {
 		sketches = append(sketches, sketch{equal, order, predicate})
 	}
 	if !selective {
@@ -224,7 +225,9 @@ func (sk sketch) ledBy(partner sketch) (sketch, bool) {
 	}
 	moved := false
 	for place, wanted := range slices.Concat(partner.equal, partner.tail) {
-		i := place + slices.IndexFunc(sk.equal[place:], func(k key) bool { return sameOperand(k.Operand, wanted.Operand) })
+		i := place + slices.IndexFunc(sk.equal[place:], func(k key) bool {
+			return sameOperand(k.Operand, wanted.Operand)
+		})
 		if i < place {
 			break
 		}
@@ -260,7 +263,7 @@ func (t *table) build(sk sketch) *shape {
 	return x
 }
 
-// listsPartitionsBy holds for a LIST partition key, which has very few values within each partition.
+// listsPartitionsBy is true for a LIST partition key, which has very few values within each partition.
 func (t *table) listsPartitionsBy(column string) bool {
 	return column != "" && t.PartitionKey != nil && t.PartitionKey.Strategy == "list" &&
 		t.PartitionKey.Keys[0].Column == column

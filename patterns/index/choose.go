@@ -14,9 +14,9 @@ const (
 	defaultMinBenefit  = 2
 	// fewRowsCost is what a probe costs when an index leads it to a few dozen rows: good enough.
 	fewRowsCost = 50
-	// rentPerByte is what one byte of each entry must save, in microseconds. It is small:
+	// costPerByte is what one byte of each entry must save, in microseconds. It is small:
 	// between indexes that serve alike, it picks the smaller.
-	rentPerByte = 1e-8
+	costPerByte = 1e-8
 )
 
 // choice is a new index with the scans that it is for.
@@ -49,7 +49,7 @@ func (m *model) choose(candidates candidateFunc) []choice {
 	var choices []choice
 	chosen := map[*catalog.Table][]*shape{}
 	for tables := m.busyTables(); len(tables) > 0; {
-		// Tables as deep as each other inherit nothing from each other.
+		// Tables at the same depth of inheritance are independent.
 		depth := len(tables[0].ancestors)
 		peers := sort.Search(len(tables), func(i int) bool { return len(tables[i].ancestors) > depth })
 		settled := parallel.Map(tables[:peers], func(t *table) []choice {
@@ -59,7 +59,7 @@ func (m *model) choose(candidates candidateFunc) []choice {
 			slices.SortStableFunc(t.scans, func(a, b *scan) int { return cmp.Compare(b.query.Calls, a.query.Calls) })
 			settled := m.settle(t, candidates)
 			settled = append(settled, m.chooseWithLongKeys(t, candidates, settled)...)
-			t.scans, t.bystanders = nil, nil // They are much of a large run's memory.
+			t.scans, t.reportJoins = nil, nil // They are much of a large run's memory.
 			return settled
 		})
 		for _, c := range slices.Concat(settled...) {
@@ -73,7 +73,7 @@ func (m *model) choose(candidates candidateFunc) []choice {
 	return choices
 }
 
-// settle runs rounds of selection until the next run, which sees these indexes as existing, would add none.
+// settle repeats the selection until it adds nothing, so that a second run finds no more indexes.
 func (m *model) settle(t *table, candidates candidateFunc) []choice {
 	var choices []choice
 	for round := m.round(t, candidates); len(round) > 0; round = m.round(t, candidates) {
@@ -83,8 +83,9 @@ func (m *model) settle(t *table, candidates candidateFunc) []choice {
 		choices = append(choices, round...)
 	}
 	for i := len(choices) - 2; i >= 0; i-- {
-		if c := choices[i]; c.yieldsTo(choices[i+1:]) {
-			choices, t.indexes = slices.Delete(choices, i, i+1), slices.DeleteFunc(t.indexes, func(x *shape) bool { return x == c.index })
+		if c := choices[i]; c.isOutdoneBy(choices[i+1:]) {
+			choices = slices.Delete(choices, i, i+1)
+			t.indexes = slices.DeleteFunc(t.indexes, func(x *shape) bool { return x == c.index })
 		}
 	}
 	// A later pick can make an earlier one redundant, and takes over its scans.
@@ -97,22 +98,22 @@ func (m *model) settle(t *table, candidates candidateFunc) []choice {
 	return slices.DeleteFunc(choices, func(c choice) bool { return replacement(c.index, t.indexes) != nil })
 }
 
-// yieldsTo hands the choice's scans over to later ones, if those serve each of them better.
-func (c choice) yieldsTo(later []choice) bool {
-	var heirs []*gain
+// isOutdoneBy moves the choice's scans to later choices, if those serve every one of them better.
+func (c choice) isOutdoneBy(later []choice) bool {
+	var successors []*gain
 	for _, g := range c.gains {
 		for _, other := range later {
 			if i := slices.IndexFunc(other.gains, func(h gain) bool { return h.scan == g.scan }); i >= 0 {
-				heirs = append(heirs, &other.gains[i])
+				successors = append(successors, &other.gains[i])
 				break
 			}
 		}
 	}
-	if len(heirs) < len(c.gains) {
+	if len(successors) < len(c.gains) {
 		return false
 	}
-	for i, heir := range heirs {
-		heir.before, heir.through = c.gains[i].before, c.gains[i].through
+	for i, successor := range successors {
+		successor.before, successor.through = c.gains[i].before, c.gains[i].through
 	}
 	return true
 }
@@ -126,7 +127,8 @@ func ancestors(t *catalog.Table) []*catalog.Table {
 	})[1:]
 }
 
-// reachable lists a table and all that next leads to, depth first and each once, though inheritance may lead there many ways.
+// reachable lists a table and all that next leads to, depth first and each once, though inheritance may lead there many
+// ways.
 func reachable(t *catalog.Table, next func(*catalog.Table) []*catalog.Table) []*catalog.Table {
 	var all []*catalog.Table
 	seen := map[*catalog.Table]bool{}

@@ -24,7 +24,7 @@ var (
 	// hashedTypes vary in size and have a hash operator class, alone or as an array's elements.
 	hashedTypes = []string{"text", "varchar", "bpchar", "citext", "numeric", "bytea", "jsonb"}
 	idTypes     = []string{"int4", "int8", "uuid"}
-	// otherOrderedTypes have a B-tree operator class too; "" is a type that the query's own comparison vouches for.
+	// otherOrderedTypes have a B-tree operator class too; "" is an unknown type, which the query compares.
 	otherOrderedTypes = []string{"numeric", "bytea", "bit", "varbit", "ltree", ""}
 )
 
@@ -36,9 +36,9 @@ type profile struct {
 	// distinct is the number of values; 0 when unknown.
 	distinct float64
 	measured *stats.Column
-	// tenant marks a column that scopes much of the schema, and reference one that names a row elsewhere.
+	// tenant marks a column that scopes much of the schema, and reference one that refers to a row of another table.
 	tenant, reference bool
-	// serial marks a column that a sequence fills, and that is unique whatever the constraints say.
+	// serial marks a column that a sequence fills, which is unique even without a constraint.
 	serial bool
 	// mayBeLong marks a column on which a B-tree could refuse a write.
 	mayBeLong bool
@@ -99,13 +99,13 @@ func (p *profile) isID() bool {
 	return p.reference || !p.typ.Array && slices.Contains(idTypes, p.typ.Base)
 }
 
-// isState holds for a column known to have few values.
+// isState is true for a column known to have few values.
 func (p *profile) isState() bool { return p.distinct > 0 && p.distinct <= maxStates }
 
-// unbounded holds where the schema allows a value too large for a B-tree row.
+// unbounded is true when the schema allows a value too large for a B-tree row.
 func (p *profile) unbounded() bool { return p.maxBytes > maxRowBytes }
 
-// long holds where such values are to be expected: documents, and text that was measured or declared so.
+// long is true when such values are to be expected: documents, and text that was measured or declared so.
 func (p *profile) long() bool {
 	switch {
 	case p.typ.Array || p.typ.Base == "jsonb":
@@ -117,7 +117,7 @@ func (p *profile) long() bool {
 	}
 }
 
-// sortable holds for a type that can be a B-tree key.
+// sortable is true for a type that can be a B-tree key.
 func (p *profile) sortable(yugabyte bool) bool {
 	if p.long() || yugabyte && !p.typ.KeyableOnYugabyte() {
 		return false
@@ -125,7 +125,7 @@ func (p *profile) sortable(yugabyte bool) bool {
 	return p.maxBytes < pattern.UnboundedBytes || p.isText() || slices.Contains(otherOrderedTypes, p.typ.Base)
 }
 
-// hashable holds for a type that a hash index can look up. For an array it asks about the elements.
+// hashable is true for a type that a hash index can look up. For an array it asks about the elements.
 func (p *profile) hashable() bool {
 	return pattern.FixedWidths[p.typ.Base] > 0 || len(pattern.EnumLabels(p.typ)) > 0 ||
 		slices.Contains(hashedTypes, p.typ.Base)

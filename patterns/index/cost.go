@@ -79,7 +79,7 @@ func (s *scan) cost(x *shape, covering bool) float64 {
 	return statementCost + cost*s.loops
 }
 
-// narrowsBeyond holds when a selective filter is left out of a set.
+// narrowsBeyond is true when a selective filter is left out of a set.
 func (s *scan) narrowsBeyond(set filterSet) bool {
 	for i := range s.filters {
 		if f := &s.filters[i]; !set.has(i) && !f.coarse && len(s.order) > 0 {
@@ -115,7 +115,7 @@ func (s *scan) currentCost(indexes []*shape) (float64, *shape) {
 	return best, through
 }
 
-// countsCovering holds where an index-only scan is reason enough for a new index: a report
+// countsCovering is true when an index-only scan is reason enough for a new index: a report
 // that is known to run often. Elsewhere an index with the right keys already serves.
 func (s *scan) countsCovering() bool {
 	return s.report && s.query.CallsKnown && s.query.Calls > 1

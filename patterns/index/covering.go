@@ -24,6 +24,8 @@ func findCovering(in *pattern.Input) []pattern.Finding {
 	m.addQueries(coveringID, func(a *access.Access) bool { return a.Action != access.Insert })
 	// Foreign keys take part so that one index can serve a query and a key check both.
 	m.addKeyChecks(coveringID)
-	choices := slices.DeleteFunc(m.choose((*table).btreeCandidates), func(c choice) bool { return !slices.ContainsFunc(c.gains, gain.runsQuery) })
+	choices := slices.DeleteFunc(m.choose((*table).btreeCandidates), func(c choice) bool {
+		return !slices.ContainsFunc(c.gains, gain.runsQuery)
+	})
 	return append(btreeFindings(in, choices), advice.Find(in)...)
 }

@@ -17,7 +17,7 @@ func (m *model) addQueries(patternID string, relevant func(*access.Access) bool)
 		return q.Ignores(patternID) || q.Quick() || !slices.ContainsFunc(q.Accesses, relevant)
 	})
 	for i, scans := range parallel.Map(queries, m.scansOfQuery) {
-		m.addBystanders(queries[i])
+		m.addReportJoins(queries[i])
 		for _, s := range scans {
 			if !slices.Contains(m.Left[queries[i].Query], s.table.Name) {
 				s.table.scans = append(s.table.scans, s)
@@ -53,7 +53,7 @@ func (m *model) scansOf(g *joinGraph) []*scan {
 	return scans
 }
 
-// variants are a step's scan, and those that stand in for it: one for each further min or max,
+// variants returns a step's scan and its alternatives: one for each further min or max,
 // each OR arm, and each optional filter where nothing else narrows it.
 func (step joinStep) variants() []*scan {
 	s, a := step.scan, step.access
@@ -111,7 +111,7 @@ func (step joinStep) armScans(position int) []*scan {
 	return arms
 }
 
-// busyTables returns the tables that have scans, a parent before its partitions and heirs.
+// busyTables returns the tables that have scans, a parent before its partitions and children.
 func (m *model) busyTables() []*table {
 	var tables []*table
 	for _, modelled := range m.tables.Range {

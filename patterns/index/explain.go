@@ -15,7 +15,7 @@ import (
 	"schemagen/templates"
 )
 
-// btreeFindings names the indexes in turn, so that no name depends on timing.
+// btreeFindings explains the choices in parallel, but names their indexes in order, so that names are stable.
 func btreeFindings(in *pattern.Input, choices []choice) []pattern.Finding {
 	findings := parallel.Map(choices, choice.explain)
 	for i, c := range choices {
@@ -47,7 +47,10 @@ func (c choice) explain() pattern.Finding {
 		alsoChecks = " It also serves the checks of " + c.gains[i].scan.constraint.Name + "."
 		c.gains = slices.DeleteFunc(c.gains, gain.checksKey)
 	}
-	finding := pattern.Finding{Table: c.table.Name, Subject: c.index.signature(), Message: c.message(), Reason: c.reason() + alsoChecks, Cost: c.price()}
+	finding := pattern.Finding{
+		Table: c.table.Name, Subject: c.index.signature(), Message: c.message(), Reason: c.reason() + alsoChecks,
+		Cost: c.describeCost(),
+	}
 	listed := map[*access.Query]bool{}
 	for _, g := range c.gains {
 		if q := g.scan.query; !listed[q] {
@@ -78,26 +81,36 @@ func (c choice) message() string {
 	return message
 }
 
-// reason tells the story of the scan that gains most.
+// reason describes the scan that gains most.
 func (c choice) reason() string {
 	g := c.gains[0]
 	s := g.scan
 	if s.constraint != nil {
-		return fmt.Sprintf("For each row of %s that is deleted or changes its key, %s looks for the rows that refer to it, %s.",
+		return fmt.Sprintf("For each row of %s that is deleted or changes its key, "+
+			"%s looks for the rows that refer to it, %s.",
 			s.constraint.References.Name, s.constraint.Name, g.today("by reading"))
 	}
-	sentences := []string{fmt.Sprintf("%s %s, %s.", cmp.Or(s.query.Name, "The query"), s.describe(c.index), g.today("and now reads"))}
+	sentences := []string{
+		fmt.Sprintf("%s %s, %s.", cmp.Or(s.query.Name, "The query"), s.describe(c.index), g.today("and now reads")),
+	}
 	if s.optional {
-		sentences = append(sentences, "The filter is optional: the index serves the calls that give it a value, when they are planned with that value.")
+		sentences = append(sentences,
+			"The filter is optional: the index serves the calls that give it a value, "+
+				"when they are planned with that value.")
 	}
 	if len(c.index.include) > 0 {
-		sentences = append(sentences, "With "+english.WordSeries(c.index.include, "and")+" included, the index answers without the table.")
+		sentences = append(sentences,
+			"With "+english.WordSeries(c.index.include, "and")+" included, the index answers without the table.")
 	}
-	if c.table.RowSecurity && (c.index.method != btree || slices.ContainsFunc(c.index.keys, func(k key) bool { return k.Column == "" })) {
-		sentences = append(sentences, "Only roles that bypass the table's row-level security are sure to use it, since the condition may not be leakproof.")
+	if c.table.RowSecurity &&
+		(c.index.method != btree || slices.ContainsFunc(c.index.keys, func(k key) bool { return k.Column == "" })) {
+		sentences = append(sentences,
+			"Only roles that bypass the table's row-level security are sure to use it, "+
+				"since the condition may not be leakproof.")
 	}
 	if len(c.table.Doubts) > 0 {
-		sentences = append(sentences, fmt.Sprintf("Check that %s has not made such an index already.", c.table.Doubts[0].Position))
+		sentences = append(sentences,
+			fmt.Sprintf("Check that %s has not made such an index already.", c.table.Doubts[0].Position))
 	}
 	return strings.Join(sentences, " ")
 }
@@ -154,8 +167,8 @@ func (s *scan) describe(x *shape) string {
 	return cmp.Or(strings.Join(actions, ", "), "wants only the rows of the predicate")
 }
 
-// price says what the index costs, and where it can refuse a value.
-func (c choice) price() string {
+// describeCost says what the index costs, and where it can refuse a value.
+func (c choice) describeCost() string {
 	t, x := c.table, c.index
 	sentences := []string{c.size()}
 	var updated []string

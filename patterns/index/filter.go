@@ -53,9 +53,10 @@ type filter struct {
 // filterOf estimates a condition. A report aggregates, so its filters are expected to keep more.
 func (t *table) filterOf(c *access.Condition, report bool) filter {
 	f := filter{Condition: c, profile: t.profile(c.Operand), probes: 1, share: evenShare, joined: isJoined(*c)}
-	if labels := pattern.EnumLabels(f.profile.typ); len(labels) > 0 && slices.ContainsFunc(c.Values, func(v access.Value) bool {
-		return v.Kind == access.Constant && !slices.Contains(labels, v.Text)
-	}) {
+	if labels := pattern.EnumLabels(f.profile.typ); len(labels) > 0 &&
+		slices.ContainsFunc(c.Values, func(v access.Value) bool {
+			return v.Kind == access.Constant && !slices.Contains(labels, v.Text)
+		}) {
 		// The server would refuse a predicate with a label that the type lacks.
 		c.Predicate, f.Predicate = "", ""
 	}
@@ -146,12 +147,15 @@ func (t *table) estimateEquality(f *filter, report bool) {
 	}
 }
 
-// namesStates holds where a text column of unknown spread is compared with words such as 'pending'.
+// namesStates is true when a text column of unknown spread is compared with words such as 'pending'.
 func (t *table) namesStates(f filter) bool {
-	if !f.profile.isText() || f.profile.reference || f.profile.distinct > 0 || f.Operand.Column == "" || t.IsUnique(f.Operand.Column) {
+	if !f.profile.isText() || f.profile.reference || f.profile.distinct > 0 || f.Operand.Column == "" ||
+		t.IsUnique(f.Operand.Column) {
 		return false
 	}
-	return !slices.ContainsFunc(f.Values, func(v access.Value) bool { return v.Kind != access.Constant || !stateWord.MatchString(v.Text) })
+	return !slices.ContainsFunc(f.Values, func(v access.Value) bool {
+		return v.Kind != access.Constant || !stateWord.MatchString(v.Text)
+	})
 }
 
 // shareOfAny adds up the arms of an OR, each taken at its most selective condition.
@@ -168,7 +172,9 @@ func (t *table) shareOfAny(arms [][]access.Condition, report bool) float64 {
 }
 
 func (t *table) allStates(arms [][]access.Condition) bool {
-	return !slices.ContainsFunc(slices.Concat(arms...), func(c access.Condition) bool { return !t.filterOf(&c, false).state })
+	return !slices.ContainsFunc(slices.Concat(arms...), func(c access.Condition) bool {
+		return !t.filterOf(&c, false).state
+	})
 }
 
 func (t *table) inUniqueKey(operand access.Operand) bool {
@@ -177,25 +183,25 @@ func (t *table) inUniqueKey(operand access.Operand) bool {
 	})
 }
 
-// isJoined holds for a condition whose value changes with the rows of another relation.
+// isJoined is true for a condition whose value changes with the rows of another relation.
 func isJoined(c access.Condition) bool {
 	return slices.ContainsFunc(c.Values, func(v access.Value) bool {
 		return v.Kind == access.Joined || c.Test == access.In && len(v.From) > 0
 	})
 }
 
-// due holds for an upper bound on a time.
+// due is true for an upper bound on a time.
 func (f filter) due() bool {
 	return f.Test == access.Range && f.Operator[0] == '<' && f.profile.isTime()
 }
 
-// pins holds for a filter that fixes its operand to one value for each index descent.
+// pins is true for a filter that fixes its operand to one value for each index descent.
 func (f *filter) pins() bool { return f.Test == access.Equal || f.Test == access.In }
 
-// ranges holds for a filter that an ordered key can bound.
+// ranges is true for a filter that an ordered key can bound.
 func (f *filter) ranges() bool { return f.Test == access.Range || f.Test == access.RowRange }
 
-// prefixes holds for a pattern that a B-tree in byte order can bound.
+// prefixes is true for a pattern that a B-tree in byte order can bound.
 func (f *filter) prefixes() bool {
 	return f.Test == access.Match && !f.joined && f.profile.typ.Base != "citext" &&
 		(f.Anchored && (f.Operator == "LIKE" || f.Operator == "~"))

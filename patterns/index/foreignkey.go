@@ -48,7 +48,9 @@ func (m *model) keyChecksOf(q *access.Query) []*scan {
 
 // incoming returns the foreign keys that guard a table's rows, without partitions' copies of them.
 func incoming(parent *catalog.Table) []*catalog.Constraint {
-	return slices.DeleteFunc(slices.Clone(parent.ReferencedBy()), func(c *catalog.Constraint) bool { return c.NotEnforced || c.Parent != nil })
+	return slices.DeleteFunc(slices.Clone(parent.ReferencedBy()), func(c *catalog.Constraint) bool {
+		return c.NotEnforced || c.Parent != nil
+	})
 }
 
 // changedColumns leaves out an upsert's conflict columns, which it can only set to what they are.
@@ -56,7 +58,9 @@ func changedColumns(q *access.Query, update *access.Access) []string {
 	columns := slices.Clone(update.Writes)
 	for _, a := range q.Accesses {
 		if a.Table == update.Table {
-			columns = slices.DeleteFunc(columns, func(column string) bool { return slices.Contains(a.Conflict, column) })
+			columns = slices.DeleteFunc(columns, func(column string) bool {
+				return slices.Contains(a.Conflict, column)
+			})
 		}
 	}
 	return columns
@@ -80,7 +84,9 @@ func (k *keyChecks) delete(parent *catalog.Table) {
 
 func (k *keyChecks) update(parent *catalog.Table, columns []string) {
 	for _, c := range incoming(parent) {
-		changed := slices.ContainsFunc(c.ReferencedColumns, func(column string) bool { return slices.Contains(columns, column) })
+		changed := slices.ContainsFunc(c.ReferencedColumns, func(column string) bool {
+			return slices.Contains(columns, column)
+		})
 		if changed && k.check(c) && c.OnUpdate == "cascade" {
 			k.update(c.Table, c.Columns)
 		}

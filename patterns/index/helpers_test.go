@@ -20,7 +20,8 @@ const readings = `CREATE TABLE readings (id bigint PRIMARY KEY, device_id int NO
 
 var (
 	indexPatterns = []string{"covering-index", "search-index", "foreign-key-index", "redundant-index"}
-	ceremony      = regexp.MustCompile(`^CREATE INDEX CONCURRENTLY \S+ ON |INDEX CONCURRENTLY (IF EXISTS )?|public\.|;$`)
+	ceremony      = regexp.MustCompile(
+		`^CREATE INDEX CONCURRENTLY \S+ ON |INDEX CONCURRENTLY (IF EXISTS )?|public\.|;$`)
 )
 
 // indexCase is a schema and workload with the indexes that they should get, and no others.

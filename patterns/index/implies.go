@@ -32,13 +32,17 @@ func proves(known, wanted access.Condition) bool {
 	}
 	listed := known.Predicate != "" && (known.Test == access.Equal || known.Test == access.In)
 	inWanted := func(v access.Value) bool {
-		return slices.ContainsFunc(wanted.Values, func(w access.Value) bool { return w.Kind == access.Constant && w.Text == v.Text })
+		return slices.ContainsFunc(wanted.Values, func(w access.Value) bool {
+			return w.Kind == access.Constant && w.Text == v.Text
+		})
 	}
 	switch wanted.Test {
 	case access.NotNull:
 		return known.Test != access.IsNull && known.Test != access.Other
 	case access.Equal, access.In:
-		return listed && len(known.Values) > 0 && !slices.ContainsFunc(known.Values, func(v access.Value) bool { return !inWanted(v) })
+		return listed && len(known.Values) > 0 && !slices.ContainsFunc(known.Values, func(v access.Value) bool {
+			return !inWanted(v)
+		})
 	case access.NotEqual:
 		return listed && len(known.Values) > 0 && !slices.ContainsFunc(known.Values, inWanted)
 	default:

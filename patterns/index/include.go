@@ -17,20 +17,22 @@ const (
 	minIncludeBenefit = 1.25
 )
 
-// mayCover reports whether an index can stand in for the table at all.
+// mayCover reports whether an index can give an index-only scan.
 func (s *scan) mayCover(x *shape) bool {
 	return s.reads != nil && x.method == btree && !s.table.managed.Columnar // Columnar tables have no index-only scans.
 }
 
-// fetches holds for a column that a scan through an index has to take from the table.
+// fetches is true for a column that a scan through an index has to take from the table.
 func (s *scan) fetches(x *shape, column string) bool {
 	return !x.holds(column) && !s.settledByPredicate(x, column)
 }
 
-// settledByPredicate holds for a column that the scan reads only to test what the index's predicate already has.
+// settledByPredicate is true for a column that the scan reads only to test what the index's predicate already has.
 func (s *scan) settledByPredicate(x *shape, column string) bool {
 	return len(x.predicate) > 0 && !slices.Contains(s.needs, column) &&
-		!slices.ContainsFunc(s.conditions, func(c access.Condition) bool { return tests(c, column) && !implied(c, x.predicate) })
+		!slices.ContainsFunc(s.conditions, func(c access.Condition) bool {
+			return tests(c, column) && !implied(c, x.predicate)
+		})
 }
 
 func (s *scan) coveredBy(x *shape) bool {
@@ -72,15 +74,15 @@ func (s *scan) cover(x *shape) *shape {
 	return &wider
 }
 
-// widen adds INCLUDE columns to a chosen index: for the scans that gain most first, then for its bystanders.
+// widen adds INCLUDE columns to a chosen index: for the scans that gain most first, then for the joins of reports.
 func (t *table) widen(x *shape, scans []*scan) {
 	gain := func(s *scan) float64 { return s.saving(s.cost(x, false), s.cost(x, true)) }
 	scans = slices.SortedStableFunc(slices.Values(scans), func(a, b *scan) int { return cmp.Compare(gain(b), gain(a)) })
-	bystanders := t.bystandersOf(x)
-	for _, s := range bystanders {
-		s.lendKeys(x, scans)
+	reportJoins := t.reportJoinsOn(x)
+	for _, s := range reportJoins {
+		s.addJoinKeys(x, scans)
 	}
-	for _, s := range slices.Concat(scans, bystanders) {
+	for _, s := range slices.Concat(scans, reportJoins) {
 		if wider := s.cover(x); wider != nil {
 			x.include = wider.include
 		}

@@ -52,13 +52,16 @@ func providers(c access.Condition) []*access.Access {
 
 // joinGraphs splits a query's accesses into the groups that can be planned apart.
 func (m *model) joinGraphs(q *access.Query) []*joinGraph {
-	reads := slices.DeleteFunc(slices.Clone(q.Accesses), func(a *access.Access) bool { return a.Action == access.Insert })
+	reads := slices.DeleteFunc(slices.Clone(q.Accesses), func(a *access.Access) bool {
+		return a.Action == access.Insert
+	})
 	needs, links := map[*access.Access][]*access.Access{}, map[*access.Access][]*access.Access{}
 	for _, a := range reads {
 		for _, c := range a.Conditions {
 			for _, from := range providers(c) {
 				if from != a && from.Action != access.Insert {
-					needs[a], links[a], links[from] = append(needs[a], from), append(links[a], from), append(links[from], a)
+					needs[a] = append(needs[a], from)
+					links[a], links[from] = append(links[a], from), append(links[from], a)
 				}
 			}
 		}
@@ -84,8 +87,8 @@ func (m *model) joinGraphs(q *access.Query) []*joinGraph {
 	return graphs
 }
 
-// waitsOf finds the joins that run one way only. A correlated subquery waits as a whole, and
-// starts from a table that the outer row narrows.
+// waitsOf finds the joins whose order is fixed. A correlated subquery runs after its outer query, and
+// starts from a table that the outer row filters.
 func waitsOf(reads []*access.Access, needs map[*access.Access][]*access.Access) map[*access.Access][]*access.Access {
 	waits := map[*access.Access][]*access.Access{}
 	for _, a := range reads {

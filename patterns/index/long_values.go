@@ -1,6 +1,7 @@
 package index
 
 import (
+	"regexp"
 	"slices"
 
 	"schemagen/analyzer/access"
@@ -13,6 +14,19 @@ func (t *table) mayBeLong(key access.Operand) bool {
 		return column.mayBeLong
 	}
 	return t.input.WhyKeyMayBeLong(t.Table, key) != ""
+}
+
+// categoryField matches an expression that takes a field with few values from a document, as in payload ->> 'status'.
+var categoryField = regexp.MustCompile(`(?i)(type|kind|status|state|level|category|event|action|source|role)'\)*$`)
+
+// repeatsOften is true for a key that is no use in a hash index, where an insert walks all the entries of its value.
+func (t *table) repeatsOften(f filter) bool {
+	const manyRowsPerValue = 10_000
+	if f.profile.distinct > 0 {
+		return f.profile.isState() || t.rows/f.profile.distinct > manyRowsPerValue
+	}
+	isWord := func(v access.Value) bool { return v.Kind == access.Constant && stateWord.MatchString(v.Text) }
+	return slices.ContainsFunc(f.Values, isWord) || categoryField.MatchString(f.Operand.Expression)
 }
 
 // refusesLongValues explains which writes a new index could refuse, or returns "".

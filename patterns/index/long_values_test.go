@@ -96,6 +96,11 @@ func TestLongKeys(t *testing.T) {
 	}}
 	check(t, []indexCase{
 		{
+			name: "a field with few values gets no hash index", schema: visits,
+			workload: `SELECT * FROM visits WHERE payload ->> 'status' = $1`,
+			want:     []string{"visits ((payload ->> 'status'))"},
+		},
+		{
 			name: "wide in the statistics", schema: visits, stats: wide,
 			workload: `SELECT * FROM visits WHERE flavor = $1`, want: []string{"visits USING hash (flavor)"},
 		},

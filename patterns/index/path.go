@@ -24,7 +24,8 @@ func (s *scan) path(x *shape) (path, bool) {
 		}
 		for i := range s.filters {
 			// A predicate that lists a few more states than the query is about as narrow.
-			if f := s.filters[i]; f.Predicate != "" && (implied(*f.Condition, x.predicate) || wanted.Test == access.In && proves(*f.Condition, wanted)) {
+			if f := s.filters[i]; f.Predicate != "" &&
+				(implied(*f.Condition, x.predicate) || wanted.Test == access.In && proves(*f.Condition, wanted)) {
 				p.bound |= 1 << i
 			}
 		}
@@ -100,7 +101,7 @@ func (s *scan) orderedBy(x *shape) (ordered, inexact bool) {
 	return next == len(s.order) || slices.ContainsFunc(s.order[:next], s.table.fewTies), backward || next < len(s.order)
 }
 
-// fewTies holds for a sort key whose values seldom repeat.
+// fewTies is true for a sort key whose values seldom repeat.
 func (t *table) fewTies(k access.SortKey) bool {
 	p := t.profile(k.Operand)
 	if p.distinct > 0 {
@@ -129,7 +130,8 @@ func supports(method, opclass string, f *filter) bool {
 	case method == hash:
 		return f.pins()
 	case f.Test == access.Match:
-		return opclass == "gin_trgm_ops" || opclass == "gist_trgm_ops" || opclass == "gin_bigm_ops" || method == "spgist" && f.prefixes()
+		return opclass == "gin_trgm_ops" || opclass == "gist_trgm_ops" || opclass == "gin_bigm_ops" ||
+			method == "spgist" && f.prefixes()
 	case f.Test == access.Search && opclass == "jsonb_path_ops":
 		return slices.Contains(pathOperators, f.Operator)
 	case f.Test == access.Search:

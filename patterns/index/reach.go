@@ -7,7 +7,7 @@ import (
 	"schemagen/analyzer/access"
 )
 
-// reach is the cheaper of probing a table once for each row that is placed, and reading it by its own filters.
+// reach returns the cheaper scan of a table: a lookup for each row joined so far, or a scan by its own filters.
 func (g *joinGraph) reach(a *access.Access, placed map[*access.Access]*scan) *scan {
 	t := g.model.table(a.Table)
 	// Most accesses have only conditions of their own, and share them with their scans.
@@ -21,12 +21,15 @@ func (g *joinGraph) reach(a *access.Access, placed map[*access.Access]*scan) *sc
 	for _, c := range a.Conditions {
 		from := providers(c)
 		switch {
-		case c.Optional, slices.ContainsFunc(from, func(f *access.Access) bool { return f.Action != access.Insert && placed[f] == nil }):
+		case c.Optional, slices.ContainsFunc(from,
+			func(f *access.Access) bool { return f.Action != access.Insert && placed[f] == nil }):
 		case len(from) > 0 || isJoined(c):
 			joined, loops = append(joined, c), max(loops, drivingRows(from, placed))
 		}
 	}
-	leads := !slices.ContainsFunc(slices.Collect(maps.Keys(placed)), func(p *access.Access) bool { return joinsInto(p, a.Block) })
+	leads := !slices.ContainsFunc(slices.Collect(maps.Keys(placed)), func(p *access.Access) bool {
+		return joinsInto(p, a.Block)
+	})
 	alone := t.newScan(g.query, a, own)
 	if a.Join == access.Lateral && len(g.waits[a]) > 0 {
 		alone.loops, alone.correlated = drivingRows(g.waits[a], placed), true
@@ -51,12 +54,12 @@ func (g *joinGraph) reach(a *access.Access, placed map[*access.Access]*scan) *sc
 	return alone
 }
 
-// joinsInto holds for an access that the planner joins with a block's tables: one of them, or a semi-join below.
+// joinsInto is true for an access that the planner joins with a block's tables: one of them, or a semi-join below.
 func joinsInto(a *access.Access, block *access.Block) bool {
 	return a.Block == block || a.Block.Parent == block && a.Join == access.Semi
 }
 
-// keepsOrder holds where a top-N scan leads the join, since a hash join would lose its order.
+// keepsOrder is true when a top-N scan leads the join, since a hash join would lose its order.
 func keepsOrder(a *access.Access, placed map[*access.Access]*scan) bool {
 	for leader, s := range placed {
 		if len(s.order) > 0 && s.limit > 0 && joinsInto(a, leader.Block) {
@@ -66,7 +69,7 @@ func keepsOrder(a *access.Access, placed map[*access.Access]*scan) bool {
 	return false
 }
 
-// correlated holds for a block that takes values from the blocks around it.
+// correlated is true for a block that takes values from the blocks around it.
 func correlated(block *access.Block) bool {
 	for _, a := range block.Accesses {
 		for _, c := range a.Conditions {
@@ -95,7 +98,7 @@ func drivingRows(from []*access.Access, placed map[*access.Access]*scan) float64
 	return rows
 }
 
-// applyOrder gives the scan that leads a block the block's order and limit, where they are its to serve.
+// applyOrder gives a block's first scan the block's ORDER BY and LIMIT, if that scan can apply them.
 func (g *joinGraph) applyOrder(s *scan, a *access.Access) {
 	limit := wantedRows(a.Block)
 	switch {

@@ -34,11 +34,14 @@ func findRedundant(in *pattern.Input) []pattern.Finding {
 			tables, replaced[all[i]] = append(tables, m.table(all[i])), true
 		}
 	}
-	m.addQueries(redundantID, func(a *access.Access) bool { return replaced[a.Table] && a.Block != nil && a.Block.Aggregates })
+	m.addQueries(redundantID, func(a *access.Access) bool {
+		return replaced[a.Table] && a.Block != nil && a.Block.Aggregates
+	})
 	var findings []pattern.Finding
 	for _, t := range tables {
 		for _, x := range t.indexes {
-			if by := replacement(x, t.indexes); by != nil && x.existing.Table == t.Table && !t.needsNarrow(x, by) && !x.mayBackForeignKey() {
+			if by := replacement(x, t.indexes); by != nil && x.existing.Table == t.Table && !t.needsNarrow(x, by) &&
+				!x.mayBackForeignKey() {
 				findings = append(findings, t.dropFinding(x, by))
 			}
 		}
@@ -57,14 +60,15 @@ func (m *model) hasReplacedIndex(of *catalog.Table) bool {
 // replacement returns an index that stays and does all that another does; nil if that one must stay.
 func replacement(x *shape, indexes []*shape) *shape {
 	for _, other := range indexes {
-		if supersedes(other, x, indexes) && !slices.ContainsFunc(indexes, func(third *shape) bool { return supersedes(third, other, indexes) }) {
+		if supersedes(other, x, indexes) &&
+			!slices.ContainsFunc(indexes, func(third *shape) bool { return supersedes(third, other, indexes) }) {
 			return other
 		}
 	}
 	return nil
 }
 
-// supersedes is replaces for an index that can go. Of two equal ones, the first stays.
+// supersedes reports whether narrow can be dropped in favour of wide. Of two equal indexes, the first stays.
 func supersedes(wide, narrow *shape, indexes []*shape) bool {
 	if wide == narrow || narrow.pinned() || wide.bucketed() || narrow.bucketed() || !wide.replaces(narrow) {
 		return false
@@ -72,22 +76,24 @@ func supersedes(wide, narrow *shape, indexes []*shape) bool {
 	return wide.pinned() || !narrow.replaces(wide) || slices.Index(indexes, wide) < slices.Index(indexes, narrow)
 }
 
-// pinned holds for an index that has a job besides speed, or cannot be dropped by itself.
+// pinned is true for an index that has a job besides speed, or cannot be dropped by itself.
 func (s *shape) pinned() bool {
 	index := s.existing
 	return index != nil && (index.Constraint != nil || index.ReplicaIdentity || index.Clustered || index.Parent != nil)
 }
 
-// bucketed holds for an index that gives its order only to queries that merge its buckets.
+// bucketed is true for an index that gives its order only to queries that merge its buckets.
 func (s *shape) bucketed() bool { return s.existing != nil && len(s.keys) < len(s.existing.Keys) }
 
-// replaces reports whether every use of a narrower index is open to this one.
+// replaces reports whether this index can serve every scan that a narrower one can.
 func (s *shape) replaces(narrow *shape) bool {
-	if s.method != narrow.method || len(s.keys) < len(narrow.keys) || !leadsWith(s, narrow, false) && !leadsWith(s, narrow, true) {
+	if s.method != narrow.method || len(s.keys) < len(narrow.keys) ||
+		!leadsWith(s, narrow, false) && !leadsWith(s, narrow, true) {
 		return false
 	}
 	unknown := func(c access.Condition) bool { return c.Predicate == "" }
-	if slices.ContainsFunc(s.predicate, unknown) || slices.ContainsFunc(narrow.predicate, unknown) || s.predicateSQL() != narrow.predicateSQL() ||
+	if slices.ContainsFunc(s.predicate, unknown) || slices.ContainsFunc(narrow.predicate, unknown) ||
+		s.predicateSQL() != narrow.predicateSQL() ||
 		slices.ContainsFunc(narrow.include, func(column string) bool { return !s.holds(column) }) {
 		return false
 	}
@@ -110,7 +116,8 @@ func leadsWith(wide, narrow *shape, reversed bool) bool {
 	for i, k := range narrow.keys {
 		w := wide.keys[i]
 		flip := reversed && !k.hashed
-		if nameOf(k.Operand) == "" || !sameOperand(w.Operand, k.Operand) || w.opclass != k.opclass || w.hashed != k.hashed ||
+		if nameOf(k.Operand) == "" || !sameOperand(w.Operand, k.Operand) || w.opclass != k.opclass ||
+			w.hashed != k.hashed ||
 			(w.Descending != k.Descending) != flip || (w.NullsFirst != k.NullsFirst) != flip {
 			return false
 		}
@@ -118,14 +125,14 @@ func leadsWith(wide, narrow *shape, reversed bool) bool {
 	return true
 }
 
-// needsNarrow holds where a frequent report reads so many entries that their width matters.
+// needsNarrow is true when a frequent report reads so many entries that their width matters.
 func (t *table) needsNarrow(narrow, wide *shape) bool {
 	return slices.ContainsFunc(t.scans, func(s *scan) bool {
 		return s.countsCovering() && s.coveredBy(narrow) && s.cost(wide, true) > s.cost(narrow, true)*toleratedSlowdown
 	})
 }
 
-// mayBackForeignKey holds for a unique index that the server may have tied a foreign key to.
+// mayBackForeignKey is true for a unique index that the server may have tied a foreign key to.
 func (s *shape) mayBackForeignKey() bool {
 	return s.unique && slices.ContainsFunc(s.existing.Table.ReferencedBy(), func(c *catalog.Constraint) bool {
 		return !slices.ContainsFunc(c.ReferencedColumns, func(column string) bool { return !s.holds(column) })
@@ -141,7 +148,8 @@ func (t *table) dropFinding(x, by *shape) pattern.Finding {
 			by.existing.Name, by.keyList(), name, x.keyList()),
 	}
 	if t.PartitionKey != nil {
-		finding.Reason += " A partitioned index cannot be dropped concurrently, nor rebuilt online on partitions that are not in the files: " +
+		finding.Reason += " A partitioned index cannot be dropped concurrently, " +
+			"nor rebuilt online on partitions that are not in the files: " +
 			"drop it yourself, under a lock timeout."
 		return finding
 	}

@@ -13,7 +13,7 @@ import (
 const (
 	// assumedLimit is the page size where LIMIT is a parameter.
 	assumedLimit = 50
-	// leastFlagShare keeps guesses about flags and nulls from ever adding up to a new index.
+	// leastFlagShare keeps guesses about flags and nulls from justifying a new index by themselves.
 	leastFlagShare = 0.6
 	// maxFilters is the size of a filterSet; a scan keeps its most selective ones.
 	maxFilters = 64
@@ -67,12 +67,14 @@ func (t *table) newScan(q *access.Query, a *access.Access, conditions []access.C
 	}
 	s.widenDimensions(a)
 	s.narrowWindows()
-	s.narrowBacklog(a)
+	s.recogniseQueue(a)
 	slices.SortStableFunc(s.filters, func(a, b filter) int { return cmp.Compare(a.share, b.share) })
 	s.filters = s.filters[:min(len(s.filters), maxFilters)]
 	for i := range s.filters {
 		f := &s.filters[i]
-		f.repeats = f.pins() && slices.ContainsFunc(s.filters[:i], func(other filter) bool { return other.pins() && sameOperand(other.Operand, f.Operand) })
+		f.repeats = f.pins() && slices.ContainsFunc(s.filters[:i], func(other filter) bool {
+			return other.pins() && sameOperand(other.Operand, f.Operand)
+		})
 	}
 	return s
 }
@@ -107,9 +109,9 @@ func (s *scan) narrowWindows() {
 	}
 }
 
-// narrowBacklog recognises a queue: a scan for the rows that are due, or that it will lock,
+// recogniseQueue recognises a queue: a scan for the rows that are due, or that it will lock,
 // among those whose flag the workload has yet to set. Few rows are waiting at any time.
-func (s *scan) narrowBacklog(a *access.Access) {
+func (s *scan) recogniseQueue(a *access.Access) {
 	due := slices.ContainsFunc(s.filters, filter.due)
 	oldestFirst := len(a.Order) > 0 && !a.Order[0].Descending
 	if wantedRows(a.Block) == 0 || !a.Locks && (!oldestFirst || !due && len(s.filters) > 1) {
@@ -117,7 +119,8 @@ func (s *scan) narrowBacklog(a *access.Access) {
 	}
 	for i := range s.filters {
 		f := &s.filters[i]
-		unset := f.Test == access.IsNull || f.Test == access.Equal && f.profile.typ.Base == "bool" && f.Predicate != "" && f.Values[0].Text == "false"
+		unset := f.Test == access.IsNull ||
+			f.Test == access.Equal && f.profile.typ.Base == "bool" && f.Predicate != "" && f.Values[0].Text == "false"
 		if calls, _ := s.table.updatesOf(f.Operand.Column); !f.state || calls == 0 && !a.Locks {
 			continue
 		}
@@ -235,7 +238,7 @@ func (s *scan) pinning(k key, set filterSet) int {
 	return -1
 }
 
-// fixed holds for an operand that has one value throughout a run of the scan, so that its order is moot.
+// fixed is true for an operand that has one value throughout a run of the scan, so that its order is moot.
 func (s *scan) fixed(operand access.Operand) bool {
 	return slices.ContainsFunc(s.filters, func(f filter) bool {
 		return f.Test == access.Equal && nameOf(f.Operand) == nameOf(operand)

@@ -93,13 +93,16 @@ func searchMethod(f filter) (method, opclass string) {
 	return "", ""
 }
 
-// hasTrigrams holds for a pattern on plain text that no B-tree serves and that is not known to be too short.
+// hasTrigrams is true for a pattern on plain text that no B-tree serves and that is not known to be too short.
 func hasTrigrams(f filter) bool {
 	typ := f.profile.typ
-	if typ.Array || typ.Base != "text" && typ.Base != "varchar" || f.prefixes() && !f.profile.long() && !f.profile.mayBeLong || f.joined || f.Operator == "^@" {
+	if typ.Array || typ.Base != "text" && typ.Base != "varchar" ||
+		f.prefixes() && !f.profile.long() && !f.profile.mayBeLong || f.joined || f.Operator == "^@" {
 		return false
 	}
-	return !slices.ContainsFunc(f.Values, func(v access.Value) bool { return v.Kind == access.Constant && !trigram.MatchString(v.Text) })
+	return !slices.ContainsFunc(f.Values, func(v access.Value) bool {
+		return v.Kind == access.Constant && !trigram.MatchString(v.Text)
+	})
 }
 
 func (c choice) searchFinding(in *pattern.Input) pattern.Finding {
@@ -121,7 +124,8 @@ func (c choice) searchFinding(in *pattern.Input) pattern.Finding {
 		finding.Changes, finding.Hazards, finding.Cost = nil, nil, ""
 		finding.Message = "No search index is written for " + c.table.Name.String() + " " + c.index.keyList()
 		finding.Reason = "The search reads the whole table. YugabyteDB has no GiST, and its GIN raises an error for " +
-			"searches that it cannot run, which depends on the values searched for. Try an index with your own values first."
+			"searches that it cannot run, which depends on the values searched for. " +
+			"Try an index with your own values first."
 	}
 	return finding
 }

@@ -5,7 +5,7 @@ import (
 	"slices"
 )
 
-// narrowReport is the most columns that a report can read for a copy of them to beat any table scan.
+// narrowReport is the number of columns up to which an index-only scan always beats a table scan.
 const narrowReport = 2
 
 // maxOpenScans bounds a round, whose work grows with its square. The most called scans come first.
@@ -23,12 +23,12 @@ type selection struct {
 type option struct {
 	index *shape
 	costs []float64
-	// price is its upkeep and size.
-	price float64
+	// overhead is the cost of its size and of keeping it up to date.
+	overhead float64
 }
 
 func (m *model) round(t *table, candidates candidateFunc) []choice {
-	room := *cmp.Or(m.Settings.Indexes.MaxPerTable, new(defaultMaxPerTable)) - t.spent()
+	room := *cmp.Or(m.Settings.Indexes.MaxPerTable, new(defaultMaxPerTable)) - t.countedIndexes()
 	sel := selection{table: t, minBenefit: m.minBenefit()}
 	var scans []*scan
 	for _, s := range t.scans {
@@ -58,7 +58,7 @@ func (m *model) round(t *table, candidates candidateFunc) []choice {
 			break
 		}
 	}
-	// An early pick may have won by work that a later one has since taken over.
+	// A later pick may now serve the scans for which an earlier one was chosen.
 	for i, o := range sel.picked {
 		sel.picked[i] = cmp.Or(sel.best(options, o), o)
 	}
@@ -70,16 +70,16 @@ func (s *scan) costPerProbe(through *shape, cost float64) float64 {
 	return (cost - statementCost) / s.loops / p.probes
 }
 
-// doubt raises the least benefit for a scan that an index already serves, unless its calls are stated.
-func (s *scan) doubt(cost float64) float64 {
+// benefitFactor doubles the required benefit for a scan that already has an index and whose calls are unknown.
+func (s *scan) benefitFactor(cost float64) float64 {
 	if s.query.CallsKnown || cost >= s.table.rows*scanRowCost {
 		return 1
 	}
 	return 2
 }
 
-// spent counts the indexes that use up the table's budget.
-func (t *table) spent() int {
+// countedIndexes counts the indexes that count towards the table's limit.
+func (t *table) countedIndexes() int {
 	count := 0
 	for _, x := range t.indexes {
 		if !x.unique && replacement(x, t.indexes) == nil {
@@ -96,7 +96,7 @@ func (sel *selection) optionOf(x *shape) *option {
 	for i := range x.predicate {
 		share *= t.filterOf(&x.predicate[i], false).share
 	}
-	o.price = t.upkeep(x, t.indexes) + t.rows*share*t.entryBytes(x)*rentPerByte
+	o.overhead = t.upkeep(x, t.indexes) + t.rows*share*t.entryBytes(x)*costPerByte
 	for i, g := range sel.open {
 		s := g.scan
 		covers := s.countsCovering() || s.report && g.through == nil && len(s.reads) <= narrowReport
@@ -128,20 +128,20 @@ func (sel *selection) costsWithout(left *option) []float64 {
 	return costs
 }
 
-// worth is what an option saves beyond its price; 0 unless it speeds some scan up by the least benefit.
+// worth is what an option saves beyond its overhead; 0 unless it speeds some scan up by the least benefit.
 func (sel *selection) worth(o *option, costs []float64) float64 {
 	saved, needed := 0.0, false
 	for i, before := range costs {
 		if after := o.costs[i]; after < before {
 			s := sel.open[i].scan
 			saved += s.saving(before, after)
-			needed = needed || before >= after*sel.minBenefit*s.doubt(before)
+			needed = needed || before >= after*sel.minBenefit*s.benefitFactor(before)
 		}
 	}
 	if !needed {
 		return 0
 	}
-	return saved - o.price
+	return saved - o.overhead
 }
 
 // best returns the option that is worth most beside the picked ones, or in the place of one.

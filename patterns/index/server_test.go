@@ -14,13 +14,16 @@ func TestMain(m *testing.M) { pgtest.Main(m) }
 
 func TestPartitionsMadeAtRunTime(t *testing.T) {
 	c := indexCase{
-		schema:   `CREATE TABLE "a%b" (k int, site int) PARTITION BY LIST (k); CREATE TABLE known PARTITION OF "a%b" FOR VALUES IN (1);`,
+		schema: `CREATE TABLE "a%b" (k int, site int) PARTITION BY LIST (k);
+			CREATE TABLE known PARTITION OF "a%b" FOR VALUES IN (1);`,
 		workload: `SELECT * FROM "a%b" WHERE site = $1 AND k <> 0`,
 	}
-	const later = `CREATE TABLE later PARTITION OF "a%b" FOR VALUES IN (2) PARTITION BY LIST (site); CREATE TABLE leaf PARTITION OF later DEFAULT;`
+	const later = `CREATE TABLE later PARTITION OF "a%b" FOR VALUES IN (2) PARTITION BY LIST (site);
+		CREATE TABLE leaf PARTITION OF later DEFAULT;`
 	steps := c.plan(t).Findings[0].Steps
 	invalid := func(db *pgtest.DB) string {
-		return db.MustRows(`SELECT count(*) FILTER (WHERE NOT indisvalid), count(*) FROM pg_index JOIN pg_partition_tree('"a%b"') ON relid = indrelid`)[0]
+		return db.MustRows(`SELECT count(*) FILTER (WHERE NOT indisvalid), count(*) FROM pg_index
+			JOIN pg_partition_tree('"a%b"') ON relid = indrelid`)[0]
 	}
 
 	t.Run("empty ones are indexed", func(t *testing.T) {

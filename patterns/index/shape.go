@@ -78,12 +78,13 @@ func shapeOf(in *pattern.Input, index *catalog.Index) *shape {
 	return s
 }
 
-// sortsLike holds for two keys that store their operands in the same way.
+// sortsLike is true for two keys that store their operands in the same way.
 func (k key) sortsLike(other key) bool {
-	return k.opclass == other.opclass && k.hashed == other.hashed && k.Descending == other.Descending && k.NullsFirst == other.NullsFirst
+	return k.opclass == other.opclass && k.hashed == other.hashed && k.Descending == other.Descending &&
+		k.NullsFirst == other.NullsFirst
 }
 
-// patternOps holds for a key that compares bytes, so that it serves a prefix LIKE and no text order.
+// patternOps is true for a key that compares bytes, so that it serves a prefix LIKE and no text order.
 func (k key) patternOps() bool { return strings.HasSuffix(k.opclass, "_pattern_ops") }
 
 // signature is equal for indexes with the same method, keys and predicate.
@@ -102,7 +103,8 @@ func (s *shape) predicateSQL() string {
 	parts := make([]string, len(s.predicate))
 	for i, condition := range s.predicate {
 		parts[i] = condition.Predicate
-		if condition.Test == access.Or || condition.Test == access.Other || strings.Contains(condition.Predicate, " OR ") {
+		if condition.Test == access.Or || condition.Test == access.Other ||
+			strings.Contains(condition.Predicate, " OR ") {
 			parts[i] = "(" + parts[i] + ")"
 		}
 	}
@@ -119,7 +121,9 @@ func (s *shape) holds(column string) bool {
 // depends reports whether a change to the column changes the index.
 func (s *shape) depends(column string) bool {
 	return slices.Contains(s.include, column) ||
-		slices.ContainsFunc(s.keys, func(k key) bool { return k.Column == column || slices.Contains(k.Columns, column) }) ||
+		slices.ContainsFunc(s.keys, func(k key) bool {
+			return k.Column == column || slices.Contains(k.Columns, column)
+		}) ||
 		slices.ContainsFunc(s.predicate, func(c access.Condition) bool { return tests(c, column) })
 }
 

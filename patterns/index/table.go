@@ -31,8 +31,8 @@ func newModel(in *pattern.Input) *model {
 	return &model{Input: in, tenants: tenantColumns(in.Catalog), writes: writesByTable(in.Catalog, in.Queries)}
 }
 
-// tenantColumns finds the ids that scope much of the schema: they have few values, and any
-// other id determines them.
+// tenantColumns finds the ids that scope much of the schema, such as tenant_id. They have few values,
+// and any other id determines them.
 func tenantColumns(schema *catalog.Catalog) map[string]bool {
 	uses, tables := map[string]int{}, 0
 	for _, t := range schema.Tables() {
@@ -42,8 +42,10 @@ func tenantColumns(schema *catalog.Catalog) map[string]bool {
 		tables++
 		key := t.PrimaryKey()
 		for _, column := range t.Columns {
-			ownID := key != nil && slices.Contains(key.Columns, column.Name) && (len(key.Columns) == 1 || column.Sequence != nil)
-			if !ownID && column.Default == nil && (slices.Contains(idTypes, column.Type.Base) || references(t, column.Name) != nil) {
+			ownID := key != nil && slices.Contains(key.Columns, column.Name) &&
+				(len(key.Columns) == 1 || column.Sequence != nil)
+			if !ownID && column.Default == nil &&
+				(slices.Contains(idTypes, column.Type.Base) || references(t, column.Name) != nil) {
 				uses[column.Name]++
 			}
 		}
@@ -75,9 +77,9 @@ type table struct {
 	columns   map[string]*profile
 	indexes   []*shape
 	scans     []*scan
-	// bystanders are the joins of reports, as the planner could run them if a new index tempted it.
-	bystanders []*scan
-	writes     writes
+	// reportJoins are the joins of reports, as the planner could run them if a new index tempted it.
+	reportJoins []*scan
+	writes      writes
 	// allowsLongKeys is set once the safe indexes are chosen.
 	allowsLongKeys bool
 }
@@ -151,7 +153,7 @@ func (t *table) profile(operand access.Operand) *profile {
 	return new(profileOfType(operand.Type()))
 }
 
-// indexable holds for a table that is worth indexing here.
+// indexable is true for a table that is worth indexing here.
 func (t *table) indexable() bool {
 	return (t.Kind == catalog.PlainTable || t.Kind == catalog.MaterializedView) && t.rows >= smallRows
 }
@@ -179,7 +181,9 @@ func usableIndexes(in *pattern.Input, t *catalog.Table) []*shape {
 		x := shapeOf(in, index)
 		signature := x.signature()
 		lacks := func(leaf *catalog.Table) bool {
-			return !slices.ContainsFunc(leaf.Indexes, func(other *catalog.Index) bool { return shapeOf(in, other).signature() == signature })
+			return !slices.ContainsFunc(leaf.Indexes, func(other *catalog.Index) bool {
+				return shapeOf(in, other).signature() == signature
+			})
 		}
 		if !slices.ContainsFunc(leaves[1:], lacks) {
 			usable = append(usable, x)

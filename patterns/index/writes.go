@@ -115,9 +115,9 @@ func (t *table) updatesOf(column string) (calls float64, stated bool) {
 	return calls, stated
 }
 
-// churns holds for a column that the workload updates at a rate that no one has stated. Such a
-// column is worth a key to find or rank rows by, but not to sweep or sort them.
-func (t *table) churns(operand access.Operand) bool {
+// isOftenUpdated is true for a column that the workload updates at an unknown rate. It may be a key for
+// equality or for a top-N query, but not for a range or a full sort.
+func (t *table) isOftenUpdated(operand access.Operand) bool {
 	return slices.ContainsFunc(t.writes.updates, func(u update) bool {
 		return !u.stated && slices.Contains(u.columns, operand.Column)
 	})

@@ -64,7 +64,9 @@ func (in *Input) WhyColumnMayBeLong(table *catalog.Table, name string) string {
 	case column.Generated != nil:
 		source := access.KeyOperand(table, catalog.IndexKey{Expr: column.Generated})
 		// The server refuses one generated column inside another, and following them might never end.
-		generated := func(c *catalog.Column) bool { return c.Generated != nil && slices.Contains(source.Columns, c.Name) }
+		generated := func(c *catalog.Column) bool {
+			return c.Generated != nil && slices.Contains(source.Columns, c.Name)
+		}
 		if !slices.ContainsFunc(table.Columns, generated) {
 			return in.WhyKeyMayBeLong(table, source)
 		}
@@ -94,7 +96,8 @@ func (in *Input) WhyKeyMayBeLong(table *catalog.Table, key access.Operand) strin
 func (in *Input) WhyElementsMayBeLong(typ *catalog.Type) string {
 	element := *typ
 	element.Array = false
-	unlimited := typ.Array && (holdsString(&element) || holdsManyValues(&element)) && MaxBytes(&element) > MaxIndexRowBytes
+	unlimited := typ.Array && (holdsString(&element) || holdsManyValues(&element)) &&
+		MaxBytes(&element) > MaxIndexRowBytes
 	if in.LimitsIndexRowSize() && (unlimited || typ.Base == "hstore") {
 		return "the type " + typ.SQL + " does not limit the length of its elements"
 	}

@@ -91,7 +91,8 @@ func find(schema *catalog.Catalog, root *pg.Node, describe func(*pg.Node) string
 		tree.Walk(trees[i], func(node *pg.Node) bool {
 			if relation := node.GetRangeVar(); relation != nil {
 				view := schema.Table(catalog.Name{Schema: relation.Schemaname, Name: relation.Relname})
-				if view != nil && view.Kind == catalog.View && view.Query != nil && !slices.Contains(trees, view.Query.Node) {
+				if view != nil && view.Kind == catalog.View && view.Query != nil &&
+					!slices.Contains(trees, view.Query.Node) {
 					trees = append(trees, view.Query.Node)
 				}
 			}

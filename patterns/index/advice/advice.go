@@ -88,25 +88,27 @@ func adviceFor(in *pattern.Input, q *access.Query) []pattern.Finding {
 
 func hasEquality(a *access.Access) bool {
 	return slices.ContainsFunc(a.Conditions, func(c access.Condition) bool {
-		return !c.Optional && (c.Test == access.Equal || c.Test == access.In) && c.Operand.Indexable && c.Values[0].Kind != access.Constant
+		return !c.Optional && (c.Test == access.Equal || c.Test == access.In) && c.Operand.Indexable &&
+			c.Values[0].Kind != access.Constant
 	})
 }
 
-// findsFewRows holds when the query gives every column of a unique key, so its other filters cost nothing.
+// findsFewRows is true when the query gives every column of a unique key, so its other filters cost nothing.
 func findsFewRows(a *access.Access) bool {
 	return slices.ContainsFunc(a.Table.Indexes, func(index *catalog.Index) bool {
 		return index.Unique && !slices.ContainsFunc(index.Keys, func(key catalog.IndexKey) bool {
 			return !slices.ContainsFunc(a.Conditions, func(c access.Condition) bool {
 				// A join reaches the table by its key only if something else comes first.
-				return key.Column != "" && c.Operand.Column == key.Column && !c.Optional && (c.Test == access.Equal || c.Test == access.In) &&
+				return key.Column != "" && c.Operand.Column == key.Column && !c.Optional &&
+					(c.Test == access.Equal || c.Test == access.In) &&
 					(c.Values[0].Kind != access.Joined || a.Join != access.Inner || len(c.Values[0].From) == 0)
 			})
 		})
 	})
 }
 
-// skipsManyRows holds for the table that leads a page whose OFFSET is known to be deep, or is
-// a parameter with nothing but the table's size to bound it.
+// skipsManyRows is true for the first table of a query whose OFFSET is known to be large, or is
+// a parameter that no filter limits.
 func skipsManyRows(q *access.Query, a *access.Access) bool {
 	offset := a.Block.Offset
 	leads := len(a.Order) > 0 || !a.Block.Sorted && a == a.Block.Accesses[0]
@@ -127,7 +129,8 @@ func skipsManyRows(q *access.Query, a *access.Access) bool {
 
 func narrowed(a *access.Access) bool {
 	return slices.ContainsFunc(a.Conditions, func(c access.Condition) bool {
-		return (c.Test == access.Equal || c.Test == access.In) && !c.Optional && c.Predicate == "" && c.Values[0].Kind != access.Joined
+		return (c.Test == access.Equal || c.Test == access.In) && !c.Optional && c.Predicate == "" &&
+			c.Values[0].Kind != access.Joined
 	})
 }
 
@@ -139,7 +142,8 @@ func deepOffset(a *access.Access) pattern.Finding {
 	return pattern.Finding{
 		Subject: "offset",
 		Message: "Page through " + a.Table.Name.String() + " by key instead of OFFSET",
-		Reason: fmt.Sprintf("OFFSET reads every row that it skips, so deep pages are slow under any index. Order by %s, "+
-			"and ask for the rows after the last one shown. That takes other parameters, so there is no rewrite.", keys),
+		Reason: fmt.Sprintf("OFFSET reads every row that it skips, so deep pages are slow under any index. "+
+			"Order by %s, and ask for the rows after the last one shown. "+
+			"That takes other parameters, so there is no rewrite.", keys),
 	}
 }

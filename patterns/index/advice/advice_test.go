@@ -45,39 +45,41 @@ func summary(in *pattern.Input) string {
 func TestAdvice(t *testing.T) {
 	for filter, want := range map[string]string{
 		`date(at) = $1`: `local time at: date(at) = $1 AND at >= $1::date - interval '3 hours' AND at <= $1::date + 1`,
-		`n = 1 AND ($1 IS NULL OR $1 <= e.at::date)`: `local time at: n = 1 AND ($1 IS NULL OR $1 <= e.at::date AND e.at >= $1::date - interval '3 hours')`,
-		`to_char(at, 'YYYY-MM') = $1`:                `local time at`,
-		`extract(year FROM at) = $1`:                 `local time at`,
-		`NOT date(at) < $1`:                          `local time at`,
-		`CAST(id AS text) = '42'`:                    `cast id: id = '42'`,
-		`id::text = '042'`:                           `cast id`,
-		`id::text = ANY($1)`:                         `cast id`,
-		`name::int = $1`:                             `cast name`,
-		`n = $1::numeric`:                            `wider value n`,
-		`(n + 1) > ($1)`:                             `arithmetic n: (n + 1) > ($1) AND n >= least(greatest($1, -2147483648), 2147483647)::bigint - 1`,
-		`n + 1 > $1::int`:                            `arithmetic n: n > $1::int::bigint - 1`,
-		`price + 0.25 >= $1`:                         `arithmetic price`,
-		`day + 30 < $1`:                              `arithmetic day: day + 30 < $1 AND day <= $1::date - 30`,
-		`n::bigint = $1`:                             `cast n: n = $1 + 0::bigint`,
-		`$1 = ANY(owners)`:                           `array member owners`,
-		`date(at) = (SELECT max(day) FROM events)`:   `local time at`,
-		`id + 1 > $1`:                                `arithmetic id`,
-		`price * 100 > $1`:                           `arithmetic price`,
-		`at + interval '1 hour' < now()`:             `arithmetic at: at < now() - interval '1 hour'`,
-		`now() - at < interval '2 days'`:             `arithmetic at: at > now() - interval '48 hours'`,
-		`(doc ->> 'n')::int = $1`:                    `unsafe expression doc`,
-		`at > clock_timestamp() - interval '1h'`:     `volatile value at`,
-		`to_tsvector(name) @@ $1`:                    `unsafe search name`,
-		`concat(name, ' ', mood) ILIKE $1`:           `unsafe search name`,
-		`to_tsvector($1, name) @@ $2`:                `open expression name`,
-		`doc ->> $1 = $2`:                            `open expression doc`,
-		`n = tenant()`:                               `volatile value n`,
-		`$1 = ANY(tags)`:                             `array member tags: tags @> ARRAY[$1]::character varying[]`,
-		`COALESCE($1 = ANY(tags), true)`:             `array member tags`,
-		`at < $1 OR (at = $1 AND id < $2)`:           `expanded keyset at: (at, id) < ($1, $2)`,
-		`at < $1 OR (at = $2 AND id < $3)`:           `expanded keyset at`,
-		`true ORDER BY at LIMIT 20 OFFSET 50000`:     `offset`,
-		`true ORDER BY at LIMIT $1 OFFSET $2`:        `offset`,
+		`n = 1 AND ($1 IS NULL OR $1 <= e.at::date)`: `local time at: n = 1 AND ($1 IS NULL OR $1 <= e.at::date ` +
+			`AND e.at >= $1::date - interval '3 hours')`,
+		`to_char(at, 'YYYY-MM') = $1`: `local time at`,
+		`extract(year FROM at) = $1`:  `local time at`,
+		`NOT date(at) < $1`:           `local time at`,
+		`CAST(id AS text) = '42'`:     `cast id: id = '42'`,
+		`id::text = '042'`:            `cast id`,
+		`id::text = ANY($1)`:          `cast id`,
+		`name::int = $1`:              `cast name`,
+		`n = $1::numeric`:             `wider value n`,
+		`(n + 1) > ($1)`: `arithmetic n: (n + 1) > ($1) ` +
+			`AND n >= least(greatest($1, -2147483648), 2147483647)::bigint - 1`,
+		`n + 1 > $1::int`:                          `arithmetic n: n > $1::int::bigint - 1`,
+		`price + 0.25 >= $1`:                       `arithmetic price`,
+		`day + 30 < $1`:                            `arithmetic day: day + 30 < $1 AND day <= $1::date - 30`,
+		`n::bigint = $1`:                           `cast n: n = $1 + 0::bigint`,
+		`$1 = ANY(owners)`:                         `array member owners`,
+		`date(at) = (SELECT max(day) FROM events)`: `local time at`,
+		`id + 1 > $1`:                              `arithmetic id`,
+		`price * 100 > $1`:                         `arithmetic price`,
+		`at + interval '1 hour' < now()`:           `arithmetic at: at < now() - interval '1 hour'`,
+		`now() - at < interval '2 days'`:           `arithmetic at: at > now() - interval '48 hours'`,
+		`(doc ->> 'n')::int = $1`:                  `unsafe expression doc`,
+		`at > clock_timestamp() - interval '1h'`:   `volatile value at`,
+		`to_tsvector(name) @@ $1`:                  `unsafe search name`,
+		`concat(name, ' ', mood) ILIKE $1`:         `unsafe search name`,
+		`to_tsvector($1, name) @@ $2`:              `open expression name`,
+		`doc ->> $1 = $2`:                          `open expression doc`,
+		`n = tenant()`:                             `volatile value n`,
+		`$1 = ANY(tags)`:                           `array member tags: tags @> ARRAY[$1]::character varying[]`,
+		`COALESCE($1 = ANY(tags), true)`:           `array member tags`,
+		`at < $1 OR (at = $1 AND id < $2)`:         `expanded keyset at: (at, id) < ($1, $2)`,
+		`at < $1 OR (at = $2 AND id < $3)`:         `expanded keyset at`,
+		`true ORDER BY at LIMIT 20 OFFSET 50000`:   `offset`,
+		`true ORDER BY at LIMIT $1 OFFSET $2`:      `offset`,
 
 		`date(local) = $1`:                            ``,
 		`(at AT TIME ZONE 'UTC')::date = $1`:          ``,
@@ -103,11 +105,23 @@ func TestAdviceDependsOnTheSetting(t *testing.T) {
 	for _, c := range []struct{ name, ddl, query, want string }{
 		{"an expression index exists", `CREATE INDEX ON events (((doc ->> 'n'::text)::integer), (id::text));`,
 			`SELECT 1 FROM events WHERE (doc->>'n')::int = $1 AND id::text = $2`, ``},
-		{"a parameter may stand for an index's constant", `CREATE INDEX ON events ((doc ->> 'k'));`, `SELECT 1 FROM events WHERE doc ->> $1 = $2`, ``},
+		{
+			"a parameter may stand for an index's constant", `CREATE INDEX ON events ((doc ->> 'k'));`,
+			`SELECT 1 FROM events WHERE doc ->> $1 = $2`, ``,
+		},
 		{"ignored", ``, "-- schemagen:ignore covering-index\n" + byDay, ``},
-		{"a sample offset is deep", ``, "-- args: 1, 90000\nSELECT * FROM events WHERE n = $1 ORDER BY at LIMIT 9 OFFSET $2", `offset`},
-		{"a view holds the filter", `CREATE VIEW today AS SELECT * FROM events WHERE date(at) = current_date;`, `SELECT * FROM today`, `local time at`},
-		{"a subquery computes the operand", ``, `SELECT * FROM (SELECT date(at) AS d FROM events) s WHERE d = $1`, `local time at`},
+		{
+			"a sample offset is deep", ``,
+			"-- args: 1, 90000\nSELECT * FROM events WHERE n = $1 ORDER BY at LIMIT 9 OFFSET $2", `offset`,
+		},
+		{
+			"a view holds the filter", `CREATE VIEW today AS SELECT * FROM events WHERE date(at) = current_date;`,
+			`SELECT * FROM today`, `local time at`,
+		},
+		{
+			"a subquery computes the operand", ``, `SELECT * FROM (SELECT date(at) AS d FROM events) s WHERE d = $1`,
+			`local time at`,
+		},
 	} {
 		if got := summary(input(t, events+c.ddl, c.query)); got != c.want {
 			t.Errorf("%s: got %q, want %q", c.name, got, c.want)
@@ -115,7 +129,8 @@ func TestAdviceDependsOnTheSetting(t *testing.T) {
 	}
 
 	in := input(t, events, byDay+";"+byDay+" AND n = 1")
-	if findings := advice.Find(in); len(findings) != 1 || len(findings[0].Queries) != 2 || len(findings[0].Changes) != 0 {
+	if findings := advice.Find(in); len(findings) != 1 || len(findings[0].Queries) != 2 ||
+		len(findings[0].Changes) != 0 {
 		t.Errorf("two queries with one fault gave %+v", findings)
 	}
 	in.Stats = stats.Stats{{Schema: "public", Name: "events"}: {Rows: 200}}

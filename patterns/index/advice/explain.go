@@ -15,11 +15,13 @@ type wording struct{ message, reason string }
 var wordings = map[access.ObstacleKind]wording{
 	access.LocalTime: {
 		"Filter {column} by a range instead of {culprit}",
-		"{culprit} hides the column from its indexes, and cannot be indexed itself, since it depends on the session's settings.",
+		"{culprit} hides the column from its indexes, and cannot be indexed itself, " +
+			"since it depends on the session's settings.",
 	},
 	access.Cast: {
 		"Compare {column} without a cast",
-		"{culprit} converts the column in every row, so no index on it applies. Give the value the column's type, {type}, instead.",
+		"{culprit} converts the column in every row, so no index on it applies. Give the value the column's type, " +
+			"{type}, instead.",
 	},
 	access.WiderValue: {
 		"Compare {column} with a value of type {type}",
@@ -31,19 +33,23 @@ var wordings = map[access.ObstacleKind]wording{
 	},
 	access.UnsafeExpression: {
 		"Compare {column} itself, or store {culprit} in a column",
-		"{culprit} hides the column from its indexes. It is not known to be immutable and to accept every value, so an index on it could be refused, or fail a write.",
+		"{culprit} hides the column from its indexes. It is not known to be immutable and to accept every value, " +
+			"so an index on it could be refused, or fail a write.",
 	},
 	access.UnsafeSearch: {
 		"Search an immutable expression or a stored column instead of {culprit}",
-		"{culprit} is not known to be immutable and to accept every value, so it gets no index. The usual causes are to_tsvector without a configuration, concat, unaccent and casts.",
+		"{culprit} is not known to be immutable and to accept every value, so it gets no index. " +
+			"The usual causes are to_tsvector without a configuration, concat, unaccent and casts.",
 	},
 	access.OpenExpression: {
 		"Spell out the constant in {culprit}",
-		"An index cannot hold a parameter. Logs and pg_stat_statements show every constant as one: if the application sends a constant, put the query into a query file with it.",
+		"An index cannot hold a parameter. Logs and pg_stat_statements show every constant as one: " +
+			"if the application sends a constant, put the query into a query file with it.",
 	},
 	access.VolatileValue: {
 		"Compare {column} with a value that is computed once",
-		"{culprit}() is volatile, so it is called for every row and no index applies. Use or declare a STABLE function, or call it in a scalar subquery.",
+		"{culprit}() is volatile, so it is called for every row and no index applies. " +
+			"Use or declare a STABLE function, or call it in a scalar subquery.",
 	},
 	access.ArrayMember: {
 		"Search {column} with @> instead of = ANY",
@@ -55,7 +61,8 @@ var wordings = map[access.ObstacleKind]wording{
 	},
 	access.ExpandedKeyset: {
 		"Compare {culprit} as a row instead of with OR",
-		"An ordered scan cannot start from an OR, so each page reads all the pages before it. It can start from a comparison of rows.",
+		"An ordered scan cannot start from an OR, so each page reads all the pages before it. " +
+			"It can start from a comparison of rows.",
 	},
 }
 

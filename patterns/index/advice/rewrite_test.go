@@ -15,7 +15,9 @@ import (
 func TestMain(m *testing.M) { pgtest.Main(m) }
 
 // Clocks change at midnight in Havana and Sao Paulo, just after it in St John's, and by half an hour on Lord Howe.
-var zones = []string{"UTC", "America/Havana", "America/Sao_Paulo", "America/St_Johns", "Australia/Lord_Howe", "Europe/Berlin"}
+var zones = []string{
+	"UTC", "America/Havana", "America/Sao_Paulo", "America/St_Johns", "Australia/Lord_Howe", "Europe/Berlin",
+}
 
 const rows = `
 INSERT INTO events
@@ -28,15 +30,20 @@ INSERT INTO events (id, at, local, day, n) VALUES
 	(-1, 'infinity', 'infinity', 'infinity', -1), (-2, '-infinity', '-infinity', '-infinity', -2);
 UPDATE events SET sizes = ARRAY[n, 3] WHERE n < 9;
 CREATE INDEX ON events USING gin (sizes);
-CREATE INDEX ON events (at, id); CREATE INDEX ON events (n); CREATE INDEX ON events (local); CREATE INDEX ON events (day);
-CREATE INDEX ON events (price); CREATE INDEX ON events (token); CREATE INDEX ON events (mood); CREATE INDEX ON events USING gin (tags);
+CREATE INDEX ON events (at, id); CREATE INDEX ON events (n); CREATE INDEX ON events (local);
+	CREATE INDEX ON events (day);
+CREATE INDEX ON events (price); CREATE INDEX ON events (token); CREATE INDEX ON events (mood);
+	CREATE INDEX ON events USING gin (tags);
 ANALYZE; SET enable_seqscan = off`
 
 func TestRewritesReturnTheSameRowsThroughAnIndex(t *testing.T) {
 	db := pgtest.Database(t)
 	db.MustExec(events + rows)
-	days := []string{"2006-02-18", "2006-02-19", "2006-04-02", "2006-10-28", "2006-10-29", "2006-11-05", "infinity", "-infinity"}
-	times := append([]string{"2006-10-29 00:00-04", "2006-10-29 01:00", "2006-04-01 14:00+00", "2006-04-01 14:30+00", "2007-03-28 12:00", "2006-10-01"}, days...)
+	days := []string{
+		"2006-02-18", "2006-02-19", "2006-04-02", "2006-10-28", "2006-10-29", "2006-11-05", "infinity", "-infinity",
+	}
+	times := append([]string{"2006-10-29 00:00-04", "2006-10-29 01:00", "2006-04-01 14:00+00", "2006-04-01 14:30+00",
+		"2007-03-28 12:00", "2006-10-01"}, days...)
 	numbers := []string{"3", "-1", "49", "2147483647", "-2147483648"}
 
 	for filter, values := range map[string][]string{
@@ -73,10 +80,14 @@ func TestRewritesReturnTheSameRowsThroughAnIndex(t *testing.T) {
 		`price + 0.25 >= $1::numeric`:                                  {"3", "3.125", "NaN"},
 		`n::bigint = $1`:                                               append(numbers, "9999999999"),
 		`n IS NOT DISTINCT FROM $1`:                                    numbers,
-		`id::text = $1`:                                                {"5", "-5", "05", "+5", " 5", "5\n", "0", "-0", "x", "9223372036854775807", "9223372036854775808"},
-		`token::text = $1`:                                             {"c4ca4238-a0b9-2382-0dcc-509a6f75849b", "C4CA4238-A0B9-2382-0DCC-509A6F75849B", "x"},
-		`mood::text = 'calm' AND $1`:                                   {"true"},
-		`$1 = ANY(tags)`:                                               {"t1", "u0", "longer than nine"},
+		`id::text = $1`: {
+			"5", "-5", "05", "+5", " 5", "5\n", "0", "-0", "x", "9223372036854775807", "9223372036854775808",
+		},
+		`token::text = $1`: {
+			"c4ca4238-a0b9-2382-0dcc-509a6f75849b", "C4CA4238-A0B9-2382-0DCC-509A6F75849B", "x",
+		},
+		`mood::text = 'calm' AND $1`: {"true"},
+		`$1 = ANY(tags)`:             {"t1", "u0", "longer than nine"},
 	} {
 		original := "SELECT id FROM events WHERE " + filter
 		rewrite := input(t, events, original).Queries[0].Rewrite()
@@ -112,7 +123,8 @@ func digest(t *testing.T, db *pgtest.DB, sql, value string, typ uint32) (string,
 	if value == measure.Null {
 		parameter = nil
 	}
-	result := db.Conn.PgConn().ExecParams(t.Context(), "SELECT count(*) || '|' || coalesce(sum(id), 0) FROM ("+sql+") s",
+	result := db.Conn.PgConn().ExecParams(t.Context(),
+		"SELECT count(*) || '|' || coalesce(sum(id), 0) FROM ("+sql+") s",
 		[][]byte{parameter}, []uint32{typ}, nil, nil).Read()
 	if result.Err != nil {
 		return "", result.Err
@@ -135,7 +147,8 @@ func compareRows(t *testing.T, db *pgtest.DB, original, rewrite string, values [
 				}
 				got, rewriteErr := digest(t, db, rewrite, value, typ)
 				if err := errors.Join(err, rewriteErr); err != nil || got != want {
-					t.Errorf("%s with %q of type %d in %s: got %s, want %s: %v", rewrite, value, typ, zone, got, want, err)
+					t.Errorf("%s with %q of type %d in %s: got %s, want %s: %v", rewrite, value, typ, zone, got, want,
+						err)
 				}
 				if !strings.HasPrefix(want, "0|") {
 					matched++
