@@ -139,8 +139,8 @@ func TestHazardsAreReal(t *testing.T) {
 		},
 		{
 			name:     "async_capable lets another arm answer",
-			workload: "SELECT qty + 100 FROM stock WHERE sku = 1 UNION ALL SELECT id FROM picks WHERE id = 1 LIMIT 1",
-			probe:    "SELECT qty FROM stock WHERE sku = 7 UNION ALL SELECT id FROM picks WHERE id = 1 LIMIT 1",
+			workload: "SELECT qty FROM stock UNION ALL SELECT sku FROM picks LIMIT 1",
+			probe:    "SELECT qty FROM stock UNION ALL SELECT sku FROM picks LIMIT 1",
 		},
 		{
 			name:   "citext compares by the remote collation",
@@ -165,6 +165,10 @@ func TestHazardsAreReal(t *testing.T) {
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			remote := pgtest.Database(t)
+			const icu = "SELECT FROM pg_collation WHERE collprovider = 'i' AND collname = 'und-x-icu'"
+			if strings.Contains(c.remote, "icu") && len(remote.MustRows(icu)) == 0 {
+				t.Skip("this server was built without ICU")
+			}
 			remote.MustExec(remoteDepot + ";" + c.remote)
 			db := linked(t, remote, depot+c.schema)
 			answer := func() (text string) {
