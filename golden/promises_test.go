@@ -39,7 +39,8 @@ func checkPromises(t *testing.T, in *pipeline.Inputs, cfg config.Config, data []
 		return
 	}
 	server := pgtest.Server(t)
-	if server.Version < plan.PGVersion && plan.Dialect != pipeline.Yugabyte {
+	// SQL for a YugabyteDB that is based on PostgreSQL 15 also runs on 14.
+	if server.Version < plan.PGVersion && (plan.Dialect != pipeline.Yugabyte || server.Version < 14) {
 		t.Skipf("the case is for PostgreSQL %d", plan.PGVersion)
 	}
 	lab := must(verify.OpenLab(t.Context(), server, allowed, everything, verify.Options{Data: data, Rows: caseRows, Trusted: true}))(t)

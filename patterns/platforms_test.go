@@ -149,6 +149,22 @@ func TestAnIndexStaysInItsTablesTablespace(t *testing.T) {
 	expect(t, "a parent index, which new partitions would copy to the wrong region", sql, nil, []string{"ON ONLY"})
 }
 
+func TestARegionThatIsPartitionedByTimeGetsAPartitionedIndex(t *testing.T) {
+	const query = "SELECT id FROM t WHERE n = $1"
+	schema := `CREATE TABLE t (id int, geo text, day int, n int, PRIMARY KEY (id HASH, geo, day)) PARTITION BY LIST (geo);
+		CREATE TABLE t_us PARTITION OF t FOR VALUES IN ('US') TABLESPACE us;
+		CREATE TABLE t_eu PARTITION OF t FOR VALUES IN ('EU') PARTITION BY RANGE (day) TABLESPACE eu;
+		CREATE TABLE t_eu_1 PARTITION OF t_eu FOR VALUES FROM (0) TO (10);`
+	plain := "CREATE TABLE t_us PARTITION OF t FOR VALUES IN ('US') TABLESPACE us;"
+	for _, schema := range []string{schema, strings.Replace(schema, plain, "", 1) + plain} {
+		sql := planned(t, schema, query)
+		expect(t, "first run", sql, []string{"ON ONLY public.t_eu (n HASH) INCLUDE (id) TABLESPACE eu",
+			"TABLESPACE us"},
+			[]string{"ON ONLY public.t "})
+		expect(t, "second run", planned(t, schema+sql, query), nil, []string{"INDEX"})
+	}
+}
+
 func printed(t *testing.T, cfg config.Config) (sql, warnings string) {
 	t.Helper()
 	schema, err := pipeline.ReadSchema(cfg)

@@ -62,8 +62,9 @@ type BuildIndex struct {
 	Attachments []Attachment
 	// RuntimePartitions is set when partitions are made and dropped at run time, so that no statement can name them.
 	RuntimePartitions bool
-	// PerPartition is set when the partitions get indexes but their parent does not, to keep each in its tablespace.
-	PerPartition bool
+	// Regions are the builds on each partition of a table that gets no index itself, since its partitions are in
+	// different tablespaces. There are then no Parents or Leaves.
+	Regions []BuildIndex
 	// Managed says whether TimescaleDB manages the table. If so there are no Leaves, since it indexes the chunks itself.
 	Managed catalog.Managed
 	// Analyze holds the tables to analyze afterwards. Until then the planner knows nothing about an indexed expression.

@@ -57,6 +57,9 @@ func (d Dialect) LimitsIndexRowSize() bool { return !d.Yugabyte }
 // HasTransactionalDDL reports whether ROLLBACK undoes DDL. On YugabyteDB that is off by default.
 func (d Dialect) HasTransactionalDDL() bool { return !d.Yugabyte }
 
+// HasTemplateDatabases reports whether CREATE DATABASE can copy a database that holds rows.
+func (d Dialect) HasTemplateDatabases() bool { return !d.Yugabyte }
+
 // HasTableLocks reports whether LOCK TABLE works, and DDL waits for writers for at most lock_timeout.
 func (d Dialect) HasTableLocks() bool { return !d.Yugabyte }
 

@@ -55,7 +55,8 @@ func launch(ctx context.Context, binaries binaries, overrides map[string]string)
 		return nil, err
 	}
 	password := rand.Text()
-	server := &Server{Version: binaries.version, bin: binaries.folder, folder: folder}
+	server := &Server{bin: binaries.folder, folder: folder}
+	server.Version = binaries.version
 	server.Admin = &Database{Server: server, Name: "postgres", address: url.URL{
 		Scheme: "postgres", User: url.UserPassword("postgres", password),
 		Host: net.JoinHostPort(loopback, port), Path: "/postgres", RawQuery: "sslmode=disable",

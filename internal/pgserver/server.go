@@ -9,6 +9,8 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+
+	"schemagen/analyzer/dialect"
 )
 
 // Options say which server to start. The zero value is fine.
@@ -30,9 +32,8 @@ type Options struct {
 type Server struct {
 	// Admin is the database that scratch databases are created from, with a role that may do so.
 	Admin *Database
-	// Version is the major PostgreSQL version.
-	Version  int
-	Yugabyte bool
+	// Dialect is the server's product and major version.
+	dialect.Dialect
 
 	bin, folder string
 	stop        func() error

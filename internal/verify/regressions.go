@@ -69,7 +69,7 @@ func (t *trial) runUnchanged(ctx context.Context, subject *Subject, suspects []*
 // narrowToDrops returns the suspects whose index drop alone slows the query, if there are any.
 // A join may use many dropped indexes and miss only one.
 func (t *trial) narrowToDrops(ctx context.Context, slowed *pair, suspects []*candidate) ([]*candidate, error) {
-	if len(suspects) < 2 || t.Sandbox.Server.Yugabyte {
+	if len(suspects) < 2 || !t.Sandbox.Server.HasTransactionalDDL() {
 		return suspects, nil
 	}
 	var guilty []*candidate

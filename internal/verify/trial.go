@@ -50,7 +50,7 @@ func (c *candidate) indexes() []string {
 
 // removable returns a candidate's indexes, where they can be dropped for the length of a transaction.
 func (t *trial) removable(c *candidate) []string {
-	if t.Sandbox.Server.Yugabyte {
+	if !t.Sandbox.Server.HasTransactionalDDL() {
 		return nil
 	}
 	return c.indexes()
@@ -103,7 +103,7 @@ func (t *trial) applyOne(
 		return nil, err
 	}
 	var locks measure.Locks
-	if t.Sandbox.Server.Yugabyte {
+	if !t.Sandbox.Server.HasTableLocks() {
 		err = measure.Up(ctx, conn, c.steps)
 	} else {
 		locks, err = measure.UpWatched(ctx, conn, c.steps)

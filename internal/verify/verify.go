@@ -25,7 +25,7 @@ func Prove(
 	if server.Yugabyte {
 		report.Server = "YugabyteDB, based on " + report.Server
 	}
-	if server.Yugabyte != (plan.Dialect == pipeline.Yugabyte) {
+	if server.Yugabyte != plan.Server().Yugabyte {
 		return report.closed("the plan is for the dialect " + plan.Dialect + ", and the server is " +
 			report.Server), nil
 	}
@@ -148,7 +148,7 @@ func (l *Lab) begin(
 // copyOf clones a database. YugabyteDB has no templates, so there it is built again in the same way.
 func (l *Lab) copyOf(ctx context.Context, database *sandbox.Database, earlier []*trial) (*sandbox.Database, error) {
 	l.options.Progress("copying the database", 0, 0)
-	if !l.Sandbox.Server.Yugabyte {
+	if l.Sandbox.Server.HasTemplateDatabases() {
 		return database.Clone(ctx)
 	}
 	return l.rebuild(ctx, earlier)

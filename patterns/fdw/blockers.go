@@ -11,9 +11,6 @@ import (
 	"schemagen/patterns/pattern"
 )
 
-// semiJoinVersion is the first PostgreSQL that sends EXISTS and IN to the remote server.
-const semiJoinVersion = 17
-
 // explainBlockers says what keeps work from the remote server, where no option can help.
 func (r *report) explainBlockers(in *pattern.Input, t *foreignTable) {
 	for _, u := range t.uses {
@@ -68,7 +65,7 @@ func joinBlocker(in *pattern.Input, a, other *access.Access) (subject, message, 
 	case a.Join == access.Anti && other.Join != access.Anti:
 		return "anti-join", join + ": it is an anti-join",
 			"postgres_fdw does not send NOT EXISTS, NOT IN, or a LEFT JOIN that keeps only unmatched rows." + inView
-	case a.Join == access.Semi && other.Join != access.Semi && (in.Version < semiJoinVersion || in.Yugabyte):
+	case a.Join == access.Semi && other.Join != access.Semi && !in.ShipsSemiJoins():
 		return "semi-join", join + ": it is a semi-join",
 			"postgres_fdw sends EXISTS and IN only from PostgreSQL 17." + inView
 	case differentUsers(a, other):

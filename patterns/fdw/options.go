@@ -41,10 +41,10 @@ func (w wantedOption) analyzes() bool { return w.Name == remoteEstimate && w.Val
 // unavailable says why the server may refuse the option, or returns "".
 func (w wantedOption) unavailable(in *pattern.Input) string {
 	switch {
-	case w.Name != batchSize && w.Name != asyncCapable:
+	case w.Name != batchSize && w.Name != asyncCapable, in.HasForeignBatches():
 	case in.Yugabyte:
 		return "No YugabyteDB release is confirmed to accept the option, so it is not set."
-	case in.Version < 14:
+	default:
 		return "The option needs PostgreSQL 14."
 	}
 	return ""
@@ -70,7 +70,7 @@ func (t *foreignTable) wantedEstimates(in *pattern.Input) wantedOption {
 	probes, lookups := calls(t.where(use.probed)), calls(t.where(use.isLookup))
 	manyPartitions := t.PartitionOf != nil && len(t.PartitionOf.Partitions) > maxEstimatedPartitions && probes == 0
 	mostlyLookups := lookups > lookupsPerEstimate*calls(w.uses)+lookupsPerProbe*probes
-	if manyPartitions || mostlyLookups || in.Yugabyte && t.estimatesCtid() {
+	if manyPartitions || mostlyLookups || !in.HasHeap() && t.estimatesCtid() {
 		w.Value = "false"
 	}
 	return w

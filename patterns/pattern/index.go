@@ -37,8 +37,16 @@ func (in *Input) BuildIndex(table *catalog.Table, spec templates.Index) template
 		return change
 	}
 	// YugabyteDB would put the index of each future partition where the parent's is, outside that partition's region.
-	change.PerPartition = in.Yugabyte && table.PartitionKey != nil && table.SpansTablespaces() && !spec.Unique
-	if table.PartitionKey != nil && !table.HasForeignPart() && !change.PerPartition {
+	if in.Yugabyte && table.PartitionKey != nil && table.SpansTablespaces() && !spec.Unique {
+		for _, partition := range table.Partitions {
+			if partition.Kind != catalog.ForeignTable {
+				spec.Name = ""
+				change.Regions = append(change.Regions, in.BuildIndex(partition, spec))
+			}
+		}
+		return change
+	}
+	if table.PartitionKey != nil && !table.HasForeignPart() {
 		if in.Yugabyte {
 			change.Tablespace = "" // The template looks up the tablespace of each partition that the files do not show.
 		}
@@ -183,7 +191,12 @@ func buildRisk(build templates.BuildIndex) (hazard Hazard, cost string) {
 		return BlocksWrites, "TimescaleDB builds a unique index in one transaction, and writes wait for it."
 	case build.Managed.ByTimescale():
 		return "", "TimescaleDB builds it one chunk at a time, and writes to a chunk wait while that chunk is indexed."
-	case build.PerPartition:
+	case len(build.Regions) > 0:
+		for _, region := range build.Regions {
+			if hazard, cost := buildRisk(region); hazard != "" {
+				return hazard, cost
+			}
+		}
 		return "", "Each partition's index is in that partition's tablespace. The parent gets none, since " +
 			"YugabyteDB would copy it to new partitions in the wrong tablespace: index each new partition yourself."
 	case build.RuntimePartitions && build.Yugabyte:

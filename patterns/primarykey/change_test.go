@@ -65,8 +65,8 @@ func TestKeyChangeResumesAndNeverLetsAWriteThrough(t *testing.T) {
 func expectStopped(t *testing.T, db *pgtest.DB, after string) {
 	t.Helper()
 	for _, write := range []string{
-		"INSERT INTO accounts VALUES (gen_random_uuid(), NULL, 'b')", "UPDATE accounts SET name = 'c'",
-		"DELETE FROM accounts", "INSERT INTO cards VALUES (2, gen_random_uuid())",
+		"INSERT INTO accounts VALUES (md5(random()::text)::uuid, NULL, 'b')", "UPDATE accounts SET name = 'c'",
+		"DELETE FROM accounts", "INSERT INTO cards VALUES (2, md5(random()::text)::uuid)",
 		"SET LOCAL session_replication_role = replica; DELETE FROM accounts",
 	} {
 		if _, err := db.Conn.Exec(t.Context(), write); err == nil {
