@@ -155,8 +155,8 @@ func TestARegionThatIsPartitionedByTimeGetsAPartitionedIndex(t *testing.T) {
 		CREATE TABLE t_us PARTITION OF t FOR VALUES IN ('US') TABLESPACE us;
 		CREATE TABLE t_eu PARTITION OF t FOR VALUES IN ('EU') PARTITION BY RANGE (day) TABLESPACE eu;
 		CREATE TABLE t_eu_1 PARTITION OF t_eu FOR VALUES FROM (0) TO (10);`
-	plain := "CREATE TABLE t_us PARTITION OF t FOR VALUES IN ('US') TABLESPACE us;"
-	for _, schema := range []string{schema, strings.Replace(schema, plain, "", 1) + plain} {
+	nested := "PARTITION BY RANGE (day) TABLESPACE us; CREATE TABLE t_us_1 PARTITION OF t_us DEFAULT;"
+	for _, schema := range []string{schema, strings.Replace(schema, "TABLESPACE us;", nested, 1)} {
 		sql := planned(t, schema, query)
 		expect(t, "first run", sql, []string{"ON ONLY public.t_eu (n HASH) INCLUDE (id) TABLESPACE eu",
 			"TABLESPACE us"},

@@ -175,7 +175,11 @@ func usableIndexes(in *pattern.Input, t *catalog.Table) []*shape {
 		return usable
 	}
 	for _, index := range leaves[0].Indexes {
-		if index.Parent != nil && !index.Parent.Invalid {
+		top := index
+		for top.Parent != nil {
+			top = top.Parent
+		}
+		if top.Table == t && !top.Invalid { // Already listed.
 			continue
 		}
 		x := shapeOf(in, index)
