@@ -47,6 +47,9 @@ type Class struct {
 
 // Classify says how to handle a statement. One that did not parse is left to the server.
 func Classify(statement sqltext.Statement) Class {
+	if statement.Lifted.Tablegroup != "" {
+		return Class{} // It is parsed as a tablespace, but a tablegroup belongs to one database.
+	}
 	switch node := statement.Node.GetNode().(type) {
 	case *pg.Node_TransactionStmt:
 		return Class{Kind: Needless}

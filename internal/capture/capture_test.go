@@ -128,7 +128,7 @@ func TestCaptureVisitsEveryNode(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		defer server.Stop()
+		t.Cleanup(func() { _ = server.Stop() })
 		others = append(others, server)
 	}
 	second, down := others[0].Admin, others[1].Admin

@@ -79,7 +79,8 @@ func supersedes(wide, narrow *shape, indexes []*shape) bool {
 // pinned is true for an index that has a job besides speed, or cannot be dropped by itself.
 func (s *shape) pinned() bool {
 	index := s.existing
-	return index != nil && (index.Constraint != nil || index.ReplicaIdentity || index.Clustered || index.Parent != nil)
+	return index != nil && (index.Constraint != nil || index.ReplicaIdentity || index.Clustered ||
+		index.Parent != nil || index.ComesWithTable)
 }
 
 // bucketed is true for an index that gives its order only to queries that merge its buckets.

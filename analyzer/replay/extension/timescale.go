@@ -44,7 +44,12 @@ func addDefaultIndex(s *session.Session, table *catalog.Table, first, time strin
 	if first != "" {
 		keys = quote.Ident(first) + ", " + keys
 	}
-	node, _ := tree.Parse("CREATE INDEX ON " + table.Name.SQL() + " (" + keys + ")") // Quoted names always parse.
+	name := ""
+	if table.ManagedAs.Kind == catalog.ContinuousAggregate {
+		// The real index is in TimescaleDB's schema, so it must not take a name that the user may choose.
+		name = quote.Ident(catalog.ImplicitName("_materialized_"+table.Name.Name, columns, "idx"))
+	}
+	node, _ := tree.Parse("CREATE INDEX " + name + " ON " + table.Name.SQL() + " (" + keys + ")")
 	relations.CreateIndex(s, node.GetIndexStmt())
 	index := table.Indexes[len(table.Indexes)-1]
 	index.Tablespace = table.Tablespace

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"strconv"
+	"strings"
 
 	pg "github.com/pganalyze/pg_query_go/v5"
 
@@ -43,6 +44,10 @@ func CreateIndex(s *session.Session, statement *pg.IndexStmt) {
 		Options: catalog.WithOptions(nil, statement.Options), Tablespace: tablespace(s, statement.TableSpace),
 		Include: tree.Map(statement.IndexIncludingParams, func(node *pg.Node) string { return node.GetIndexElem().Name }),
 	}
+	// TimescaleDB's options say how to build the index, and are not stored.
+	index.Options = slices.DeleteFunc(index.Options, func(option catalog.Option) bool {
+		return strings.HasSuffix(option.Name, ".transaction_per_chunk")
+	})
 	for _, node := range statement.IndexParams {
 		addKey(index, node.GetIndexElem())
 	}
