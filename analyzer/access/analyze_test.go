@@ -154,3 +154,10 @@ func TestNeedsLeavesOutColumnsThatOnlyConstantsTest(t *testing.T) {
 		t.Errorf("needs %v, reads %v", a.Needs, a.Reads)
 	}
 }
+
+func TestAFunctionsOneResultColumnHasItsOwnName(t *testing.T) {
+	schema := catalogOf(t, `CREATE FUNCTION f() RETURNS TABLE (n int) LANGUAGE sql AS 'SELECT 1'`)
+	if got := reasons(schema, "SELECT n FROM f()"); got != "" {
+		t.Error(got)
+	}
+}

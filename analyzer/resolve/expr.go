@@ -76,6 +76,8 @@ type Expr struct {
 	Subquery *Level
 	// size counts the nodes once subqueries in FROM are pulled up.
 	size int
+	// columnType remembers ColumnType, since each CTE of a chain can read the one before it twice.
+	columnType *catalog.Type
 	// Node is where the query's own text has the expression; nil in a view or policy.
 	Node *pg.Node
 }

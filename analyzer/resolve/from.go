@@ -108,6 +108,10 @@ func (b *binder) derived(s *scope, arms ...*Level) *Relation {
 				typ, size = catalog.CommonType(typ, arm.Outputs[i].Type), max(size, arm.Outputs[i].size)
 			}
 		}
+		if b.Definition {
+			// Nothing will put the expression in the place of this column.
+			size = 1
+		}
 		r.addColumn(output.Name, typ, size)
 	}
 	return r
@@ -151,6 +155,10 @@ func (b *binder) rangeFunction(s *scope, from *pg.RangeFunction) *item {
 			}
 			continue
 		}
+		if call.Traits&catalog.Declared != 0 && b.namesItsResult(parts[0].GetFuncCall()) {
+			r.Open = true
+			continue
+		}
 		// The alias names the column too, when there is just one.
 		if len(from.Functions) == 1 && (call.Name != "unnest" || len(call.Args) == 1) {
 			r.addResultColumns(call, cmp.Or(from.Alias.GetAliasname(), name))
@@ -165,6 +173,19 @@ func (b *binder) rangeFunction(s *scope, from *pg.RangeFunction) *item {
 		r.addColumn("ordinality", catalog.BuiltIn("int8"), 1)
 	}
 	return s.expose(r, name, from.Alias)
+}
+
+// namesItsResult holds for a call of a declared function whose OUT parameters or RETURNS TABLE name its columns.
+func (b *binder) namesItsResult(call *pg.FuncCall) bool {
+	isOutput := func(node *pg.Node) bool { return slices.Contains(outputModes, node.GetFunctionParameter().Mode) }
+	return slices.ContainsFunc(b.Schema.Functions(qualifiedName(call.Funcname)), func(f *catalog.Function) bool {
+		return slices.ContainsFunc(definition(f).GetParameters(), isOutput)
+	})
+}
+
+var outputModes = []pg.FunctionParameterMode{
+	pg.FunctionParameterMode_FUNC_PARAM_OUT, pg.FunctionParameterMode_FUNC_PARAM_INOUT,
+	pg.FunctionParameterMode_FUNC_PARAM_TABLE,
 }
 
 func (r *Relation) addResultColumns(call *Expr, name string) {

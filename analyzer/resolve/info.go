@@ -40,7 +40,7 @@ type Reference struct {
 	Alone bool
 	// Renamed is set where an alias or a join stands between the column's own name and the reference.
 	Renamed bool
-	// Guessed is set where the name may belong to a relation whose columns are not known.
+	// Guessed is set where the name is ambiguous, or may belong to a relation whose columns are not known.
 	Guessed bool
 	// IsOutput is set for a key of ORDER BY, GROUP BY or DISTINCT ON that names an output column.
 	IsOutput bool

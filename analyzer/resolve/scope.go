@@ -225,7 +225,9 @@ func (b *binder) qualified(s *scope, qualifier []string, name string) (Reference
 		b.fail("column %s does not exist", quote.Qualified(it.name, name))
 	}
 	c.owner = it
-	return s.reference(c), home
+	ref := s.reference(c)
+	ref.Alone = ref.Alone && !it.open()
+	return ref, home
 }
 
 func (b *binder) unqualified(s *scope, name string) (Reference, *scope) {
@@ -237,7 +239,7 @@ func (b *binder) unqualified(s *scope, name string) (Reference, *scope) {
 		}
 		if count > 0 {
 			ref := s.reference(c)
-			ref.Guessed = passedOpen
+			ref.Guessed = passedOpen || count > 1
 			return ref, home
 		}
 		passedOpen = passedOpen || slices.ContainsFunc(home.items, (*item).open)

@@ -37,6 +37,13 @@ func (e *Expr) isUntypedConstant() bool { return e.Form == String || e.Form == N
 // ColumnType is the type of a column of a view or table that e fills. Type may be a good guess where the
 // type of an operand is not known; ColumnType is then the zero Type.
 func (e *Expr) ColumnType() catalog.Type {
+	if e.columnType == nil {
+		e.columnType = new(e.certainType())
+	}
+	return *e.columnType
+}
+
+func (e *Expr) certainType() catalog.Type {
 	inputs := e.Args
 	switch {
 	case e.isUntypedConstant():

@@ -134,6 +134,8 @@ func (b *Binder) walk(root *pg.Node, target *pg.ResTarget) {
 			b.assigned(n.InsertStmt.Relation, n.InsertStmt.Cols, n.InsertStmt.OnConflictClause.GetTargetList())
 		case *pg.Node_UpdateStmt:
 			b.assigned(n.UpdateStmt.Relation, n.UpdateStmt.TargetList)
+		case *pg.Node_RangeFunction:
+			b.rangeFunction(n.RangeFunction)
 		case *pg.Node_FuncCall:
 			b.call(n.FuncCall)
 		case *pg.Node_TypeCast:
@@ -157,6 +159,18 @@ func (b *Binder) relation(relation *pg.RangeVar, table *catalog.Table) {
 		}
 		relation.Schemaname, relation.Relname = table.Name.Schema, table.Name.Name
 	})
+}
+
+// rangeFunction keeps a function's old name as its alias after a rename, since the query may use that name.
+func (b *Binder) rangeFunction(from *pg.RangeFunction) {
+	call := from.Functions[0].GetList().Items[0].GetFuncCall()
+	if from.Alias != nil || call == nil {
+		return
+	}
+	if function := b.Lookup().CalledFunction(call); function != nil {
+		alias := &pg.Alias{Aliasname: function.Name.Name}
+		function.UsedBy(b.By, func() { from.Alias = alias })
+	}
 }
 
 func (b *Binder) call(call *pg.FuncCall) {

@@ -7,6 +7,7 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v5"
 
 	"schemagen/analyzer/catalog"
+	"schemagen/analyzer/replay/session"
 	"schemagen/analyzer/resolve"
 	"schemagen/analyzer/tree"
 	"schemagen/internal/lists"
@@ -75,6 +76,9 @@ func (b *Binder) use(ref resolve.Reference) (*source, *usedColumn) {
 // target is the output column that the reference is in, whose name must survive a rename.
 func (b *Binder) column(node *pg.ColumnRef, target *pg.ResTarget) {
 	ref, ok := b.info.Columns[node]
+	if ok && b.Strict && ref.Index == resolve.SystemColumn && ref.Field.Name != "tableoid" {
+		session.Fail(session.InvalidDefinition, "system column %q cannot be used here", ref.Field.Name)
+	}
 	if !ok || ref.Guessed || ref.IsOutput || ref.Form == resolve.Opaque {
 		return
 	}
