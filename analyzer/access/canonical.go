@@ -10,7 +10,7 @@ import (
 	"schemagen/analyzer/catalog"
 	"schemagen/analyzer/quote"
 	"schemagen/analyzer/resolve"
-	"schemagen/analyzer/tree"
+	"schemagen/internal/lists"
 )
 
 var (
@@ -185,7 +185,7 @@ func formatList(e *expr) string {
 		quantifier := map[resolve.Form]string{resolve.Any: " ANY (", resolve.All: " ALL ("}[e.Form]
 		return nested(left, list.Type.Element()) + " " + e.Name + quantifier + canonical(list) + ")"
 	}
-	values := tree.Map(list.Args, func(value *expr) string { return nested(value.Bare(), typeBeside(left)) })
+	values := lists.Map(list.Args, func(value *expr) string { return nested(value.Bare(), typeBeside(left)) })
 	slices.Sort(values)
 	values = slices.Compact(values)
 	switch {
@@ -209,7 +209,7 @@ func formatCall(e *expr) string {
 	if e.Name == "extract" && len(e.Args) == 2 && e.Args[0].IsTimeUnit("week", "dow", "isodow", "doy", "epoch") {
 		return "EXTRACT(" + e.Args[0].TimeUnit() + " FROM " + canonical(e.Args[1]) + ")"
 	}
-	args := tree.Map(e.Args, func(arg *expr) string {
+	args := lists.Map(e.Args, func(arg *expr) string {
 		arg = arg.Bare()
 		if arg.Form == resolve.Cast && arg.Type.Is("text") && arg.Args[0].Type.Family() == catalog.TextFamily &&
 			e.Is(resolve.Call, "lower", "upper", "btrim", "md5", "to_tsvector") {

@@ -5,7 +5,6 @@ import (
 
 	"schemagen/analyzer/catalog"
 	"schemagen/analyzer/resolve"
-	"schemagen/analyzer/tree"
 	"schemagen/internal/lists"
 )
 
@@ -64,7 +63,7 @@ func conjuncts(e *expr) []clause {
 		return clauses
 	case resolve.Case:
 		if switchedCase(e) {
-			return disjunction(tree.Map(e.CaseResults(), switchedBranch))
+			return disjunction(lists.Map(e.CaseResults(), switchedBranch))
 		}
 	case resolve.Choice:
 		// COALESCE(column = $1, true) holds for every row while $1 is null.
@@ -186,7 +185,7 @@ func factor(arms [][]clause) []clause {
 		}
 		// An arm that can be switched off altogether lets every row through.
 		optional = optional || lists.All(arm, func(c clause) bool { return c.optional })
-		rest = append(rest, resolve.Connect(resolve.And, tree.Map(arm, clause.asExpr)...))
+		rest = append(rest, resolve.Connect(resolve.And, lists.Map(arm, clause.asExpr)...))
 	}
 	return append(common, clause{expr: resolve.Connect(resolve.Or, rest...), optional: optional})
 }

@@ -6,7 +6,6 @@ import (
 
 	"schemagen/analyzer/catalog"
 	"schemagen/analyzer/resolve"
-	"schemagen/analyzer/tree"
 	"schemagen/internal/lists"
 )
 
@@ -159,7 +158,7 @@ func (r *relation) membership(c clause) (Condition, bool) {
 		if slices.ContainsFunc(list.Args, func(item *expr) bool { return r.takesCollationOfName(operand, item) }) {
 			condition.Operand.Collation = nameCollation
 		}
-		condition.Values = tree.Map(list.Args, r.planner.valueOf)
+		condition.Values = lists.Map(list.Args, r.planner.valueOf)
 		// The server brings a list of constants to one type, which for text is the column's.
 		if element.Family() == catalog.TextFamily {
 			element = catalog.UnknownType

@@ -5,7 +5,6 @@ import (
 
 	"schemagen/analyzer/catalog"
 	"schemagen/analyzer/resolve"
-	"schemagen/analyzer/tree"
 	"schemagen/internal/lists"
 )
 
@@ -240,7 +239,7 @@ func (r *relation) memberObstacle(e *expr) Obstacle {
 }
 
 func (r *relation) keysetObstacle(e *expr) Obstacle {
-	arms := tree.Map(terms(e, resolve.Or), conjuncts)
+	arms := lists.Map(terms(e, resolve.Or), conjuncts)
 	comparison := r.asRowComparison(arms)
 	if comparison == nil || !lists.All(comparison.Args[0].Args, r.isColumn) || !comparison.Args[1].Fixed() {
 		return Obstacle{}

@@ -5,7 +5,6 @@ import (
 
 	"schemagen/analyzer/catalog"
 	"schemagen/analyzer/resolve"
-	"schemagen/analyzer/tree"
 	"schemagen/internal/lists"
 )
 
@@ -27,7 +26,7 @@ func (r *relation) disjunction(terms []*expr) (Condition, bool) {
 		condition, ok := r.comparison(keyset)
 		return condition, ok
 	}
-	return Condition{Test: Or, Arms: tree.Map(arms, r.conditions)}, true
+	return Condition{Test: Or, Arms: lists.Map(arms, r.conditions)}, true
 }
 
 // asList returns an OR of equalities on one operand as an IN list, or nil.
@@ -113,7 +112,7 @@ func (r *relation) keyset(arms [][]clause) []bound {
 			return nil
 		}
 		if rest[0].Form == resolve.Or {
-			inner := r.keyset(tree.Map(terms(rest[0].expr, resolve.Or), conjuncts))
+			inner := r.keyset(lists.Map(terms(rest[0].expr, resolve.Or), conjuncts))
 			if inner == nil {
 				return nil
 			}

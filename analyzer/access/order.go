@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"schemagen/analyzer/resolve"
-	"schemagen/analyzer/tree"
+	"schemagen/internal/lists"
 )
 
 // arrange sets the block's limit, and returns the order in which its rows are wanted.

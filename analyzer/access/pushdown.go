@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"schemagen/analyzer/resolve"
-	"schemagen/analyzer/tree"
 	"schemagen/internal/lists"
 )
 
@@ -39,7 +38,7 @@ func (p *planner) planArms(r *relation, outer *resolve.Level, order []resolve.So
 			return slices.Equal(key.Relations(), []*resolve.Relation{r.Relation})
 		})
 		if ordered {
-			d.order = tree.Map(order, func(key resolve.SortKey) resolve.SortKey {
+			d.order = lists.Map(order, func(key resolve.SortKey) resolve.SortKey {
 				key.Expr = r.substitute(arm, key.Expr)
 				return key
 			})
@@ -53,7 +52,7 @@ func (p *planner) planArms(r *relation, outer *resolve.Level, order []resolve.So
 		}
 	}
 	if r.Operation == resolve.UnionAll {
-		blocks := tree.Map(r.Arms, func(arm *resolve.Level) *Block { return p.blocks[arm] })
+		blocks := lists.Map(r.Arms, func(arm *resolve.Level) *Block { return p.blocks[arm] })
 		for _, block := range blocks {
 			block.Union = blocks
 		}
@@ -99,6 +98,6 @@ func (r *relation) substitute(arm *resolve.Level, e *expr) *expr {
 		return e
 	}
 	replaced := *e
-	replaced.Args = tree.Map(e.Args, func(arg *expr) *expr { return r.substitute(arm, arg) })
+	replaced.Args = lists.Map(e.Args, func(arg *expr) *expr { return r.substitute(arm, arg) })
 	return &replaced
 }

@@ -2,7 +2,6 @@ package access
 
 import (
 	"schemagen/analyzer/resolve"
-	"schemagen/analyzer/tree"
 	"schemagen/internal/lists"
 )
 
@@ -44,7 +43,7 @@ func (p *planner) relation(resolved *resolve.Relation) *relation {
 }
 
 // relationsOf returns the relations whose rows an expression depends on.
-func (p *planner) relationsOf(e *expr) []*relation { return tree.Map(e.Relations(), p.relation) }
+func (p *planner) relationsOf(e *expr) []*relation { return lists.Map(e.Relations(), p.relation) }
 
 // accesses returns those of the tables whose rows make up the relations'.
 func (p *planner) accesses(relations []*resolve.Relation) []*Access {

@@ -52,7 +52,7 @@ func (c *Catalog) unfile(o Object) { c.objects[NameOf(o)] = lists.Without(c.obje
 // Add puts a new object in the catalog, and in its table's lists. The caller checks that its name is free.
 func (c *Catalog) Add(o Object) {
 	c.Revision++
-	o.links().serial = c.Revision
+	o.Info().serial = c.Revision
 	c.file(o)
 	c.list(o, true)
 }
@@ -119,7 +119,7 @@ func (c *Catalog) Move(o Object, to Name) {
 	for _, each := range moving {
 		c.file(each)
 	}
-	o.links().Renamed()
+	o.Info().Renamed()
 }
 
 func (c *Catalog) setName(o Object, to Name) {
@@ -203,13 +203,13 @@ func PartsOf(o Object) []Object {
 
 // Drop removes an object, its parts and everything that depends on it.
 func (c *Catalog) Drop(o Object) {
-	links := o.links()
-	if links.Dropped {
+	info := o.Info()
+	if info.Dropped {
 		return
 	}
 	c.Revision++
-	links.Dropped = true
-	DropEach(c, links.Users())
+	info.Dropped = true
+	DropEach(c, info.Users())
 	switch o := o.(type) {
 	case *Table:
 		DropEach(c, slices.Concat(AsObjects(o.Children()), PartsOf(o), AsObjects(o.Statistics), AsObjects(o.Columns)))

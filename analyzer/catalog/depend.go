@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"schemagen/analyzer/tree"
 	"schemagen/internal/lists"
 )
 
@@ -24,45 +23,55 @@ func UseColumn(by Object, table *Table, name *string) {
 
 // columnDefault is a column's default as an object of its own.
 type columnDefault struct {
-	linked
+	ObjectInfo
 	column *Column
 }
 
 // Object is anything in the catalog: it can be added, moved and dropped, and other objects can depend on it.
-type Object interface{ links() *linked }
-
-// linked is an object's place in the dependency graph.
-type linked struct {
-	uses []use
-	// epoch counts redefinitions, each of which voids the uses that the object made before.
-	epoch   int
-	serial  int
-	Dropped bool
+type Object interface {
+	Info() *ObjectInfo
 }
 
-func (l *linked) links() *linked { return l }
+// ObjectInfo is what every object has. Kinds of object that have no owner or privileges leave those fields empty.
+type ObjectInfo struct {
+	// Owner is empty when the files do not say.
+	Owner, Comment string
+	// Grants has an entry for each role, privilege and column, including those that the server gives by default.
+	Grants  []Grant
+	Dropped bool
+
+	// uses are the places where other objects name this one.
+	uses []use
+	// version counts the object's definitions. Only the uses that its current one makes are in force.
+	version int
+	// serial numbers the objects in the order of their creation.
+	serial int
+}
+
+// Info returns the fields that every object has.
+func (o *ObjectInfo) Info() *ObjectInfo { return o }
 
 // use is one place where an object names another.
 type use struct {
-	by    Object
-	epoch int
+	by      Object
+	version int
 	// refresh rewrites that place after a rename. It is nil where a pointer does the naming.
 	refresh func()
 }
 
-func (l *linked) UsedBy(by Object, refresh func()) {
-	l.uses = append(l.uses, use{by, by.links().epoch, refresh})
+func (o *ObjectInfo) UsedBy(by Object, refresh func()) {
+	o.uses = append(o.uses, use{by, by.Info().version, refresh})
 }
 
 func (u use) current() bool {
-	return !u.by.links().Dropped && u.by.links().epoch == u.epoch
+	return !u.by.Info().Dropped && u.by.Info().version == u.version
 }
 
 // Users returns the objects that depend on this one, each once.
-func (l *linked) Users() []Object {
+func (o *ObjectInfo) Users() []Object {
 	var users []Object
 	seen := map[Object]bool{}
-	for _, u := range l.uses {
+	for _, u := range o.uses {
 		if u.current() && !seen[u.by] {
 			seen[u.by] = true
 			users = append(users, u.by)
@@ -72,8 +81,8 @@ func (l *linked) Users() []Object {
 }
 
 // Renamed brings every place that names the object up to date.
-func (l *linked) Renamed() {
-	for _, u := range l.uses {
+func (o *ObjectInfo) Renamed() {
+	for _, u := range o.uses {
 		if u.current() && u.refresh != nil {
 			u.refresh()
 		}
@@ -146,7 +155,7 @@ func Blocker(objects []Object) (user, used Object) {
 		}
 	}
 	for _, used := range objects {
-		users := used.links().Users()
+		users := used.Info().Users()
 		if table, ok := used.(*Table); ok {
 			users = append(users, AsObjects(table.Heirs)...)
 		}
@@ -176,7 +185,7 @@ func goesQuietly(user, used Object) bool {
 }
 
 // ForgetUses cancels the object's dependencies on others, before it is given a new definition.
-func (l *linked) ForgetUses() { l.epoch++ }
+func (o *ObjectInfo) ForgetUses() { o.version++ }
 
 // Describe gives an object's kind and name, and the relation that it is or belongs to.
 func Describe(o Object) Dependent {
@@ -235,11 +244,11 @@ func RenameInGrants(grants []Grant, from, to string) []Grant {
 
 // GroupedIn returns the views that group by all of a primary key, and so may rest on it.
 func (c *Constraint) GroupedIn() []*Table {
-	return tree.Map(c.groupedIn.Users(), func(view Object) *Table { return Describe(view).Table })
+	return lists.Map(c.groupedIn.Users(), func(view Object) *Table { return Describe(view).Table })
 }
 
 func AsObjects[T Object](items []T) []Object {
-	return tree.Map(items, func(item T) Object { return item })
+	return lists.Map(items, func(item T) Object { return item })
 }
 
 // NoteGroupedBy records that a view groups by all of this primary key.

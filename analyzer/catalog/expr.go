@@ -41,11 +41,7 @@ type Expr struct {
 
 // NamesItsColumns reports whether a view's query gives its columns the names that they have.
 func (t *Table) NamesItsColumns() bool {
-	query := t.Query.Tree().GetSelectStmt()
-	for query.GetLarg() != nil {
-		query = query.Larg
-	}
-	targets := query.GetTargetList()
+	targets := tree.Leftmost(t.Query.Tree().GetSelectStmt()).GetTargetList()
 	if t.ColumnsUnknown || len(targets) != len(t.Columns) {
 		return t.ColumnsUnknown
 	}

@@ -79,7 +79,7 @@ func (t *Table) Root() *Table {
 // CopyFor returns the copy of a foreign key that a partition gets. It is not in the catalog yet.
 func (c *Constraint) CopyFor(partition *Table) *Constraint {
 	copied := *c
-	copied.linked, copied.Table, copied.Parent, copied.Comment = linked{}, partition, c, ""
+	copied.ObjectInfo, copied.Table, copied.Parent = ObjectInfo{}, partition, c
 	copied.Columns, copied.SetColumns = slices.Clone(c.Columns), slices.Clone(c.SetColumns)
 	copied.ReferencedColumns = slices.Clone(c.ReferencedColumns)
 	return &copied

@@ -58,10 +58,8 @@ type Server struct {
 	Wrapper  string
 	Options  []Option
 	Mappings []UserMapping
-	Owner    string
-	Grants   []Grant
 
-	linked
+	ObjectInfo
 }
 
 // UserMapping is a role's mapping to a foreign server. Its password is never kept.

@@ -7,12 +7,12 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v5"
 
 	"schemagen/analyzer/sqltext"
-	"schemagen/analyzer/tree"
+	"schemagen/internal/lists"
 )
 
 // Signature is the function's name with its argument types, as SQL.
 func (f *Function) Signature() string {
-	return f.Name.SQL() + "(" + strings.Join(tree.Map(f.Arguments, func(t Type) string { return t.SQL }), ", ") + ")"
+	return f.Name.SQL() + "(" + strings.Join(lists.Map(f.Arguments, func(t Type) string { return t.SQL }), ", ") + ")"
 }
 
 // SameArguments reports whether two lists of argument types make the same signature.
@@ -54,7 +54,6 @@ type Function struct {
 	Volatility      string
 	SecurityDefiner bool
 	Body            string
-	Comment         string
 	Procedure       bool
 	// Returns is the result type, or that of each row of a set.
 	Returns Type
@@ -62,13 +61,10 @@ type Function struct {
 	Settings []Option
 	// Definition is the CREATE statement, with later changes built in.
 	Definition *Expr
-	Owner      string
-	// Grants starts with everyone's right to execute.
-	Grants []Grant
 
 	// Inputs are the parameters that Arguments has the types of.
 	Inputs []*pg.FunctionParameter
 
-	linked
+	ObjectInfo
 	body *functionBody
 }

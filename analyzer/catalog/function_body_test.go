@@ -9,6 +9,7 @@ import (
 
 	"schemagen/analyzer/catalog"
 	"schemagen/analyzer/tree"
+	"schemagen/internal/lists"
 )
 
 func functionAfter(t *testing.T, rest string) (*catalog.Function, *catalog.Table) {
@@ -51,7 +52,7 @@ func TestFunctionStatements(t *testing.T) {
 			10 SELECT '%', n`,
 	} {
 		function, _ := functionAfter(t, body)
-		got := tree.Map(function.Statements(), summarize)
+		got := lists.Map(function.Statements(), summarize)
 		if diff := cmp.Diff(strings.Split(strings.TrimSpace(want), "\n\t\t\t"), got); diff != "" {
 			t.Errorf("%s:\n%s", body, diff)
 		}

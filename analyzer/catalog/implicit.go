@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"schemagen/analyzer/tree"
+	"schemagen/internal/lists"
 )
 
 // Implicit reports whether the sequence comes with its column, as an identity or serial.
@@ -70,7 +71,7 @@ func (i *Index) namedImplicitly() bool {
 }
 
 func (i *Index) CurrentColumnNames() []string {
-	names := tree.Map(i.Keys, func(key IndexKey) string { return cmp.Or(key.Column, tree.OutputName(key.Expr.Tree()), "expr") })
+	names := lists.Map(i.Keys, func(key IndexKey) string { return cmp.Or(key.Column, tree.OutputName(key.Expr.Tree()), "expr") })
 	return DistinctNames(append(names, i.Include...))
 }
 

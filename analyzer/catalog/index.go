@@ -69,10 +69,9 @@ type Index struct {
 	Unstated   bool
 	Tablespace string
 	// Split is the YugabyteDB SPLIT clause as written, if any.
-	Split   string
-	Comment string
+	Split string
 
-	linked
+	ObjectInfo
 	// ColumnNames are the index's own names for its columns, of which its copies' names are made.
 	ColumnNames []string
 	Partitions  []*Index

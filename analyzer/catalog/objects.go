@@ -25,9 +25,8 @@ type Trigger struct {
 	// Firing is "", "disabled", "replica" or "always".
 	Firing                        string
 	Deferrable, InitiallyDeferred bool
-	Comment                       string
 
-	linked
+	ObjectInfo
 	Table *Table
 }
 
@@ -39,7 +38,7 @@ type Rule struct {
 	// Firing is as for a trigger.
 	Firing string
 
-	linked
+	ObjectInfo
 	Table *Table
 }
 
@@ -49,7 +48,7 @@ type Statistics struct {
 	Kinds []string
 	Keys  []IndexKey
 
-	linked
+	ObjectInfo
 	Table *Table
 }
 
@@ -61,9 +60,8 @@ type Policy struct {
 	Roles       []string
 	Using       *Expr
 	WithCheck   *Expr
-	Comment     string
 
-	linked
+	ObjectInfo
 	Table *Table
 }
 
@@ -94,11 +92,8 @@ type Sequence struct {
 	// OwnedBy is the column that the sequence is dropped with, if any.
 	OwnedBy  *Column
 	Unlogged bool
-	Owner    string
-	Grants   []Grant
-	Comment  string
 
-	linked
+	ObjectInfo
 }
 
 // UserType is a type that the schema declares.
@@ -115,10 +110,9 @@ type UserType struct {
 	Collation  string
 	Fields     []*Column
 	// Options describe a range type, with values in SQL.
-	Options        []Option
-	Owner, Comment string
+	Options []Option
 
-	linked
+	ObjectInfo
 	// LabelUses are the stored constants of an enum, which follow RENAME VALUE.
 	LabelUses []*pg.String
 	// TypedTables were created OF this type, and change with it.
@@ -127,11 +121,9 @@ type UserType struct {
 
 // Schema is a namespace.
 type Schema struct {
-	Name           string
-	Owner, Comment string
-	Grants         []Grant
+	Name string
 
-	linked
+	ObjectInfo
 }
 
 // Other is an object that is kept as its CREATE statement.
@@ -140,7 +132,7 @@ type Other struct {
 	Name       Name
 	Definition *Expr
 
-	linked
+	ObjectInfo
 }
 
 // Extension is an installed extension.
@@ -148,7 +140,7 @@ type Extension struct {
 	Name   string
 	Schema string
 
-	linked
+	ObjectInfo
 }
 
 // Publication is a logical replication publication.
@@ -161,7 +153,7 @@ type Publication struct {
 	// Members holds each of Tables with its column list and row filter.
 	Members []*PublishedTable
 
-	linked
+	ObjectInfo
 }
 
 // PublishedTable is a table's place in a publication.
@@ -170,7 +162,7 @@ type PublishedTable struct {
 	Columns []string
 	Where   *Expr
 
-	linked
+	ObjectInfo
 	Publication *Publication
 }
 

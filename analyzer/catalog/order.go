@@ -3,6 +3,8 @@ package catalog
 import (
 	"cmp"
 	"slices"
+
+	"schemagen/internal/lists"
 )
 
 // OrNil turns a nil pointer into a nil object.
@@ -44,27 +46,6 @@ type Parts struct {
 	Statistics []*Statistics
 }
 
-func (p *Parts) add(part Object) {
-	switch part := part.(type) {
-	case *columnDefault:
-		p.Defaults = append(p.Defaults, part.column)
-	case *Constraint:
-		p.Constraints = append(p.Constraints, part)
-	case *Index:
-		if !part.ComesWithTable {
-			p.Indexes = append(p.Indexes, part)
-		}
-	case *Trigger:
-		p.Triggers = append(p.Triggers, part)
-	case *Policy:
-		p.Policies = append(p.Policies, part)
-	case *Rule:
-		p.Rules = append(p.Rules, part)
-	case *Statistics:
-		p.Statistics = append(p.Statistics, part)
-	}
-}
-
 // parts lists what can be added to a table after it is made.
 func (t *Table) parts() []Object {
 	var parts []Object
@@ -87,15 +68,6 @@ func (t *Table) parts() []Object {
 	return slices.Concat(parts, AsObjects(t.Triggers), AsObjects(t.Policies), AsObjects(t.Rules), AsObjects(t.Statistics))
 }
 
-// Parts returns the table with all that belongs to it.
-func (t *Table) Parts() *Parts {
-	parts := &Parts{Table: t}
-	for _, part := range t.parts() {
-		parts.add(part)
-	}
-	return parts
-}
-
 // ordering sorts objects so that each comes after those that it needs.
 type ordering struct {
 	needs map[Object][]Object
@@ -112,10 +84,10 @@ type ordering struct {
 func (c *Catalog) Definitions() []Definition {
 	all := slices.Concat(AsObjects(c.Others), AsObjects(c.Types()), AsObjects(c.Sequences()),
 		AsObjects(c.Functions), AsObjects(c.Servers), AsObjects(c.Tables()))
-	slices.SortStableFunc(all, func(a, b Object) int { return cmp.Compare(a.links().serial, b.links().serial) })
+	slices.SortStableFunc(all, func(a, b Object) int { return cmp.Compare(a.Info().serial, b.Info().serial) })
 	o := ordering{needs: map[Object][]Object{}, placed: map[Object]bool{}, late: map[Object]bool{}}
 	for _, used := range all {
-		for _, user := range used.links().Users() {
+		for _, user := range used.Info().Users() {
 			o.need(user, used)
 		}
 		if table, ok := used.(*Table); ok {
@@ -195,33 +167,31 @@ func (o *ordering) place(next Object) {
 	o.definitions = append(o.definitions, definition)
 }
 
-// divide returns the parts that can be made with a table, and sets the rest aside.
+// divide returns the parts that can be created with a table, and sets the rest aside for the end.
 func (o *ordering) divide(table *Table) *Parts {
-	now := &Parts{Table: table, Derived: table.isDerived()}
-	late, lateKeys := &Parts{Table: table}, &Parts{Table: table}
-	var anyLate bool
+	var now, late, lateKeys []Object
+	derived := table.isDerived()
 	for _, part := range table.parts() {
-		key, _ := part.(*Constraint)
-		switch original := originalOf(part); {
-		case !o.late[original] && !mustWait(part) && o.prepare(part, table):
-			if original == nil || !now.Derived {
-				now.add(part)
-			}
-		case key != nil && key.Kind == ForeignKey:
-			o.late[part] = true
-			lateKeys.add(part)
-		default:
-			o.late[part], anyLate = true, true
-			late.add(part)
+		original := originalOf(part)
+		o.late[part] = o.late[original] || mustWait(part) || !o.prepare(part, table)
+		switch key, _ := part.(*Constraint); {
+		case o.late[part] && key != nil && key.Kind == ForeignKey:
+			lateKeys = append(lateKeys, part)
+		case o.late[part]:
+			late = append(late, part)
+		case original == nil || !derived:
+			now = append(now, part)
 		}
 	}
-	if anyLate {
-		o.lateParts = append(o.lateParts, Definition{Late: late})
+	if late != nil {
+		o.lateParts = append(o.lateParts, Definition{Late: table.withParts(late)})
 	}
-	if len(lateKeys.Constraints) > 0 {
-		o.lateKeys = append(o.lateKeys, Definition{Late: lateKeys})
+	if lateKeys != nil {
+		o.lateKeys = append(o.lateKeys, Definition{Late: table.withParts(lateKeys)})
 	}
-	return now
+	parts := table.withParts(now)
+	parts.Derived = derived
+	return parts
 }
 
 // mustWait holds for what CREATE TABLE or a later ATTACH PARTITION would make valid, and for
@@ -277,4 +247,15 @@ func originalOf(part Object) Object {
 		}
 	}
 	return nil
+}
+
+// Parts returns the table with all that belongs to it.
+func (t *Table) Parts() *Parts { return t.withParts(t.parts()) }
+
+func (t *Table) withParts(parts []Object) *Parts {
+	return &Parts{
+		Table: t, Defaults: lists.Map(OfType[*columnDefault](parts), func(d *columnDefault) *Column { return d.column }),
+		Constraints: OfType[*Constraint](parts), Indexes: OfType[*Index](parts), Triggers: OfType[*Trigger](parts),
+		Policies: OfType[*Policy](parts), Rules: OfType[*Rule](parts), Statistics: OfType[*Statistics](parts),
+	}
 }

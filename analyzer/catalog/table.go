@@ -48,12 +48,8 @@ type Table struct {
 	Indexes    []*Index
 	Triggers   []*Trigger
 	Policies   []*Policy
-	Grants     []Grant
 	Rules      []*Rule
 	Statistics []*Statistics
-	// Owner is empty when the files do not say.
-	Owner   string
-	Comment string
 	// Options are storage parameters, or a foreign table's options.
 	Options []Option
 	// Tablespace holds the table's rows. It is empty for the database's default.
@@ -93,7 +89,7 @@ type Table struct {
 	// Doubts are the statements that may have changed the table in ways that were not followed.
 	Doubts []sqltext.Skipped
 
-	linked
+	ObjectInfo
 	DropOnCommit bool
 	// ManagedAs is what the files' statements made of the table. Ask Catalog.Managed, which also reads dumps.
 	ManagedAs Managed
@@ -101,22 +97,12 @@ type Table struct {
 
 // Column returns the named column, or nil.
 func (t *Table) Column(name string) *Column {
-	for _, column := range t.Columns {
-		if column.Name == name {
-			return column
-		}
-	}
-	return nil
+	return lists.First(t.Columns, func(c *Column) bool { return c.Name == name })
 }
 
 // PrimaryKey returns the primary key constraint, or nil.
 func (t *Table) PrimaryKey() *Constraint {
-	for _, constraint := range t.Constraints {
-		if constraint.Kind == PrimaryKey {
-			return constraint
-		}
-	}
-	return nil
+	return lists.First(t.Constraints, func(c *Constraint) bool { return c.Kind == PrimaryKey })
 }
 
 // Column is a column of a relation.
@@ -132,13 +118,12 @@ type Column struct {
 	Virtual   bool
 	// Sequence is the sequence that the column owns, through serial, identity or OWNED BY.
 	Sequence *Sequence
-	Comment  string
 	// Storage, Compression and StatisticsTarget are empty for the defaults.
 	Storage, Compression, StatisticsTarget string
 	// Options are planner settings such as n_distinct, or a foreign column's options.
 	Options []Option
 
-	linked
+	ObjectInfo
 	Inheritance
 	// Table is nil for an attribute of a composite type, which has Composite.
 	Table     *Table
@@ -184,15 +169,14 @@ type Constraint struct {
 	Temporal  bool
 	NoInherit bool
 	// Parent is the constraint that this one is a copy of, on a partition or heir.
-	Parent  *Constraint
-	Comment string
+	Parent *Constraint
 
-	linked
+	ObjectInfo
 	Inheritance
 	Domain *UserType
 	// Target is the unique index that a foreign key references, if the files show one.
 	Target    *Index
-	groupedIn linked
+	groupedIn ObjectInfo
 }
 
 // PartitionKey says how a table is partitioned.

@@ -10,6 +10,7 @@ import (
 
 	"schemagen/analyzer/quote"
 	"schemagen/analyzer/tree"
+	"schemagen/internal/lists"
 )
 
 func WithoutModifiers(t Type) Type {
@@ -74,7 +75,7 @@ func (l Lookup) TypeOf(typeName *pg.TypeName) Type {
 		resolved.refresh()
 		return resolved
 	}
-	modifiers := tree.Map(typeName.Typmods, tree.Constant)
+	modifiers := lists.Map(typeName.Typmods, tree.Constant)
 	if name.Name == "numeric" && len(modifiers) == 1 {
 		modifiers = append(modifiers, "0")
 	}
@@ -110,7 +111,7 @@ func typeSQL(name Name, modifiers []string) string {
 		suffix, modifiers = intervalFields[mask], modifiers[1:]
 	}
 	if len(modifiers) > 0 {
-		suffix += "(" + strings.Join(tree.Map(modifiers, modifierSQL), ",") + ")"
+		suffix += "(" + strings.Join(lists.Map(modifiers, modifierSQL), ",") + ")"
 	}
 	standard, ok := StandardNames[name.Name]
 	switch {
@@ -137,12 +138,12 @@ func (t *Type) brackets() string {
 }
 
 // Declaration returns the declared type or the table whose row type this is, or nil.
-func (t *Type) Declaration() *linked {
+func (t *Type) Declaration() *ObjectInfo {
 	switch {
 	case t.Defined != nil:
-		return t.Defined.links()
+		return t.Defined.Info()
 	case t.RowOf != nil:
-		return t.RowOf.links()
+		return t.RowOf.Info()
 	}
 	return nil
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"schemagen/analyzer/tree"
+	"schemagen/internal/lists"
 )
 
 // IsUnique reports whether no two rows that a query can see are equal in all of the columns.
@@ -45,7 +46,7 @@ func (i *Index) UniqueColumns() []string {
 		columns = append(columns, key.Column)
 	}
 	// A bucket that is computed from other columns is part of the key.
-	if !containsAll(columns, tree.Map(tree.ColumnRefs(i.Keys[0].Expr.Tree()), tree.ColumnName)) {
+	if !containsAll(columns, lists.Map(tree.ColumnRefs(i.Keys[0].Expr.Tree()), tree.ColumnName)) {
 		return nil
 	}
 	return columns
@@ -54,7 +55,7 @@ func (i *Index) UniqueColumns() []string {
 // CanBeReferenced reports whether a foreign key to these columns can use the index.
 func (i *Index) CanBeReferenced(columns []string) bool {
 	return i.alwaysEnforced() && len(i.Keys) == len(columns) &&
-		containsAll(columns, tree.Map(i.Keys, func(key IndexKey) string { return key.Column }))
+		containsAll(columns, lists.Map(i.Keys, func(key IndexKey) string { return key.Column }))
 }
 
 // alwaysEnforced reports whether the index is unique for all rows and partitions, and after every statement.

@@ -16,6 +16,7 @@ import (
 
 	"schemagen/analyzer/sqltext"
 	"schemagen/analyzer/tree"
+	"schemagen/internal/lists"
 )
 
 // Editor collects changes to one statement. Its methods take nodes of the statement's tree, which they
@@ -62,7 +63,7 @@ func (e *Editor) Text(node *pg.Node) string {
 func (e *Editor) Has(node *pg.Node) bool { return e.places[messageOf(node)] != nil }
 
 // List returns placeholders for the nodes, separated by commas.
-func (e *Editor) List(nodes []*pg.Node) string { return strings.Join(tree.Map(nodes, e.Text), ", ") }
+func (e *Editor) List(nodes []*pg.Node) string { return strings.Join(lists.Map(nodes, e.Text), ", ") }
 
 // Replace puts SQL in a node's place. An output column keeps its name, unless the node is the whole item
 // of the select list. A second change to the same node must include the node's Text.
@@ -114,7 +115,7 @@ func (e *Editor) SQL() (string, error) {
 
 func parameters(root *pg.Node) []int32 {
 	refs := tree.Collect(func(node *pg.Node) bool { return node.GetParamRef() != nil }, root)
-	numbers := tree.Map(refs, func(ref *pg.Node) int32 { return ref.GetParamRef().Number })
+	numbers := lists.Map(refs, func(ref *pg.Node) int32 { return ref.GetParamRef().Number })
 	slices.Sort(numbers)
 	return slices.Compact(numbers)
 }

@@ -6,6 +6,7 @@ import (
 
 	pg "github.com/pganalyze/pg_query_go/v5"
 
+	"schemagen/analyzer/catalog"
 	"schemagen/analyzer/sqltext"
 	"schemagen/analyzer/tree"
 )
@@ -51,16 +52,8 @@ func (o object) owner() object {
 	return object{relation, o.schema, o.name, ""}
 }
 
-func of(k kind, name *pg.RangeVar, member string) object {
-	return object{k, name.GetSchemaname(), name.GetRelname(), member}
-}
-
-func qualified(parts []*pg.Node) *pg.RangeVar {
-	name := &pg.RangeVar{}
-	for _, part := range parts {
-		name.Schemaname, name.Relname = name.Relname, part.GetString_().GetSval()
-	}
-	return name
+func of(k kind, name catalog.Name, member string) object {
+	return object{k, name.Schema, name.Name, member}
 }
 
 func created(o object) []effect { return []effect{{o, true}} }
@@ -94,21 +87,21 @@ func effectsOf(node *pg.Node) []effect {
 	case *pg.Node_CreateTableAsStmt:
 		return createdTable(&pg.CreateStmt{Relation: n.CreateTableAsStmt.Into.Rel})
 	case *pg.Node_ViewStmt:
-		return createdOrReplaced(of(view, n.ViewStmt.View, ""), n.ViewStmt.Replace)
+		return createdOrReplaced(of(view, catalog.RelationName(n.ViewStmt.View), ""), n.ViewStmt.Replace)
 	case *pg.Node_CreateFunctionStmt:
 		return createdOrReplaced(overload(n.CreateFunctionStmt.Funcname, n.CreateFunctionStmt.Parameters), n.CreateFunctionStmt.Replace)
 	case *pg.Node_IndexStmt:
 		if s := n.IndexStmt; s.Idxname != "" {
-			return created(of(index, &pg.RangeVar{Schemaname: s.Relation.Schemaname, Relname: s.Idxname}, ""))
+			return created(of(index, catalog.Name{Schema: s.Relation.Schemaname, Name: s.Idxname}, ""))
 		}
 	case *pg.Node_CreateTrigStmt:
-		return createdOrReplaced(of(trigger, n.CreateTrigStmt.Relation, n.CreateTrigStmt.Trigname), n.CreateTrigStmt.Replace)
+		return createdOrReplaced(of(trigger, catalog.RelationName(n.CreateTrigStmt.Relation), n.CreateTrigStmt.Trigname), n.CreateTrigStmt.Replace)
 	case *pg.Node_CreatePolicyStmt:
-		return created(of(policy, n.CreatePolicyStmt.Table, n.CreatePolicyStmt.PolicyName))
+		return created(of(policy, catalog.RelationName(n.CreatePolicyStmt.Table), n.CreatePolicyStmt.PolicyName))
 	case *pg.Node_CreateEnumStmt:
 		return createdEnum(n.CreateEnumStmt)
 	case *pg.Node_AlterEnumStmt:
-		return created(of(label, qualified(n.AlterEnumStmt.TypeName), n.AlterEnumStmt.NewVal))
+		return created(of(label, catalog.DottedName(n.AlterEnumStmt.TypeName), n.AlterEnumStmt.NewVal))
 	case *pg.Node_AlterTableStmt:
 		return altered(n.AlterTableStmt)
 	case *pg.Node_RenameStmt:
@@ -123,11 +116,11 @@ func effectsOf(node *pg.Node) []effect {
 func overload(name, parameters []*pg.Node) object {
 	var types string
 	for _, node := range parameters {
-		if p := node.GetFunctionParameter(); p.Mode != pg.FunctionParameterMode_FUNC_PARAM_OUT && p.Mode != pg.FunctionParameterMode_FUNC_PARAM_TABLE {
-			types += qualified(p.ArgType.Names).Relname + strings.Repeat("[]", len(p.ArgType.ArrayBounds)) + ","
+		if p := node.GetFunctionParameter(); tree.IsInput(p) {
+			types += tree.LastWord(p.ArgType.Names) + strings.Repeat("[]", len(p.ArgType.ArrayBounds)) + ","
 		}
 	}
-	return of(function, qualified(name), types)
+	return of(function, catalog.DottedName(name), types)
 }
 
 func createdOrReplaced(o object, replaces bool) []effect {
@@ -141,7 +134,7 @@ func createdTable(s *pg.CreateStmt) []effect {
 	if s.Relation.Relpersistence == "t" {
 		return nil
 	}
-	effects := created(of(relation, s.Relation, ""))
+	effects := created(of(relation, catalog.RelationName(s.Relation), ""))
 	for _, element := range s.TableElts {
 		effects = append(effects, added(s.Relation, element)...)
 	}
@@ -149,20 +142,20 @@ func createdTable(s *pg.CreateStmt) []effect {
 }
 
 func createdEnum(s *pg.CreateEnumStmt) []effect {
-	name := qualified(s.TypeName)
+	name := catalog.DottedName(s.TypeName)
 	effects := created(of(dataType, name, ""))
 	for _, value := range s.Vals {
-		effects = append(effects, created(of(label, name, value.GetString_().GetSval()))...)
+		effects = append(effects, created(of(label, name, tree.Word(value)))...)
 	}
 	return effects
 }
 
 func added(table *pg.RangeVar, element *pg.Node) []effect {
 	if name := element.GetColumnDef().GetColname(); name != "" {
-		return created(of(column, table, name))
+		return created(of(column, catalog.RelationName(table), name))
 	}
 	if name := element.GetConstraint().GetConname(); name != "" {
-		return created(of(constraint, table, name))
+		return created(of(constraint, catalog.RelationName(table), name))
 	}
 	return nil
 }
@@ -174,9 +167,9 @@ func altered(s *pg.AlterTableStmt) []effect {
 		case pg.AlterTableType_AT_AddColumn, pg.AlterTableType_AT_AddConstraint:
 			effects = append(effects, added(s.Relation, cmd.Def)...)
 		case pg.AlterTableType_AT_DropColumn:
-			effects = append(effects, effect{of(column, s.Relation, cmd.Name), false})
+			effects = append(effects, effect{of(column, catalog.RelationName(s.Relation), cmd.Name), false})
 		case pg.AlterTableType_AT_DropConstraint:
-			effects = append(effects, effect{of(constraint, s.Relation, cmd.Name), false})
+			effects = append(effects, effect{of(constraint, catalog.RelationName(s.Relation), cmd.Name), false})
 		}
 	}
 	return effects
@@ -187,7 +180,7 @@ func renamed(s *pg.RenameStmt) []effect {
 	if k == 0 || s.Relation == nil {
 		return nil
 	}
-	before := of(k, s.Relation, s.Subname)
+	before := of(k, catalog.RelationName(s.Relation), s.Subname)
 	after := before
 	if s.Subname == "" {
 		after.name = s.Newname
@@ -203,14 +196,14 @@ func dropped(s *pg.DropStmt) []effect {
 		parts := node.GetList().GetItems()
 		switch k := kinds[s.RemoveType]; k {
 		case relation, view, index:
-			effects = append(effects, effect{of(k, qualified(parts), ""), false})
+			effects = append(effects, effect{of(k, catalog.DottedName(parts), ""), false})
 		case trigger, policy:
 			last := len(parts) - 1
-			effects = append(effects, effect{of(k, qualified(parts[:last]), parts[last].GetString_().GetSval()), false})
+			effects = append(effects, effect{of(k, catalog.DottedName(parts[:last]), tree.Word(parts[last])), false})
 		case function:
 			effects = append(effects, effect{overload(node.GetObjectWithArgs().Objname, node.GetObjectWithArgs().Objfuncargs), false})
 		case dataType:
-			effects = append(effects, effect{of(k, qualified(node.GetTypeName().GetNames()), ""), false})
+			effects = append(effects, effect{of(k, catalog.DottedName(node.GetTypeName().GetNames()), ""), false})
 		}
 	}
 	return effects

@@ -49,14 +49,10 @@ func hasIndex(table *catalog.Table, wanted *catalog.Index) bool {
 	})
 }
 
-func name(relation *pg.RangeVar) catalog.Name {
-	return catalog.Name{Schema: relation.GetSchemaname(), Name: relation.GetRelname()}
-}
-
 // addColumnsInstead turns the CREATE of a table that the migrations make too into the adding of the columns that they lack.
 func addColumnsInstead(statement *sqltext.Statement, full *catalog.Catalog) {
 	create := statement.Node.GetCreateStmt()
-	table := full.Table(name(create.GetRelation()))
+	table := full.Table(catalog.RelationName(create.GetRelation()))
 	if table == nil {
 		return
 	}
@@ -77,19 +73,19 @@ func addColumnsInstead(statement *sqltext.Statement, full *catalog.Catalog) {
 func repeats(statement sqltext.Statement, sketch, full *catalog.Catalog) bool {
 	switch n := statement.Node.GetNode().(type) {
 	case *pg.Node_IndexStmt:
-		table, sketched := full.Table(name(n.IndexStmt.Relation)), sketch.Table(name(n.IndexStmt.Relation))
+		table, sketched := full.Table(catalog.RelationName(n.IndexStmt.Relation)), sketch.Table(catalog.RelationName(n.IndexStmt.Relation))
 		return table != nil && sketched != nil && !slices.ContainsFunc(sketched.Indexes, func(index *catalog.Index) bool {
 			return index.Position == statement.Position && !hasIndex(table, index)
 		})
 	case *pg.Node_AlterTableStmt:
 		addsColumn := n.AlterTableStmt.Cmds[0].GetAlterTableCmd().Subtype == pg.AlterTableType_AT_AddColumn
-		return !addsColumn && full.Table(name(n.AlterTableStmt.Relation)) != nil || full.Index(name(n.AlterTableStmt.Relation)) != nil
+		return !addsColumn && full.Table(catalog.RelationName(n.AlterTableStmt.Relation)) != nil || full.Index(catalog.RelationName(n.AlterTableStmt.Relation)) != nil
 	case *pg.Node_CreateFunctionStmt:
-		return full.Overloads(name(qualified(n.CreateFunctionStmt.Funcname))) != nil
+		return full.Overloads(catalog.DottedName(n.CreateFunctionStmt.Funcname)) != nil
 	case *pg.Node_CreateStmt:
-		return full.Table(name(n.CreateStmt.Relation)) != nil
+		return full.Table(catalog.RelationName(n.CreateStmt.Relation)) != nil
 	case *pg.Node_ViewStmt:
-		return full.Table(name(n.ViewStmt.View)) != nil
+		return full.Table(catalog.RelationName(n.ViewStmt.View)) != nil
 	}
 	return statement.Node.GetDropStmt() != nil
 }

@@ -77,28 +77,9 @@ func dropNamed(s *session.Session, statement *pg.DropStmt) {
 	s.DropAll(objects, statement.Behavior == pg.DropBehavior_DROP_CASCADE)
 }
 
+// setComment ignores an unknown object, since no plan depends on a comment.
 func setComment(s *session.Session, statement *pg.CommentStmt) {
-	// A comment changes nothing that a plan rests on, so one on an unknown object is let go.
-	switch o := findObject(s, statement.Objtype, statement.Object, true).(type) {
-	case *catalog.Table:
-		o.Comment = statement.Comment
-	case *catalog.Column:
-		o.Comment = statement.Comment
-	case *catalog.Constraint:
-		o.Comment = statement.Comment
-	case *catalog.Index:
-		o.Comment = statement.Comment
-	case *catalog.Trigger:
-		o.Comment = statement.Comment
-	case *catalog.Policy:
-		o.Comment = statement.Comment
-	case *catalog.Function:
-		o.Comment = statement.Comment
-	case *catalog.Sequence:
-		o.Comment = statement.Comment
-	case *catalog.UserType:
-		o.Comment = statement.Comment
-	case *catalog.Schema:
-		o.Comment = statement.Comment
+	if o := findObject(s, statement.Objtype, statement.Object, true); o != nil {
+		o.Info().Comment = statement.Comment
 	}
 }

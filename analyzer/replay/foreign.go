@@ -9,6 +9,7 @@ import (
 	"schemagen/analyzer/replay/relations"
 	"schemagen/analyzer/replay/session"
 	"schemagen/analyzer/tree"
+	"schemagen/internal/lists"
 )
 
 // findOrAssumeServer returns the named server. One that the files do not create is taken to exist, with
@@ -73,7 +74,7 @@ func importForeignSchema(s *session.Session, statement *pg.ImportForeignSchemaSt
 		LocalSchema: s.Qualify(catalog.Name{Schema: statement.LocalSchema}).Schema,
 		Options:     catalog.WithOptions(nil, statement.Options), Position: s.Statement.Position,
 	}
-	listed := tree.Map(statement.TableList, func(node *pg.Node) string { return catalog.ObjectName(node).Name })
+	listed := lists.Map(statement.TableList, func(node *pg.Node) string { return catalog.ObjectName(node).Name })
 	if statement.ListType != pg.ImportForeignSchemaType_FDW_IMPORT_SCHEMA_LIMIT_TO {
 		imported.Except = listed
 		s.Imports = append(s.Imports, imported)

@@ -14,27 +14,23 @@ import (
 	"schemagen/internal/lists"
 )
 
-func isInput(parameter *pg.FunctionParameter) bool {
-	return parameter.Mode != pg.FunctionParameterMode_FUNC_PARAM_OUT && parameter.Mode != pg.FunctionParameterMode_FUNC_PARAM_TABLE
-}
-
 func createFunction(s *session.Session, node *pg.Node) {
 	node = tree.Copy(node)
 	statement := node.GetCreateFunctionStmt()
 	name := s.Qualify(catalog.DottedName(statement.Funcname))
 	var inputs []*pg.FunctionParameter
 	for _, parameter := range statement.Parameters {
-		if isInput(parameter.GetFunctionParameter()) {
+		if tree.IsInput(parameter.GetFunctionParameter()) {
 			inputs = append(inputs, parameter.GetFunctionParameter())
 		}
 	}
-	arguments := tree.Map(inputs, func(input *pg.FunctionParameter) catalog.Type {
+	arguments := lists.Map(inputs, func(input *pg.FunctionParameter) catalog.Type {
 		return catalog.WithoutModifiers(s.Lookup().TypeOf(input.ArgType))
 	})
 	function := lists.First(s.Lookup().Functions(name), func(f *catalog.Function) bool { return catalog.SameArguments(f.Arguments, arguments) })
 	if function == nil {
-		function = &catalog.Function{Name: name, Owner: s.Role, Grants: s.DefaultGrants("functions", name.Schema)}
-		s.Add(function)
+		function = &catalog.Function{Name: name}
+		s.Create(function)
 	} else if !statement.Replace {
 		session.Fail(session.DuplicateFunction, "function %s already exists", function.Signature())
 	}
@@ -59,7 +55,7 @@ func readOptions(f *catalog.Function) {
 	}
 	for _, node := range options {
 		if set := node.GetDefElem().Arg.GetVariableSetStmt(); set != nil {
-			f.Settings = append(f.Settings, catalog.Option{Name: set.Name, Value: strings.Join(tree.Map(set.Args, tree.Constant), ", ")})
+			f.Settings = append(f.Settings, catalog.Option{Name: set.Name, Value: strings.Join(lists.Map(set.Args, tree.Constant), ", ")})
 		}
 	}
 }
@@ -67,7 +63,7 @@ func readOptions(f *catalog.Function) {
 // findFunction finds the function that a statement names. It returns nil for one that may be missing and is.
 func findFunction(s *session.Session, named *pg.ObjectWithArgs, missingOK bool) *catalog.Function {
 	name := catalog.DottedName(named.GetObjname())
-	arguments := tree.Map(named.GetObjargs(), func(node *pg.Node) catalog.Type { return s.Lookup().TypeOf(node.GetTypeName()) })
+	arguments := lists.Map(named.GetObjargs(), func(node *pg.Node) catalog.Type { return s.Lookup().TypeOf(node.GetTypeName()) })
 	candidates := s.Lookup().Functions(name)
 	function := lists.First(candidates, func(f *catalog.Function) bool {
 		return named.ArgsUnspecified || catalog.SameArguments(f.Arguments, arguments)

@@ -8,6 +8,7 @@ import (
 	"schemagen/analyzer/catalog"
 	"schemagen/analyzer/replay/session"
 	"schemagen/analyzer/tree"
+	"schemagen/internal/lists"
 )
 
 var privilegeKinds = map[pg.ObjectType]string{
@@ -17,52 +18,29 @@ var privilegeKinds = map[pg.ObjectType]string{
 }
 
 func runGrant(s *session.Session, statement *pg.GrantStmt) {
-	kind := privilegeKinds[statement.Objtype]
 	for _, node := range statement.Objects {
-		if statement.Targtype == pg.GrantTargetType_ACL_TARGET_ALL_IN_SCHEMA {
-			grantInSchema(s, statement, tree.Word(node))
-			continue
-		}
-		switch kind {
-		case "tables", "sequences":
-			switch relation := s.RequireRelation(catalog.ObjectName(node), catalog.IsSystemRelation(catalog.ObjectName(node))).(type) {
-			case *catalog.Table:
-				applyGrant(s, &relation.Grants, statement, "tables")
-			case *catalog.Sequence:
-				applyGrant(s, &relation.Grants, statement, "sequences")
+		for _, o := range grantTargets(s, statement, node) {
+			if kind := session.PrivilegeKind(o); kind != "" {
+				applyGrant(s, &o.Info().Grants, statement, kind)
 			}
-		case "functions":
-			if function := findFunction(s, node.GetObjectWithArgs(), true); function != nil {
-				applyGrant(s, &function.Grants, statement, kind)
-			}
-		case "schemas":
-			if schema := s.Schema(tree.Word(node)); schema != nil {
-				applyGrant(s, &schema.Grants, statement, kind)
-			}
-		case "servers":
-			applyGrant(s, &findOrAssumeServer(s, tree.Word(node)).Grants, statement, kind)
 		}
 	}
 }
 
-func grantInSchema(s *session.Session, statement *pg.GrantStmt, schema string) {
-	kind := privilegeKinds[statement.Objtype]
-	for _, member := range s.Members(schema) {
-		switch member := member.(type) {
-		case *catalog.Table:
-			if kind == "tables" {
-				applyGrant(s, &member.Grants, statement, kind)
-			}
-		case *catalog.Sequence:
-			if kind == "sequences" {
-				applyGrant(s, &member.Grants, statement, kind)
-			}
-		case *catalog.Function:
-			named := member.Procedure == (statement.Objtype == pg.ObjectType_OBJECT_PROCEDURE)
-			if kind == "functions" && (named || statement.Objtype == pg.ObjectType_OBJECT_ROUTINE) {
-				applyGrant(s, &member.Grants, statement, kind)
-			}
-		}
+// grantTargets returns the objects that one name in a GRANT or REVOKE stands for. The list may hold nil.
+func grantTargets(s *session.Session, statement *pg.GrantStmt, node *pg.Node) []catalog.Object {
+	switch kind, name := privilegeKinds[statement.Objtype], catalog.ObjectName(node); {
+	case statement.Targtype == pg.GrantTargetType_ACL_TARGET_ALL_IN_SCHEMA:
+		return slices.DeleteFunc(s.Members(name.Name), func(o catalog.Object) bool {
+			function, ok := o.(*catalog.Function)
+			return session.PrivilegeKind(o) != kind || ok && statement.Objtype != pg.ObjectType_OBJECT_ROUTINE &&
+				function.Procedure != (statement.Objtype == pg.ObjectType_OBJECT_PROCEDURE)
+		})
+	case kind == "servers":
+		return []catalog.Object{findOrAssumeServer(s, name.Name)}
+	default:
+		isRelation := kind == "tables" || kind == "sequences"
+		return []catalog.Object{findObject(s, statement.Objtype, node, !isRelation || catalog.IsSystemRelation(name))}
 	}
 }
 
@@ -88,7 +66,7 @@ func applyGrant(s *session.Session, grants *[]catalog.Grant, statement *pg.Grant
 
 func namedPrivileges(nodes []*pg.Node, kind string) []catalog.Grant {
 	if len(nodes) == 0 {
-		return tree.Map(session.AllPrivileges[kind], func(privilege string) catalog.Grant { return catalog.Grant{Privilege: privilege} })
+		return lists.Map(session.AllPrivileges[kind], func(privilege string) catalog.Grant { return catalog.Grant{Privilege: privilege} })
 	}
 	var named []catalog.Grant
 	for _, node := range nodes {
@@ -135,7 +113,7 @@ func alterDefaultPrivileges(s *session.Session, statement *pg.AlterDefaultPrivil
 	kind := privilegeKinds[statement.Action.Objtype]
 	for _, creator := range creators {
 		for _, schema := range schemas {
-			defaults := session.DefaultsFor(s.Catalog, creator, schema, kind)
+			defaults := s.Defaults(creator, schema, kind)
 			if defaults == nil {
 				defaults = &catalog.DefaultPrivileges{Creator: creator, Schema: schema, On: kind}
 				if schema == "" {
@@ -148,28 +126,9 @@ func alterDefaultPrivileges(s *session.Session, statement *pg.AlterDefaultPrivil
 	}
 }
 
-// owner returns where an object's owner is kept, or nil.
-func owner(o catalog.Object) *string {
-	switch o := o.(type) {
-	case *catalog.Table:
-		return &o.Owner
-	case *catalog.Sequence:
-		return &o.Owner
-	case *catalog.Function:
-		return &o.Owner
-	case *catalog.UserType:
-		return &o.Owner
-	case *catalog.Server:
-		return &o.Owner
-	case *catalog.Schema:
-		return &o.Owner
-	}
-	return nil
-}
-
 func setOwner(s *session.Session, statement *pg.AlterOwnerStmt) {
-	if field := owner(findObject(s, statement.ObjectType, statement.Object, true)); field != nil {
-		*field = s.RoleName(statement.Newowner)
+	if o := findObject(s, statement.ObjectType, statement.Object, true); o != nil {
+		o.Info().Owner = s.RoleName(statement.Newowner)
 	}
 }
 
@@ -177,8 +136,8 @@ func reassignOwned(s *session.Session, statement *pg.ReassignOwnedStmt) {
 	roles := s.RoleNames(statement.Roles)
 	for _, schema := range s.Schemas() {
 		for _, member := range append(s.Members(schema.Name), schema) {
-			if field := owner(member); field != nil && slices.Contains(roles, *field) {
-				*field = s.RoleName(statement.Newrole)
+			if slices.Contains(roles, member.Info().Owner) {
+				member.Info().Owner = s.RoleName(statement.Newrole)
 			}
 		}
 	}

@@ -3,7 +3,12 @@ package replay_test
 import (
 	"fmt"
 	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"regexp"
+	"runtime/debug"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -219,5 +224,56 @@ func TestOurOwnBugIsNotBlamedOnTheStatement(t *testing.T) {
 			}()
 			t.Error("reported as skipped:", replay.Apply(schema, []sqltext.Statement{statement}))
 		}()
+	}
+}
+
+// The grammar accepts much that a server refuses. Such a statement may be skipped, but must not cause a panic.
+func TestMangledDDLIsNoBug(t *testing.T) {
+	rounds, err := strconv.Atoi(os.Getenv("SCHEMAGEN_TEST_SEEDS"))
+	if err != nil {
+		rounds = 20
+	}
+	paths, _ := filepath.Glob("testdata/scripts/*.sql")
+	files, err := sqltext.Load(".", paths)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for seed := range uint64(rounds) {
+		random := rand.New(rand.NewPCG(seed, 2))
+		words := wordOrSymbol.FindAllString(files[int(seed)%len(files)].Text+";\n"+randomDDL(random, 100), -1)
+		for range len(words) / 40 {
+			at, from := random.IntN(len(words)-3), random.IntN(len(words)-3)
+			words = slices.Replace(words, at, at+random.IntN(3), slices.Clone(words[from:from+random.IntN(3)])...)
+		}
+		t.Run(fmt.Sprint("seed", seed), func(t *testing.T) {
+			defer func() {
+				if cause := recover(); cause != nil {
+					t.Errorf("%v\n%s", cause, debug.Stack())
+				}
+			}()
+			schema := catalog.New()
+			replay.Apply(schema, parse(strings.Join(words, "")))
+			for _, function := range schema.Functions {
+				function.Statements()
+			}
+		})
+	}
+}
+
+var wordOrSymbol = regexp.MustCompile(`(?s)('[^'\n]*'|\$\w*\$|\w+|.)\s*`)
+
+func TestOddStatementsAreNoBug(t *testing.T) {
+	files, err := sqltext.Load(".", []string{"testdata/odd.sql"})
+	if err != nil {
+		t.Fatal(err)
+	}
+	const setUp = 8
+	statements := sqltext.Schema(files...)
+	for i := setUp; i < len(statements); i++ {
+		schema := catalog.New()
+		replay.Apply(schema, slices.Concat(statements[:setUp], statements[max(setUp, i-5):i+1]))
+		if printed(t, schema) == "" {
+			t.Errorf("%s leaves nothing to print", statements[i].Position)
+		}
 	}
 }

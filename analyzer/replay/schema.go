@@ -11,19 +11,21 @@ import (
 	"schemagen/analyzer/tree"
 )
 
-func (r *replayer) createSchema(statement *pg.CreateSchemaStmt) {
-	owner := r.RoleName(statement.Authrole)
+func createSchema(s *session.Session, statement *pg.CreateSchemaStmt) {
+	owner := s.RoleName(statement.Authrole)
 	name := cmp.Or(statement.Schemaname, owner)
-	if r.Schema(name) == nil {
-		r.Add(&catalog.Schema{Name: name, Owner: owner, Grants: r.DefaultGrants("schemas", "")})
+	if s.Schema(name) == nil {
+		schema := &catalog.Schema{Name: name}
+		s.Create(schema)
+		schema.Owner = owner
 	}
-	outer := r.Settings
-	defer func() { r.Settings = outer }()
-	r.Path, r.Role = append([]string{name}, r.Path...), owner
+	outer := s.Settings
+	defer func() { s.Settings = outer }()
+	s.Path, s.Role = append([]string{name}, s.Path...), owner
 	elements := slices.Clone(statement.SchemaElts)
 	slices.SortStableFunc(elements, func(a, b *pg.Node) int { return cmp.Compare(elementOrder(a), elementOrder(b)) })
 	for _, element := range elements {
-		r.run(element)
+		run(s, element)
 	}
 }
 

@@ -10,13 +10,14 @@ import (
 	"schemagen/analyzer/replay/relations"
 	"schemagen/analyzer/replay/session"
 	"schemagen/analyzer/tree"
+	"schemagen/internal/lists"
 )
 
 func newType(s *session.Session, name catalog.Name, kind string) *catalog.UserType {
 	name = s.Qualify(name)
 	s.ClaimType(name)
-	userType := &catalog.UserType{Name: name, Kind: kind, Owner: s.Role}
-	s.Add(userType)
+	userType := &catalog.UserType{Name: name, Kind: kind}
+	s.Create(userType)
 	return userType
 }
 
@@ -162,7 +163,7 @@ func alterComposite(s *session.Session, composite *catalog.UserType, commands []
 	}
 	for _, table := range composite.TypedTables {
 		if !table.Dropped {
-			relations.AlterTable(s, table, tree.Map(commands, (*pg.Node).GetAlterTableCmd), false)
+			relations.AlterTable(s, table, lists.Map(commands, (*pg.Node).GetAlterTableCmd), false)
 		}
 	}
 }

@@ -6,7 +6,6 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v5"
 
 	"schemagen/analyzer/catalog"
-	"schemagen/analyzer/tree"
 	"schemagen/internal/lists"
 )
 
@@ -238,7 +237,7 @@ func Negate(e *Expr) *Expr {
 		return e.Args[0]
 	case e.Form == And || e.Form == Or:
 		negated.Form = And + Or - e.Form
-		negated.Args = tree.Map(e.Args, Negate)
+		negated.Args = lists.Map(e.Args, Negate)
 	case hasNegator && (e.Form == Any || e.Form == All):
 		negated.Form, negated.Name = Any+All-e.Form, negator
 		if e.Args[1].Is(Subquery, AnyQuery, AllQuery) {

@@ -9,10 +9,11 @@ import (
 
 	"schemagen/analyzer/catalog"
 	"schemagen/analyzer/tree"
+	"schemagen/internal/lists"
 )
 
 func (b *binder) exprs(s *scope, nodes []*pg.Node) []*Expr {
-	return tree.Map(nodes, func(node *pg.Node) *Expr { return b.expr(s, node) })
+	return lists.Map(nodes, func(node *pg.Node) *Expr { return b.expr(s, node) })
 }
 
 func (b *binder) optionalExpr(s *scope, node *pg.Node) *Expr {

@@ -8,6 +8,7 @@ import (
 
 	"schemagen/analyzer/catalog"
 	"schemagen/analyzer/tree"
+	"schemagen/internal/lists"
 )
 
 func (b *binder) operator(s *scope, node *pg.A_Expr) *Expr {
@@ -50,7 +51,7 @@ func (b *binder) againstList(kind pg.A_Expr_Kind, name string, left *Expr, list 
 		e = Connect(And, Compare(">=", left, low), Compare("<=", left, high))
 	case left.Form == Row || len(list) == 1 || NewArray(list).HasForm(Column):
 		b.spend(left.size * len(list))
-		e = Connect(Or, tree.Map(list, func(value *Expr) *Expr { return Compare("=", left, value) })...)
+		e = Connect(Or, lists.Map(list, func(value *Expr) *Expr { return Compare("=", left, value) })...)
 	default:
 		e = NewExpr(Any, "=", catalog.BoolType, left, NewArray(list))
 	}
@@ -69,7 +70,7 @@ func elements(e *Expr) *Expr {
 		strings.Contains(strings.ToLower(inner.Name), "null") {
 		return e
 	}
-	list := NewArray(tree.Map(strings.Split(strings.Trim(inner.Name, "{}"), ","), func(text string) *Expr {
+	list := NewArray(lists.Map(strings.Split(strings.Trim(inner.Name, "{}"), ","), func(text string) *Expr {
 		return NewExpr(String, strings.TrimSpace(text), catalog.UnknownType)
 	}))
 	if e.Form == Cast {
@@ -83,5 +84,5 @@ func cast(value *Expr, to *catalog.Type) *Expr {
 	if value.Form != Array || len(value.Args) == 0 || !to.Array || value.Args[0].Type.Array {
 		return NewExpr(Cast, "", to, value)
 	}
-	return NewArray(tree.Map(value.Args, func(element *Expr) *Expr { return cast(element, to.Element()) }))
+	return NewArray(lists.Map(value.Args, func(element *Expr) *Expr { return cast(element, to.Element()) }))
 }

@@ -13,6 +13,7 @@ import (
 	"schemagen/analyzer/resolve"
 	"schemagen/analyzer/sqltext"
 	"schemagen/analyzer/tree"
+	"schemagen/internal/lists"
 	"schemagen/internal/pgtest"
 )
 
@@ -66,7 +67,7 @@ func TestOutputsMatchTheServers(t *testing.T) {
 			WHERE attrelid = 'result'::regclass ORDER BY attnum`)
 		db.MustExec("DROP VIEW result")
 		_, info := resolved(t, sql)
-		got := tree.Map(info.Top.Outputs, func(output resolve.Field) string {
+		got := lists.Map(info.Top.Outputs, func(output resolve.Field) string {
 			return output.Name + " " + strings.TrimPrefix(output.ColumnType().SQL, "public.")
 		})
 		if !slices.Equal(got, want) {
@@ -93,7 +94,7 @@ func TestKeysLeadToTheSelectList(t *testing.T) {
 	for _, by := range query.SortClause {
 		keys = append(keys, by.GetSortBy().Node)
 	}
-	got := tree.Map(keys, func(key *pg.Node) string { return printed(info.Key(key)) })
+	got := lists.Map(keys, func(key *pg.Node) string { return printed(info.Key(key)) })
 	if want := []string{"lower(name)", "name", "org", "lower(name)", "users.name", "org"}; !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
 	}
@@ -103,7 +104,7 @@ func TestColumnsLeadThroughAliasesAndCTEs(t *testing.T) {
 	node, info := resolved(t, `WITH users(who, twice) AS (SELECT user_id, amount * 2 FROM spend)
 		SELECT a.buyer, a.twice, o.org FROM users a(buyer), users b, orders o`)
 	query := node.GetSelectStmt()
-	got := tree.Map(query.TargetList, func(target *pg.Node) string {
+	got := lists.Map(query.TargetList, func(target *pg.Node) string {
 		value := target.GetResTarget().Val
 		table, column := info.Exprs[value].BaseColumn()
 		if table != nil {

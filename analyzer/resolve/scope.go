@@ -166,7 +166,7 @@ func (it *item) hasSystemColumn(name string) bool {
 }
 
 func (it *item) wholeRow() Reference {
-	row := NewOpaque(tree.Map(it.columns(), func(c column) *Expr { return c.Expr })...)
+	row := NewOpaque(lists.Map(it.columns(), func(c column) *Expr { return c.Expr })...)
 	return Reference{Field: Field{Expr: row}, WholeRow: it.relation}
 }
 

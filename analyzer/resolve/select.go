@@ -6,6 +6,7 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v5"
 
 	"schemagen/analyzer/tree"
+	"schemagen/internal/lists"
 )
 
 func (b *binder) selectStmt(around *scope, stmt *pg.SelectStmt) *Level {
@@ -38,7 +39,7 @@ func (b *binder) selectStmt(around *scope, stmt *pg.SelectStmt) *Level {
 
 func (s *scope) selectAll(r *Relation) {
 	s.level.From.Sides = []*Join{{Relation: r}}
-	s.level.Outputs = tree.Map(s.expose(r, "", nil).columns(), func(c column) Field { return c.Field })
+	s.level.Outputs = lists.Map(s.expose(r, "", nil).columns(), func(c column) Field { return c.Field })
 	if r.Open {
 		s.level.open = r
 	}
@@ -54,7 +55,7 @@ func (b *binder) selectCore(s *scope, stmt *pg.SelectStmt) {
 	l.Having = b.optionalExpr(s, stmt.HavingClause)
 	for _, node := range stmt.DistinctClause {
 		if node.GetNode() == nil {
-			l.Distinct = tree.Map(l.Outputs, func(output Field) *Expr { return output.Expr })
+			l.Distinct = lists.Map(l.Outputs, func(output Field) *Expr { return output.Expr })
 			break
 		}
 		l.Distinct = append(l.Distinct, b.sortKey(s, node))

@@ -8,6 +8,7 @@ import (
 	"schemagen/analyzer/catalog"
 	"schemagen/analyzer/quote"
 	"schemagen/analyzer/tree"
+	"schemagen/internal/lists"
 )
 
 // recursion is the CTE of a WITH RECURSIVE that is being resolved.
@@ -17,8 +18,8 @@ type recursion struct {
 }
 
 func (b *binder) withClause(s *scope, with *pg.WithClause) {
-	definitions := tree.Map(with.GetCtes(), (*pg.Node).GetCommonTableExpr)
-	ctes := tree.Map(definitions, func(definition *pg.CommonTableExpr) *CTE {
+	definitions := lists.Map(with.GetCtes(), (*pg.Node).GetCommonTableExpr)
+	ctes := lists.Map(definitions, func(definition *pg.CommonTableExpr) *CTE {
 		return &CTE{Name: definition.Ctename, Definition: definition}
 	})
 	for i, c := range ctes {

@@ -43,9 +43,9 @@ func (b *binder) write(t target, names []string) {
 
 // insertInto records the listed columns, or without a list the first count of them.
 func (b *binder) insertInto(t target, columns []*pg.Node, count int) {
-	names := tree.Map(columns, func(node *pg.Node) string { return node.GetResTarget().GetName() + tree.Word(node) })
+	names := lists.Map(columns, func(node *pg.Node) string { return node.GetResTarget().GetName() + tree.Word(node) })
 	if len(names) == 0 {
-		names = tree.Map(t.columns()[:min(count, len(t.columns()))], func(c column) string { return c.Name })
+		names = lists.Map(t.columns()[:min(count, len(t.columns()))], func(c column) string { return c.Name })
 	}
 	b.write(t, names)
 }
@@ -132,11 +132,11 @@ func (b *binder) conflictKeys(s *scope, t target, infer *pg.InferClause) []*Expr
 	if name := infer.GetConname(); name != "" && t.table.Table != nil {
 		for _, constraint := range t.table.Table.Constraints {
 			if constraint.Name == name {
-				return tree.Map(constraint.Columns, column)
+				return lists.Map(constraint.Columns, column)
 			}
 		}
 	}
-	return tree.Map(infer.GetIndexElems(), func(node *pg.Node) *Expr {
+	return lists.Map(infer.GetIndexElems(), func(node *pg.Node) *Expr {
 		if key := node.GetIndexElem(); key.Expr != nil {
 			return b.expr(s, key.Expr)
 		}
@@ -246,7 +246,7 @@ func (b *binder) copy(around *scope, stmt *pg.CopyStmt) *Level {
 		return s.level
 	}
 	s.level.From.Sides = []*Join{{Relation: b.rangeVar(s, stmt.Relation, nil).relation}}
-	s.level.Evaluated = tree.Map(stmt.Attlist, func(name *pg.Node) *Expr {
+	s.level.Evaluated = lists.Map(stmt.Attlist, func(name *pg.Node) *Expr {
 		return b.columnRef(s, &pg.ColumnRef{Fields: []*pg.Node{name}})
 	})
 	if len(stmt.Attlist) == 0 {

@@ -9,6 +9,7 @@ import (
 	"schemagen/analyzer/quote"
 	"schemagen/analyzer/sqltext"
 	"schemagen/analyzer/tree"
+	"schemagen/internal/lists"
 )
 
 // Kind says how a statement of a schema or data file must be handled.
@@ -89,7 +90,7 @@ func databaseSetting(set *pg.VariableSetStmt) Class {
 	if set.Name != "search_path" || len(set.Args) == 0 {
 		return Class{Kind: Serverwide}
 	}
-	schemas := tree.Map(set.Args, func(arg *pg.Node) string { return quote.Ident(arg.GetAConst().GetSval().GetSval()) })
+	schemas := lists.Map(set.Args, func(arg *pg.Node) string { return quote.Ident(arg.GetAConst().GetSval().GetSval()) })
 	return Class{Kind: DatabasePath, Name: strings.Join(schemas, ", ")}
 }
 

@@ -20,16 +20,9 @@ type edit struct {
 }
 
 func newEditor(text string) *editor {
-	e := &editor{}
-	e.load(text)
-	return e
-}
-
-// load starts on another text, in the same memory.
-func (e *editor) load(text string) {
-	e.text, e.tokens, e.edits = text, appendTokens(e.tokens[:0], text), e.edits[:0]
-	e.partner = slices.Grow(e.partner[:0], len(e.tokens))[:len(e.tokens)]
-	open := make([]int32, 0, 16)
+	e := &editor{text: text, tokens: Tokens(text)}
+	e.partner = make([]int32, len(e.tokens))
+	var open []int32
 	for i, token := range e.tokens {
 		e.partner[i] = int32(i)
 		if token.Kind != Symbol {
@@ -44,6 +37,7 @@ func (e *editor) load(text string) {
 			e.partner[i], e.partner[last] = last, int32(i)
 		}
 	}
+	return e
 }
 
 // at returns an End token outside the statement.
@@ -178,7 +172,7 @@ func (e *editor) result() string {
 // apply goes on with the result as the text.
 func (e *editor) apply() {
 	if len(e.edits) > 0 {
-		e.load(e.result())
+		*e = *newEditor(e.result())
 	}
 }
 

@@ -13,10 +13,7 @@ func NewLexer(text string) Lexer { return Lexer{text: text} }
 
 // Tokens returns the tokens of text, without its comments.
 func Tokens(text string) []Token {
-	return appendTokens(make([]Token, 0, min(len(text)/4+1, 1024)), text)
-}
-
-func appendTokens(tokens []Token, text string) []Token {
+	tokens := make([]Token, 0, min(len(text)/4+1, 1024))
 	lexer := NewLexer(text)
 	for token := lexer.Next(); token.Kind != End; token = lexer.Next() {
 		if token.Kind != Comment {

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"sync"
 
 	pg "github.com/pganalyze/pg_query_go/v5"
 
@@ -52,8 +51,6 @@ func read(files []File, queries bool) []Statement {
 	return statements
 }
 
-var editors = sync.Pool{New: func() any { return &editor{} }}
-
 func (s *Statement) parse(query bool) {
 	s.SQL, s.Runnable = s.Text, s.Text
 	if s.Err != nil {
@@ -68,13 +65,12 @@ func (s *Statement) parse(query bool) {
 	if s.Err = checkSize(s.Text); s.Err != nil {
 		return
 	}
-	e := editors.Get().(*editor)
-	defer editors.Put(e)
+
 	text, templated := plainSpaces(s.Text), false
 	if query {
 		text, templated = firstBranches(text)
 	}
-	e.load(text)
+	e := newEditor(text)
 	if s.Err = checkDepth(e.tokens); s.Err != nil {
 		return
 	}

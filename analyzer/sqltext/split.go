@@ -39,12 +39,8 @@ type pending struct {
 	values bool
 }
 
-// shortStatement bounds the room that is set aside for a file's statements, in bytes of text for each.
-const shortStatement = 64
-
 func split(file File, named bool) []Statement {
 	s := splitter{Lexer: NewLexer(file.Text), path: file.Path, named: named, line: 1}
-	s.statements = make([]Statement, 0, 1+min(strings.Count(file.Text, ";\n"), len(file.Text)/shortStatement))
 	for token := s.Next(); token.Kind != End; token = s.Next() {
 		switch {
 		case s.inDeadBranch() && token.Text != `\`:

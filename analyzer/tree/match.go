@@ -9,18 +9,6 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v5"
 )
 
-// Map converts each item of a list.
-func Map[T, U any](items []T, convert func(T) U) []U {
-	if len(items) == 0 {
-		return nil
-	}
-	converted := make([]U, len(items))
-	for i, item := range items {
-		converted[i] = convert(item)
-	}
-	return converted
-}
-
 // Operands flattens nested ANDs or ORs.
 func Operands(node *pg.Node, op pg.BoolExprType) []*pg.Node {
 	if node == nil {
@@ -139,4 +127,9 @@ func Select(value *pg.Node) *pg.Node {
 	return SelectNode(&pg.SelectStmt{
 		Op: pg.SetOperation_SETOP_NONE, TargetList: []*pg.Node{pg.MakeResTargetNodeWithVal(value, 0)},
 	})
+}
+
+// IsInput reports whether a parameter is part of its function's signature.
+func IsInput(parameter *pg.FunctionParameter) bool {
+	return parameter.Mode != pg.FunctionParameterMode_FUNC_PARAM_OUT && parameter.Mode != pg.FunctionParameterMode_FUNC_PARAM_TABLE
 }

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 
+	"schemagen/internal/lists"
+
 	pg "github.com/pganalyze/pg_query_go/v5"
 )
 
@@ -11,7 +13,7 @@ import (
 func Word(node *pg.Node) string { return node.GetString_().GetSval() }
 
 // Words is the parts of a dotted name.
-func Words(parts []*pg.Node) []string { return Map(parts, Word) }
+func Words(parts []*pg.Node) []string { return lists.Map(parts, Word) }
 
 // LastWord is a dotted name without its qualifiers.
 func LastWord(parts []*pg.Node) string {

@@ -5,8 +5,8 @@ import (
 
 	"schemagen/analyzer/replay"
 	"schemagen/analyzer/sqltext"
-	"schemagen/analyzer/tree"
 	"schemagen/internal/config"
+	"schemagen/internal/lists"
 )
 
 // failure is a finding with a step that a server would refuse.
@@ -56,7 +56,7 @@ func (p *Plan) add(findings []Finding) ([]failure, error) {
 
 // planPast plans anew without the failures, since the catalog holds a part of their steps.
 func (in *Inputs) planPast(cfg config.Config, failures []failure) (*Plan, error) {
-	cfg = cfg.Dismissing(tree.Map(failures, func(f failure) string { return f.id }))
+	cfg = cfg.Dismissing(lists.Map(failures, func(f failure) string { return f.id }))
 	plan, err := in.Plan(cfg)
 	if err != nil {
 		return nil, err

@@ -8,7 +8,7 @@ import (
 	"schemagen/analyzer/catalog"
 	"schemagen/analyzer/idiom/partitioning"
 	"schemagen/analyzer/sqltext"
-	"schemagen/analyzer/tree"
+	"schemagen/internal/lists"
 	"schemagen/patterns/pattern"
 )
 
@@ -39,7 +39,7 @@ type usage struct {
 // gather returns the usage of each table that is no partition.
 func gather(in *pattern.Input) map[*catalog.Table]*usage {
 	all := map[*catalog.Table]*usage{}
-	unread := tree.Map(in.Unread, func(statement sqltext.Statement) partitioning.Folded { return partitioning.Fold(statement.Text) })
+	unread := lists.Map(in.Unread, func(statement sqltext.Statement) partitioning.Folded { return partitioning.Fold(statement.Text) })
 	for _, query := range in.Queries {
 		for _, a := range query.Accesses {
 			use, seen := all[a.Table]

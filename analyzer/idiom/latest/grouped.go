@@ -55,7 +55,7 @@ func (s *statement) hidesGrouping(node *pg.Node) bool {
 
 // groupKeys returns the expressions that the SELECT groups by.
 func (u use) groupKeys() []*pg.Node {
-	return tree.Map(slices.Concat(tree.Map(u.sel.GroupClause, tree.Elements)...), u.s.Key)
+	return lists.Map(slices.Concat(lists.Map(u.sel.GroupClause, tree.Elements)...), u.s.Key)
 }
 
 // ungroup turns the grouping of a source that has one row for each entity into a plain SELECT.

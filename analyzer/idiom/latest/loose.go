@@ -143,11 +143,11 @@ func (h hop) leadsTo(next hop, passedOn func(*pg.Node) string) bool {
 	sameOrder := h.aggregate || next.aggregate ||
 		slices.EqualFunc(h.s.sortKeys(h.sel.SortClause), h.s.sortKeys(next.sel.SortClause), sameKey)
 	_, operator, previous := tree.Compared(next.sel.WhereClause, func(node *pg.Node) bool {
-		return slices.Equal(tree.Map(tree.Elements(node), next.column), h.entity)
+		return slices.Equal(lists.Map(tree.Elements(node), next.column), h.entity)
 	})
 	return sameOrder && next.table() == h.table() && next.descending == h.descending &&
 		slices.Equal(next.columns, h.columns) && operator == map[bool]string{false: ">", true: "<"}[h.descending] &&
-		slices.Equal(tree.Map(tree.Elements(previous), passedOn), h.entity)
+		slices.Equal(lists.Map(tree.Elements(previous), passedOn), h.entity)
 }
 
 // scanView replaces a loose index scan by one pass over the view. The result must stay the same: a scan with a scalar
@@ -172,7 +172,7 @@ func (h hop) scanView(e *editor, body *pg.SelectStmt, scalar, mayStartAtNull boo
 		const onlyIfAlone = "%s IS NOT NULL OR NOT EXISTS (SELECT FROM %s n WHERE n.%s IS NOT NULL)"
 		e.SetClause(h.sel, edit.Where, fmt.Sprintf(onlyIfAlone, h.qualified(h.entity[0]), view, entity))
 	}
-	e.SetClause(h.sel, edit.Distinct, "DISTINCT ON ("+strings.Join(tree.Map(h.entity, h.qualified), ", ")+")")
+	e.SetClause(h.sel, edit.Distinct, "DISTINCT ON ("+strings.Join(lists.Map(h.entity, h.qualified), ", ")+")")
 	e.RemoveClauses(h.sel, edit.Limit)
 	e.Replace(tree.SelectNode(body), e.Text(tree.SelectNode(h.sel)))
 }

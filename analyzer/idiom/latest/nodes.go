@@ -7,6 +7,7 @@ import (
 
 	"schemagen/analyzer/catalog"
 	"schemagen/analyzer/tree"
+	"schemagen/internal/lists"
 )
 
 // argumentOf returns the argument of a plain call of an aggregate.

@@ -11,6 +11,7 @@ import (
 	"schemagen/analyzer/edit"
 	"schemagen/analyzer/quote"
 	"schemagen/analyzer/tree"
+	"schemagen/internal/lists"
 )
 
 // View is a view of a table's latest rows.
@@ -144,7 +145,7 @@ func (e *editor) readFirst(u use, p topRow) {
 
 // notNull returns the conditions that a use has a value in each of the columns that can be null.
 func (u use) notNull(columns ...string) []string {
-	return tree.Map(Nullable(u.table(), columns...), func(c string) string { return u.qualified(c) + " IS NOT NULL" })
+	return lists.Map(Nullable(u.table(), columns...), func(c string) string { return u.qualified(c) + " IS NOT NULL" })
 }
 
 // replaceFilter puts any number of conditions in the place of one.

@@ -54,7 +54,7 @@ func mayRead(table *catalog.Table, role string) bool {
 func (s *statement) inline(item *pg.Node, view *catalog.Table) *workload.Query {
 	sql := "(" + view.Query.SQL() + ") AS " + quote.Ident(tree.ItemName(item))
 	if !view.NamesItsColumns() {
-		sql += " (" + quote.Idents(tree.Map(view.Columns, func(c *catalog.Column) string { return c.Name })) + ")"
+		sql += " (" + quote.Idents(lists.Map(view.Columns, func(c *catalog.Column) string { return c.Name })) + ")"
 	}
 	e, inlined := edit.New(s.query.Statement), *s.query.Query
 	e.Replace(item, sql)

@@ -11,6 +11,7 @@ import (
 
 	"schemagen/analyzer/edit"
 	"schemagen/analyzer/tree"
+	"schemagen/internal/lists"
 )
 
 // writer rewrites one use to call the functions of its layout.
@@ -40,7 +41,7 @@ func newFragment(sql string, parts ...*pg.Node) fragment {
 func byParameter(a, b fragment) int { return cmp.Compare(a.first, b.first) }
 
 func joined(fragments []fragment, separator string) string {
-	return strings.Join(tree.Map(fragments, func(f fragment) string { return f.sql }), separator)
+	return strings.Join(lists.Map(fragments, func(f fragment) string { return f.sql }), separator)
 }
 
 func argument(name, sql string, parts ...*pg.Node) fragment {
@@ -64,7 +65,7 @@ func (w writer) tags(name string, tags list) fragment {
 	if w.TextTags() && !w.Tag.Type.Array {
 		element = "text"
 	}
-	items := tree.Map(tags.items, func(item *pg.Node) string {
+	items := lists.Map(tags.items, func(item *pg.Node) string {
 		switch {
 		case item.GetAConst().GetSval() != nil && element == "text":
 			return w.Text(item)
@@ -99,7 +100,7 @@ func (w writer) value(node *pg.Node) string {
 	case w.Has(node):
 		return "(" + w.Text(node) + ")"
 	default:
-		filters := strings.Join(tree.Map(tree.Conjuncts(query.WhereClause), w.Text), " AND ")
+		filters := strings.Join(lists.Map(tree.Conjuncts(query.WhereClause), w.Text), " AND ")
 		key := query.TargetList[0].GetResTarget().Val
 		return fmt.Sprintf("(SELECT %s FROM %s WHERE %s)", w.Text(key), w.List(query.FromClause), filters)
 	}

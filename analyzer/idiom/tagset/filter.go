@@ -9,6 +9,7 @@ import (
 	"schemagen/analyzer/access"
 	"schemagen/analyzer/catalog"
 	"schemagen/analyzer/tree"
+	"schemagen/internal/lists"
 )
 
 // filter reads a block on a membership table or tag array. For an EXISTS, outer recognises the id of the outer query.
@@ -162,7 +163,7 @@ func (b *scanned) tagged() selection {
 
 // partner returns the integer column that is a key together with the given ones.
 func partner(table *catalog.Table, columns ...*catalog.Column) *catalog.Column {
-	names := tree.Map(columns, func(column *catalog.Column) string { return column.Name })
+	names := lists.Map(columns, func(column *catalog.Column) string { return column.Name })
 	for _, column := range table.Columns {
 		if isInteger(column) && !slices.Contains(columns, column) && table.HasUniqueKey(append(names, column.Name)...) {
 			return column

@@ -12,6 +12,7 @@ import (
 
 	"schemagen/analyzer/catalog"
 	"schemagen/analyzer/tree"
+	"schemagen/internal/lists"
 )
 
 // Update is a set of columns that a trigger changes in the rows of a table.
@@ -79,7 +80,7 @@ func UpdatesBy(schema *catalog.Catalog, t *catalog.Trigger) []Update {
 	for _, statement := range Function(schema, t).Statements() {
 		tree.Walk(statement.Node, func(node *pg.Node) bool {
 			if relation, sets := setClause(node); len(sets) > 0 {
-				columns := tree.Map(sets, func(set *pg.Node) string { return set.GetResTarget().Name })
+				columns := lists.Map(sets, func(set *pg.Node) string { return set.GetResTarget().Name })
 				if target := schema.Table(catalog.RelationName(relation)); target != nil {
 					updates = append(updates, Update{target, columns, node, sets})
 				}

@@ -41,7 +41,7 @@ func (s *source) wrap() {
 		subquery := &pg.RangeSubselect{Subquery: tree.SelectNode(query), Alias: alias}
 		s.item.Node = &pg.Node_RangeSubselect{RangeSubselect: subquery}
 	}
-	s.item.GetRangeSubselect().Subquery.GetSelectStmt().TargetList = tree.Map(s.used, func(c *usedColumn) *pg.Node {
+	s.item.GetRangeSubselect().Subquery.GetSelectStmt().TargetList = lists.Map(s.used, func(c *usedColumn) *pg.Node {
 		return pg.MakeResTargetNodeWithNameAndVal(c.name, columnRef(c.Name), 0)
 	})
 }
@@ -154,7 +154,7 @@ func (b *Binder) noteGroupedKeys(level *resolve.Level) {
 	if !isView || level == nil {
 		return
 	}
-	grouped := tree.Map(level.Group, (*resolve.Expr).Declaration)
+	grouped := lists.Map(level.Group, (*resolve.Expr).Declaration)
 	for _, column := range grouped {
 		if column == nil {
 			continue

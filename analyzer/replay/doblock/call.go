@@ -13,6 +13,7 @@ import (
 	"schemagen/analyzer/replay/extension"
 	"schemagen/analyzer/sqltext"
 	"schemagen/analyzer/tree"
+	"schemagen/internal/lists"
 )
 
 // call evaluates a function that the schema defines, or a built-in one that is commonly used to build DDL.
@@ -53,7 +54,7 @@ func (s *script) call(call *pg.FuncCall, in *frame) value {
 }
 
 func (s *script) builtIn(name string, arguments []value) value {
-	subject, texts := arguments[0], tree.Map(arguments, func(v value) string { return v.text })
+	subject, texts := arguments[0], lists.Map(arguments, func(v value) string { return v.text })
 	switch name {
 	case "format":
 		return format(subject.text, arguments[1:])
@@ -103,7 +104,7 @@ func (s *script) builtIn(name string, arguments []value) value {
 
 func joined(items []value, separator string) value {
 	items = slices.DeleteFunc(slices.Clone(items), func(v value) bool { return v.isNull })
-	return text(strings.Join(tree.Map(items, func(v value) string { return v.text }), separator))
+	return text(strings.Join(lists.Map(items, func(v value) string { return v.text }), separator))
 }
 
 func padded(subject string, width value, fill string) value {
@@ -152,7 +153,7 @@ func (s *script) aggregate(call *pg.FuncCall, group *selection) value {
 	if !group.certain || call.AggDistinct || call.AggFilter != nil || ordered || len(call.Args) == 0 {
 		return unknown
 	}
-	values := tree.Map(group.frames, func(f *frame) value { return s.eval(call.Args[0], f) })
+	values := lists.Map(group.frames, func(f *frame) value { return s.eval(call.Args[0], f) })
 	values = slices.DeleteFunc(values, func(v value) bool { return v.isNull })
 	switch name := tree.LastWord(call.Funcname); {
 	case name == "count" && !slices.ContainsFunc(values, func(v value) bool { return !v.known() }):

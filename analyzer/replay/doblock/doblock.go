@@ -24,16 +24,11 @@ const (
 	overLimit = "program_limit_exceeded"
 )
 
-// Interpreter runs the DO blocks and function calls of one session.
-type Interpreter struct {
-	*session.Session
-	// Replay applies one DDL statement.
-	Replay func(sqltext.Statement) *session.Error
-}
-
 // execution is the state of one top-level statement, which the functions that it calls share.
 type execution struct {
-	Interpreter
+	*session.Session
+	// replay applies one DDL statement.
+	replay func(*session.Session, sqltext.Statement) *session.Error
 	caller sqltext.Statement
 	// uncertain is set while the code may or may not run.
 	uncertain bool
@@ -58,21 +53,21 @@ type script struct {
 	arguments int
 }
 
-// Run runs the current statement, which is a DO, a CALL or a SELECT, if it can change the schema.
-func (i Interpreter) Run(node *pg.Node) {
-	caller := i.Statement
-	if node.GetDoStmt() == nil && !i.mayRunDDL(caller.Text, map[*catalog.Function]bool{}) {
+// Run runs the session's current statement, which is a DO, a CALL or a SELECT, if it can change the schema.
+// It hands the DDL that it meets to replay.
+func Run(in *session.Session, node *pg.Node, replay func(*session.Session, sqltext.Statement) *session.Error) {
+	e := &execution{Session: in, replay: replay, caller: in.Statement, parsed: map[string][]sqltext.Statement{}}
+	if node.GetDoStmt() == nil && !e.mayRunDDL(e.caller.Text, map[*catalog.Function]bool{}) {
 		return
 	}
-	s := &script{execution: &execution{Interpreter: i, caller: caller, parsed: map[string][]sqltext.Statement{}}}
-	problem := session.Catch(func() { s.runStatement(node) })
-	if i.Statement = caller; problem != nil {
-		i.Skip(problem.Message, i.TablesNamedIn(caller.Text)...)
+	problem := session.Catch(func() { (&script{execution: e}).runStatement(node) })
+	if e.Statement = e.caller; problem != nil {
+		e.Skip(problem.Message, e.TablesNamedIn(e.caller.Text)...)
 	}
 }
 
 // mayRunDDL reports whether code has a keyword of DDL, or calls a function that does.
-func (i Interpreter) mayRunDDL(text string, seen map[*catalog.Function]bool) bool {
+func (e *execution) mayRunDDL(text string, seen map[*catalog.Function]bool) bool {
 	lexer := sqltext.NewLexer(text)
 	var previous sqltext.Token
 	for token := lexer.Next(); token.Kind != sqltext.End; previous, token = token, lexer.Next() {
@@ -82,9 +77,9 @@ func (i Interpreter) mayRunDDL(text string, seen map[*catalog.Function]bool) boo
 		if !token.Is("(") || !previous.IsName() {
 			continue
 		}
-		for _, function := range catalog.OfType[*catalog.Function](i.Named(previous.Name())) {
-			if visited := seen[function]; !visited {
-				if seen[function] = true; i.mayRunDDL(function.Body, seen) {
+		for _, function := range catalog.OfType[*catalog.Function](e.Named(previous.Name())) {
+			if !seen[function] {
+				if seen[function] = true; e.mayRunDDL(function.Body, seen) {
 					return true
 				}
 			}

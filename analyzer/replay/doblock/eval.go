@@ -12,10 +12,11 @@ import (
 	"schemagen/analyzer/replay/session"
 	"schemagen/analyzer/sqltext"
 	"schemagen/analyzer/tree"
+	"schemagen/internal/lists"
 )
 
 func (s *script) evalAll(nodes []*pg.Node, in *frame) []value {
-	return tree.Map(nodes, func(node *pg.Node) value { return s.eval(node, in) })
+	return lists.Map(nodes, func(node *pg.Node) value { return s.eval(node, in) })
 }
 
 // eval evaluates an expression for one combination of rows. What it does not support is unknown.
@@ -118,7 +119,7 @@ func (s *script) cast(v value, typ string) value {
 		return truth(v.isTrue())
 	case strings.HasSuffix(typ, "[]") && !strings.ContainsAny(v.text, `"\`):
 		items := strings.FieldsFunc(v.text, func(r rune) bool { return strings.ContainsRune("{,}", r) })
-		return array(tree.Map(items, func(item string) value { return text(strings.TrimSpace(item)) }))
+		return array(lists.Map(items, func(item string) value { return text(strings.TrimSpace(item)) }))
 	case reformatted.MatchString(typ) || typ == "date" && !isoDate.MatchString(v.text):
 		return unknown
 	}
@@ -154,7 +155,7 @@ func (s *script) operator(expr *pg.A_Expr, in *frame) value {
 }
 
 func compareEach(operator string, left value, others []value, all bool) value {
-	results := tree.Map(others, func(right value) value { return operate(operator, left, right) })
+	results := lists.Map(others, func(right value) value { return operate(operator, left, right) })
 	if all {
 		return allOf(results...)
 	}
@@ -205,9 +206,9 @@ func (s *script) subquery(link *pg.SubLink, in *frame) value {
 		return found.scalar()
 	case !found.certain:
 	case kind == pg.SubLinkType_ARRAY_SUBLINK:
-		return array(tree.Map(found.rows, record.first))
+		return array(lists.Map(found.rows, record.first))
 	case kind == pg.SubLinkType_ANY_SUBLINK && len(link.OperName) == 0:
-		return compareEach("=", s.eval(link.Testexpr, in), tree.Map(found.rows, record.first), false)
+		return compareEach("=", s.eval(link.Testexpr, in), lists.Map(found.rows, record.first), false)
 	}
 	return unknown
 }

@@ -63,7 +63,7 @@ func (s *script) query(query *pg.SelectStmt, outer *frame) rows {
 		return rows{}
 	}
 	if len(query.ValuesLists) > 0 {
-		return rows{tree.Map(query.ValuesLists, func(list *pg.Node) (row record) {
+		return rows{lists.Map(query.ValuesLists, func(list *pg.Node) (row record) {
 			for i, v := range s.evalAll(list.GetList().GetItems(), outer) {
 				row = append(row, field{"column" + strconv.Itoa(i+1), v})
 			}
@@ -122,7 +122,7 @@ func (s *script) project(targets []*pg.Node, in *frame) rows {
 		case len(targets) == 1 && tree.PlainCall(target.Val, "unnest", "generate_series") != nil:
 			values, name := s.expand(target.Val.GetFuncCall(), in), tree.TargetName(target)
 			asRow := func(v value) record { return record{{name, v}} }
-			return rows{tree.Map(values.items, asRow), values.known() && values.isArray}
+			return rows{lists.Map(values.items, asRow), values.known() && values.isArray}
 		case tree.IsStar(target.Val) && in != nil && in.outer == nil:
 			row = append(row, in.row...)
 		default:

@@ -202,7 +202,7 @@ func (s *script) tablesLike(name catalog.Name) []*catalog.Table {
 // apply replays the current statement, and notes whether it changed anything.
 func (s *script) apply() *session.Error {
 	revision := s.Revision
-	problem := s.Replay(s.Statement)
+	problem := s.replay(s.Session, s.Statement)
 	if problem == nil && (s.Subject != nil || s.Revision != revision) {
 		s.changed = append(s.changed, s.Subject)
 	}

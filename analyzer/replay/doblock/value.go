@@ -7,7 +7,7 @@ import (
 
 	"schemagen/analyzer/catalog"
 	"schemagen/analyzer/quote"
-	"schemagen/analyzer/tree"
+	"schemagen/internal/lists"
 )
 
 // hole stands for a part of a text that is not known until the code runs. It is a rare letter,
@@ -103,7 +103,7 @@ func anyOf(values ...value) value {
 	return result
 }
 
-func allOf(values ...value) value { return anyOf(tree.Map(values, value.not)...).not() }
+func allOf(values ...value) value { return anyOf(lists.Map(values, value.not)...).not() }
 
 // operate applies a binary operator.
 func operate(operator string, a, b value) value {

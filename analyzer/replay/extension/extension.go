@@ -15,6 +15,7 @@ import (
 	"schemagen/analyzer/replay/relations"
 	"schemagen/analyzer/replay/session"
 	"schemagen/analyzer/tree"
+	"schemagen/internal/lists"
 )
 
 // function describes one of the functions.
@@ -121,7 +122,7 @@ func (c call) argument(position int, names ...string) string {
 
 // constants returns a call with the values of those arguments that are constants.
 func constants(s *session.Session, node *pg.FuncCall) call {
-	return call{s, node, tree.Map(node.Args, func(argument *pg.Node) string {
+	return call{s, node, lists.Map(node.Args, func(argument *pg.Node) string {
 		return tree.Constant(cmp.Or(argument.GetNamedArgExpr().GetArg(), argument))
 	})}
 }

@@ -35,7 +35,7 @@ func (c call) indexHypertable(table *catalog.Table) {
 func addDefaultIndex(s *session.Session, table *catalog.Table, first, time string) *catalog.Index {
 	columns := lists.Without([]string{first, time}, "")
 	exists := slices.ContainsFunc(table.Indexes, func(index *catalog.Index) bool {
-		return slices.Equal(tree.Map(index.Keys, func(key catalog.IndexKey) string { return key.Column }), columns)
+		return slices.Equal(lists.Map(index.Keys, func(key catalog.IndexKey) string { return key.Column }), columns)
 	})
 	if exists || table.Column(time) == nil {
 		return &catalog.Index{}

@@ -9,13 +9,13 @@ import (
 
 	"schemagen/analyzer/catalog"
 	"schemagen/analyzer/replay/session"
-	"schemagen/analyzer/tree"
+	"schemagen/internal/lists"
 )
 
 // AlterRelation is ALTER TABLE, which the server also accepts for indexes and sequences, and its kin.
 func AlterRelation(s *session.Session, statement *pg.AlterTableStmt) {
 	name := catalog.RelationName(statement.Relation)
-	commands := tree.Map(statement.Cmds, (*pg.Node).GetAlterTableCmd)
+	commands := lists.Map(statement.Cmds, (*pg.Node).GetAlterTableCmd)
 	switch relation := s.RequireRelation(name, statement.MissingOk).(type) {
 	case *catalog.Table:
 		AlterTable(s, s.Changing(relation), commands, !statement.Relation.Inh)

@@ -9,15 +9,14 @@ import (
 
 	"schemagen/analyzer/catalog"
 	"schemagen/analyzer/replay/session"
-	"schemagen/analyzer/tree"
+	"schemagen/internal/lists"
 )
 
 func newRelation(s *session.Session, name catalog.Name, kind catalog.Kind) *catalog.Table {
 	table := &catalog.Table{
 		Name: name, Kind: kind, Position: s.Statement.Position,
-		Owner: s.Role, Grants: s.DefaultGrants("tables", name.Schema),
 	}
-	s.Add(table)
+	s.Create(table)
 	if name.Schema == catalog.TemporarySchema {
 		s.Temporary = append(s.Temporary, table)
 	}
@@ -31,7 +30,7 @@ func CreateTable(s *session.Session, statement *pg.CreateStmt, kind catalog.Kind
 	if !s.Claim(name, statement.IfNotExists) {
 		return nil
 	}
-	parents := tree.Map(statement.InhRelations, func(node *pg.Node) *catalog.Table { return s.RequireTable(catalog.ObjectName(node)) })
+	parents := lists.Map(statement.InhRelations, func(node *pg.Node) *catalog.Table { return s.RequireTable(catalog.ObjectName(node)) })
 	models := likeModels(s, statement.TableElts)
 
 	table := newRelation(s, name, kind)

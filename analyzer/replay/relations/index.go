@@ -12,6 +12,7 @@ import (
 	"schemagen/analyzer/replay/bind"
 	"schemagen/analyzer/replay/session"
 	"schemagen/analyzer/tree"
+	"schemagen/internal/lists"
 )
 
 func requireIndex(s *session.Session, name catalog.Name) *catalog.Index {
@@ -42,7 +43,7 @@ func CreateIndex(s *session.Session, statement *pg.IndexStmt) {
 		Name: statement.Idxname, Table: table, Method: indexMethod(statement.AccessMethod, s.Yugabyte),
 		Unique: statement.Unique, NullsNotDistinct: statement.NullsNotDistinct,
 		Options: catalog.WithOptions(nil, statement.Options), Tablespace: tablespace(s, statement.TableSpace),
-		Include: tree.Map(statement.IndexIncludingParams, func(node *pg.Node) string { return node.GetIndexElem().Name }),
+		Include: lists.Map(statement.IndexIncludingParams, func(node *pg.Node) string { return node.GetIndexElem().Name }),
 	}
 	// TimescaleDB's options say how to build the index, and are not stored.
 	index.Options = slices.DeleteFunc(index.Options, func(option catalog.Option) bool {

@@ -72,7 +72,7 @@ func keyIndex(s *session.Session, table *catalog.Table, d declared) *catalog.Ind
 	if d.WhereClause != nil {
 		index.Predicate = &catalog.Expr{Node: d.WhereClause}
 	}
-	index.Keys = tree.Map(d.columns, func(column string) catalog.IndexKey { return catalog.IndexKey{Column: column} })
+	index.Keys = lists.Map(d.columns, func(column string) catalog.IndexKey { return catalog.IndexKey{Column: column} })
 	for _, pair := range d.Exclusions {
 		parts := pair.GetList().GetItems()
 		addKey(index, parts[0].GetIndexElem())

@@ -8,12 +8,11 @@ import (
 
 	"schemagen/analyzer/catalog"
 	"schemagen/analyzer/replay/session"
-	"schemagen/analyzer/tree"
 	"schemagen/internal/lists"
 )
 
 func setPartitionKey(s *session.Session, table *catalog.Table, spec *pg.PartitionSpec) {
-	keys := tree.Map(spec.PartParams, func(node *pg.Node) catalog.IndexKey {
+	keys := lists.Map(spec.PartParams, func(node *pg.Node) catalog.IndexKey {
 		element := node.GetPartitionElem()
 		return newKey(element.Name, element.Expr, element.Collation, element.Opclass)
 	})
@@ -35,6 +34,9 @@ func attach(s *session.Session, parent, partition *catalog.Table, bound *pg.Part
 	if parent.PartitionKey == nil {
 		session.Fail(session.InvalidDefinition, "%q is not partitioned", parent.Name.String())
 	}
+	if bound == nil {
+		session.Fail(session.InvalidDefinition, "%q is not an index", parent.Name.String())
+	}
 	if partition.PartitionOf != nil {
 		session.Fail(session.DuplicateObject, "%q is already a partition", partition.Name.String())
 	}
@@ -48,7 +50,7 @@ func attach(s *session.Session, parent, partition *catalog.Table, bound *pg.Part
 	partition.PartitionOf, parent.Partitions = parent, append(parent.Partitions, partition)
 	partition.Bound = &catalog.Bound{
 		Default: bound.IsDefault, Modulus: int(bound.Modulus), Remainder: int(bound.Remainder),
-		From: tree.Map(bound.Lowerdatums, boundValue), To: tree.Map(bound.Upperdatums, boundValue), In: tree.Map(bound.Listdatums, boundValue),
+		From: lists.Map(bound.Lowerdatums, boundValue), To: lists.Map(bound.Upperdatums, boundValue), In: lists.Map(bound.Listdatums, boundValue),
 	}
 	for _, index := range parent.Indexes {
 		passIndexDown(s, index, partition)

@@ -9,8 +9,8 @@ import (
 )
 
 func newSequence(s *session.Session, name catalog.Name) *catalog.Sequence {
-	sequence := &catalog.Sequence{Name: name, Owner: s.Role, Grants: s.DefaultGrants("sequences", name.Schema)}
-	s.Add(sequence)
+	sequence := &catalog.Sequence{Name: name}
+	s.Create(sequence)
 	return sequence
 }
 

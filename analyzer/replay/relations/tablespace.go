@@ -8,7 +8,7 @@ import (
 
 	"schemagen/analyzer/catalog"
 	"schemagen/analyzer/replay/session"
-	"schemagen/analyzer/tree"
+	"schemagen/internal/lists"
 )
 
 // tablespace returns the stated tablespace, or else the session's default. The database's default is "".
@@ -22,7 +22,7 @@ func tablespace(s *session.Session, stated string) string {
 // MoveAll replays ALTER TABLE, INDEX or MATERIALIZED VIEW ALL IN TABLESPACE.
 func MoveAll(s *session.Session, statement *pg.AlterTableMoveAllStmt) {
 	from, to := tablespace(s, statement.OrigTablespacename), tablespace(s, statement.NewTablespacename)
-	owners := tree.Map(statement.Roles, func(node *pg.Node) string { return s.RoleName(node.GetRoleSpec()) })
+	owners := lists.Map(statement.Roles, func(node *pg.Node) string { return s.RoleName(node.GetRoleSpec()) })
 	kinds := map[pg.ObjectType]catalog.Kind{
 		pg.ObjectType_OBJECT_TABLE: catalog.PlainTable, pg.ObjectType_OBJECT_MATVIEW: catalog.MaterializedView,
 	}

@@ -10,6 +10,7 @@ import (
 	"schemagen/analyzer/replay/bind"
 	"schemagen/analyzer/replay/session"
 	"schemagen/analyzer/tree"
+	"schemagen/internal/lists"
 )
 
 // The grammar gives a trigger's timing and events as bits.
@@ -95,14 +96,14 @@ func CreateStatistics(s *session.Session, statement *pg.CreateStatsStmt) {
 		}
 		return
 	}
-	addStatistics(s, table, name, tree.Words(statement.StatTypes), tree.Map(statement.Exprs, func(node *pg.Node) catalog.IndexKey {
+	addStatistics(s, table, name, tree.Words(statement.StatTypes), lists.Map(statement.Exprs, func(node *pg.Node) catalog.IndexKey {
 		return newKey(node.GetStatsElem().Name, node.GetStatsElem().Expr, nil, nil)
 	}))
 }
 
 func addStatistics(s *session.Session, table *catalog.Table, name catalog.Name, kinds []string, keys []catalog.IndexKey) {
 	if name == (catalog.Name{}) {
-		columns := tree.Map(keys, func(key catalog.IndexKey) string { return cmp.Or(key.Column, "expr") })
+		columns := lists.Map(keys, func(key catalog.IndexKey) string { return cmp.Or(key.Column, "expr") })
 		name = catalog.Name{Schema: table.Name.Schema, Name: ChooseName(table.Name, columns, "stat", func(name catalog.Name) bool { return s.Lookup().Statistics(name) != nil })}
 	}
 	statistics := &catalog.Statistics{Name: name, Kinds: slices.Clone(kinds), Table: table}

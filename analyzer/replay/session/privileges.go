@@ -6,7 +6,6 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v5"
 
 	"schemagen/analyzer/catalog"
-	"schemagen/analyzer/tree"
 	"schemagen/internal/lists"
 )
 
@@ -35,7 +34,7 @@ func (s *Session) RoleName(role *pg.RoleSpec) string {
 }
 
 func (s *Session) RoleNames(roles []*pg.Node) []string {
-	return tree.Map(roles, func(node *pg.Node) string { return s.RoleName(node.GetRoleSpec()) })
+	return lists.Map(roles, func(node *pg.Node) string { return s.RoleName(node.GetRoleSpec()) })
 }
 
 func WithGrant(grants []catalog.Grant, grant catalog.Grant) []catalog.Grant {
@@ -56,22 +55,41 @@ func BuiltInGrants(kind string) []catalog.Grant {
 	return nil
 }
 
-func DefaultsFor(c *catalog.Catalog, creator, schema, kind string) *catalog.DefaultPrivileges {
-	return lists.First(c.DefaultPrivileges, func(d *catalog.DefaultPrivileges) bool {
+// Defaults returns one entry of ALTER DEFAULT PRIVILEGES, or nil. The schema is "" for the entry that covers all.
+func (s *Session) Defaults(creator, schema, kind string) *catalog.DefaultPrivileges {
+	return lists.First(s.DefaultPrivileges, func(d *catalog.DefaultPrivileges) bool {
 		return d.Creator == creator && d.Schema == schema && d.On == kind
 	})
 }
 
-// DefaultGrants returns what a new object starts with.
-func (s *Session) DefaultGrants(kind, schema string) []catalog.Grant {
-	grants := BuiltInGrants(kind)
-	if global := DefaultsFor(s.Catalog, s.Role, "", kind); global != nil {
-		grants = slices.Clone(global.Grants)
+// PrivilegeKind is the key of AllPrivileges for an object, or "" if its privileges are not kept.
+func PrivilegeKind(o catalog.Object) string {
+	switch o.(type) {
+	case *catalog.Table:
+		return "tables"
+	case *catalog.Sequence:
+		return "sequences"
+	case *catalog.Function:
+		return "functions"
+	case *catalog.Schema:
+		return "schemas"
+	case *catalog.Server:
+		return "servers"
 	}
-	if local := DefaultsFor(s.Catalog, s.Role, schema, kind); local != nil {
+	return ""
+}
+
+// Create adds an object that the current role owns, with that role's default privileges.
+func (s *Session) Create(o catalog.Object) {
+	kind, info := PrivilegeKind(o), o.Info()
+	info.Owner, info.Grants = s.Role, BuiltInGrants(kind)
+	if global := s.Defaults(s.Role, "", kind); global != nil {
+		info.Grants = slices.Clone(global.Grants)
+	}
+	if local := s.Defaults(s.Role, catalog.NameOf(o).Schema, kind); local != nil {
 		for _, grant := range local.Grants {
-			grants = WithGrant(grants, grant)
+			info.Grants = WithGrant(info.Grants, grant)
 		}
 	}
-	return grants
+	s.Add(o)
 }

@@ -61,7 +61,7 @@ func (s *Session) Set(statement *pg.VariableSetStmt) {
 	case pg.VariableSetKind_VAR_RESET_ALL:
 		s.resetSettings()
 	case pg.VariableSetKind_VAR_SET_VALUE:
-		s.SetParameter(statement.Name, tree.Map(statement.Args, tree.Constant), statement.IsLocal)
+		s.SetParameter(statement.Name, lists.Map(statement.Args, tree.Constant), statement.IsLocal)
 	case pg.VariableSetKind_VAR_SET_DEFAULT, pg.VariableSetKind_VAR_RESET:
 		s.SetParameter(statement.Name, nil, statement.IsLocal)
 	}
@@ -105,7 +105,7 @@ func SchemaList(values []string) []string {
 }
 
 func (s *Session) SetForDatabase(statement *pg.VariableSetStmt) {
-	values := tree.Map(statement.Args, tree.Constant)
+	values := lists.Map(statement.Args, tree.Constant)
 	switch strings.ToLower(statement.Name) {
 	case "search_path":
 		if s.DatabasePath = SchemaList(values); statement.Kind == pg.VariableSetKind_VAR_SET_CURRENT {
@@ -130,7 +130,7 @@ func (s *Session) SetForRole(statement *pg.AlterRoleSetStmt) {
 		delete(s.RolePaths, s.RoleName(statement.Role))
 	default:
 
-		s.RolePaths[s.RoleName(statement.Role)] = SchemaList(tree.Map(statement.Setstmt.Args, tree.Constant))
+		s.RolePaths[s.RoleName(statement.Role)] = SchemaList(lists.Map(statement.Setstmt.Args, tree.Constant))
 	}
 }
 
