@@ -98,7 +98,7 @@ func implied(cast *expr, expected *catalog.Type) bool {
 
 // withoutConversions returns the arguments of COALESCE or a similar form without the casts that bring them to one type.
 func withoutConversions(choice *expr) []*expr {
-	bare := tree.Map(choice.Args, func(arg *expr) *expr {
+	bare := lists.Map(choice.Args, func(arg *expr) *expr {
 		if arg.Form == resolve.Cast && arg.Args[0].Type.IsInteger() && arg.Type.SameBase(choice.Type) &&
 			len(arg.Type.Modifiers) == 0 && catalog.CommonType(arg.Args[0].Type, arg.Type) == arg.Type {
 			return arg.Args[0]
@@ -141,7 +141,7 @@ func formatString(text string, expected *catalog.Type) string {
 }
 
 func formatEach(values []*expr, expected *catalog.Type) string {
-	return strings.Join(tree.Map(values, func(value *expr) string { return format(value, expected) }), ", ")
+	return strings.Join(lists.Map(values, func(value *expr) string { return format(value, expected) }), ", ")
 }
 
 func formatOperator(e *expr) string {
@@ -199,7 +199,7 @@ func formatList(e *expr) string {
 
 // formatConnective always adds parentheses, so that predicates can be joined with AND.
 func formatConnective(e *expr) string {
-	parts := tree.Map(terms(e, e.Form), func(term *expr) string {
+	parts := lists.Map(terms(e, e.Form), func(term *expr) string {
 		return format(simplifyBoolean(term), catalog.BoolType)
 	})
 	return "(" + strings.Join(parts, map[resolve.Form]string{resolve.And: " AND ", resolve.Or: " OR "}[e.Form]) + ")"

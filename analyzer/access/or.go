@@ -82,8 +82,8 @@ func (r *relation) asRowComparison(arms [][]clause) *expr {
 	if !lists.All(bounds[:len(bounds)-1], func(b bound) bool { return b.operator == operator[:1] }) {
 		return nil
 	}
-	operands := tree.Map(bounds, func(b bound) *expr { return b.operand })
-	values := tree.Map(bounds, func(b bound) *expr { return b.value })
+	operands := lists.Map(bounds, func(b bound) *expr { return b.operand })
+	values := lists.Map(bounds, func(b bound) *expr { return b.value })
 	return resolve.Compare(operator, resolve.NewRow(operands), resolve.NewRow(values))
 }
 

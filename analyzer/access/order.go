@@ -58,7 +58,7 @@ func (r *relation) describeOrder(l *resolve.Level, order []resolve.SortKey, alon
 	if len(order) == 0 && len(l.Windows) > 0 && !l.Groups() {
 		first := l.Windows[0]
 		ascending := func(key *expr) resolve.SortKey { return resolve.SortKey{Expr: key} }
-		order = append(tree.Map(first.Partition, ascending), first.Order...)
+		order = append(lists.Map(first.Partition, ascending), first.Order...)
 	}
 	for i, key := range order {
 		operand, ok := r.operand(key.Expr)

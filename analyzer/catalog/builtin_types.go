@@ -85,10 +85,10 @@ func (t *Type) Family() Family {
 // Is reports whether t is one of the built-in types, or a domain over one.
 func (t *Type) Is(bases ...string) bool { return !t.Array && slices.Contains(bases, t.Base) }
 
-// IsInteger holds for smallint, integer and bigint.
+// IsInteger is true for smallint, integer and bigint.
 func (t *Type) IsInteger() bool { return t.Is("int2", "int4", "int8") }
 
-// IsEnum holds for an enum, and for an array of one.
+// IsEnum is true for an enum, and for an array of one.
 func (t *Type) IsEnum() bool { return t.Defined != nil && t.Defined.Kind == "enum" }
 
 // SameBase reports whether two types are the same, apart from modifiers and domains.

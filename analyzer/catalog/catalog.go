@@ -12,7 +12,7 @@ import (
 
 // Catalog is a database's schema after some statements.
 type Catalog struct {
-	// Version is the major server version that a dump states; 0 when none does.
+	// Version is the major server version that a dump states, or 0.
 	Version int
 	// YugabyteVersion is the PostgreSQL version that YugabyteDB is based on; 0 when it is not stated.
 	// It differs from Version when a PostgreSQL dump is read for YugabyteDB.
@@ -22,8 +22,8 @@ type Catalog struct {
 	// Yugabyte is set once the files use YSQL syntax. Set it before the first Apply to
 	// read plain PostgreSQL DDL as YugabyteDB would.
 	Yugabyte bool
-	// Colocated says that the YugabyteDB database is colocated, and RangeByDefault that a
-	// first key column with no order is ASC. The files set them where they show them.
+	// Colocated is set for a colocated YugabyteDB database. RangeByDefault is set if a first key
+	// column without an order is ASC instead of HASH. Statements in the files override both.
 	Colocated, RangeByDefault bool
 
 	Functions         []*Function
@@ -38,11 +38,11 @@ type Catalog struct {
 	Others []*Other
 
 	schemas map[string]*Schema
-	// objects files every object under its NameOf. Objects of different kinds may share a name.
+	// objects holds every object under its NameOf. Objects of different kinds may share a name.
 	objects map[Name][]Object
 	// Revision counts the changes made by Add, Move and Drop.
 	Revision int
-	// DatabasePath and rolePaths are the search paths that ALTER DATABASE and ALTER ROLE give new sessions.
+	// DatabasePath and RolePaths are the search paths that ALTER DATABASE and ALTER ROLE give new sessions.
 	DatabasePath []string
 	RolePaths    map[string][]string
 }
@@ -69,14 +69,13 @@ func (c *Catalog) Schemas() []*Schema {
 	return slices.SortedFunc(maps.Values(c.schemas), func(a, b *Schema) int { return cmp.Compare(a.Name, b.Name) })
 }
 
-// Table returns the relation that a query means by a name, or nil. An empty schema
-// follows the application's search path.
+// Table finds a relation as the application's queries do, on their search path. It returns nil if there is none.
 func (c *Catalog) Table(name Name) *Table { return c.forQuery(name, is[*Table]).Table(name) }
 
 // Index returns the named index, or nil.
 func (c *Catalog) Index(name Name) *Index { return c.forQuery(name, is[*Index]).Index(name) }
 
-// Overloads returns the functions that a query can mean by a name.
+// Overloads finds the functions of a name, on the application's search path.
 func (c *Catalog) Overloads(name Name) []*Function {
 	return c.forQuery(name, is[*Function]).Functions(name)
 }
@@ -113,6 +112,7 @@ func (c *Catalog) SearchPath() []string {
 
 var defaultPath = []string{PublicSchema}
 
+// StartingPath returns the search path of a new session.
 func (c *Catalog) StartingPath() []string {
 	if c.DatabasePath != nil {
 		return c.DatabasePath

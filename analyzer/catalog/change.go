@@ -214,7 +214,8 @@ func (c *Catalog) Drop(o Object) {
 	case *Table:
 		DropEach(c, slices.Concat(AsObjects(o.Children()), PartsOf(o), AsObjects(o.Statistics), AsObjects(o.Columns)))
 		for _, parent := range o.Parents() {
-			parent.Partitions, parent.Heirs = lists.Without(parent.Partitions, o), lists.Without(parent.Heirs, o)
+			parent.Partitions, parent.Heirs = lists.Without(parent.Partitions,
+				o), lists.Without(parent.Heirs, o)
 		}
 	case *Column:
 		c.removeColumn(o)
@@ -266,7 +267,8 @@ func (c *Catalog) removeColumn(column *Column) {
 	case table.Query != nil || table.partitionsBy(column.Name):
 		c.Drop(table)
 	default:
-		table.Columns, table.Grants = lists.Without(table.Columns, column), RenameInGrants(table.Grants, column.Name, "")
+		table.Columns = lists.Without(table.Columns, column)
+		table.Grants = RenameInGrants(table.Grants, column.Name, "")
 	}
 }
 

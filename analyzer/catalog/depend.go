@@ -8,20 +8,21 @@ import (
 	"schemagen/internal/lists"
 )
 
-// UseColumns records that an object lists columns by name, and keeps the list current.
+// UseColumns records that an object depends on the named columns, and updates the names when they are renamed.
 func UseColumns(by Object, table *Table, names []string) {
 	for i := range names {
 		UseColumn(by, table, &names[i])
 	}
 }
 
+// UseColumn is UseColumns for one name.
 func UseColumn(by Object, table *Table, name *string) {
 	if column := table.Column(*name); column != nil {
 		column.UsedBy(by, func() { *name = column.Name })
 	}
 }
 
-// columnDefault is a column's default as an object of its own.
+// columnDefault is a column's default. It is a separate object because DROP FUNCTION ... CASCADE can drop it alone.
 type columnDefault struct {
 	ObjectInfo
 	column *Column
@@ -42,7 +43,7 @@ type ObjectInfo struct {
 
 	// uses are the places where other objects name this one.
 	uses []use
-	// version counts the object's definitions. Only the uses that its current one makes are in force.
+	// version goes up when the object is redefined, which cancels the uses that the old definition made.
 	version int
 	// serial numbers the objects in the order of their creation.
 	serial int
@@ -55,10 +56,11 @@ func (o *ObjectInfo) Info() *ObjectInfo { return o }
 type use struct {
 	by      Object
 	version int
-	// refresh rewrites that place after a rename. It is nil where a pointer does the naming.
+	// refresh updates that place after a rename. It is nil if the place holds a pointer instead of a name.
 	refresh func()
 }
 
+// UsedBy records that another object depends on this one. refresh, which may be nil, runs after a rename.
 func (o *ObjectInfo) UsedBy(by Object, refresh func()) {
 	o.uses = append(o.uses, use{by, by.Info().version, refresh})
 }
@@ -80,7 +82,7 @@ func (o *ObjectInfo) Users() []Object {
 	return users
 }
 
-// Renamed brings every place that names the object up to date.
+// Renamed updates every place that names the object.
 func (o *ObjectInfo) Renamed() {
 	for _, u := range o.uses {
 		if u.current() && u.refresh != nil {
@@ -89,7 +91,7 @@ func (o *ObjectInfo) Renamed() {
 	}
 }
 
-// Dependent is an object that stands on a table, and follows it through a rename.
+// Dependent is an object that depends on a table. It stays with the table when that is renamed.
 type Dependent struct {
 	// Kind is "view", "materialized view", "foreign key", "publication", "function" (by its
 	// signature or a BEGIN ATOMIC body), "column" or "type" (by the row type), "rule",
@@ -107,8 +109,8 @@ func (d Dependent) String() string {
 	return d.Kind + " " + d.Name + " on " + d.Table.Name.String()
 }
 
-// Dependents returns what stands on a table: objects outside it, its rules and statistics,
-// and foreign keys from itself to itself.
+// Dependents returns the objects outside a table that depend on it, and also its own rules,
+// statistics and self-referencing foreign keys.
 func (c *Catalog) Dependents(table *Table) []Dependent {
 	var dependents []Dependent
 	for _, user := range table.Users() {
@@ -134,7 +136,7 @@ func (c *Catalog) Dependents(table *Table) []Dependent {
 	return dependents
 }
 
-// ReferencedBy returns the foreign keys that point at the table, leaving out partitions' copies.
+// ReferencedBy returns the foreign keys that reference the table, without their copies on partitions.
 func (t *Table) ReferencedBy() []*Constraint {
 	var keys []*Constraint
 	for _, user := range t.Users() {
@@ -145,11 +147,11 @@ func (t *Table) ReferencedBy() []*Constraint {
 	return keys
 }
 
-// Blocker finds an object that stops a DROP without CASCADE, and the one that it depends on. Both may be nil.
+// Blocker finds a dependency that makes a DROP without CASCADE fail. It returns nils if there is none.
 func Blocker(objects []Object) (user, used Object) {
-	going := map[Object]bool{}
+	dropping := map[Object]bool{}
 	for i := 0; i < len(objects); i++ {
-		going[objects[i]] = true
+		dropping[objects[i]] = true
 		if table, ok := objects[i].(*Table); ok {
 			objects = append(slices.Clip(objects), AsObjects(table.Partitions)...)
 		}
@@ -162,7 +164,8 @@ func Blocker(objects []Object) (user, used Object) {
 		for _, user := range users {
 			// A table in doubt may have lost the dependency through a statement that was skipped.
 			table := Describe(user).Table
-			if !going[user] && !going[table] && !goesQuietly(user, used) && (table == nil || len(table.Doubts) == 0) {
+			if !dropping[user] && !dropping[table] && !isDroppedAutomatically(user, used) &&
+				(table == nil || len(table.Doubts) == 0) {
 				return user, used
 			}
 		}
@@ -170,8 +173,8 @@ func Blocker(objects []Object) (user, used Object) {
 	return nil, nil
 }
 
-// goesQuietly reports whether the server drops user along with used even without CASCADE.
-func goesQuietly(user, used Object) bool {
+// isDroppedAutomatically reports whether the server drops user along with used even without CASCADE.
+func isDroppedAutomatically(user, used Object) bool {
 	column, isColumn := used.(*Column)
 	switch user := user.(type) {
 	case *PublishedTable, *Statistics:
@@ -224,11 +227,11 @@ func Describe(o Object) Dependent {
 	case *UserType:
 		return Dependent{Kind: "type", Name: o.Name.String()}
 	}
-	// The rest are called what their Go type is: sequence, server and publication.
+	// Sequences, servers and publications are described by the name of their Go type.
 	return Dependent{Kind: strings.ToLower(reflect.TypeOf(o).Elem().Name()), Name: NameOf(o).Written()}
 }
 
-// RenameInGrants follows a column's rename, or its drop when to is empty.
+// RenameInGrants updates column privileges after a column is renamed, or dropped if to is empty.
 func RenameInGrants(grants []Grant, from, to string) []Grant {
 	var kept []Grant
 	for _, grant := range grants {
@@ -242,7 +245,7 @@ func RenameInGrants(grants []Grant, from, to string) []Grant {
 	return kept
 }
 
-// GroupedIn returns the views that group by all of a primary key, and so may rest on it.
+// GroupedIn returns the views that group by all columns of a primary key, and so may depend on it.
 func (c *Constraint) GroupedIn() []*Table {
 	return lists.Map(c.groupedIn.Users(), func(view Object) *Table { return Describe(view).Table })
 }

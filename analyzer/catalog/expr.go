@@ -16,17 +16,19 @@ func (e *Expr) SQL() string {
 	return sql
 }
 
-// Operand is SQL in parentheses, unless it needs none anywhere.
+// Operand returns the expression as SQL that is safe to use as an operand, in parentheses if need be.
 func (e *Expr) Operand() string {
 	node := e.Tree()
 	call := node.GetFuncCall()
-	if node.GetAConst() != nil || node.GetTypeCast() != nil || node.GetSqlvalueFunction() != nil || node.GetAArrayExpr() != nil ||
+	if node.GetAConst() != nil || node.GetTypeCast() != nil || node.GetSqlvalueFunction() != nil ||
+		node.GetAArrayExpr() != nil ||
 		call != nil && call.Funcformat != pg.CoercionForm_COERCE_SQL_SYNTAX {
 		return e.SQL()
 	}
 	return "(" + e.SQL() + ")"
 }
 
+// Tree returns the parse tree, or nil for a nil Expr.
 func (e *Expr) Tree() *pg.Node {
 	if e == nil {
 		return nil
@@ -34,12 +36,12 @@ func (e *Expr) Tree() *pg.Node {
 	return e.Node
 }
 
-// Expr is an expression or query stored in the catalog, kept current through renames.
+// Expr is an expression or query stored in the catalog. Renames update the names in it.
 type Expr struct {
 	Node *pg.Node
 }
 
-// NamesItsColumns reports whether a view's query gives its columns the names that they have.
+// NamesItsColumns reports whether a view's column names are the same as the output names of its query.
 func (t *Table) NamesItsColumns() bool {
 	targets := tree.Leftmost(t.Query.Tree().GetSelectStmt()).GetTargetList()
 	if t.ColumnsUnknown || len(targets) != len(t.Columns) {

@@ -2,7 +2,7 @@ package catalog
 
 import "slices"
 
-// WithCopies returns the constraint and the copies of it on partitions and heirs.
+// WithCopies returns the constraint and its copies on partitions and child tables.
 func (c *Constraint) WithCopies() []*Constraint {
 	all := []*Constraint{c}
 	for _, child := range c.Table.Children() {
@@ -15,7 +15,7 @@ func (c *Constraint) WithCopies() []*Constraint {
 	return all
 }
 
-// Inheritance says where a column or check comes from, which decides what a parent's DROP does to it.
+// Inheritance records where a column or check comes from. That decides whether dropping the parent's drops it too.
 type Inheritance struct {
 	// ParentCount counts the parents that have it.
 	ParentCount int
@@ -25,6 +25,7 @@ type Inheritance struct {
 
 func (i *Inheritance) Origin() *Inheritance { return i }
 
+// Children returns the table's own partitions or child tables.
 func (t *Table) Children() []*Table {
 	if t.PartitionKey != nil {
 		return t.Partitions
@@ -32,6 +33,7 @@ func (t *Table) Children() []*Table {
 	return t.Heirs
 }
 
+// Parents returns the tables that this one is a partition or child table of.
 func (t *Table) Parents() []*Table {
 	if t.PartitionOf != nil {
 		return []*Table{t.PartitionOf}
@@ -39,7 +41,7 @@ func (t *Table) Parents() []*Table {
 	return t.Inherits
 }
 
-// Family returns the table and all its partitions or heirs, each once, parents first.
+// Family returns the table and all its partitions or child tables at any level, each once, parents first.
 func (t *Table) Family() []*Table {
 	family := []*Table{t}
 	for i := 0; i < len(family); i++ {
@@ -52,6 +54,7 @@ func (t *Table) Family() []*Table {
 	return family
 }
 
+// FamilyUnless returns the tables that a statement affects: the Family, or with ONLY just the table.
 func (t *Table) FamilyUnless(only bool) []*Table {
 	if only {
 		return []*Table{t}
@@ -60,15 +63,17 @@ func (t *Table) FamilyUnless(only bool) []*Table {
 }
 
 func (t *Table) partitionsBy(column string) bool {
-	return t.PartitionKey != nil && slices.ContainsFunc(t.PartitionKey.Keys, func(key IndexKey) bool { return key.Column == column })
+	return t.PartitionKey != nil &&
+		slices.ContainsFunc(t.PartitionKey.Keys, func(key IndexKey) bool { return key.Column == column })
 }
 
-// HasForeignPart reports whether the table, or a partition or heir of it at any level, is foreign.
+// HasForeignPart reports whether the table, or one of its partitions or child tables at any level, is foreign.
 func (t *Table) HasForeignPart() bool {
-	return t.Kind == ForeignTable || slices.ContainsFunc(slices.Concat(t.Partitions, t.Heirs), (*Table).HasForeignPart)
+	return t.Kind == ForeignTable ||
+		slices.ContainsFunc(slices.Concat(t.Partitions, t.Heirs), (*Table).HasForeignPart)
 }
 
-// Root is the table at the top of a partition's tree. Any other table is its own.
+// Root returns the table at the top of a partition's tree, or the table itself if it is not a partition.
 func (t *Table) Root() *Table {
 	for t.PartitionOf != nil {
 		t = t.PartitionOf

@@ -20,13 +20,15 @@ func (c *Catalog) Server(name string) *Server {
 	return lists.First(c.Servers, func(server *Server) bool { return server.Name == name })
 }
 
+// ImportTable adds one foreign table of an IMPORT FOREIGN SCHEMA.
 func (c *Catalog) ImportTable(from *Import, name string) *Table {
 	table := &Table{
-		Name: Name{from.LocalSchema, name}, Kind: ForeignTable, Position: from.Position, Server: from.Server, ColumnsUnknown: true,
-		Options: []Option{{"schema_name", from.RemoteSchema}, {"table_name", name}},
+		Name: Name{from.LocalSchema, name}, Kind: ForeignTable, Position: from.Position, Server: from.Server,
+		ColumnsUnknown: true,
+		Options:        []Option{{"schema_name", from.RemoteSchema}, {"table_name", name}},
 	}
-	// Where the files define the remote table too, it has at least these columns. It stays open
-	// to others, since a local table may merely share the name.
+	// If the files also define the remote table, its columns are copied. ColumnsUnknown stays
+	// set, because that table may just have the same name.
 	if remote := c.Table(Name{from.RemoteSchema, name}); remote != nil {
 		for _, column := range remote.Columns {
 			table.AppendColumn(&Column{Name: column.Name, Type: column.Type, NotNull: column.NotNull})
@@ -37,13 +39,15 @@ func (c *Catalog) ImportTable(from *Import, name string) *Table {
 	return table
 }
 
-// Imported returns the foreign table that an IMPORT FOREIGN SCHEMA must have made if the name
-// means anything, adding it to the catalog; or nil. Ask it for names that Table does not know.
+// Imported is for a name that Table does not find. If an IMPORT FOREIGN SCHEMA could have created
+// it, Imported adds that foreign table to the catalog and returns it. Otherwise it returns nil.
 func (c *Catalog) Imported(name Name) *Table { return c.ImportedOnPath(name, c.SearchPath()) }
 
+// ImportedOnPath is Imported for a given search path.
 func (c *Catalog) ImportedOnPath(name Name, path []string) *Table {
 	from := lists.First(c.Imports, func(i *Import) bool {
-		return (i.LocalSchema == name.Schema || name.Schema == "" && slices.Contains(path, i.LocalSchema)) && !slices.Contains(i.Except, name.Name)
+		return (i.LocalSchema == name.Schema || name.Schema == "" && slices.Contains(path, i.LocalSchema)) &&
+			!slices.Contains(i.Except, name.Name)
 	})
 	if from == nil || c.RelationExists(Name{from.LocalSchema, name.Name}) || IsSystemRelation(name) {
 		return nil

@@ -22,7 +22,7 @@ func SameArguments(a, b []Type) bool {
 	})
 }
 
-// CalledFunction returns the declared function that a call means, if the number of arguments leaves no choice.
+// CalledFunction returns the function that a call refers to, if only one overload accepts that many arguments.
 func (l Lookup) CalledFunction(call *pg.FuncCall) *Function {
 	var called *Function
 	for _, function := range l.Functions(DottedName(call.Funcname)) {
@@ -59,10 +59,10 @@ type Function struct {
 	Returns Type
 	// Settings are the function's SET clauses.
 	Settings []Option
-	// Definition is the CREATE statement, with later changes built in.
+	// Definition is the CREATE statement, updated by later ALTER statements.
 	Definition *Expr
 
-	// Inputs are the parameters that Arguments has the types of.
+	// Inputs are the input parameters, in the order of Arguments.
 	Inputs []*pg.FunctionParameter
 
 	ObjectInfo

@@ -8,12 +8,12 @@ import (
 	"schemagen/internal/lists"
 )
 
-// Implicit reports whether the sequence comes with its column, as an identity or serial.
+// Implicit reports whether an identity or serial column creates the sequence.
 func (s *Sequence) Implicit() bool {
 	return s.OwnedBy != nil && s.OwnedBy.Sequence == s && (s.OwnedBy.Identity != "" || s.OwnedBy.Serial() != "")
 }
 
-// NamedImplicitly reports whether the server would give a column's sequence its name.
+// NamedImplicitly reports whether the sequence has the name that the server would choose for it.
 func (s *Sequence) NamedImplicitly() bool {
 	table := s.OwnedBy.Table.Name
 	return s.Name == Name{table.Schema, ImplicitName(table.Name, []string{s.OwnedBy.Name}, "seq")}
@@ -25,7 +25,8 @@ var serialNames = map[string]string{"smallint": "smallserial", "integer": "seria
 func (c *Column) Serial() string {
 	sequence, call := c.Sequence, c.Default.Tree().GetFuncCall()
 	if sequence == nil || !c.NotNull || DottedName(call.GetFuncname()).Name != "nextval" || len(call.Args) != 1 ||
-		tree.Constant(call.Args[0]) != RegclassText(sequence.Name) || !sequence.NamedImplicitly() || c.Table.PartitionOf != nil {
+		tree.Constant(call.Args[0]) != RegclassText(sequence.Name) || !sequence.NamedImplicitly() ||
+		c.Table.PartitionOf != nil {
 		return ""
 	}
 	width := "bigint"
@@ -42,7 +43,7 @@ func (c *Column) Serial() string {
 	return serialNames[width]
 }
 
-// isDerived reports whether PARTITION OF makes a partition's columns and inherited indexes as they are.
+// isDerived reports whether a plain PARTITION OF would give a partition exactly its columns and inherited indexes.
 func (t *Table) isDerived() bool {
 	sameColumn := func(a, b *Column) bool {
 		return a.Name == b.Name && a.NotNull == b.NotNull && a.Identity == "" && a.Default.SQL() == b.Default.SQL() &&
@@ -55,7 +56,8 @@ func (t *Table) isDerived() bool {
 	unlikeParent := func(index *Index) bool {
 		parent := index.Parent
 		return parent != nil && (!index.namedImplicitly() || (index.Constraint == nil) != (parent.Constraint == nil) ||
-			!slices.Equal(index.Options, parent.Options) || index.Split != "" || index.Tablespace != parent.Tablespace ||
+			!slices.Equal(index.Options, parent.Options) || index.Split != "" ||
+			index.Tablespace != parent.Tablespace ||
 			!slices.EqualFunc(index.Keys, parent.Keys, IndexKey.sameOrder))
 	}
 	return !slices.ContainsFunc(t.Constraints, renamedKey) && !slices.ContainsFunc(t.Indexes, unlikeParent)
@@ -71,11 +73,12 @@ func (i *Index) namedImplicitly() bool {
 }
 
 func (i *Index) CurrentColumnNames() []string {
-	names := lists.Map(i.Keys, func(key IndexKey) string { return cmp.Or(key.Column, tree.OutputName(key.Expr.Tree()), "expr") })
+	names := lists.Map(i.Keys,
+		func(key IndexKey) string { return cmp.Or(key.Column, tree.OutputName(key.Expr.Tree()), "expr") })
 	return DistinctNames(append(names, i.Include...))
 }
 
-// NameParts returns what follows the table in an index's implicit name.
+// NameParts returns the columns and the suffix of the name that the server would choose for an index.
 func (i *Index) NameParts(columns []string) ([]string, string) {
 	switch {
 	case i.Constraint == nil:

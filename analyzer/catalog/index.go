@@ -9,8 +9,8 @@ import (
 // FullName is the index's name in its table's schema.
 func (i *Index) FullName() Name { return Name{i.Table.Name.Schema, i.Name} }
 
-// SameAs reports whether one index can stand for the other on a partition. Like the
-// server, it disregards the direction of keys.
+// SameAs reports whether one index can be attached as a partition of the other. As on the
+// server, the direction of keys does not matter.
 func (i *Index) SameAs(other *Index) bool {
 	sameKey := func(a, b IndexKey) bool {
 		return a.Column == b.Column && a.Collation == b.Collation && a.Opclass == b.Opclass &&
@@ -29,7 +29,7 @@ func (i *Index) HasKey(column string) bool {
 // MustGain reports whether the index needs a column among its keys once the table is partitioned by it.
 func (i *Index) MustGain(column string) bool { return i.Unique && !i.HasKey(column) }
 
-// Widened returns a copy of the index, and of its constraint, with one more key. It is in no catalog.
+// Widened returns a copy of the index and its constraint with one more key. The copy is not added to the catalog.
 func (i *Index) Widened(column string) *Index {
 	wide := *i
 	wide.Keys = append(slices.Clip(i.Keys), IndexKey{Column: column})
@@ -42,7 +42,7 @@ func (i *Index) Widened(column string) *Index {
 	return &wide
 }
 
-// Index is an index in full.
+// Index is an index, including one that a constraint owns.
 type Index struct {
 	Name     string
 	Table    *Table
@@ -59,7 +59,7 @@ type Index struct {
 	Constraint *Constraint
 	// Parent is the partitioned index that this one is attached to.
 	Parent *Index
-	// Invalid marks a partitioned index that some partition has not attached to.
+	// Invalid is set on a partitioned index until every partition has an index attached to it.
 	Invalid         bool
 	ReplicaIdentity bool
 	Clustered       bool
@@ -72,7 +72,7 @@ type Index struct {
 	Split string
 
 	ObjectInfo
-	// ColumnNames are the index's own names for its columns, of which its copies' names are made.
+	// ColumnNames are the index's own column names. The server builds the names of its copies from them.
 	ColumnNames []string
 	Partitions  []*Index
 }

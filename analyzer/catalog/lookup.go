@@ -141,6 +141,7 @@ func sortedByName[T Object](objects []T) []T {
 	return objects
 }
 
+// OfType returns those of the objects that have one type.
 func OfType[T Object](objects []Object) []T {
 	var kept []T
 	for _, o := range objects {

@@ -12,7 +12,7 @@ import (
 	"schemagen/analyzer/tree"
 )
 
-// Identifier folds or unquotes one word of SQL.
+// Identifier returns a name as the server stores it: unquoted or folded to lower case, and truncated.
 func Identifier(text string) string {
 	if inner, quoted := strings.CutPrefix(text, `"`); quoted {
 		return quote.Clip(strings.ReplaceAll(strings.TrimSuffix(inner, `"`), `""`, `"`), quote.MaxNameBytes)
@@ -31,6 +31,7 @@ func Identifiers(text string) []string {
 	return names
 }
 
+// ParseName reads a name from text, such as a regclass literal.
 func ParseName(text string) Name {
 	parts := append([]string{"", ""}, Identifiers(text)...)
 	return Name{parts[len(parts)-2], parts[len(parts)-1]}
@@ -40,8 +41,8 @@ func IsSystemRelation(name Name) bool {
 	return name.Schema == SystemSchema || name.Schema == "information_schema" || strings.HasPrefix(name.Name, "pg_")
 }
 
-// ImplicitName joins a table, its columns and a label as the server does: the longer of
-// the first two gives way until the whole fits.
+// ImplicitName builds a name from a table, columns and a suffix as the server does. It
+// shortens the longer of the first two parts until the name fits.
 func ImplicitName(table string, columns []string, label string) string {
 	middle := strings.Join(columns, "_")
 	room := quote.MaxNameBytes - len(label) - 1
@@ -53,7 +54,7 @@ func ImplicitName(table string, columns []string, label string) string {
 	return quote.Clip(table, forTable) + "_" + quote.Clip(middle, room-forTable) + "_" + label
 }
 
-// DistinctNames numbers the repeats among the names of an index's columns.
+// DistinctNames appends a number to each repeated name of an index column.
 func DistinctNames(names []string) []string {
 	for i, name := range names {
 		for n := 1; slices.Contains(names[:i], names[i]); n++ {
@@ -102,7 +103,7 @@ func (n Name) Nodes() []*pg.Node {
 // Written is the name as a statement gave it, for messages.
 func (n Name) Written() string { return strings.TrimPrefix(n.String(), ".") }
 
-// BuiltIn drops the schema that dumps put before the server's own names.
+// BuiltIn removes pg_catalog, which dumps put before the names of built-in objects.
 func (n Name) BuiltIn() Name {
 	if n.Schema == SystemSchema {
 		n.Schema = ""
@@ -123,7 +124,7 @@ func RegclassText(name Name) string {
 	return RegclassPart(name.Schema) + "." + RegclassPart(name.Name)
 }
 
-// RegclassPart quotes a name inside a regclass literal, which knows no Unicode escapes.
+// RegclassPart quotes a name for use inside a regclass literal, where Unicode escapes are not allowed.
 func RegclassPart(name string) string {
 	if quote.Ident(name) == name {
 		return name
@@ -148,3 +149,6 @@ func (n Name) String() string { return n.Schema + "." + n.Name }
 
 // SQL is the name for the server to read.
 func (n Name) SQL() string { return quote.Qualified(n.Schema, n.Name) }
+
+// Sibling returns another name in the same schema.
+func (n Name) Sibling(name string) Name { return Name{n.Schema, name} }

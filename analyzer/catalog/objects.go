@@ -113,7 +113,7 @@ type UserType struct {
 	Options []Option
 
 	ObjectInfo
-	// LabelUses are the stored constants of an enum, which follow RENAME VALUE.
+	// LabelUses are the stored constants of an enum, which RENAME VALUE must update.
 	LabelUses []*pg.String
 	// TypedTables were created OF this type, and change with it.
 	TypedTables []*Table
@@ -150,13 +150,13 @@ type Publication struct {
 	Schemas   []string
 	Tables    []*Table
 	Options   []Option
-	// Members holds each of Tables with its column list and row filter.
+	// Members has an entry for each of Tables, with its column list and row filter.
 	Members []*PublishedTable
 
 	ObjectInfo
 }
 
-// PublishedTable is a table's place in a publication.
+// PublishedTable is one table's entry in a publication.
 type PublishedTable struct {
 	Table   *Table
 	Columns []string

@@ -9,6 +9,7 @@ import (
 	"schemagen/analyzer/tree"
 )
 
+// IsTrue reports whether the value of a setting or option means true.
 func IsTrue(setting string) bool {
 	return slices.Contains([]string{"true", "t", "on", "yes", "y", "1"}, strings.ToLower(setting))
 }
@@ -55,10 +56,11 @@ func optionName(element *pg.DefElem) string {
 	return Name{element.Defnamespace, element.Defname}.Written()
 }
 
-// isSecret holds for the foreign options that carry credentials, which are never kept.
+// isSecret is true for the foreign options that carry credentials, which are never kept.
 func isSecret(option string) bool {
 	option = strings.ToLower(option)
-	marks := []string{"password", "passwd", "pwd", "secret", "token", "api_key", "apikey", "access_key", "sa_key", "private_key", "conn_string"}
+	marks := []string{"password", "passwd", "pwd", "secret", "token", "api_key", "apikey", "access_key", "sa_key",
+		"private_key", "conn_string"}
 	return slices.ContainsFunc(marks, func(mark string) bool { return strings.Contains(option, mark) })
 }
 

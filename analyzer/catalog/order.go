@@ -25,15 +25,15 @@ type Definition struct {
 	Sequence *Sequence
 	Function *Function
 	Server   *Server
-	// Table creates a relation with some of its parts, and Late adds parts that had to wait.
+	// Table creates a relation with some of its parts. Late adds the parts that depend on objects created after it.
 	Table, Late *Parts
 }
 
 // Parts is a table with some of the things that belong to it.
 type Parts struct {
 	Table *Table
-	// Derived is set for a partition that PARTITION OF makes exactly. What it takes from
-	// its parent is then left out.
+	// Derived is set for a partition that a plain PARTITION OF creates exactly. The parts that
+	// it gets from its parent are then left out.
 	Derived bool
 	// Defaults are the columns whose default is included.
 	Defaults    []*Column
@@ -46,7 +46,7 @@ type Parts struct {
 	Statistics []*Statistics
 }
 
-// parts lists what can be added to a table after it is made.
+// parts lists the objects that can be added to a table after it is created.
 func (t *Table) parts() []Object {
 	var parts []Object
 	for _, column := range t.Columns {
@@ -65,22 +65,23 @@ func (t *Table) parts() []Object {
 			parts = append(parts, index)
 		}
 	}
-	return slices.Concat(parts, AsObjects(t.Triggers), AsObjects(t.Policies), AsObjects(t.Rules), AsObjects(t.Statistics))
+	return slices.Concat(parts, AsObjects(t.Triggers), AsObjects(t.Policies), AsObjects(t.Rules),
+		AsObjects(t.Statistics))
 }
 
 // ordering sorts objects so that each comes after those that it needs.
 type ordering struct {
 	needs map[Object][]Object
-	// placed is false while an object waits for its needs.
+	// placed is false for an object while its dependencies are being placed, and true once it is placed itself.
 	placed      map[Object]bool
 	late        map[Object]bool
 	definitions []Definition
-	// lateParts and lateKeys wait for the end: foreign keys last, as they stand on indexes.
+	// lateParts and lateKeys go at the end. Foreign keys are last, since they need unique indexes.
 	lateParts, lateKeys []Definition
 }
 
-// Definitions returns the objects in an order in which a server can create them: that of
-// their creation, except where one has come to need a later one.
+// Definitions returns the objects in an order in which a server can create them. That is the
+// order of their creation, except that an object comes after those that it now depends on.
 func (c *Catalog) Definitions() []Definition {
 	all := slices.Concat(AsObjects(c.Others), AsObjects(c.Types()), AsObjects(c.Sequences()),
 		AsObjects(c.Functions), AsObjects(c.Servers), AsObjects(c.Tables()))
@@ -97,9 +98,10 @@ func (c *Catalog) Definitions() []Definition {
 	for _, next := range all {
 		o.place(next)
 	}
-	// A partition's own constraint must be there for its parent's to adopt it.
+	// A partition's own constraint must exist first, so that the server attaches it to the parent's.
 	slices.Reverse(o.lateParts)
-	slices.SortStableFunc(o.lateKeys, func(a, b Definition) int { return cmp.Compare(b.Late.Table.depth(), a.Late.Table.depth()) })
+	slices.SortStableFunc(o.lateKeys,
+		func(a, b Definition) int { return cmp.Compare(b.Late.Table.depth(), a.Late.Table.depth()) })
 	return slices.Concat(o.definitions, o.lateParts, o.lateKeys)
 }
 
@@ -110,8 +112,8 @@ func (t *Table) depth() int {
 	return t.PartitionOf.depth() + 1
 }
 
-// whole returns the object whose CREATE statement makes o.
-func whole(o Object) Object {
+// createdBy returns the object whose CREATE statement creates o.
+func createdBy(o Object) Object {
 	switch o := o.(type) {
 	case *Column:
 		if o.Composite != nil {
@@ -135,13 +137,13 @@ func whole(o Object) Object {
 }
 
 func (o *ordering) need(user, used Object) {
-	if user, used = whole(user), whole(used); user != used {
+	if user, used = createdBy(user), createdBy(used); user != used {
 		o.needs[user] = append(o.needs[user], used)
 	}
 }
 
 func (o *ordering) place(next Object) {
-	if _, seen := o.placed[next]; seen || whole(next) != next {
+	if _, seen := o.placed[next]; seen || createdBy(next) != next {
 		return
 	}
 	o.placed[next] = false
@@ -161,19 +163,19 @@ func (o *ordering) place(next Object) {
 	case *Server:
 		definition.Server = next
 	case *Table:
-		definition.Table = o.divide(next)
+		definition.Table = o.splitParts(next)
 	}
 	o.placed[next] = true
 	o.definitions = append(o.definitions, definition)
 }
 
-// divide returns the parts that can be created with a table, and sets the rest aside for the end.
-func (o *ordering) divide(table *Table) *Parts {
+// splitParts returns the parts that can be created with a table, and sets the rest aside for the end.
+func (o *ordering) splitParts(table *Table) *Parts {
 	var now, late, lateKeys []Object
 	derived := table.isDerived()
 	for _, part := range table.parts() {
 		original := originalOf(part)
-		o.late[part] = o.late[original] || mustWait(part) || !o.prepare(part, table)
+		o.late[part] = o.late[original] || mustComeLater(part) || !o.prepare(part, table)
 		switch key, _ := part.(*Constraint); {
 		case o.late[part] && key != nil && key.Kind == ForeignKey:
 			lateKeys = append(lateKeys, part)
@@ -194,9 +196,9 @@ func (o *ordering) divide(table *Table) *Parts {
 	return parts
 }
 
-// mustWait holds for what CREATE TABLE or a later ATTACH PARTITION would make valid, and for
-// a foreign key whose index may follow CREATE TABLE.
-func mustWait(part Object) bool {
+// mustComeLater reports whether a part must be added after its table: an invalid one, which CREATE TABLE or
+// ATTACH PARTITION would make valid, or a self-referencing foreign key, whose index may come later.
+func mustComeLater(part Object) bool {
 	switch part := part.(type) {
 	case *Index:
 		return part.Invalid
@@ -206,10 +208,10 @@ func mustWait(part Object) bool {
 	return false
 }
 
-// prepare places what a part needs, and reports whether that was possible before its table.
+// prepare places the dependencies of a part. It returns false if one of them needs the part's table first.
 func (o *ordering) prepare(part Object, table *Table) bool {
 	if key, ok := part.(*Constraint); ok && key.References != nil {
-		return o.placed[key.References] && (key.Target == nil || !o.late[whole(key.Target)])
+		return o.placed[key.References] && (key.Target == nil || !o.late[createdBy(key.Target)])
 	}
 	for _, needed := range o.needs[part] {
 		if needed == Object(table) {
@@ -223,7 +225,7 @@ func (o *ordering) prepare(part Object, table *Table) bool {
 	return true
 }
 
-// waits reports whether an object needs one that is itself waiting.
+// waits reports whether an object depends, directly or not, on one that is still being placed.
 func (o *ordering) waits(needed Object, seen map[Object]bool) bool {
 	if placed, started := o.placed[needed]; started || seen[needed] {
 		return started && !placed
@@ -237,7 +239,7 @@ func originalOf(part Object) Object {
 	switch part := part.(type) {
 	case *Index:
 		if part.Parent != nil {
-			return whole(part.Parent)
+			return createdBy(part.Parent)
 		}
 	case *Constraint:
 		return OrNil(part.Parent)
@@ -254,7 +256,8 @@ func (t *Table) Parts() *Parts { return t.withParts(t.parts()) }
 
 func (t *Table) withParts(parts []Object) *Parts {
 	return &Parts{
-		Table: t, Defaults: lists.Map(OfType[*columnDefault](parts), func(d *columnDefault) *Column { return d.column }),
+		Table:       t,
+		Defaults:    lists.Map(OfType[*columnDefault](parts), func(d *columnDefault) *Column { return d.column }),
 		Constraints: OfType[*Constraint](parts), Indexes: OfType[*Index](parts), Triggers: OfType[*Trigger](parts),
 		Policies: OfType[*Policy](parts), Rules: OfType[*Rule](parts), Statistics: OfType[*Statistics](parts),
 	}

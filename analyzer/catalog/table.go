@@ -26,7 +26,7 @@ func (t *Table) Policy(name string) *Policy {
 	return lists.First(t.Policies, func(policy *Policy) bool { return policy.Name == name })
 }
 
-// Kind tells the relations that a query can name apart.
+// Kind is a kind of relation.
 type Kind string
 
 // The kinds of relation. A partitioned table is a PlainTable with a PartitionKey.
@@ -66,15 +66,16 @@ type Table struct {
 	PartitionOf  *Table
 	Bound        *Bound
 	Partitions   []*Table
-	// RuntimePartitions is set where the files also make partitions whose names or bounds depend on when they run.
+	// RuntimePartitions is set if the files also create partitions whose names or bounds are only known at run time.
 	RuntimePartitions bool
-	Inherits          []*Table
-	Heirs             []*Table
+	// Inherits lists the parents of table inheritance, and Heirs the child tables. Partitions are in neither.
+	Inherits []*Table
+	Heirs    []*Table
 
 	// Query defines a view or materialized view; ReadsFrom lists the relations that it names.
 	Query     *Expr
 	ReadsFrom []*Table
-	// Verbatim is the CREATE statement of a view whose Query is only close to what it says.
+	// Verbatim is the CREATE statement of a view that uses syntax which Query can only approximate.
 	Verbatim string
 	// Server is a foreign table's server.
 	Server *Server
@@ -86,7 +87,8 @@ type Table struct {
 	Tablegroup string
 	// Split is the YugabyteDB SPLIT clause as written, if any.
 	Split string
-	// Doubts are the statements that may have changed the table in ways that were not followed.
+	// Doubts are the skipped statements that may have changed the table. A table that has any is
+	// "in doubt": its definition here may differ from the server's.
 	Doubts []sqltext.Skipped
 
 	ObjectInfo
@@ -130,7 +132,7 @@ type Column struct {
 	Composite *UserType
 	// DefaultObject stands for the default, which can be dropped without the column.
 	DefaultObject columnDefault
-	// NotNullName is the name that PostgreSQL 18 lets the NOT NULL have.
+	// NotNullName is the name of the NOT NULL constraint, which PostgreSQL 18 allows.
 	NotNullName string
 }
 
@@ -168,7 +170,7 @@ type Constraint struct {
 	// Temporal marks a key whose last column is WITHOUT OVERLAPS or PERIOD.
 	Temporal  bool
 	NoInherit bool
-	// Parent is the constraint that this one is a copy of, on a partition or heir.
+	// Parent is the parent table's constraint, if this one is its copy on a partition or child table.
 	Parent *Constraint
 
 	ObjectInfo

@@ -22,7 +22,7 @@ func WithoutModifiers(t Type) Type {
 
 // Type is a column's type.
 type Type struct {
-	// SQL is the declared type, ready to stand in DDL: "character varying(20)", "public.mood[]".
+	// SQL is the declared type as DDL writes it: "character varying(20)", "public.mood[]".
 	SQL string
 	// Base is the pg_type name with domains resolved and no array mark: "varchar", "int8", "timestamptz".
 	// It is empty when unknown, as for a view's computed column.
@@ -34,7 +34,7 @@ type Type struct {
 	Defined *UserType
 
 	RowOf *Table
-	// Bracketed is set where the array mark is not that of a domain.
+	// Bracketed is set if the type is written with [], and not just a domain over an array.
 	Bracketed bool
 }
 
@@ -49,14 +49,14 @@ var StandardNames = map[string]string{
 	"timestamp": "timestamp% without time zone", "timestamptz": "timestamp% with time zone",
 }
 
-// intervalFields spells the bit masks that the grammar makes of an interval's fields.
+// intervalFields maps the parser's bit masks for an interval's fields to their SQL.
 var intervalFields = map[int]string{
 	4: " year", 2: " month", 8: " day", 1024: " hour", 2048: " minute", 4096: " second",
 	6: " year to month", 1032: " day to hour", 3080: " day to minute", 7176: " day to second",
 	3072: " hour to minute", 7168: " hour to second", 6144: " minute to second",
 }
 
-// TypeOf reads a type name. One that the files do not declare is built in or an extension's.
+// TypeOf resolves a type name. A type that the files do not declare is assumed to be built in or an extension's.
 func (l Lookup) TypeOf(typeName *pg.TypeName) Type {
 	if typeName.PctType {
 		return l.columnType(typeName.Names)
@@ -89,10 +89,11 @@ func (l Lookup) TypeOf(typeName *pg.TypeName) Type {
 	return resolved
 }
 
-// isBuiltInType holds for the server's types whose names tables often have too.
+// isBuiltInType recognises the built-in types whose names are also common table names.
 func isBuiltInType(name Name) bool {
 	return name.BuiltIn().Schema == "" &&
-		slices.Contains([]string{"date", "name", "path", "line", "point", "box", "circle", "polygon", "money", "record", "trigger", "uuid", "xml"}, name.Name)
+		slices.Contains([]string{"date", "name", "path", "line", "point", "box", "circle", "polygon", "money", "record",
+			"trigger", "uuid", "xml"}, name.Name)
 }
 
 // columnType reads table.column%TYPE.
@@ -148,7 +149,7 @@ func (t *Type) Declaration() *ObjectInfo {
 	return nil
 }
 
-// refresh spells a declared type under its current name.
+// refresh updates the text of a declared type after a rename.
 func (t *Type) refresh() {
 	var name Name
 	var underlying Type
@@ -162,7 +163,7 @@ func (t *Type) refresh() {
 	t.Modifiers, t.Array = underlying.Modifiers, underlying.Array || t.Bracketed
 }
 
-// HeldBy records that an object has this type.
+// HeldBy records that an object depends on this type.
 func (t *Type) HeldBy(holder Object) {
 	if declaration := t.Declaration(); declaration != nil {
 		declaration.UsedBy(holder, func() {

@@ -7,8 +7,7 @@ import (
 	"schemagen/analyzer/tree"
 )
 
-// FitSplit forgets a SPLIT clause that a change of the primary key has made meaningless.
-// Without a key, rows are hashed.
+// FitSplit removes a SPLIT clause that does not fit a new primary key. A table without a key is sharded by hash.
 func (t *Table) FitSplit(key *Index) {
 	if hashed := key == nil || key.HashColumns() > 0; t.Split != "" && hashed != splitsByHash.MatchString(t.Split) {
 		t.Split = ""
@@ -17,11 +16,12 @@ func (t *Table) FitSplit(key *Index) {
 
 var splitsByHash = regexp.MustCompile(`(?i)^split[\s(]+into\b`)
 
-// UnbucketedKeys returns the keys after a leading yb_hash_code(...) % n, which only spreads
-// the index over tablets; all of them for any other index.
+// UnbucketedKeys returns the index's keys without a leading yb_hash_code(...) % n, which
+// only spreads the index over tablets.
 func (i *Index) UnbucketedKeys() []IndexKey {
 	bucket := i.Keys[0].Expr.Tree().GetAExpr()
-	if len(i.Keys) > 1 && DottedName(bucket.GetName()).Name == "%" && tree.OutputName(bucket.Lexpr) == "yb_hash_code" && !i.Keys[0].Hash {
+	if len(i.Keys) > 1 && DottedName(bucket.GetName()).Name == "%" && tree.OutputName(bucket.Lexpr) == "yb_hash_code" &&
+		!i.Keys[0].Hash {
 		return i.Keys[1:]
 	}
 	return i.Keys

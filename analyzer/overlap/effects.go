@@ -35,13 +35,13 @@ var kinds = map[pg.ObjectType]kind{
 	pg.ObjectType_OBJECT_FUNCTION: function, pg.ObjectType_OBJECT_PROCEDURE: function,
 }
 
-// object is something with a name. member names a column, trigger or the like within it.
+// object identifies a schema object by name. member is the name of a column, trigger or other part of it.
 type object struct {
 	kind                 kind
 	schema, name, member string
 }
 
-// effect is an object coming to exist, or ceasing to.
+// effect is the creation or removal of an object.
 type effect struct {
 	object
 	exists bool
@@ -58,7 +58,7 @@ func of(k kind, name catalog.Name, member string) object {
 
 func created(o object) []effect { return []effect{{o, true}} }
 
-// effectsByFile gives each unqualified name the schema that its file has put first on the search path.
+// effectsByFile lists the effects of each file. An unqualified name gets the first schema of the file's search path.
 func effectsByFile(statements []sqltext.Statement) map[string][]effect {
 	effects, current := map[string][]effect{}, map[string]string{}
 	for _, statement := range statements {
@@ -89,13 +89,15 @@ func effectsOf(node *pg.Node) []effect {
 	case *pg.Node_ViewStmt:
 		return createdOrReplaced(of(view, catalog.RelationName(n.ViewStmt.View), ""), n.ViewStmt.Replace)
 	case *pg.Node_CreateFunctionStmt:
-		return createdOrReplaced(overload(n.CreateFunctionStmt.Funcname, n.CreateFunctionStmt.Parameters), n.CreateFunctionStmt.Replace)
+		return createdOrReplaced(overload(n.CreateFunctionStmt.Funcname, n.CreateFunctionStmt.Parameters),
+			n.CreateFunctionStmt.Replace)
 	case *pg.Node_IndexStmt:
 		if s := n.IndexStmt; s.Idxname != "" {
 			return created(of(index, catalog.Name{Schema: s.Relation.Schemaname, Name: s.Idxname}, ""))
 		}
 	case *pg.Node_CreateTrigStmt:
-		return createdOrReplaced(of(trigger, catalog.RelationName(n.CreateTrigStmt.Relation), n.CreateTrigStmt.Trigname), n.CreateTrigStmt.Replace)
+		return createdOrReplaced(of(trigger, catalog.RelationName(n.CreateTrigStmt.Relation),
+			n.CreateTrigStmt.Trigname), n.CreateTrigStmt.Replace)
 	case *pg.Node_CreatePolicyStmt:
 		return created(of(policy, catalog.RelationName(n.CreatePolicyStmt.Table), n.CreatePolicyStmt.PolicyName))
 	case *pg.Node_CreateEnumStmt:
@@ -112,7 +114,7 @@ func effectsOf(node *pg.Node) []effect {
 	return nil
 }
 
-// overload tells the functions of one name apart by the types that they take.
+// overload identifies a function by its name and argument types.
 func overload(name, parameters []*pg.Node) object {
 	var types string
 	for _, node := range parameters {
@@ -201,7 +203,8 @@ func dropped(s *pg.DropStmt) []effect {
 			last := len(parts) - 1
 			effects = append(effects, effect{of(k, catalog.DottedName(parts[:last]), tree.Word(parts[last])), false})
 		case function:
-			effects = append(effects, effect{overload(node.GetObjectWithArgs().Objname, node.GetObjectWithArgs().Objfuncargs), false})
+			effects = append(effects,
+				effect{overload(node.GetObjectWithArgs().Objname, node.GetObjectWithArgs().Objfuncargs), false})
 		case dataType:
 			effects = append(effects, effect{of(k, catalog.DottedName(node.GetTypeName().GetNames()), ""), false})
 		}

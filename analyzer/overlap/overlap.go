@@ -22,29 +22,32 @@ func Pending(dump, migrations []sqltext.File) []int {
 	}
 
 	done := reflected(exists, effects)
-	pending := passedOver(exists, effects[:done])
-	// Once a table of the dump is dropped or renamed, its names say nothing of later migrations.
+	pending := skippedIndexes(exists, effects[:done])
+	// Once a migration drops or renames a table of the dump, the dump no longer shows whether later ones have run.
 	stale, behind := false, false
 	for i := done; i < len(migrations); i++ {
-		// An absent object proves nothing after a migration that may make it unseen, as under an implicit name.
+		// A missing object does not show that a migration dropped it: an earlier pending migration
+		// may create it under a name that the server chooses.
 		onlyRemoves := !slices.ContainsFunc(effects[i], func(e effect) bool { return e.exists })
 		if stale || onlyRemoves && behind || !exists.shows(effects[i]) {
 			behind = behind || len(effects[i]) > 0
 			pending = append(pending, i)
-			stale = stale || slices.ContainsFunc(effects[i], func(e effect) bool { return e.kind == relation && !e.exists && dumped[e.object] })
+			stale = stale || slices.ContainsFunc(effects[i],
+				func(e effect) bool { return e.kind == relation && !e.exists && dumped[e.object] })
 			exists.apply(effects[i])
 		}
 	}
 	return pending
 }
 
-// passedOver finds the new indexes that a dump lacks although it has some that came after them, as
-// when a branch is merged late, or one index of several is copied into a schema file. It looks back
-// only over migrations that do nothing but make indexes, since any other may have removed one.
-func passedOver(dump state, migrations [][]effect) []int {
+// skippedIndexes finds migrations whose indexes the dump lacks although it has later ones. That happens
+// when a branch is merged late, or when only one of several indexes is copied into a schema file. It
+// looks back only over migrations that just create indexes, since any other may have removed one.
+func skippedIndexes(dump state, migrations [][]effect) []int {
 	var missing []int
 	for i, effects := range slices.Backward(migrations) {
-		if len(effects) == 0 || slices.ContainsFunc(effects, func(e effect) bool { return e.kind != index || !e.exists }) {
+		if len(effects) == 0 ||
+			slices.ContainsFunc(effects, func(e effect) bool { return e.kind != index || !e.exists }) {
 			break
 		}
 		if !slices.ContainsFunc(effects, func(e effect) bool { return dump[e.object] }) {
@@ -55,10 +58,11 @@ func passedOver(dump state, migrations [][]effect) []int {
 	return missing
 }
 
-// state says of each object met so far whether it exists.
+// state records whether each object seen so far exists.
 type state map[object]bool
 
-// stateOf adds what only a replay shows to the dump's own effects: implicit names, and the work of DO blocks.
+// stateOf lists the objects of a dump. It also replays the dump, to find the names that the
+// server chooses and the objects that DO blocks create.
 func stateOf(dump []sqltext.File) state {
 	s := state{}
 	statements := sqltext.Schema(dump...)
@@ -81,8 +85,9 @@ func stateOf(dump []sqltext.File) state {
 			s[object{index, in, i.Name, ""}] = true
 		}
 	}
-	// A file that alters a table which it does not make is a patch, and shows nothing of the migrations.
-	maps.DeleteFunc(s, func(o object, _ bool) bool { return (o.kind == column || o.kind == constraint) && !s[o.owner()] })
+	// A file that alters a table without creating it is a patch, and does not show which migrations have run.
+	maps.DeleteFunc(s,
+		func(o object, _ bool) bool { return (o.kind == column || o.kind == constraint) && !s[o.owner()] })
 	return s
 }
 
@@ -92,46 +97,46 @@ func (s state) apply(effects []effect) {
 	}
 }
 
-// shows reports whether the effects have all happened. A migration with none that can be
-// seen, or one that replaces an object, is not shown.
+// shows reports whether all the effects have happened. It is false for a migration that has
+// no visible effect, or that replaces an object.
 func (s state) shows(effects []effect) bool {
 	return len(effects) > 0 && !slices.ContainsFunc(effects, func(e effect) bool { return s[e.object] != e.exists })
 }
 
-// reflected counts the migrations up to the last one that has left a trace in the dump: it made
-// an object that is there, or removed one that would be. A trace proves nothing where the dump
-// lacks most of what the history has made by then.
+// reflected counts the migrations up to the last one that the dump shows has run: it created
+// an object that the dump has, or removed one that the dump lacks. Such evidence is ignored
+// if the dump lacks most of the objects that the migrations have created up to that point.
 func reflected(dump state, migrations [][]effect) int {
-	// An object that is removed before it is made was there before the history.
+	// An object that is removed before it is created existed before the first migration.
 	inherited, removed := state{}, state{}
 	for _, e := range slices.Backward(slices.Concat(migrations...)) {
 		inherited[e.object] = !e.exists
 		removed[e.object] = removed[e.object] || !e.exists
 	}
-	madeIn := map[object]int{}
-	count, lead := 0, 0
+	createdIn := map[object]int{}
+	count, votes := 0, 0
 	for i, effects := range migrations {
-		trace := false
+		hasRun := false
 		for _, e := range effects {
-			made, met := madeIn[e.object]
+			made, met := createdIn[e.object]
 			switch {
 			case inherited[e.object], inherited[e.owner()]:
 			case !e.exists:
-				trace = trace || made < count && !dump[e.object]
+				hasRun = hasRun || made < count && !dump[e.object]
 			case !met:
-				madeIn[e.object] = i
-				trace = trace || dump[e.object]
-				lead += vote(e.object, dump, removed)
+				createdIn[e.object] = i
+				hasRun = hasRun || dump[e.object]
+				votes += vote(e.object, dump, removed)
 			}
 		}
-		if trace && lead >= 0 {
+		if hasRun && votes >= 0 {
 			count = i + 1
 		}
 	}
 	return count
 }
 
-// vote is 1 where an object speaks for the dump being of this history, and -1 where it speaks against.
+// vote is 1 if an object suggests that the dump was made from these migrations, and -1 if it suggests otherwise.
 func vote(o object, dump, removed state) int {
 	switch {
 	case o.kind == column, o.kind == label, o.kind == function:

@@ -12,9 +12,9 @@ import (
 	"schemagen/analyzer/tree"
 )
 
-// Remainder tells whether schema files are only a sketch of the migrations that they reflect, such
-// as tables written for a code generator with the indexes left out. The migrations are then the
-// schema, and it returns the files cut down to what those do not make.
+// Remainder reports whether schema files are only an incomplete copy of the migrations, such
+// as tables written for a code generator without their indexes. The migrations are then the
+// schema, and Remainder returns the files reduced to what the migrations do not create.
 func Remainder(files, reflected []sqltext.File) (remainder []sqltext.File, isSketch bool) {
 	statements := sqltext.Schema(files...)
 	sketch, full := catalog.New(), catalog.New()
@@ -25,31 +25,36 @@ func Remainder(files, reflected []sqltext.File) (remainder []sqltext.File, isSke
 	for i := range statements {
 		addColumnsInstead(&statements[i], full)
 	}
-	statements = slices.DeleteFunc(statements, func(s sqltext.Statement) bool { return s.Data || s.CopyData != "" || repeats(s, sketch, full) })
+	statements = slices.DeleteFunc(statements,
+		func(s sqltext.Statement) bool { return s.Data || s.CopyData != "" || repeats(s, sketch, full) })
 	refused := map[sqltext.Position]bool{}
 	for _, skipped := range replay.Apply(full, statements) {
 		refused[skipped.Position] = true
 	}
-	return rewritten(slices.DeleteFunc(statements, func(s sqltext.Statement) bool { return s.Err == nil && refused[s.Position] })), true
+	return rewritten(slices.DeleteFunc(statements,
+		func(s sqltext.Statement) bool { return s.Err == nil && refused[s.Position] })), true
 }
 
-// lacks reports whether one catalog is without a table, column, index or constraint of the other.
+// lacks reports whether a catalog is missing a table, column, index or constraint that the other has.
 func lacks(schema, other *catalog.Catalog) bool {
 	return slices.ContainsFunc(other.Tables(), func(table *catalog.Table) bool {
-		twin := schema.Table(table.Name)
-		return twin == nil || len(twin.Columns) < len(table.Columns) || len(twin.Constraints) < len(table.Constraints) || len(twin.Triggers) < len(table.Triggers) ||
-			slices.ContainsFunc(table.Indexes, func(index *catalog.Index) bool { return !hasIndex(twin, index) })
+		same := schema.Table(table.Name)
+		return same == nil || len(same.Columns) < len(table.Columns) ||
+			len(same.Constraints) < len(table.Constraints) || len(same.Triggers) < len(table.Triggers) ||
+			slices.ContainsFunc(table.Indexes, func(index *catalog.Index) bool { return !hasIndex(same, index) })
 	})
 }
 
-// hasIndex goes by name or by columns, since a sketch may have names of its own.
+// hasIndex matches by name or by columns, since the schema files may use other names.
 func hasIndex(table *catalog.Table, wanted *catalog.Index) bool {
 	return slices.ContainsFunc(table.Indexes, func(index *catalog.Index) bool {
-		return index.Name == wanted.Name || slices.EqualFunc(index.Keys, wanted.Keys, func(a, b catalog.IndexKey) bool { return a.Column == b.Column })
+		return index.Name == wanted.Name ||
+			slices.EqualFunc(index.Keys, wanted.Keys, func(a, b catalog.IndexKey) bool { return a.Column == b.Column })
 	})
 }
 
-// addColumnsInstead turns the CREATE of a table that the migrations make too into the adding of the columns that they lack.
+// addColumnsInstead replaces the CREATE TABLE of a table that the migrations also create
+// with an ALTER TABLE that adds the missing columns.
 func addColumnsInstead(statement *sqltext.Statement, full *catalog.Catalog) {
 	create := statement.Node.GetCreateStmt()
 	table := full.Table(catalog.RelationName(create.GetRelation()))
@@ -58,8 +63,11 @@ func addColumnsInstead(statement *sqltext.Statement, full *catalog.Catalog) {
 	}
 	alter := &pg.AlterTableStmt{Relation: create.Relation, Objtype: pg.ObjectType_OBJECT_TABLE}
 	for _, element := range create.TableElts {
-		if definition := element.GetColumnDef(); definition.GetTypeName() != nil && table.Column(definition.Colname) == nil {
-			command := &pg.AlterTableCmd{Subtype: pg.AlterTableType_AT_AddColumn, Def: element, Behavior: pg.DropBehavior_DROP_RESTRICT}
+		definition := element.GetColumnDef()
+		if definition.GetTypeName() != nil && table.Column(definition.Colname) == nil {
+			command := &pg.AlterTableCmd{
+				Subtype: pg.AlterTableType_AT_AddColumn, Def: element, Behavior: pg.DropBehavior_DROP_RESTRICT,
+			}
 			alter.Cmds = append(alter.Cmds, &pg.Node{Node: &pg.Node_AlterTableCmd{AlterTableCmd: command}})
 		}
 	}
@@ -69,17 +77,20 @@ func addColumnsInstead(statement *sqltext.Statement, full *catalog.Catalog) {
 	}
 }
 
-// repeats holds for a statement about something that the migrations make, unless it adds a column or index.
+// repeats reports whether a statement is about an object that the migrations create, and adds no column or index.
 func repeats(statement sqltext.Statement, sketch, full *catalog.Catalog) bool {
 	switch n := statement.Node.GetNode().(type) {
 	case *pg.Node_IndexStmt:
-		table, sketched := full.Table(catalog.RelationName(n.IndexStmt.Relation)), sketch.Table(catalog.RelationName(n.IndexStmt.Relation))
-		return table != nil && sketched != nil && !slices.ContainsFunc(sketched.Indexes, func(index *catalog.Index) bool {
-			return index.Position == statement.Position && !hasIndex(table, index)
-		})
+		name := catalog.RelationName(n.IndexStmt.Relation)
+		table, sketched := full.Table(name), sketch.Table(name)
+		return table != nil && sketched != nil &&
+			!slices.ContainsFunc(sketched.Indexes, func(index *catalog.Index) bool {
+				return index.Position == statement.Position && !hasIndex(table, index)
+			})
 	case *pg.Node_AlterTableStmt:
 		addsColumn := n.AlterTableStmt.Cmds[0].GetAlterTableCmd().Subtype == pg.AlterTableType_AT_AddColumn
-		return !addsColumn && full.Table(catalog.RelationName(n.AlterTableStmt.Relation)) != nil || full.Index(catalog.RelationName(n.AlterTableStmt.Relation)) != nil
+		return !addsColumn && full.Table(catalog.RelationName(n.AlterTableStmt.Relation)) != nil ||
+			full.Index(catalog.RelationName(n.AlterTableStmt.Relation)) != nil
 	case *pg.Node_CreateFunctionStmt:
 		return full.Overloads(catalog.DottedName(n.CreateFunctionStmt.Funcname)) != nil
 	case *pg.Node_CreateStmt:
@@ -90,7 +101,7 @@ func repeats(statement sqltext.Statement, sketch, full *catalog.Catalog) bool {
 	return statement.Node.GetDropStmt() != nil
 }
 
-// rewritten makes files of statements, each on the line where it was.
+// rewritten turns statements back into files, keeping each on its original line.
 func rewritten(statements []sqltext.Statement) []sqltext.File {
 	var files []sqltext.File
 	var text strings.Builder

@@ -19,7 +19,8 @@ func value(t *testing.T, expression string) *pg.Node {
 }
 
 func FuzzTheParserReadsBackWhatWasQuoted(f *testing.F) {
-	for _, seed := range []string{"plain", "user", `a"b'c\d`, "$$ $body1$ $", "a;\n-- +goose Up", "é\u2028\u202e", `U&"\003b`} {
+	for _, seed := range []string{"plain", "user", `a"b'c\d`, "$$ $body1$ $", "a;\n-- +goose Up", "é\u2028\u202e",
+		`U&"\003b`} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
@@ -36,7 +37,8 @@ func FuzzTheParserReadsBackWhatWasQuoted(f *testing.F) {
 			return
 		}
 		for _, sql := range []string{Ident(text), constant(Regclass(Ident(text)))} {
-			if fields := value(t, sql).GetColumnRef().GetFields(); len(fields) != 1 || fields[0].GetString_().GetSval() != text {
+			if fields := value(t, sql).GetColumnRef().GetFields(); len(fields) != 1 ||
+				fields[0].GetString_().GetSval() != text {
 				t.Errorf("%s reads as %v", sql, fields)
 			}
 		}

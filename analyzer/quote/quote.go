@@ -112,7 +112,8 @@ func isKeyword(word string) bool {
 		return known == true
 	}
 	scan, err := pg.Scan(word)
-	restricted := err != nil || scan.Tokens[0].KeywordKind > pg.KeywordKind_UNRESERVED_KEYWORD || newerKeyword.MatchString(word)
+	restricted := err != nil || scan.Tokens[0].KeywordKind > pg.KeywordKind_UNRESERVED_KEYWORD ||
+		newerKeyword.MatchString(word)
 	keywords.Store(word, restricted)
 	return restricted
 }

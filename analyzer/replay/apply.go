@@ -167,7 +167,7 @@ func run(s *session.Session, node *pg.Node) {
 	}
 }
 
-// runStated replays what a statement's comments say that it does, or else the statement itself.
+// runStated replays the DDL in a statement's reads-as comments, or the statement itself if it has none.
 func runStated(s *session.Session, statement sqltext.Statement) {
 	nodes, err := tree.ReadsAs(statement)
 	if err != nil {
@@ -175,11 +175,11 @@ func runStated(s *session.Session, statement sqltext.Statement) {
 	}
 	for _, node := range nodes {
 		if create := node.GetCreateStmt(); relations.IsLikeItself(create) {
-			relations.PartitionInPlace(s, s.RequireTable(catalog.RelationName(create.Relation)), create.Partspec)
+			relations.PartitionInPlace(s, s.RequireNamed(create.Relation), create.Partspec)
 		} else {
 			run(s, node)
 			if node != statement.Node && create.GetPartbound() != nil && s.Subject != nil {
-				// Generated partitions are reached through their parent alone.
+				// Generated partitions have no grants of their own: they are accessed through their parent.
 				s.Subject.Grants, s.Subject.RowSecurity = nil, s.Subject.PartitionOf.RowSecurity
 			}
 		}

@@ -162,7 +162,8 @@ func TestCorpusMatchesTheServer(t *testing.T) {
 
 func TestGoldenSchemasMatchTheServer(t *testing.T) {
 	root := testkit.Root(t)
-	for _, pattern := range []string{"golden/testdata/*/*/schema.sql", "golden/testdata/*/*/migrations", "examples/*/schema.sql", "examples/*/migrations"} {
+	for _, pattern := range []string{"golden/testdata/*/*/schema.sql", "golden/testdata/*/*/migrations",
+		"examples/*/schema.sql", "examples/*/migrations"} {
 		paths, _ := filepath.Glob(filepath.Join(root, pattern))
 		for _, path := range paths {
 			// Such a case has DDL whose effect no file can show.

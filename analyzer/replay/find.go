@@ -8,8 +8,8 @@ import (
 	"schemagen/analyzer/replay/session"
 )
 
-// findObject returns the object that a DROP, COMMENT or ALTER statement names. It returns nil for
-// one that may be missing and is, and for the kinds of object that the catalog does not hold.
+// findObject returns the object that a DROP, COMMENT or ALTER statement names. It fails if
+// there is none, unless missingOK is set or the catalog does not track that kind of object.
 func findObject(s *session.Session, kind pg.ObjectType, node *pg.Node, missingOK bool) catalog.Object {
 	name := catalog.ObjectName(node)
 	var found catalog.Object
@@ -30,7 +30,7 @@ func findObject(s *session.Session, kind pg.ObjectType, node *pg.Node, missingOK
 	case pg.ObjectType_OBJECT_INDEX:
 		found = s.RequireRelation(name, true)
 	case pg.ObjectType_OBJECT_TYPE, pg.ObjectType_OBJECT_DOMAIN:
-		if found = catalog.OrNil(s.Lookup().Type(name)); found == nil && mayBeForeign(s, name) {
+		if found = catalog.OrNil(s.Lookup().Type(name)); found == nil && mayBeDefinedElsewhere(s, name) {
 			return catalog.OrNil(findOther(s, kind, name))
 		}
 	case pg.ObjectType_OBJECT_STATISTIC_EXT:
@@ -59,8 +59,9 @@ func dropNamed(s *session.Session, statement *pg.DropStmt) {
 	var objects []catalog.Object
 	for _, node := range statement.Objects {
 		var found catalog.Object
-		// What is not there is as good as dropped, and must not save the rest of the list.
-		if problem := session.Catch(func() { found = findObject(s, statement.RemoveType, node, statement.MissingOk) }); problem != nil {
+		// A missing object is reported, and the others in the list are still dropped.
+		problem := session.Catch(func() { found = findObject(s, statement.RemoveType, node, statement.MissingOk) })
+		if problem != nil {
 			if len(statement.Objects) == 1 {
 				panic(problem)
 			}
@@ -68,7 +69,8 @@ func dropNamed(s *session.Session, statement *pg.DropStmt) {
 		}
 		if index, ok := found.(*catalog.Index); ok && (index.Constraint != nil || index.Parent != nil) {
 			s.Changing(index.Table)
-			session.Fail(session.DependentObjects, "cannot drop index %q: a constraint or a partitioned index requires it", index.Name)
+			session.Fail(session.DependentObjects,
+				"cannot drop index %q: a constraint or a partitioned index requires it", index.Name)
 		}
 		if found != nil {
 			objects = append(objects, found)

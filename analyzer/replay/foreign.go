@@ -12,8 +12,8 @@ import (
 	"schemagen/internal/lists"
 )
 
-// findOrAssumeServer returns the named server. One that the files do not create is taken to exist, with
-// no Wrapper, as operators often keep that step to themselves.
+// findOrAssumeServer returns the named server. If the files do not create it, it is assumed
+// to exist and has no Wrapper, since servers are often created outside migrations.
 func findOrAssumeServer(s *session.Session, name string) *catalog.Server {
 	server := s.Server(name)
 	if server == nil {
@@ -57,13 +57,15 @@ func mapUser(s *session.Session, serverName string, user *pg.RoleSpec, options [
 func unmapUser(s *session.Session, statement *pg.DropUserMappingStmt) {
 	if server := s.Server(statement.Servername); server != nil {
 		role := s.RoleName(statement.User)
-		server.Mappings = slices.DeleteFunc(server.Mappings, func(mapping catalog.UserMapping) bool { return mapping.Role == role })
+		server.Mappings = slices.DeleteFunc(server.Mappings,
+			func(mapping catalog.UserMapping) bool { return mapping.Role == role })
 	}
 }
 
 func createForeignTable(s *session.Session, statement *pg.CreateForeignTableStmt) {
 	if table := relations.CreateTable(s, statement.BaseStmt, catalog.ForeignTable); table != nil {
-		table.Server, table.Options = findOrAssumeServer(s, statement.Servername), catalog.WithOptions(nil, statement.Options)
+		table.Server = findOrAssumeServer(s, statement.Servername)
+		table.Options = catalog.WithOptions(nil, statement.Options)
 		table.Server.UsedBy(table, nil)
 	}
 }

@@ -27,7 +27,8 @@ func createFunction(s *session.Session, node *pg.Node) {
 	arguments := lists.Map(inputs, func(input *pg.FunctionParameter) catalog.Type {
 		return catalog.WithoutModifiers(s.Lookup().TypeOf(input.ArgType))
 	})
-	function := lists.First(s.Lookup().Functions(name), func(f *catalog.Function) bool { return catalog.SameArguments(f.Arguments, arguments) })
+	function := lists.First(s.Lookup().Functions(name),
+		func(f *catalog.Function) bool { return catalog.SameArguments(f.Arguments, arguments) })
 	if function == nil {
 		function = &catalog.Function{Name: name}
 		s.Create(function)
@@ -55,27 +56,30 @@ func readOptions(f *catalog.Function) {
 	}
 	for _, node := range options {
 		if set := node.GetDefElem().Arg.GetVariableSetStmt(); set != nil {
-			f.Settings = append(f.Settings, catalog.Option{Name: set.Name, Value: strings.Join(lists.Map(set.Args, tree.Constant), ", ")})
+			f.Settings = append(f.Settings,
+				catalog.Option{Name: set.Name, Value: strings.Join(lists.Map(set.Args, tree.Constant), ", ")})
 		}
 	}
 }
 
-// findFunction finds the function that a statement names. It returns nil for one that may be missing and is.
+// findFunction finds the function that a statement names. It fails if there is none, unless
+// missingOK is set or the function may be defined elsewhere.
 func findFunction(s *session.Session, named *pg.ObjectWithArgs, missingOK bool) *catalog.Function {
 	name := catalog.DottedName(named.GetObjname())
-	arguments := lists.Map(named.GetObjargs(), func(node *pg.Node) catalog.Type { return s.Lookup().TypeOf(node.GetTypeName()) })
+	arguments := lists.Map(named.GetObjargs(),
+		func(node *pg.Node) catalog.Type { return s.Lookup().TypeOf(node.GetTypeName()) })
 	candidates := s.Lookup().Functions(name)
 	function := lists.First(candidates, func(f *catalog.Function) bool {
 		return named.ArgsUnspecified || catalog.SameArguments(f.Arguments, arguments)
 	})
-	if function == nil && !missingOK && !mayBeForeign(s, name) {
+	if function == nil && !missingOK && !mayBeDefinedElsewhere(s, name) {
 		session.Fail(session.UndefinedFunction, "function %q does not exist", name.Written())
 	}
 	return function
 }
 
-// mayBeForeign holds for a function or type that may be an extension's, the server's or one kept as written.
-func mayBeForeign(s *session.Session, name catalog.Name) bool {
+// mayBeDefinedElsewhere reports whether an unknown function or type may be built in, an extension's, or one of Others.
+func mayBeDefinedElsewhere(s *session.Session, name catalog.Name) bool {
 	return len(s.Extensions) > 0 || name.Schema == catalog.SystemSchema ||
 		slices.ContainsFunc(s.Others, func(other *catalog.Other) bool { return other.Name.Name == name.Name })
 }
@@ -91,9 +95,11 @@ func alterFunction(s *session.Session, statement *pg.AlterFunctionStmt) {
 		set := change.Arg.GetVariableSetStmt()
 		created.Options = slices.DeleteFunc(created.Options, func(node *pg.Node) bool {
 			option := node.GetDefElem()
-			return option.Defname == change.Defname && (set.GetName() == "" || set.Name == option.Arg.GetVariableSetStmt().GetName())
+			return option.Defname == change.Defname &&
+				(set.GetName() == "" || set.Name == option.Arg.GetVariableSetStmt().GetName())
 		})
-		if set == nil || set.Kind == pg.VariableSetKind_VAR_SET_VALUE || set.Kind == pg.VariableSetKind_VAR_SET_CURRENT {
+		if set == nil || set.Kind == pg.VariableSetKind_VAR_SET_VALUE ||
+			set.Kind == pg.VariableSetKind_VAR_SET_CURRENT {
 			created.Options = append(created.Options, action)
 		}
 	}

@@ -12,8 +12,9 @@ import (
 )
 
 var privilegeKinds = map[pg.ObjectType]string{
-	pg.ObjectType_OBJECT_TABLE: "tables", pg.ObjectType_OBJECT_SEQUENCE: "sequences", pg.ObjectType_OBJECT_SCHEMA: "schemas",
-	pg.ObjectType_OBJECT_FUNCTION: "functions", pg.ObjectType_OBJECT_PROCEDURE: "functions", pg.ObjectType_OBJECT_ROUTINE: "functions",
+	pg.ObjectType_OBJECT_TABLE: "tables", pg.ObjectType_OBJECT_SEQUENCE: "sequences",
+	pg.ObjectType_OBJECT_SCHEMA: "schemas", pg.ObjectType_OBJECT_FUNCTION: "functions",
+	pg.ObjectType_OBJECT_PROCEDURE: "functions", pg.ObjectType_OBJECT_ROUTINE: "functions",
 	pg.ObjectType_OBJECT_TYPE: "types", pg.ObjectType_OBJECT_FOREIGN_SERVER: "servers",
 }
 
@@ -44,8 +45,7 @@ func grantTargets(s *session.Session, statement *pg.GrantStmt, node *pg.Node) []
 	}
 }
 
-// applyGrant runs a GRANT or REVOKE on one object's list. The list holds a grant for each
-// role, privilege and column.
+// applyGrant runs a GRANT or REVOKE on one list of grants.
 func applyGrant(s *session.Session, grants *[]catalog.Grant, statement *pg.GrantStmt, kind string) {
 	list := slices.Clone(*grants)
 	for _, role := range s.RoleNames(statement.Grantees) {
@@ -66,7 +66,8 @@ func applyGrant(s *session.Session, grants *[]catalog.Grant, statement *pg.Grant
 
 func namedPrivileges(nodes []*pg.Node, kind string) []catalog.Grant {
 	if len(nodes) == 0 {
-		return lists.Map(session.AllPrivileges[kind], func(privilege string) catalog.Grant { return catalog.Grant{Privilege: privilege} })
+		return lists.Map(session.AllPrivileges[kind],
+			func(privilege string) catalog.Grant { return catalog.Grant{Privilege: privilege} })
 	}
 	var named []catalog.Grant
 	for _, node := range nodes {
@@ -92,7 +93,8 @@ func namedPrivileges(nodes []*pg.Node, kind string) []catalog.Grant {
 func withoutGrant(grants []catalog.Grant, revoked catalog.Grant) []catalog.Grant {
 	kept := grants[:0]
 	for _, held := range grants {
-		if held.Role == revoked.Role && held.Privilege == revoked.Privilege && (revoked.Columns == nil || slices.Equal(held.Columns, revoked.Columns)) {
+		if held.Role == revoked.Role && held.Privilege == revoked.Privilege &&
+			(revoked.Columns == nil || slices.Equal(held.Columns, revoked.Columns)) {
 			if held.Grantable = false; !revoked.Grantable {
 				continue
 			}

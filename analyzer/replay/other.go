@@ -10,8 +10,8 @@ import (
 	"schemagen/internal/lists"
 )
 
-// keepAsWritten keeps the objects that no pattern looks into, but that a printed schema needs.
-// Any other statement, such as DML, leaves the schema as it is.
+// keepAsWritten stores the CREATE statement of an object that no pattern uses, but that a
+// printed schema needs. It ignores other statements, such as DML.
 func keepAsWritten(s *session.Session, node *pg.Node) {
 	var kind pg.ObjectType
 	var name catalog.Name
@@ -24,7 +24,8 @@ func keepAsWritten(s *session.Session, node *pg.Node) {
 		node = tree.Copy(node)
 		node.GetDefineStmt().Defnames = name.Nodes()
 	case *pg.Node_AlterTsconfigurationStmt:
-		kind, name = pg.ObjectType_OBJECT_TSCONFIGURATION, s.Qualify(catalog.DottedName(n.AlterTsconfigurationStmt.Cfgname))
+		kind = pg.ObjectType_OBJECT_TSCONFIGURATION
+		name = s.Qualify(catalog.DottedName(n.AlterTsconfigurationStmt.Cfgname))
 	case *pg.Node_CreateOpClassStmt:
 		kind, name = pg.ObjectType_OBJECT_OPCLASS, s.Qualify(catalog.DottedName(n.CreateOpClassStmt.Opclassname))
 	case *pg.Node_CreateOpFamilyStmt:
@@ -44,18 +45,18 @@ func keepAsWritten(s *session.Session, node *pg.Node) {
 		}
 		return
 	case *pg.Node_DropOwnedStmt:
-		s.Skip("DROP OWNED is not followed, as the files do not show all that a role owns")
+		s.Skip("DROP OWNED is skipped, because the files do not show everything that a role owns")
 		return
 	default:
 		return
 	}
 	other := &catalog.Other{Kind: relations.KindName(kind), Name: name, Definition: &catalog.Expr{Node: node}}
 	s.Add(other)
-	followNames(s, other)
+	dependOnNamedObjects(s, other)
 }
 
-// followNames ties an object that is kept as written to the functions and types that it names.
-func followNames(s *session.Session, other *catalog.Other) {
+// dependOnNamedObjects records that such an object depends on the functions and types that its statement names.
+func dependOnNamedObjects(s *session.Session, other *catalog.Other) {
 	for _, text := range catalog.Identifiers(s.Statement.Text) {
 		name := catalog.Name{Name: text}
 		for _, function := range s.Lookup().Functions(name) {
@@ -73,6 +74,7 @@ func castName(s *session.Session, from, to *pg.TypeName) catalog.Name {
 
 func findOther(s *session.Session, kind pg.ObjectType, name catalog.Name) *catalog.Other {
 	return lists.First(s.Others, func(o *catalog.Other) bool {
-		return o.Kind == relations.KindName(kind) && o.Name.Name == name.Name && (name.Schema == "" || o.Name.Schema == name.Schema)
+		return o.Kind == relations.KindName(kind) && o.Name.Name == name.Name &&
+			(name.Schema == "" || o.Name.Schema == name.Schema)
 	})
 }

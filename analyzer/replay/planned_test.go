@@ -43,9 +43,12 @@ func TestPlannedExamplesLoadAndNeedNothingMore(t *testing.T) {
 				t.Fatal(err)
 			}
 			// A printed schema has no ANALYZE, which is all that some findings on foreign tables are.
-			wanted := func(f pipeline.Finding) bool { return f.Writable() && !strings.HasPrefix(f.Steps[0].Up, "ANALYZE") }
+			wanted := func(f pipeline.Finding) bool {
+				return f.Writable() && !strings.HasPrefix(f.Steps[0].Up, "ANALYZE")
+			}
 			if i := slices.IndexFunc(again.Findings, wanted); i >= 0 || len(again.Skipped) > 0 {
-				t.Errorf("a run on the planned schema skips %v, and has finding %d of %v", again.Skipped, i, again.Findings)
+				t.Errorf("a run on the planned schema skips %v, and has finding %d of %v", again.Skipped, i,
+					again.Findings)
 			}
 		})
 	}

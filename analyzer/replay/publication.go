@@ -27,7 +27,7 @@ func createPublication(s *session.Session, statement *pg.CreatePublicationStmt) 
 	publish(s, publication, statement.Pubobjects, false)
 }
 
-// alterPublication takes an unknown publication to exist, as hosts make some of their own.
+// alterPublication assumes that an unknown publication exists, since hosting providers create their own.
 func alterPublication(s *session.Session, statement *pg.AlterPublicationStmt) {
 	publication := s.Publication(statement.Pubname)
 	if publication == nil {
@@ -51,7 +51,7 @@ func publish(s *session.Session, publication *catalog.Publication, objects []*pg
 			}
 			continue
 		}
-		named := s.RequireTable(catalog.RelationName(spec.Pubtable.Relation))
+		named := s.RequireNamed(spec.Pubtable.Relation)
 		for _, table := range named.FamilyUnless(!spec.Pubtable.Relation.Inh || named.PartitionKey != nil) {
 			if i := slices.Index(publication.Tables, table); i >= 0 {
 				s.Drop(publication.Members[i])

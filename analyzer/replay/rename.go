@@ -14,7 +14,8 @@ func rename(s *session.Session, statement *pg.RenameStmt) {
 	switch kind := statement.RenameType; kind {
 	case pg.ObjectType_OBJECT_COLUMN, pg.ObjectType_OBJECT_TABCONSTRAINT, pg.ObjectType_OBJECT_TRIGGER,
 		pg.ObjectType_OBJECT_POLICY, pg.ObjectType_OBJECT_RULE:
-		if table, ok := s.RequireRelation(catalog.RelationName(statement.Relation), statement.MissingOk).(*catalog.Table); ok {
+		table, ok := s.RequireRelation(catalog.RelationName(statement.Relation), statement.MissingOk).(*catalog.Table)
+		if ok {
 			s.Changing(table)
 			relations.RenamePart(s, table, kind, from, to)
 		}
@@ -33,13 +34,14 @@ func rename(s *session.Session, statement *pg.RenameStmt) {
 		relations.RenameTablespace(s, from, to)
 	default:
 		if o := findObject(s, kind, bind.NamedBy(statement.Relation, statement.Object), statement.MissingOk); o != nil {
-			s.MoveIfFree(o, catalog.Name{Schema: catalog.NameOf(o).Schema, Name: to})
+			s.MoveIfFree(o, catalog.NameOf(o).Sibling(to))
 		}
 	}
 }
 
 func setSchema(s *session.Session, statement *pg.AlterObjectSchemaStmt) {
-	if o := findObject(s, statement.ObjectType, bind.NamedBy(statement.Relation, statement.Object), statement.MissingOk); o != nil {
+	o := findObject(s, statement.ObjectType, bind.NamedBy(statement.Relation, statement.Object), statement.MissingOk)
+	if o != nil {
 		if name := catalog.NameOf(o); name.Schema != statement.Newschema {
 			s.MoveIfFree(o, s.Qualify(catalog.Name{Schema: statement.Newschema, Name: name.Name}))
 		}

@@ -34,7 +34,8 @@ func expectFacts(t *testing.T, schema *catalog.Catalog, wanted ...string) {
 }
 
 func TestDoubts(t *testing.T) {
-	const tables = "CREATE TABLE a (id int); CREATE TABLE b (id int); CREATE TABLE log_1 (id int); CREATE TABLE p (at date) PARTITION BY RANGE (at);\n"
+	const tables = "CREATE TABLE a (id int); CREATE TABLE b (id int); CREATE TABLE log_1 (id int); " +
+		"CREATE TABLE p (at date) PARTITION BY RANGE (at);\n"
 	do := func(body string) string { return "DO $$ DECLARE r record; BEGIN\n" + body + " END $$" }
 	for _, c := range []struct {
 		name, sql, doubted string
@@ -42,25 +43,36 @@ func TestDoubts(t *testing.T) {
 	}{
 		{"a statement that does not parse", "ALTER TABLE a FROB c", "a", 2},
 		{"a statement that fails", "ALTER TABLE a DROP c", "a", 2},
-		{"a key's index listed again", "ALTER TABLE a ADD PRIMARY KEY (id); CREATE UNIQUE INDEX a_pkey ON a USING btree (id)", "", 0},
-		{"another index under a key's name", "ALTER TABLE a ADD PRIMARY KEY (id); CREATE INDEX a_pkey ON a (id)", "a", 2},
+		{"a key's index listed again",
+			"ALTER TABLE a ADD PRIMARY KEY (id); CREATE UNIQUE INDEX a_pkey ON a USING btree (id)", "", 0},
+		{"another index under a key's name",
+			"ALTER TABLE a ADD PRIMARY KEY (id); CREATE INDEX a_pkey ON a (id)", "a", 2},
 		{"a drop that something forbids", "CREATE VIEW v AS TABLE a; DROP TABLE a", "a", 2},
 		{"a key to a table that is nowhere", "ALTER TABLE a ADD FOREIGN KEY (id) REFERENCES auth.users", "a", 2},
-		{"a key to a later table", "ALTER TABLE a ADD FOREIGN KEY (id) REFERENCES c; CREATE TABLE c (id int PRIMARY KEY)", "", 0},
+		{"a key to a later table",
+			"ALTER TABLE a ADD FOREIGN KEY (id) REFERENCES c; CREATE TABLE c (id int PRIMARY KEY)", "", 0},
 		{"an extension's DDL", "SELECT create_parent('b', 'id')", "b", 2},
 		{"another language", "DO LANGUAGE plpython3u $$ plpy.execute('ALTER TABLE b ADD c int') $$", "b", 2},
 		{"a guard on rows", do("IF EXISTS (SELECT FROM b) THEN CREATE INDEX ON a (id); END IF;"), "a", 3},
 		{"a return that may happen", do("IF random() > 0.5 THEN RETURN; END IF; ALTER TABLE b ADD c int;"), "b", 3},
-		{"a name from rows", do("FOR r IN SELECT id FROM a LOOP EXECUTE format('DROP TABLE %I', 'log_' || r.id); END LOOP;"), "log_1", 3},
-		{"a column from rows", do("FOR r IN SELECT id FROM b LOOP EXECUTE format('ALTER TABLE a ADD %I int', r.id); END LOOP;"), "a", 3},
-		{"any table at all", do("EXECUTE format('ALTER TABLE %I ADD c int', current_setting('x.y'));"), "a b log_1 p", 3},
+		{"a name from rows", do("FOR r IN SELECT id FROM a LOOP EXECUTE format('DROP TABLE %I', 'log_' || r.id); " +
+			"END LOOP;"), "log_1", 3},
+		{"a column from rows",
+			do("FOR r IN SELECT id FROM b LOOP EXECUTE format('ALTER TABLE a ADD %I int', r.id); END LOOP;"), "a", 3},
+		{"any table at all", do("EXECUTE format('ALTER TABLE %I ADD c int', current_setting('x.y'));"),
+			"a b log_1 p", 3},
 		{"a swallowed data error", do("ALTER TABLE a ADD UNIQUE (id); EXCEPTION WHEN OTHERS THEN NULL;"), "a", 3},
-		{"a partial rollback", do("ALTER TABLE a ADD c int; ALTER TABLE b ADD id int; EXCEPTION WHEN duplicate_column THEN NULL;"), "a", 3},
+		{"a partial rollback", do("ALTER TABLE a ADD c int; ALTER TABLE b ADD id int; " +
+			"EXCEPTION WHEN duplicate_column THEN NULL;"), "a", 3},
 		{"an endless loop", do("LOOP CREATE TABLE IF NOT EXISTS a (); END LOOP;"), "a", 2},
-		{"endless calls", "CREATE FUNCTION f() RETURNS int LANGUAGE plpgsql AS $$ BEGIN GRANT ALL ON a TO x; RETURN f() + f(); END $$; SELECT f() FROM (VALUES (1)) b", "b", 2},
-		{"partitions by the clock", do("EXECUTE format('CREATE TABLE %I PARTITION OF p FOR VALUES FROM (%L) TO (MAXVALUE)', 'p_' || to_char(now(), 'YYYY'), now());"), "", 0},
-		{"grants from the catalog", do("FOR r IN SELECT rolname FROM pg_roles LOOP EXECUTE format('GRANT SELECT ON a TO %I', r.rolname); END LOOP;"), "", 0},
-		{"a batch over a temporary table", do("LOOP CREATE TEMP TABLE t AS TABLE a; DELETE FROM a; EXIT WHEN NOT FOUND; DROP TABLE t; END LOOP;"), "", 0},
+		{"endless calls", "CREATE FUNCTION f() RETURNS int LANGUAGE plpgsql AS $$ BEGIN GRANT ALL ON a TO x; " +
+			"RETURN f() + f(); END $$; SELECT f() FROM (VALUES (1)) b", "b", 2},
+		{"partitions by the clock", do("EXECUTE format('CREATE TABLE %I PARTITION OF p FOR VALUES FROM (%L) TO " +
+			"(MAXVALUE)', 'p_' || to_char(now(), 'YYYY'), now());"), "", 0},
+		{"grants from the catalog", do("FOR r IN SELECT rolname FROM pg_roles LOOP EXECUTE format('GRANT SELECT ON " +
+			"a TO %I', r.rolname); END LOOP;"), "", 0},
+		{"a batch over a temporary table", do("LOOP CREATE TEMP TABLE t AS TABLE a; DELETE FROM a; " +
+			"EXIT WHEN NOT FOUND; DROP TABLE t; END LOOP;"), "", 0},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			schema, line := catalog.New(), 0
@@ -81,14 +93,16 @@ func TestDoubts(t *testing.T) {
 }
 
 func TestWhatAQuerySees(t *testing.T) {
-	const tables = "CREATE SCHEMA app; CREATE SCHEMA old; CREATE TABLE public.t (); CREATE TABLE app.t (); CREATE TABLE app.u (); CREATE TABLE app.v (); CREATE TABLE old.v ();"
+	const tables = "CREATE SCHEMA app; CREATE SCHEMA old; CREATE TABLE public.t (); CREATE TABLE app.t (); " +
+		"CREATE TABLE app.u (); CREATE TABLE app.v (); CREATE TABLE old.v ();"
 	for _, c := range [][3]string{
 		{"SET search_path = app", "t", "public"},
 		{"ALTER DATABASE d SET search_path = app, public", "t", "app"},
 		{"ALTER DATABASE d SET search_path = app; ALTER DATABASE d RESET search_path", "t", "public"},
 		{"ALTER ROLE web SET search_path = app", "t", "app"},
 		{"ALTER ROLE web SET search_path = app; ALTER ROLE etl SET search_path = old", "t", "public"},
-		{"DO $$ BEGIN EXECUTE format('ALTER DATABASE %I SET search_path = app', current_database()); END $$", "t", "app"},
+		{"DO $$ BEGIN EXECUTE format('ALTER DATABASE %I SET search_path = app', current_database()); END $$",
+			"t", "app"},
 		{"", "u", "app"},
 		{"", "v", ""},
 	} {
@@ -112,7 +126,8 @@ func TestDependents(t *testing.T) {
 		CREATE POLICY p ON child USING (EXISTS (TABLE t));
 		CREATE PUBLICATION everything FOR ALL TABLES;
 		ALTER TABLE t RENAME TO u`))
-	want := "[foreign key t_parent_fkey on public.u column copy on public.child foreign key child_t_fkey on public.child " +
+	want := "[foreign key t_parent_fkey on public.u column copy on public.child foreign key child_t_fkey on " +
+		"public.child " +
 		"view public.v function public.f() policy p on public.child publication everything]"
 	if got := fmt.Sprint(schema.Dependents(schema.Table(public("u")))); got != want {
 		t.Errorf("got %s", got)
@@ -121,13 +136,18 @@ func TestDependents(t *testing.T) {
 
 func TestNewerClauses(t *testing.T) {
 	schema := replayed(t, parse(`
-		CREATE TABLE room (id int4range, during tsrange, size int, double int GENERATED ALWAYS AS (size * 2) VIRTUAL, note text,
-			CONSTRAINT sized NOT NULL size, NOT NULL note, PRIMARY KEY (id, during WITHOUT OVERLAPS), CHECK (size > 0) NOT ENFORCED);
-		CREATE TABLE stay (room int4range, during tsrange, FOREIGN KEY (room, PERIOD during) REFERENCES room (id, PERIOD during));
+		CREATE TABLE room (id int4range, during tsrange, size int,
+			double int GENERATED ALWAYS AS (size * 2) VIRTUAL, note text,
+			CONSTRAINT sized NOT NULL size, NOT NULL note, PRIMARY KEY (id, during WITHOUT OVERLAPS),
+				CHECK (size > 0) NOT ENFORCED);
+		CREATE TABLE stay (room int4range, during tsrange, FOREIGN KEY (room, PERIOD during) REFERENCES room (id,
+			PERIOD during));
 		ALTER TABLE room DROP CONSTRAINT room_note_not_null, ALTER double SET EXPRESSION AS (size + size)`))
-	expectFacts(t, schema, "column public.room 3 size integer not-null", "column public.room 5 note text", "index public.room room_pkey gist unique id,during")
+	expectFacts(t, schema, "column public.room 3 size integer not-null", "column public.room 5 note text",
+		"index public.room room_pkey gist unique id,during")
 	sql := printed(t, schema)
-	for _, clause := range []string{"(size + size) VIRTUAL", "during WITHOUT OVERLAPS)", "(size > 0) NOT ENFORCED", "(room, PERIOD during)"} {
+	for _, clause := range []string{"(size + size) VIRTUAL", "during WITHOUT OVERLAPS)", "(size > 0) NOT ENFORCED",
+		"(room, PERIOD during)"} {
 		if !strings.Contains(sql, clause) {
 			t.Errorf("no %q in:\n%s", clause, sql)
 		}
@@ -153,13 +173,15 @@ func TestNoPasswordIsPrinted(t *testing.T) {
 		CREATE VIEW far AS SELECT * FROM dblink('host=h password=hunter6 dbname=d', 'SELECT 1') AS t (a int);
 		CREATE FUNCTION f() RETURNS text LANGUAGE sql AS $$ SELECT dblink_connect('password=hunter7 dbname=d') $$;
 		CREATE FUNCTION g(text) RETURNS void LANGUAGE sql AS $$ UPDATE users SET password = $1 WHERE host = 'h' $$`)))
-	if strings.Contains(sql, "hunter") || !strings.Contains(sql, "SET password = $1") || !strings.Contains(sql, "'reader'") {
+	if strings.Contains(sql, "hunter") || !strings.Contains(sql, "SET password = $1") ||
+		!strings.Contains(sql, "'reader'") {
 		t.Error(sql)
 	}
 }
 
 func TestOneTablePrintsWithItsParts(t *testing.T) {
-	schema := replayed(t, parse(`CREATE TABLE a (id int PRIMARY KEY); CREATE TABLE b (id bigserial, a int REFERENCES a); CREATE INDEX ON b (a DESC)`))
+	schema := replayed(t, parse(`CREATE TABLE a (id int PRIMARY KEY); CREATE TABLE b (id bigserial,
+		a int REFERENCES a); CREATE INDEX ON b (a DESC)`))
 	got, err := templates.New().TableSQL(schema, schema.Table(public("b")))
 	want := `CREATE TABLE public.b (
   id bigserial,
@@ -175,7 +197,8 @@ CREATE INDEX b_a_idx ON public.b (a DESC);`
 func TestCorpusIsReadWhole(t *testing.T) {
 	for path, want := range map[string]int{
 		"inaturalist/schema.sql": 186, "pagila/schema.sql": 71, "pagila-pg15/schema.sql": 70,
-		"ysql/dump_pg11_hash_range_keys.sql": 16, "ysql/dump_pg15_colocated_with_metadata.sql": 6, "ysql/hand_imdb_hash.sql": 21,
+		"ysql/dump_pg11_hash_range_keys.sql": 16, "ysql/dump_pg15_colocated_with_metadata.sql": 6,
+		"ysql/hand_imdb_hash.sql": 21,
 	} {
 		t.Run(path, func(t *testing.T) {
 			files, err := sqltext.Load(".", []string{testkit.Shared(t, "corpus/"+path)})
@@ -183,7 +206,8 @@ func TestCorpusIsReadWhole(t *testing.T) {
 				t.Fatal(err)
 			}
 			schema := replayed(t, sqltext.Schema(files...))
-			tables := slices.DeleteFunc(schema.Tables(), func(table *catalog.Table) bool { return table.Kind != catalog.PlainTable })
+			tables := slices.DeleteFunc(schema.Tables(),
+				func(table *catalog.Table) bool { return table.Kind != catalog.PlainTable })
 			if len(tables) != want || schema.Yugabyte != strings.HasPrefix(path, "ysql") {
 				t.Errorf("got %d tables, and Yugabyte is %v", len(tables), schema.Yugabyte)
 			}

@@ -31,7 +31,8 @@ func createSchema(s *session.Session, statement *pg.CreateSchemaStmt) {
 
 // elementOrder is the order in which the server runs the parts of a CREATE SCHEMA.
 func elementOrder(node *pg.Node) int {
-	return slices.Index([]bool{node.GetCreateSeqStmt() != nil, node.GetCreateStmt() != nil, node.GetViewStmt() != nil, true}, true)
+	isKind := []bool{node.GetCreateSeqStmt() != nil, node.GetCreateStmt() != nil, node.GetViewStmt() != nil, true}
+	return slices.Index(isKind, true)
 }
 
 func createExtension(s *session.Session, statement *pg.CreateExtensionStmt) {

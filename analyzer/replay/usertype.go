@@ -47,7 +47,7 @@ func alterEnum(s *session.Session, statement *pg.AlterEnumStmt) {
 	case anchor == "":
 		enum.Labels = append(enum.Labels, statement.NewVal)
 	case at < 0:
-		session.Fail(session.UndefinedObject, "%q is not a label of %q", anchor, enum.Name.String())
+		session.Fail(session.UndefinedObject, "%q is not a label of %q", anchor, enum.Name)
 	case statement.OldVal != "":
 		enum.Labels[at] = statement.NewVal
 		relabel(s, enum, statement.OldVal, statement.NewVal)
@@ -58,11 +58,12 @@ func alterEnum(s *session.Session, statement *pg.AlterEnumStmt) {
 	}
 }
 
-// relabel rewrites the constants that stand for a renamed label: those cast to the enum, and
-// bare ones that are the default of a column of it or are compared with one.
+// relabel updates the stored constants of a renamed enum label: those that are cast to the
+// enum, that are the default of a column of that type, or that are compared with such a column.
 func relabel(s *session.Session, enum *catalog.UserType, from, to string) {
 	for _, user := range enum.Users() {
-		if column, ok := user.(*catalog.Column); ok && tree.Constant(column.Default.Tree()) == from && column.Default.Node.GetAConst() != nil {
+		column, ok := user.(*catalog.Column)
+		if ok && tree.Constant(column.Default.Tree()) == from && column.Default.Node.GetAConst() != nil {
 			column.Default = &catalog.Expr{Node: pg.MakeAConstStrNode(to, 0)}
 		}
 	}
@@ -90,11 +91,13 @@ func constrainDomain(s *session.Session, domain *catalog.UserType, node *pg.Cons
 	case pg.ConstrType_CONSTR_DEFAULT:
 		domain.Default = bind.Expression(s, node.RawExpr, domain, nil)
 	case pg.ConstrType_CONSTR_CHECK:
-		check := &catalog.Constraint{Name: node.Conname, Kind: catalog.Check, NotValid: node.SkipValidation, Domain: domain}
+		check := &catalog.Constraint{
+			Name: node.Conname, Kind: catalog.Check, NotValid: node.SkipValidation, Domain: domain,
+		}
 		if check.Name == "" {
 			check.Name = relations.ChooseName(domain.Name, nil, "check", s.ConstraintExists)
 		} else if domain.Check(check.Name) != nil {
-			session.Fail(session.DuplicateObject, "constraint %q for domain %q already exists", check.Name, domain.Name.String())
+			session.Fail(session.DuplicateObject, "constraint %q for domain %q already exists", check.Name, domain.Name)
 		}
 		check.Check = bind.Expression(s, node.RawExpr, check, nil)
 		s.Add(check)
@@ -106,7 +109,8 @@ func alterDomain(s *session.Session, statement *pg.AlterDomainStmt) {
 	check := domain.Check(statement.Name)
 	if statement.Name != "" && check == nil {
 		if !statement.MissingOk {
-			session.Fail(session.UndefinedObject, "constraint %q of domain %q does not exist", statement.Name, domain.Name.String())
+			session.Fail(session.UndefinedObject, "constraint %q of domain %q does not exist", statement.Name,
+				domain.Name)
 		}
 		return
 	}
@@ -153,7 +157,7 @@ func alterComposite(s *session.Session, composite *catalog.UserType, commands []
 		case command.Subtype == pg.AlterTableType_AT_AddColumn:
 			addField(s, composite, command.Def.GetColumnDef())
 		case field == nil && !command.MissingOk:
-			session.Fail(session.UndefinedColumn, "type %q has no attribute %q", composite.Name.String(), command.Name)
+			session.Fail(session.UndefinedColumn, "type %q has no attribute %q", composite.Name, command.Name)
 		case field == nil:
 		case command.Subtype == pg.AlterTableType_AT_DropColumn:
 			s.Drop(field)
@@ -183,7 +187,8 @@ func createRange(s *session.Session, statement *pg.CreateRangeStmt) {
 	ranged := newType(s, catalog.DottedName(statement.TypeName), catalog.RangeType)
 	for _, node := range statement.Params {
 		option := node.GetDefElem()
-		value := catalog.OptionalSQL(slices.Concat(option.Arg.GetTypeName().GetNames(), option.Arg.GetList().GetItems()))
+		value := catalog.OptionalSQL(slices.Concat(option.Arg.GetTypeName().GetNames(),
+			option.Arg.GetList().GetItems()))
 		if option.Defname == "subtype" && option.Arg.GetTypeName() != nil {
 			subtype := s.Lookup().TypeOf(option.Arg.GetTypeName())
 			subtype.HeldBy(ranged)

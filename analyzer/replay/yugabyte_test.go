@@ -30,15 +30,21 @@ func TestKeyLayouts(t *testing.T) {
 		{name: "PostgreSQL", sql: plain, want: "a,b"},
 		{name: "the dialect", sql: plain, want: "a:hash,b", settings: func(c *catalog.Catalog) { c.Yugabyte = true }},
 		{name: "YSQL further on", sql: plain + "; CREATE TABLE u (a int, PRIMARY KEY (a ASC))", want: "a:hash,b"},
-		{name: "a dump's header", sql: "-- Dumped from database version 15.12-YB-2025.2.0.0-b0\n\n" + plain, want: "a:hash,b"},
-		{name: "a group before its columns", sql: "CREATE TABLE t (PRIMARY KEY ((a, b), c DESC), a int, b int, c int)", want: "a:hash,b:hash,c:desc:nulls-first"},
-		{name: "range by default", sql: plain, want: "a,b", settings: func(c *catalog.Catalog) { c.Yugabyte, c.RangeByDefault = true, true }},
+		{name: "a dump's header", sql: "-- Dumped from database version 15.12-YB-2025.2.0.0-b0\n\n" + plain,
+			want: "a:hash,b"},
+		{name: "a group before its columns", sql: "CREATE TABLE t (PRIMARY KEY ((a, b), c DESC), a int, b int, c int)",
+			want: "a:hash,b:hash,c:desc:nulls-first"},
+		{name: "range by default", sql: plain, want: "a,b",
+			settings: func(c *catalog.Catalog) { c.Yugabyte, c.RangeByDefault = true, true }},
 		{name: "range for the session", sql: "SET yb_use_hash_splitting_by_default = off; " + plain, want: "a,b"},
 		{name: "a colocated database", sql: "CREATE DATABASE d WITH colocation = true; " + plain, want: "a,b"},
-		{name: "a table that opts out", sql: "CREATE DATABASE d WITH colocation = true; " + plain + " WITH (colocation = false)", want: "a:hash,b"},
-		{name: "colocation in a dump", sql: plain + "; CREATE TABLE u (a int) WITH (colocation_id = '20001')", want: "a,b"},
+		{name: "a table that opts out",
+			sql: "CREATE DATABASE d WITH colocation = true; " + plain + " WITH (colocation = false)", want: "a:hash,b"},
+		{name: "colocation in a dump", sql: plain + "; CREATE TABLE u (a int) WITH (colocation_id = '20001')",
+			want: "a,b"},
 		{name: "a tablegroup", sql: "CREATE TABLEGROUP g; " + plain + " TABLEGROUP g", want: "a,b"},
-		{name: "a changed key", sql: plain + " SPLIT INTO 3 TABLETS; ALTER TABLE t DROP CONSTRAINT t_pkey; ALTER TABLE t ADD PRIMARY KEY (b ASC, a)", want: "b,a"},
+		{name: "a changed key", sql: plain + " SPLIT INTO 3 TABLETS; ALTER TABLE t DROP CONSTRAINT t_pkey; " +
+			"ALTER TABLE t ADD PRIMARY KEY (b ASC, a)", want: "b,a"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			schema := catalog.New()
@@ -61,7 +67,9 @@ func TestKeyLayouts(t *testing.T) {
 func TestWhatYugabyteRefusesIsLeftOutAndReported(t *testing.T) {
 	schema := catalog.New()
 	schema.Yugabyte = true
-	replay.Apply(schema, parse(`CREATE UNLOGGED TABLE t (id int PRIMARY KEY WITH (fillfactor = 50), during tsrange, ip inet, doc jsonb, EXCLUDE USING gist (during WITH &&));
+	replay.Apply(schema, parse(`CREATE UNLOGGED TABLE t (`+
+		`id int PRIMARY KEY WITH (fillfactor = 50), `+
+		`during tsrange, ip inet, doc jsonb, EXCLUDE USING gist (during WITH &&));
 		CREATE INDEX ON t USING brin (id);
 		CREATE INDEX ON t (ip);
 		CREATE INDEX ON t USING gin (doc);
@@ -71,7 +79,8 @@ func TestWhatYugabyteRefusesIsLeftOutAndReported(t *testing.T) {
 		lines = append(lines, refused.Line)
 	}
 	sql := printed(t, schema)
-	if !slices.Equal(lines, []int{1, 2, 3}) || strings.Count(sql, "-- Left out") != 3 || !strings.Contains(sql, "USING ybgin (doc)") {
+	if !slices.Equal(lines, []int{1, 2, 3}) || strings.Count(sql, "-- Left out") != 3 ||
+		!strings.Contains(sql, "USING ybgin (doc)") {
 		t.Errorf("reported lines %v, and printed:\n%s", lines, sql)
 	}
 	for _, word := range []string{"UNLOGGED", "fillfactor", "CLUSTER"} {

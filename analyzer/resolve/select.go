@@ -169,7 +169,7 @@ func (b *binder) sortKey(s *scope, node *pg.Node) *Expr {
 }
 
 func (b *binder) sortItems(s *scope, nodes []*pg.Node, resolve func(*scope, *pg.Node) *Expr) []SortKey {
-	return tree.Map(nodes, func(node *pg.Node) SortKey {
+	return lists.Map(nodes, func(node *pg.Node) SortKey {
 		by := node.GetSortBy()
 		key := SortKey{Expr: resolve(s, by.Node)}
 		key.Descending = by.SortbyDir == pg.SortByDir_SORTBY_DESC || tree.LastWord(by.UseOp) == ">"

@@ -40,7 +40,7 @@ func newEditor(text string) *editor {
 	return e
 }
 
-// at returns an End token outside the statement.
+// at returns token i, or an End token if i is outside the statement.
 func (e *editor) at(i int) Token {
 	if i < 0 || i >= len(e.tokens) {
 		return Token{Start: len(e.text)}
@@ -58,7 +58,7 @@ func (e *editor) reads(i int, words ...string) bool {
 	return true
 }
 
-// past returns the index after the given words when they stand at i, else i.
+// past returns the index after the given words if they start at i, and otherwise i.
 func (e *editor) past(i int, words ...string) int {
 	if e.reads(i, words...) {
 		return i + len(words)
@@ -82,15 +82,15 @@ func (e *editor) next(i int) int {
 	return i + 1
 }
 
-// span is a run of tokens; to is not part of it.
+// span is a range of tokens. It includes from and excludes to.
 type span struct{ from, to int }
 
-// inside returns what stands between the bracket at open and its partner.
+// inside returns the tokens between the bracket at open and the matching one.
 func (e *editor) inside(open int) span {
 	return span{open + 1, max(open+1, e.next(open)-1)}
 }
 
-// find returns where the words first stand in s outside brackets, or -1.
+// find returns the first index of the words in s outside brackets, or -1.
 func (e *editor) find(s span, words ...string) int {
 	for i := s.from; i < s.to; i = e.next(i) {
 		if e.reads(i, words...) {
@@ -100,7 +100,7 @@ func (e *editor) find(s span, words ...string) int {
 	return -1
 }
 
-// items cuts s at its commas.
+// items splits s at its commas.
 func (e *editor) items(s span) []span {
 	var items []span
 	for comma := e.find(s, ","); comma >= 0; comma = e.find(s, ",") {
@@ -169,7 +169,7 @@ func (e *editor) result() string {
 	return out.String()
 }
 
-// apply goes on with the result as the text.
+// apply applies the edits, and continues with the result as the text.
 func (e *editor) apply() {
 	if len(e.edits) > 0 {
 		*e = *newEditor(e.result())

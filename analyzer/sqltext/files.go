@@ -120,8 +120,8 @@ func glob(root, pattern string) []string {
 	return matches
 }
 
-// preferWanted keeps a glob such as queries/** from taking the generated code beside the queries.
-// Where no file has a wanted name, as with some rotated logs, the glob must mean them all.
+// preferWanted stops a glob such as queries/** from matching the generated code beside the
+// queries. If no file has a wanted name, as with some rotated logs, it keeps all the matches.
 func preferWanted(matches []string, wanted func(string) bool) []string {
 	if !slices.ContainsFunc(matches, func(match string) bool { return wanted(filepath.Base(match)) }) {
 		return matches
@@ -162,7 +162,8 @@ func shown(root, path, location string) string {
 	if filepath.IsAbs(location) {
 		root, _ = filepath.Abs(root)
 	}
-	if relative, err := filepath.Rel(filepath.Clean(root), location); err == nil && (filepath.IsLocal(relative) || !filepath.IsAbs(path)) {
+	relative, err := filepath.Rel(filepath.Clean(root), location)
+	if err == nil && (filepath.IsLocal(relative) || !filepath.IsAbs(path)) {
 		location = relative
 	}
 	return filepath.ToSlash(location)

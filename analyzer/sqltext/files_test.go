@@ -43,7 +43,8 @@ func TestLoad(t *testing.T) {
 }
 
 func TestDecode(t *testing.T) {
-	for _, data := range []string{"é\n", "\ufeffé\r\n", "é\r", "\xff\xfe\xe9\x00\r\x00\n\x00", "\xfe\xff\x00\xe9\x00\n"} {
+	for _, data := range []string{"é\n", "\ufeffé\r\n", "é\r", "\xff\xfe\xe9\x00\r\x00\n\x00",
+		"\xfe\xff\x00\xe9\x00\n"} {
 		if file, err := Decode("f", []byte(data)); file.Text != "é\n" {
 			t.Errorf("%q: %q, %v", data, file.Text, err)
 		}

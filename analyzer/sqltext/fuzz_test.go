@@ -8,12 +8,17 @@ import (
 )
 
 var seeds = []string{
-	"CREATE TABLE t (a int GENERATED ALWAYS AS (1), NOT NULL a, PRIMARY KEY ((a, b) HASH, c DESC)) WITH (colocation = true) SPLIT INTO 2 TABLETS;",
+	"CREATE TABLE t (a int GENERATED ALWAYS AS (1), NOT NULL a, PRIMARY KEY ((a, b) HASH, c DESC)) WITH (colocation " +
+		"= true) SPLIT INTO 2 TABLETS;",
 	"ALTER TABLE t ALTER CONSTRAINT c NOT ENFORCED, ADD FOREIGN KEY (a, PERIOD b) REFERENCES p; CREATE TABLEGROUP g",
-	"CREATE INDEX NONCONCURRENTLY ON t ((a, f(b)) HASH); COPY t FROM stdin;\n1\n\\.\n\\gset\nINSERT INTO U&\"t\" VALUES (1)",
-	"-- name: A :one\nSELECT sqlc.embed(t), interval ? day, %(a)s, E'\\'' FROM t WHERE a IN :b AND c IN ($1 /*, ... */, -1) ORDER BY 1",
-	"\\if false\nSELECT 1;\n\\else\n-- :name a\nSELECT /*~ (if x */ :v*:a-b /*~*/ 1 /*~ ) ~*/ FROM (VALUES %s) AS v (a, b);\n\\endif",
-	"MERGE INTO t USING JSON_TABLE(a, '$' COLUMNS (b int)) j ON json_value(a, '$' RETURNING int) WHEN NOT MATCHED BY SOURCE THEN DELETE RETURNING WITH (OLD AS o) o.a",
+	"CREATE INDEX NONCONCURRENTLY ON t ((a, f(b)) HASH); COPY t FROM stdin;\n1\n\\.\n\\gset\n" +
+		"INSERT INTO U&\"t\" VALUES (1)",
+	"-- name: A :one\nSELECT sqlc.embed(t), interval ? day, %(a)s, E'\\'' FROM t WHERE a IN :b AND c IN ($1 /*, ... " +
+		"*/, -1) ORDER BY 1",
+	"\\if false\nSELECT 1;\n\\else\n-- :name a\nSELECT /*~ (if x */ :v*:a-b /*~*/ 1 /*~ ) ~*/ FROM (VALUES %s) AS v " +
+		"(a, b);\n\\endif",
+	"MERGE INTO t USING JSON_TABLE(a, '$' COLUMNS (b int)) j ON json_value(a, '$' RETURNING int) WHEN NOT MATCHED " +
+		"BY SOURCE THEN DELETE RETURNING WITH (OLD AS o) o.a",
 }
 
 func FuzzRead(f *testing.F) {
@@ -49,7 +54,8 @@ func checkText(t *testing.T, text string) {
 	}
 	Postgres(file.Text)
 	for _, s := range append(Schema(file), Queries(file)...) {
-		if (s.Node == nil) == (s.Err == nil) || !strings.HasPrefix(file.Text[s.offset:], s.Text) || s.Line != 1+strings.Count(file.Text[:s.offset], "\n") {
+		if (s.Node == nil) == (s.Err == nil) || !strings.HasPrefix(file.Text[s.offset:], s.Text) ||
+			s.Line != 1+strings.Count(file.Text[:s.offset], "\n") {
 			t.Errorf("%+v", s)
 		}
 		_, _ = s.Respell(s.SQL)

@@ -19,7 +19,7 @@ func firstBranches(sql string) (string, bool) {
 	}
 	var out strings.Builder
 	lexer := NewLexer(sql)
-	// depth counts the open Clojure forms, and skipping is that of the one whose later branches are being left out.
+	// depth counts the open Clojure forms. skipping is the depth of the form whose later branches are being left out.
 	done, found, depth, skipping := 0, false, 0, 0
 	for token := lexer.Next(); token.Kind != End; token = lexer.Next() {
 		text := token.Text
@@ -50,7 +50,7 @@ func firstBranches(sql string) (string, bool) {
 // It returns where the name starts, and whether the parameter is a list.
 func (e *editor) hugSQLValue(i int) (name int, list bool) {
 	colon := e.past(i+1, "*")
-	if e.at(i).Is("v", "value", "t", "tuple") && e.glued(colon).Is(":") && e.glued(colon+1).Kind == Word {
+	if e.at(i).Is("v", "value", "t", "tuple") && e.adjacent(colon).Is(":") && e.adjacent(colon+1).Kind == Word {
 		return colon + 1, colon > i+1
 	}
 	return i, false

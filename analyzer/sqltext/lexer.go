@@ -108,7 +108,8 @@ func (l *Lexer) number(start int) int {
 	if l.byteAt(end) == '.' && l.byteAt(end+1) != '.' {
 		end = l.skip(end+1, classDigit|classLetter)
 	}
-	if sign := l.byteAt(end); l.text[end-1]|0x20 == 'e' && (sign == '+' || sign == '-') && classes[l.byteAt(end+1)] == classDigit {
+	sign := l.byteAt(end)
+	if l.text[end-1]|0x20 == 'e' && (sign == '+' || sign == '-') && classes[l.byteAt(end+1)] == classDigit {
 		end = l.skip(end+1, classDigit)
 	}
 	return end

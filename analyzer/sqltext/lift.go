@@ -9,11 +9,11 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v5"
 )
 
-// lifter takes out of a statement what the parser lacks, and notes where it belongs.
+// lifter removes the clauses that the parser does not support from a statement, and records them in Lifted.
 type lifter struct {
 	*editor
 	Lifted
-	// notes change the constraint that a token is in, and commandNotes the nth command of ALTER TABLE.
+	// notes holds the removed clauses of constraints, by token. commandNotes holds those of ALTER TABLE's commands.
 	notes        []note
 	commandNotes map[int]CommandClauses
 }
@@ -85,7 +85,7 @@ func (l *lifter) tableParts() (parts []span, end int) {
 	return l.items(l.inside(i)), l.next(i)
 }
 
-// attach finds the nodes that the notes are about.
+// attach matches the removed clauses to the nodes of the parse tree that they belong to.
 func (l *lifter) attach(node *pg.Node) Lifted {
 	for i, command := range node.GetAlterTableStmt().GetCmds() {
 		if clauses, ok := l.commandNotes[i]; ok {
@@ -119,7 +119,8 @@ func (l *lifter) attach(node *pg.Node) Lifted {
 
 // constraintsIn returns the constraints of a statement that creates or alters a table.
 func constraintsIn(node *pg.Node) []*pg.Constraint {
-	if constraint := node.GetConstraint(); constraint != nil && constraint.Contype < pg.ConstrType_CONSTR_ATTR_DEFERRABLE {
+	constraint := node.GetConstraint()
+	if constraint != nil && constraint.Contype < pg.ConstrType_CONSTR_ATTR_DEFERRABLE {
 		return []*pg.Constraint{constraint}
 	}
 	var constraints []*pg.Constraint

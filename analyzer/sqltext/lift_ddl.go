@@ -24,7 +24,7 @@ func (l *lifter) newerDDL() {
 	}
 }
 
-// tableNotNull passes [CONSTRAINT name] NOT NULL column through the parser as a CHECK.
+// tableNotNull rewrites [CONSTRAINT name] NOT NULL column as a CHECK for the parser, and restores it afterwards.
 func (l *lifter) tableNotNull(part span) {
 	i := l.past(part.from, "add")
 	if l.at(i).Is("constraint") {
@@ -55,11 +55,13 @@ func (l *lifter) constraints(part span) {
 		case l.reads(i, "not", "null", "no", "inherit"):
 			l.remove(span{i + 2, i + 4})
 			l.note(i, func(c *pg.Constraint, _ *ConstraintClauses) { c.IsNoInherit = true })
-		case !constrained || !token.Is("enforced") || l.at(i-1).Is("references", "constraint", "add", "column", "index", "tablespace", "."):
+		case !constrained || !token.Is("enforced") ||
+			l.at(i-1).Is("references", "constraint", "add", "column", "index", "tablespace", "."):
 		case l.at(i - 1).Is("not"):
 			l.remove(span{i - 1, i + 1})
 			l.note(i-2, func(_ *pg.Constraint, c *ConstraintClauses) { c.NotEnforced = true })
-		case l.at(i-1).Is(")", "cascade", "restrict", "action", "null", "default", "deferrable", "deferred", "immediate", "valid", "inherit"),
+		case l.at(i-1).Is(")", "cascade", "restrict", "action", "null", "default", "deferrable", "deferred",
+			"immediate", "valid", "inherit"),
 			l.at(i-2).Is("references", ".", "match"):
 			l.remove(span{i, i + 1})
 		}
@@ -84,7 +86,8 @@ func (l *lifter) temporalKey(open int) {
 	if l.reads(end-2, "without", "overlaps") {
 		l.remove(span{end - 2, end})
 		l.note(open, func(_ *pg.Constraint, c *ConstraintClauses) { c.WithoutOverlaps = true })
-	} else if l.reads(end-3, ",", "period") && l.at(end-1).IsName() && !l.at(open-1).Is("check") && !l.at(open-2).Is("primary") {
+	} else if l.reads(end-3, ",", "period") && l.at(end-1).IsName() && !l.at(open-1).Is("check") &&
+		!l.at(open-2).Is("primary") {
 		l.remove(span{end - 2, end - 1})
 		l.note(open, func(_ *pg.Constraint, c *ConstraintClauses) { c.Period = true })
 	}

@@ -2,7 +2,7 @@ package sqltext
 
 import "strings"
 
-// newerQuery lifts the query syntax of PostgreSQL 17 and 18, wherever it stands.
+// newerQuery lifts the query syntax of PostgreSQL 17 and 18, anywhere in a statement.
 func (l *lifter) newerQuery() {
 	before, lists := len(l.edits), 0
 	for i, token := range l.tokens {
@@ -65,8 +65,8 @@ func (l *lifter) merge(start int) {
 	}
 }
 
-// jsonCall leaves a SQL/JSON function its document, its path and its PASSING values as plain
-// arguments, and makes RETURNING a cast.
+// jsonCall rewrites a SQL/JSON function as a plain call of its document, path and PASSING
+// values. RETURNING becomes a cast.
 func (l *lifter) jsonCall(open int) {
 	all := l.inside(open)
 	clauses := l.jsonArguments(all)

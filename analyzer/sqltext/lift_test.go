@@ -29,16 +29,20 @@ func TestYSQL(t *testing.T) {
 		{index + "((org, lower(dev)), ts)", index + "(org, (lower(dev)), ts)", Lifted{HashColumns: 2}},
 		{index + "(tag text_pattern_ops HASH)", index + "(tag text_pattern_ops)", Lifted{HashColumns: 1}},
 		{"CREATE INDEX NONCONCURRENTLY ON m (a)", "CREATE INDEX ON m (a)", Lifted{Nonconcurrently: true}},
-		{index + "(a ASC) SPLIT AT VALUES ((1), (2, 'x')) WHERE split", index + "(a ASC) WHERE split", Lifted{Split: "SPLIT AT VALUES ((1), (2, 'x'))"}},
+		{index + "(a ASC) SPLIT AT VALUES ((1), (2, 'x')) WHERE split", index + "(a ASC) WHERE split",
+			Lifted{Split: "SPLIT AT VALUES ((1), (2, 'x'))"}},
 		{index + "(a) NO TABLEGROUP", index + "(a)", Lifted{}},
-		{table + " WITH (colocation='false', fillfactor=70) SPLIT INTO 8 TABLETS", table + " WITH (fillfactor=70)", Lifted{Split: "SPLIT INTO 8 TABLETS"}},
+		{table + " WITH (colocation='false', fillfactor=70) SPLIT INTO 8 TABLETS", table + " WITH (fillfactor=70)",
+			Lifted{Split: "SPLIT INTO 8 TABLETS"}},
 		{table + " WITH (colocation_id=1) TABLEGROUP G", table, Lifted{Tablegroup: "g"}},
-		{"CREATE TABLE p PARTITION OF m DEFAULT SPLIT (INTO 2 TABLETS)", "CREATE TABLE p PARTITION OF m DEFAULT", Lifted{Split: "SPLIT (INTO 2 TABLETS)"}},
+		{"CREATE TABLE p PARTITION OF m DEFAULT SPLIT (INTO 2 TABLETS)", "CREATE TABLE p PARTITION OF m DEFAULT",
+			Lifted{Split: "SPLIT (INTO 2 TABLETS)"}},
 		{"CREATE TABLEGROUP g OWNER r", "", Lifted{Tablegroup: "g"}},
 		{"DROP TABLEGROUP IF EXISTS g CASCADE", "", Lifted{Tablegroup: "g"}},
 		{"GRANT CREATE ON TABLEGROUP g TO r", "", Lifted{Tablegroup: "g"}},
 		{"CREATE TABLESPACE eu WITH (replica_placement='{}')", "", Lifted{}},
-		{"ALTER TABLE ALL IN TABLESPACE a SET TABLESPACE b CASCADE", "ALTER TABLE ALL IN TABLESPACE a SET TABLESPACE b", Lifted{}},
+		{"ALTER TABLE ALL IN TABLESPACE a SET TABLESPACE b CASCADE",
+			"ALTER TABLE ALL IN TABLESPACE a SET TABLESPACE b", Lifted{}},
 	} {
 		c.want.YSQL = true
 		if diff := cmp.Diff(c.want, ddl(t, c.text).Lifted); diff != "" {
@@ -63,10 +67,14 @@ func TestConstraintClauses(t *testing.T) {
 	hash := KeyOrder{Hash: true, Ordering: pg.SortByDir_SORTBY_DEFAULT, Nulls: pg.SortByNulls_SORTBY_NULLS_DEFAULT}
 	descending := KeyOrder{Ordering: pg.SortByDir_SORTBY_DESC, Nulls: pg.SortByNulls_SORTBY_NULLS_LAST}
 	for text, want := range map[string]map[string]ConstraintClauses{
-		"CREATE TABLE t (CONSTRAINT k PRIMARY KEY((a, hash) HASH, c DESC NULLS LAST), a int)": {"k": {Key: []KeyOrder{hash, hash, descending}}},
-		"ALTER TABLE ONLY s.t ADD CONSTRAINT k PRIMARY KEY ((a))":                             {"k": {Key: []KeyOrder{hash}}},
-		`CREATE TABLE t (a int CONSTRAINT g GENERATED ALWAYS AS (1) NOT NULL, b int CONSTRAINT h GENERATED ALWAYS AS (1) VIRTUAL,
-			c int CONSTRAINT s GENERATED ALWAYS AS (1) STORED CONSTRAINT c CHECK (c > 0) NOT ENFORCED, CHECK (b > 0) ENFORCED)`: {
+		"CREATE TABLE t (CONSTRAINT k PRIMARY KEY((a, hash) HASH, c DESC NULLS LAST), a int)": {
+			"k": {Key: []KeyOrder{hash, hash, descending}},
+		},
+		"ALTER TABLE ONLY s.t ADD CONSTRAINT k PRIMARY KEY ((a))": {"k": {Key: []KeyOrder{hash}}},
+		`CREATE TABLE t (a int CONSTRAINT g GENERATED ALWAYS AS (1) NOT NULL,
+			b int CONSTRAINT h GENERATED ALWAYS AS (1) VIRTUAL,
+			c int CONSTRAINT s GENERATED ALWAYS AS (1) STORED CONSTRAINT c CHECK (c > 0) NOT ENFORCED,
+				CHECK (b > 0) ENFORCED)`: {
 			"g": {Virtual: true}, "h": {Virtual: true}, "c": {NotEnforced: true},
 		},
 		`ALTER TABLE t ADD CONSTRAINT k PRIMARY KEY (a, r WITHOUT OVERLAPS),
@@ -81,31 +89,45 @@ func TestConstraintClauses(t *testing.T) {
 }
 
 func TestNamedNotNull(t *testing.T) {
-	commands := ddl(t, `ALTER TABLE t ADD CONSTRAINT n NOT NULL "A" NOT VALID, ALTER b SET EXPRESSION AS (1), ALTER CONSTRAINT f NOT ENFORCED`)
+	commands := ddl(t, `ALTER TABLE t ADD CONSTRAINT n NOT NULL "A" NOT VALID, ALTER b SET EXPRESSION AS (1),
+		ALTER CONSTRAINT f NOT ENFORCED`)
 	var got []CommandClauses
 	for _, command := range commands.Node.GetAlterTableStmt().Cmds {
 		got = append(got, commands.Lifted.Commands[command.GetAlterTableCmd()])
 	}
-	if diff := cmp.Diff([]CommandClauses{{}, {SetExpression: true}, {NotEnforced: true, KeepsTiming: true}}, got); diff != "" {
+	if diff := cmp.Diff([]CommandClauses{{}, {SetExpression: true}, {NotEnforced: true, KeepsTiming: true}},
+		got); diff != "" {
 		t.Error(diff)
 	}
 	c := commands.Node.GetAlterTableStmt().Cmds[0].GetAlterTableCmd().Def.GetConstraint()
-	if c.Contype != pg.ConstrType_CONSTR_NOTNULL || c.Conname != "n" || c.Keys[0].GetString_().Sval != "A" || !c.SkipValidation {
+	if c.Contype != pg.ConstrType_CONSTR_NOTNULL || c.Conname != "n" || c.Keys[0].GetString_().Sval != "A" ||
+		!c.SkipValidation {
 		t.Error(c)
 	}
 }
 
 func TestNewerQueries(t *testing.T) {
 	const merge = "MERGE INTO t USING s ON a = b WHEN "
-	for text, want := range map[string]string{
-		"SELECT ts AT LOCAL": "SELECT ts AT TIME ZONE current_setting('TimeZone')",
-		"DELETE FROM t RETURNING WITH (OLD AS o, NEW AS n) o.a, n.*":                                                            "DELETE FROM t RETURNING OLD.a, NEW.*",
-		merge + "NOT MATCHED BY SOURCE THEN DELETE RETURNING WITH (OLD AS o) o.a":                                               merge + "MATCHED THEN DELETE",
-		merge + "NOT MATCHED BY TARGET THEN DO NOTHING":                                                                         merge + "NOT MATCHED THEN DO NOTHING",
-		"SELECT json_value(doc, '$.a' PASSING b AS x RETURNING numeric(5, 2) DEFAULT 0 ON ERROR)":                               "SELECT json_value(doc, '$.a' , b)::numeric(5, 2)",
-		"SELECT json_query(doc FORMAT JSON, '$' WITH WRAPPER), json_exists(error, '$' FALSE ON ERROR)":                          "SELECT json_query(doc, '$'), json_exists(error, '$')",
-		"SELECT * FROM t, JSON_TABLE(doc, '$[*]' COLUMNS (n FOR ORDINALITY, NESTED PATH '$.b' COLUMNS (path text PATH '$'))) j": "SELECT * FROM t, JSON_TABLE(doc, '$[*]') j (n integer, path text)",
+	for _, c := range [][2]string{
+		{"SELECT ts AT LOCAL", "SELECT ts AT TIME ZONE current_setting('TimeZone')"},
+		{"DELETE FROM t RETURNING WITH (OLD AS o, NEW AS n) o.a, n.*", "DELETE FROM t RETURNING OLD.a, NEW.*"},
+		{merge + "NOT MATCHED BY SOURCE THEN DELETE RETURNING WITH (OLD AS o) o.a", merge + "MATCHED THEN DELETE"},
+		{merge + "NOT MATCHED BY TARGET THEN DO NOTHING", merge + "NOT MATCHED THEN DO NOTHING"},
+		{
+			"SELECT json_value(doc, '$.a' PASSING b AS x RETURNING numeric(5, 2) DEFAULT 0 ON ERROR)",
+			"SELECT json_value(doc, '$.a' , b)::numeric(5, 2)",
+		},
+		{
+			"SELECT json_query(doc FORMAT JSON, '$' WITH WRAPPER), json_exists(error, '$' FALSE ON ERROR)",
+			"SELECT json_query(doc, '$'), json_exists(error, '$')",
+		},
+		{
+			"SELECT * FROM t, JSON_TABLE(doc, '$[*]' COLUMNS (n FOR ORDINALITY, " +
+				"NESTED PATH '$.b' COLUMNS (path text PATH '$'))) j",
+			"SELECT * FROM t, JSON_TABLE(doc, '$[*]') j (n integer, path text)",
+		},
 	} {
+		text, want := c[0], c[1]
 		if s := query(t, text); s.SQL != want || s.Runnable != text || !s.Lifted.Approximate {
 			t.Errorf("%s: got %s", text, s.SQL)
 		}
@@ -114,8 +136,10 @@ func TestNewerQueries(t *testing.T) {
 
 func TestOrdinaryNamesAreNotLifted(t *testing.T) {
 	for _, text := range []string{
-		"CREATE TABLE split (hash text, virtual int, period int, enforced bool DEFAULT false, tablegroup int, PRIMARY KEY (hash, period))",
-		"CREATE TABLE t (a int REFERENCES enforced, CONSTRAINT enforced CHECK (NOT enforced), FOREIGN KEY (a, period) REFERENCES p)",
+		"CREATE TABLE split (hash text, virtual int, period int, enforced bool DEFAULT false, tablegroup int, " +
+			"PRIMARY KEY (hash, period))",
+		"CREATE TABLE t (a int REFERENCES enforced, CONSTRAINT enforced CHECK (NOT enforced), FOREIGN KEY (a, " +
+			"period) REFERENCES p)",
 		"CREATE TABLE t AS SELECT split(a), tablegroup x FROM u",
 		"CREATE INDEX hash ON t USING hash (hash) WHERE tablegroup IS NULL",
 		"CREATE INDEX ON t ((a), (b + 1) DESC, hash(c), d COLLATE hash)",

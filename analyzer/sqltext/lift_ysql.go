@@ -144,7 +144,7 @@ func (l *lifter) placement(i int) {
 	}
 }
 
-// tablespaces reads a tablegroup as a tablespace, and supplies the LOCATION that YSQL does without.
+// tablespaces rewrites a tablegroup as a tablespace, and adds the LOCATION that YSQL does not require.
 func (l *lifter) tablespaces() {
 	all := span{0, len(l.tokens)}
 	word := 1
@@ -153,7 +153,8 @@ func (l *lifter) tablespaces() {
 	} else if !l.at(0).Is("create", "alter", "drop") {
 		return
 	}
-	if name := l.past(word+1, "if", "exists"); l.at(word).Is("tablegroup") && l.at(name).IsName() && !l.at(name).Is("to", "from") {
+	name := l.past(word+1, "if", "exists")
+	if l.at(word).Is("tablegroup") && l.at(name).IsName() && !l.at(name).Is("to", "from") {
 		l.YSQL, l.Tablegroup = true, l.at(name).Name()
 		l.replace(span{word, word + 1}, "TABLESPACE")
 		if l.at(0).Is("create", "drop") {

@@ -14,8 +14,7 @@ import pg "github.com/pganalyze/pg_query_go/v5"
 type Lifted struct {
 	// YSQL is set when the statement uses syntax that only YugabyteDB has.
 	YSQL bool
-	// HashColumns counts the leading keys of CREATE INDEX that are hashed. A hash group
-	// stands in the tree as so many plain keys.
+	// HashColumns counts the leading keys of CREATE INDEX that are hashed. In the tree they are plain keys.
 	HashColumns int
 	// Nonconcurrently is set by CREATE INDEX NONCONCURRENTLY.
 	Nonconcurrently bool
@@ -29,8 +28,8 @@ type Lifted struct {
 	// Commands holds the clauses of each ALTER TABLE command that has any.
 	Commands map[*pg.AlterTableCmd]CommandClauses
 
-	// Approximate is set when the tree of a query, view or expression names the right tables and
-	// columns but does not say all that the text does. Never print such a tree as SQL to run.
+	// Approximate is set if the tree of a query, view or expression names the right tables and
+	// columns, but has lost some of the text's meaning. Never print such a tree as SQL to run.
 	Approximate bool
 }
 
@@ -46,8 +45,8 @@ type ConstraintClauses struct {
 	Period          bool
 }
 
-// KeyOrder is how a primary key stores one column. What the text leaves open is SORTBY_DEFAULT
-// and SORTBY_NULLS_DEFAULT, as in an IndexElem.
+// KeyOrder is how a primary key stores one column. An order that is not stated is
+// SORTBY_DEFAULT or SORTBY_NULLS_DEFAULT, as in an IndexElem.
 type KeyOrder struct {
 	Hash     bool
 	Ordering pg.SortByDir
@@ -58,7 +57,6 @@ type KeyOrder struct {
 type CommandClauses struct {
 	// SetExpression marks an AT_ColumnDefault that stands for SET EXPRESSION AS.
 	SetExpression bool
-	// The rest mark an AT_AlterConstraint that says so. Deferrability is to be left as it is
-	// when KeepsTiming is set.
+	// The rest are the clauses of an AT_AlterConstraint. KeepsTiming means that it does not change DEFERRABLE.
 	Enforced, NotEnforced, Inherit, NoInherit, KeepsTiming bool
 }

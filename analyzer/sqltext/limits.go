@@ -7,13 +7,14 @@ import (
 )
 
 const (
-	// MaxStatementBytes bounds a statement that is parsed. Rows of INSERT and COPY in a schema are not.
+	// MaxStatementBytes limits the size of a statement. Rows of INSERT and COPY in a schema file
+	// are not parsed, and have no limit.
 	MaxStatementBytes = 4 << 20
 	// maxDepth bounds the parse tree's depth: the C parser recurses without checking its stack,
 	// and takes time that grows with size times depth.
 	maxDepth            = 1000
 	maxDepthTimesTokens = 10_000_000
-	// maxNotes and maxListLifts bound the lifts whose cost grows with the statement.
+	// maxNotes and maxListLifts limit the lifted clauses that each cost a pass over the statement.
 	maxNotes, maxListLifts = 5000, 100
 	// maxParameters is the protocol's own limit.
 	maxParameters = 65535
@@ -29,11 +30,11 @@ func checkSize(text string) error {
 	return nil
 }
 
-// level counts the links of the chains within one pair of brackets, or one CASE.
+// level tracks the depth of the tree within one pair of brackets, or one CASE.
 type level struct {
-	// operators counts those of the current expression, and relations the joins and set operations.
+	// operators counts the operators of the current expression, and relations the joins and set operations.
 	operators, relations int
-	// inner is the depth of the deepest brackets in the current expression, and deepest that of any before.
+	// inner is the depth of the deepest brackets in the current expression. deepest is that of earlier expressions.
 	inner, deepest int
 	// between is set while the next AND belongs to a BETWEEN.
 	between bool
@@ -41,8 +42,8 @@ type level struct {
 
 func (l *level) depth() int { return l.relations + max(l.deepest, l.operators+l.inner) }
 
-// checkDepth estimates the depth of the parse tree from above. Brackets nest, and so do
-// chains such as a + b + c or of UNION; lists, AND and OR are flat.
+// checkDepth fails if an upper bound on the parse tree's depth is over the limit. Brackets
+// add depth, and so do chains such as a + b + c or UNION. Lists, AND and OR do not.
 func checkDepth(tokens []Token) error {
 	if len(tokens) < maxDepth {
 		return nil
@@ -71,7 +72,8 @@ func checkDepth(tokens []Token) error {
 			fallthrough
 		case token.Is(",", ";", "and", "or", "when", "then"):
 			*top = level{relations: top.relations, deepest: max(top.deepest, top.operators+top.inner)}
-		case token.Kind == Symbol && !token.Is("."), token.Is("not", "is", "isnull", "notnull", "collate", "at", "operator", "in", "any", "all", "some"):
+		case token.Kind == Symbol && !token.Is("."),
+			token.Is("not", "is", "isnull", "notnull", "collate", "at", "operator", "in", "any", "all", "some"):
 			top.operators++
 		}
 	}

@@ -3,10 +3,11 @@ package sqltext
 import "regexp"
 
 const (
-	// nameMark stands before a query's name for HugSQL or PgTyped. sqlc and yesql write "name:".
+	// nameMark comes before a query's name in HugSQL and PgTyped. sqlc and yesql write "name:".
 	nameMark = `(?::name-?|:snip-?|@name)[ \t]+`
 	// nameComment is a comment up to the name. PgTyped's may have other lines first.
-	nameComment = `(?:(?:--[ \t]*|/\*[\s*]*)(?:name:[ \t]*|` + nameMark + `)|/\*(?:[^*]|\*+[^*/])*\n[ \t*]*@name[ \t]+)\S`
+	nameComment = `(?:(?:--[ \t]*|/\*[\s*]*)(?:name:[ \t]*|` + nameMark +
+		`)|/\*(?:[^*]|\*+[^*/])*\n[ \t*]*@name[ \t]+)\S`
 )
 
 var (

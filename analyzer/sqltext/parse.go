@@ -37,12 +37,12 @@ func parseAt(sql string, line int) (*pg.Node, error) {
 
 var (
 	quotedPart = regexp.MustCompile(`(?s)( at or near)? "(.*)"`)
-	// secretive matches statements in which a broken quote could leave a password as a bare word.
-	secretive = regexp.MustCompile(`(?i)password|secret|connection|dblink|options|://`)
+	// mayHoldPassword matches statements in which a misplaced quote could turn a password into a bare word.
+	mayHoldPassword = regexp.MustCompile(`(?i)password|secret|connection|dblink|options|://`)
 )
 
-// describe words a parser's error for a statement that starts at line. It quotes keywords,
-// names and symbols only, since a constant may be a password or a customer's data.
+// describe turns a parser error into a message, for a statement that starts at the given line. It
+// quotes only keywords, names and symbols, since a constant may be a password or a customer's data.
 func describe(err error, sql string, line int) error {
 	var failure *parser.Error
 	if !errors.As(err, &failure) {
@@ -54,7 +54,8 @@ func describe(err error, sql string, line int) error {
 	message := failure.Message
 	if match := quotedPart.FindStringSubmatch(message); match != nil {
 		lexer := NewLexer(match[2])
-		if near := lexer.Next(); !near.IsName() && near.Kind != Symbol && near.Kind != Parameter || len(near.Text) > 64 || secretive.MatchString(sql) {
+		if near := lexer.Next(); !near.IsName() && near.Kind != Symbol && near.Kind != Parameter ||
+			len(near.Text) > 64 || mayHoldPassword.MatchString(sql) {
 			message = strings.Replace(message, match[0], "", 1)
 		}
 	}

@@ -18,7 +18,7 @@ type placeholder struct {
 // It returns how they were written, or nil when there is none.
 func numberPlaceholders(e *editor) *spelling {
 	found, last := findPlaceholders(e)
-	spelt := &spelling{}
+	original := &spelling{}
 	numbers := map[string]int{}
 	percent := false
 	for _, p := range found {
@@ -31,7 +31,7 @@ func numberPlaceholders(e *editor) *spelling {
 				row[i] = "$" + strconv.Itoa(last)
 			}
 			e.replace(p.span, "("+strings.Join(row, ", ")+")")
-			spelt.rows = true
+			original.rows = true
 			continue
 		}
 		number, known := numbers[p.name]
@@ -41,7 +41,7 @@ func numberPlaceholders(e *editor) *spelling {
 		}
 		sql := "$" + strconv.Itoa(number)
 		if p.list {
-			// Twice, so that no one takes the list for a single value.
+			// The parameter is written twice, so that the analysis sees a list and not a single value.
 			sql += ", " + sql
 		}
 		bare := e.at(p.from - 1).Is("in")
@@ -52,18 +52,18 @@ func numberPlaceholders(e *editor) *spelling {
 			sql = " " + sql
 		}
 		e.replace(p.span, sql)
-		spelt.add(number, written{text: text, positional: p.name == "", list: p.list, bare: bare})
+		original.add(number, written{text: text, positional: p.name == "", list: p.list, bare: bare})
 	}
-	spelt.unescape(e, percent)
-	spelt.expandEmbeds(e)
+	original.unescape(e, percent)
+	original.expandEmbeds(e)
 	if len(e.edits) == 0 {
 		return nil
 	}
-	return spelt
+	return original
 }
 
-// rowWidth counts the columns of the rows that a placeholder after VALUES stands for, by the
-// list of an INSERT before it or of an alias after it.
+// rowWidth returns the number of columns for a placeholder that replaces the rows of VALUES.
+// It takes that from the INSERT's column list or from the alias that follows.
 func (e *editor) rowWidth(rows span) int {
 	list := e.past(rows.to+1, "as") + 1
 	switch before := rows.from - 2; {
@@ -92,7 +92,7 @@ func findPlaceholders(e *editor) (found []placeholder, last int) {
 			continue
 		}
 		p.list = p.list || e.at(i-1).Is("in")
-		// a[:n] is a slice, unless the statement writes its parameters that way.
+		// a[:n] is an array slice, unless the statement has other parameters of the form :name.
 		if token.Text == ":" && e.at(i-1).Is("[") && !e.at(i-2).Is("array") && e.endsValueAt(i-2) {
 			maybeSlices = append(maybeSlices, p)
 		} else {
@@ -107,16 +107,19 @@ func findPlaceholders(e *editor) (found []placeholder, last int) {
 	return found, last
 }
 
-// placeholderAt reads a placeholder. After a value, its first character is an operator instead.
+// placeholderAt reads a placeholder at token i. After a value, the same character is an operator.
 func (e *editor) placeholderAt(i int, afterValue bool) (placeholder, bool) {
 	token := e.tokens[i]
-	if token.Kind == Word && token.Is("sqlc") && e.at(i+1).Is(".") && e.at(i+2).Is("arg", "narg", "slice") && e.at(i+3).Is("(") && e.at(i+5).Is(")") {
-		return placeholder{span{i, i + 6}, macroName(e.at(i + 4)), e.at(i+2).Is("slice") && e.reads(i-2, "in", "(")}, true
+	if token.Kind == Word && token.Is("sqlc") && e.at(i+1).Is(".") && e.at(i+2).Is("arg", "narg", "slice") &&
+		e.at(i+3).Is("(") && e.at(i+5).Is(")") {
+		return placeholder{
+			span{i, i + 6}, macroName(e.at(i + 4)), e.at(i+2).Is("slice") && e.reads(i-2, "in", "("),
+		}, true
 	}
 	if token.Kind != Symbol || afterValue {
 		return placeholder{}, false
 	}
-	next := e.glued(i + 1)
+	next := e.adjacent(i + 1)
 	named := func(to int, name string) (placeholder, bool) {
 		return placeholder{span: span{i, to}, name: name}, true
 	}
@@ -141,7 +144,7 @@ func (e *editor) placeholderAt(i int, afterValue bool) (placeholder, bool) {
 		if next.Is("s", "b", "t", "d") {
 			return named(i+2, "")
 		}
-		if next.Is("(") && e.at(i+3).Is(")") && e.glued(i+4).Is("s", "b", "t", "d") {
+		if next.Is("(") && e.at(i+3).Is(")") && e.adjacent(i+4).Is("s", "b", "t", "d") {
 			return named(i+5, e.at(i+2).Text)
 		}
 	case "$", "#":
@@ -155,23 +158,26 @@ func (e *editor) placeholderAt(i int, afterValue bool) (placeholder, bool) {
 	return placeholder{}, false
 }
 
-// colonPlaceholder reads :name, with Clojure's hyphens, namespaces and question marks, HugSQL's types and the ! of PgTyped.
+// colonPlaceholder reads :name, with Clojure's hyphens, namespaces and question marks,
+// HugSQL's types and PgTyped's !.
 func (e *editor) colonPlaceholder(colon int) placeholder {
 	start, list := e.hugSQLValue(colon + 1)
 	end := e.pastName(start)
-	for e.at(start).Kind == Word && e.glued(end).Is("-", "/") && e.glued(end+1).Kind == Word && !e.at(end+2).Is("(", ".") {
+	for e.at(start).Kind == Word && e.adjacent(end).Is("-", "/") && e.adjacent(end+1).Kind == Word &&
+		!e.at(end+2).Is("(", ".") {
 		end += 2
 	}
 	name := strings.Trim(e.textOf(span{start, end}), `'"`)
-	// An operator such as != or ? has its operand, or the rest of itself, right behind it.
-	if after := e.glued(end + 1); e.glued(end).Is("!", "?") && (after.Kind == End || after.Is(",", ")", "::")) && e.at(end+1).Kind != String {
+	// A ! or ? is part of the name only if no operand or operator character follows it.
+	after := e.adjacent(end + 1)
+	if e.adjacent(end).Is("!", "?") && (after.Kind == End || after.Is(",", ")", "::")) && e.at(end+1).Kind != String {
 		end++
 	}
 	return placeholder{span{colon, end}, name, list && e.reads(colon-2, "in", "(") && e.at(end).Is(")")}
 }
 
-// glued returns token i when no space stands before it.
-func (e *editor) glued(i int) Token {
+// adjacent returns token i when no space stands before it.
+func (e *editor) adjacent(i int) Token {
 	if token := e.at(i); token.Start == e.at(i-1).End() {
 		return token
 	}
@@ -181,7 +187,7 @@ func (e *editor) glued(i int) Token {
 // continuesOperator reports whether token i directly follows one of the given characters.
 func (e *editor) continuesOperator(i int, characters string) bool {
 	before := e.at(i - 1)
-	return before.Kind == Symbol && e.glued(i).Kind != End && strings.Contains(characters, before.Text)
+	return before.Kind == Symbol && e.adjacent(i).Kind != End && strings.Contains(characters, before.Text)
 }
 
 func macroName(token Token) string {
@@ -189,9 +195,10 @@ func macroName(token Token) string {
 }
 
 // precedesValue holds the keywords after which a value can start.
-var precedesValue = NewKeywords(`all and any array asymmetric between both by case distinct else escape first for from groups having
-	ilike in interval leading like limit next not offset on or placing range returning rows select some symmetric then to
-	trailing values variadic when where zone`)
+var precedesValue = NewKeywords(`
+	all and any array asymmetric between both by case distinct else escape first for from groups having ilike
+	in interval leading like limit next not offset on or placing range returning rows select some symmetric
+	then to trailing values variadic when where zone`)
 
 // endsValue reports whether a token can be the last of a value, so that an operator may follow.
 func endsValue(token Token) bool {
@@ -204,7 +211,7 @@ func endsValue(token Token) bool {
 	return token.Kind != End
 }
 
-// endsValueAt also minds a keyword used as a column name, DISTINCT ON (...) and OPERATOR(...).
+// endsValueAt is endsValue with context: it handles keywords used as column names, DISTINCT ON (...) and OPERATOR(...).
 func (e *editor) endsValueAt(i int) bool {
 	token := e.at(i)
 	if token.Text == ")" {

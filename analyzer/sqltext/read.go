@@ -20,8 +20,8 @@ func Queries(files ...File) []Statement {
 	return read(files, true)
 }
 
-// Recorded parses the SQL of shapes. Its errors quote nothing, since a value that was quoted
-// in a way that the lexer does not expect could pass for a name.
+// Recorded parses the statements of logs and exports. Its errors quote no text, because a
+// value with unusual quoting could be mistaken for a name.
 func Recorded(texts []string) []Statement {
 	statements := make([]Statement, len(texts))
 	parallel.For(len(texts), func(i int) {

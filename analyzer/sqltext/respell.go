@@ -7,14 +7,14 @@ import (
 	"strings"
 )
 
-// spelling is how a query writes what the parser read as $n and t.*.
+// spelling records how a query originally wrote the placeholders that the parser read as $n and t.*.
 type spelling struct {
 	parameters map[int]written
 	// order lists the parameters that count by position.
 	order []int
 	// embeds maps a table or alias to its sqlc.embed call.
 	embeds map[string]string
-	// escaped is the character that the driver wants doubled where it is no placeholder.
+	// escaped is the character that the driver requires to be doubled when it is not a placeholder.
 	escaped string
 	// rows is set when a placeholder stands for all the rows of VALUES.
 	rows bool
@@ -48,7 +48,7 @@ func (s *spelling) unescape(e *editor, percent bool) {
 		switch token := e.tokens[i]; {
 		case token.Kind == String && percent && strings.Contains(token.Text, "%%"):
 			e.edits = append(e.edits, edit{token.Start, token.End(), strings.ReplaceAll(token.Text, "%%", "%")})
-		case (token.Text == "?" || token.Text == "%" && percent) && e.glued(i+1).Text == token.Text:
+		case (token.Text == "?" || token.Text == "%" && percent) && e.adjacent(i+1).Text == token.Text:
 			s.escaped = token.Text
 			e.replace(span{i, i + 2}, token.Text)
 			i++
@@ -69,8 +69,8 @@ func (s *spelling) expandEmbeds(e *editor) {
 	}
 }
 
-// Respell writes SQL that has the statement's $n parameters with the statement's own placeholders.
-// It fails when the application could not use the result in the statement's place.
+// Respell replaces the $n parameters in rewritten SQL with the statement's original
+// placeholders. It fails if the application could not use the result in place of the statement.
 func (s Statement) Respell(sql string) (string, error) {
 	if s.Lifted.Approximate {
 		return "", errors.New("the query uses a template, or PostgreSQL 17 or 18 syntax, that a rewrite would lose")
@@ -120,6 +120,7 @@ func (s *spelling) restore(e *editor, i int) {
 			e.replace(span{i, i + 3}, call)
 		}
 	case s.escaped == "%" && strings.Contains(token.Text, "%"), token.Text == s.escaped:
-		e.edits = append(e.edits, edit{token.Start, token.End(), strings.ReplaceAll(token.Text, s.escaped, s.escaped+s.escaped)})
+		e.edits = append(e.edits,
+			edit{token.Start, token.End(), strings.ReplaceAll(token.Text, s.escaped, s.escaped+s.escaped)})
 	}
 }

@@ -6,11 +6,11 @@ import (
 	"strings"
 )
 
-// Shape is a statement that a server ran, without its comments and constants, and with each
-// list cut down to two like items. Calls that differ only in their values have the same Shape.
+// Shape is a statement that a server ran, without its comments and constants, and with each list
+// reduced to two items of the same form. Calls that differ only in their values have the same Shape.
 type Shape []byte
 
-// hole stands in a Shape for a value.
+// hole marks the place of a value in a Shape.
 const hole = 0
 
 // SQL numbers the values as parameters.
@@ -35,31 +35,30 @@ type Shaper struct {
 	// last is the last token taken, and beforeLast the one before it.
 	last, beforeLast Token
 	groups           []group
-	// holes has, for each hole, the number of the parameter that it stands for, or 0;
-	// holeOf is the other way round.
+	// holes has the parameter number of each hole, or 0 for a constant. holeOf maps a parameter number to its hole.
 	holes  []int
 	holeOf []int
 }
 
 // group is the state within one pair of brackets.
 type group struct {
-	// list is set where like items may be dropped, ordinals where a bare number means an output
-	// column, and modifiers where numbers belong to a type.
+	// list is set if repeated items may be dropped, ordinals if a bare number refers to an
+	// output column, and modifiers if numbers belong to a type.
 	list, rows, ordinals, modifiers bool
 	items                           int
-	// The current item starts at start, after holes holes; the one before it at previous.
+	// previous and start are the offsets of the previous and current items. holes counts the holes before start.
 	previous, start, holes int
 }
 
-// Each calls yield with the shape of each statement in text; the shape is valid during the call only.
-// A statement that ends in an open quote is not whole, and its shape stops before the quote.
+// Each calls yield with the shape of each statement in text. The shape is only valid during the
+// call. If a statement ends inside a quote, whole is false and the shape stops before the quote.
 func (s *Shaper) Each(text string, yield func(shape Shape, whole bool)) {
 	s.lexer = NewLexer(plainSpaces(text))
 	s.reset()
 	for {
 		switch token := s.lexer.Next(); {
 		case token.Kind == Comment:
-			s.squashed(token)
+			s.expandSquashedList(token)
 		case token.Kind == End, token.Kind == Unterminated, token.Text == ";":
 			if len(s.out) > 0 || token.Kind == Unterminated {
 				yield(s.out, token.Kind != Unterminated && len(s.groups) == 1)
@@ -110,8 +109,11 @@ func (s *Shaper) take(token Token) {
 }
 
 var (
-	endsOrdinals   = NewKeywords(`limit offset fetch for having window union intersect except returning rows range groups on select from where`)
-	takesModifiers = NewKeywords(`bit char character current_time current_timestamp decimal float halfvec interval localtime localtimestamp
+	endsOrdinals = NewKeywords(`
+		limit offset fetch for having window union intersect except returning rows range groups on select from
+		where`)
+	takesModifiers = NewKeywords(`
+		bit char character current_time current_timestamp decimal float halfvec interval localtime localtimestamp
 		numeric second time timestamp timestamptz timetz varbit varchar varying vector`)
 )
 
@@ -164,7 +166,7 @@ func (s *Shaper) symbol(token Token, top *group) {
 	}
 }
 
-// endItem drops the item just written when the two before it show that the list is one.
+// endItem drops the item just written if it repeats the previous one and two have been kept.
 func (s *Shaper) endItem(g *group) {
 	if g.items >= 2 && bytes.Equal(s.out[g.previous:g.start], s.out[g.start:]) {
 		s.out, s.holes = s.out[:g.start], s.holes[:g.holes]
@@ -174,16 +176,17 @@ func (s *Shaper) endItem(g *group) {
 	g.previous, g.start, g.holes = g.start, len(s.out), len(s.holes)
 }
 
-// squashed reads PostgreSQL 18's "IN ($1 /*, ... */)" as a list of two.
-func (s *Shaper) squashed(comment Token) {
-	if top := &s.groups[len(s.groups)-1]; comment.Text == "/*, ... */" && top.list && top.items == 0 && len(s.holes) == top.holes+1 {
+// expandSquashedList reads PostgreSQL 18's "IN ($1 /*, ... */)" as a list of two.
+func (s *Shaper) expandSquashedList(comment Token) {
+	top := &s.groups[len(s.groups)-1]
+	if comment.Text == "/*, ... */" && top.list && top.items == 0 && len(s.holes) == top.holes+1 {
 		item := s.out[top.start:]
 		s.endItem(top)
 		s.out, s.holes = append(append(s.out, ", "...), item...), append(s.holes, 0)
 	}
 }
 
-// isStructural holds for a number that is no value, as in ORDER BY 1 and varchar(20).
+// isStructural reports whether a number is part of the statement's structure, as in ORDER BY 1 and varchar(20).
 func (s *Shaper) isStructural(number Token, top *group) bool {
 	if !top.ordinals && !top.modifiers || len(number.Text) > 5 || !s.last.Is("by", ",", "(", "[") {
 		return false
@@ -193,7 +196,7 @@ func (s *Shaper) isStructural(number Token, top *group) bool {
 	return next.Kind != Symbol || next.Is(",", ")", "]", ";")
 }
 
-// parameter keeps the tie between the uses of one parameter, as in ($1 IS NULL OR a = $1).
+// parameter keeps repeated uses of one parameter the same, as in ($1 IS NULL OR a = $1).
 func (s *Shaper) parameter(token Token) {
 	number, err := strconv.Atoi(token.Text[1:])
 	if err != nil || number == 0 || number > maxParameters {

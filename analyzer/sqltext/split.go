@@ -11,7 +11,7 @@ type splitter struct {
 	statements []Statement
 	comments   []string
 
-	// line is the line of the offset counted.
+	// line is the line number at the offset counted.
 	line, counted int
 	// ended is the offset after the last semicolon.
 	ended int
@@ -23,10 +23,10 @@ type splitter struct {
 	lastBranch   Token
 }
 
-// pending is what the splitter knows of the statement that it is in.
+// pending is the state of the statement that is being read.
 type pending struct {
 	first, last Token
-	// suspect is the first quote that runs over what looks like the end of a statement.
+	// suspect is the first quoted text that contains what looks like the end of a statement.
 	suspect  Token
 	comments []string
 	words    int
@@ -44,7 +44,7 @@ func split(file File, named bool) []Statement {
 	for token := s.Next(); token.Kind != End; token = s.Next() {
 		switch {
 		case s.inDeadBranch() && token.Text != `\`:
-		case token.Kind == Unterminated, (token.Kind == String || token.Kind == QuotedName) && s.overruns(token):
+		case token.Kind == Unterminated, (token.Kind == String || token.Kind == QuotedName) && s.wasLeftOpen(token):
 			s.abandon(token)
 		case token.Kind == Comment:
 			s.comment(token)
@@ -96,7 +96,8 @@ func (p *pending) word(token Token) {
 	}
 }
 
-// holdsSemicolons is false within other parentheses, so that one left open costs one statement.
+// holdsSemicolons reports whether a semicolon here is inside the statement. Parentheses
+// count only in CREATE RULE, so that an unclosed one spoils just one statement.
 func (p *pending) holdsSemicolons() bool {
 	return p.blocks > 0 || p.parens > 0 && p.creates.Is("rule")
 }

@@ -8,7 +8,7 @@ import (
 
 // conditional is an open \if of psql.
 type conditional struct {
-	// dead is set in a branch that never runs, and settled once the later ones cannot.
+	// dead is set in a branch that never runs. settled is set once no later branch can run.
 	dead, settled bool
 }
 
@@ -16,7 +16,7 @@ func (s *splitter) inDeadBranch() bool {
 	return len(s.conditionals) > 0 && s.conditionals[len(s.conditionals)-1].dead
 }
 
-// branch follows \if, \elif, \else and \endif. Only a constant decides: a branch that depends on a variable is read.
+// branch handles \if, \elif, \else and \endif. A branch whose condition is a variable is read.
 func (s *splitter) branch(command Token, name, condition string) {
 	if !s.inDeadBranch() {
 		s.lastBranch = command
@@ -38,7 +38,7 @@ func (s *splitter) branch(command Token, name, condition string) {
 	}
 }
 
-// reportOpenBranch tells of a missing \endif that has hidden the rest of the file.
+// reportOpenBranch reports a missing \endif that has hidden the rest of the file.
 func (s *splitter) reportOpenBranch() {
 	if s.inDeadBranch() {
 		s.add(s.lastBranch)

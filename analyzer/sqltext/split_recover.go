@@ -15,9 +15,9 @@ const maxAbandoned = 100
 
 var statementEnd = regexp.MustCompile(`;[ \t]*\n|\n` + nameComment + `|\n(?i:select|insert|update|delete)\s`)
 
-// overruns reports whether a quote was left open and only one in a later statement closed it.
-// The signs are a query's name within it, or a word that follows it with no space between.
-func (s *splitter) overruns(quote Token) bool {
+// wasLeftOpen reports whether a quote was left open and was closed by one in a later statement.
+// The signs are a query's name comment inside it, or a word directly after it.
+func (s *splitter) wasLeftOpen(quote Token) bool {
 	if !strings.Contains(quote.Text, "\n") {
 		return false
 	}
@@ -33,7 +33,7 @@ func (s *splitter) overruns(quote Token) bool {
 	return classes[s.byteAt(quote.End())]&(classLetter|classDigit) != 0
 }
 
-// abandon reports the statement that an open quote is in, and goes on where the next one seems to start.
+// abandon reports the statement that has an unclosed quote, and continues where the next one seems to start.
 func (s *splitter) abandon(quote Token) {
 	if s.open.suspect.Kind != End {
 		quote = s.open.suspect

@@ -42,12 +42,12 @@ type Statement struct {
 	SQL string
 	// Runnable is what to send to a server: parameters are $n, and no clause is lifted out.
 	Runnable string
-	// Comments stand above the statement, without their markers.
+	// Comments are those above the statement, without their markers.
 	Comments []string
 	// Node is nil when Err is set. It is shared, so never change it.
 	Node *pg.Node
 	Err  error
-	// Lifted holds what the statement says and Node cannot.
+	// Lifted holds the clauses that the parser does not support.
 	Lifted Lifted
 	// Data is set on an INSERT ... VALUES in a schema file. Its rows are never parsed:
 	// Node names the table and nothing else.

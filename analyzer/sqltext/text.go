@@ -25,7 +25,8 @@ func Read(path string, from io.Reader) (File, error) {
 		return File{}, fmt.Errorf("%s: %w", path, err)
 	}
 	if len(data) > maxFileBytes {
-		return File{}, fmt.Errorf("%s: larger than the limit of 1 GiB for a file of SQL (dump with --schema-only)", path)
+		return File{}, fmt.Errorf("%s: larger than the limit of 1 GiB for a file of SQL (dump with "+
+			"--schema-only)", path)
 	}
 	return Decode(path, data)
 }
@@ -62,5 +63,6 @@ func plainSpaces(sql string) string {
 
 // NotText is the error for a file that holds NUL bytes.
 func NotText(path string) error {
-	return fmt.Errorf("%s: not a text file: save it as UTF-8 (for a pg_dump archive, use pg_restore --schema-only --file)", path)
+	return fmt.Errorf("%s: not a text file: save it as UTF-8 (for a pg_dump archive, use pg_restore --schema-only "+
+		"--file)", path)
 }

@@ -2,7 +2,7 @@ package sqltext
 
 import "strings"
 
-// Kind is the sort of a token.
+// Kind is a kind of token.
 type Kind uint8
 
 const (

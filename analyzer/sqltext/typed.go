@@ -1,13 +1,14 @@
 package sqltext
 
-// namesType holds the words that end the type in a constant such as date '2030-01-01'.
-var namesType = NewKeywords(`bigint bit bool boolean box bpchar bytea char character cidr circle citext date daterange decimal float float4 float8
-	geography geometry hstore inet int int2 int4 int4range int8 int8range integer interval json jsonb jsonpath macaddr money
-	numeric numrange oid point polygon precision real regclass regconfig smallint text time timestamp timestamptz timetz
-	tsquery tsrange tstzrange tsvector uuid varchar varying vector xml`)
+// namesType holds the last words of the type names in constants such as date '2030-01-01'.
+var namesType = NewKeywords(`
+	bigint bit bool boolean box bpchar bytea char character cidr circle citext date daterange decimal float
+	float4 float8 geography geometry hstore inet int int2 int4 int4range int8 int8range integer interval json
+	jsonb jsonpath macaddr money numeric numrange oid point polygon precision real regclass regconfig smallint
+	text time timestamp timestamptz timetz tsquery tsrange tstzrange tsvector uuid varchar varying vector xml`)
 
-// castParameters rewrites what pg_stat_statements makes of typed constants, "interval $1" and
-// "extract($1 FROM ts)", into forms that a server accepts.
+// castParameters rewrites "interval $1" and "extract($1 FROM ts)", which pg_stat_statements
+// produces from typed constants, into forms that a server accepts.
 func castParameters(e *editor) {
 	for i, token := range e.tokens {
 		if token.Kind != Parameter {

@@ -28,7 +28,8 @@ var nestings = map[string]func(n int) string{
 
 func TestNesting(t *testing.T) {
 	for name, nest := range nestings {
-		if err := sqltext.Queries(sqltext.File{Text: nest(100_000)})[0].Err; err == nil || !strings.Contains(err.Error(), "limit") {
+		if err := sqltext.Queries(sqltext.File{Text: nest(100_000)})[0].Err; err == nil ||
+			!strings.Contains(err.Error(), "limit") {
 			t.Errorf("%s: %v", name, err)
 		}
 		s := sqltext.Queries(sqltext.File{Text: nest(990)})[0]

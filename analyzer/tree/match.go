@@ -78,7 +78,8 @@ func Elements(node *pg.Node) []*pg.Node {
 // PlainCall returns a call of one of the named built-in functions that has no FILTER, ORDER BY or OVER, or nil.
 func PlainCall(node *pg.Node, names ...string) *pg.FuncCall {
 	call := node.GetFuncCall()
-	if !slices.Contains(names, FunctionName(node)) || call.AggFilter != nil || call.Over != nil || call.AggOrder != nil {
+	if !slices.Contains(names, FunctionName(node)) || call.AggFilter != nil || call.Over != nil ||
+		call.AggOrder != nil {
 		return nil
 	}
 	return call
@@ -131,5 +132,6 @@ func Select(value *pg.Node) *pg.Node {
 
 // IsInput reports whether a parameter is part of its function's signature.
 func IsInput(parameter *pg.FunctionParameter) bool {
-	return parameter.Mode != pg.FunctionParameterMode_FUNC_PARAM_OUT && parameter.Mode != pg.FunctionParameterMode_FUNC_PARAM_TABLE
+	return parameter.Mode != pg.FunctionParameterMode_FUNC_PARAM_OUT &&
+		parameter.Mode != pg.FunctionParameterMode_FUNC_PARAM_TABLE
 }

@@ -21,7 +21,9 @@ func parenthesized(node *pg.Node) *pg.Node {
 	Walk(node, func(node *pg.Node) bool {
 		for _, operand := range bareOperands(node) {
 			// A row of one value prints as that value in parentheses.
-			operand.Node = &pg.Node_RowExpr{RowExpr: &pg.RowExpr{Args: []*pg.Node{{Node: operand.Node}}, RowFormat: pg.CoercionForm_COERCE_IMPLICIT_CAST}}
+			operand.Node = &pg.Node_RowExpr{RowExpr: &pg.RowExpr{
+				Args: []*pg.Node{{Node: operand.Node}}, RowFormat: pg.CoercionForm_COERCE_IMPLICIT_CAST,
+			}}
 		}
 		return true
 	})
@@ -51,7 +53,8 @@ func bareOperands(node *pg.Node) (bare []*pg.Node) {
 	case *pg.Node_AIndirection:
 		check(func(arg *pg.Node) bool {
 			return isTest(arg) || arg.GetCollateClause() != nil ||
-				arg.GetAArrayExpr() != nil || arg.GetCaseExpr() != nil || arg.GetCoalesceExpr() != nil || arg.GetMinMaxExpr() != nil
+				arg.GetAArrayExpr() != nil || arg.GetCaseExpr() != nil || arg.GetCoalesceExpr() != nil ||
+				arg.GetMinMaxExpr() != nil
 		}, n.AIndirection.Arg)
 	case *pg.Node_FuncCall:
 		if isAtTimeZone(node) {
@@ -70,7 +73,8 @@ func bareOperands(node *pg.Node) (bare []*pg.Node) {
 			check(isCondition, expr.Lexpr)
 		default:
 			check(isCondition, expr.Lexpr, expr.Rexpr)
-			check(func(bound *pg.Node) bool { return isCondition(bound) || isPhrase(bound) }, expr.Rexpr.GetList().GetItems()...)
+			check(func(bound *pg.Node) bool { return isCondition(bound) || isPhrase(bound) },
+				expr.Rexpr.GetList().GetItems()...)
 		}
 	}
 	return bare
@@ -87,12 +91,13 @@ func isDistinctTest(node *pg.Node) bool {
 	return kind == pg.A_Expr_Kind_AEXPR_DISTINCT || kind == pg.A_Expr_Kind_AEXPR_NOT_DISTINCT
 }
 
-// isTest holds for the conditions that are not operators.
+// isTest is true for the conditions that are not operators.
 func isTest(node *pg.Node) bool {
-	return node.GetBoolExpr() != nil || node.GetNullTest() != nil || node.GetBooleanTest() != nil || node.GetSubLink().GetTestexpr() != nil
+	return node.GetBoolExpr() != nil || node.GetNullTest() != nil || node.GetBooleanTest() != nil ||
+		node.GetSubLink().GetTestexpr() != nil
 }
 
-// isPhrase holds for what is written with keywords between or after its operands.
+// isPhrase reports whether an expression is written with keywords between or after its operands.
 func isPhrase(node *pg.Node) bool {
 	return isTest(node) || isAtTimeZone(node) || node.GetCollateClause() != nil
 }

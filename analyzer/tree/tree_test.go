@@ -8,7 +8,8 @@ import (
 )
 
 func TestParseAndDeparse(t *testing.T) {
-	for _, sql := range []string{"SELECT a FROM t WHERE b = $1", "lower(a) = 'x' AND b", `"Name"`, "CREATE INDEX i ON t USING btree (a)"} {
+	for _, sql := range []string{"SELECT a FROM t WHERE b = $1", "lower(a) = 'x' AND b", `"Name"`,
+		"CREATE INDEX i ON t USING btree (a)"} {
 		node, err := Parse(sql)
 		if err != nil {
 			t.Fatal(err)

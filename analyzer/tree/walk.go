@@ -8,9 +8,9 @@ import (
 	"google.golang.org/protobuf/proto"
 )
 
-// Walk calls visit for node and all below it, parents first; false leaves out a node's children.
-// A table, SELECT, type name, window or call that its parent holds directly, such as the
-// target of an UPDATE or an arm of a UNION, is visited in a Node made for the occasion.
+// Walk calls visit for a node and all nodes below it, parents first. If visit returns false,
+// the node's children are skipped. Some children are not wrapped in a Node, such as the
+// table of an UPDATE or a branch of a UNION. Walk wraps those in a temporary one.
 func Walk(node *pg.Node, visit func(*pg.Node) bool) {
 	if node.GetNode() != nil && visit(node) && node.Node != nil {
 		walkFields(reflect.ValueOf(node.Node).Elem().Field(0), visit)

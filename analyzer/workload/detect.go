@@ -12,9 +12,10 @@ import (
 type reader func(text *bufio.Reader, into *tally) error
 
 var (
-	csvLogLine  = regexp.MustCompile(`(?m)^"?\d{4}-\d\d-\d\d[ T][\d:.]+[^,;\t\n]*([,;\t]).*[,;\t]"?[\pL\d]+"?[,;\t]"?(?:[0-9A-Z]{5}|0)"?[,;\t]`)
+	csvLogLine = regexp.MustCompile(`(?m)^"?\d{4}-\d\d-\d\d[ T][\d:.]+[^,;\t\n]*([,;\t]).*` +
+		`[,;\t]"?[\pL\d]+"?[,;\t]"?(?:[0-9A-Z]{5}|0)"?[,;\t]`)
 	jsonLogLine = regexp.MustCompile(`(?m)^\{.*"(error_severity|message|textPayload|log)"\s*:.*\}\s*$`)
-	// workloadKey tells an export or a log from other JSON.
+	// workloadKey distinguishes an export or a log from other JSON.
 	workloadKey = regexp.MustCompile(`(?i)"(calls|error_severity)"|LOG: `)
 	jsonStart   = regexp.MustCompile(`^\s*(\{\s*"|\[\s*[{\]])`)
 )
@@ -57,7 +58,7 @@ func detect(head string, isSQLName bool) reader {
 	return readTextLog
 }
 
-// isMostlyTextLog holds for a stderr log with stray records, as a server leaves when log_destination changes.
+// isMostlyTextLog recognises a stderr log with a few csvlog or jsonlog records, as after a change of log_destination.
 func isMostlyTextLog(head string) bool {
 	records, entries := 0, 0
 	for line := range strings.Lines(head) {
@@ -70,7 +71,7 @@ func isMostlyTextLog(head string) bool {
 	return records > 0 && entries > records
 }
 
-// isLogRecord holds for the first line of a record of csvlog or jsonlog.
+// isLogRecord is true for the first line of a record of csvlog or jsonlog.
 func isLogRecord(line string) bool {
 	return strings.HasPrefix(line, "{") && jsonLogLine.MatchString(line) ||
 		strings.HasPrefix(strings.TrimPrefix(line, `"`), "2") && csvLogLine.MatchString(line)
@@ -79,9 +80,11 @@ func isLogRecord(line string) bool {
 var (
 	queryWords = sqltext.NewKeywords(`select with insert update delete merge values table`)
 	// utilityWords start the other statements of PostgreSQL.
-	utilityWords = sqltext.NewKeywords(`abort alter analyse analyze begin call checkpoint close cluster comment commit copy create
-		deallocate declare discard do drop end execute explain fetch grant import listen load lock move notify prepare reassign
-		refresh reindex release reset revoke rollback savepoint security set show start truncate unlisten vacuum`)
+	utilityWords = sqltext.NewKeywords(`
+		abort alter analyse analyze begin call checkpoint close cluster comment commit copy create deallocate
+		declare discard do drop end execute explain fetch grant import listen load lock move notify prepare
+		reassign refresh reindex release reset revoke rollback savepoint security set show start truncate unlisten
+		vacuum`)
 )
 
 func startsQuery(first sqltext.Token) bool {

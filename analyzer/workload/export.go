@@ -6,15 +6,15 @@ import (
 	"unicode"
 )
 
-// columns says where an export has each figure; -1 for one that it lacks.
+// columns holds the position of each field in an export's rows, or -1 for a missing one.
 type columns struct {
 	count                     int
 	query, calls, total, mean int
-	// decimalComma is set where the separator shows that "1,234" is no thousand.
+	// decimalComma is set if the separator shows that the comma in "1,234" is a decimal mark.
 	decimalComma bool
 }
 
-// columnsOf reads a header: the names of any version of pg_stat_statements, and the aliases that common tools give them.
+// columnsOf reads a header. It knows the names in every version of pg_stat_statements, and common tools' aliases.
 func columnsOf(header []string) (columns, bool) {
 	names := make([]string, len(header))
 	for i, name := range header {
@@ -52,7 +52,7 @@ func (c columns) holds(fields []string) bool {
 	return err == nil
 }
 
-// entry reads a row. Any fields beyond the header's count are taken for pieces of the query.
+// entry reads a row. If it has more fields than the header, the extra ones are assumed to be part of the query.
 func (c columns) entry(fields []string) (entry, error) {
 	field := func(i int) string {
 		if i < 0 || i >= len(fields) {
@@ -101,7 +101,7 @@ func (c columns) addRow(into *tally, line int, fields []string, separator string
 	}
 }
 
-// isFigure is false for the ways to say that a time is not known.
+// isFigure is false for the cells that mean that a time is unknown.
 func isFigure(cell string) bool {
 	return !slices.Contains([]string{"", "-", "null", `\n`, "nan", "n/a", "#n/a"}, strings.ToLower(cell))
 }
@@ -110,7 +110,7 @@ func isBlank(fields []string) bool {
 	return !slices.ContainsFunc(fields, func(field string) bool { return strings.TrimSpace(field) != "" })
 }
 
-// isQueryHeading holds for the header that comes again where exports were joined end to end.
+// isQueryHeading recognises a repeated header, as in exports that were concatenated.
 func isQueryHeading(text string) bool {
 	if len(text) > 16 {
 		return false

@@ -15,7 +15,8 @@ func exportStartingAt(line string, afterSQL bool) reader {
 	for _, separator := range []string{"|", "│", "\t", ";", ","} {
 		c, ok := columnsOf(strings.Split(line, separator))
 		isTable := separator == "|" || separator == "│"
-		if !ok || afterSQL && (!isTable || c.count == 1) || c.count == 1 && strings.ContainsAny(line, "|│\t;,") && separator != "," {
+		if !ok || afterSQL && (!isTable || c.count == 1) ||
+			c.count == 1 && strings.ContainsAny(line, "|│\t;,") && separator != "," {
 			continue
 		}
 		c.decimalComma = separator == ";"

@@ -12,7 +12,8 @@ import (
 // maxJSONDepth is how deep rows may lie within arrays and wrapping objects.
 const maxJSONDepth = 64
 
-// readJSONExport takes each object that has a query for a row, be it in an array, in a wrapping object or on a line of its own.
+// readJSONExport treats each object that has a query as a row, whether it is in an array, in
+// another object or on a line of its own.
 func readJSONExport(text *bufio.Reader, into *tally) error {
 	lines := &lineCounter{Reader: text, line: 1}
 	export := jsonExport{Decoder: json.NewDecoder(lines), lines: lines, into: into}
@@ -85,10 +86,10 @@ func (e *jsonExport) members(isObject bool, depth int) error {
 	return nil
 }
 
-// lineCounter tells the line of an offset, for offsets that only grow.
+// lineCounter converts offsets to line numbers. The offsets must not decrease.
 type lineCounter struct {
 	io.Reader
-	// unseen is the text that was read after the offset seen.
+	// unseen is the text that has been read beyond the offset seen.
 	unseen []byte
 	seen   int64
 	line   int

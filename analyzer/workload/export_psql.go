@@ -75,7 +75,7 @@ func (t *psqlTable) takeAligned(number int, fields []string) {
 	}
 }
 
-// takeUnaligned has no marks to go by: a row goes on until it is whole and the next one starts.
+// takeUnaligned has no continuation marks to rely on. A row continues until it is complete and the next one starts.
 func (t *psqlTable) takeUnaligned(number int, fields []string) {
 	queryIsLast := t.query == t.count-1
 	if t.start > 0 && (queryIsLast && t.holds(fields) || !queryIsLast && t.holds(t.fields)) {

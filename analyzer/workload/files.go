@@ -33,7 +33,7 @@ func Parse(files ...sqltext.File) *Workload {
 	return w
 }
 
-// atTemplateSlot matches a syntax error at what an application replaces with a name or a clause.
+// atTemplateSlot matches a syntax error at a placeholder that the application replaces with a name or a clause.
 var atTemplateSlot = regexp.MustCompile(`^syntax error at or near "(?:\$\d+|[%{:])"`)
 
 func withTemplateHint(skipped sqltext.Skipped) sqltext.Skipped {
@@ -43,11 +43,12 @@ func withTemplateHint(skipped sqltext.Skipped) sqltext.Skipped {
 	return skipped
 }
 
-// isUtility holds for statements that steer a session and touch no table.
+// isUtility reports whether a statement only controls the session, and touches no table.
 func isUtility(node *pg.Node) bool {
 	switch node.Node.(type) {
 	case *pg.Node_TransactionStmt, *pg.Node_VariableSetStmt, *pg.Node_VariableShowStmt, *pg.Node_DiscardStmt,
-		*pg.Node_DeallocateStmt, *pg.Node_ConstraintsSetStmt, *pg.Node_ListenStmt, *pg.Node_UnlistenStmt, *pg.Node_NotifyStmt:
+		*pg.Node_DeallocateStmt, *pg.Node_ConstraintsSetStmt, *pg.Node_ListenStmt, *pg.Node_UnlistenStmt,
+		*pg.Node_NotifyStmt:
 		return true
 	}
 	return false
@@ -68,7 +69,7 @@ func (q *Query) annotate() error {
 	return nil
 }
 
-// ignoreComment takes the ids, which all hold a hyphen, and leaves the reason that may follow them.
+// ignoreComment captures the ids, which all contain a hyphen, but not the reason that may follow them.
 var ignoreComment = regexp.MustCompile(`^ignore(?:$|[\s:]+((?:\w+-[\w-]+[\s,]*)*))`)
 
 func (q *Query) set(key, value string) error {

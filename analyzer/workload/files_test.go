@@ -38,7 +38,8 @@ SELECT 4`})
 		got = append(got, annotated{q.Name, q.Line, q.Calls, q.TotalMS, q.CallsKnown, q.Args, q.Ignored})
 	}
 	want := []annotated{
-		{"Recent", 6, 1200, 0, true, [][]string{{"42", "'a,b'", "ARRAY[1, 2]"}, {"7", "NULL", "'{}'"}}, []string{"covering-index", "search-index"}},
+		{"Recent", 6, 1200, 0, true, [][]string{{"42", "'a,b'", "ARRAY[1, 2]"}, {"7", "NULL", "'{}'"}},
+			[]string{"covering-index", "search-index"}},
 		{"Block", 9, 1, 0, false, nil, []string{"all"}},
 		{"", 13, 0, 2.5, true, nil, nil},
 	}
@@ -51,7 +52,8 @@ SELECT 4`})
 }
 
 func TestOtherToolsQueryFiles(t *testing.T) {
-	w := Parse(sqltext.File{Text: "-- :name find-user! :? :1\n-- :doc by id\nSELECT 1\n/*\n  @name Find\n  @param ids -> (...)\n*/\nSELECT 2;\nSELECT 3 ORDER BY %order%"})
+	w := Parse(sqltext.File{Text: "-- :name find-user! :? :1\n-- :doc by id\nSELECT 1\n/*\n  @name Find\n" +
+		"  @param ids -> (...)\n*/\nSELECT 2;\nSELECT 3 ORDER BY %order%"})
 	if len(w.Queries) != 2 || w.Queries[0].Name != "find-user!" || w.Queries[1].Name != "Find" {
 		t.Errorf("got %v", summary(w))
 	}

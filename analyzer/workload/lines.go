@@ -11,8 +11,8 @@ import (
 
 var errEntryTooLong = fmt.Errorf("the entry is longer than the limit of %d MiB", maxEntryBytes>>20)
 
-// eachLine calls do with each line, without its line end. The line is valid during the call only.
-// Of one longer than maxEntryBytes, a little more than that is kept.
+// eachLine calls do with each line, without its line end. The line is only valid during the
+// call. A line longer than maxEntryBytes is truncated shortly after that length.
 func eachLine(text *bufio.Reader, do func(number int, line []byte)) error {
 	var long []byte
 	for number := 1; ; {
@@ -61,7 +61,7 @@ func eachRecord(text io.Reader, separator rune, t *tally, do func(line int, fiel
 	}
 }
 
-// budgeted keeps a quote that is never closed from taking the whole file into memory.
+// budgeted limits how much is read, so that an unclosed quote cannot pull the whole file into memory.
 type budgeted struct {
 	io.Reader
 	left int

@@ -9,7 +9,7 @@ import (
 	"strings"
 )
 
-// The places of csvlog's fields, which later versions only add to.
+// The positions of csvlog's fields. Later versions only add fields at the end.
 const (
 	csvProcess = 3
 	csvMessage = 13

@@ -44,8 +44,8 @@ func (l *textLog) take(number int, line string) {
 		}
 		line = line[len(continuation.FindString(line)):]
 	}
-	// A stray line is taken for a part of the statement, which then fails to parse and is
-	// reported. Leaving it out could turn a statement into a shorter one that is valid.
+	// A stray line is treated as part of the statement, which then fails to parse and is
+	// reported. Leaving it out could turn the statement into a shorter one that is valid.
 	if len(l.rest) < maxEntryBytes {
 		l.rest = append(append(l.rest, '\n'), line...)
 	}
@@ -68,14 +68,15 @@ func cutSeverity(line string) (prefix, message string, found bool) {
 		at += length
 		prefix, message = line[:at], line[at+2:]
 		last, _ := utf8.DecodeLastRuneInString(strings.TrimRight(prefix, " 12345"))
-		capital := unicode.IsUpper(last) || unicode.IsLetter(last) && last >= 0x10a0 // Scripts from Georgian on have no capitals.
+		// Scripts from Georgian on have no capitals.
+		capital := unicode.IsUpper(last) || unicode.IsLetter(last) && last >= 0x10a0
 		if capital && strings.HasPrefix(message, " ") || endsInEnglishSeverity(prefix) {
 			return prefix, cutErrorCode(strings.TrimLeft(message, " ")), true
 		}
 	}
 }
 
-// endsInEnglishSeverity lets a log be read whose double blanks were squeezed on the way.
+// endsInEnglishSeverity recognises the severity in a log whose double spaces were collapsed.
 func endsInEnglishSeverity(prefix string) bool {
 	for _, severity := range []string{"LOG", "DETAIL", "STATEMENT", "ERROR", "CONTEXT", "HINT", "WARNING", "FATAL"} {
 		if strings.HasSuffix(prefix, severity) {

@@ -23,13 +23,13 @@ var (
 	fetchWords = []string{"fetch ", "Fetch ", "hämtning "}
 )
 
-// maxSessions bounds the statements that wait for their duration.
+// maxSessions limits the statements that are kept until their duration is logged.
 const maxSessions = 10_000
 
 // serverLog counts the messages of a log, which read the same in every log format.
 type serverLog struct {
 	*tally
-	// running has each process's last statement, when log_duration is to give its time later.
+	// running has each process's last statement, whose duration log_duration may give in a later message.
 	running map[string]*shape
 }
 

@@ -19,7 +19,7 @@ var (
 	unmark       = strings.NewReplacer(",", "", ".", "")
 )
 
-// parseCount reads a whole number as a spreadsheet of any locale may have saved it, so 1,234 and 1.234 are the same.
+// parseCount reads a whole number as a spreadsheet in any locale may have saved it: 1,234 and 1.234 are the same.
 func parseCount(text string) (float64, error) {
 	if grouped.MatchString(text) {
 		text = unmark.Replace(text)
@@ -39,8 +39,8 @@ func parseMS(text string, decimalComma bool) (float64, error) {
 	return parseDecimal(strings.TrimSuffix(text, "ms"), decimalComma)
 }
 
-// parseDecimal takes the last point or comma for the decimal mark, unless it comes twice,
-// or is a comma before three digits in a file that shows no decimal commas.
+// parseDecimal treats the last point or comma as the decimal mark. It is a thousands separator instead
+// if it occurs twice, or if it is a comma before three digits and the file does not use decimal commas.
 func parseDecimal(text string, decimalComma bool) (float64, error) {
 	text = ungroup.Replace(text)
 	if at := strings.LastIndexAny(text, ".,"); at >= 0 {

@@ -15,7 +15,7 @@ type Query struct {
 	Name string
 	// Calls is 1 unless "-- calls:", an export or a log says otherwise.
 	Calls float64
-	// CallsKnown tells a stated count from the default.
+	// CallsKnown is set if Calls was stated, and is not just the default.
 	CallsKnown bool
 	// TotalMS is the measured time of all calls; 0 when unknown.
 	TotalMS float64
@@ -30,13 +30,14 @@ func (q *Query) Ignores(id string) bool {
 	return slices.Contains(q.Ignored, id) || slices.Contains(q.Ignored, "all")
 }
 
-// QuickMS is the measured time under which a call has nothing left to gain from an index.
+// QuickMS is the measured time below which an index cannot make a call faster.
 const QuickMS = 0.05
 
-// quickCalls is how many calls it takes to believe that. A few quick ones are what a developer's near-empty database shows.
+// quickCalls is how many calls it takes to trust such a time. A few quick calls may come
+// from a developer's nearly empty database.
 const quickCalls = 1000
 
-// MeanMS is the measured time of a call; 0 when it is unknown or not to be believed.
+// MeanMS is the measured time of a call, or 0 if it is unknown or not trusted.
 func (q *Query) MeanMS() float64 {
 	if q.TotalMS == 0 || q.Calls < quickCalls && q.TotalMS < QuickMS*q.Calls {
 		return 0

@@ -17,7 +17,7 @@ import (
 	"schemagen/analyzer/sqltext"
 )
 
-// headBytes is how much of a file tells its format.
+// headBytes is how much of a file is examined to detect its format.
 const headBytes = 64 << 10
 
 // Read reads query files, pg_stat_statements exports and server logs. A path is a file, a folder,
@@ -41,7 +41,7 @@ type reading struct {
 	seen     map[string]bool
 }
 
-// readPath fails when nothing that path names holds a statement. One log of many may well be idle.
+// readPath fails if none of the files that a path names has a statement. A single empty log among many is fine.
 func (r *reading) readPath(root, path string) error {
 	inputs, err := sqltext.Find(root, []string{path}, mayHoldWorkload)
 	if err != nil {
@@ -62,7 +62,8 @@ func (r *reading) readPath(root, path string) error {
 		found = found || len(r.files) > files || r.recorded.statements > statements
 	}
 	if !found {
-		return fmt.Errorf("%s: no statement was recognised: expected SQL, a pg_stat_statements export with a query column, "+
+		return fmt.Errorf("%s: no statement was recognised: expected SQL, a pg_stat_statements export with a query "+
+			"column, "+
 			"or a server log written with log_min_duration_statement or log_statement", path)
 	}
 	return nil
@@ -83,7 +84,7 @@ func (r *reading) readFile(input sqltext.Input) error {
 	return r.read(input.Path, file, input.InFolder)
 }
 
-// read passes over a file that was found in a folder and is neither named as SQL nor an export or log.
+// read reads one file. It skips a file found in a folder that has no SQL extension and is not an export or a log.
 func (r *reading) read(path string, file io.Reader, inFolder bool) error {
 	text, err := decoded(file)
 	if err != nil {
@@ -91,7 +92,8 @@ func (r *reading) read(path string, file io.Reader, inFolder bool) error {
 	}
 	head, _ := text.Peek(headBytes) // An error comes again when the text is read.
 	isSQLName := sqltext.IsSQL(strings.TrimSuffix(path, ".gz"))
-	isBinary := bytes.IndexByte(bytes.TrimLeft(head, "\x00"), 0) >= 0 // Rotation by truncation leaves NULs at the start.
+	// Rotation by truncation leaves NULs at the start.
+	isBinary := bytes.IndexByte(bytes.TrimLeft(head, "\x00"), 0) >= 0
 	read := detect(string(head), isSQLName)
 	switch {
 	case inFolder && !isSQLName && (read == nil || isBinary || jsonStart.Match(head) && !workloadKey.Match(head)):

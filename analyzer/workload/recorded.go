@@ -36,7 +36,8 @@ func (t *tally) addTo(w *Workload) {
 			w.Utility += s.entries
 			continue
 		}
-		w.Queries = append(w.Queries, &Query{Statement: statement, Name: s.name, Calls: s.calls, CallsKnown: s.callsKnown, TotalMS: s.totalMS})
+		w.Queries = append(w.Queries,
+			&Query{Statement: statement, Name: s.name, Calls: s.calls, CallsKnown: s.callsKnown, TotalMS: s.totalMS})
 	}
 	for _, p := range t.problems {
 		if p.count > 1 {
@@ -48,14 +49,17 @@ func (t *tally) addTo(w *Workload) {
 }
 
 // catalogName matches the system's tables and views. An application's own may start with pg_ too.
-var catalogName = regexp.MustCompile(`^pg_(stat|statio|replication|available|ts|foreign|publication|subscription)(_|$)|` +
-	`^pg_(am|attrdef|attribute|authid|class|collation|constraint|database|depend|description|enum|extension|index|indexes|inherits|` +
-	`locks|matviews|namespace|proc|range|roles|sequences?|settings|statistic|stats|tables|tablespace|timezone_names|trigger|type|user|views)$`)
+var catalogName = regexp.MustCompile(
+	`^pg_(stat|statio|replication|available|ts|foreign|publication|subscription)(_|$)|` +
+		`^pg_(am|attrdef|attribute|authid|class|collation|constraint|database|depend|description|enum|extension|` +
+		`index|indexes|inherits|locks|matviews|namespace|proc|range|roles|sequences?|settings|statistic|stats|` +
+		`tables|tablespace|timezone_names|trigger|type|user|views)$`)
 
-// readsCatalog holds for what drivers, psql and monitoring tools ask of the server about itself.
+// readsCatalog recognises the queries that drivers, psql and monitoring tools run on the system catalogs.
 func readsCatalog(statement *pg.Node) bool {
 	return statement.GetSelectStmt() != nil && tree.Contains(statement, func(node *pg.Node) bool {
 		table := node.GetRangeVar()
-		return table != nil && (table.Schemaname == "pg_catalog" || table.Schemaname == "information_schema" || catalogName.MatchString(table.Relname))
+		return table != nil && (table.Schemaname == "pg_catalog" || table.Schemaname == "information_schema" ||
+			catalogName.MatchString(table.Relname))
 	})
 }

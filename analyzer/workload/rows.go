@@ -32,7 +32,8 @@ func (w *Workload) File() string {
 		if out.WriteString("\n"); q.Name != "" {
 			fmt.Fprintf(&out, "-- name: %s\n", q.Name)
 		}
-		fmt.Fprintf(&out, "-- calls: %s\n-- total-ms: %.3f\n%s;\n", strconv.FormatFloat(q.Calls, 'f', -1, 64), q.TotalMS, q.Text)
+		fmt.Fprintf(&out, "-- calls: %s\n-- total-ms: %.3f\n%s;\n", strconv.FormatFloat(q.Calls, 'f', -1, 64),
+			q.TotalMS, q.Text)
 	}
 	return out.String()
 }

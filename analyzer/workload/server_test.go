@@ -27,7 +27,8 @@ var wantCalls = map[string]float64{
 func runQueries(db *pgtest.DB) {
 	db.MustExec(`CREATE TABLE t (id int, "名|前" text, at timestamptz)`)
 	for _, list := range []string{"1, -2", "3, 4, 5"} {
-		db.MustExec("SELECT id, \"名|前\" || 'secret\n\"a\",b'\n\tFROM t -- secret +\n\n  WHERE at > now() - interval '1 day' AND id IN (" + list + ") ORDER BY 1")
+		db.MustExec("SELECT id, \"名|前\" || 'secret\n\"a\",b'\n\tFROM t -- secret +\n\n" +
+			"  WHERE at > now() - interval '1 day' AND id IN (" + list + ") ORDER BY 1")
 	}
 	db.MustExec("UPDATE t SET at = now() WHERE id = $1", 7)
 }
@@ -59,7 +60,8 @@ func TestExportsOfARealServer(t *testing.T) {
 	db.MustExec("CREATE TABLE saved AS SELECT * FROM pg_stat_statements")
 	const aligned = `\pset format aligned \pset tuples_only off `
 	for _, layout := range []string{
-		aligned, aligned + `\pset border 2`, aligned + `\pset linestyle unicode`, aligned + `\x`, aligned + `\x \pset linestyle unicode`,
+		aligned, aligned + `\pset border 2`, aligned + `\pset linestyle unicode`, aligned + `\x`,
+		aligned + `\x \pset linestyle unicode`,
 		aligned + `\x \pset border 2`, aligned + `\pset format wrapped \pset columns 70`, aligned + `\C Slowest`,
 		aligned + `\pset format unaligned`, aligned + `\pset format csv`,
 	} {

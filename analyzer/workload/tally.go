@@ -18,7 +18,7 @@ const (
 // tally groups the statements of exports and logs by shape. It keeps no value from them.
 type tally struct {
 	shaper sqltext.Shaper
-	// bySpelling finds a shape by its text, and byTokens whatever its spacing and letter case.
+	// bySpelling finds a shape by its exact text. byTokens ignores spacing and letter case.
 	bySpelling, byTokens map[string]*shape
 	shapes               []*shape
 	bytes                int
@@ -36,7 +36,7 @@ type tally struct {
 // recording is one export or log.
 type recording struct {
 	path string
-	// longest is the length of its longest entry, and longestBroken that of the longest that does not parse.
+	// longest is the length of its longest entry. longestBroken is that of the longest entry that does not parse.
 	longest, longestBroken int
 	problems               map[string]*problem
 }
@@ -82,7 +82,9 @@ func (t *tally) startFile(path string) {
 func (t *tally) skip(line int, reason string) {
 	p := t.file.problems[reason]
 	if p == nil {
-		p = &problem{Skipped: sqltext.Skipped{Position: sqltext.Position{File: t.file.path, Line: line}, Reason: reason}}
+		p = &problem{
+			Skipped: sqltext.Skipped{Position: sqltext.Position{File: t.file.path, Line: line}, Reason: reason},
+		}
 		t.file.problems[reason], t.problems = p, append(t.problems, p)
 	}
 	p.count++
@@ -141,7 +143,8 @@ func (t *tally) find(text sqltext.Shape, whole bool, e entry) *shape {
 		t.skip(e.line, sqltext.ErrCutShort.Error())
 	case len(t.shapes) >= maxShapes || t.bytes+len(text) > maxShapeBytes:
 		t.statements++
-		t.skip(e.line, fmt.Sprintf("past the limit of %d distinct statements or %d MiB of their text", maxShapes, maxShapeBytes>>20))
+		t.skip(e.line, fmt.Sprintf("past the limit of %d distinct statements or %d MiB of their text", maxShapes,
+			maxShapeBytes>>20))
 	default:
 		t.statements++
 		return t.create(text, e)

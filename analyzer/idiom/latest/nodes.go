@@ -58,7 +58,7 @@ type sortKey struct {
 }
 
 func (s *statement) sortKeys(items []*pg.Node) []sortKey {
-	return tree.Map(items, func(item *pg.Node) sortKey {
+	return lists.Map(items, func(item *pg.Node) sortKey {
 		return sortKey{s.Key(item.GetSortBy().Node), item.GetSortBy()}
 	})
 }

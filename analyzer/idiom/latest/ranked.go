@@ -16,7 +16,7 @@ func distinctOn(u use) *match {
 		len(windowCalls(u.sel)) > 0 {
 		return nil
 	}
-	keys, order := tree.Map(u.sel.DistinctClause, u.s.Key), u.s.sortKeys(u.sel.SortClause)
+	keys, order := lists.Map(u.sel.DistinctClause, u.s.Key), u.s.sortKeys(u.sel.SortClause)
 	isKey := func(key sortKey) bool { return subset(u.columnsIn(key.value), u.columnsIn(keys...)) }
 	if len(order) <= len(keys) || !lists.All(order[:len(keys)], isKey) {
 		return nil

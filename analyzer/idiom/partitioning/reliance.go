@@ -11,6 +11,7 @@ import (
 	"schemagen/analyzer/sqltext"
 	"schemagen/analyzer/tree"
 	"schemagen/analyzer/workload"
+	"schemagen/internal/lists"
 )
 
 // Reliances returns what the query does that would fail, or give another answer, once the table
@@ -200,7 +201,7 @@ func (s *survey) checkGrouping(selection *pg.SelectStmt) {
 func (s *survey) groupedColumns(selection *pg.SelectStmt) map[*access.Access][]string {
 	grouped := map[*access.Access][]string{}
 	info := s.query.Resolve()
-	for _, item := range slices.Concat(tree.Map(selection.GroupClause, tree.Elements)...) {
+	for _, item := range slices.Concat(lists.Map(selection.GroupClause, tree.Elements)...) {
 		if use, column := s.query.ColumnOf(info.Key(item).GetColumnRef()); use != nil && use.Table == s.table {
 			grouped[use] = append(grouped[use], column)
 		}

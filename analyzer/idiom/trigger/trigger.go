@@ -34,7 +34,7 @@ func Function(schema *catalog.Catalog, t *catalog.Trigger) *catalog.Function {
 	return &catalog.Function{}
 }
 
-// IsGenerated holds for a trigger that a pattern has added, which says so on its function.
+// IsGenerated is true for a trigger that a pattern has added, which says so on its function.
 func IsGenerated(schema *catalog.Catalog, t *catalog.Trigger) bool {
 	return strings.HasPrefix(Function(schema, t).Comment, "schemagen:")
 }

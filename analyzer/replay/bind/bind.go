@@ -104,7 +104,7 @@ func (b *Binder) bind(node *pg.Node, tables ...resolve.Alias) *resolve.Info {
 	return info
 }
 
-// namesNothing holds for the commonest defaults, which need no copy.
+// namesNothing is true for the commonest defaults, which need no copy.
 func (b *Binder) namesNothing(node *pg.Node) bool {
 	if call := node.GetFuncCall(); call != nil {
 		return len(call.Args) == 0 && b.Lookup().Functions(catalog.DottedName(call.Funcname)) == nil

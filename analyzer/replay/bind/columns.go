@@ -117,7 +117,7 @@ func (b *Binder) join(join *pg.JoinExpr) {
 	pairs := b.info.Using[join]
 	if join.IsNatural && len(pairs) > 0 {
 		join.IsNatural = false
-		join.UsingClause = tree.Map(pairs, func(pair [2]resolve.Reference) *pg.Node {
+		join.UsingClause = lists.Map(pairs, func(pair [2]resolve.Reference) *pg.Node {
 			return pg.MakeStrNode(pair[0].Field.Name)
 		})
 	}

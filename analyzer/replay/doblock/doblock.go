@@ -107,7 +107,8 @@ func (s *script) invoke(function *catalog.Function, call *pg.FuncCall, arguments
 	for i, parameter := range function.Inputs {
 		given := callee.eval(parameter.Defexpr, nil)
 		for at, argument := range call.Args {
-			if named := argument.GetNamedArgExpr(); named == nil && at == i || named != nil && named.Name == parameter.Name {
+			named := argument.GetNamedArgExpr()
+			if named == nil && at == i || named != nil && named.Name == parameter.Name {
 				given = arguments[at]
 			}
 		}

@@ -200,7 +200,8 @@ func (s *script) itemRows(item *pg.Node, outer *frame, conditions []*pg.Node) (r
 		alias := cmp.Or(n.RangeFunction.Alias, &pg.Alias{Aliasname: tree.OutputName(call)})
 		found := s.project([]*pg.Node{pg.MakeResTargetNodeWithNameAndVal(alias.Aliasname, call, 0)}, outer)
 		// A function with an unknown result may return any number of rows.
-		if found.certain && !slices.ContainsFunc(found.rows, func(row record) bool { return row.first().text == hole }) {
+		if found.certain &&
+			!slices.ContainsFunc(found.rows, func(row record) bool { return row.first().text == hole }) {
 			return found, alias
 		}
 	}

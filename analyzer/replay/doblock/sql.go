@@ -35,7 +35,7 @@ func (s *script) execute(text string) (found rows) {
 		s.parsed[text] = sqltext.Schema(sqltext.File{Text: text})
 	}
 	// An index that is attached under an unknown name belongs to a partition that is created at run time.
-	defer set(&s.overPartitions, s.overPartitions || strings.Contains(text, hole) && attachesUnknown.MatchString(text))()
+	defer set(&s.overPartitions, s.overPartitions || attachesUnknown.MatchString(text))()
 	position := s.Statement.Position
 	for _, statement := range s.parsed[text] {
 		s.step()

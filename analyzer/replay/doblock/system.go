@@ -40,11 +40,13 @@ func (s *script) systemRows(name catalog.Name, alias string, outer *frame, condi
 	for _, o := range s.candidates(s.requiredName(alias, keys, outer, conditions)) {
 		if enum, ok := o.(*catalog.UserType); ok && name.Name == "pg_enum" {
 			for _, label := range enum.Labels {
-				found.rows = append(found.rows, record{{"enumtypid", text(enum.Name.SQL())}, {"enumlabel", text(label)}})
+				found.rows = append(found.rows,
+					record{{"enumtypid", text(enum.Name.SQL())}, {"enumlabel", text(label)}})
 			}
 		} else if child, ok := o.(*catalog.Table); ok && name.Name == "pg_inherits" {
 			for _, parent := range child.Parents() {
-				found.rows = append(found.rows, record{{"inhrelid", s.oid(child.Name)}, {"inhparent", s.oid(parent.Name)}})
+				found.rows = append(found.rows,
+					record{{"inhrelid", s.oid(child.Name)}, {"inhparent", s.oid(parent.Name)}})
 			}
 		} else if row := s.row(name.Name, o); row != nil {
 			found.rows = append(found.rows, row)
@@ -95,7 +97,8 @@ var (
 		catalog.PlainTable: "r", catalog.View: "v", catalog.MaterializedView: "m", catalog.ForeignTable: "f",
 	}
 	constraintTypes = map[catalog.ConstraintKind]string{
-		catalog.PrimaryKey: "p", catalog.Unique: "u", catalog.ForeignKey: "f", catalog.Check: "c", catalog.Exclusion: "x",
+		catalog.PrimaryKey: "p", catalog.Unique: "u", catalog.ForeignKey: "f", catalog.Check: "c",
+		catalog.Exclusion: "x",
 	}
 )
 
@@ -122,7 +125,9 @@ func (s *script) row(system string, o catalog.Object) record {
 	case *catalog.Table:
 		switch {
 		case system == "pg_type":
-			return record{{"oid", text(full.SQL())}, {"typname", name}, {"typnamespace", schema}, {"typtype", text("c")}}
+			return record{
+				{"oid", text(full.SQL())}, {"typname", name}, {"typnamespace", schema}, {"typtype", text("c")},
+			}
 		case o.Kind == catalog.PlainTable:
 			return in(record{{"table_type", text("BASE TABLE")}}, "tables", "pg_tables")
 		case o.Kind == catalog.View:
@@ -145,7 +150,8 @@ func (s *script) row(system string, o catalog.Object) record {
 	case *catalog.Index:
 		return in(record{
 			{"indexname", name}, {"indexrelid", s.oid(full)}, {"indrelid", relation}, {"indisvalid", truth(!o.Invalid)},
-			{"indisunique", truth(o.Unique)}, {"indisprimary", truth(o.Constraint != nil && o.Constraint == table.PrimaryKey())},
+			{"indisunique", truth(o.Unique)},
+			{"indisprimary", truth(o.Constraint != nil && o.Constraint == table.PrimaryKey())},
 		}, "pg_index", "pg_indexes")
 	case *catalog.Trigger:
 		return in(record{{"tgname", name}, {"tgrelid", relation}, {"tgisinternal", truth(false)}}, "pg_trigger")
@@ -153,7 +159,9 @@ func (s *script) row(system string, o catalog.Object) record {
 		return in(record{{"policyname", name}}, "pg_policies")
 	case *catalog.UserType:
 		oid := text(full.SQL())
-		return in(record{{"oid", oid}, {"typname", name}, {"typnamespace", schema}, {"typtype", text(o.Kind[:1])}}, "pg_type")
+		return in(record{
+			{"oid", oid}, {"typname", name}, {"typnamespace", schema}, {"typtype", text(o.Kind[:1])},
+		}, "pg_type")
 	case *catalog.Function:
 		return in(record{{"proname", name}, {"pronamespace", schema}}, "pg_proc")
 	case *catalog.Extension:

@@ -12,7 +12,7 @@ import (
 	"schemagen/internal/lists"
 )
 
-// AlterRelation is ALTER TABLE, which the server also accepts for indexes and sequences, and its kin.
+// AlterRelation replays ALTER TABLE, INDEX, SEQUENCE and VIEW, which share one kind of parse tree.
 func AlterRelation(s *session.Session, statement *pg.AlterTableStmt) {
 	name := catalog.RelationName(statement.Relation)
 	commands := lists.Map(statement.Cmds, (*pg.Node).GetAlterTableCmd)
@@ -118,9 +118,9 @@ func runCommand(s *session.Session, table *catalog.Table, command *pg.AlterTable
 		alterConstraint(s, table, command)
 	case pg.AlterTableType_AT_AttachPartition:
 		partition := command.Def.GetPartitionCmd()
-		attach(s, table, s.RequireTable(catalog.RelationName(partition.Name)), partition.Bound)
+		attach(s, table, s.RequireNamed(partition.Name), partition.Bound)
 	case pg.AlterTableType_AT_DetachPartition:
-		detach(s, table, s.RequireTable(catalog.RelationName(command.Def.GetPartitionCmd().Name)))
+		detach(s, table, s.RequireNamed(command.Def.GetPartitionCmd().Name))
 	case pg.AlterTableType_AT_AddInherit:
 		inherit(s, table, s.RequireTable(catalog.ObjectName(command.Def)))
 	case pg.AlterTableType_AT_DropInherit:
@@ -178,6 +178,7 @@ func setTableProperty(s *session.Session, table *catalog.Table, command *pg.Alte
 	}
 }
 
+// FindPart returns a table's column, constraint, trigger, policy or rule, or nil.
 func FindPart(t *catalog.Table, kind pg.ObjectType, name string) catalog.Object {
 	switch kind {
 	case pg.ObjectType_OBJECT_COLUMN:
@@ -207,7 +208,7 @@ func RenamePart(s *session.Session, table *catalog.Table, kind pg.ObjectType, fr
 	}
 	part := FindPart(table, kind, from)
 	if part == nil {
-		session.Fail(session.UndefinedObject, "%s %q for table %q does not exist", KindName(kind), from, table.Name.String())
+		session.Fail(session.UndefinedObject, "%s %q for table %q does not exist", KindName(kind), from, table.Name)
 	}
 	s.Rename(part, to)
 }

@@ -21,8 +21,9 @@ func newColumn(s *session.Session, table *catalog.Table, definition *pg.ColumnDe
 		session.Fail(session.UndefinedColumn, "column %q does not exist", definition.Colname)
 	}
 	column := &catalog.Column{
-		Name: definition.Colname, Type: s.Lookup().TypeOf(definition.TypeName), Collation: CollationOf(definition.CollClause),
-		Storage: notDefault(definition.StorageName), Compression: notDefault(definition.Compression),
+		Name: definition.Colname, Type: s.Lookup().TypeOf(definition.TypeName),
+		Collation: CollationOf(definition.CollClause),
+		Storage:   notDefault(definition.StorageName), Compression: notDefault(definition.Compression),
 		Options: catalog.WithOptions(nil, definition.Fdwoptions),
 	}
 	if base := serialBase(definition); base != "" {
@@ -51,12 +52,13 @@ func copyColumn(s *session.Session, table *catalog.Table, original *catalog.Colu
 	})
 }
 
-// setColumnProperties applies what a definition says about its column alone.
+// setColumnProperties applies a column definition's default, NOT NULL, identity and generation expression.
 func setColumnProperties(s *session.Session, column *catalog.Column, definition *pg.ColumnDef) {
 	if serialBase(definition) != "" {
 		column.NotNull = true
-		column.Default = &catalog.Expr{Node: nextValue(ownSequence(s, column, nil))}
-		(&bind.Binder{Session: s, By: &column.DefaultObject}).RelationLiteral(column.Default.Node.GetFuncCall().Args[0].GetTypeCast().Arg)
+		column.Default = &catalog.Expr{Node: nextValue(createColumnSequence(s, column, nil))}
+		binder := &bind.Binder{Session: s, By: &column.DefaultObject}
+		binder.RelationLiteral(column.Default.Node.GetFuncCall().Args[0].GetTypeCast().Arg)
 	}
 	for _, node := range definition.Constraints {
 		switch constraint := node.GetConstraint(); constraint.Contype {
@@ -67,7 +69,8 @@ func setColumnProperties(s *session.Session, column *catalog.Column, definition 
 		case pg.ConstrType_CONSTR_IDENTITY:
 			addIdentity(s, column, constraint)
 		case pg.ConstrType_CONSTR_GENERATED:
-			column.Generated, column.Virtual = &catalog.Expr{Node: constraint.RawExpr}, liftedClauses(s, constraint).Virtual
+			column.Generated = &catalog.Expr{Node: constraint.RawExpr}
+			column.Virtual = liftedClauses(s, constraint).Virtual
 		}
 	}
 }
@@ -86,7 +89,7 @@ func bindGenerated(s *session.Session, column *catalog.Column, node *pg.Node) {
 	}
 }
 
-// redefine voids what a column used under its old type and generation expression.
+// redefine updates a column's dependencies after its type or generation expression has changed.
 func redefine(s *session.Session, column *catalog.Column) {
 	column.ForgetUses()
 	column.Type.HeldBy(column)
@@ -102,13 +105,13 @@ func identityKind(code string) string {
 
 func addIdentity(s *session.Session, column *catalog.Column, constraint *pg.Constraint) {
 	column.Identity, column.NotNull = identityKind(constraint.GeneratedWhen), true
-	ownSequence(s, column, constraint.Options)
+	createColumnSequence(s, column, constraint.Options)
 }
 
 func requireColumn(t *catalog.Table, name string) *catalog.Column {
 	column := t.Column(name)
 	if column == nil {
-		session.Fail(session.UndefinedColumn, "column %q of relation %q does not exist", name, t.Name.String())
+		session.Fail(session.UndefinedColumn, "column %q of relation %q does not exist", name, t.Name)
 	}
 	return column
 }
@@ -121,11 +124,12 @@ func requireColumns(t *catalog.Table, names []string) {
 	}
 }
 
-// addColumn is ALTER TABLE ADD COLUMN. It returns the column's constraints, which come later.
+// addColumn replays ADD COLUMN. It returns the column's constraints, which the caller adds later.
 func addColumn(s *session.Session, table *catalog.Table, definition *pg.ColumnDef, ifNotExists bool) []declared {
 	if table.Column(definition.Colname) != nil {
 		if !ifNotExists {
-			session.Fail(session.DuplicateColumn, "column %q of relation %q already exists", definition.Colname, table.Name.String())
+			session.Fail(session.DuplicateColumn, "column %q of relation %q already exists",
+				definition.Colname, table.Name)
 		}
 		return nil
 	}
@@ -133,11 +137,11 @@ func addColumn(s *session.Session, table *catalog.Table, definition *pg.ColumnDe
 	column.Local = true
 	setColumnProperties(s, column, definition)
 	bindGenerated(s, column, column.Generated.Tree())
-	passColumnDown(s, column)
+	copyColumnToChildren(s, column)
 	return columnConstraints(definition)
 }
 
-func passColumnDown(s *session.Session, column *catalog.Column) {
+func copyColumnToChildren(s *session.Session, column *catalog.Column) {
 	for _, child := range column.Table.Children() {
 		if existing := child.Column(column.Name); existing != nil {
 			existing.ParentCount++
@@ -145,7 +149,7 @@ func passColumnDown(s *session.Session, column *catalog.Column) {
 		}
 		copied := inheritColumn(s, child, column)
 		bindGenerated(s, copied, copied.Generated.Tree())
-		passColumnDown(s, copied)
+		copyColumnToChildren(s, copied)
 	}
 }
 
@@ -154,7 +158,8 @@ func dropColumn(s *session.Session, table *catalog.Table, name string, only, cas
 	if column.ParentCount > 0 {
 		session.Fail(session.InvalidDefinition, "cannot drop inherited column %q", name)
 	}
-	s.DropAll(releaseCopies(column, table, only, func(child *catalog.Table) *catalog.Column { return child.Column(name) }), cascade)
+	s.DropAll(withDroppedCopies(column, table, only,
+		func(child *catalog.Table) *catalog.Column { return child.Column(name) }), cascade)
 }
 
 func RenameColumn(s *session.Session, table *catalog.Table, from, to string) {
@@ -163,7 +168,7 @@ func RenameColumn(s *session.Session, table *catalog.Table, from, to string) {
 	}
 	requireColumn(table, from)
 	if table.Column(to) != nil {
-		session.Fail(session.DuplicateColumn, "column %q of relation %q already exists", to, table.Name.String())
+		session.Fail(session.DuplicateColumn, "column %q of relation %q already exists", to, table.Name)
 	}
 	for _, member := range table.Family() {
 		if column := member.Column(from); column != nil {
@@ -180,12 +185,13 @@ func changeType(s *session.Session, column *catalog.Column, definition *pg.Colum
 	column.Storage, column.Compression = "", ""
 	redefine(s, column)
 	if column.Identity != "" && column.Sequence != nil {
-		column.Sequence.Options = catalog.WithOption(column.Sequence.Options, catalog.Option{Name: "as", Value: column.Type.SQL})
+		column.Sequence.Options = catalog.WithOption(column.Sequence.Options,
+			catalog.Option{Name: "as", Value: column.Type.SQL})
 	}
 	rebuildIndexes(s, column)
 }
 
-// alterColumn runs an ALTER COLUMN command on one table of a family.
+// alterColumn runs an ALTER COLUMN command on one table, without its children.
 func alterColumn(s *session.Session, column *catalog.Column, command *pg.AlterTableCmd) {
 	switch command.Subtype {
 	case pg.AlterTableType_AT_ColumnDefault:
@@ -238,5 +244,6 @@ func setIdentity(s *session.Session, column *catalog.Column, options []*pg.Node)
 }
 
 var serialTypes = map[string]string{
-	"smallserial": "int2", "serial2": "int2", "serial": "int4", "serial4": "int4", "bigserial": "int8", "serial8": "int8",
+	"smallserial": "int2", "serial2": "int2", "serial": "int4", "serial4": "int4", "bigserial": "int8",
+	"serial8": "int8",
 }

@@ -11,7 +11,7 @@ import (
 	"schemagen/analyzer/tree"
 )
 
-// declared is a constraint as a statement gives it, with a column's name and trailing attributes filled in.
+// declared is a constraint as written in a statement. For a column constraint, the column and DEFERRABLE are filled in.
 type declared struct {
 	*pg.Constraint
 	columns                       []string
@@ -31,7 +31,8 @@ func columnConstraints(definition *pg.ColumnDef) []declared {
 		} else if len(constraints) > 0 {
 			last := &constraints[len(constraints)-1]
 			last.initiallyDeferred = last.initiallyDeferred || constraint.Contype == pg.ConstrType_CONSTR_ATTR_DEFERRED
-			last.deferrable = last.deferrable || last.initiallyDeferred || constraint.Contype == pg.ConstrType_CONSTR_ATTR_DEFERRABLE
+			last.deferrable = last.deferrable || last.initiallyDeferred ||
+				constraint.Contype == pg.ConstrType_CONSTR_ATTR_DEFERRABLE
 		}
 	}
 	return constraints
@@ -49,7 +50,7 @@ func ofKind(constraints []declared, kinds ...pg.ConstrType) []declared {
 
 func requireFreeConstraintName(t *catalog.Table, name string) {
 	if t.Constraint(name) != nil {
-		session.Fail(session.DuplicateObject, "constraint %q for relation %q already exists", name, t.Name.String())
+		session.Fail(session.DuplicateObject, "constraint %q for relation %q already exists", name, t.Name)
 	}
 }
 
@@ -61,9 +62,9 @@ func addCheck(s *session.Session, table *catalog.Table, d declared, only bool) *
 	requireFreeConstraintName(table, d.Conname)
 	check := &catalog.Constraint{
 		Name: d.Conname, Kind: catalog.Check, Table: table, NoInherit: d.IsNoInherit,
-		NotValid: d.SkipValidation || liftedClauses(s, d.Constraint).NotEnforced, NotEnforced: liftedClauses(s, d.Constraint).NotEnforced,
+		NotEnforced: liftedClauses(s, d.Constraint).NotEnforced,
 	}
-	check.Local = true
+	check.Local, check.NotValid = true, d.SkipValidation || check.NotEnforced
 	bindCheck(s, check, d.RawExpr)
 	if check.Name == "" {
 		var column []string
@@ -74,13 +75,13 @@ func addCheck(s *session.Session, table *catalog.Table, d declared, only bool) *
 	}
 	s.Add(check)
 	if !only && !check.NoInherit {
-		passCheckDown(s, check)
+		copyCheckToChildren(s, check)
 	}
 	return check
 }
 
 func bindCheck(s *session.Session, check *catalog.Constraint, node *pg.Node) {
-	// Until it is bound whole, the check must not count as a user of anything.
+	// The check counts as dropped until it is bound, so that a failure leaves no dependencies behind.
 	check.Dropped = true
 	b := bind.Binder{Session: s, By: check, Strict: true}
 	check.Check = b.Expression(node, check.Table)
@@ -98,12 +99,12 @@ func copyCheck(s *session.Session, table *catalog.Table, original *catalog.Const
 	return check
 }
 
-func passCheckDown(s *session.Session, check *catalog.Constraint) {
+func copyCheckToChildren(s *session.Session, check *catalog.Constraint) {
 	for _, child := range check.Table.Children() {
 		copied := child.Constraint(check.Name)
 		if copied == nil {
 			copied = copyCheck(s, child, check)
-			passCheckDown(s, copied)
+			copyCheckToChildren(s, copied)
 		}
 		copied.Parent, copied.Local = check, copied.Local && child.PartitionOf == nil
 		copied.ParentCount++
@@ -113,7 +114,7 @@ func passCheckDown(s *session.Session, check *catalog.Constraint) {
 func requireConstraint(t *catalog.Table, name string) *catalog.Constraint {
 	constraint := t.Constraint(name)
 	if constraint == nil {
-		session.Fail(session.UndefinedObject, "constraint %q of relation %q does not exist", name, t.Name.String())
+		session.Fail(session.UndefinedObject, "constraint %q of relation %q does not exist", name, t.Name)
 	}
 	return constraint
 }
@@ -133,15 +134,16 @@ func dropConstraint(s *session.Session, table *catalog.Table, command *pg.AlterT
 	}
 	constraint := requireConstraint(table, name)
 	if constraint.ParentCount > 0 || constraint.Kind != catalog.Check && constraint.Parent != nil {
-		session.Fail(session.InvalidDefinition, "cannot drop inherited constraint %q of relation %q", name, table.Name.String())
+		session.Fail(session.InvalidDefinition, "cannot drop inherited constraint %q of relation %q", name, table.Name)
 	}
-	going := []catalog.Object{constraint}
+	dropping := []catalog.Object{constraint}
 	if constraint.Index != nil {
-		going = append(going, constraint.Index)
+		dropping = append(dropping, constraint.Index)
 	} else if constraint.Kind == catalog.Check && !constraint.NoInherit {
-		going = releaseCopies(constraint, table, only, func(child *catalog.Table) *catalog.Constraint { return child.Constraint(name) })
+		dropping = withDroppedCopies(constraint, table, only,
+			func(child *catalog.Table) *catalog.Constraint { return child.Constraint(name) })
 	}
-	s.DropAll(going, command.Behavior == pg.DropBehavior_DROP_CASCADE)
+	s.DropAll(dropping, command.Behavior == pg.DropBehavior_DROP_CASCADE)
 }
 
 func validateConstraint(s *session.Session, table *catalog.Table, name string) {
@@ -163,7 +165,7 @@ func renameConstraint(s *session.Session, table *catalog.Table, from, to string)
 	requireFreeConstraintName(table, to)
 	switch {
 	case constraint.Index != nil:
-		s.MoveIfFree(constraint.Index, catalog.Name{Schema: constraint.Index.Table.Name.Schema, Name: to})
+		s.MoveIfFree(constraint.Index, constraint.Index.Table.Name.Sibling(to))
 	case constraint.Kind == catalog.Check:
 		for _, check := range constraint.WithCopies() {
 			s.Rename(check, to)

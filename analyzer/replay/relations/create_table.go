@@ -23,15 +23,16 @@ func newRelation(s *session.Session, name catalog.Name, kind catalog.Kind) *cata
 	return s.Changing(table)
 }
 
-// CreateTable works in the server's order, on which implicit names depend. It returns nil
-// when the table is already there.
+// CreateTable does its steps in the server's order, which decides the names that the server
+// chooses. It returns nil if the table already exists.
 func CreateTable(s *session.Session, statement *pg.CreateStmt, kind catalog.Kind) *catalog.Table {
 	name := s.QualifyRelation(statement.Relation)
 	if !s.Claim(name, statement.IfNotExists) {
 		return nil
 	}
-	parents := lists.Map(statement.InhRelations, func(node *pg.Node) *catalog.Table { return s.RequireTable(catalog.ObjectName(node)) })
-	models := likeModels(s, statement.TableElts)
+	parents := lists.Map(statement.InhRelations,
+		func(node *pg.Node) *catalog.Table { return s.RequireTable(catalog.ObjectName(node)) })
+	sources := likeSources(s, statement.TableElts)
 
 	table := newRelation(s, name, kind)
 	table.Unlogged = statement.Relation.Relpersistence == "u"
@@ -47,9 +48,9 @@ func CreateTable(s *session.Session, statement *pg.CreateStmt, kind catalog.Kind
 	for _, parent := range parents {
 		inheritColumns(s, table, parent)
 	}
-	constraints := defineColumns(s, table, statement, models)
+	constraints := defineColumns(s, table, statement, sources)
 	addNotNulls(s, table, constraints, true)
-	placeTable(s, table)
+	setColocation(s, table)
 	if statement.Partspec != nil {
 		setPartitionKey(s, table, statement.Partspec)
 	}
@@ -65,8 +66,8 @@ func CreateTable(s *session.Session, statement *pg.CreateStmt, kind catalog.Kind
 		check := addCheck(s, table, constraint, false)
 		check.NotValid = check.NotEnforced
 	}
-	for _, model := range models {
-		copyLikeObjects(s, table, model)
+	for _, source := range sources {
+		copyLikeObjects(s, table, source)
 	}
 	addKeys(s, table, constraints, false)
 	for _, constraint := range ofKind(constraints, pg.ConstrType_CONSTR_FOREIGN) {
@@ -76,7 +77,9 @@ func CreateTable(s *session.Session, statement *pg.CreateStmt, kind catalog.Kind
 }
 
 // defineColumns adds the columns that a CREATE TABLE lists, and returns its constraints.
-func defineColumns(s *session.Session, table *catalog.Table, statement *pg.CreateStmt, models []likeModel) []declared {
+func defineColumns(
+	s *session.Session, table *catalog.Table, statement *pg.CreateStmt, sources []likeSource,
+) []declared {
 	if statement.OfTypename != nil {
 		rowType := s.Lookup().TypeOf(statement.OfTypename).Defined
 		if table.ColumnsUnknown = rowType == nil; rowType != nil {
@@ -96,8 +99,8 @@ func defineColumns(s *session.Session, table *catalog.Table, statement *pg.Creat
 		case *pg.Node_Constraint:
 			constraints = append(constraints, tableConstraint(n.Constraint))
 		case *pg.Node_TableLikeClause:
-			copyLikeColumns(s, table, models[0])
-			models = models[1:]
+			copyLikeColumns(s, table, sources[0])
+			sources = sources[1:]
 		}
 	}
 	// A generated column may name columns that come after it.
@@ -128,8 +131,8 @@ func declareColumn(s *session.Session, table *catalog.Table, definition *pg.Colu
 	}
 }
 
-// likeModel is the source of a LIKE clause.
-type likeModel struct {
+// likeSource is the source of a LIKE clause.
+type likeSource struct {
 	*catalog.Table
 	options uint32
 }
@@ -147,10 +150,10 @@ const (
 	likeStorage
 )
 
-func (m likeModel) includes(option uint32) bool { return m.options&option != 0 }
+func (m likeSource) includes(option uint32) bool { return m.options&option != 0 }
 
-func likeModels(s *session.Session, elements []*pg.Node) []likeModel {
-	var models []likeModel
+func likeSources(s *session.Session, elements []*pg.Node) []likeSource {
+	var sources []likeSource
 	for _, element := range elements {
 		clause := element.GetTableLikeClause()
 		if clause == nil {
@@ -158,54 +161,54 @@ func likeModels(s *session.Session, elements []*pg.Node) []likeModel {
 		}
 		name := catalog.RelationName(clause.Relation)
 		if composite := s.Lookup().Type(name); composite != nil {
-			models = append(models, likeModel{Table: &catalog.Table{Columns: composite.Fields}})
+			sources = append(sources, likeSource{Table: &catalog.Table{Columns: composite.Fields}})
 		} else {
-			models = append(models, likeModel{s.RequireTable(name), clause.Options})
+			sources = append(sources, likeSource{s.RequireTable(name), clause.Options})
 		}
 	}
-	return models
+	return sources
 }
 
-func copyLikeColumns(s *session.Session, table *catalog.Table, model likeModel) {
-	table.ColumnsUnknown = table.ColumnsUnknown || model.ColumnsUnknown
-	table.Doubts = slices.Concat(table.Doubts, model.Doubts)
-	for _, original := range model.Columns {
+func copyLikeColumns(s *session.Session, table *catalog.Table, source likeSource) {
+	table.ColumnsUnknown = table.ColumnsUnknown || source.ColumnsUnknown
+	table.Doubts = slices.Concat(table.Doubts, source.Doubts)
+	for _, original := range source.Columns {
 		column := table.Column(original.Name)
 		if column == nil {
 			column = copyColumn(s, table, original)
 		}
 		column.Local = true
-		if model.includes(likeDefaults) {
+		if source.includes(likeDefaults) {
 			setDefault(s, column, original.Default.Tree())
 		}
-		if model.includes(likeGenerated) {
+		if source.includes(likeGenerated) {
 			column.Generated, column.Virtual = original.Generated, original.Virtual
 		}
-		if model.includes(likeIdentity) && original.Identity != "" && original.Sequence != nil {
+		if source.includes(likeIdentity) && original.Identity != "" && original.Sequence != nil {
 			column.Identity = original.Identity
-			ownSequence(s, column, nil).Options = original.Sequence.Options
+			createColumnSequence(s, column, nil).Options = original.Sequence.Options
 		}
-		if model.includes(likeStorage) {
+		if source.includes(likeStorage) {
 			column.Storage = original.Storage
 		}
-		if model.includes(likeCompression) {
+		if source.includes(likeCompression) {
 			column.Compression = original.Compression
 		}
-		if model.includes(likeComments) {
+		if source.includes(likeComments) {
 			column.Comment = original.Comment
 		}
 	}
 }
 
-func copyLikeObjects(s *session.Session, table *catalog.Table, model likeModel) {
+func copyLikeObjects(s *session.Session, table *catalog.Table, source likeSource) {
 	comment := func(text string) string {
-		if model.includes(likeComments) {
+		if source.includes(likeComments) {
 			return text
 		}
 		return ""
 	}
-	for _, original := range model.Constraints {
-		if original.Kind == catalog.Check && model.includes(likeConstraints) {
+	for _, original := range source.Constraints {
+		if original.Kind == catalog.Check && source.includes(likeConstraints) {
 			check := table.Constraint(original.Name)
 			if check == nil {
 				check = copyCheck(s, table, original)
@@ -213,15 +216,15 @@ func copyLikeObjects(s *session.Session, table *catalog.Table, model likeModel) 
 			check.Local, check.NotValid, check.Comment = true, false, comment(original.Comment)
 		}
 	}
-	for _, original := range model.Indexes {
-		if model.includes(likeIndexes) {
+	for _, original := range source.Indexes {
+		if source.includes(likeIndexes) {
 			index := copyIndex(s, table, original)
 			index.Comment = comment(original.Comment)
-			spreadIndex(s, index)
+			buildOnPartitions(s, index)
 		}
 	}
-	for _, original := range model.Statistics {
-		if model.includes(likeStatistics) {
+	for _, original := range source.Statistics {
+		if source.includes(likeStatistics) {
 			addStatistics(s, table, catalog.Name{}, original.Kinds, original.Keys)
 		}
 	}

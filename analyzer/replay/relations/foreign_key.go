@@ -19,8 +19,9 @@ func addForeignKey(s *session.Session, table *catalog.Table, d declared, mayBeIn
 	requireFreeConstraintName(table, d.Conname)
 	requireColumns(table, d.columns)
 	key := &catalog.Constraint{
-		Name: d.Conname, Kind: catalog.ForeignKey, Table: table, Columns: d.columns, ReferencedColumns: tree.Words(d.PkAttrs),
-		OnDelete: referentialActions[d.FkDelAction], OnUpdate: referentialActions[d.FkUpdAction],
+		Name: d.Conname, Kind: catalog.ForeignKey, Table: table, Columns: d.columns,
+		ReferencedColumns: tree.Words(d.PkAttrs),
+		OnDelete:          referentialActions[d.FkDelAction], OnUpdate: referentialActions[d.FkUpdAction],
 		MatchFull: d.FkMatchtype == "f", SetColumns: tree.Words(d.FkDelSetCols),
 		Deferrable: d.deferrable, InitiallyDeferred: d.initiallyDeferred,
 		NotValid:    d.SkipValidation && mayBeInvalid || liftedClauses(s, d.Constraint).NotEnforced,
@@ -30,8 +31,10 @@ func addForeignKey(s *session.Session, table *catalog.Table, d declared, mayBeIn
 		key.Name = ChooseName(table.Name, key.Columns, "fkey", s.ConstraintExists)
 	}
 	target := catalog.RelationName(d.Pktable)
-	if key.References = s.Lookup().Table(target); key.References == nil || len(d.PkAttrs) == 0 && key.References.PrimaryKey() == nil {
-		s.Waiting = append(s.Waiting, session.WaitingKey{Key: key, Target: target, Path: s.Path, Statement: s.Statement})
+	key.References = s.Lookup().Table(target)
+	if key.References == nil || len(d.PkAttrs) == 0 && key.References.PrimaryKey() == nil {
+		s.Waiting = append(s.Waiting,
+			session.WaitingKey{Key: key, Target: target, Path: s.Path, Statement: s.Statement})
 		return
 	}
 	completeForeignKey(s, key)
@@ -41,17 +44,18 @@ func completeForeignKey(s *session.Session, key *catalog.Constraint) {
 	if key.ReferencedColumns == nil {
 		primary := key.References.PrimaryKey()
 		if primary == nil {
-			session.Fail(session.UndefinedObject, "referenced table %q has no primary key", key.References.Name.String())
+			session.Fail(session.UndefinedObject, "referenced table %q has no primary key", key.References.Name)
 		}
 		key.ReferencedColumns = slices.Clone(primary.Columns)
 		key.Target = primary.Index
 	} else {
 		requireColumns(key.References, key.ReferencedColumns)
-		key.Target = lists.First(key.References.Indexes, func(index *catalog.Index) bool { return index.CanBeReferenced(key.ReferencedColumns) })
+		key.Target = lists.First(key.References.Indexes,
+			func(index *catalog.Index) bool { return index.CanBeReferenced(key.ReferencedColumns) })
 	}
 	linkForeignKey(s, key)
 	for _, partition := range key.Table.Partitions {
-		passForeignKeyDown(s, key, partition)
+		giveForeignKeyTo(s, key, partition)
 	}
 }
 
@@ -66,9 +70,10 @@ func linkForeignKey(s *session.Session, key *catalog.Constraint) {
 	}
 }
 
-// passForeignKeyDown adopts a partition's equal foreign key, or gives it a copy.
-func passForeignKeyDown(s *session.Session, key *catalog.Constraint, partition *catalog.Table) {
-	if own := lists.First(partition.Constraints, func(own *catalog.Constraint) bool { return own.Parent == nil && sameReference(own, key) }); own != nil {
+// giveForeignKeyTo attaches a partition's matching foreign key to the parent's, or creates a copy.
+func giveForeignKeyTo(s *session.Session, key *catalog.Constraint, partition *catalog.Table) {
+	if own := lists.First(partition.Constraints,
+		func(own *catalog.Constraint) bool { return own.Parent == nil && sameReference(own, key) }); own != nil {
 		own.Parent = key
 		return
 	}
@@ -78,7 +83,7 @@ func passForeignKeyDown(s *session.Session, key *catalog.Constraint, partition *
 	}
 	linkForeignKey(s, copied)
 	for _, below := range partition.Partitions {
-		passForeignKeyDown(s, copied, below)
+		giveForeignKeyTo(s, copied, below)
 	}
 }
 
@@ -91,10 +96,12 @@ func sameReference(c *catalog.Constraint, other *catalog.Constraint) bool {
 
 func forgetWaitingKey(s *session.Session, table *catalog.Table, name string) bool {
 	before := len(s.Waiting)
-	s.Waiting = slices.DeleteFunc(s.Waiting, func(w session.WaitingKey) bool { return w.Key.Table == table && w.Key.Name == name })
+	s.Waiting = slices.DeleteFunc(s.Waiting,
+		func(w session.WaitingKey) bool { return w.Key.Table == table && w.Key.Name == name })
 	return len(s.Waiting) < before
 }
 
+// ResolveWaitingKeys adds the foreign keys that were declared before the table that they reference.
 func ResolveWaitingKeys(s *session.Session) {
 	for _, w := range s.Waiting {
 		if w.Key.Table.Dropped {
@@ -103,7 +110,8 @@ func ResolveWaitingKeys(s *session.Session) {
 		s.Statement, s.Path, s.Subject = w.Statement, w.Path, w.Key.Table
 		problem := session.Catch(func() {
 			if w.Key.References = s.Lookup().Table(w.Target); w.Key.References == nil {
-				session.Fail(session.UndefinedTable, "foreign key %q points at %q, which the schema files do not create", w.Key.Name, w.Target.Written())
+				session.Fail(session.UndefinedTable,
+					"foreign key %q points at %q, which the schema files do not create", w.Key.Name, w.Target.Written())
 			}
 			requireColumns(w.Key.Table, w.Key.Columns)
 			completeForeignKey(s, w.Key)

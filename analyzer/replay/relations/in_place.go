@@ -9,8 +9,8 @@ import (
 	"schemagen/analyzer/replay/session"
 )
 
-// IsLikeItself matches CREATE TABLE t (LIKE t) PARTITION BY. No server takes that, so it is free
-// to mean that a partitioned table takes over t's name and everything that hangs on it.
+// IsLikeItself matches CREATE TABLE t (LIKE t) PARTITION BY. No server accepts that, so reads-as comments use
+// it to say that t is replaced by a partitioned table with the same indexes, constraints, triggers and grants.
 func IsLikeItself(create *pg.CreateStmt) bool {
 	if create.GetPartspec() == nil || len(create.TableElts) != 1 {
 		return false
@@ -19,9 +19,10 @@ func IsLikeItself(create *pg.CreateStmt) bool {
 	return like != nil && catalog.RelationName(like.Relation) == catalog.RelationName(create.Relation)
 }
 
+// PartitionInPlace makes a table partitioned, and adds the partition column to its unique indexes.
 func PartitionInPlace(s *session.Session, table *catalog.Table, spec *pg.PartitionSpec) {
 	if s.Changing(table).PartitionKey != nil {
-		session.Fail(session.DuplicateTable, "%q is already partitioned", table.Name.String())
+		session.Fail(session.DuplicateTable, "%q is already partitioned", table.Name)
 	}
 	setPartitionKey(s, table, spec)
 	// Only partitions have storage.
@@ -36,14 +37,14 @@ func PartitionInPlace(s *session.Session, table *catalog.Table, spec *pg.Partiti
 }
 
 func widen(s *session.Session, narrow *catalog.Index, column string) {
-	model := narrow.Widened(column)
+	source := narrow.Widened(column)
 	s.Drop(narrow)
-	wide := copyIndex(s, narrow.Table, model)
+	wide := copyIndex(s, narrow.Table, source)
 	wide.Comment, wide.ReplicaIdentity = narrow.Comment, narrow.ReplicaIdentity
 	if wide.Constraint != nil {
 		wide.Constraint.Comment = narrow.Constraint.Comment
 	}
 	if wide.Name != narrow.Name {
-		s.MoveIfFree(wide, catalog.Name{Schema: wide.Table.Name.Schema, Name: narrow.Name})
+		s.MoveIfFree(wide, wide.Table.Name.Sibling(narrow.Name))
 	}
 }

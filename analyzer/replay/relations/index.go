@@ -26,24 +26,25 @@ func requireIndex(s *session.Session, name catalog.Name) *catalog.Index {
 func requireIndexOn(s *session.Session, table *catalog.Table, name string) *catalog.Index {
 	index := table.Index(name)
 	if index == nil {
-		session.Fail(session.UndefinedObject, "table %q has no index %q", table.Name.String(), name)
+		session.Fail(session.UndefinedObject, "table %q has no index %q", table.Name, name)
 	}
 	return index
 }
 
 func CreateIndex(s *session.Session, statement *pg.IndexStmt) {
-	table := s.RequireTable(catalog.RelationName(statement.Relation))
-	if statement.Idxname != "" && statement.IfNotExists && s.RelationExists(catalog.Name{Schema: table.Name.Schema, Name: statement.Idxname}) {
+	table := s.RequireNamed(statement.Relation)
+	if statement.Idxname != "" && statement.IfNotExists && s.RelationExists(table.Name.Sibling(statement.Idxname)) {
 		return
 	}
 	if s.Changing(table); table.Kind == catalog.View || table.Kind == catalog.ForeignTable {
-		session.Fail(session.InvalidDefinition, "cannot create an index on %s %q", table.Kind, table.Name.String())
+		session.Fail(session.InvalidDefinition, "cannot create an index on %s %q", table.Kind, table.Name)
 	}
 	index := &catalog.Index{
 		Name: statement.Idxname, Table: table, Method: indexMethod(statement.AccessMethod, s.Yugabyte),
 		Unique: statement.Unique, NullsNotDistinct: statement.NullsNotDistinct,
 		Options: catalog.WithOptions(nil, statement.Options), Tablespace: tablespace(s, statement.TableSpace),
-		Include: lists.Map(statement.IndexIncludingParams, func(node *pg.Node) string { return node.GetIndexElem().Name }),
+		Include: lists.Map(statement.IndexIncludingParams,
+			func(node *pg.Node) string { return node.GetIndexElem().Name }),
 	}
 	// TimescaleDB's options say how to build the index, and are not stored.
 	index.Options = slices.DeleteFunc(index.Options, func(option catalog.Option) bool {
@@ -55,17 +56,17 @@ func CreateIndex(s *session.Session, statement *pg.IndexStmt) {
 	if statement.WhereClause != nil {
 		index.Predicate = &catalog.Expr{Node: statement.WhereClause}
 	}
-	if restates(index, table.Index(index.Name)) {
+	if repeatsKeyIndex(index, table.Index(index.Name)) {
 		return
 	}
 	index.ColumnNames = catalog.DistinctNames(append(index.ColumnNames, index.Include...))
-	layOutIndex(s, index, statement)
+	shardIndex(s, index, statement)
 	addIndex(s, index)
-	settleIndex(s, index, !statement.Relation.Inh)
+	finishIndex(s, index, !statement.Relation.Inh)
 }
 
-// restates holds for the index of a key, which tools that print pg_indexes list again after the constraint.
-func restates(i *catalog.Index, existing *catalog.Index) bool {
+// repeatsKeyIndex reports whether CREATE INDEX repeats a constraint's index, as tools that print pg_indexes do.
+func repeatsKeyIndex(i *catalog.Index, existing *catalog.Index) bool {
 	return existing != nil && existing.Constraint != nil && i.Unique && i.Predicate == nil &&
 		slices.EqualFunc(i.Keys, existing.Keys, func(a, b catalog.IndexKey) bool { return a.Column == b.Column })
 }
@@ -80,12 +81,15 @@ func addKey(i *catalog.Index, element *pg.IndexElem) {
 
 func setOrder(k *catalog.IndexKey, direction pg.SortByDir, nulls pg.SortByNulls) {
 	k.Descending = direction == pg.SortByDir_SORTBY_DESC
-	k.NullsFirst = nulls == pg.SortByNulls_SORTBY_NULLS_FIRST || k.Descending && nulls != pg.SortByNulls_SORTBY_NULLS_LAST
+	k.NullsFirst = nulls == pg.SortByNulls_SORTBY_NULLS_FIRST ||
+		k.Descending && nulls != pg.SortByNulls_SORTBY_NULLS_LAST
 }
 
 // newKey reads a key. As on the server, a column in parentheses is just that column.
 func newKey(column string, expr *pg.Node, collation, opclass []*pg.Node) catalog.IndexKey {
-	key := catalog.IndexKey{Column: column, Collation: catalog.OptionalSQL(collation), Opclass: catalog.OptionalSQL(opclass)}
+	key := catalog.IndexKey{
+		Column: column, Collation: catalog.OptionalSQL(collation), Opclass: catalog.OptionalSQL(opclass),
+	}
 	if clause := expr.GetCollateClause(); clause != nil {
 		expr, key.Collation = clause.Arg, cmp.Or(key.Collation, catalog.OptionalSQL(clause.Collname))
 	}
@@ -97,7 +101,7 @@ func newKey(column string, expr *pg.Node, collation, opclass []*pg.Node) catalog
 	return key
 }
 
-// bindKeys makes keys an object's own, and follows the columns that they name.
+// bindKeys copies keys for an object, and records its dependencies on the columns that they name.
 func bindKeys(s *session.Session, keys []catalog.IndexKey, by catalog.Object, table *catalog.Table) []catalog.IndexKey {
 	keys = slices.Clone(keys)
 	b := bind.Binder{Session: s, By: by, Strict: true}
@@ -115,21 +119,21 @@ func bindKeys(s *session.Session, keys []catalog.IndexKey, by catalog.Object, ta
 	return keys
 }
 
-// addIndex binds, names and enlists an index that has been described, with its constraint.
+// addIndex binds a new index, gives it a name if it has none, and adds it to the catalog with its constraint.
 func addIndex(s *session.Session, index *catalog.Index) {
 	table, constraint := index.Table, index.Constraint
 	if constraint != nil {
-		requireRoomFor(table, constraint.Kind)
+		refuseSecondPrimaryKey(table, constraint.Kind)
 	}
 	switch {
 	case index.Name == "":
 		index.Name = chooseIndexName(s, index)
 	case s.RelationExists(index.FullName()):
-		session.Fail(session.DuplicateTable, "relation %q already exists", index.FullName().String())
+		session.Fail(session.DuplicateTable, "relation %q already exists", index.FullName())
 	case constraint != nil:
 		requireFreeConstraintName(table, index.Name)
 	}
-	// Until it is bound whole, the index must not count as a user of anything.
+	// The index counts as dropped until it is bound, so that a failure leaves no dependencies behind.
 	index.Dropped = true
 	requireColumns(table, index.Include)
 	index.Keys = bindKeys(s, index.Keys, index, table)
@@ -139,7 +143,7 @@ func addIndex(s *session.Session, index *catalog.Index) {
 
 	s.Add(index)
 	if constraint != nil {
-		backConstraint(s, index)
+		addOwningConstraint(s, index)
 	}
 }
 
@@ -150,7 +154,7 @@ func chooseIndexName(s *session.Session, index *catalog.Index) string {
 	})
 }
 
-// copyIndex builds an index like another under an implicit name.
+// copyIndex adds a copy of an index to a table, under the name that the server would choose.
 func copyIndex(s *session.Session, table *catalog.Table, original *catalog.Index) *catalog.Index {
 	index := &catalog.Index{
 		Table: table, Method: original.Method, Keys: original.Keys, Include: slices.Clone(original.Include),
@@ -159,7 +163,9 @@ func copyIndex(s *session.Session, table *catalog.Table, original *catalog.Index
 		Unstated: original.Unstated,
 	}
 	if c := original.Constraint; c != nil {
-		index.Constraint = &catalog.Constraint{Kind: c.Kind, Deferrable: c.Deferrable, InitiallyDeferred: c.InitiallyDeferred, Temporal: c.Temporal}
+		index.Constraint = &catalog.Constraint{
+			Kind: c.Kind, Deferrable: c.Deferrable, InitiallyDeferred: c.InitiallyDeferred, Temporal: c.Temporal,
+		}
 	}
 	addIndex(s, index)
 	return index
@@ -180,7 +186,7 @@ func alterIndex(s *session.Session, index *catalog.Index, command *pg.AlterTable
 
 func ClusterTable(s *session.Session, statement *pg.ClusterStmt) {
 	if statement.Indexname != "" {
-		table := s.RequireTable(catalog.RelationName(statement.Relation))
+		table := s.RequireNamed(statement.Relation)
 		clusterOn(table, requireIndexOn(s, table, statement.Indexname))
 	}
 }
@@ -208,10 +214,10 @@ func setReplicaIdentity(s *session.Session, table *catalog.Table, statement *pg.
 	}
 }
 
-// ChooseName numbers an implicit name's label until it is free in the table's schema.
+// ChooseName picks a name as the server does, numbering the suffix until the name is free in the table's schema.
 func ChooseName(table catalog.Name, columns []string, label string, taken func(catalog.Name) bool) string {
 	name := catalog.ImplicitName(table.Name, columns, label)
-	for n := 1; taken(catalog.Name{Schema: table.Schema, Name: name}); n++ {
+	for n := 1; taken(table.Sibling(name)); n++ {
 		name = catalog.ImplicitName(table.Name, columns, label+strconv.Itoa(n))
 	}
 	return name

@@ -19,7 +19,7 @@ func inheritColumns(s *session.Session, table, parent *catalog.Table) {
 				setDefault(s, column, original.Default.Tree())
 			}
 		} else {
-			// Joining the parent does the counting.
+			// joinParent counts the parent later.
 			inheritColumn(s, table, original).ParentCount = 0
 		}
 	}
@@ -39,10 +39,10 @@ func inherit(s *session.Session, table, parent *catalog.Table) {
 	table.Inherits, parent.Heirs = append(table.Inherits, parent), append(parent.Heirs, table)
 }
 
-// joinParent counts a parent's columns and checks as inherited, copying the checks that a new table lacks.
+// joinParent marks a table's columns and checks as inherited from a parent, and copies the checks that it lacks.
 func joinParent(s *session.Session, table, parent *catalog.Table) {
 	if slices.Contains(table.Family(), parent) || slices.Contains(table.Parents(), parent) {
-		session.Fail(session.DuplicateTable, "%q cannot inherit from %q again, or in a circle", table.Name.String(), parent.Name.String())
+		session.Fail(session.DuplicateTable, "%q cannot inherit from %q again, or in a circle", table.Name, parent.Name)
 	}
 	for _, original := range parent.Columns {
 		if !table.ColumnsUnknown {
@@ -63,7 +63,7 @@ func joinParent(s *session.Session, table, parent *catalog.Table) {
 	}
 }
 
-// leaveParent undoes join.
+// leaveParent undoes joinParent.
 func leaveParent(s *session.Session, table, parent *catalog.Table) {
 	release := func(origin *catalog.Inheritance) {
 		origin.ParentCount = max(origin.ParentCount-1, 0)
@@ -75,7 +75,8 @@ func leaveParent(s *session.Session, table, parent *catalog.Table) {
 		}
 	}
 	for _, original := range parent.Constraints {
-		if check := table.Constraint(original.Name); check != nil && original.Kind == catalog.Check && !original.NoInherit {
+		check := table.Constraint(original.Name)
+		if check != nil && original.Kind == catalog.Check && !original.NoInherit {
 			if release(check.Origin()); check.ParentCount == 0 {
 				check.Parent = nil
 			}
@@ -85,7 +86,7 @@ func leaveParent(s *session.Session, table, parent *catalog.Table) {
 
 func disinherit(s *session.Session, table, parent *catalog.Table) {
 	if !slices.Contains(table.Inherits, parent) {
-		session.Fail(session.UndefinedTable, "%q is not a parent of %q", parent.Name.String(), table.Name.String())
+		session.Fail(session.UndefinedTable, "%q is not a parent of %q", parent.Name, table.Name)
 	}
 	leaveParent(s, table, parent)
 	table.Inherits, parent.Heirs = lists.Without(table.Inherits, parent), lists.Without(parent.Heirs, table)
@@ -98,11 +99,13 @@ type inheritable interface {
 	Origin() *catalog.Inheritance
 }
 
-// releaseCopies prepares to drop a column or check. It returns that and the copies that go
-// with it; those that a child declares too, or has from another parent, stay.
-func releaseCopies[T inheritable](original T, table *catalog.Table, only bool, copyIn func(*catalog.Table) T) []catalog.Object {
+// withDroppedCopies returns a column or check that is being dropped, and the copies on child tables
+// that go with it. A copy stays if the child also declares it or inherits it from another parent.
+func withDroppedCopies[T inheritable](
+	original T, table *catalog.Table, only bool, copyIn func(*catalog.Table) T,
+) []catalog.Object {
 	var none T
-	going := []catalog.Object{original}
+	dropping := []catalog.Object{original}
 	for _, child := range table.Children() {
 		copied := copyIn(child)
 		if copied == none {
@@ -110,11 +113,11 @@ func releaseCopies[T inheritable](original T, table *catalog.Table, only bool, c
 		}
 		origin := copied.Origin()
 		if !only && origin.ParentCount == 1 && !origin.Local {
-			going = append(going, releaseCopies(copied, child, false, copyIn)...)
+			dropping = append(dropping, withDroppedCopies(copied, child, false, copyIn)...)
 			continue
 		}
 		origin.ParentCount--
 		origin.Local = origin.Local || only
 	}
-	return going
+	return dropping
 }

@@ -13,27 +13,30 @@ import (
 )
 
 var keyKinds = map[pg.ConstrType]catalog.ConstraintKind{
-	pg.ConstrType_CONSTR_PRIMARY: catalog.PrimaryKey, pg.ConstrType_CONSTR_UNIQUE: catalog.Unique, pg.ConstrType_CONSTR_EXCLUSION: catalog.Exclusion,
+	pg.ConstrType_CONSTR_PRIMARY: catalog.PrimaryKey, pg.ConstrType_CONSTR_UNIQUE: catalog.Unique,
+	pg.ConstrType_CONSTR_EXCLUSION: catalog.Exclusion,
 }
 
-// addKeys adds the primary key, unique and exclusion constraints among some that were declared
-// together. As on the server, the primary key goes first and one that repeats another is left out.
+// addKeys adds the primary key, unique and exclusion constraints of one statement. As on the
+// server, the primary key goes first and duplicates are left out.
 func addKeys(s *session.Session, table *catalog.Table, constraints []declared, only bool) {
 	var indexes []*catalog.Index
 	keys := ofKind(constraints, pg.ConstrType_CONSTR_PRIMARY)
-	for _, d := range append(keys, ofKind(constraints, pg.ConstrType_CONSTR_UNIQUE, pg.ConstrType_CONSTR_EXCLUSION)...) {
+	for _, d := range append(keys,
+		ofKind(constraints, pg.ConstrType_CONSTR_UNIQUE, pg.ConstrType_CONSTR_EXCLUSION)...) {
 		if d.Indexname != "" {
-			adoptIndex(s, table, d)
+			addKeyUsingIndex(s, table, d)
 			continue
 		}
 		index := keyIndex(s, table, d)
-		twin := lists.First(indexes, func(other *catalog.Index) bool {
-			return other.SameAs(index) && other.Constraint.Deferrable == d.deferrable && other.Constraint.InitiallyDeferred == d.initiallyDeferred
+		duplicate := lists.First(indexes, func(other *catalog.Index) bool {
+			return other.SameAs(index) && other.Constraint.Deferrable == d.deferrable &&
+				other.Constraint.InitiallyDeferred == d.initiallyDeferred
 		})
-		if twin == nil || index.Constraint.Kind == catalog.PrimaryKey {
+		if duplicate == nil || index.Constraint.Kind == catalog.PrimaryKey {
 			indexes = append(indexes, index)
 		} else {
-			twin.Name = cmp.Or(twin.Name, index.Name)
+			duplicate.Name = cmp.Or(duplicate.Name, index.Name)
 		}
 	}
 	for _, index := range indexes {
@@ -42,7 +45,7 @@ func addKeys(s *session.Session, table *catalog.Table, constraints []declared, o
 			setNotNull(table, index.Constraint.Columns, only)
 			table.FitSplit(index)
 		}
-		settleIndex(s, index, only)
+		finishIndex(s, index, only)
 	}
 }
 
@@ -56,14 +59,17 @@ func setNotNull(table *catalog.Table, columns []string, only bool) {
 	}
 }
 
-// keyIndex describes the index behind a constraint.
+// keyIndex builds the index of a constraint, without adding it to the catalog.
 func keyIndex(s *session.Session, table *catalog.Table, d declared) *catalog.Index {
 	index := &catalog.Index{
-		Name: d.Conname, Table: table, Method: indexMethod(d.AccessMethod, s.Yugabyte), Include: tree.Words(d.Including),
-		Unique: d.Contype != pg.ConstrType_CONSTR_EXCLUSION, NullsNotDistinct: d.NullsNotDistinct,
-		Options: catalog.WithOptions(nil, d.Options), Tablespace: tablespace(s, d.Indexspace), ColumnNames: slices.Clone(d.columns),
+		Name: d.Conname, Table: table, Method: indexMethod(d.AccessMethod, s.Yugabyte),
+		Include: tree.Words(d.Including),
+		Unique:  d.Contype != pg.ConstrType_CONSTR_EXCLUSION, NullsNotDistinct: d.NullsNotDistinct,
+		Options: catalog.WithOptions(nil, d.Options), Tablespace: tablespace(s, d.Indexspace),
+		ColumnNames: slices.Clone(d.columns),
 		Constraint: &catalog.Constraint{
-			Kind: keyKinds[d.Contype], Deferrable: d.deferrable, InitiallyDeferred: d.initiallyDeferred, Temporal: isTemporal(s, d.Constraint),
+			Kind: keyKinds[d.Contype], Deferrable: d.deferrable, InitiallyDeferred: d.initiallyDeferred,
+			Temporal: isTemporal(s, d.Constraint),
 		},
 	}
 	if index.Constraint.Temporal {
@@ -79,7 +85,7 @@ func keyIndex(s *session.Session, table *catalog.Table, d declared) *catalog.Ind
 		index.Keys[len(index.Keys)-1].Operator = operatorSQL(catalog.ObjectName(parts[1]))
 	}
 	index.ColumnNames = catalog.DistinctNames(append(index.ColumnNames, index.Include...))
-	layOutKey(s, index, d)
+	shardKey(s, index, d)
 	return index
 }
 
@@ -90,8 +96,8 @@ func operatorSQL(name catalog.Name) string {
 	return "OPERATOR(" + catalog.OptionalSQL([]*pg.Node{pg.MakeStrNode(name.Schema)}) + "." + name.Name + ")"
 }
 
-// backConstraint enlists the constraint that an index backs.
-func backConstraint(s *session.Session, index *catalog.Index) {
+// addOwningConstraint adds the constraint that owns an index to the catalog.
+func addOwningConstraint(s *session.Session, index *catalog.Index) {
 	constraint := index.Constraint
 	constraint.Name, constraint.Table, constraint.Index, constraint.Local = index.Name, index.Table, index, true
 	for _, key := range index.Keys {
@@ -103,27 +109,27 @@ func backConstraint(s *session.Session, index *catalog.Index) {
 	s.Add(constraint)
 }
 
-// adoptIndex is ADD CONSTRAINT USING INDEX. The index takes the constraint's name.
-func adoptIndex(s *session.Session, table *catalog.Table, d declared) {
+// addKeyUsingIndex replays ADD CONSTRAINT USING INDEX. The index takes the constraint's name.
+func addKeyUsingIndex(s *session.Session, table *catalog.Table, d declared) {
 	index := requireIndexOn(s, table, d.Indexname)
 	if index.Constraint != nil {
 		session.Fail(session.DuplicateObject, "index %q already backs a constraint", index.Name)
 	}
 	name, kind := cmp.Or(d.Conname, index.Name), keyKinds[d.Contype]
 	requireFreeConstraintName(table, name)
-	requireRoomFor(table, kind)
+	refuseSecondPrimaryKey(table, kind)
 	if name != index.Name {
-		s.MoveIfFree(index, catalog.Name{Schema: index.Table.Name.Schema, Name: name})
+		s.MoveIfFree(index, index.Table.Name.Sibling(name))
 	}
 	index.Constraint = &catalog.Constraint{Kind: kind, Deferrable: d.deferrable, InitiallyDeferred: d.initiallyDeferred}
-	backConstraint(s, index)
+	addOwningConstraint(s, index)
 	if kind == catalog.PrimaryKey {
 		setNotNull(table, index.Constraint.Columns, false)
 	}
 }
 
-func requireRoomFor(t *catalog.Table, kind catalog.ConstraintKind) {
+func refuseSecondPrimaryKey(t *catalog.Table, kind catalog.ConstraintKind) {
 	if kind == catalog.PrimaryKey && t.PrimaryKey() != nil {
-		session.Fail(session.InvalidDefinition, "multiple primary keys for table %q are not allowed", t.Name.String())
+		session.Fail(session.InvalidDefinition, "multiple primary keys for table %q are not allowed", t.Name)
 	}
 }

@@ -32,13 +32,13 @@ func boundValue(node *pg.Node) string {
 // attach makes a table a partition, with its parent's indexes and foreign keys.
 func attach(s *session.Session, parent, partition *catalog.Table, bound *pg.PartitionBoundSpec) {
 	if parent.PartitionKey == nil {
-		session.Fail(session.InvalidDefinition, "%q is not partitioned", parent.Name.String())
+		session.Fail(session.InvalidDefinition, "%q is not partitioned", parent.Name)
 	}
 	if bound == nil {
-		session.Fail(session.InvalidDefinition, "%q is not an index", parent.Name.String())
+		session.Fail(session.InvalidDefinition, "%q is not an index", parent.Name)
 	}
 	if partition.PartitionOf != nil {
-		session.Fail(session.DuplicateObject, "%q is already a partition", partition.Name.String())
+		session.Fail(session.DuplicateObject, "%q is already a partition", partition.Name)
 	}
 	joinParent(s, partition, parent)
 	for _, column := range partition.Columns {
@@ -50,21 +50,22 @@ func attach(s *session.Session, parent, partition *catalog.Table, bound *pg.Part
 	partition.PartitionOf, parent.Partitions = parent, append(parent.Partitions, partition)
 	partition.Bound = &catalog.Bound{
 		Default: bound.IsDefault, Modulus: int(bound.Modulus), Remainder: int(bound.Remainder),
-		From: lists.Map(bound.Lowerdatums, boundValue), To: lists.Map(bound.Upperdatums, boundValue), In: lists.Map(bound.Listdatums, boundValue),
+		From: lists.Map(bound.Lowerdatums, boundValue), To: lists.Map(bound.Upperdatums, boundValue),
+		In: lists.Map(bound.Listdatums, boundValue),
 	}
 	for _, index := range parent.Indexes {
-		passIndexDown(s, index, partition)
+		giveIndexTo(s, index, partition)
 	}
 	for _, key := range parent.Constraints {
 		if key.Kind == catalog.ForeignKey {
-			passForeignKeyDown(s, key, partition)
+			giveForeignKeyTo(s, key, partition)
 		}
 	}
 }
 
 func detach(s *session.Session, parent, partition *catalog.Table) {
 	if partition.PartitionOf != parent {
-		session.Fail(session.UndefinedTable, "%q is not a partition of %q", partition.Name.String(), parent.Name.String())
+		session.Fail(session.UndefinedTable, "%q is not a partition of %q", partition.Name, parent.Name)
 	}
 	leaveParent(s, partition, parent)
 	partition.PartitionOf, partition.Bound, parent.Partitions = nil, nil, lists.Without(parent.Partitions, partition)
@@ -78,39 +79,40 @@ func detach(s *session.Session, parent, partition *catalog.Table) {
 	}
 }
 
-// settleIndex finishes a new index. On a partitioned table it is built on every partition,
-// or stays invalid until each has attached one.
-func settleIndex(s *session.Session, index *catalog.Index, only bool) {
+// finishIndex builds a new index on every partition. With ONLY, the index is instead invalid
+// until each partition has one attached.
+func finishIndex(s *session.Session, index *catalog.Index, only bool) {
 	if only {
 		index.Invalid = len(index.Table.Partitions) > 0
 	} else {
-		spreadIndex(s, index)
+		buildOnPartitions(s, index)
 	}
 }
 
-func spreadIndex(s *session.Session, index *catalog.Index) {
+func buildOnPartitions(s *session.Session, index *catalog.Index) {
 	for _, partition := range index.Table.Partitions {
-		passIndexDown(s, index, partition)
+		giveIndexTo(s, index, partition)
 	}
 	index.Invalid = slices.ContainsFunc(index.Partitions, func(child *catalog.Index) bool { return child.Invalid })
 }
 
-// passIndexDown adopts a partition's equal index, or builds one.
-func passIndexDown(s *session.Session, index *catalog.Index, partition *catalog.Table) {
+// giveIndexTo attaches a partition's matching index to the parent's, or builds one.
+func giveIndexTo(s *session.Session, index *catalog.Index, partition *catalog.Table) {
 	if partition.Kind == catalog.ForeignTable {
 		return
 	}
 	child := lists.First(partition.Indexes, func(own *catalog.Index) bool {
-		return own.Parent == nil && !own.Invalid && (index.Constraint == nil || own.Constraint != nil) && own.SameAs(index)
+		return own.Parent == nil && !own.Invalid && (index.Constraint == nil || own.Constraint != nil) &&
+			own.SameAs(index)
 	})
 	if child == nil {
 		child = copyIndex(s, partition, index)
-		spreadIndex(s, child)
+		buildOnPartitions(s, child)
 	}
-	adopt(index, child)
+	attachChildIndex(index, child)
 }
 
-func adopt(i *catalog.Index, child *catalog.Index) {
+func attachChildIndex(i *catalog.Index, child *catalog.Index) {
 	child.Parent, i.Partitions = i, append(i.Partitions, child)
 	if child.Constraint != nil {
 		child.Constraint.Parent = i.Constraint
@@ -122,20 +124,22 @@ func attachIndex(s *session.Session, parent, child *catalog.Index) {
 		return
 	}
 	if child.Parent != nil || child.Table.PartitionOf != parent.Table {
-		session.Fail(session.InvalidDefinition, "cannot attach index %q as a partition of index %q", child.Name, parent.Name)
+		session.Fail(session.InvalidDefinition, "cannot attach index %q as a partition of index %q", child.Name,
+			parent.Name)
 	}
-	adopt(parent, child)
-	for index := parent; index != nil && complete(index); index = index.Parent {
+	attachChildIndex(parent, child)
+	for index := parent; index != nil && allPartitionsAttached(index); index = index.Parent {
 		index.Invalid = false
 	}
 }
 
-func complete(i *catalog.Index) bool {
-	return len(i.Partitions) == len(i.Table.Partitions) && !slices.ContainsFunc(i.Partitions, func(child *catalog.Index) bool { return child.Invalid })
+func allPartitionsAttached(i *catalog.Index) bool {
+	return len(i.Partitions) == len(i.Table.Partitions) &&
+		!slices.ContainsFunc(i.Partitions, func(child *catalog.Index) bool { return child.Invalid })
 }
 
-// rebuildIndexes follows a change of a column's type. The server builds the column's indexes
-// again, so they name their columns afresh, and partitions' copies get implicit names.
+// rebuildIndexes runs after a column's type has changed. The server rebuilds the column's
+// indexes, and chooses new names for their copies on partitions.
 func rebuildIndexes(s *session.Session, column *catalog.Column) {
 	for _, user := range column.Users() {
 		index, ok := user.(*catalog.Index)
@@ -146,6 +150,6 @@ func rebuildIndexes(s *session.Session, column *catalog.Column) {
 		copies := index.Partitions
 		index.Partitions = nil
 		catalog.DropEach(s.Catalog, copies)
-		spreadIndex(s, index)
+		buildOnPartitions(s, index)
 	}
 }

@@ -11,9 +11,9 @@ import (
 )
 
 func CreatePolicy(s *session.Session, statement *pg.CreatePolicyStmt) {
-	table := s.Changing(s.RequireTable(catalog.RelationName(statement.Table)))
+	table := s.Changing(s.RequireNamed(statement.Table))
 	if table.Policy(statement.PolicyName) != nil {
-		session.Fail(session.DuplicateObject, "policy %q for table %q already exists", statement.PolicyName, table.Name.String())
+		session.Fail(session.DuplicateObject, "policy %q for table %q already exists", statement.PolicyName, table.Name)
 	}
 	policy := &catalog.Policy{
 		Name: statement.PolicyName, Command: statement.CmdName, Restrictive: !statement.Permissive,
@@ -24,18 +24,20 @@ func CreatePolicy(s *session.Session, statement *pg.CreatePolicyStmt) {
 }
 
 func AlterPolicy(s *session.Session, statement *pg.AlterPolicyStmt) {
-	table := s.Changing(s.RequireTable(catalog.RelationName(statement.Table)))
+	table := s.Changing(s.RequireNamed(statement.Table))
 	policy := table.Policy(statement.PolicyName)
 	if policy == nil {
-		session.Fail(session.UndefinedObject, "policy %q for table %q does not exist", statement.PolicyName, table.Name.String())
+		session.Fail(session.UndefinedObject, "policy %q for table %q does not exist", statement.PolicyName, table.Name)
 	}
 	if len(statement.Roles) > 0 {
 		policy.Roles = s.RoleNames(statement.Roles)
 	}
-	bindPolicy(s, policy, cmp.Or(statement.Qual, policy.Using.Tree()), cmp.Or(statement.WithCheck, policy.WithCheck.Tree()))
+	bindPolicy(s, policy, cmp.Or(statement.Qual, policy.Using.Tree()),
+		cmp.Or(statement.WithCheck, policy.WithCheck.Tree()))
 }
 
 func bindPolicy(s *session.Session, policy *catalog.Policy, using, withCheck *pg.Node) {
 	policy.ForgetUses()
-	policy.Using, policy.WithCheck = bind.Expression(s, using, policy, policy.Table), bind.Expression(s, withCheck, policy, policy.Table)
+	policy.Using = bind.Expression(s, using, policy, policy.Table)
+	policy.WithCheck = bind.Expression(s, withCheck, policy, policy.Table)
 }

@@ -22,8 +22,8 @@ func CreateSequence(s *session.Session, statement *pg.CreateSeqStmt) {
 	}
 }
 
-// ownSequence makes the sequence behind a serial or identity column.
-func ownSequence(s *session.Session, column *catalog.Column, options []*pg.Node) *catalog.Sequence {
+// createColumnSequence creates the sequence of a serial or identity column.
+func createColumnSequence(s *session.Session, column *catalog.Column, options []*pg.Node) *catalog.Sequence {
 	table := column.Table.Name
 	name := catalog.Name{Schema: table.Schema, Name: ChooseName(table, []string{column.Name}, "seq", s.RelationExists)}
 	if given := tree.Option(options, "sequence_name"); given != nil {
@@ -44,11 +44,13 @@ func nextValue(sequence *catalog.Sequence) *pg.Node {
 		Arg:      pg.MakeAConstStrNode(catalog.RegclassText(sequence.Name), 0),
 		TypeName: &pg.TypeName{Names: []*pg.Node{pg.MakeStrNode("regclass")}, Typemod: -1},
 	}
-	return pg.MakeFuncCallNode([]*pg.Node{pg.MakeStrNode("nextval")}, []*pg.Node{{Node: &pg.Node_TypeCast{TypeCast: literal}}}, 0)
+	return pg.MakeFuncCallNode([]*pg.Node{pg.MakeStrNode("nextval")},
+		[]*pg.Node{{Node: &pg.Node_TypeCast{TypeCast: literal}}}, 0)
 }
 
 func AlterSequence(s *session.Session, statement *pg.AlterSeqStmt) {
-	if sequence, ok := s.RequireRelation(catalog.RelationName(statement.Sequence), statement.MissingOk).(*catalog.Sequence); ok {
+	sequence, ok := s.RequireRelation(catalog.RelationName(statement.Sequence), statement.MissingOk).(*catalog.Sequence)
+	if ok {
 		setSequenceOptions(s, sequence, statement.Options)
 	}
 }
@@ -57,17 +59,20 @@ func setSequenceOptions(s *session.Session, sequence *catalog.Sequence, options 
 	for _, node := range options {
 		switch option := node.GetDefElem(); option.Defname {
 		case "as":
-			sequence.Options = catalog.WithOption(sequence.Options, catalog.Option{Name: "as", Value: s.Lookup().TypeOf(option.Arg.GetTypeName()).SQL})
+			sequence.Options = catalog.WithOption(sequence.Options,
+				catalog.Option{Name: "as", Value: s.Lookup().TypeOf(option.Arg.GetTypeName()).SQL})
 		case "start", "increment", "minvalue", "maxvalue", "cache", "cycle":
 			if value := tree.Constant(option.Arg); option.Arg == nil || value == "false" {
 				sequence.Options = catalog.WithoutOption(sequence.Options, option.Defname)
 			} else {
-				sequence.Options = catalog.WithOption(sequence.Options, catalog.Option{Name: option.Defname, Value: value})
+				sequence.Options = catalog.WithOption(sequence.Options,
+					catalog.Option{Name: option.Defname, Value: value})
 			}
 		case "owned_by":
 			var column *catalog.Column
 			if parts := option.Arg.GetList().GetItems(); len(parts) > 1 {
-				column = requireColumn(s.RequireTable(catalog.DottedName(parts[:len(parts)-1])), catalog.DottedName(parts).Name)
+				column = requireColumn(s.RequireTable(catalog.DottedName(parts[:len(parts)-1])),
+					catalog.DottedName(parts).Name)
 			}
 			sequence.SetOwnedBy(column)
 		}

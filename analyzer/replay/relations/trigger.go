@@ -23,17 +23,18 @@ var (
 )
 
 func CreateTrigger(s *session.Session, statement *pg.CreateTrigStmt) {
-	table := s.Changing(s.RequireTable(catalog.RelationName(statement.Relation)))
+	table := s.Changing(s.RequireNamed(statement.Relation))
 	if existing := table.Trigger(statement.Trigname); existing != nil {
 		if !statement.Replace {
-			session.Fail(session.DuplicateObject, "trigger %q for relation %q already exists", existing.Name, table.Name.String())
+			session.Fail(session.DuplicateObject, "trigger %q for relation %q already exists",
+				existing.Name, table.Name)
 		}
 		s.Drop(existing)
 	}
 	trigger := &catalog.Trigger{
-		Name: statement.Trigname, Position: s.Statement.Position, Function: catalog.DottedName(statement.Funcname), Table: table,
-		Timing: triggerTimings[statement.Timing], UpdateColumns: tree.Words(statement.Columns), ForEachRow: statement.Row,
-		Arguments: tree.Words(statement.Args), IsConstraint: statement.Isconstraint,
+		Name: statement.Trigname, Position: s.Statement.Position, Function: catalog.DottedName(statement.Funcname),
+		Table: table, Timing: triggerTimings[statement.Timing], UpdateColumns: tree.Words(statement.Columns),
+		ForEachRow: statement.Row, Arguments: tree.Words(statement.Args), IsConstraint: statement.Isconstraint,
 		Deferrable: statement.Deferrable, InitiallyDeferred: statement.Initdeferred,
 	}
 	for _, event := range triggerEvents {
@@ -62,16 +63,16 @@ func CreateTrigger(s *session.Session, statement *pg.CreateTrigStmt) {
 
 func CreateRule(s *session.Session, node *pg.Node) {
 	statement := node.GetRuleStmt()
-	table := s.Changing(s.RequireTable(catalog.RelationName(statement.Relation)))
+	table := s.Changing(s.RequireNamed(statement.Relation))
 	if statement.Event == pg.CmdType_CMD_SELECT && len(statement.Actions) == 1 {
-		// Old dumps break a circle of dependencies by making a table, then turning it into a view.
+		// Old dumps break a dependency cycle by creating a table and then turning it into a view.
 		table.Kind = catalog.View
 		defineView(s, table, statement.Actions[0], nil)
 		return
 	}
 	if existing := table.Rule(statement.Rulename); existing != nil {
 		if !statement.Replace {
-			session.Fail(session.DuplicateObject, "rule %q for relation %q already exists", existing.Name, table.Name.String())
+			session.Fail(session.DuplicateObject, "rule %q for relation %q already exists", existing.Name, table.Name)
 		}
 		s.Drop(existing)
 	}
@@ -92,19 +93,23 @@ func CreateStatistics(s *session.Session, statement *pg.CreateStatsStmt) {
 	}
 	if s.Lookup().Statistics(name) != nil {
 		if !statement.IfNotExists {
-			session.Fail(session.DuplicateObject, "statistics object %q already exists", name.String())
+			session.Fail(session.DuplicateObject, "statistics object %q already exists", name)
 		}
 		return
 	}
-	addStatistics(s, table, name, tree.Words(statement.StatTypes), lists.Map(statement.Exprs, func(node *pg.Node) catalog.IndexKey {
+	keys := lists.Map(statement.Exprs, func(node *pg.Node) catalog.IndexKey {
 		return newKey(node.GetStatsElem().Name, node.GetStatsElem().Expr, nil, nil)
-	}))
+	})
+	addStatistics(s, table, name, tree.Words(statement.StatTypes), keys)
 }
 
-func addStatistics(s *session.Session, table *catalog.Table, name catalog.Name, kinds []string, keys []catalog.IndexKey) {
+func addStatistics(
+	s *session.Session, table *catalog.Table, name catalog.Name, kinds []string, keys []catalog.IndexKey,
+) {
 	if name == (catalog.Name{}) {
 		columns := lists.Map(keys, func(key catalog.IndexKey) string { return cmp.Or(key.Column, "expr") })
-		name = catalog.Name{Schema: table.Name.Schema, Name: ChooseName(table.Name, columns, "stat", func(name catalog.Name) bool { return s.Lookup().Statistics(name) != nil })}
+		taken := func(name catalog.Name) bool { return s.Lookup().Statistics(name) != nil }
+		name = table.Name.Sibling(ChooseName(table.Name, columns, "stat", taken))
 	}
 	statistics := &catalog.Statistics{Name: name, Kinds: slices.Clone(kinds), Table: table}
 	statistics.Keys = bindKeys(s, keys, statistics, table)

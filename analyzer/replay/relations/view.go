@@ -51,7 +51,7 @@ func defineView(s *session.Session, view *catalog.Table, query *pg.Node, names [
 	nameOutputs(view)
 	if readsItself(view) {
 		view.Query, view.ReadsFrom, view.ColumnsUnknown = &catalog.Expr{Node: bind.EmptyQuery()}, nil, true
-		session.Fail(session.InvalidDefinition, "view %q refers to itself", view.Name.String())
+		session.Fail(session.InvalidDefinition, "view %q refers to itself", view.Name)
 	}
 }
 
@@ -77,7 +77,7 @@ func readsItself(t *catalog.Table) bool {
 	return reaches(t)
 }
 
-// nameOutputs makes a view's query give its columns their names, where nothing in the query depends on them.
+// nameOutputs renames a query's output columns to match the view's, unless other clauses may refer to them.
 func nameOutputs(t *catalog.Table) {
 	query := t.Query.Tree().GetSelectStmt()
 	if query == nil || t.ColumnsUnknown || len(query.TargetList) != len(t.Columns) ||
@@ -107,8 +107,9 @@ func CreateFromQuery(s *session.Session, name catalog.Name, into *pg.IntoClause,
 	}
 	table.Unlogged = into.Rel.Relpersistence == "u"
 	table.DropOnCommit = into.OnCommit == pg.OnCommitAction_ONCOMMIT_DROP
-	table.Options, table.Tablespace, table.AccessMethod = catalog.WithOptions(nil, into.Options), tablespace(s, into.TableSpaceName), into.AccessMethod
-	placeTable(s, table)
+	table.Options, table.AccessMethod = catalog.WithOptions(nil, into.Options), into.AccessMethod
+	table.Tablespace = tablespace(s, into.TableSpaceName)
+	setColocation(s, table)
 }
 
 func createTableLikeQuery(s *session.Session, name catalog.Name, query *pg.Node, names []string) *catalog.Table {
@@ -125,7 +126,8 @@ func createTableLikeQuery(s *session.Session, name catalog.Name, query *pg.Node,
 		known = known && output.Type.SQL != ""
 	}
 	if !known && name.Schema != catalog.TemporarySchema {
-		s.Skip(fmt.Sprintf("the query that makes %q does not show the name and type of every column", name.String()), table)
+		s.Skip(fmt.Sprintf("the query that makes %q does not show the name and type of every column",
+			name.String()), table)
 	}
 	return table
 }

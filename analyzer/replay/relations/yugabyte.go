@@ -15,8 +15,8 @@ import (
 
 var dumpVersion = regexp.MustCompile(`^\s*Dumped from database version (\d+)\S*?(-YB-|\s|$)`)
 
-// DetectDialect reads what the files show about their server before any is replayed, since
-// it decides what a key with no order means.
+// DetectDialect looks for the server's version and dialect before any statement is replayed,
+// because they decide what a key without an order means.
 func DetectDialect(c *catalog.Catalog, statements []sqltext.Statement) {
 	for _, statement := range statements {
 		c.Yugabyte = c.Yugabyte || statement.Lifted.YSQL
@@ -29,7 +29,8 @@ func DetectDialect(c *catalog.Catalog, statements []sqltext.Statement) {
 			}
 		}
 		// Only a colocated database or a tablegroup lets a table be colocated.
-		if options := statement.Node.GetCreateStmt().GetOptions(); len(options) > 0 && statement.Lifted.Tablegroup == "" {
+		options := statement.Node.GetCreateStmt().GetOptions()
+		if len(options) > 0 && statement.Lifted.Tablegroup == "" {
 			if colocated, _ := statedColocation(catalog.WithOptions(nil, options)); colocated {
 				c.Yugabyte, c.Colocated = true, true
 			}
@@ -55,8 +56,8 @@ func CreateDatabase(s *session.Session, statement *pg.CreatedbStmt) {
 	}
 }
 
-// placeTable decides whether a new table shares a tablet.
-func placeTable(s *session.Session, table *catalog.Table) {
+// setColocation decides whether a new table shares a tablet.
+func setColocation(s *session.Session, table *catalog.Table) {
 	table.Split, table.Tablegroup = s.Statement.Lifted.Split, s.Statement.Lifted.Tablegroup
 	colocated, stated := statedColocation(table.Options)
 	if !stated {
@@ -77,12 +78,12 @@ func indexMethod(method string, yugabyte bool) string {
 	return method
 }
 
-func layOutIndex(s *session.Session, index *catalog.Index, statement *pg.IndexStmt) {
+func shardIndex(s *session.Session, index *catalog.Index, statement *pg.IndexStmt) {
 	index.Split = s.Statement.Lifted.Split
 	markHashKeys(s, index, s.Statement.Lifted.HashColumns, statement.IndexParams[0].GetIndexElem().Ordering)
 }
 
-func layOutKey(s *session.Session, index *catalog.Index, d declared) {
+func shardKey(s *session.Session, index *catalog.Index, d declared) {
 	hashed, leading := 0, pg.SortByDir_SORTBY_DEFAULT
 	for i, order := range s.Statement.Lifted.Constraints[d.Constraint].Key {
 		setOrder(&index.Keys[i], order.Ordering, order.Nulls)
@@ -96,7 +97,7 @@ func layOutKey(s *session.Session, index *catalog.Index, d declared) {
 	markHashKeys(s, index, hashed, leading)
 }
 
-// markHashKeys marks an index's hash group: the one stated, or by default the first column.
+// markHashKeys marks the keys that YugabyteDB hashes: those that the statement says, or by default the first.
 func markHashKeys(s *session.Session, index *catalog.Index, hashed int, leading pg.SortByDir) {
 	table := index.Table
 	if !s.Yugabyte || index.Method != "btree" || table.Name.Schema == catalog.TemporarySchema {

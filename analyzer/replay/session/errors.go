@@ -22,11 +22,12 @@ const (
 	InvalidDefinition = "invalid_table_definition"
 )
 
-// Fail abandons the statement, as the server's own errors do. try catches it.
+// Fail abandons the current statement with an error, as the server would. Catch recovers it.
 func Fail(condition, format string, args ...any) {
 	panic(&Error{condition, fmt.Sprintf(format, args...)})
 }
 
+// Catch runs an action, and returns the Error that it fails with. Any other panic is a bug, and continues.
 func Catch(action func()) (problem *Error) {
 	defer func() {
 		switch recovered := recover().(type) {

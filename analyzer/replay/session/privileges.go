@@ -22,7 +22,7 @@ var AllPrivileges = map[string][]string{
 	"servers":   {"usage"},
 }
 
-// RoleName is "" for the role that runs the files, unless they name it.
+// RoleName returns the name of a role. That of the role that runs the files is "", unless they set one.
 func (s *Session) RoleName(role *pg.RoleSpec) string {
 	switch role.GetRoletype() {
 	case pg.RoleSpecType_ROLESPEC_CSTRING:

@@ -14,6 +14,7 @@ func (s *Session) Skip(reason string, tables ...*catalog.Table) {
 	s.note(sqltext.Skipped{Position: s.Statement.Position, Reason: reason}, tables...)
 }
 
+// Report records an error that the server would raise too, and puts the Subject in doubt.
 func (s *Session) Report(problem *Error) {
 	s.note(sqltext.Skipped{Position: s.Statement.Position, Reason: problem.Message, Fails: true}, s.Subject)
 }
@@ -46,7 +47,7 @@ func (s *Session) Unreadable(reason string) {
 	s.Skip(reason, tables...)
 }
 
-// TablesNamedIn finds the tables that text names, itself or by one of their indexes.
+// TablesNamedIn finds the tables that a text names, directly or through one of their indexes.
 func (s *Session) TablesNamedIn(text string) []*catalog.Table {
 	var tables []*catalog.Table
 	schema, end := "", 0

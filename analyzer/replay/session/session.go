@@ -18,14 +18,14 @@ type Session struct {
 	lasting   Settings
 	Temporary []*catalog.Table
 	Statement sqltext.Statement
-	// Subject is the table that the statement changes, which a failure leaves in doubt.
+	// Subject is the table that the statement changes. If the statement fails, this table is put in doubt.
 	Subject *catalog.Table
 	Skipped []sqltext.Skipped
 
 	// ExtensionCalls counts the tables that the current top-level statement has passed to extensions' functions.
 	ExtensionCalls int
 
-	// Waiting holds the foreign keys whose target the files have not made yet.
+	// Waiting holds the foreign keys whose referenced table does not exist yet.
 	Waiting []WaitingKey
 }
 
@@ -36,13 +36,13 @@ func New(c *catalog.Catalog) *Session {
 	return s
 }
 
-// Changing names the table that the statement is about.
+// Changing sets the Subject.
 func (s *Session) Changing(table *catalog.Table) *catalog.Table {
 	s.Subject = table
 	return table
 }
 
-// DropAll is a DROP statement: without CASCADE, nothing else may depend on what it names.
+// DropAll replays a DROP. Without CASCADE, it fails if another object depends on one of these.
 func (s *Session) DropAll(objects []catalog.Object, cascade bool) {
 	if user, used := catalog.Blocker(objects); user != nil && !cascade {
 		s.Subject = catalog.Describe(used).Table
@@ -54,8 +54,8 @@ func (s *Session) DropAll(objects []catalog.Object, cascade bool) {
 	}
 }
 
-// WaitingKey is a foreign key to a table that the files have not made yet. Hand-written
-// files are often in no order, so it is tried again at the end.
+// WaitingKey is a foreign key to a table that does not exist yet. Hand-written files are
+// often out of order, so it is tried again after the last statement.
 type WaitingKey struct {
 	Key       *catalog.Constraint
 	Target    catalog.Name
@@ -75,8 +75,13 @@ func (s *Session) RequireTable(name catalog.Name) *catalog.Table {
 	return table
 }
 
-// Qualify gives a new object's name its schema. One that the files do not create is taken
-// to exist, as runners and hosts make some of their own.
+// RequireNamed is RequireTable for a name in a parse tree.
+func (s *Session) RequireNamed(relation *pg.RangeVar) *catalog.Table {
+	return s.RequireTable(catalog.RelationName(relation))
+}
+
+// Qualify gives a new object's name its schema. A schema that the files do not create is
+// assumed to exist, since migration tools and hosting providers create their own.
 func (s *Session) Qualify(name catalog.Name) catalog.Name {
 	if name.Schema == "" {
 		name.Schema = s.CreationSchema()
@@ -87,6 +92,7 @@ func (s *Session) Qualify(name catalog.Name) catalog.Name {
 	return name
 }
 
+// CreationSchema is the schema in which an unqualified name is created.
 func (s *Session) CreationSchema() string {
 	for _, schema := range s.Path {
 		if s.Schema(schema) != nil {
@@ -106,7 +112,7 @@ func (s *Session) QualifyRelation(relation *pg.RangeVar) catalog.Name {
 	return s.Qualify(catalog.RelationName(relation))
 }
 
-// Claim reports whether a new relation may have the name, and fails if that is an error.
+// Claim reports whether a name is free for a new relation. If it is taken, Claim fails unless ifNotExists is set.
 func (s *Session) Claim(name catalog.Name, ifNotExists bool) bool {
 	if s.RelationExists(name) && !ifNotExists {
 		s.Subject = s.Lookup().Table(name)
@@ -115,7 +121,7 @@ func (s *Session) Claim(name catalog.Name, ifNotExists bool) bool {
 	return !s.RelationExists(name)
 }
 
-// Lookup finds what DDL means by a name. After a dump has emptied the search path, the database's own applies.
+// Lookup finds objects on the session's search path, or on the database's if a dump has emptied that.
 func (s *Session) Lookup() catalog.Lookup {
 	if len(s.Path) == 0 {
 		return s.OnPath(s.StartingPath())

@@ -27,8 +27,8 @@ func (s *Session) resetSettings() {
 	s.lasting = s.Settings
 }
 
-// StartFile ends the previous file's transaction. A runner may keep its session from one
-// file to the next, but what follows a dump never runs with the dump's empty path.
+// StartFile ends the previous file's transaction. Settings are kept, since a migration tool
+// may keep its session, except for the empty search path that a dump leaves.
 func (s *Session) StartFile() {
 	s.endTransaction()
 	if len(s.Path) == 0 {
@@ -98,6 +98,7 @@ func (s *Session) SetParameter(name string, values []string, local bool) {
 	}
 }
 
+// SchemaList returns the schemas of a search_path setting that can hold the application's objects.
 func SchemaList(values []string) []string {
 	return slices.DeleteFunc(slices.Clone(values), func(schema string) bool {
 		return schema == "" || schema == "$user" || schema == catalog.SystemSchema || schema == catalog.TemporarySchema
@@ -111,7 +112,7 @@ func (s *Session) SetForDatabase(statement *pg.VariableSetStmt) {
 		if s.DatabasePath = SchemaList(values); statement.Kind == pg.VariableSetKind_VAR_SET_CURRENT {
 			s.DatabasePath = s.Path
 		}
-		// This session keeps its path, but later files may run in a new one. Looking in both serves either.
+		// Later files may run in this session, which keeps its path, or in a new one. So both paths are searched.
 		for _, schema := range s.DatabasePath {
 			s.Path = lists.With(slices.Clip(s.Path), schema)
 		}

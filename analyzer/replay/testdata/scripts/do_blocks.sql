@@ -21,17 +21,20 @@ DO LANGUAGE plpgsql $body$
 <<top>>
 DECLARE
   has_tier boolean;
-  width int := (SELECT character_maximum_length FROM information_schema.columns WHERE table_name = 'account' AND column_name = 'name');
+  width int := (SELECT character_maximum_length FROM information_schema.columns WHERE table_name = 'account'
+    AND column_name = 'name');
 BEGIN
   SELECT EXISTS (
-    SELECT 1 FROM pg_catalog.pg_enum e JOIN pg_type t ON t.oid = e.enumtypid WHERE t.typname = 'tier' AND e.enumlabel = 'paid'
+    SELECT 1 FROM pg_catalog.pg_enum e JOIN pg_type t ON t.oid = e.enumtypid WHERE t.typname = 'tier'
+      AND e.enumlabel = 'paid'
   ) INTO has_tier;
   IF NOT has_tier THEN
     CREATE TABLE wrong_branch ();
   ELSIF width < 50 THEN
     ALTER TABLE account ALTER name TYPE varchar(50), ADD tier tier;
   END IF;
-  PERFORM 1 FROM pg_class c, pg_namespace n WHERE n.oid = c.relnamespace AND c.relname = 'account_region' AND n.nspname = current_schema();
+  PERFORM 1 FROM pg_class c, pg_namespace n WHERE n.oid = c.relnamespace AND c.relname = 'account_region'
+    AND n.nspname = current_schema();
   IF FOUND THEN EXIT top; END IF;
   CREATE TABLE after_exit ();
 END
@@ -60,7 +63,8 @@ DECLARE
 BEGIN
   WHILE made < total LOOP
     IF to_regclass(parent || '_' || made) IS NULL THEN
-      EXECUTE format('CREATE TABLE %I PARTITION OF %I FOR VALUES WITH (MODULUS %s, REMAINDER %s)', parent || '_' || made, parent, total, made);
+      EXECUTE format('CREATE TABLE %I PARTITION OF %I FOR VALUES WITH (MODULUS %s, REMAINDER %s)',
+        parent || '_' || made, parent, total, made);
     END IF;
     made = made + 1;
   END LOOP;
