@@ -120,15 +120,18 @@ func (r *rehearsal) checkRewritesAfterWrites() {
 	}))
 }
 
-// excessSQL lists what a role may do to a new relation and not to its source.
+// excessSQL lists what a role's privileges allow on a new relation and not on its source: "" for a write, or a column.
 const excessSQL = `
-	SELECT 'write' WHERE has_table_privilege($1, $2::regclass, 'INSERT, UPDATE, DELETE, TRUNCATE')
-		AND NOT has_table_privilege($1, $3::regclass, 'DELETE, TRUNCATE') AND NOT has_any_column_privilege($1, $3::regclass, 'INSERT, UPDATE')
+	WITH made AS (SELECT * FROM pg_class WHERE oid = $2::regclass AND has_schema_privilege($1, relnamespace, 'USAGE'))
+	SELECT '' FROM made WHERE has_table_privilege($1, made.oid, 'INSERT, UPDATE, DELETE, TRUNCATE')
+		AND pg_relation_is_updatable(made.oid, true) > 0 AND NOT has_table_privilege($1, $3::regclass, 'DELETE, TRUNCATE')
+		AND NOT has_any_column_privilege($1, $3::regclass, 'INSERT, UPDATE')
 	UNION ALL
-	SELECT 'read column ' || made.attname FROM pg_attribute made
-	LEFT JOIN pg_attribute source ON source.attrelid = $3::regclass AND source.attname = made.attname
-	WHERE made.attrelid = $2::regclass AND made.attnum > 0 AND has_column_privilege($1, made.attrelid, made.attnum, 'SELECT')
-		AND NOT coalesce(has_column_privilege($1, source.attrelid, source.attnum, 'SELECT'), has_any_column_privilege($1, $3::regclass, 'SELECT'))`
+	SELECT quote_ident(a.attname) FROM made JOIN pg_attribute a ON a.attrelid = made.oid AND a.attnum > 0
+	LEFT JOIN pg_attribute source ON source.attrelid = $3::regclass AND source.attname = a.attname
+	WHERE has_column_privilege($1, made.oid, a.attnum, 'SELECT') AND NOT coalesce(
+		has_column_privilege($1, source.attrelid, source.attnum, 'SELECT'),
+		has_any_column_privilege($1, $3::regclass, 'SELECT'))`
 
 // checkLeaks compares what each role can do with a new relation to what it could do with the source.
 func (r *rehearsal) checkLeaks(roles []string) {
@@ -142,15 +145,35 @@ func (r *rehearsal) checkLeaks(roles []string) {
 				continue
 			}
 			for _, role := range roles {
-				for _, excess := range must(measure.Fetch(r.Context(), r.new, excessSQL, role, object.Name, source))(r.T).Lines() {
-					r.broke(noLeak, "role %s may %s in %s, but not in %s", role, excess, object.Name, source)
-				}
-				if could, can := r.share(r.old, role, source), r.share(r.new, role, object.Name); could == 0 && can > 0 || could < 0.5 && can == 1 {
-					r.broke(noLeak, "role %s sees %.0f%% of the rows of %s, and %.0f%% of %s", role, 100*could, source, 100*can, object.Name)
-				}
+				r.checkLeak(role, object.Name, source)
 			}
 		}
 	}
+}
+
+func (r *rehearsal) checkLeak(role, made, source string) {
+	excess, _ := r.new.Query(r.Context(), excessSQL, role, made, source)
+	for _, column := range must(pgx.CollectRows(excess, pgx.RowTo[string]))(r.T) {
+		// A view may be granted to all, and still check each caller.
+		if column == "" {
+			r.broke(noLeak, "role %s may write %s, but not %s", role, made, source)
+		} else if r.share(r.new, role, "(SELECT "+column+" FROM "+made+" OFFSET 0) t") > 0 {
+			r.broke(noLeak, "role %s may read column %s in %s, but not in %s", role, column, made, source)
+		}
+	}
+	could, can := r.share(r.old, role, source), r.share(r.new, role, made)
+	if could == 0 && can > 0 || could < 0.5 && can == 1 && r.readsCopy(role, made) {
+		r.broke(noLeak, "role %s sees %.0f%% of the rows of %s, and %.0f%% of %s", role, 100*could, source, 100*can, made)
+	}
+}
+
+// readsCopy reports whether a role sees the very rows of a relation that the superuser does.
+func (r *rehearsal) readsCopy(role, relation string) bool {
+	var all, seen string
+	digest := "SELECT md5(string_agg(ROW(t.*)::text, '' ORDER BY ROW(t.*)::text)) FROM " + relation + " t"
+	check(r.T, r.new.QueryRow(r.Context(), digest).Scan(&all))
+	r.as(role, func() { _ = r.new.QueryRow(r.Context(), digest).Scan(&seen) })
+	return seen == all
 }
 
 // share is the part of a relation's rows that a role can see.

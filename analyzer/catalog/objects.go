@@ -1,6 +1,8 @@
 package catalog
 
 import (
+	"slices"
+
 	pg "github.com/pganalyze/pg_query_go/v5"
 
 	"schemagen/analyzer/sqltext"
@@ -181,4 +183,15 @@ func (t *UserType) Check(name string) *Constraint {
 
 func (t *UserType) Field(name string) *Column {
 	return lists.First(t.Fields, func(field *Column) bool { return field.Name == name })
+}
+
+// ReadableBy reports whether the files show that a role may select the given columns, or all if none is given.
+func (t *Table) ReadableBy(role string, columns ...string) bool {
+	allows := func(column string) bool {
+		return slices.ContainsFunc(t.Grants, func(grant Grant) bool {
+			return grant.Privilege == "select" && (grant.Role == role || grant.Role == "public") &&
+				(len(grant.Columns) == 0 || slices.Contains(grant.Columns, column))
+		})
+	}
+	return t.Owner == role || allows("") || len(columns) > 0 && lists.All(columns, allows)
 }

@@ -2,6 +2,7 @@ package catalog
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
 
 	"schemagen/analyzer/tree"
@@ -66,14 +67,42 @@ func (i *Index) alwaysEnforced() bool {
 // comparesLike reports whether values that are equal in the column are also equal in the key.
 // Text with a deterministic collation is equal only byte for byte, and so is equal under any other comparison.
 func (k IndexKey) comparesLike(column *Column) bool {
-	collation := column.Collation
-	for domain := column.Type.Defined; domain != nil; domain = domain.Underlying.Defined {
+	return column.comparesBytes() || (k.Collation == "" || k.Collation == column.effectiveCollation()) &&
+		(k.Opclass == "" || k.Opclass == column.Type.Base+"_ops")
+}
+
+func (c *Column) effectiveCollation() string {
+	collation := c.Collation
+	for domain := c.Type.Defined; domain != nil; domain = domain.Underlying.Defined {
 		collation = cmp.Or(collation, domain.Collation)
 	}
-	bytewise := (column.Type.Base == "text" || column.Type.Base == "varchar") &&
-		slices.Contains([]string{"", `"C"`, `"POSIX"`}, collation)
-	return bytewise ||
-		(k.Collation == "" || k.Collation == collation) && (k.Opclass == "" || k.Opclass == column.Type.Base+"_ops")
+	return collation
+}
+
+// predefinedCollation matches those that come with the server, which are all deterministic.
+var predefinedCollation = regexp.MustCompile(
+	`^(pg_catalog\.)?"?(|C|POSIX|default|ucs_basic|unicode|.*-x-icu|(C|[a-z]{2,3}_[A-Z]{2})(\.[\w-]+)?)"?$`)
+
+func (c *Column) comparesBytes() bool {
+	return (c.Type.Base == "text" || c.Type.Base == "varchar") && predefinedCollation.MatchString(c.effectiveCollation())
+}
+
+var identicalTypes = []string{
+	"bool", "int2", "int4", "int8", "oid", "uuid", "name", "bytea", "date", "time", "timestamp", "timestamptz",
+	"inet", "cidr", "macaddr", "macaddr8",
+}
+
+// EqualMeansIdentical reports whether nothing can tell two equal values of the column apart.
+// That is not so for 1 and 1.0, for 0 and -0, or for text whose collation ignores case.
+func (c *Column) EqualMeansIdentical() bool {
+	declared := c.Type.Defined
+	for declared != nil && declared.Underlying.Defined != nil {
+		declared = declared.Underlying.Defined
+	}
+	fixedWidth := len(c.Type.Modifiers) > 0 &&
+		(c.Type.Base == "numeric" || c.Type.Base == "bpchar" && predefinedCollation.MatchString(c.effectiveCollation()))
+	return !c.Type.Array && (fixedWidth || c.comparesBytes() || slices.Contains(identicalTypes, c.Type.Base) ||
+		declared != nil && declared.Kind == "enum")
 }
 
 func containsAll(names, wanted []string) bool {

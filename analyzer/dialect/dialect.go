@@ -90,6 +90,9 @@ func (d Dialect) HasGeneratedColumns() bool { return d.Version >= 12 }
 // HasBeforeTriggersOnPartitioned reports whether a partitioned table can have a BEFORE ... FOR EACH ROW trigger.
 func (d Dialect) HasBeforeTriggersOnPartitioned() bool { return d.Version >= 13 }
 
+// HasWithTies reports whether a query can say FETCH FIRST ... WITH TIES.
+func (d Dialect) HasWithTies() bool { return d.Version >= 13 }
+
 // HasBeginAtomic reports whether a function can have a SQL-standard body: BEGIN ATOMIC or RETURN.
 func (d Dialect) HasBeginAtomic() bool { return d.Version >= 14 }
 

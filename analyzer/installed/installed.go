@@ -69,6 +69,19 @@ func Find(schema *catalog.Catalog) map[*catalog.Table][]Installation {
 	return found
 }
 
+// MarkerName is the name of the marker in a schema that holds nothing but one installation.
+const MarkerName = "marker"
+
+// Owns reports whether an object is in such a schema.
+func Owns(schema *catalog.Catalog, object catalog.Name) bool {
+	view := schema.Table(catalog.Name{Schema: object.Schema, Name: MarkerName})
+	if view == nil {
+		return false
+	}
+	_, isMarker := readMarker(view)
+	return isMarker
+}
+
 func readMarker(view *catalog.Table) (Installation, bool) {
 	if view.Kind != catalog.View || len(view.ReadsFrom) != 1 || len(view.Columns) < 2 ||
 		view.Columns[0].Name != PatternColumn || view.Columns[1].Name != VersionColumn {

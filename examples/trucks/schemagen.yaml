@@ -2,5 +2,5 @@ schema: [schema.sql]
 workload: [workload.sql]
 dir: migrations
 runner: goose
-allow: [replaces-table]
+allow: [replaces-table, derived-table, write-conflicts]
 verify: {data: data.sql}

@@ -126,9 +126,12 @@ func (d *Database) Psql(ctx context.Context, script string) (string, error) {
 
 var restrictLine = regexp.MustCompile(`(?m)^\\(un)?restrict \w+\n`)
 
-// Dump returns pg_dump --schema-only, without the lines that hold its random key.
-func (d *Database) Dump(ctx context.Context) (string, error) {
-	dump, err := d.client(ctx, "", "pg_dump", "--schema-only")
+// Dump returns pg_dump --schema-only.
+func (d *Database) Dump(ctx context.Context) (string, error) { return d.DumpWith(ctx, "--schema-only") }
+
+// DumpWith returns what pg_dump prints, without the lines that hold its random key.
+func (d *Database) DumpWith(ctx context.Context, options ...string) (string, error) {
+	dump, err := d.client(ctx, "", "pg_dump", options...)
 	return restrictLine.ReplaceAllString(dump, ""), err
 }
 

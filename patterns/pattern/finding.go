@@ -76,5 +76,5 @@ var Risks = map[Hazard]string{
 	WeakensUniqueness: "a unique key gains a column, so the old columns alone may repeat",
 	WriteConflicts:    "concurrent writes for one entity can wait for each other or fail with a retryable conflict",
 	NeedsScript:       "on a database with rows, the migration fails until you have run the script that it holds",
-	DerivedTable:      "triggers on the table keep a copy of some of its data, which adds work to every write",
+	DerivedTable:      "triggers keep a copy of some of the table's data, which slows writes and which only its owner can dump",
 }

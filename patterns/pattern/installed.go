@@ -1,6 +1,9 @@
 package pattern
 
 import (
+	"slices"
+	"strings"
+
 	"schemagen/analyzer/catalog"
 	"schemagen/analyzer/installed"
 )
@@ -11,4 +14,12 @@ func (in *Input) Installed(table *catalog.Table) []installed.Installation {
 		in.installations = installed.Find(in.Catalog)
 	}
 	return in.installations[table]
+}
+
+// IsGenerated reports whether one of a table's triggers belongs to an installation.
+func (in *Input) IsGenerated(trigger *catalog.Trigger, table *catalog.Table) bool {
+	function := trigger.Function
+	return slices.ContainsFunc(in.Installed(table.Root()), func(i installed.Installation) bool {
+		return function.Schema == i.Name.Schema && (function.Name == "keep" || strings.HasPrefix(function.Name, i.Name.Name))
+	})
 }

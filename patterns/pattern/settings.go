@@ -4,11 +4,18 @@ import "schemagen/templates"
 
 // Settings are the keys of schemagen.yaml that patterns read. Zero values mean the defaults.
 type Settings struct {
-	PrimaryKey KeySettings       `yaml:"primary-key"`
-	Indexes    IndexSettings     `yaml:"indexes"`
-	Naming     templates.Naming  `yaml:"naming"`
-	Partitions PartitionSettings `yaml:"partitions"`
-	Bitmap     BitmapSettings    `yaml:"bitmap"`
+	PrimaryKey  KeySettings         `yaml:"primary-key"`
+	Indexes     IndexSettings       `yaml:"indexes"`
+	Naming      templates.Naming    `yaml:"naming"`
+	Partitions  PartitionSettings   `yaml:"partitions"`
+	Bitmap      BitmapSettings      `yaml:"bitmap"`
+	LastReading LastReadingSettings `yaml:"last-reading"`
+}
+
+// LastReadingSettings tune last-reading.
+type LastReadingSettings struct {
+	// Keep names the tables, with or without their schema, for which a table of latest rows is offered whatever the calls.
+	Keep []string `yaml:"keep"`
 }
 
 // KeySettings shape keys on YugabyteDB.

@@ -2,10 +2,12 @@ package latest
 
 import (
 	"cmp"
-
-	"schemagen/analyzer/tree"
+	"strings"
 
 	pg "github.com/pganalyze/pg_query_go/v5"
+
+	"schemagen/analyzer/tree"
+	"schemagen/internal/lists"
 )
 
 // equalsTopRow matches rows whose time, or whose unique column, equals that of a topRow.
@@ -23,7 +25,15 @@ func equalsTopRow(u use) *match {
 				continue
 			}
 			if edit := u.insteadOfTopRow(filter, c, p); edit != nil {
-				return &match{uses: []use{u, p.use}, entity: entity, time: p.time, edit: edit}
+				m := &match{uses: []use{u, p.use}, entity: entity, time: p.time, edit: edit}
+				// Where the entities come from another table, the planner already probes the index for each.
+				if lists.All(entity, func(column string) bool { return u.column(p.links[column]) == column }) {
+					m.wants = &everyCandidate
+					if u.column(c.Left) == p.time && p.skipsNullTimes() {
+						m.simplify = func(e *editor) { e.requireValues(filter, u, append(entity, p.time)) }
+					}
+				}
+				return m
 			}
 		}
 	}
@@ -41,7 +51,10 @@ func (u use) insteadOfTopRow(filter *pg.Node, c tree.Comparison, p topRow) func(
 		u.sharesEntity(p.links):
 		return func(e *editor) {
 			e.readAll(u)
-			e.replaceFilter(filter, u.notNull(append(entity, p.time)...))
+			// Otherwise the filter stays: if the time ever allows nulls, it rejects an entity that has one.
+			if p.skipsNullTimes() {
+				e.requireValues(filter, u, append(entity, p.time))
+			}
 		}
 	case c.Operator == "=" && notNull && u.table().IsUnique(column):
 		return func(e *editor) {
@@ -52,7 +65,7 @@ func (u use) insteadOfTopRow(filter *pg.Node, c tree.Comparison, p topRow) func(
 					conditions = append(conditions, u.qualified(name)+" = "+e.Text(p.links[name]))
 				}
 			}
-			e.replaceFilter(filter, conditions)
+			e.Replace(filter, strings.Join(conditions, " AND "))
 		}
 	}
 	return nil

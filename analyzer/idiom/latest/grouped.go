@@ -6,7 +6,6 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v5"
 
 	"schemagen/analyzer/catalog"
-	"schemagen/analyzer/edit"
 	"schemagen/analyzer/resolve"
 	"schemagen/analyzer/tree"
 	"schemagen/internal/lists"
@@ -29,17 +28,8 @@ func groupedMax(u use) *match {
 		return nil
 	}
 	entity := u.entityUnder(keys, time)
-	joined := u.joinedBack(entity, time)
-	return &match{uses: append([]use{u}, joined...), entity: entity, time: time, edit: func(e *editor) {
-		for _, outer := range joined {
-			e.readAll(outer)
-		}
-		if !u.alone() || !sameSet(entity, u.columnsIn(keys...)) || !e.readOneOfEach(u, false) {
-			e.readAll(u)
-			return
-		}
-		e.ungroup(u, calls)
-	}}
+	uses := append([]use{u}, u.joinedBack(entity, time)...)
+	return &match{uses: uses, entity: entity, time: time, wants: &wanted{nullTimes: nullTimesLast}}
 }
 
 func (s *statement) isAggregate(node *pg.Node) bool {
@@ -56,16 +46,6 @@ func (s *statement) hidesGrouping(node *pg.Node) bool {
 // groupKeys returns the expressions that the SELECT groups by.
 func (u use) groupKeys() []*pg.Node {
 	return lists.Map(slices.Concat(lists.Map(u.sel.GroupClause, tree.Elements)...), u.s.Key)
-}
-
-// ungroup turns the grouping of a source that has one row for each entity into a plain SELECT.
-func (e *editor) ungroup(u use, calls []*pg.Node) {
-	for _, call := range calls {
-		// The name is qualified, since in ORDER BY a bare one would mean an output column.
-		e.Replace(call, u.qualified(e.read.Time))
-	}
-	e.AddCondition(u.sel, e.Clause(u.sel, edit.Having))
-	e.RemoveClauses(u.sel, edit.GroupBy, edit.Having)
 }
 
 // joinedBack returns the other uses of the table whose entity and time must be those of a group.
@@ -138,5 +118,5 @@ func entityList(u use) *match {
 		tree.Contains(tree.SelectNode(u.sel), func(node *pg.Node) bool { return node.GetFuncCall() != nil }) {
 		return nil
 	}
-	return &match{uses: []use{u}, entity: u.columnsIn(tree.SelectNode(u.sel)), edit: func(e *editor) { e.readAll(u) }}
+	return &match{uses: []use{u}, entity: u.columnsIn(tree.SelectNode(u.sel)), wants: &wanted{}}
 }

@@ -1,7 +1,7 @@
-// Package latest recognises queries for each entity's latest row, and rewrites them to read a view of those rows.
+// Package latest recognises queries for each entity's latest row, and rewrites them to read only such rows.
 //
-// The view holds each entity's rows of the greatest time, and every row with a null entity or
-// time. A query can read it in place of the table when no other row can affect the result.
+// The candidates are each entity's rows of the greatest time, and every row with a null entity or time. A query can
+// read them in place of the table when no other row can affect its result. They come from index probes or from a view.
 package latest
 
 import (
@@ -11,6 +11,7 @@ import (
 	"schemagen/analyzer/access"
 	"schemagen/analyzer/catalog"
 	"schemagen/analyzer/sqltext"
+	"schemagen/internal/lists"
 )
 
 // Read describes how a query reads the latest rows of one table.
@@ -20,27 +21,29 @@ type Read struct {
 	// Entity holds the columns that identify an entity, sorted.
 	Entity []string
 	Time   string
-	// Columns are those that the view must show.
+	// Columns are those that the view must show, in table order.
 	Columns []string
-	// Probes is set where the query already costs only an index probe for each entity.
-	Probes bool
-	// ByTime is set where the query filters or sorts entities by their latest time.
-	ByTime bool
 
 	// statement is the query's, or a copy with a view's definition in it.
 	statement sqltext.Statement
 	matches   []match
 }
 
-// match is one place in a query where the view can stand in.
+// match is one place in a query where the candidates can stand in for the table.
 type match struct {
-	// uses are the FROM items that will read the view.
+	// uses are the FROM items that need no other rows.
 	uses   []use
 	entity []string
 	// time is empty for a list of the entities, which is rewritten only beside another match.
-	time   string
-	probes bool
-	edit   func(*editor)
+	time string
+	// wants says which candidates the first use needs. It is nil where the query already probes an index for each entity.
+	wants *wanted
+	// edit makes the query read the view. By default the view just takes the place of each use.
+	edit func(*editor)
+	// simplify changes the filter that compares the uses, once the first of them reads only candidates.
+	simplify func(*editor)
+	// selfJoin is set where the second use looks for newer rows of the first one's entity.
+	selfJoin bool
 }
 
 // matchers are tried in order. A FROM item belongs to the first one that matches it.
@@ -119,22 +122,26 @@ func (s *statement) reads(matches []match) []Read {
 		}
 	}
 	for i := range reads {
-		s.describe(&reads[i])
+		reads[i].Columns = reads[i].neededColumns()
 	}
 	return reads
 }
 
-func (s *statement) describe(r *Read) {
-	r.Columns, r.Probes = append(slices.Clone(r.Entity), r.Time), true
+func (r Read) neededColumns() []string {
+	needed := append(slices.Clone(r.Entity), r.Time)
 	for _, m := range r.matches {
-		r.Probes = r.Probes && m.probes
 		for _, u := range m.uses {
 			columns, _ := u.needs()
-			r.Columns = append(r.Columns, columns...)
+			needed = append(needed, columns...)
 		}
 	}
-	r.Columns = sorted(r.Columns)
-	r.ByTime = s.goesByTime(r)
+	return InTableOrder(r.Table, needed)
+}
+
+// InTableOrder returns a set of columns in the order in which the table has them.
+func InTableOrder(table *catalog.Table, columns []string) []string {
+	names := lists.Map(table.Columns, func(column *catalog.Column) string { return column.Name })
+	return slices.DeleteFunc(names, func(name string) bool { return !slices.Contains(columns, name) })
 }
 
 // sorted returns a set of names in order.

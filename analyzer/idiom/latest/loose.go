@@ -106,7 +106,7 @@ func (h hop) continuedBy(previous *resolve.Relation) *match {
 	if len(Nullable(h.table(), h.entity...)) > 0 && len(h.entity) > 1 || len(nullable) > 0 && h.descending {
 		return nil
 	}
-	return &match{uses: []use{h.use, next.use}, entity: h.entity, time: h.time, probes: true, edit: func(e *editor) {
+	return &match{uses: []use{h.use, next.use}, entity: h.entity, time: h.time, edit: func(e *editor) {
 		h.scanView(e, previous.Query, scalar, len(nullable) > 0)
 	}}
 }

@@ -17,10 +17,10 @@ func noNewerRow(u use) *match {
 		}
 		if m, breaksTies := u.newerRows(inner, tree.Conjuncts(inner.sel.WhereClause)); m != nil {
 			if !breaksTies {
-				m.uses = m.uses[:1]
+				m.simplify = func(e *editor) { e.RemoveCondition(filter) }
 				m.edit = func(e *editor) {
 					e.readAll(u)
-					e.RemoveCondition(filter)
+					m.simplify(e)
 				}
 			}
 			return m
@@ -63,10 +63,7 @@ func (u use) newerRows(inner use, filters []*pg.Node) (m *match, breaksTies bool
 	if time == "" {
 		return nil, false
 	}
-	return &match{uses: []use{u, inner}, entity: entity, time: time, edit: func(e *editor) {
-		e.readAll(u)
-		e.readAll(inner)
-	}}, breaksTies
+	return &match{uses: []use{u, inner}, entity: entity, time: time, wants: &everyCandidate, selfJoin: true}, breaksTies
 }
 
 // newerBy returns the column in inner.time > time, or in a form of it that goes on to break ties.

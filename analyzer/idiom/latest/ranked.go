@@ -5,15 +5,14 @@ import (
 
 	pg "github.com/pganalyze/pg_query_go/v5"
 
-	"schemagen/analyzer/edit"
 	"schemagen/analyzer/tree"
 	"schemagen/internal/lists"
 )
 
 // distinctOn matches SELECT DISTINCT ON (entity) ... ORDER BY entity, time DESC.
 func distinctOn(u use) *match {
-	if len(u.sel.DistinctClause) == 0 || u.sel.DistinctClause[0].GetNode() == nil || groups(u.sel) ||
-		len(windowCalls(u.sel)) > 0 {
+	if len(u.sel.DistinctClause) == 0 || u.sel.DistinctClause[0].GetNode() == nil ||
+		groups(u.sel) || len(windowCalls(u.sel)) > 0 {
 		return nil
 	}
 	keys, order := lists.Map(u.sel.DistinctClause, u.s.Key), u.s.sortKeys(u.sel.SortClause)
@@ -21,33 +20,20 @@ func distinctOn(u use) *match {
 	if len(order) <= len(keys) || !lists.All(order[:len(keys)], isKey) {
 		return nil
 	}
-	m, plain := u.firstOfEach(keys, order[len(keys):])
-	if m != nil {
-		m.edit = func(e *editor) {
-			if !plain || !e.readOneOfEach(u, len(order) > len(keys)+1) {
-				e.readAll(u)
-				return
-			}
-			e.RemoveClauses(u.sel, edit.Distinct)
-			e.SetClause(u.sel, edit.OrderBy, e.List(u.sel.SortClause[:len(keys)]))
-			sortsAgain := func(parent *pg.SelectStmt, _ *pg.Node) bool { return len(parent.SortClause) > 0 }
-			if !tree.Limited(u.sel) && u.s.allReaders(u.sel, sortsAgain) {
-				e.RemoveClauses(u.sel, edit.OrderBy)
-			}
-		}
-	}
-	return m
+	return u.firstOfEach(keys, order[len(keys):], false)
 }
 
-// firstOfEach matches a query for the first row of each group in some order. plain is set if the groups are exactly the
-// entities.
-func (u use) firstOfEach(keys []*pg.Node, order []sortKey) (m *match, plain bool) {
+// firstOfEach matches a choice of each group's first row in an order, or of all the rows that tie for first.
+func (u use) firstOfEach(keys []*pg.Node, order []sortKey, withTies bool) *match {
 	time := u.column(order[0].value)
 	if time == "" || !order[0].descends() {
-		return nil, false
+		return nil
 	}
-	entity := u.entityUnder(keys, time)
-	return &match{uses: []use{u}, entity: entity, time: time}, u.alone() && sameSet(entity, u.columnsIn(keys...))
+	wants := &wanted{ties: withTies || len(order) > 1, nullTimes: nullTimesFirst}
+	if order[0].nullsLast() || slices.Contains(u.columnsIn(u.restrictions()...), time) {
+		wants.nullTimes = nullTimesLast
+	}
+	return &match{uses: []use{u}, entity: u.entityUnder(keys, time), time: time, wants: wants}
 }
 
 // firstRank matches row_number(), rank() or dense_rank() over each entity, of which only 1 is kept.
@@ -58,22 +44,11 @@ func firstRank(u use) *match {
 	}
 	call, function := calls[0], tree.FunctionName(calls[0])
 	partition, order := window(u.sel, call.GetFuncCall().Over)
-	if !slices.Contains([]string{"row_number", "rank", "dense_rank"}, function) || len(partition) == 0 ||
-		len(order) == 0 || !u.s.keepsOnlyFirst(u.sel, call) {
+	if !slices.Contains([]string{"row_number", "rank", "dense_rank"}, function) ||
+		len(partition) == 0 || len(order) == 0 || !u.s.keepsOnlyFirst(u.sel, call) {
 		return nil
 	}
-	m, plain := u.firstOfEach(partition, u.s.sortKeys(order))
-	if m != nil {
-		m.edit = func(e *editor) {
-			if !plain || function != "row_number" && e.view.Tie != "" || !e.readOneOfEach(u, len(order) > 1) {
-				e.readAll(u)
-				return
-			}
-			e.RemoveClauses(u.sel, edit.Window)
-			e.Replace(call, "1::bigint")
-		}
-	}
-	return m
+	return u.firstOfEach(partition, u.s.sortKeys(order), function != "row_number")
 }
 
 // window returns a window's clauses, with those that it takes from named ones.

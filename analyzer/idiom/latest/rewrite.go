@@ -14,14 +14,11 @@ import (
 	"schemagen/internal/lists"
 )
 
-// View is a view of a table's latest rows.
+// View is a view of the candidates. Rewrites that read it assume no key and no NOT NULL, since those can be dropped.
 type View struct {
 	Name catalog.Name
 	// Columns are the table's columns that it shows, in table order.
 	Columns []string
-	// Tie names a further column that numbers an entity's rows of equal time from 1.
-	// It is empty where a key rules ties out.
-	Tie string
 }
 
 // Rewrite returns the query with the view in place of the table, and whether that was its only use of the table.
@@ -41,7 +38,13 @@ func (r Read) Rewrite(view View) (sql string, leavesTable bool, err error) {
 func (r Read) Edit(in *edit.Editor, view View) {
 	e := &editor{Editor: in, read: r, view: view, laterals: map[*pg.SelectStmt]string{}}
 	for _, m := range r.matches {
-		m.edit(e)
+		if m.edit != nil {
+			m.edit(e)
+			continue
+		}
+		for _, u := range m.uses {
+			e.readAll(u)
+		}
 	}
 	for parent, laterals := range e.laterals {
 		e.SetClause(parent, edit.From, e.joined(parent.FromClause))
@@ -95,44 +98,11 @@ func (e *editor) readFrom(u use, item string) {
 	}
 }
 
-// subquery selects the table's columns from the view.
-func (e *editor) subquery(distinct, rest string) string {
-	return fmt.Sprintf("(SELECT %s%s FROM %s%s)", distinct, quote.Idents(e.view.Columns), e.view.Name.SQL(), rest)
-}
-
 // readAll makes a use read every row of the view.
-func (e *editor) readAll(u use) {
-	if e.view.Tie == "" {
-		e.readFrom(u, e.view.Name.SQL())
-	} else {
-		e.readFrom(u, e.subquery("", ""))
-	}
-}
-
-// readOneOfEach makes a use read exactly one latest row of each entity, and reports whether that needs no sort.
-// If it would need one, it changes nothing.
-func (e *editor) readOneOfEach(u use, breaksTies bool) bool {
-	return len(Nullable(u.table(), e.read.Entity...)) == 0 && e.readOneWithTime(u, breaksTies)
-}
-
-// readOneWithTime is like readOneOfEach, but keeps all the rows whose entity is null.
-func (e *editor) readOneWithTime(u use, breaksTies bool) bool {
-	switch {
-	case len(Nullable(u.table(), e.read.Time)) > 0, breaksTies && e.view.Tie != "":
-		return false
-	case e.view.Tie == "":
-		e.readAll(u)
-	default:
-		e.readFrom(u, e.subquery("", " WHERE "+quote.Ident(e.view.Tie)+" = 1"))
-	}
-	return true
-}
+func (e *editor) readAll(u use) { e.readFrom(u, e.view.Name.SQL()) }
 
 // readFirst makes a use read the row that a topRow would choose for each entity.
 func (e *editor) readFirst(u use, p topRow) {
-	if e.readOneWithTime(u, len(p.order) > 1) {
-		return
-	}
 	order := []string{quote.Idents(e.read.Entity), quote.Ident(p.time) + " DESC"}
 	if p.skipsNullTimes() {
 		order[1] += " NULLS LAST"
@@ -140,19 +110,16 @@ func (e *editor) readFirst(u use, p topRow) {
 	for _, key := range p.order[min(1, len(p.order)):] {
 		order = append(order, quote.Ident(p.column(key.value))+tree.Direction(key.SortBy))
 	}
-	e.readFrom(u, e.subquery("DISTINCT ON ("+order[0]+") ", " ORDER BY "+strings.Join(order, ", ")))
+	e.readFrom(u, fmt.Sprintf("(SELECT DISTINCT ON (%s) %s FROM %s ORDER BY %s)",
+		order[0], quote.Idents(e.view.Columns), e.view.Name.SQL(), strings.Join(order, ", ")))
 }
 
-// notNull returns the conditions that a use has a value in each of the columns that can be null.
+// requireValues replaces a filter by the condition that none of the columns is null.
+func (e *editor) requireValues(filter *pg.Node, u use, columns []string) {
+	e.Replace(filter, strings.Join(u.notNull(columns...), " AND "))
+}
+
+// notNull returns the conditions that a use has a value in each of the columns.
 func (u use) notNull(columns ...string) []string {
-	return lists.Map(Nullable(u.table(), columns...), func(c string) string { return u.qualified(c) + " IS NOT NULL" })
-}
-
-// replaceFilter puts any number of conditions in the place of one.
-func (e *editor) replaceFilter(filter *pg.Node, conditions []string) {
-	if len(conditions) == 0 {
-		e.RemoveCondition(filter)
-	} else {
-		e.Replace(filter, strings.Join(conditions, " AND "))
-	}
+	return lists.Map(columns, func(column string) string { return u.qualified(column) + " IS NOT NULL" })
 }

@@ -1,7 +1,6 @@
 package latest
 
 import (
-	"cmp"
 	"slices"
 
 	pg "github.com/pganalyze/pg_query_go/v5"
@@ -79,34 +78,4 @@ func (s *statement) allReaders(sel *pg.SelectStmt, test func(parent *pg.SelectSt
 	return len(readers) > 0 && lists.All(readers, func(r *resolve.Relation) bool {
 		return r.Level.Select != nil && plainJoins(r.Level.Select) && test(r.Level.Select, r.Node)
 	})
-}
-
-// goesByTime reports whether some SELECT sorts by the latest time, or compares it with a fixed value.
-func (s *statement) goesByTime(r *Read) bool {
-	isTime := func(node *pg.Node) bool { return s.isTime(r, node) }
-	limitsTime := func(filter *pg.Node) bool {
-		_, operator, bound := tree.Compared(filter, isTime)
-		if between := filter.GetAExpr(); between.GetKind() == pg.A_Expr_Kind_AEXPR_BETWEEN && isTime(between.Lexpr) {
-			operator, bound = "<=", between.Rexpr
-		}
-		return operator != "" && operator != "=" && !hasColumns(bound)
-	}
-	return slices.ContainsFunc(s.selects, func(sel *pg.SelectStmt) bool {
-		_, isTopRow := s.topRowOf(sel)
-		return len(sel.SortClause) > 0 && !isTopRow && isTime(s.sortKeys(sel.SortClause)[0].value) ||
-			slices.ContainsFunc(slices.Concat(tree.Filters(sel), tree.Conjuncts(sel.HavingClause)), limitsTime)
-	})
-}
-
-// isTime follows an expression down to the time column of a read.
-func (s *statement) isTime(r *Read, node *pg.Node) bool {
-	if a, column := s.query.ColumnOf(cmp.Or(maxArgument(node), node).GetColumnRef()); a != nil {
-		return column == r.Time && slices.ContainsFunc(r.matches, func(m match) bool {
-			return slices.ContainsFunc(m.uses, func(u use) bool { return u.access == a })
-		})
-	}
-	if targets := scalarSelect(node).GetTargetList(); len(targets) == 1 {
-		return s.isTime(r, targets[0].GetResTarget().Val)
-	}
-	return node != nil && s.isTime(r, s.Behind(node))
 }

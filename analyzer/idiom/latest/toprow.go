@@ -59,8 +59,9 @@ func (u use) links(filters []*pg.Node) (links map[string]*pg.Node, rest []*pg.No
 	for _, filter := range filters {
 		both, before := tree.Equalities(filter), len(links)
 		for _, c := range both {
-			column := u.column(c.Left)
-			if column != "" && links[column] == nil && c.Right.GetColumnRef() != nil && u.column(c.Right) == "" {
+			column, other := u.column(c.Left), c.Right.GetColumnRef()
+			if column != "" && links[column] == nil && other != nil && u.column(c.Right) == "" &&
+				!mayEqualSeveral(u.s.Columns[other]) && !u.splitsEntity(filter) {
 				links[column] = c.Right
 			}
 		}
@@ -94,10 +95,11 @@ func topRowPerEntity(u use) *match {
 		}
 		if attach != nil && p.coversEntities(parent) {
 			entity := linkedColumns(p.links)
-			return &match{uses: []use{u}, entity: entity, time: p.time, probes: true, edit: func(e *editor) {
+			return &match{uses: []use{u}, entity: entity, time: p.time, edit: func(e *editor) {
 				e.readFirst(u, p)
 				if len(p.order) == 0 {
-					e.ungroup(u, []*pg.Node{u.sel.TargetList[0].GetResTarget().Val})
+					// The one row that is left of the entity holds its greatest time.
+					e.Replace(u.sel.TargetList[0].GetResTarget().Val, u.qualified(p.time))
 				}
 				e.RemoveClauses(u.sel, edit.OrderBy, edit.Limit)
 				attach(e)

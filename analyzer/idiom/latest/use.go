@@ -110,16 +110,30 @@ func (u use) entityUnder(keys []*pg.Node, time string) []string {
 	tested := slices.DeleteFunc(tree.Filters(u.sel), func(filter *pg.Node) bool {
 		return u.keepsLatest(filter, time) && slices.Contains(u.restrictions(), filter)
 	})
-	if len(entity) == 0 || !u.keepsRows() || looksUp(u.access, entity) {
+	items := tree.FromItems(u.sel.FromClause...)
+	if len(entity) == 0 || !u.keepsRows() || looksUp(u.access, entity) ||
+		slices.ContainsFunc(slices.Concat(tested, items), u.splitsEntity) {
 		return nil
 	}
 	// A query for one tenant's entities need not group by the tenant.
-	tested = append(tested, tree.FromItems(u.sel.FromClause...)...)
-	whole := sorted(slices.Concat(entity, u.columnsIn(tested...), u.usingColumns()))
+	read := u.columnsIn(slices.Concat(tested, items)...)
+	whole := sorted(slices.Concat(entity, read, u.usingColumns()))
 	if !sameSet(whole, entity) && !namesEntity(u.table(), whole, time) {
 		return nil
 	}
 	return whole
+}
+
+// splitsEntity reports whether a filter may pass only some rows of an entity, because equal values can differ:
+// 1 and 1.0 do as text, and so do 'a' and 'A' under a collation that ignores case.
+func (u use) splitsEntity(filter *pg.Node) bool {
+	canDiffer := func(column string) bool { return !u.table().Column(column).EqualMeansIdentical() }
+	if !slices.ContainsFunc(u.columnsIn(filter), canDiffer) {
+		return false
+	}
+	// Numbers are compared by value, whatever their types.
+	left, _, right := tree.Compared(filter, func(node *pg.Node) bool { return u.column(node) != "" })
+	return left == nil || len(u.columnsIn(right)) > 0 || u.table().Column(u.column(left)).Type.Base != "numeric"
 }
 
 // namesEntity reports whether the schema shows that just these columns name an entity:

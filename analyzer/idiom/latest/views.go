@@ -1,7 +1,6 @@
 package latest
 
 import (
-	"slices"
 
 	pg "github.com/pganalyze/pg_query_go/v5"
 
@@ -33,7 +32,7 @@ func (s *statement) throughViews(schema *catalog.Catalog) []Read {
 func canInline(view *catalog.Table) bool {
 	// The rewrite reads the tables with the caller's rights, where the view used its owner's.
 	showsAll := func(table *catalog.Table) bool {
-		hasRights := func(grant catalog.Grant) bool { return mayRead(table, grant.Role) }
+		hasRights := func(grant catalog.Grant) bool { return table.ReadableBy(grant.Role) }
 		return !table.RowSecurity && lists.All(view.Grants, hasRights)
 	}
 	mayFindLatest := func(node *pg.Node) bool {
@@ -42,12 +41,6 @@ func canInline(view *catalog.Table) bool {
 	}
 	return view.Verbatim == "" && len(view.Options) == 0 && lists.All(view.ReadsFrom, showsAll) &&
 		tree.Contains(view.Query.Node, mayFindLatest)
-}
-
-func mayRead(table *catalog.Table, role string) bool {
-	return table.Owner == role || slices.ContainsFunc(table.Grants, func(grant catalog.Grant) bool {
-		return grant.Privilege == "select" && len(grant.Columns) == 0 && (grant.Role == role || grant.Role == "public")
-	})
 }
 
 // inline returns a copy of the query with a view's definition in place of one FROM item.

@@ -9,6 +9,7 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v5"
 
 	"schemagen/analyzer/catalog"
+	"schemagen/analyzer/installed"
 	"schemagen/analyzer/plpgsql"
 	"schemagen/analyzer/replay/extension"
 	"schemagen/analyzer/replay/session"
@@ -78,7 +79,8 @@ func (e *execution) mayRunDDL(text string, seen map[*catalog.Function]bool) bool
 			continue
 		}
 		for _, function := range catalog.OfType[*catalog.Function](e.Named(previous.Name())) {
-			if !seen[function] {
+			// Our own routines only keep their triggers in order, which no pattern needs to know.
+			if !seen[function] && !installed.Owns(e.Catalog, function.Name) {
 				if seen[function] = true; e.mayRunDDL(function.Body, seen) {
 					return true
 				}

@@ -1,1 +1,2 @@
 runner: goose
+last-reading: {keep: [truck_readings]}

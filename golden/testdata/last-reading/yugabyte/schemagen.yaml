@@ -1,2 +1,4 @@
 runner: goose
-allow: [write-conflicts]
+pg-version: 15
+allow: [derived-table, write-conflicts]
+last-reading: {keep: [truck_readings]}

@@ -1,0 +1,1 @@
+pg-version: 15
