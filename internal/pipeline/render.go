@@ -26,7 +26,7 @@ type renderer struct {
 
 func (r renderer) findings(patternID string, found []pattern.Finding) ([]Finding, error) {
 	found = slices.DeleteFunc(found, func(f pattern.Finding) bool {
-		return r.isStandIn(f.Table) || r.dismissed(findingID(patternID, f), patternID, f.Queries)
+		return f.RunnerUp || r.isStandIn(f.Table) || r.dismissed(findingID(patternID, f), patternID, f.Queries)
 	})
 	findings, err := parallel.Try(found, func(f pattern.Finding) (Finding, error) {
 		return r.finding(findingID(patternID, f), patternID, f)

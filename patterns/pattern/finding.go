@@ -28,8 +28,11 @@ type Finding struct {
 	// InsteadOf holds the subjects of other fixes for the same problem, among the pattern's findings on this table.
 	// While this finding is held, the plan shows them all. Once it is not, they are left out.
 	InsteadOf []string
-	Queries   []Served
-	Changes   []templates.Change
+	// RunnerUp marks a fix that is not the pattern's pick, but that measurement may show to be better.
+	// A plan leaves it out unless tune has chosen it. See Input.Tuning.
+	RunnerUp bool
+	Queries  []Served
+	Changes  []templates.Change
 }
 
 // Served is a query that a finding helps.

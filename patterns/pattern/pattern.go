@@ -64,6 +64,11 @@ type Input struct {
 	NewDatabase bool
 	Now         time.Time
 	Settings    Settings
+	// Tuning asks for runners-up as well. They come after the picks, and must change neither those nor their names.
+	Tuning bool
+	// Counted holds what tune counted on real rows: for each column whose number of distinct values
+	// ANALYZE gets badly wrong, the true number, with the table's rows. It is nil unless Tuning is set.
+	Counted stats.Stats
 
 	claimed       map[catalog.Name]bool
 	installations map[*catalog.Table][]installed.Installation
