@@ -34,23 +34,28 @@ func (s *Server) CreateDatabase(ctx context.Context, options ...string) (*Databa
 	return s.create(ctx, "template0", options...)
 }
 
-// Clone makes a copy of a database that no one is connected to.
-func (d *Database) Clone(ctx context.Context) (*Database, error) {
-	return d.Server.create(ctx, d.Name)
+// Clone makes a copy of a database that no one is connected to. Each option is SQL for CREATE DATABASE.
+func (d *Database) Clone(ctx context.Context, options ...string) (*Database, error) {
+	return d.Server.create(ctx, d.Name, options...)
+}
+
+// Database returns the server's database of that name, which need not exist.
+func (s *Server) Database(name string) *Database {
+	database := *s.Admin
+	database.Name, database.address.Path = name, "/"+name
+	database.dropParameters("dbname", "database")
+	return &database
 }
 
 func (s *Server) create(ctx context.Context, template string, options ...string) (*Database, error) {
-	database := *s.Admin
-	database.Name = ScratchName()
-	database.address.Path = "/" + database.Name
-	database.dropParameters("dbname", "database")
+	database := s.Database(ScratchName())
 	statement := "CREATE DATABASE " + database.Name + " TEMPLATE " + quote.Ident(template) + " " +
 		strings.Join(options, " ")
 	if s.Throwaway() && s.Version >= 15 {
 		statement += " STRATEGY FILE_COPY"
 	}
 	// A cancel that came too late would leave a database that no one knows of.
-	return &database, s.Admin.Exec(context.WithoutCancel(ctx), statement)
+	return database, s.Admin.Exec(context.WithoutCancel(ctx), statement)
 }
 
 // Drop removes a scratch database and ends its sessions, even once ctx is cancelled.
