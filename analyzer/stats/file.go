@@ -15,8 +15,8 @@ import (
 	"schemagen/analyzer/sqltext"
 )
 
-// maxCorrelation leaves room for the rounding in pg_stats.
-const maxCorrelation = 1.001
+// whole is 1, with room for the rounding in pg_stats.
+const whole = 1.001
 
 // document is the form of stats.json.
 type document struct {
@@ -79,14 +79,41 @@ func (t Table) settle() error {
 	if t.Rows < 0 || t.Bytes < 0 {
 		return errors.New("rows and bytes cannot be negative: leave out a table that has not been analysed")
 	}
+	if a := t.Activity; a != nil {
+		if min(a.Days, a.Inserts, a.Updates, a.HOTUpdates, a.Deletes, a.SeqScans, a.SeqRows) < 0 {
+			return errors.New("activity: a counter cannot be negative")
+		}
+		a.HOTUpdates = min(a.HOTUpdates, a.Updates)
+	}
+	for _, name := range slices.Sorted(maps.Keys(t.Indexes)) {
+		if index := t.Indexes[name]; index.Bytes < 0 || index.Scans < 0 {
+			return fmt.Errorf("index %s: bytes and scans cannot be negative", name)
+		}
+	}
 	for _, name := range slices.Sorted(maps.Keys(t.Columns)) {
 		column := t.Columns[name]
-		if column.Width < 0 || column.Distinct < -1 || column.NullFraction < 0 || column.NullFraction > 1 || math.Abs(column.Correlation) > maxCorrelation {
-			return fmt.Errorf("column %s: width must be at least 0, distinct at least -1, null_fraction from 0 to 1, and correlation from -1 to 1", name)
+		if err := column.check(); err != nil {
+			return fmt.Errorf("column %s: %w", name, err)
 		}
 		if column.Distinct < 0 {
 			column.Distinct *= -t.Rows
-			t.Columns[name] = column
+		}
+		slices.Sort(column.Frequencies)
+		slices.Reverse(column.Frequencies)
+		t.Columns[name] = column
+	}
+	return nil
+}
+
+func (c Column) check() error {
+	if c.Width < 0 || c.Distinct < -1 || c.NullFraction < 0 || c.NullFraction > 1 || math.Abs(c.Correlation) > whole {
+		return errors.New("width must be at least 0, distinct at least -1, null_fraction from 0 to 1, " +
+			"and correlation from -1 to 1")
+	}
+	sum := 0.0
+	for _, share := range c.Frequencies {
+		if sum += share; share < 0 || sum > whole {
+			return errors.New("frequencies are shares of the rows, and must add up to at most 1")
 		}
 	}
 	return nil

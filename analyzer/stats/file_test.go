@@ -10,7 +10,9 @@ import (
 	"schemagen/analyzer/catalog"
 )
 
-const orders = `{"tables": [{"name": "orders", "rows": 1000, "columns": {"id": {"distinct": -0.5, "null_fraction": 0.1, "correlation": -1}}}]}`
+const orders = `{"tables": [{"name": "orders", "rows": 1000, "activity": {"days": 30, "updates": 70},
+	"indexes": {"orders_pkey": {"bytes": 8192, "scans": 44}},
+	"columns": {"id": {"distinct": -0.5, "null_fraction": 0.1, "correlation": -1, "frequencies": [0.2, 0.6]}}}]}`
 
 func TestANegativeDistinctCountIsAShareOfTheRows(t *testing.T) {
 	all, err := parse(orders)
@@ -24,6 +26,9 @@ func TestFiguresThatCannotBeAreRefused(t *testing.T) {
 		strings.Replace(orders, "1000", "-1", 1):     "public.orders: rows",
 		strings.Replace(orders, "0.1", "10", 1):      "public.orders: column id",
 		strings.Replace(orders, "-0.5", "-2", 1):     "public.orders: column id",
+		strings.Replace(orders, "0.6", "60", 1):      "column id: frequencies",
+		strings.Replace(orders, "70", "-70", 1):      "public.orders: activity",
+		strings.Replace(orders, "44", "-44", 1):      "public.orders: index orders_pkey",
 		orders + orders:                              "after its end",
 		`{"tables": [{"name": "t"}, {"name": "t"}]}`: "public.t: listed twice",
 	} {

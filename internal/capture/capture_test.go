@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/jackc/pgx/v5"
@@ -114,8 +115,82 @@ func TestCaptureWithoutTheExtensionSavesStatistics(t *testing.T) {
 	if events.Rows != 500 || events.Columns["id"].Distinct != 500 {
 		t.Errorf("events: %+v", events)
 	}
-	if table, known := got[catalog.Name{Schema: "public", Name: "untouched"}]; known {
-		t.Errorf("a table that was never analyzed passes for a small one: %+v", table)
+	if got := orders.Columns["status"].Frequencies; !cmp.Equal(got, []float64{0.25, 0.25, 0.25, 0.25}) {
+		t.Errorf("the frequencies of four even values: %v", got)
+	}
+	if table, known := got[catalog.Name{Schema: "public", Name: "untouched"}]; !known || table.Rows != 0 {
+		t.Errorf("an empty table is not listed as empty: %+v", table)
+	}
+}
+
+func TestATableWithoutACountIsNotTakenForEmpty(t *testing.T) {
+	db := pgtest.Database(t)
+	db.MustExec(`SET track_counts = off; CREATE TABLE restored AS SELECT 1 AS id; CREATE TABLE locked (id int);
+		CREATE TABLE parent (id int) PARTITION BY LIST (id); CREATE TABLE vacant PARTITION OF parent FOR VALUES IN (1);
+		CREATE TABLE filled PARTITION OF parent DEFAULT; INSERT INTO parent VALUES (2)`)
+	if _, err := db.Session().Exec(t.Context(), "BEGIN; LOCK locked"); err != nil {
+		t.Fatal(err)
+	}
+	got := save(t, db.URL(), t.TempDir()).Stats
+	if _, listed := got[catalog.Name{Schema: "public", Name: "vacant"}]; !listed || len(got) != 1 {
+		t.Errorf("want only the empty partition, got %v", got)
+	}
+}
+
+func TestCaptureSavesCountersAndIndexes(t *testing.T) {
+	db := pgtest.Database(t)
+	conn := db.Session()
+	for _, sql := range []string{
+		shop, "CREATE INDEX events_id ON events (id); CREATE INDEX orders_idle ON orders (note); ANALYZE",
+		"UPDATE orders SET status = 'a' WHERE id = 1000; DELETE FROM orders WHERE id < 4",
+		"SET enable_seqscan = off; SELECT FROM events WHERE id = 7",
+	} {
+		if _, err := conn.Exec(t.Context(), sql); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if _, err := conn.Exec(t.Context(), "CREATE UNIQUE INDEX CONCURRENTLY broken ON orders (status)"); err == nil {
+		t.Fatal("the build did not fail")
+	}
+	_ = conn.Close(t.Context()) // A session reports its counts when it ends.
+	var orders, events stats.Table
+	for range 100 {
+		got := save(t, db.URL(), t.TempDir()).Stats
+		orders = got[catalog.Name{Schema: "public", Name: "orders"}]
+		events = got[catalog.Name{Schema: "public", Name: "events"}]
+		if orders.Activity.Deletes > 0 && events.Indexes["events_id"].Scans > 0 {
+			break
+		}
+		time.Sleep(100 * time.Millisecond)
+	}
+	if a := *orders.Activity; a.Inserts != 1000 || a.Updates != 1 || a.HOTUpdates != 1 || a.Deletes != 3 || a.Days > 1 {
+		t.Errorf("orders: %+v", a)
+	}
+	if idle := orders.Indexes["orders_idle"]; idle.Bytes == 0 || idle.Scans != 0 || idle.Invalid ||
+		orders.Indexes["orders_pkey"].Scans == 0 || !orders.Indexes["broken"].Invalid {
+		t.Errorf("orders: %+v", orders.Indexes)
+	}
+	if whole := events.Indexes["events_id"]; whole.Scans < 2 || whole.Bytes == 0 || events.Activity.Inserts != 500 {
+		t.Errorf("a partitioned table does not add up its partitions: %+v, %+v", whole, events.Activity)
+	}
+}
+
+func TestFilesOfVersion1OpenWholeAndAreReplaced(t *testing.T) {
+	dir := t.TempDir()
+	if err := os.CopyFS(dir, os.DirFS("testdata/version1")); err != nil {
+		t.Fatal(err)
+	}
+	got, err := stats.Read(filepath.Join(dir, StatsFile))
+	orders := got[catalog.Name{Schema: "public", Name: "orders"}]
+	if err != nil || orders.Rows != 1000 || orders.Columns["status"].Distinct != 4 || orders.Activity != nil {
+		t.Errorf("got %+v, %v", orders, err)
+	}
+	w, err := workload.Read(dir, []string{WorkloadFile})
+	if err != nil || len(w.Skipped) > 0 || len(w.Queries) != 2 || w.Queries[0].Calls+w.Queries[1].Calls != 4 {
+		t.Fatalf("got %+v, %v", w, err)
+	}
+	if err := (&Capture{Stats: got, Workload: w}).Save(dir); err != nil {
+		t.Error(err)
 	}
 }
 

@@ -30,7 +30,9 @@ WHERE e.extname = 'pg_stat_statements'`
 // describeServer tells one server from another, whichever address leads to it, and says if it is part of a cluster.
 const describeServer = `
 SELECT concat_ws(' ', inet_server_addr(), inet_server_port(), extract(epoch FROM pg_postmaster_start_time())),
-       EXISTS (SELECT FROM pg_catalog.pg_proc
+       ` + isYugabyte
+
+const isYugabyte = `EXISTS (SELECT FROM pg_catalog.pg_proc
                WHERE proname = 'yb_servers' AND pronamespace = 'pg_catalog'::regnamespace)`
 
 var errNoStatements = errors.New("add pg_stat_statements to shared_preload_libraries, " +
