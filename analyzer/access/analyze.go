@@ -112,6 +112,12 @@ func (q *Query) Resolve() *resolve.Info {
 	return info
 }
 
+// ReturnsRows is true for a SELECT whose rows go to the application, and not into a table, a view or a COPY.
+func (q *Query) ReturnsRows() bool { return q.Node.GetSelectStmt() != nil && createdTable(q.Node) == nil }
+
+// Refreshes is true for REFRESH MATERIALIZED VIEW.
+func (q *Query) Refreshes() bool { return q.Node.GetRefreshMatViewStmt() != nil }
+
 type tableColumn struct {
 	access *Access
 	name   string

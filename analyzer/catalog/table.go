@@ -87,6 +87,8 @@ type Table struct {
 	Tablegroup string
 	// Split is the YugabyteDB SPLIT clause as written, if any.
 	Split string
+	// Seeded is set if the schema files insert rows with VALUES.
+	Seeded bool
 	// Doubts are the skipped statements that may have changed the table. A table that has any is
 	// "in doubt": its definition here may differ from the server's.
 	Doubts []sqltext.Skipped

@@ -160,6 +160,10 @@ func run(s *session.Session, node *pg.Node) {
 		relations.CreateDatabase(s, n.CreatedbStmt)
 	case *pg.Node_TransactionStmt:
 		s.RunTransactionStmt(n.TransactionStmt)
+	case *pg.Node_InsertStmt:
+		if table := s.Lookup().Table(catalog.RelationName(n.InsertStmt.Relation)); table != nil && s.Statement.Data {
+			table.Seeded = true
+		}
 	case *pg.Node_DoStmt, *pg.Node_CallStmt:
 		doblock.Run(s, node, try)
 	default:

@@ -7,7 +7,10 @@ import (
 	"schemagen/analyzer/access"
 	"schemagen/analyzer/catalog"
 	"schemagen/analyzer/dialect"
+	"schemagen/analyzer/size"
 	"schemagen/analyzer/sqltext"
+	"schemagen/analyzer/stats"
+	"schemagen/analyzer/workload"
 	"schemagen/patterns/pattern"
 	"schemagen/templates"
 )
@@ -33,6 +36,12 @@ type Plan struct {
 	Catalog *catalog.Catalog `json:"-"`
 	// Queries is the understood workload.
 	Queries []*access.Query `json:"-"`
+	// Stats holds the captured statistics, with the rows that the settings state.
+	Stats stats.Stats `json:"-"`
+	// Sizes says how large and how busy each table is.
+	Sizes size.Sizes `json:"-"`
+	// Declined holds the reason for which a pattern left a query without a fix, where one gave any.
+	Declined map[*workload.Query]string `json:"-"`
 }
 
 // Server says what the server that the plan is for can do.
@@ -48,6 +57,8 @@ type Finding struct {
 	Reason  string           `json:"reason"`
 	Cost    string           `json:"cost,omitempty"`
 	Benefit float64          `json:"-"`
+	Basis   pattern.Basis    `json:"basis"`
+	Speedup float64          `json:"speedup,omitempty"`
 	Hazards []pattern.Hazard `json:"hazards"`
 	Held    bool             `json:"held"`
 	Queries []Query          `json:"queries"`

@@ -8,6 +8,7 @@ import (
 	"unicode/utf8"
 
 	"schemagen/analyzer/catalog"
+	"schemagen/analyzer/size"
 	"schemagen/internal/config"
 	"schemagen/internal/parallel"
 	"schemagen/internal/runner"
@@ -19,6 +20,7 @@ import (
 type renderer struct {
 	templates *templates.Set
 	catalog   *catalog.Catalog
+	sizes     size.Sizes
 	cfg       config.Config
 	// late holds the files that run after any new migration.
 	late map[string]bool
@@ -79,6 +81,7 @@ func (r renderer) finding(id, patternID string, f pattern.Finding) (Finding, err
 	finding := Finding{
 		ID: id, Pattern: patternID, Table: f.Table.String(), TableName: f.Table,
 		Title: f.Title, Message: f.Message, Reason: f.Reason, Cost: f.Cost, Benefit: f.Benefit,
+		Basis: r.basis(f), Speedup: roughly(f.Speedup),
 		Hazards: append([]pattern.Hazard{}, f.Hazards...), Held: r.held(id, f.Hazards),
 		Queries: []Query{}, Steps: []templates.Step{}, Place: place,
 	}

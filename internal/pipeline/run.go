@@ -8,6 +8,7 @@ import (
 	"schemagen/analyzer/access"
 	"schemagen/analyzer/catalog"
 	"schemagen/analyzer/dialect"
+	"schemagen/analyzer/size"
 	"schemagen/analyzer/sqltext"
 	"schemagen/analyzer/workload"
 	"schemagen/internal/config"
@@ -31,7 +32,7 @@ func (in *Inputs) Plan(cfg config.Config) (*Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	renderer := renderer{templates: in.Templates, catalog: plan.Catalog, cfg: cfg}
+	renderer := renderer{templates: in.Templates, catalog: plan.Catalog, sizes: plan.Sizes, cfg: cfg}
 	if !in.newDatabase {
 		renderer.late = in.late
 	}
@@ -43,7 +44,8 @@ func (in *Inputs) Plan(cfg config.Config) (*Plan, error) {
 			continue
 		}
 		findings, err := renderer.findings(p.ID, p.Find(&pattern.Input{
-			Catalog: plan.Catalog, Queries: queries, Unread: unread, Left: plan.leftTables(), Stats: in.Stats,
+			Catalog: plan.Catalog, Queries: queries, Unread: unread, Left: plan.leftTables(), Stats: plan.Stats,
+			Sizes: plan.Sizes, Declined: plan.Declined,
 			Dialect: plan.Server(), Now: cfg.Now, Settings: cfg.Settings, NewDatabase: in.newDatabase, ToBeReplaced: toBeReplaced, Filters: &filters,
 		}))
 		if err != nil {
@@ -126,6 +128,10 @@ func (in *Inputs) analyze(cfg config.Config) (*Plan, error) {
 	if product == Yugabyte {
 		version = schema.YugabyteVersion
 	}
+	figures, err := withStatedRows(in.Stats, schema, cfg.Rows)
+	if err != nil {
+		return nil, err
+	}
 	return &Plan{
 		Findings:   []Finding{},
 		Skipped:    append(append([]sqltext.Skipped{}, schemaSkipped...), workloadSkipped...),
@@ -137,5 +143,8 @@ func (in *Inputs) analyze(cfg config.Config) (*Plan, error) {
 		Inputs:     in,
 		Catalog:    schema,
 		Queries:    queries,
+		Stats:      figures,
+		Sizes:      size.Estimate(schema, queries, figures),
+		Declined:   map[*workload.Query]string{},
 	}, nil
 }

@@ -55,6 +55,7 @@ func (c choice) explain() pattern.Finding {
 	for _, g := range c.gains {
 		if q := g.scan.query; !listed[q] {
 			listed[q] = true
+			finding.Speedup = max(finding.Speedup, g.before/g.after)
 			finding.Benefit += g.saved() / 1000
 			finding.Queries = append(finding.Queries, pattern.Served{Query: q})
 		}

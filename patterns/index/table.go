@@ -6,6 +6,7 @@ import (
 
 	"schemagen/analyzer/access"
 	"schemagen/analyzer/catalog"
+	"schemagen/analyzer/size"
 	"schemagen/patterns/pattern"
 )
 
@@ -99,10 +100,8 @@ func (m *model) newTable(of *catalog.Table) *table {
 	}
 	m.profileColumns(t)
 	t.indexes = usableIndexes(m.Input, of)
-	if measured, ok := m.Stats[of.Name]; ok && measured.Rows > 0 {
-		t.rows = measured.Rows
-	} else if key := of.PrimaryKey(); key != nil {
-		t.rows = min(t.rows, t.combinations(key.Columns))
+	if known := m.Sizes.Of(of); known.Known || known.Class == size.Tiny {
+		t.rows = max(known.Rows, 1)
 	}
 	return t
 }
@@ -131,19 +130,6 @@ func (m *model) profileColumns(t *table) {
 			p.measure(measured)
 		}
 	}
-}
-
-// combinations is how many different rows the columns can form.
-func (t *table) combinations(columns []string) float64 {
-	count := 1.0
-	for _, name := range columns {
-		p := t.columns[name]
-		if p == nil || p.distinct == 0 {
-			return assumedRows
-		}
-		count *= p.distinct
-	}
-	return count
 }
 
 func (t *table) profile(operand access.Operand) *profile {

@@ -1,6 +1,8 @@
 package pattern
 
 import (
+	"slices"
+
 	"schemagen/analyzer/access"
 	"schemagen/analyzer/catalog"
 	"schemagen/analyzer/sqltext"
@@ -24,6 +26,10 @@ type Finding struct {
 	Reason, Cost string
 	// Benefit ranks findings: the estimated milliseconds saved over all the workload's calls.
 	Benefit float64
+	// Speedup is how many times faster the query that gains most is expected to run; 0 when unknown.
+	Speedup float64
+	// Basis says what those figures rest on. Left empty, it follows from what is known of the table and the queries.
+	Basis   Basis
 	Hazards []Hazard
 	// InsteadOf holds the subjects of other fixes for the same problem, among the pattern's findings on this table.
 	// While this finding is held, the plan shows them all. Once it is not, they are left out.
@@ -33,6 +39,26 @@ type Finding struct {
 	RunnerUp bool
 	Queries  []Served
 	Changes  []templates.Change
+}
+
+// Basis is the kind of evidence for a finding.
+type Basis string
+
+// The kinds of evidence, from strong to weak.
+const (
+	// Measured is a run on a server.
+	Measured Basis = "measured"
+	// Statistics is a captured or stated size of the table, or a recorded time of a query.
+	Statistics Basis = "statistics"
+	// Assumed is the SQL text alone.
+	Assumed Basis = "assumed"
+)
+
+// HeldAsMarginal returns the finding under the hazard marginal. The sign is a clause: "only migrations fill plans".
+func (f Finding) HeldAsMarginal(sign string) Finding {
+	f.Hazards = append(slices.Clip(f.Hazards), Marginal)
+	f.Reason += " It may not be worth it: " + sign + "."
+	return f
 }
 
 // Served is a query that a finding helps.
@@ -64,6 +90,7 @@ const (
 	WriteConflicts    Hazard = "write-conflicts"
 	DerivedTable      Hazard = "derived-table"
 	NeedsScript       Hazard = "needs-script"
+	Marginal          Hazard = "marginal"
 )
 
 // Risks says what can go wrong under each hazard.
@@ -79,5 +106,6 @@ var Risks = map[Hazard]string{
 	WeakensUniqueness: "a unique key gains a column, so the old columns alone may repeat",
 	WriteConflicts:    "concurrent writes for one entity can wait for each other or fail with a retryable conflict",
 	NeedsScript:       "on a database with rows, the migration fails until you have run the script that it holds",
+	Marginal:          "there is a sign, which the finding names, that the gain is too small to matter",
 	DerivedTable:      "triggers keep a copy of some of the table's data, which slows writes and which only its owner can dump",
 }

@@ -8,6 +8,7 @@ import (
 	"schemagen/analyzer/catalog"
 	"schemagen/analyzer/dialect"
 	"schemagen/analyzer/installed"
+	"schemagen/analyzer/size"
 	"schemagen/analyzer/sqltext"
 	"schemagen/analyzer/stats"
 	"schemagen/analyzer/workload"
@@ -59,7 +60,12 @@ type Input struct {
 	ToBeReplaced []catalog.Name
 	// Filters reads index predicates and checks once for all patterns.
 	Filters *access.Filters
-	Stats   stats.Stats
+	// Stats holds the captured statistics, with the rows that the settings state.
+	Stats stats.Stats
+	// Sizes says how large and how busy each table is, with statistics or without.
+	Sizes size.Sizes
+	// Declined collects why a pattern left a query without a fix. Use Decline.
+	Declined map[*workload.Query]string
 	// NewDatabase is set when the plan is built into a printed schema, and never runs on data.
 	NewDatabase bool
 	Now         time.Time
@@ -72,4 +78,11 @@ type Input struct {
 
 	claimed       map[catalog.Name]bool
 	installations map[*catalog.Table][]installed.Installation
+}
+
+// Decline records why a query gets no fix, as a clause: "orders has 300 rows". The first reason stands.
+func (in *Input) Decline(q *access.Query, reason string) {
+	if in.Declined != nil && in.Declined[q.Query] == "" {
+		in.Declined[q.Query] = reason
+	}
 }

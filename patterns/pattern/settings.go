@@ -4,6 +4,8 @@ import "schemagen/templates"
 
 // Settings are the keys of schemagen.yaml that patterns read. Zero values mean the defaults.
 type Settings struct {
+	// Rows states the size of tables, which are named with or without their schema.
+	Rows        map[string]float64  `yaml:"rows"`
 	PrimaryKey  KeySettings         `yaml:"primary-key"`
 	Indexes     IndexSettings       `yaml:"indexes"`
 	Naming      templates.Naming    `yaml:"naming"`

@@ -19,8 +19,8 @@ const (
 	patternID = "covering-index"
 	// manyRows is the size from which a scan, or the rows that OFFSET skips, cost more than a lookup.
 	manyRows = 1000
-	// assumedRows sizes a table that has no statistics, and rowMS is the time to test one row.
-	assumedRows, rowMS = 1_000_000, 0.0001
+	// rowMS is the time to test one row.
+	rowMS = 0.0001
 )
 
 // Find returns one piece of advice for each fault on each column, with the queries that have it.
@@ -59,7 +59,7 @@ func adviceFor(in *pattern.Input, q *access.Query) []pattern.Finding {
 		if len(a.Obstacles) == 0 && a.Block.Offset == nil {
 			continue
 		}
-		rows := cmp.Or(in.Stats[a.Table.Name].Rows, assumedRows)
+		rows := in.Sizes.Of(a.Table).Rows
 		if rows < manyRows || a.Table.Kind == catalog.ForeignTable || findsFewRows(a) {
 			continue
 		}

@@ -7,8 +7,8 @@ import (
 	"schemagen/analyzer/access"
 	"schemagen/analyzer/catalog"
 	"schemagen/analyzer/replay"
+	"schemagen/analyzer/size"
 	"schemagen/analyzer/sqltext"
-	"schemagen/analyzer/stats"
 	"schemagen/analyzer/workload"
 	"schemagen/patterns/index/advice"
 	"schemagen/patterns/pattern"
@@ -133,7 +133,7 @@ func TestAdviceDependsOnTheSetting(t *testing.T) {
 		len(findings[0].Changes) != 0 {
 		t.Errorf("two queries with one fault gave %+v", findings)
 	}
-	in.Stats = stats.Stats{{Schema: "public", Name: "events"}: {Rows: 200}}
+	in.Sizes = size.Sizes{{Schema: "public", Name: "events"}: {Rows: 200}}
 	if got := summary(in); got != "" {
 		t.Errorf("a small table gave %q", got)
 	}
