@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"schemagen/analyzer/catalog"
+	"schemagen/analyzer/dialect"
+	"schemagen/analyzer/installed"
 	"schemagen/analyzer/quote"
 )
 
@@ -36,7 +38,9 @@ func (p Period) Length() string {
 // UnmarshalText reads a period's name or its length.
 func (p *Period) UnmarshalText(text []byte) error {
 	written := strings.ToLower(string(text))
-	i := slices.IndexFunc(Periods, func(period Period) bool { return written == string(period) || written == period.Length() })
+	i := slices.IndexFunc(Periods, func(period Period) bool {
+		return written == string(period) || written == period.Length()
+	})
 	if i < 0 {
 		return fmt.Errorf("%q is not day, week, month, quarter or year", text)
 	}
@@ -54,16 +58,24 @@ type Partitioned struct {
 	ColumnType string
 	// Period is what each new partition holds.
 	Period Period
-	// Default is the default partition. Only a YugabyteDB table may have none.
-	Default catalog.Name
-	// Prepare names the function that gives a partition its owner, rights and settings.
-	Prepare catalog.Name
+	// RunLocked names the function that runs DDL under a short lock timeout, and tries again.
+	RunLocked catalog.Name
 	// Make names the function that makes partitions ahead.
 	Make catalog.Name
 	// Drop names the function that drops expired partitions.
 	Drop catalog.Name
-	// Yugabyte selects YSQL.
-	Yugabyte bool
+	// Replaces is the function of an earlier version that the new one takes the place of, if any.
+	Replaces *catalog.Function
+	dialect.Dialect
+}
+
+// Marker is the marker of some upkeep functions. It has the first one's name, and a column named after each.
+func (p Partitioned) Marker(functions ...catalog.Name) Marker {
+	marker := Marker{Name: functions[0], Pattern: "range-partition", Table: p.Table}
+	for _, function := range functions {
+		marker.Columns = append(marker.Columns, installed.Column{Label: function.Name, Name: p.Column})
+	}
+	return marker
 }
 
 // Prefix starts the name of a partition; the date of its lower bound ends it.
@@ -76,8 +88,8 @@ func (p Partitioned) Prefix() string {
 	return fmt.Sprintf("%s_%x_p", quote.Clip(p.Table.Name, room-9), sum[:4])
 }
 
-// Mark is the comment on each partition that Make made.
-func (p Partitioned) Mark() string { return "schemagen: made by " + p.Make.Name }
+// Comment is put on each partition that Make makes, so that down can find them.
+func (p Partitioned) Comment() string { return "Made by " + p.Make.Name }
 
 // CutoffType is the type of Drop's argument. A date column can be compared with a time of day.
 func (p Partitioned) CutoffType() string {
@@ -87,70 +99,19 @@ func (p Partitioned) CutoffType() string {
 	return p.ColumnType
 }
 
-// ConvertTable makes a plain table the first partition of a partitioned one that takes its name, and adds its upkeep.
-type ConvertTable struct {
-	MakePartitions
-	// Handover names the function that lists what must pass from a table to the one that takes its name.
-	Handover catalog.Name
-	// NotNullByDomain is set where only the column's domain keeps nulls out.
-	NotNullByDomain bool
-	// First is the name that the present table gets.
-	First catalog.Name
-	// Retired is the name that the partitioned table has while down copies its rows.
-	Retired catalog.Name
-	// Check names the constraint that proves the first partition's bound.
-	Check string
-	// Keys are the unique keys that gain the time column.
-	Keys []WidenedKey
-	// Triggers names the triggers that are known to work on a partitioned table.
-	Triggers []string
-	// Publications names those that must start to publish partitions under the table's name.
-	Publications []string
-	// ClusteredOn names the index that the table is clustered on, if any.
-	ClusteredOn string
-}
-
-// Template implements Change.
-func (ConvertTable) Template() string { return "partition.tmpl" }
-
-// NarrowNames are the present names of Keys.
-func (c ConvertTable) NarrowNames() []string {
-	return c.keyNames(func(key WidenedKey) string { return key.Narrow.Name })
-}
-
-// WideNames are the names of the indexes that are built for Keys on the first partition.
-func (c ConvertTable) WideNames() []string {
-	return c.keyNames(func(key WidenedKey) string { return key.Wide.Name })
-}
-
-// KeyNames are NarrowNames and WideNames.
-func (c ConvertTable) KeyNames() []string { return append(c.NarrowNames(), c.WideNames()...) }
-
-func (c ConvertTable) keyNames(name func(WidenedKey) string) []string {
-	names := make([]string, len(c.Keys))
-	for i, key := range c.Keys {
-		names[i] = name(key)
-	}
-	return names
-}
-
-// WidenedKey is a unique index before and after it gains the time column.
-type WidenedKey struct {
-	Narrow, Wide ExistingIndex
-}
-
-// Relation is what the constraint templates print the key with.
-func (k WidenedKey) Relation() Relation { return Relation{} }
-
-// MakePartitions adds the function that makes partitions ahead, and calls it once.
+// MakePartitions adds the function that makes partitions ahead.
 type MakePartitions struct {
 	Partitioned
 	// Ahead is how many periods it makes by default.
 	Ahead int
-	// NewDefault is set when Default is still to be made.
-	NewDefault bool
-	// Key is the primary key of each YugabyteDB partition, where the parent passes none down.
-	Key *Index
+	// CallNow is set when the migration calls it once too.
+	CallNow bool
+	// Converted is the plain table, where the same migration converts it.
+	Converted *catalog.Table
+	// NewDefault names the default partition that a converted table gets. Other tables get none.
+	NewDefault catalog.Name
+	// Split is the SPLIT clause of each YugabyteDB partition, if any.
+	Split string
 	// OptsOutOfColocation is set for a sharded table in a colocated YugabyteDB database.
 	OptsOutOfColocation bool
 }

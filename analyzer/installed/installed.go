@@ -50,6 +50,7 @@ func (i Installation) Column(label string) string {
 // unmarked lists the functions that recognise each pattern's version 1 by its objects.
 var unmarked = []func(*catalog.Catalog, []*catalog.Table) []Installation{
 	lastReadingVersion1,
+	partitionVersion1,
 }
 
 // Find returns each table's installations.
@@ -74,12 +75,16 @@ const MarkerName = "marker"
 
 // Owns reports whether an object is in such a schema.
 func Owns(schema *catalog.Catalog, object catalog.Name) bool {
-	view := schema.Table(catalog.Name{Schema: object.Schema, Name: MarkerName})
-	if view == nil {
-		return false
+	return MarkedTable(schema, catalog.Name{Schema: object.Schema, Name: MarkerName}) != nil
+}
+
+// MarkedTable returns the table whose marker has the name, or nil.
+func MarkedTable(schema *catalog.Catalog, name catalog.Name) *catalog.Table {
+	if view := schema.Table(name); view != nil {
+		marker, _ := readMarker(view)
+		return marker.Table
 	}
-	_, isMarker := readMarker(view)
-	return isMarker
+	return nil
 }
 
 func readMarker(view *catalog.Table) (Installation, bool) {

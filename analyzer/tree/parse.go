@@ -35,7 +35,13 @@ const readsAs = "schemagen:reads-as "
 func ReadsAs(s sqltext.Statement) ([]*pg.Node, error) {
 	var nodes []*pg.Node
 	stated := false
+	start := ""
 	for _, comment := range s.Comments {
+		comment, continues := strings.CutSuffix(start+comment, `\`)
+		if start = ""; continues && strings.HasPrefix(comment, readsAs) {
+			start = comment
+			continue
+		}
 		sql, ok := strings.CutPrefix(strings.TrimSpace(comment), readsAs)
 		stated = stated || ok
 		if !ok || sql == "nothing" {

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"math/rand/v2"
-	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -16,7 +15,7 @@ import (
 
 	"schemagen/internal/config"
 	"schemagen/internal/pgtest"
-	"schemagen/templates"
+	"schemagen/internal/verify/measure"
 )
 
 // writer makes random writes to rows of its own, and knows what they should be.
@@ -42,7 +41,6 @@ func (w *writer) run(ctx context.Context) error {
 	for ctx.Err() == nil {
 		var err error
 		w.RLock()
-		// Only inserts run in snapshots: one from before a row was moved cannot find the row.
 		if level := isolations[w.random.IntN(len(isolations))]; level == pgx.ReadCommitted && len(w.ids) > 0 {
 			err = w.change(context.WithoutCancel(ctx))
 		} else {
@@ -97,7 +95,7 @@ func TestNoWriteIsLostOrRefused(t *testing.T) {
 		workload: purge + window, cfg: config.Config{Only: []string{"covering-index"}},
 	}.load(t)
 	db.MustExec(`INSERT INTO trucks SELECT generate_series(0, 4);
-		INSERT INTO readings (truck_id, ts) SELECT 0, now() - n * interval '1 hour' FROM generate_series(1, 5000) n UNION ALL SELECT 0, '2999-01-01'`)
+		INSERT INTO readings (truck_id, ts) SELECT 0, now() - n * interval '1 hour' FROM generate_series(1, 5000) n`)
 	before := db.MustDump()
 
 	ctx, stop := context.WithCancel(t.Context())
@@ -142,13 +140,14 @@ func TestNoWriteIsLostOrRefused(t *testing.T) {
 		db.MustUp(steps[i : i+1])
 	}
 	check("after up", func() { dates.latest = 400 })
-	expect(t, db, "SELECT count(*) FROM readings WHERE truck_id = 0", "5001")
-	for range 3 {
+	expect(t, db, "SELECT count(*) FROM readings WHERE truck_id = 0", "5000")
+	db.MustExec("INSERT INTO readings (truck_id, ts) VALUES (0, '2999-01-01')")
+	for _, ahead := range []int{6, 12, 20} {
 		letWrite()
-		db.MustExec("SELECT readings_make_partitions()")
+		db.MustExec("SELECT readings_make_partitions($1)", ahead)
 	}
 	// All rows so far are about to expire, and the writers move on to later ones.
-	check("after rescues", func() {
+	check("after more partitions", func() {
 		dates.earliest, dates.latest = 500, 600
 		for _, w := range writers {
 			w.ids, w.milage = nil, map[int64]int{}
@@ -202,6 +201,7 @@ func TestSwapGivesWayToWritersWhileItWaits(t *testing.T) {
 
 func TestAWaitingPurgeHoldsUpNoOther(t *testing.T) {
 	db, steps := project{schema: series("timestamptz"), workload: purge}.load(t)
+	fill(db)
 	db.MustUp(steps)
 	db.MustExec("BEGIN; LOCK TABLE ONLY readings IN SHARE UPDATE EXCLUSIVE MODE")
 	other := db.Session()
@@ -216,24 +216,63 @@ func TestAWaitingPurgeHoldsUpNoOther(t *testing.T) {
 	}
 	db.MustExec("SELECT FROM readings_drop_partitions('2020-02-01 00:00+00'); COMMIT")
 	second.Wait()
-	expect(t, db, "SELECT to_regclass('m1'), to_regclass('m2'), to_regclass('m3')", "NULL|NULL|m3")
+	expect(t, db, "SELECT count(*) FROM readings WHERE ts < '2020-03-01 00:00+00'", "0")
+	expect(t, db, "SELECT count(*) > 0 FROM m3", "t")
 }
 
-func TestSwapCarriesWhatWasCommittedWhileItWaited(t *testing.T) {
+func TestSwapSeesWhatWasCommittedWhileItWaited(t *testing.T) {
 	db, steps := project{schema: "CREATE TABLE readings (ts timestamptz NOT NULL);", workload: purge}.load(t)
-	swap := slices.IndexFunc(steps, func(step templates.Step) bool { return strings.Contains(step.Up, "RENAME TO readings_initial") })
+	swap := len(steps) - 2
 	db.MustUp(steps[:swap])
 	other := db.Session()
-	_, err := other.Exec(t.Context(), "SET ROLE "+db.MustRows("SELECT quote_ident(current_user)")[0]+"; BEGIN; CREATE VIEW late AS TABLE readings")
+	_, err := other.Exec(t.Context(), "BEGIN; CREATE VIEW late AS TABLE readings")
 	must(t, err)
 	var migration sync.WaitGroup
-	migration.Go(func() { db.MustUp(steps[swap:]) })
+	migration.Go(func() { refused(t, measure.Up(t.Context(), db.Conn, steps[swap:]), "view late") })
+	const waiting = "SELECT EXISTS (SELECT FROM pg_locks WHERE relation = 'readings'::regclass AND NOT granted)"
 	for waited := false; !waited; {
-		must(t, other.QueryRow(t.Context(), "SELECT EXISTS (SELECT FROM pg_locks WHERE relation = 'readings'::regclass AND NOT granted)").Scan(&waited))
+		must(t, other.QueryRow(t.Context(), waiting).Scan(&waited))
 	}
 	_, err = other.Exec(t.Context(), "COMMIT")
 	must(t, err)
 	migration.Wait()
-	db.MustExec("INSERT INTO readings VALUES (now() + interval '1 year')")
-	expect(t, db, "SELECT count(*) FROM late", "1")
+}
+
+func TestOpenTransactionKeepsItsRowsAndStopsNoPurge(t *testing.T) {
+	for name, begin := range map[string]string{
+		"a reader":                    "BEGIN; SELECT count(*) FROM readings",
+		"a snapshot that has no lock": "BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT 1",
+	} {
+		t.Run(name, func(t *testing.T) {
+			db, steps := project{schema: series("timestamptz"), workload: purge, defaults: true}.load(t)
+			db.MustExec("INSERT INTO readings VALUES (1, '2020-01-15'), (1, '2020-03-15')")
+			db.MustUp(steps)
+			other := db.Session()
+			_, err := other.Exec(t.Context(), begin)
+			must(t, err)
+			db.MustExec("SELECT FROM readings_drop_partitions('2020-03-02')")
+			expect(t, db, "SELECT count(*) FROM readings", "1")
+			var seen int
+			must(t, other.QueryRow(t.Context(), "SELECT count(*) FROM readings").Scan(&seen))
+			same(t, "it still sees the purged row", strings.Contains(begin, "REPEATABLE"), seen == 2)
+
+			_, err = other.Exec(t.Context(), "COMMIT")
+			must(t, err)
+			db.MustExec("SELECT FROM readings_drop_partitions('2020-03-02')")
+			expect(t, db, partitionNames, "m3 rest")
+		})
+	}
+}
+
+func TestMakingPartitionsHidesNoRowFromASnapshot(t *testing.T) {
+	db, steps := project{schema: series("timestamptz"), workload: window, defaults: true}.load(t)
+	db.MustUp(steps)
+	db.MustExec("INSERT INTO readings VALUES (1, now())")
+	other := db.Session()
+	_, err := other.Exec(t.Context(), "BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT 1")
+	must(t, err)
+	expect(t, db, "SELECT count(*) FROM readings_make_partitions(2)", "2")
+	var seen int
+	must(t, other.QueryRow(t.Context(), "SELECT count(*) FROM readings WHERE ts = $1", db.MustRows("SELECT ts FROM rest")[0]).Scan(&seen))
+	same(t, "rows in the snapshot", 1, seen)
 }

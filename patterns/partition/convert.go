@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"schemagen/analyzer/access"
+	"schemagen/analyzer/catalog"
 	"schemagen/patterns/pattern"
 	"schemagen/templates"
 )
@@ -33,14 +34,17 @@ func convert(in *pattern.Input, s *series) pattern.Finding {
 	finding.Queries = append(s.rewrites(layout), served(s.windows)...)
 	finding.Hazards = []pattern.Hazard{pattern.ReplacesTable}
 	finding.Changes = []templates.Change{change}
-	finding.Cost = fmt.Sprintf("No row is copied: the table becomes the partition %s, which can be dropped once all of it has expired. "+
-		"Writers wait for brief locks only. If a step fails, retry or undo within a week: until the swap, rows past the bound are refused. ", change.First)
-	if len(change.Keys) > 0 {
+	finding.Cost = fmt.Sprintf("No row is copied: the table becomes the partition %s, which can be dropped once all "+
+		"of it has expired. Writers wait for brief locks only. If a step fails, retry or undo within a week: "+
+		"until the last step, rows past that partition's bound are refused. ", change.First)
+	if widened := change.NarrowNames(); len(widened) > 0 {
 		finding.Hazards = append(finding.Hazards, pattern.WeakensUniqueness)
-		finding.Cost += fmt.Sprintf("%s is added to %s. ", s.column.Name, strings.Join(change.NarrowNames(), " and "))
+		finding.Cost += fmt.Sprintf("%s is added to %s. ", s.column.Name, strings.Join(widened, " and "))
 	}
-	finding.Cost += fmt.Sprintf("A query with no condition on %s visits every partition%s. %s %s Down copies every row, and blocks reads and writes meanwhile.",
-		s.column.Name, s.slowed(), makeCost(layout), dropCost(in, s.table, layout))
+	finding.Cost += fmt.Sprintf("A query with no condition on %s visits every partition%s. "+
+		"Call %s() daily as the table's owner. A row that has no partition goes to %s and stays there. %s "+
+		"Down copies every row, and blocks reads and writes meanwhile.",
+		s.column.Name, s.slowed(), layout.Make, change.NewDefault, dropCost(in, s.table, layout))
 	return finding
 }
 
@@ -68,28 +72,41 @@ func label(query *access.Query) string {
 }
 
 func (s *series) conversion(in *pattern.Input, supply templates.MakePartitions) templates.ConvertTable {
-	supply.Default, supply.Drop = s.claimTable(in, "default"), s.claim(in, "drop_partitions")
+	supply.NewDefault, supply.Drop = s.claimTable(in, "default"), s.claim(in, "drop_partitions")
+	supply.Converted = s.table
 	change := templates.ConvertTable{
-		MakePartitions: supply, First: s.claimTable(in, "initial"), Retired: s.claimTable(in, "retired"),
-		Handover: s.claim(in, "handover"), Check: s.claim(in, "partition_bound").Name, NotNullByDomain: !s.column.NotNull,
+		MakePartitions: supply, Source: templates.Relation{Parts: s.table.Parts()},
+		First: s.claimTable(in, "initial"), Retired: s.claimTable(in, "retired"),
+		Swap: s.claim(in, "swap"), Bound: s.claim(in, "first_bound"), Check: s.claim(in, "partition_bound").Name,
+		NotNullByDomain: !s.column.NotNull,
 	}
 	for _, index := range s.table.Indexes {
-		if index.Clustered {
-			change.ClusteredOn = index.Name
+		same := templates.ExistingIndex{Index: index}
+		moved := templates.MovedIndex{Plain: same, Partitioned: same, Widened: index.MustGain(s.column.Name)}
+		moved.OnFirst = in.Claim(s.table, index.Name+"_initial").Name
+		if moved.Widened {
+			moved.Partitioned.Index = index.Widened(s.column.Name)
 		}
-		if !index.MustGain(s.column.Name) {
-			continue
-		}
-		wide := index.Widened(s.column.Name)
-		wide.Name = in.Claim(s.table, index.Name+"_initial").Name
-		change.Keys = append(change.Keys, templates.WidenedKey{Narrow: templates.ExistingIndex{Index: index}, Wide: templates.ExistingIndex{Index: wide}})
+		change.Indexes = append(change.Indexes, moved)
 	}
-	for _, trigger := range s.table.Triggers {
-		change.Triggers = append(change.Triggers, trigger.Name)
+	for _, column := range s.table.Columns {
+		if column.Identity != "" {
+			retired := in.Claim(s.table, column.Sequence.Name.Name+"_retired")
+			change.Identities = append(change.Identities, templates.MovedIdentity{Column: column, Retired: retired})
+		}
+	}
+	for _, dependent := range in.Catalog.Dependents(s.table) {
+		if dependent.Kind == string(catalog.View) {
+			change.Views = append(change.Views, dependent.Table.Name)
+		}
 	}
 	for _, publication := range publications(in.Catalog, s.table) {
 		if !publishesViaRoot(publication) {
-			change.Publications = append(change.Publications, publication.Name)
+			change.ViaRoot = append(change.ViaRoot, publication.Name)
+		}
+		if member := membership(publication, s.table); member != nil {
+			listed := templates.Membership{Publication: publication.Name, Where: member.Where}
+			change.Memberships = append(change.Memberships, listed)
 		}
 	}
 	return change

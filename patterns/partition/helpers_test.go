@@ -34,6 +34,8 @@ type project struct {
 	// skipped is how many statements are meant not to be understood.
 	skipped          int
 	schema, workload string
+	// defaults is set where no hazard is allowed.
+	defaults bool
 	// history is what an earlier run wrote.
 	history []templates.Step
 	stats   stats.Stats
@@ -48,7 +50,10 @@ func (p project) plan(t *testing.T) *pipeline.Plan {
 		cfg.Dir, files[fmt.Sprintf("migrations/%03d_step.up.sql", i+1)] = "migrations", step.Up
 	}
 	cfg.Root, cfg.Schema, cfg.Workload = testkit.Folder(t, files), []string{"schema.sql"}, []string{"workload.sql"}
-	cfg.Only, cfg.Allow = append(cfg.Only, "range-partition"), []string{"all"}
+	cfg.Only = append(cfg.Only, "range-partition")
+	if !p.defaults {
+		cfg.Allow = []string{"all"}
+	}
 	cfg.Now = time.Date(2026, 1, 15, 0, 0, 0, 0, time.UTC)
 	in, err := pipeline.Load(cfg)
 	must(t, err)
@@ -56,14 +61,16 @@ func (p project) plan(t *testing.T) *pipeline.Plan {
 	plan, err := in.Plan(cfg)
 	must(t, err)
 	if len(plan.Skipped) != p.skipped {
-		t.Fatalf("not understood: %v", plan.Skipped)
+		t.Fatalf("not understood: %#v", plan.Skipped)
 	}
 	return plan
 }
 
 func stepsOf(plan *pipeline.Plan) (steps []templates.Step) {
 	for _, finding := range plan.Findings {
-		steps = append(steps, finding.Steps...)
+		if !finding.Held {
+			steps = append(steps, finding.Steps...)
+		}
 	}
 	return steps
 }

@@ -3,6 +3,7 @@ package partition
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"schemagen/analyzer/catalog"
 	"schemagen/analyzer/idiom/partitioning"
@@ -12,6 +13,12 @@ import (
 
 // obstacles returns, as clauses, all that a conversion would break or could not carry over.
 func obstacles(in *pattern.Input, s *series) []string {
+	for _, installation := range in.Installed(s.table) {
+		if installation.Pattern != id {
+			return []string{fmt.Sprintf("%s has derived %s from it, so undo that migration first",
+				installation.Pattern, installation.Name)}
+		}
+	}
 	screen := partitioning.NewScreen(in.Catalog, s.table, s.column.Name)
 	found := slices.Concat(doubts(s.table), s.typeObstacles(), s.ownObstacles(), s.dependentObstacles(in.Catalog), s.triggerObstacles(in.Catalog),
 		s.publicationObstacles(in.Catalog), functionObstacles(in.Catalog, screen))
@@ -99,8 +106,8 @@ func functionObstacles(schema *catalog.Catalog, screen *partitioning.Screen) (fo
 }
 
 func (s *series) triggerObstacles(schema *catalog.Catalog) (found clauses) {
-	found = deleteTriggers(schema, s.table)
-	for _, t := range userTriggers(schema, s.table) {
+	found = deleteTriggers(s.table)
+	for _, t := range userTriggers(s.table) {
 		if !t.ForEachRow {
 			continue
 		}
@@ -114,16 +121,18 @@ func (s *series) triggerObstacles(schema *catalog.Catalog) (found clauses) {
 	return found
 }
 
-func deleteTriggers(schema *catalog.Catalog, table *catalog.Table) (found clauses) {
+func deleteTriggers(table *catalog.Table) (found clauses) {
 	for _, member := range table.Family() {
-		for _, t := range userTriggers(schema, member) {
+		for _, t := range userTriggers(member) {
 			found.add(slices.Contains(t.Events, "delete"), "dropping a partition would not fire trigger %s on %s", t.Name, member.Name)
 		}
 	}
 	return found
 }
 
-// userTriggers leaves out those of other patterns, which cope with partitions.
-func userTriggers(schema *catalog.Catalog, table *catalog.Table) []*catalog.Trigger {
-	return slices.DeleteFunc(slices.Clone(table.Triggers), func(t *catalog.Trigger) bool { return trigger.IsGenerated(schema, t) })
+// userTriggers leaves out those that keep our derived tables, which the upkeep functions refresh.
+func userTriggers(table *catalog.Table) []*catalog.Trigger {
+	return slices.DeleteFunc(slices.Clone(table.Triggers), func(t *catalog.Trigger) bool {
+		return strings.HasPrefix(t.Name, "schemagen_")
+	})
 }

@@ -2,6 +2,7 @@
 package partition
 
 import (
+	"cmp"
 	"fmt"
 
 	"schemagen/analyzer/access"
@@ -26,7 +27,7 @@ func find(in *pattern.Input) []pattern.Finding {
 	all := gather(in)
 	for _, table := range in.Catalog.Tables() {
 		use := all[table]
-		if use == nil {
+		if use == nil && table.PartitionKey == nil {
 			continue
 		}
 		// TimescaleDB partitions its tables by itself, and Citus has its own functions for upkeep.
@@ -35,7 +36,7 @@ func find(in *pattern.Input) []pattern.Finding {
 			continue
 		}
 		if table.PartitionKey != nil {
-			findings = append(findings, upkeep(in, use)...)
+			findings = append(findings, upkeep(in, cmp.Or(use, &usage{table: table}))...)
 		} else if series, ok := use.wantsPartitions(in); ok {
 			findings = append(findings, convert(in, series))
 		}
@@ -43,16 +44,37 @@ func find(in *pattern.Input) []pattern.Finding {
 	return findings
 }
 
-// describe returns the layout of a series, with none of its upkeep named yet.
+// describe returns the layout of a series, with neither upkeep function named yet.
 func (s *series) describe(in *pattern.Input, period templates.Period) templates.Partitioned {
-	return templates.Partitioned{Table: s.table.Name, Column: s.column.Name, ColumnType: s.column.Type.Base, Period: period, Yugabyte: in.Yugabyte}
+	if s.runLocked.Name == "" {
+		s.runLocked = s.claim(in, "run_locked")
+	}
+	return templates.Partitioned{
+		Table: s.table.Name, Column: s.column.Name, ColumnType: s.column.Type.Base, Period: period,
+		RunLocked: s.runLocked, Dialect: in.Dialect,
+	}
 }
 
-// supply names the functions that make partitions.
+// supply describes the function that makes partitions.
 func (s *series) supply(in *pattern.Input, period templates.Period, ahead int) templates.MakePartitions {
 	supply := templates.MakePartitions{Partitioned: s.describe(in, period), Ahead: ahead}
-	supply.Prepare, supply.Make = s.claim(in, "prepare_partition"), s.claim(in, "make_partitions")
+	supply.Make = s.claim(in, "make_partitions")
+	if in.Yugabyte {
+		supply.OptsOutOfColocation, supply.Split = in.Catalog.Colocated && !s.table.Colocated, s.split()
+	}
 	return supply
+}
+
+// split is the SPLIT clause of the newest YugabyteDB partition, or else of the table.
+func (s *series) split() string {
+	newest, _ := newestPartition(s.table)
+	model := cmp.Or(newest, s.table)
+	clause := cmp.Or(model.Split, s.table.Split)
+	// Split points in time would lie outside every later partition.
+	if key := model.PrimaryKey(); key != nil && key.Columns[0] == s.column.Name && key.Index.HashColumns() == 0 {
+		return ""
+	}
+	return clause
 }
 
 func (s *series) claimTable(in *pattern.Input, purpose string) catalog.Name {
@@ -86,28 +108,24 @@ func (s *series) rewrites(layout templates.Partitioned) []pattern.Served {
 	for i, purge := range s.purges {
 		if purge.Cutoff != "" && !layout.Yugabyte {
 			entries[i].LeavesTable = true
-			entries[i].RewriteFrom = templates.Purge{Partitioned: layout, Cutoff: purge.Cutoff, Untyped: purge.Untyped, Inclusive: purge.Inclusive}
+			entries[i].RewriteFrom = templates.Purge{
+				Partitioned: layout, Cutoff: purge.Cutoff, Untyped: purge.Untyped, Inclusive: purge.Inclusive,
+			}
 		}
 	}
 	return entries
 }
 
-func makeCost(layout templates.Partitioned) string {
-	if layout.Yugabyte {
-		return fmt.Sprintf("Call %s() daily. Each partition adds tablets, and a row with no partition is refused unless the table has a default one.", layout.Make)
-	}
-	return fmt.Sprintf("Call %s() daily as the table's owner. Until then, rows past the last partition wait in %s, and the table is locked while they are moved.",
-		layout.Make, layout.Default)
-}
-
 func dropCost(in *pattern.Input, table *catalog.Table, layout templates.Partitioned) string {
+	cost := fmt.Sprintf("Nothing is deleted until you call %s(cutoff), as the table's owner. ", layout.Drop)
 	if layout.Yugabyte {
-		return fmt.Sprintf("Nothing is deleted until you call %s(cutoff), as the table's owner. It drops whole partitions only, so keep the DELETE after it for the rest.", layout.Drop)
+		return cost + "It drops whole partitions only, so keep the DELETE after it for the rest."
 	}
-	cost := fmt.Sprintf("Nothing is deleted until you call %s(cutoff), as the table's owner. It reports no row count, and deletes row by row "+
-		"in the partition that the cutoff falls in, unless you pass keep_partial => true.", layout.Drop)
+	cost += "It reports no row count, and deletes row by row in the partition that the cutoff falls in, " +
+		"unless you pass keep_partial => true."
 	if len(publications(in.Catalog, table)) > 0 {
-		cost += " A dropped partition is not replicated, so subscribers must purge for themselves."
+		cost += " The table is published and a drop is not replicated, so it deletes every row one by one, " +
+			"unless you pass local_only => true."
 	}
 	return cost
 }

@@ -8,7 +8,7 @@ import (
 
 	"schemagen/analyzer/catalog"
 	"schemagen/analyzer/idiom/partitioning"
-	"schemagen/analyzer/quote"
+	"schemagen/analyzer/installed"
 	"schemagen/patterns/pattern"
 	"schemagen/templates"
 )
@@ -24,22 +24,31 @@ func upkeep(in *pattern.Input, use *usage) []pattern.Finding {
 		return nil
 	}
 	s := use.by(column)
+	maker := findUpkeep(in, s.table, installed.MakesPartitions)
+	dropper := findUpkeep(in, s.table, installed.DropsPartitions)
 	var findings []pattern.Finding
-	if finding, ok := s.makeAhead(in); ok {
-		findings = append(findings, finding)
+	if maker.outdated || dropper.outdated {
+		findings = append(findings, s.upgrade(in, maker, dropper))
 	}
-	if len(s.purges) > 0 {
-		findings = append(findings, s.dropExpired(in))
+	if !maker.found {
+		findings = append(findings, s.makeAhead(in)...)
+	}
+	if len(s.purges) > 0 && (!dropper.found || dropper.Function != nil && !dropper.outdated) {
+		findings = append(findings, s.dropExpired(in, dropper.Function))
 	}
 	return findings
 }
 
-func (s *series) makeAhead(in *pattern.Input) (pattern.Finding, bool) {
+// makeAhead offers the function that makes partitions. A job that the files do not show may be making them already,
+// and would fail on ours, so a migration calls the function only in the held alternative.
+func (s *series) makeAhead(in *pattern.Input) []pattern.Finding {
 	newest, known := newestPartition(s.table)
 	needing := slices.Concat(served(s.inserters), s.purging(), served(s.windows))
-	_, supplied := partitioning.Maker(in.Catalog, s.table)
-	if !known || !s.column.IsTime() || len(needing) == 0 || supplied {
-		return pattern.Finding{}, false
+	if !known || !s.column.IsTime() || len(needing) == 0 {
+		return nil
+	}
+	if _, supplied := partitioning.Maker(in.Catalog, s.table); supplied {
+		return nil
 	}
 	suggested, state := s.period(), "it has none for any range of "+s.column.Name
 	if newest != nil {
@@ -49,37 +58,40 @@ func (s *series) makeAhead(in *pattern.Input) (pattern.Finding, bool) {
 		}
 	}
 	period, ahead := s.schedule(in, suggested)
-	if newest != nil && dateOf(newest.Bound.To).After(in.Now.Add(min(time.Duration(ahead)*periods[period].length, maxNotice))) {
-		return pattern.Finding{}, false
+	notice := min(time.Duration(ahead)*periods[period].length, maxNotice)
+	if newest != nil && dateOf(newest.Bound.To).After(in.Now.Add(notice)) {
+		return nil
 	}
 
 	finding := pattern.Finding{
 		Table: s.table.Name, Subject: "make", Benefit: s.benefit(in), Queries: needing,
-		Reason: "A row that no partition takes is refused, or piles up in the default partition, which is never pruned or dropped.",
+		Reason: "A row that no partition takes is refused, or piles up in the default partition, which is never dropped.",
 	}
 	if found := s.supplyObstacles(in, newest); len(found) > 0 {
-		finding.Message = fmt.Sprintf("Make partitions of %s yourself: %s, and %s", s.table.Name, state, strings.Join(found, "; "))
-		return finding, true
+		finding.Message = fmt.Sprintf("Make partitions of %s yourself: %s, and %s",
+			s.table.Name, state, strings.Join(found, "; "))
+		return []pattern.Finding{finding}
 	}
 	change := s.supply(in, period, ahead)
-	switch fallback := defaultPartition(s.table); {
-	case fallback != nil:
-		change.Default = fallback.Name
-	case !in.Yugabyte:
-		change.Default, change.NewDefault = s.claimTable(in, "default"), true
-	}
-	if in.Yugabyte {
-		change.OptsOutOfColocation = in.Catalog.Colocated && !s.table.Colocated
-		if newest != nil && newest.PrimaryKey() != nil && s.table.PrimaryKey() == nil {
-			key := templates.ExistingIndex{Index: newest.PrimaryKey().Index, Yugabyte: true}.Spec()
-			change.Key = &key
-		}
+	cost := fmt.Sprintf("call %s() daily as the table's owner. A new partition gets those grants of the newest one "+
+		"that the table has too, so revoke on the partitions as well as on the table.", change.Make)
+	if s.table.RowSecurity {
+		cost += " It has row-level security with no policy, so a backup role needs BYPASSRLS."
 	}
 	finding.Title = "make partitions of " + s.table.Name.Name
-	finding.Message = fmt.Sprintf("Make partitions of %s ahead, by %s: %s", s.table.Name, period, state)
-	finding.Cost = makeCost(change.Partitioned)
+	now := finding
+
+	finding.Message = fmt.Sprintf("Add a function that makes partitions of %s ahead, by %s: %s",
+		s.table.Name, period, state)
+	finding.Cost = "This makes no partition yet. Unless a job of your own makes them, " + cost
 	finding.Changes = []templates.Change{change}
-	return finding, true
+
+	change.CallNow = true
+	now.Subject, now.InsteadOf, now.Hazards = "make now", []string{"make"}, []pattern.Hazard{pattern.MakesPartitions}
+	now.Message = fmt.Sprintf("Make partitions of %s ahead, by %s: %s", s.table.Name, period, state)
+	now.Cost = "This makes the first partitions. From then on, " + cost
+	now.Changes = []templates.Change{change}
+	return []pattern.Finding{finding, now}
 }
 
 func defaultPartition(table *catalog.Table) *catalog.Table {
@@ -117,16 +129,16 @@ func ownParts(in *pattern.Input, partition *catalog.Table) (parts clauses) {
 	for _, constraint := range partition.Constraints {
 		parts.add(constraint.Kind == catalog.ForeignKey && constraint.Parent == nil, "foreign key %s", constraint.Name)
 	}
-	for _, trigger := range userTriggers(in.Catalog, partition) {
+	for _, trigger := range userTriggers(partition) {
 		parts.add(true, "trigger %s", trigger.Name)
 	}
 	return parts
 }
 
-func (s *series) dropExpired(in *pattern.Input) pattern.Finding {
+func (s *series) dropExpired(in *pattern.Input, existing *catalog.Function) pattern.Finding {
 	layout := s.describe(in, "")
 	finding := pattern.Finding{Table: s.table.Name, Subject: "drop", Reason: dropsAreQuick, Benefit: s.benefit(in)}
-	found := slices.Concat(doubts(s.table), s.typeObstacles(), deleteTriggers(in.Catalog, s.table))
+	found := slices.Concat(doubts(s.table), s.typeObstacles(), deleteTriggers(s.table))
 	for _, member := range s.table.Family() {
 		for _, key := range member.ReferencedBy() {
 			found.add(true, "foreign key %s on %s points at %s", key.Name, key.Table.Name, member.Name)
@@ -138,7 +150,7 @@ func (s *series) dropExpired(in *pattern.Input) pattern.Finding {
 		finding.Queries = s.purging()
 		return finding
 	}
-	if existing := dropFunction(in.Catalog, s.table); existing != nil {
+	if existing != nil {
 		layout.Drop = existing.Name
 	} else {
 		layout.Drop = s.claim(in, "drop_partitions")
@@ -149,15 +161,4 @@ func (s *series) dropExpired(in *pattern.Input) pattern.Finding {
 	finding.Cost = dropCost(in, s.table, layout)
 	finding.Queries = s.rewrites(layout)
 	return finding
-}
-
-// dropFunction finds the function of an earlier run, by what it takes and does.
-func dropFunction(schema *catalog.Catalog, table *catalog.Table) *catalog.Function {
-	for _, function := range schema.Functions {
-		if function.Mentions("<", "=", "older_than") && function.Mentions("relpartbound") &&
-			function.Mentions("drop", "table") && strings.Contains(function.Body, quote.Regclass(table.Name.SQL())) {
-			return function
-		}
-	}
-	return nil
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	"schemagen/internal/config"
 	"schemagen/internal/pgtest"
@@ -77,36 +78,48 @@ func TestDropsOnlyWhereADeleteWouldDoNoMore(t *testing.T) {
 }
 
 func TestMakesPartitionsAroundThoseThatExist(t *testing.T) {
-	schema := strings.Replace(series("timestamptz"), "2020-04-01 00:00+00", "2020-04-01 00:00-04", 1)
-	db, steps := project{schema: schema, workload: window}.load(t)
+	db, steps := project{schema: series("timestamptz"), workload: window}.load(t)
+	now := time.Now().UTC()
+	month := func(n int) time.Time { return time.Date(now.Year(), now.Month()+time.Month(n), 1, 0, 0, 0, 0, time.UTC) }
 	fill(db)
+	db.MustExec(fmt.Sprintf("CREATE TABLE unlisted PARTITION OF readings FOR VALUES FROM ('%s+00') TO ('%s+00')",
+		month(0).Add(4*time.Hour).Format(time.DateTime), month(1).Add(4*time.Hour).Format(time.DateTime)))
 	db.MustUp(steps)
-	expect(t, db, partitionNames, "m1 m2 m3 rest")
+	expect(t, db, partitionNames, "m1 m2 m3 rest unlisted")
 
-	before := db.MustRows("SELECT * FROM readings ORDER BY ts")
 	db.MustExec("BEGIN; SET LOCAL TimeZone = 'Pacific/Auckland'")
-	made := db.MustRows("SELECT readings_make_partitions(2)")
+	const name = "public.readings_p20060102"
+	want := []string{month(0).Format(name), month(1).Format(name) + "_0400", month(2).Format(name)}
+	same(t, "partitions", want, db.MustRows("SELECT readings_make_partitions(2)"))
 	expect(t, db, "SHOW lock_timeout", "0")
 	db.MustExec("COMMIT")
-	same(t, "partitions for waiting rows", []string{"public.readings_p20191201", "public.readings_p20200401_0400"}, made[:2])
-	same(t, "partitions from now on", 3, len(made[2:]))
-	same(t, "rows", before, db.MustRows("SELECT * FROM readings ORDER BY ts"))
-	expect(t, db, "SELECT count(*) FROM rest", "1")
 	expect(t, db, "SELECT readings_make_partitions(2)", "")
 
+	db.MustExec("INSERT INTO readings VALUES (1, $1)", month(2))
 	db.MustDown(steps)
-	expect(t, db, partitionNames, "m1 m2 m3 readings_p20191201 readings_p20200401_0400 rest")
+	expect(t, db, partitionNames, "m1 m2 m3 "+strings.TrimPrefix(want[2], "public.")+" rest unlisted")
 }
 
 func TestUpkeepIsUndone(t *testing.T) {
 	db, steps := project{schema: monthly, workload: purge + window}.load(t)
 	before := db.MustDump()
 	db.MustUp(steps)
-	db.MustExec("INSERT INTO readings VALUES (1, now()), (1, '2999-01-01')")
-	expect(t, db, "SELECT count(*) FROM readings_default", "1")
-	db.MustExec("DELETE FROM readings")
+	db.MustExec("INSERT INTO readings VALUES (1, now()), (1, now() + interval '2 months'); DELETE FROM readings")
 	db.MustDown(steps)
 	same(t, "dump", before, db.MustDump())
+}
+
+func TestUpkeepLeavesOwnJobBackupAndDetachWorking(t *testing.T) {
+	schema := "ALTER DEFAULT PRIVILEGES GRANT SELECT ON TABLES TO part_auditor, part_outsider;" + monthly +
+		"REVOKE SELECT ON readings FROM part_outsider;"
+	db, steps := project{schema: schema, workload: purge + window, defaults: true}.load(t)
+	db.MustUp(steps)
+	db.MustExec(`CREATE TABLE own_job PARTITION OF readings
+		FOR VALUES FROM (date_trunc('month', now(), 'UTC')) TO (date_trunc('month', now() + interval '1 month', 'UTC'))`)
+	expect(t, db, "SELECT count(*) FROM readings_make_partitions(2)", "2")
+	expect(t, db, "SELECT count(*) FROM ("+readable("part_auditor")+") r", "5")
+	expect(t, db, readable("part_outsider"), "readings_jan own_job")
+	db.MustExec("ALTER TABLE readings DETACH PARTITION readings_jan CONCURRENTLY")
 }
 
 // No YugabyteDB server is at hand, so its functions run on PostgreSQL, where they use no YSQL.
@@ -116,4 +129,24 @@ func TestYugabyteUpkeepLogic(t *testing.T) {
 	db.MustExec("INSERT INTO readings VALUES (1, '2026-01-10'), (1, now() + interval '2 months')")
 	expect(t, db, "SELECT readings_drop_partitions('2026-02-10')", "readings_jan")
 	expect(t, db, "SELECT count(*) FROM readings", "1")
+}
+
+// A stand-in for YugabyteDB's function gives a clause that PostgreSQL takes in the same place.
+func TestYugabytePartitionsKeepTablespaceAndSplitPoints(t *testing.T) {
+	schema := monthly + "CREATE INDEX recent ON readings (milage) WHERE milage > 0; CREATE INDEX plain ON readings (ts);"
+	db, steps := project{schema: schema, workload: window, cfg: config.Config{Dialect: "yugabyte"}}.load(t)
+	db.MustExec("RESET ROLE; SET allow_in_place_tablespaces = on")
+	db.MustExec("CREATE TABLESPACE part_region LOCATION ''")
+	db.MustExec(`ALTER TABLE readings_jan SET TABLESPACE part_region;
+		CREATE FUNCTION yb_get_range_split_clause(oid) RETURNS text
+		RETURN CASE WHEN $1 = 'recent'::regclass THEN 'WITH (fillfactor = 50)' END`)
+	for i := range steps {
+		steps[i].Up = strings.ReplaceAll(steps[i].Up, "NONCONCURRENTLY ", "")
+	}
+	db.MustUp(steps)
+	made := db.MustRows("SELECT readings_make_partitions(4)")[0]
+	expect(t, db, `SELECT relkind, spcname, reloptions
+		FROM pg_class LEFT JOIN pg_tablespace space ON space.oid = reltablespace
+		LEFT JOIN pg_index ON indexrelid = pg_class.oid WHERE '`+made+`'::regclass IN (pg_class.oid, indrelid) ORDER BY 1, 3`,
+		"i|part_region|{fillfactor=50} i|part_region|NULL i|part_region|NULL r|part_region|NULL")
 }

@@ -82,6 +82,8 @@ type series struct {
 	timed, untimed   float64
 	inserts, changes float64
 	callsKnown       bool
+	// runLocked names the helper that the upkeep functions share, once one of them needs it.
+	runLocked catalog.Name
 }
 
 func (u *usage) by(column *catalog.Column) *series {

@@ -91,20 +91,25 @@ const (
 	DerivedTable      Hazard = "derived-table"
 	NeedsScript       Hazard = "needs-script"
 	Marginal          Hazard = "marginal"
+	MakesPartitions   Hazard = "makes-partitions"
+	ReplacesFunctions Hazard = "replaces-functions"
 )
 
 // Risks says what can go wrong under each hazard.
 var Risks = map[Hazard]string{
-	LongValues:        "the index refuses a row with a very long value, which the table accepts today",
-	ChangesResults:    "a query may return other rows, or an insert may store other values",
-	ExposesRows:       "a role may see values from rows that it cannot read today",
-	NeedsRemote:       "a query that reads no remote rows fails when it cannot reach the remote server",
-	DropsIndex:        "a query outside this workload may name the index, or run slower on the wider one that replaces it",
-	ReplacesTable:     "a partitioned table takes the table's place, so tools that track it by OID must be pointed at it again",
+	LongValues:     "the index refuses a row with a very long value, which the table accepts today",
+	ChangesResults: "a query may return other rows, or an insert may store other values",
+	ExposesRows:    "a role may see values from rows that it cannot read today",
+	NeedsRemote:    "a query that reads no remote rows fails when it cannot reach the remote server",
+	DropsIndex:     "a query outside this workload may name the index, or run slower on the wider one that replaces it",
+	ReplacesTable: "a partitioned table takes the table's place: tools that track it by OID must be pointed at it " +
+		"again, pg_dump needs its owner or pg_read_all_data, and OWNER TO must be repeated on each partition",
 	RewritesTable:     "the table and its indexes are copied, which takes time and disk space",
 	BlocksWrites:      "writes wait or fail for longer than a brief lock",
 	WeakensUniqueness: "a unique key gains a column, so the old columns alone may repeat",
 	WriteConflicts:    "concurrent writes for one entity can wait for each other or fail with a retryable conflict",
+	MakesPartitions:   "a job of your own that makes partitions will fail on those that are now made ahead",
+	ReplacesFunctions: "functions are dropped and made again, which loses your own changes and grants on them",
 	NeedsScript:       "on a database with rows, the migration fails until you have run the script that it holds",
 	Marginal:          "there is a sign, which the finding names, that the gain is too small to matter",
 	DerivedTable:      "triggers keep a copy of some of the table's data, which slows writes and which only its owner can dump",

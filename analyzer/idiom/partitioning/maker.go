@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"schemagen/analyzer/catalog"
+	"schemagen/analyzer/installed"
 )
 
 // Maker reports whether something makes a table's partitions at run time, so that the files do not show them all.
@@ -19,8 +20,12 @@ func Maker(schema *catalog.Catalog, table *catalog.Table) (maker *catalog.Functi
 		return slices.Contains([]string{"text", "varchar", "name", "regclass"}, argument.Base)
 	}
 	for _, function := range schema.Functions {
-		if (function.Mentions("partition", "of") || function.Mentions("attach", "partition")) &&
-			(function.MentionsTable(table) || slices.ContainsFunc(function.Arguments, takesTable)) {
+		if !function.Mentions("partition", "of") && !function.Mentions("attach", "partition") {
+			continue
+		}
+		marked := installed.MarkedTable(schema, function.Name)
+		if marked == table ||
+			marked == nil && (function.MentionsTable(table) || slices.ContainsFunc(function.Arguments, takesTable)) {
 			return function, true
 		}
 	}

@@ -1,0 +1,2 @@
+runner: golang-migrate
+only: [range-partition]

@@ -1,0 +1,3 @@
+runner: golang-migrate
+only: [range-partition]
+allow: [replaces-functions]

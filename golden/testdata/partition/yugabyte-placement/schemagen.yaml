@@ -1,0 +1,2 @@
+dialect: yugabyte
+only: [range-partition]
