@@ -16,7 +16,6 @@ import (
 	"schemagen/internal/verify/measure"
 	"schemagen/internal/verify/sandbox"
 	"schemagen/patterns/pattern"
-	"schemagen/templates"
 )
 
 // caseRows is enough for every table to hold ties, nulls and several rows per entity.
@@ -137,9 +136,7 @@ func (r *rehearsal) apply() {
 			r.broke(runs, "%s: %s", finding.ID, measure.Describe(err))
 			r.FailNow()
 		}
-		// A step that waits out autovacuum under a weak lock does its reading then, and takes the strong lock last.
-		staged := slices.ContainsFunc(finding.Steps, func(step templates.Step) bool { return strings.Contains(step.Up, "IN SHARE UPDATE EXCLUSIVE MODE") })
-		if len(locks.Stalled) > 0 && !staged && !slices.Contains(finding.Hazards, pattern.BlocksWrites) {
+		if len(locks.Stalled) > 0 && !slices.Contains(finding.Hazards, pattern.BlocksWrites) {
 			r.broke(online, "%s reads all of %s while it blocks writes to it", finding.ID, strings.Join(locks.Stalled, ", "))
 		}
 		earlier := snapshot
