@@ -43,8 +43,7 @@ func Postgres(sql string) string {
 		out.WriteString(l.result())
 		done = piece.offset + len(piece.Text)
 	}
-	// The keyword stands alone in a string constant where a DO block builds CREATE INDEX.
-	result := strings.ReplaceAll(out.String()+sql[done:], "'NONCONCURRENTLY '", "''")
+	result := quotedClause.ReplaceAllString(out.String()+sql[done:], "''")
 	return quotedKey.ReplaceAllStringFunc(result, func(constant string) string {
 		start := "CREATE INDEX ON t "
 		if strings.HasPrefix(constant, "'(PRIMARY KEY") {
@@ -53,6 +52,9 @@ func Postgres(sql string) string {
 		return "'" + strings.TrimPrefix(Postgres(start+constant[1:len(constant)-1]), start) + "'"
 	})
 }
+
+// quotedClause is a YSQL clause alone in a string constant, from which a function builds DDL.
+var quotedClause = regexp.MustCompile(`'(NONCONCURRENTLY |SPLIT (INTO|AT VALUES) ([^'\n]|'')*)'`)
 
 // quotedKey is a primary key or an index's keys in a string constant, from which a function builds DDL.
 var quotedKey = regexp.MustCompile(`'\(PRIMARY KEY \([^']*\)\)'|'\([^'\n]*( HASH| SPLIT AT)\b([^'\n]|'')*'`)

@@ -91,6 +91,12 @@ func (c call) follow(name string, maybe bool) (tables []*catalog.Table, followed
 		switch {
 		case f.makes != "" && (table.ManagedAs.Kind == "" || !maybe):
 			table.ManagedAs.Kind, table.ManagedAs.Unsure = f.makes, maybe
+		case name == "create_parent":
+			// On a table that is not partitioned, pg_partman 4 adds a trigger and child tables.
+			if table.PartitionKey == nil {
+				return tables, false
+			}
+			table.RuntimePartitions = true
 		case name == "undistribute_table" && !maybe:
 			table.ManagedAs.Kind = ""
 		case slices.Contains(c.values, "columnar"):
@@ -102,7 +108,7 @@ func (c call) follow(name string, maybe bool) (tables []*catalog.Table, followed
 			c.indexHypertable(table)
 		}
 	}
-	return tables, len(tables) > 0 && name != "create_parent"
+	return tables, len(tables) > 0
 }
 
 // argument returns the text of the argument that is at a position or has one of some names.
