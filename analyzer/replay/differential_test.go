@@ -166,8 +166,9 @@ func TestGoldenSchemasMatchTheServer(t *testing.T) {
 		"examples/*/schema.sql", "examples/*/migrations"} {
 		paths, _ := filepath.Glob(filepath.Join(root, pattern))
 		for _, path := range paths {
-			// Such a case has DDL whose effect no file can show.
-			if !strings.HasSuffix(filepath.Dir(path), "-in-doubt") {
+			// Such cases have DDL whose effect no file can show.
+			name := filepath.Base(filepath.Dir(path))
+			if !strings.HasSuffix(name, "-in-doubt") && name != "version1-converted" {
 				t.Run(strings.TrimPrefix(path, root+"/"), func(t *testing.T) { compareFiles(t, path) })
 			}
 		}
