@@ -25,7 +25,7 @@ type options struct {
 func main() {
 	var o options
 	flag.StringVar(&o.cases, "cases", "*", "the cases to score: names or globs, comma-separated")
-	flag.StringVar(&o.modes, "modes", "plan,stats", "how schemagen is run, comma-separated")
+	flag.StringVar(&o.modes, "modes", "plan,stats", "how schemagen is run, comma-separated; empty to check new cases")
 	flag.StringVar(&o.databaseURL, "database-url", "",
 		"a scratch server that preloads pg_stat_statements; loaded data and measurements stay on it for later runs")
 	flag.BoolVar(&o.verbose, "v", false, "print each fix and its query plan")
@@ -43,7 +43,7 @@ func run(ctx context.Context, o options, folders []string) (err error) {
 	if err != nil {
 		return err
 	}
-	board := scoreboard{modes: strings.Split(o.modes, ","), verbose: o.verbose}
+	board := scoreboard{modes: strings.Fields(strings.ReplaceAll(o.modes, ",", " ")), verbose: o.verbose}
 	for _, name := range board.modes {
 		if modes[name] == nil {
 			return fmt.Errorf("no mode is called %q", name)
