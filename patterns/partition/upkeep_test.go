@@ -131,6 +131,18 @@ func TestYugabyteUpkeepLogic(t *testing.T) {
 	expect(t, db, "SELECT count(*) FROM readings", "1")
 }
 
+func TestYugabyteUpkeepLeavesRowsWhereTheyAre(t *testing.T) {
+	db, steps := project{schema: series("date"), workload: window, cfg: config.Config{Dialect: "yugabyte"}}.load(t)
+	db.MustExec("SET TimeZone = 'UTC'; INSERT INTO readings VALUES (1, now() + interval '1 month')")
+	db.MustUp(steps)
+	const made = "SELECT count(*) FROM pg_class WHERE relname ^@ 'readings_p' AND relkind = 'r'"
+	expect(t, db, made, "2")
+	db.MustExec("INSERT INTO readings VALUES (1, now() + interval '2 months')")
+	db.MustDown(steps)
+	expect(t, db, made, "1")
+	expect(t, db, "SELECT count(*) FROM readings", "2")
+}
+
 // A stand-in for YugabyteDB's function gives a clause that PostgreSQL takes in the same place.
 func TestYugabytePartitionsKeepTablespaceAndSplitPoints(t *testing.T) {
 	schema := monthly + "CREATE INDEX recent ON readings (milage) WHERE milage > 0; CREATE INDEX plain ON readings (ts);"
