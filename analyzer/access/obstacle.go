@@ -227,7 +227,8 @@ func (r *relation) memberObstacle(e *expr) Obstacle {
 	const contains = "{column} @> ARRAY[{value}]::{type}[]"
 	w := rewriter{relation: r, filter: e, bound: bound{"@>", column, value}}
 	switch {
-	case !hasOpenType(value) || element.Is("text", "varchar", "uuid", "bytea") || element.IsEnum():
+	// Not varchar: against a value that is bound as char(n), = ignores an element's trailing spaces, and @> does not.
+	case !hasOpenType(value) || element.Is("text", "uuid", "bytea") || element.IsEnum():
 		w.replace(&o, column, contains, element, "@>")
 	// The cast can make a value of another type match: it rounds 2.5, and makes text ignore letter case.
 	case element.Is("int4"):

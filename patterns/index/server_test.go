@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"schemagen/internal/pgtest"
 	"schemagen/internal/verify/measure"
@@ -82,6 +83,30 @@ func TestPartitionsKnownToBeMadeAtRunTime(t *testing.T) {
 		const indexes = `SELECT count(*), bool_and(indisvalid) FROM pg_index WHERE indrelid >= 16384`
 		if got := db.MustRows(indexes)[0]; got != "4|t" {
 			t.Errorf("after %d runs of the script: indexes|valid = %s, want 4|t", runs, got)
+		}
+	}
+}
+
+func TestPartitionsThatEndedInThePastShowThatAJobMakesMore(t *testing.T) {
+	const (
+		schema = `CREATE TABLE t (ts date, site int) PARTITION BY RANGE (ts);
+			CREATE TABLE old PARTITION OF t FOR VALUES FROM ('2020-01-01') TO ('2020-02-01');`
+		read   = "SELECT * FROM t WHERE site = $1;"
+		insert = "INSERT INTO t VALUES ($1, $2);"
+	)
+	for _, c := range []struct {
+		more, workload string
+		held           bool
+	}{
+		{"", read + insert, true},
+		{"", read, false},
+		{"CREATE TABLE rest PARTITION OF t DEFAULT", read + insert, false},
+		{"CREATE TABLE rest PARTITION OF t FOR VALUES FROM ('2020-02-01') TO ('2999-01-01')", read + insert, false},
+	} {
+		in := indexCase{schema: schema + c.more, workload: c.workload}
+		in.cfg.Now = time.Date(2026, 1, 15, 0, 0, 0, 0, time.UTC)
+		if hazards := in.plan(t).Findings[0].Hazards; slices.Contains(hazards, pattern.BlocksWrites) != c.held {
+			t.Errorf("%+v: hazards = %v", c, hazards)
 		}
 	}
 }

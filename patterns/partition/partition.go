@@ -7,6 +7,7 @@ import (
 
 	"schemagen/analyzer/access"
 	"schemagen/analyzer/catalog"
+	"schemagen/analyzer/idiom/partitioning"
 	"schemagen/patterns/pattern"
 	"schemagen/templates"
 )
@@ -67,7 +68,7 @@ func (s *series) supply(in *pattern.Input, period templates.Period, ahead int) t
 
 // split is the SPLIT clause of the newest YugabyteDB partition, or else of the table.
 func (s *series) split() string {
-	newest, _ := newestPartition(s.table)
+	newest, _ := partitioning.NewestPartition(s.table)
 	model := cmp.Or(newest, s.table)
 	clause := cmp.Or(model.Split, s.table.Split)
 	// Split points in time would lie outside every later partition.

@@ -3,7 +3,6 @@ package partition
 import (
 	"cmp"
 	"math"
-	"regexp"
 	"slices"
 	"time"
 
@@ -81,36 +80,9 @@ func (s *series) schedule(in *pattern.Input, suggested templates.Period) (period
 	return period, cmp.Or(int(settings.Ahead), periods[period].ahead)
 }
 
-var boundDate = regexp.MustCompile(`^'(\d{4}-\d\d-\d\d)`)
-
-// dateOf reads a bound to the day; the zero time stands for one that is no constant date.
-func dateOf(bound []string) (date time.Time) {
-	if match := boundDate.FindStringSubmatch(bound[0]); match != nil {
-		date, _ = time.Parse(time.DateOnly, match[1])
-	}
-	return date
-}
-
-// newestPartition returns the partition with the last bound, and false if some bound has no known end.
-func newestPartition(table *catalog.Table) (newest *catalog.Table, known bool) {
-	for _, partition := range table.Partitions {
-		if partition.Bound.Default {
-			continue
-		}
-		end := dateOf(partition.Bound.To)
-		if end.IsZero() {
-			return nil, false
-		}
-		if newest == nil || end.After(dateOf(newest.Bound.To)) {
-			newest = partition
-		}
-	}
-	return newest, true
-}
-
 // nearestPeriod is the period that a partition's span comes closest to.
 func nearestPeriod(bound *catalog.Bound) templates.Period {
-	span := max(dateOf(bound.To).Sub(dateOf(bound.From)), day)
+	span := max(partitioning.DateOf(bound.To).Sub(partitioning.DateOf(bound.From)), day)
 	distance := func(period templates.Period) float64 {
 		return math.Abs(math.Log(span.Hours() / periods[period].length.Hours()))
 	}

@@ -42,7 +42,7 @@ func upkeep(in *pattern.Input, use *usage) []pattern.Finding {
 // makeAhead offers the function that makes partitions. A job that the files do not show may be making them already,
 // and would fail on ours, so a migration calls the function only in the held alternative.
 func (s *series) makeAhead(in *pattern.Input) []pattern.Finding {
-	newest, known := newestPartition(s.table)
+	newest, known := partitioning.NewestPartition(s.table)
 	needing := slices.Concat(served(s.inserters), s.purging(), served(s.windows))
 	if !known || !s.column.IsTime() || len(needing) == 0 {
 		return nil
@@ -52,14 +52,14 @@ func (s *series) makeAhead(in *pattern.Input) []pattern.Finding {
 	}
 	suggested, state := s.period(), "it has none for any range of "+s.column.Name
 	if newest != nil {
-		state = "it has none from " + dateOf(newest.Bound.To).Format(time.DateOnly) + " on"
-		if !dateOf(newest.Bound.From).IsZero() {
+		state = "it has none from " + partitioning.DateOf(newest.Bound.To).Format(time.DateOnly) + " on"
+		if !partitioning.DateOf(newest.Bound.From).IsZero() {
 			suggested = nearestPeriod(newest.Bound)
 		}
 	}
 	period, ahead := s.schedule(in, suggested)
 	notice := min(time.Duration(ahead)*periods[period].length, maxNotice)
-	if newest != nil && dateOf(newest.Bound.To).After(in.Now.Add(notice)) {
+	if newest != nil && partitioning.DateOf(newest.Bound.To).After(in.Now.Add(notice)) {
 		return nil
 	}
 
@@ -94,22 +94,13 @@ func (s *series) makeAhead(in *pattern.Input) []pattern.Finding {
 	return []pattern.Finding{finding, now}
 }
 
-func defaultPartition(table *catalog.Table) *catalog.Table {
-	for _, partition := range table.Partitions {
-		if partition.Bound.Default {
-			return partition
-		}
-	}
-	return nil
-}
-
 // supplyObstacles says why a partition made from the parent alone would not be like the present ones.
 func (s *series) supplyObstacles(in *pattern.Input, newest *catalog.Table) clauses {
 	found := doubts(s.table)
 	for _, p := range publications(in.Catalog, s.table) {
 		found.add(!publishesViaRoot(p), "subscribers of %s need each partition made for them too", p.Name)
 	}
-	for _, partition := range []*catalog.Table{newest, defaultPartition(s.table)} {
+	for _, partition := range []*catalog.Table{newest, partitioning.DefaultPartition(s.table)} {
 		if partition == nil {
 			continue
 		}

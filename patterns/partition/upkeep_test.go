@@ -80,7 +80,9 @@ func TestDropsOnlyWhereADeleteWouldDoNoMore(t *testing.T) {
 func TestMakesPartitionsAroundThoseThatExist(t *testing.T) {
 	db, steps := project{schema: series("timestamptz"), workload: window}.load(t)
 	now := time.Now().UTC()
-	month := func(n int) time.Time { return time.Date(now.Year(), now.Month()+time.Month(n), 1, 0, 0, 0, 0, time.UTC) }
+	month := func(n int) time.Time {
+		return time.Date(now.Year(), now.Month()+time.Month(n), 1, 0, 0, 0, 0, time.UTC)
+	}
 	fill(db)
 	db.MustExec(fmt.Sprintf("CREATE TABLE unlisted PARTITION OF readings FOR VALUES FROM ('%s+00') TO ('%s+00')",
 		month(0).Add(4*time.Hour).Format(time.DateTime), month(1).Add(4*time.Hour).Format(time.DateTime)))

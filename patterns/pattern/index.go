@@ -82,6 +82,10 @@ func tablesToAnalyze(table *catalog.Table) []catalog.Name {
 // hasRuntimePartitions reports whether the database is known to have partitions that the files do not show.
 // Upkeep that this same run adds does not count, since its partitions are still empty when the index is built.
 func (in *Input) hasRuntimePartitions(table *catalog.Table) bool {
+	// The inserts would fail, unless a job that the files do not show makes partitions.
+	if partitioning.RanOut(table, in.Now) && in.Sizes.Of(table).Inserts > 0 {
+		return true
+	}
 	return slices.ContainsFunc(table.Family(), func(member *catalog.Table) bool {
 		if member.PartitionKey == nil {
 			return false

@@ -87,7 +87,7 @@ func TestRewritesReturnTheSameRowsThroughAnIndex(t *testing.T) {
 			"c4ca4238-a0b9-2382-0dcc-509a6f75849b", "C4CA4238-A0B9-2382-0DCC-509A6F75849B", "x",
 		},
 		`mood::text = 'calm' AND $1`: {"true"},
-		`$1 = ANY(tags)`:             {"t1", "u0", "longer than nine"},
+		`$1::text = ANY(tags)`:       {"t1", "u0", "longer than nine"},
 	} {
 		original := "SELECT id FROM events WHERE " + filter
 		rewrite := input(t, events, original).Queries[0].Rewrite()
