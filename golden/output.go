@@ -15,6 +15,7 @@ const (
 	expectedDir    = "expected"
 	planFile       = "plan.txt"
 	migrationsFile = "migrations.txt"
+	heldFile       = "held.txt"
 	errorFile      = "error.txt"
 )
 
@@ -46,10 +47,13 @@ func (c Case) run() (map[string]string, error) {
 		return nil, err
 	}
 	var text strings.Builder
-	if err := report.Text(&text, plan, false); err != nil {
+	if err := report.Text(&text, plan, report.TextOptions{Details: true}); err != nil {
 		return nil, err
 	}
 	output := map[string]string{planFile: text.String()}
+	if held := report.HeldSQL(plan); held != "" {
+		output[heldFile] = held
+	}
 	files, err := generate.Files(cfg, plan)
 	var sections []string
 	for _, file := range files {

@@ -15,20 +15,17 @@ import (
 func Parse(files ...sqltext.File) *Workload {
 	w := &Workload{}
 	for _, statement := range sqltext.Queries(files...) {
-		if statement.Err != nil {
-			w.skip(statement, withTemplateHint(statement.Skipped()))
-			continue
-		}
-		if isUtility(statement.Node) {
-			w.Utility++
-			continue
-		}
 		query := &Query{Statement: statement, Calls: 1}
-		if err := query.annotate(); err != nil {
-			w.skip(statement, sqltext.Skipped{Position: statement.Position, Reason: err.Error()})
-			continue
+		switch err := query.annotate(); {
+		case statement.Err != nil:
+			w.skip(query, withTemplateHint(statement.Skipped()))
+		case isUtility(statement.Node):
+			w.Utility++
+		case err != nil:
+			w.skip(query, sqltext.Skipped{Position: statement.Position, Reason: err.Error()})
+		default:
+			w.Queries = append(w.Queries, query)
 		}
-		w.Queries = append(w.Queries, query)
 	}
 	return w
 }

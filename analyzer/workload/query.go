@@ -53,12 +53,12 @@ type Workload struct {
 	Queries []*Query
 	Skipped []sqltext.Skipped
 	// Unread holds those of the skipped statements whose text is known.
-	Unread []sqltext.Statement
+	Unread []*Query
 	// Utility counts the statements left out because no index or table layout bears on them, such as BEGIN and SET,
 	// and in exports and logs also DDL and reads of the system catalogs.
 	Utility int
 }
 
-func (w *Workload) skip(statement sqltext.Statement, why sqltext.Skipped) {
-	w.Skipped, w.Unread = append(w.Skipped, why), append(w.Unread, statement)
+func (w *Workload) skip(query *Query, why sqltext.Skipped) {
+	w.Skipped, w.Unread = append(w.Skipped, why), append(w.Unread, query)
 }

@@ -28,16 +28,15 @@ func (t *tally) addTo(w *Workload) {
 		if statement.Err == nil && s.file.cutsAt(s.length) {
 			statement.Err = sqltext.ErrCutShort
 		}
-		if statement.Err != nil {
-			w.skip(statement, statement.Skipped())
-			continue
-		}
-		if readsCatalog(statement.Node) {
+		query := &Query{Statement: statement, Name: s.name, Calls: s.calls, CallsKnown: s.callsKnown, TotalMS: s.totalMS}
+		switch {
+		case statement.Err != nil:
+			w.skip(query, statement.Skipped())
+		case readsCatalog(statement.Node):
 			w.Utility += s.entries
-			continue
+		default:
+			w.Queries = append(w.Queries, query)
 		}
-		w.Queries = append(w.Queries,
-			&Query{Statement: statement, Name: s.name, Calls: s.calls, CallsKnown: s.callsKnown, TotalMS: s.totalMS})
 	}
 	for _, p := range t.problems {
 		if p.count > 1 {

@@ -29,6 +29,8 @@ func newPlan() *cobra.Command {
 	format := cmd.Flags().String("format", "text", "output `FORMAT`: "+strings.Join(planFormats, ", "))
 	ref := baseFlag(cmd)
 	check := cmd.Flags().Bool("check", false, "exit 1 if generate would write anything")
+	strict := cmd.Flags().Bool("strict", false, "with --check, also exit 1 if a statement was not understood")
+	details := cmd.Flags().Bool("details", false, "explain every finding, and not just the best few")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		if !slices.Contains(planFormats, *format) {
 			return fmt.Errorf("unknown format %q: use one of %s", *format, strings.Join(planFormats, ", "))
@@ -41,8 +43,10 @@ func newPlan() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		err = printPlan(cmd, *format, cfg, plan)
-		if err == nil && *check && slices.ContainsFunc(plan.Findings, pipeline.Finding.Writable) {
+		override(cmd.Flags(), "strict", &cfg.Strict, *strict)
+		err = printPlan(cmd, *format, *details, cfg, plan)
+		fails := slices.ContainsFunc(plan.Findings, pipeline.Finding.Writable) || cfg.Strict && len(plan.Skipped) > 0
+		if err == nil && *check && fails {
 			return errFailed
 		}
 		return err
@@ -54,7 +58,7 @@ func baseFlag(cmd *cobra.Command) *string {
 	return cmd.Flags().String("base", "", "only the findings that are new since the branch left the git `REF`")
 }
 
-func printPlan(cmd *cobra.Command, format string, cfg config.Config, plan *pipeline.Plan) error {
+func printPlan(cmd *cobra.Command, format string, details bool, cfg config.Config, plan *pipeline.Plan) error {
 	out := cmd.OutOrStdout()
 	switch format {
 	case "json":
@@ -76,7 +80,7 @@ func printPlan(cmd *cobra.Command, format string, cfg config.Config, plan *pipel
 	case "github":
 		return report.GitHub(out, plan, base.Locator(cfg.Root))
 	default:
-		return report.Text(out, plan, colored(out))
+		return report.Text(out, plan, report.TextOptions{Colored: colored(out), Details: details})
 	}
 }
 

@@ -21,7 +21,7 @@ Results go to standard output, and warnings and progress to standard error.
 | Exit status | Meaning |
 |---|---|
 | 0 | Done |
-| 1 | ~--check~ found migrations to write, or ~test~ or ~verify~ failed |
+| 1 | ~--check~ found migrations to write (with ~--strict~, also a statement not understood), or ~test~ or ~verify~ failed |
 | 2 | The command could not run; standard error says why |
 
 ~-C DIR~ runs any command as if started in DIR. ~schemagen --version~ prints the version, and

@@ -36,6 +36,9 @@ func Run(cfg config.Config, ref string) (*pipeline.Plan, error) {
 		return nil, err
 	}
 	plan.Skipped = newlySkipped(plan.Skipped, known.skipped)
+	plan.Unserved = slices.DeleteFunc(plan.Unserved, func(u pipeline.Unserved) bool {
+		return known.queries[spelling(u.Source.Runnable)]
+	})
 	return plan, nil
 }
 
@@ -52,7 +55,8 @@ type Known struct {
 // another that it made needless, such as a foreign key's index, and that one is no newer; so it plans until none is left.
 func Study(before *pipeline.Inputs, past config.Config) Known {
 	known := Known{findings: map[string]string{}, queries: map[string]bool{}}
-	past.Dismiss = known.findings
+	// What only and skip name may be new on the branch.
+	past.Dismiss, past.Only, past.Skip = known.findings, nil, nil
 	for {
 		plan, err := before.Plan(past)
 		if err != nil {
@@ -62,7 +66,7 @@ func Study(before *pipeline.Inputs, past config.Config) Known {
 			known.findings[finding.ID] = "already found at the base"
 		}
 		if !slices.ContainsFunc(plan.Findings, pipeline.Finding.Writable) {
-			for _, query := range plan.Queries {
+			for _, query := range slices.Concat(before.Workload.Queries, before.Workload.Unread) {
 				known.queries[spelling(query.Runnable)] = true
 			}
 			known.skipped = plan.Skipped

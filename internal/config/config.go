@@ -25,6 +25,8 @@ type Config struct {
 	Skip      []string  `yaml:"skip"`
 	Allow     []string  `yaml:"allow"`
 	Now       time.Time `yaml:"now"`
+	// Strict makes plan --check fail for a statement that was not understood.
+	Strict bool `yaml:"strict"`
 	// Colocated and DefaultSharding describe a YugabyteDB database where its files do not.
 	Colocated       bool   `yaml:"colocated"`
 	DefaultSharding string `yaml:"default-sharding"`

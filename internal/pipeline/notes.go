@@ -21,10 +21,19 @@ func (p *Plan) notes(cfg config.Config) []string {
 	if quick > 0 {
 		notes = append(notes, fmt.Sprintf("No index is proposed for statements measured at under %g ms a call: %d of %d.", workload.QuickMS, quick, p.Understood))
 	}
-	for _, id := range cfg.Allow {
+	missing := func(id string) bool {
 		_, dismissed := cfg.Dismiss[id]
-		if findingIDForm.MatchString(id) && !dismissed && !slices.ContainsFunc(p.Findings, func(f Finding) bool { return f.ID == id }) {
+		return findingIDForm.MatchString(id) && !dismissed &&
+			!slices.ContainsFunc(p.Findings, func(f Finding) bool { return f.ID == id })
+	}
+	for _, id := range cfg.Allow {
+		if missing(id) {
 			notes = append(notes, id+" is allowed, but no finding has that id.")
+		}
+	}
+	for _, id := range cfg.Only {
+		if missing(id) {
+			notes = append(notes, id+" is selected, but no finding has that id. If it builds on another, select both.")
 		}
 	}
 	return append(notes, p.strayStatistics()...)

@@ -20,6 +20,8 @@ type Plan struct {
 	// Findings stand in the order in which their steps must be applied.
 	Findings []Finding         `json:"findings"`
 	Skipped  []sqltext.Skipped `json:"skipped"`
+	// Unserved holds the costliest statements that no finding serves, costliest first.
+	Unserved []Unserved `json:"unserved"`
 	// Notes explain what a reader might miss among the findings.
 	Notes []string `json:"notes,omitempty"`
 	// Statements counts the workload's statements, and Understood those that were analysed.
@@ -79,6 +81,8 @@ func (f Finding) Writable() bool {
 // Query is a query that a finding serves.
 type Query struct {
 	Name string `json:"name"`
+	// Excerpt is the start of a query that has no name.
+	Excerpt string `json:"excerpt,omitempty"`
 	sqltext.Position
 	Calls float64 `json:"calls"`
 	// Rewrite is spelled with the query's own placeholders.
@@ -89,6 +93,15 @@ type Query struct {
 	Analysis   *access.Query `json:"-"`
 
 	leavesTable bool
+}
+
+func describeQuery(q *workload.Query) Query {
+	query := Query{Name: q.Name, Position: q.Position, Calls: q.Calls}
+	// Text that does not parse may hold anything, such as a stray line of a log.
+	if q.Name == "" && q.Err == nil {
+		query.Excerpt = q.Excerpt()
+	}
+	return query
 }
 
 // String names the query, its place and its weight.

@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"fmt"
 	"slices"
@@ -9,6 +10,7 @@ import (
 
 	"schemagen/analyzer/catalog"
 	"schemagen/analyzer/size"
+	"schemagen/analyzer/workload"
 	"schemagen/internal/config"
 	"schemagen/internal/parallel"
 	"schemagen/internal/runner"
@@ -24,11 +26,13 @@ type renderer struct {
 	cfg       config.Config
 	// late holds the files that run after any new migration.
 	late map[string]bool
+	// leftOut maps each query to a finding that would have served it, had the user not left that finding out.
+	leftOut map[*workload.Query]string
 }
 
 func (r renderer) findings(patternID string, found []pattern.Finding) ([]Finding, error) {
 	found = slices.DeleteFunc(found, func(f pattern.Finding) bool {
-		return f.RunnerUp || r.isStandIn(f.Table) || r.dismissed(findingID(patternID, f), patternID, f.Queries)
+		return f.RunnerUp || r.isStandIn(f.Table) || r.unwanted(patternID, f)
 	})
 	findings, err := parallel.Try(found, func(f pattern.Finding) (Finding, error) {
 		return r.finding(findingID(patternID, f), patternID, f)
@@ -56,6 +60,18 @@ func (r renderer) isStandIn(name catalog.Name) bool {
 func findingID(patternID string, f pattern.Finding) string {
 	sum := sha256.Sum256([]byte(f.Table.Schema + "\x00" + f.Table.Name + "\x00" + f.Subject))
 	return fmt.Sprintf("%s-%x", patternID, sum[:4])
+}
+
+// unwanted holds for a finding that is dismissed or not selected, and notes the queries that go without it.
+func (r renderer) unwanted(patternID string, f pattern.Finding) bool {
+	id := findingID(patternID, f)
+	if !r.dismissed(id, patternID, f.Queries) && selects(r.cfg, r.catalog, patternID, id, f.Table) {
+		return false
+	}
+	for _, served := range f.Queries {
+		r.leftOut[served.Query.Query] = cmp.Or(r.leftOut[served.Query.Query], id)
+	}
+	return true
 }
 
 // dismissed holds when the config or any query names the finding, or all its queries opt out of the pattern.
@@ -124,7 +140,8 @@ func (r renderer) held(id string, hazards []pattern.Hazard) bool {
 
 func (r renderer) query(served pattern.Served) (query Query, err error) {
 	q := served.Query
-	query = Query{Name: q.Name, Position: q.Position, Calls: q.Calls, RewriteSQL: served.Rewrite, Analysis: q, leavesTable: served.LeavesTable}
+	query = describeQuery(q.Query)
+	query.RewriteSQL, query.Analysis, query.leavesTable = served.Rewrite, q, served.LeavesTable
 	// A rewrite would lose the clauses that the parser lacks, and the characters that were not valid UTF-8.
 	if q.Lifted.Approximate || strings.ContainsRune(q.SQL, utf8.RuneError) {
 		query.RewriteSQL = ""

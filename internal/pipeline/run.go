@@ -12,6 +12,7 @@ import (
 	"schemagen/analyzer/sqltext"
 	"schemagen/analyzer/workload"
 	"schemagen/internal/config"
+	"schemagen/internal/lists"
 	"schemagen/patterns"
 	"schemagen/patterns/pattern"
 )
@@ -33,14 +34,15 @@ func (in *Inputs) Plan(cfg config.Config) (*Plan, error) {
 		return nil, err
 	}
 	renderer := renderer{templates: in.Templates, catalog: plan.Catalog, sizes: plan.Sizes, cfg: cfg}
+	renderer.leftOut = map[*workload.Query]string{}
 	if !in.newDatabase {
 		renderer.late = in.late
 	}
-	queries, unread := plan.Queries, in.unread(plan.Queries)
+	queries, unread := plan.Queries, lists.Map(in.unread(plan.Queries), statementOf)
 	var toBeReplaced []catalog.Name
 	var filters access.Filters
 	for _, p := range patterns.All {
-		if slices.Contains(cfg.Skip, p.ID) || len(cfg.Only) > 0 && !slices.Contains(cfg.Only, p.ID) {
+		if !runs(cfg, p.ID) {
 			continue
 		}
 		findings, err := renderer.findings(p.ID, p.Find(&pattern.Input{
@@ -67,22 +69,24 @@ func (in *Inputs) Plan(cfg config.Config) (*Plan, error) {
 			queries, _ = access.Analyze(plan.Catalog, in.Workload.Queries)
 		}
 	}
-	plan.Notes = plan.notes(cfg)
+	plan.Notes, plan.Unserved = plan.notes(cfg), plan.unserved(cfg, queries, renderer.leftOut)
 	return plan, nil
 }
 
 // unread returns the workload's statements other than the understood ones, which come in its order.
-func (in *Inputs) unread(understood []*access.Query) []sqltext.Statement {
+func (in *Inputs) unread(understood []*access.Query) []*workload.Query {
 	statements := slices.Clone(in.Workload.Unread)
 	for _, query := range in.Workload.Queries {
 		if len(understood) > 0 && understood[0].Query == query {
 			understood = understood[1:]
 		} else {
-			statements = append(statements, query.Statement)
+			statements = append(statements, query)
 		}
 	}
 	return statements
 }
+
+func statementOf(q *workload.Query) sqltext.Statement { return q.Statement }
 
 // leftTables lists, for each query, the tables that its rewrites so far have left.
 func (p *Plan) leftTables() map[*workload.Query][]catalog.Name {
@@ -119,6 +123,9 @@ func (in *Inputs) analyze(cfg config.Config) (*Plan, error) {
 	case len(workloadSkipped) > 0 && !slices.ContainsFunc(queries, func(q *access.Query) bool { return len(q.Accesses) > 0 }):
 		// A health check's SELECT 1 must not let a workload pass against the wrong schema.
 		return nil, withCauses("no statement of the workload that uses a table was understood", workloadSkipped)
+	}
+	if err := checkSelection(cfg, schema); err != nil {
+		return nil, err
 	}
 	product := cmp.Or(cfg.Dialect, Postgres)
 	if cfg.Dialect == "" && schema.Yugabyte {

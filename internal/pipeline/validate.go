@@ -10,7 +10,6 @@ import (
 	"strings"
 
 	"schemagen/internal/config"
-	"schemagen/patterns"
 	"schemagen/patterns/pattern"
 )
 
@@ -56,11 +55,6 @@ func validate(cfg config.Config) error {
 	}
 	if factor := cfg.Indexes.MinBenefit; factor != 0 && (factor < 1 || math.IsNaN(factor)) {
 		return fmt.Errorf("min-benefit %g: give a speed-up factor of 1 or more", factor)
-	}
-	for _, id := range slices.Concat(cfg.Only, cfg.Skip) {
-		if _, err := patterns.Lookup(id); err != nil {
-			return err
-		}
 	}
 	for _, name := range cfg.Allow {
 		if name != allowAll && pattern.Risks[pattern.Hazard(name)] == "" && !findingIDForm.MatchString(name) {

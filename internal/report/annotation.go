@@ -25,10 +25,10 @@ type annotation struct {
 	identity string
 }
 
-// annotations points each finding at each of its queries, worst first, then lists what was skipped.
+// annotations points each finding at each of its queries, best first, then lists what was skipped.
 func annotations(plan *pipeline.Plan) []annotation {
 	var all []annotation
-	for _, f := range worstFirst(plan.Findings) {
+	for _, f := range bestFirst(plan.Findings) {
 		a := annotation{rule: f.Pattern, title: f.Message, text: explanation(f), urgent: f.Writable(), identity: f.ID}
 		if len(f.Queries) == 0 {
 			a.Position = f.Place

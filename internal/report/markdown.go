@@ -21,6 +21,7 @@ const (
 	rankHazard
 	rankReason
 	rankRewrite
+	rankUnserved
 	rankSkipped
 	rankSQL
 	rankSchema
@@ -36,7 +37,7 @@ const (
 
 // Markdown prints the plan as a pull-request comment.
 func Markdown(w io.Writer, plan *pipeline.Plan) error {
-	findings := worstFirst(plan.Findings)
+	findings := bestFirst(plan.Findings)
 	changes, moreTables, err := tableChanges(plan, findings, mostTables)
 	if err != nil {
 		return err
@@ -53,11 +54,12 @@ func Markdown(w io.Writer, plan *pipeline.Plan) error {
 	addTableChanges(&c, changes)
 	c.Omit("table definitions", moreTables)
 	addSkipped(&c, plan)
+	addUnserved(&c, plan.Unserved)
 	if len(findings) > 0 {
 		c.Add(markdown.Block{Text: "\n<sub>`schemagen generate` writes the migrations. To dismiss a finding, put " +
 			"`-- schemagen:ignore ID reason` above its query.</sub>\n"})
 	}
-	_, err = io.WriteString(w, c.Fit("`schemagen plan` shows everything."))
+	_, err = io.WriteString(w, c.Fit("`schemagen plan --details` shows everything."))
 	return err
 }
 
@@ -71,17 +73,19 @@ func rankOf(i, rank int) int {
 
 func addSummaryTable(c *markdown.Comment, findings []pipeline.Finding) {
 	if len(findings) > 0 {
-		c.Add(markdown.Block{Text: "\n| | Finding | Pattern | Queries | Status |\n|--:|---|---|---|---|\n"})
+		c.Add(markdown.Block{Text: "\n| | Finding | Pattern | Queries | Speed-up | Basis | Status |\n" +
+			"|--:|---|---|---|--:|---|---|\n"})
 	}
 	for i, f := range findings {
 		queries := ""
 		if len(f.Queries) > 0 {
-			queries = markdown.Text(queryLabel(f.Queries[0]))
+			queries = markdown.Text(cmp.Or(f.Queries[0].Excerpt, queryLabel(f.Queries[0])))
 		}
 		if len(f.Queries) > 1 {
 			queries += fmt.Sprintf(" and %d more", len(f.Queries)-1)
 		}
-		row := fmt.Sprintf("| %d | %s | %s | %s | %s |\n", i+1, markdown.Text(f.Message), f.Pattern, queries, strings.ReplaceAll(statusOf(f), " ", "&nbsp;"))
+		row := fmt.Sprintf("| %d | %s | %s | %s | %s | %s | %s |\n", i+1, markdown.Text(f.Message), f.Pattern, queries,
+			speedup(f), f.Basis, strings.ReplaceAll(statusOf(f), " ", "&nbsp;"))
 		c.Add(markdown.Block{Rank: rankOf(i, rankRow), Kind: "table rows", Text: row})
 	}
 }
@@ -99,12 +103,9 @@ func addFinding(c *markdown.Comment, i int, f pipeline.Finding, alternative stri
 	text := heading + findingFacts(f, alternative) + hazardAlert(f)
 	section := c.Add(markdown.Block{Rank: rankOf(i, rank), Kind: "explanations", Text: text})
 
-	var sql []string
-	for _, step := range f.Steps {
-		sql = append(sql, codeLines(step.Up)...)
-	}
-	if len(sql) > 0 {
-		folded := markdown.Folded("SQL, "+english.Plural(len(f.Steps), "step", ""), markdown.Code("sql", strings.Join(sql, "\n")))
+	if sql, _ := stepLines(f); len(sql) > 0 {
+		code := markdown.Code("sql", strings.Join(sql, "\n"))
+		folded := markdown.Folded("SQL, "+english.Plural(len(f.Steps), "step", ""), code)
 		c.Add(markdown.Block{Rank: rankOf(i, rankSQL), Kind: "SQL scripts", Under: section, Text: "\n" + folded})
 	}
 	for _, query := range f.Queries {
@@ -119,7 +120,7 @@ func addFinding(c *markdown.Comment, i int, f pipeline.Finding, alternative stri
 func findingFacts(f pipeline.Finding, alternative string) string {
 	var queries []string
 	for _, query := range f.Queries[:min(shownQueries, len(f.Queries))] {
-		queries = append(queries, query.String())
+		queries = append(queries, withExcerpt(query))
 	}
 	if len(f.Queries) > len(queries) {
 		queries = append(queries, fmt.Sprintf("and %d more", len(f.Queries)-len(queries)))
@@ -133,6 +134,10 @@ func findingFacts(f pipeline.Finding, alternative string) string {
 		}
 	}
 	return facts.String() + "- **Id:** `" + f.ID + "`\n"
+}
+
+func withExcerpt(query pipeline.Query) string {
+	return strings.TrimSuffix(query.String()+": "+query.Excerpt, ": ")
 }
 
 func hazardAlert(f pipeline.Finding) string {
@@ -181,4 +186,20 @@ func addSkipped(c *markdown.Comment, plan *pipeline.Plan) {
 	}
 	folded := markdown.Folded(fmt.Sprintf("Not understood (%d)", len(plan.Skipped)), markdown.Code("text", strings.Join(lines, "\n")))
 	c.Add(markdown.Block{Rank: rankSkipped, Kind: "lists of what was not understood", Text: "\n" + folded})
+}
+
+func addUnserved(c *markdown.Comment, unserved []pipeline.Unserved) {
+	if len(unserved) == 0 {
+		return
+	}
+	text := "\n### " + unservedHeading + "\n\n| Statement | Time | Reason |\n|---|--:|---|\n"
+	for _, u := range unserved[:min(shownUnserved, len(unserved))] {
+		share := ""
+		if u.TimeShare > 0 {
+			share = timeShare(u)
+		}
+		text += fmt.Sprintf("| %s | %s | %s |\n", markdown.Text(withExcerpt(u.Query)), share, markdown.Text(u.Reason))
+	}
+	c.Add(markdown.Block{Rank: rankUnserved, Kind: "lists of statements with no fix", Text: text})
+	c.Omit("statements with no fix", max(0, len(unserved)-shownUnserved))
 }

@@ -15,44 +15,143 @@ import (
 	"github.com/mitchellh/go-wordwrap"
 
 	"schemagen/analyzer/quote"
+	"schemagen/analyzer/sqltext"
+	"schemagen/internal/lists"
 	"schemagen/internal/parallel"
 	"schemagen/internal/pipeline"
 	"schemagen/patterns/pattern"
+	"schemagen/templates"
 )
 
 const (
 	textWidth    = 88
 	labelWidth   = 11
 	shownQueries = 8
-	// shownSQLLines keeps long functions from burying the report. Held SQL is shown whole,
-	// since no other text format prints it.
+	// A migration of more lines than shownSQLLines is cut short, and so is each of its steps of more than shownStepLines.
 	shownSQLLines, shownStepLines, openingLines = 16, 8, 2
+	// These limits hold unless all details are asked for.
+	shownFindings, shownRewrites, shownSkipped, shownUnserved = 3, 3, 20, 5
 )
 
-// Text prints the plan for a person, worst first.
-func Text(w io.Writer, plan *pipeline.Plan, colored bool) error {
+// TextOptions adjust Text.
+type TextOptions struct {
+	Colored bool
+	// Details explains every finding, and not just the first few.
+	Details bool
+}
+
+// Text prints the plan for a person: a line for each finding, best first, then the details, then what is left.
+func Text(w io.Writer, plan *pipeline.Plan, options TextOptions) error {
 	buffered := bufio.NewWriter(w)
-	out := textWriter{Writer: buffered, colored: colored}
+	out := textWriter{buffered, options}
+	findings := bestFirst(plan.Findings)
+	if len(findings) > 1 {
+		out.overview(findings)
+	}
 	alternatives := alternativeNotes(plan)
-	for _, text := range parallel.Map(worstFirst(plan.Findings), func(finding pipeline.Finding) string {
+	explained := findings[:out.shown(len(findings), shownFindings)]
+	for _, text := range parallel.Map(explained, func(finding pipeline.Finding) string {
 		var text strings.Builder
-		textWriter{Writer: &text, colored: colored}.finding(finding, alternatives[finding.ID])
+		textWriter{&text, options}.finding(finding, alternatives[finding.ID])
 		return text.String()
 	}) {
 		fmt.Fprint(out, text)
 	}
-	if len(plan.Skipped) > 0 {
-		fmt.Fprintln(out, out.paint("Not understood", color.Bold, color.FgYellow))
-		for _, skip := range plan.Skipped {
-			fmt.Fprintf(out, "  %s  %s\n", quote.Line(skip.Position.String()), quote.Line(skip.Reason))
-		}
-		fmt.Fprintln(out)
+	if rest := len(findings) - len(explained); rest > 0 {
+		fmt.Fprintf(out, "plan --details explains the other %d, and plan --only ID any one.\n\n", rest)
 	}
+	out.skipped(plan.Skipped)
+	out.unserved(plan.Unserved)
 	for _, note := range plan.Notes {
-		fmt.Fprintln(out, note)
+		fmt.Fprintln(out, quote.Line(note))
 	}
 	fmt.Fprintln(out, out.paint(Summary(plan), color.Bold))
 	return buffered.Flush()
+}
+
+// shown is how many of some items to print. Leaving out just one would save nothing.
+func (w textWriter) shown(count, limit int) int {
+	if w.Details || count <= limit+1 {
+		return count
+	}
+	return limit
+}
+
+func (w textWriter) overview(findings []pipeline.Finding) {
+	fmt.Fprintln(w, w.paint("Speed-up  Basis       Finding", color.Faint))
+	for _, f := range findings {
+		fmt.Fprintf(w, "%8s  %-10s  %s\n", cmp.Or(speedup(f), "-"), f.Basis, w.headline(f))
+	}
+	fmt.Fprintln(w)
+}
+
+func (w textWriter) headline(f pipeline.Finding) string {
+	mark := ""
+	if status := statusOf(f); status != statusReady {
+		mark = w.paint("["+status+"] ", color.FgYellow)
+	}
+	return mark + w.paint(quote.Line(f.Message), color.Bold) + "  " + w.paint(f.ID, color.Faint)
+}
+
+func speedup(f pipeline.Finding) string {
+	if f.Speedup == 0 {
+		return ""
+	}
+	return humanize.Commaf(f.Speedup) + "x"
+}
+
+// evidence says what a finding rests on, and how much it gains.
+func evidence(f pipeline.Finding) string {
+	basis := map[pattern.Basis]string{
+		pattern.Measured: "measured", pattern.Statistics: "statistics", pattern.Assumed: "assumed table sizes",
+	}[f.Basis]
+	switch {
+	case f.Speedup == 0:
+		return basis
+	case f.Basis == pattern.Measured:
+		return basis + ": " + speedup(f) + " faster"
+	}
+	return basis + ": an estimated " + speedup(f) + " faster"
+}
+
+func (w textWriter) skipped(skipped []sqltext.Skipped) {
+	if len(skipped) == 0 {
+		return
+	}
+	fmt.Fprintln(w, w.paint("Not understood", color.Bold, color.FgYellow))
+	shown := w.shown(len(skipped), shownSkipped)
+	for _, skip := range skipped[:shown] {
+		fmt.Fprintf(w, "  %s  %s\n", quote.Line(skip.Position.String()), quote.Line(skip.Reason))
+	}
+	w.endList(len(skipped) - shown)
+}
+
+func (w textWriter) unserved(unserved []pipeline.Unserved) {
+	if len(unserved) == 0 {
+		return
+	}
+	fmt.Fprintln(w, w.paint(unservedHeading, color.Bold))
+	shown := w.shown(len(unserved), shownUnserved)
+	for _, u := range unserved[:shown] {
+		line := queryLines([]pipeline.Query{u.Query})[0]
+		if u.TimeShare > 0 {
+			line = timeShare(u) + " of the time  " + line
+		}
+		fmt.Fprintln(w, "  "+line)
+		w.prose("why", u.Reason)
+	}
+	w.endList(len(unserved) - shown)
+}
+
+const unservedHeading = "Costly statements with no fix"
+
+func timeShare(u pipeline.Unserved) string { return fmt.Sprintf("%.0f%%", u.TimeShare*100) }
+
+func (w textWriter) endList(rest int) {
+	if rest > 0 {
+		fmt.Fprintf(w, "  and %d more, which plan --details lists\n", rest)
+	}
+	fmt.Fprintln(w)
 }
 
 // alternativeNotes says, for each finding that is an alternative to others in the plan, which they are.
@@ -72,8 +171,8 @@ func alternativeNotes(plan *pipeline.Plan) map[string]string {
 	return notes
 }
 
-// worstFirst orders findings by their estimated benefit.
-func worstFirst(findings []pipeline.Finding) []pipeline.Finding {
+// bestFirst orders findings by their estimated benefit.
+func bestFirst(findings []pipeline.Finding) []pipeline.Finding {
 	// Findings are large, so their positions are sorted instead.
 	order := make([]int, len(findings))
 	for i := range order {
@@ -130,11 +229,11 @@ func statusOf(finding pipeline.Finding) string {
 
 type textWriter struct {
 	io.Writer
-	colored bool
+	TextOptions
 }
 
 func (w textWriter) paint(text string, style ...color.Attribute) string {
-	if !w.colored {
+	if !w.Colored {
 		return text
 	}
 	brush := color.New(style...)
@@ -143,13 +242,10 @@ func (w textWriter) paint(text string, style ...color.Attribute) string {
 }
 
 func (w textWriter) finding(f pipeline.Finding, alternative string) {
-	mark := ""
-	if status := statusOf(f); status != statusReady {
-		mark = w.paint("["+status+"] ", color.FgYellow)
-	}
-	fmt.Fprintf(w, "%s%s  %s\n", mark, w.paint(quote.Line(f.Message), color.Bold), w.paint(f.ID, color.Faint))
+	fmt.Fprintln(w, w.headline(f))
 	w.field("queries", queryLines(f.Queries))
 	w.prose("why", f.Reason)
+	w.prose("basis", evidence(f))
 	w.prose("cost", f.Cost)
 	w.prose("instead", alternative)
 	var hazards []string
@@ -160,11 +256,15 @@ func (w textWriter) finding(f pipeline.Finding, alternative string) {
 	if f.Held {
 		w.field("release", []string{"--allow " + strings.Join(hazards, ",") + "  or  --allow " + f.ID})
 	}
-	w.field("sql", stepLines(f), color.FgCyan)
-	for _, query := range f.Queries {
-		if query.Rewrite != "" {
-			w.field("rewrite", codeLines("-- "+quote.Line(queryLabel(query))+"\n"+query.Rewrite), color.FgGreen)
-		}
+	sql, _ := stepLines(f)
+	w.field("sql", sql, color.FgCyan)
+	rewritten := slices.DeleteFunc(slices.Clone(f.Queries), func(q pipeline.Query) bool { return q.Rewrite == "" })
+	shown := w.shown(len(rewritten), shownRewrites)
+	for _, query := range rewritten[:shown] {
+		w.field("rewrite", codeLines("-- "+quote.Line(queryLabel(query))+"\n"+query.Rewrite), color.FgGreen)
+	}
+	if rest := len(rewritten) - shown; rest > 0 {
+		w.prose("rewrite", fmt.Sprintf("and %d more, which plan --details shows", rest))
 	}
 	fmt.Fprintln(w)
 }
@@ -206,7 +306,7 @@ func queryLines(queries []pipeline.Query) []string {
 		if query.Calls != 1 {
 			line += fmt.Sprintf("  %.0f calls", query.Calls)
 		}
-		lines = append(lines, strings.TrimRight(quote.Line(line), " "))
+		lines = append(lines, strings.TrimRight(quote.Line(line+"  "+query.Excerpt), " "))
 	}
 	if len(queries) > len(shown) {
 		lines = append(lines, fmt.Sprintf("and %d more", len(queries)-len(shown)))
@@ -214,26 +314,45 @@ func queryLines(queries []pipeline.Query) []string {
 	return lines
 }
 
-// stepLines is a finding's SQL. Unless it is held, long steps and long series of steps are cut short.
-func stepLines(f pipeline.Finding) []string {
-	var lines []string
-	cut := false
+// stepLines is a finding's SQL, and whether it was cut short for its length.
+func stepLines(f pipeline.Finding) (lines []string, cut bool) {
+	for _, step := range f.Steps {
+		lines = append(lines, codeLines(step.Up)...)
+	}
+	if len(lines) <= shownSQLLines {
+		return lines, false
+	}
+	lines = nil
 	for _, step := range f.Steps {
 		code := codeLines(step.Up)
-		switch {
-		case f.Held:
-		case len(lines) >= shownSQLLines:
-			cut = true
-			continue
-		case len(code) > shownStepLines:
-			code, cut = append(code[:openingLines-1], code[openingLines-1]+" …"), true
+		if len(code) > shownStepLines {
+			code = append(code[:openingLines-1], code[openingLines-1]+" …")
+		}
+		if len(lines)+len(code) > shownSQLLines {
+			break
 		}
 		lines = append(lines, code...)
 	}
-	if cut {
-		lines = append(lines, "-- in full: plan --format sql")
+	return append(lines, "-- in full: "+sqlCommand(f)), true
+}
+
+func sqlCommand(f pipeline.Finding) string {
+	if f.Held {
+		return "plan --format sql --allow " + f.ID
 	}
-	return lines
+	return "plan --format sql"
+}
+
+// HeldSQL returns the held migrations that Text cuts short, in full.
+func HeldSQL(plan *pipeline.Plan) string {
+	var sections []string
+	for _, f := range plan.Findings {
+		if _, cut := stepLines(f); cut && f.Held {
+			steps := lists.Map(f.Steps, func(step templates.Step) string { return step.Up + "\n" })
+			sections = append(sections, "==> "+f.ID+" <==\n"+strings.Join(steps, ""))
+		}
+	}
+	return strings.Join(sections, "\n")
 }
 
 func codeLines(sql string) []string {
