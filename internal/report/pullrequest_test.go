@@ -115,7 +115,8 @@ func TestALongCommentKeepsItsHazardsAndSaysWhatIsMissing(t *testing.T) {
 	plan.Findings, plan.Skipped = nil, nil
 	for i := range 300 {
 		plan.Findings = append(plan.Findings, pipeline.Finding{
-			Message: fmt.Sprint("Finding ", i), Reason: strings.Repeat("é", 200), Held: true, Steps: []templates.Step{{Up: strings.Repeat("SELECT 1;\n", 500)}},
+			Message: fmt.Sprint("Finding ", i), Reason: strings.Repeat("é", 200), Held: true,
+			Steps: []templates.Step{{Up: strings.Repeat("SELECT 1; ", 500)}},
 		})
 	}
 	plan.Findings[29] = held

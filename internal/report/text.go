@@ -119,11 +119,16 @@ func (w textWriter) skipped(skipped []sqltext.Skipped) {
 		return
 	}
 	fmt.Fprintln(w, w.paint("Not understood", color.Bold, color.FgYellow))
-	shown := w.shown(len(skipped), shownSkipped)
-	for _, skip := range skipped[:shown] {
+	limit, rest, given := w.shown(len(skipped), shownSkipped), 0, map[string]bool{}
+	for i, skip := range skipped {
+		if i >= limit && given[skip.Reason] {
+			rest++
+			continue
+		}
+		given[skip.Reason] = true
 		fmt.Fprintf(w, "  %s  %s\n", quote.Line(skip.Position.String()), quote.Line(skip.Reason))
 	}
-	w.endList(len(skipped) - shown)
+	w.endList(rest)
 }
 
 func (w textWriter) unserved(unserved []pipeline.Unserved) {
