@@ -9,6 +9,7 @@ import (
 	"schemagen/patterns/partition"
 	"schemagen/patterns/pattern"
 	"schemagen/patterns/primarykey"
+	"schemagen/patterns/statistics"
 )
 
 // All holds every pattern in the order of a run: keys and partitions, derived tables, then indexes.
@@ -21,5 +22,6 @@ var All = []pattern.Pattern{
 	index.Search,
 	index.ForeignKey,
 	index.Redundant,
+	statistics.Pattern,
 	fdw.Options,
 }

@@ -42,6 +42,10 @@ func (d Dialect) HasHashSharding() bool { return d.Yugabyte }
 // storage parameters. Otherwise a table is stored in the order of its primary key.
 func (d Dialect) HasHeap() bool { return !d.Yugabyte }
 
+// HasExtendedStatistics reports whether the planner can be relied on to use CREATE STATISTICS, on expressions too.
+// YugabyteDB's planner uses no column statistics unless its cost-based optimizer is switched on.
+func (d Dialect) HasExtendedStatistics() bool { return !d.Yugabyte && d.Version >= 14 }
+
 // HasUnloggedTables reports whether UNLOGGED has any effect.
 func (d Dialect) HasUnloggedTables() bool { return !d.Yugabyte }
 

@@ -110,6 +110,9 @@ func (c Column) check() error {
 		return errors.New("width must be at least 0, distinct at least -1, null_fraction from 0 to 1, " +
 			"and correlation from -1 to 1")
 	}
+	if c.CommonValues < 0 || c.CommonShare < 0 || c.CommonShare > whole {
+		return errors.New("common_values must be at least 0, and common_share from 0 to 1")
+	}
 	sum := 0.0
 	for _, share := range c.Frequencies {
 		if sum += share; share < 0 || sum > whole {

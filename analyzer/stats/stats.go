@@ -53,4 +53,7 @@ type Column struct {
 	// Frequencies are the shares of all rows that the most common values have, largest first. The list is
 	// empty when no value stands out or the skew is unknown.
 	Frequencies []float64 `json:"frequencies,omitzero"`
+	// CommonValues counts all the common values that the planner knows, and CommonShare adds up their shares.
+	CommonValues int     `json:"common_values,omitzero"`
+	CommonShare  float64 `json:"common_share,omitzero"`
 }

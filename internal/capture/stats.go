@@ -66,7 +66,9 @@ GROUP BY part.whole, 1, 2, 3`
 // A parent table can have figures with and without its children. Those with children come last, and are kept.
 const listColumns = `
 SELECT schemaname, tablename, attname, avg_width, n_distinct::float8, null_frac::float8,
-       coalesce(correlation, 0)::float8, most_common_freqs[1:10]::float8[]
+       coalesce(correlation, 0)::float8, most_common_freqs[1:10]::float8[],
+       coalesce(cardinality(most_common_freqs), 0),
+       (SELECT coalesce(sum(share::float8), 0) FROM unnest(most_common_freqs) share)
 FROM pg_catalog.pg_stats WHERE schemaname !~ '^pg_' AND schemaname <> 'information_schema' ORDER BY inherited`
 
 type table struct {
@@ -204,6 +206,7 @@ func readColumns(ctx context.Context, tx pgx.Tx, tables []*table) error {
 	fields := []any{
 		&name.Schema, &name.Name, &columnName,
 		&column.Width, &column.Distinct, &column.NullFraction, &column.Correlation, &column.Frequencies,
+		&column.CommonValues, &column.CommonShare,
 	}
 	_, err := pgx.ForEachRow(result, fields, func() error {
 		if t := byName[name]; t != nil {
@@ -228,6 +231,7 @@ func (t *table) columns() map[string]stats.Column {
 		}
 		column.Distinct = math.Round(column.Distinct)
 		column.NullFraction, column.Correlation = rounded(column.NullFraction), rounded(column.Correlation)
+		column.CommonShare = rounded(column.CommonShare)
 		for i, share := range column.Frequencies {
 			column.Frequencies[i] = rounded(share)
 		}

@@ -42,6 +42,8 @@ type Verification struct {
 	// Partitions measures a conversion as it will be once its rows have aged into separate partitions,
 	// and accepts new partitions that make no query slower.
 	Partitions bool
+	// Statistics is set when the steps only change what the planner knows, and can run in one transaction.
+	Statistics bool
 }
 
 // Input is what a pattern sees. The catalog already holds the steps of earlier patterns.

@@ -1,0 +1,3 @@
+runner: goose
+only: [planner-statistics]
+stats: stats.json
