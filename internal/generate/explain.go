@@ -2,11 +2,13 @@ package generate
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 
 	"github.com/mitchellh/go-wordwrap"
 
 	"schemagen/internal/pipeline"
+	"schemagen/internal/runner/pack"
 	"schemagen/patterns/pattern"
 	"schemagen/templates"
 )
@@ -15,13 +17,12 @@ const (
 	labelWidth   = 10
 	textWidth    = 86
 	shownQueries = 25
-	signature    = "Written by schemagen for finding "
 )
 
 // Header explains a finding above its SQL: the queries it serves, why, its cost and its hazards.
 // Each line is safe to put after "-- " under any runner.
 func Header(f pipeline.Finding) []string {
-	h := header{templates.Comment(f.Message), templates.Comment(signature + f.ID + "."), ""}
+	h := header{templates.Comment(f.Message), templates.Comment(pack.Signature + f.ID + "."), ""}
 	h.field("Serves", served(f.Queries))
 	h.prose("Why", f.Reason)
 	h.prose("Cost", f.Cost)
@@ -37,11 +38,20 @@ func Header(f pipeline.Finding) []string {
 	return h
 }
 
-// FindingOf returns the id of the finding that a migration was written for, or "".
-func FindingOf(migration string) string {
-	_, rest, _ := strings.Cut(migration, "-- "+signature)
-	id, _, _ := strings.Cut(rest, ".")
-	return id
+var signature = regexp.MustCompile(`^\s*(?:--|#|//) ` + pack.Signature + `([^.]+)\.`)
+
+// Findings gives, for each line of a migration, the id of the finding that it was written for, or "".
+// The first line has the index 1.
+func Findings(migration string) []string {
+	ids := []string{""}
+	for line := range strings.Lines(migration) {
+		id := ids[len(ids)-1]
+		if match := signature.FindStringSubmatch(line); match != nil {
+			id = match[1]
+		}
+		ids = append(ids, id)
+	}
+	return ids
 }
 
 type header []string

@@ -9,6 +9,7 @@ import (
 	"schemagen/internal/config"
 	"schemagen/internal/pipeline"
 	"schemagen/internal/runner"
+	"schemagen/internal/runner/pack"
 )
 
 var errNoFolder = errors.New("no folder for the migrations: pass --dir, or run `schemagen init`")
@@ -19,7 +20,7 @@ func Files(cfg config.Config, plan *pipeline.Plan) ([]runner.File, error) {
 	if err != nil {
 		return nil, err
 	}
-	files, err := folder.Layout(changes(plan), cfg.Now)
+	files, err := layout(folder, cfg, plan)
 	return fromRoot(folder, files), err
 }
 
@@ -60,7 +61,7 @@ func Run(cfg config.Config, plan func(config.Config) (*pipeline.Plan, error)) (R
 			return result, err
 		}
 	}
-	files, err := folder.Layout(changes(result.Plan), cfg.Now)
+	files, err := layout(folder, cfg, result.Plan)
 	if err == nil {
 		err = folder.Write(files)
 	}
@@ -87,14 +88,16 @@ func open(cfg config.Config) (*runner.Folder, error) {
 	return folder, err
 }
 
-func changes(plan *pipeline.Plan) []runner.Change {
-	var changes []runner.Change
-	for _, finding := range plan.Findings {
-		if finding.Writable() {
-			changes = append(changes, runner.Change{Title: finding.Title, Header: Header(finding), Steps: finding.Steps})
+func layout(folder *runner.Folder, cfg config.Config, plan *pipeline.Plan) ([]runner.File, error) {
+	var changes []pack.Change
+	for _, f := range plan.Findings {
+		if f.Writable() {
+			changes = append(changes, pack.Change{
+				ID: f.ID, Title: f.Title, Header: Header(f), Table: f.TableName, Steps: f.Steps,
+			})
 		}
 	}
-	return changes
+	return folder.Layout(changes, pack.Rules{Templates: plan.Inputs.Templates}, cfg.Now)
 }
 
 func fromRoot(folder *runner.Folder, files []runner.File) []runner.File {

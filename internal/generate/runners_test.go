@@ -3,6 +3,7 @@ package generate_test
 import (
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -214,4 +215,47 @@ func dump(t *testing.T, db *pgserver.Database) string {
 
 func withoutExtensions(dump string) string {
 	return extension.ReplaceAllString(dump, "")
+}
+
+// TestARetryKeepsTheBuiltIndexesAndStopsAtAnInvalidOne makes the second of three builds fail halfway.
+func TestARetryKeepsTheBuiltIndexesAndStopsAtAnInvalidOne(t *testing.T) {
+	const schema = `CREATE TABLE a (id int PRIMARY KEY, x uuid); CREATE TABLE b (id int PRIMARY KEY, x uuid);
+		CREATE TABLE c (id int PRIMARY KEY, x uuid);`
+	cfg := config.Config{Schema: []string{"s.sql"}, Workload: []string{"q.sql"}, Root: testkit.Folder(t, testkit.Files{
+		"s.sql": schema,
+		"q.sql": "SELECT id FROM a WHERE x = $1; SELECT id FROM b WHERE x = $1; SELECT id FROM c WHERE x = $1;",
+	})}
+	plan, err := pipeline.Run(cfg)
+	if err != nil {
+		t.Fatal(err)
+	}
+	plan.Findings[1].Steps[0].Up = "CREATE UNIQUE INDEX CONCURRENTLY b_x_idx ON public.b (x);"
+	for name, command := range map[string]func(url string) []string{
+		"goose": func(url string) []string { return []string{"-dir", "migrations", "postgres", url, "up"} },
+		"atlas": func(url string) []string { return []string{"migrate", "apply", "--url", url, "--allow-dirty"} },
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Setenv("ATLAS_NO_UPDATE_NOTIFIER", "1")
+			t.Setenv("ATLAS_NO_ANON_TELEMETRY", "1")
+			tool, db, root := testkit.Tool(t, name), pgtest.Database(t), write(t, cfg, plan, name, "migrations")
+			if files := (project{root: root, dir: "migrations"}).files("*.sql"); len(files) != 1 {
+				t.Fatal(files)
+			}
+			db.MustExec(schema + "INSERT INTO b SELECT generate_series(1, 2), md5('')::uuid;")
+			for _, want := range []string{"could not create unique index", "b_x_idx"} {
+				attempt := exec.CommandContext(t.Context(), tool, command(db.URL())...)
+				attempt.Dir = root
+				if out, err := attempt.CombinedOutput(); err == nil || !strings.Contains(string(out), want) {
+					t.Fatalf("want a failure with %q: %v\n%s", want, err, out)
+				}
+				db.MustExec("DELETE FROM b")
+			}
+			db.MustExec("DROP INDEX b_x_idx")
+			testkit.Run(t, root, name, command(db.URL())...)
+			const built = `SELECT count(*) FROM pg_index WHERE indisvalid AND indexrelid::regclass::text LIKE '%\_idx'`
+			if got := db.MustRows(built); got[0] != "3" {
+				t.Errorf("%s valid indexes", got)
+			}
+		})
+	}
 }

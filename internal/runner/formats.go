@@ -11,7 +11,7 @@ func gooseFiles(s script) []File {
 		return "-- +goose StatementBegin\n" + sql + "\n-- +goose StatementEnd"
 	}}
 	text := s.comment()
-	if !s.transactional() {
+	if !s.Transactional() {
 		text += "-- +goose NO TRANSACTION\n"
 	}
 	text += "-- +goose Up\n" + s.up(st) + "\n-- +goose Down\n" + s.down(st)
@@ -29,7 +29,7 @@ func golangMigrateFiles(s script) []File {
 
 func dbmateFiles(s script) []File {
 	options := "\n"
-	if !s.transactional() {
+	if !s.Transactional() {
 		options = " transaction:false\n"
 	}
 	text := s.comment() + "-- migrate:up" + options + s.up(style{}) + "\n-- migrate:down" + options + s.down(style{})
@@ -38,25 +38,25 @@ func dbmateFiles(s script) []File {
 
 func flywayFiles(s script) []File {
 	var note []string
-	if !s.transactional() {
+	if !s.Transactional() {
 		note = []string{"", "Run Flyway with postgresql.transactional.lock=false, " +
 			"or a concurrent build waits for Flyway's own lock."}
 	}
-	name := s.version + "__" + s.name + ".sql"
+	name := s.version + "__" + s.Name + ".sql"
 	files := withFlywaySettings(s, File{Name: "V" + name, Text: s.comment(note...) + s.up(style{})})
 	if s.flywayUndo {
 		return append(files, withFlywaySettings(s, File{Name: "U" + name, Text: s.downFile(style{})})...)
 	}
 	// Flyway looks at every .sql file below its folder, and the open-source edition rejects the name of an undo file.
 	down := manualDown(s)
-	down.Name = "down/" + s.version + "__" + s.name + ".psql"
+	down.Name = "down/" + s.version + "__" + s.Name + ".psql"
 	return append(files, down)
 }
 
 // withFlywaySettings puts a script's .conf file before it, if it needs one.
 func withFlywaySettings(s script, file File) []File {
 	settings := ""
-	if !s.transactional() {
+	if !s.Transactional() {
 		settings += "executeInTransaction=false\n"
 	}
 	if strings.Contains(file.Text, "${") {
@@ -70,7 +70,7 @@ func withFlywaySettings(s script, file File) []File {
 
 func atlasFiles(s script) []File {
 	directive := ""
-	if !s.transactional() {
+	if !s.Transactional() {
 		directive = "-- atlas:txmode none\n\n"
 	}
 	return []File{{Name: s.stem() + ".sql", Text: directive + s.comment() + s.up(style{})}, manualDown(s)}
@@ -90,6 +90,6 @@ func plainFiles(s script) []File {
 
 // manualDown is a script for psql, in a subfolder so that nothing that runs *.sql picks it up.
 func manualDown(s script) File {
-	s.splits = true
+	s.splits, s.Shared = true, false
 	return File{Name: "down/" + s.stem() + ".sql", Text: s.downFile(style{begin: true})}
 }

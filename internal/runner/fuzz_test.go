@@ -9,6 +9,7 @@ import (
 
 	"schemagen/analyzer/quote"
 	"schemagen/analyzer/sqltext"
+	"schemagen/internal/runner/pack"
 	"schemagen/templates"
 )
 
@@ -24,13 +25,13 @@ func FuzzWhatIsWrittenReadsBackAsItsUpSteps(f *testing.F) {
 			return
 		}
 		up := "COMMENT ON TABLE " + quote.Ident(text) + " IS " + quote.Literal(text)
-		change := Change{
+		change := pack.Change{
 			Title: text, Header: []string{"For " + templates.Comment(text)},
 			Steps: []templates.Step{{Up: up + ";", Down: "DROP TABLE t;"}},
 		}
 		for _, r := range writable {
 			folder := Folder{Runner: r}
-			files, err := folder.Layout([]Change{change}, time.Unix(0, 0))
+			files, err := folder.Layout([]pack.Change{change}, pack.Rules{}, time.Unix(0, 0))
 			if err != nil {
 				t.Fatalf("%s: %v", r.Name, err)
 			}
@@ -74,10 +75,10 @@ func FuzzTheNextVersionRunsLater(f *testing.F) {
 			if folder.migrations = folder.list(r); folder.lastVersion() == "" {
 				continue
 			}
-			change := Change{
+			change := pack.Change{
 				Steps: []templates.Step{{Up: "SELECT 1;", Transactional: true}, {Up: "SELECT 2;", Transactional: true}},
 			}
-			files, err := folder.Layout([]Change{change}, time.Unix(int64(seconds), 0))
+			files, err := folder.Layout([]pack.Change{change}, pack.Rules{}, time.Unix(int64(seconds), 0))
 			if err != nil {
 				continue // A refusal is safe.
 			}

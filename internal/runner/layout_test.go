@@ -9,11 +9,13 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"schemagen/internal/runner"
+	"schemagen/internal/runner/pack"
 	"schemagen/internal/testkit"
 	"schemagen/templates"
 )
 
 var (
+	rules = pack.Rules{Templates: templates.New()}
 	now   = time.Date(2026, time.March, 4, 5, 6, 59, 0, time.UTC)
 	build = templates.Step{
 		Up: "CREATE INDEX CONCURRENTLY i ON t (a);", Down: "DROP INDEX CONCURRENTLY IF EXISTS i;", LockTimeout: "10min",
@@ -23,8 +25,8 @@ var (
 	}
 )
 
-func change(steps ...templates.Step) []runner.Change {
-	return []runner.Change{{Title: "X", Header: []string{"Why."}, Steps: steps}}
+func change(steps ...templates.Step) []pack.Change {
+	return []pack.Change{{Title: "X", Header: []string{"Why."}, Steps: steps}}
 }
 
 func open(t *testing.T, root, runnerName string) *runner.Folder {
@@ -36,9 +38,9 @@ func open(t *testing.T, root, runnerName string) *runner.Folder {
 	return folder
 }
 
-func layout(t *testing.T, present testkit.Files, runnerName string, changes []runner.Change) []runner.File {
+func layout(t *testing.T, present testkit.Files, runnerName string, changes []pack.Change) []runner.File {
 	t.Helper()
-	files, err := open(t, testkit.Folder(t, present), runnerName).Layout(changes, now)
+	files, err := open(t, testkit.Folder(t, present), runnerName).Layout(changes, rules, now)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -95,7 +97,9 @@ func TestStepsShareAFileOnlyWhereARetryIsSafe(t *testing.T) {
 	}{
 		{"goose", []templates.Step{sweep, build}, 1},
 		{"dbmate", []templates.Step{sweep, build}, 2},
-		{"goose", []templates.Step{build, build}, 2},
+		{"goose", []templates.Step{build, build}, 1},
+		{"dbmate", []templates.Step{build, build}, 2},
+		{"goose", []templates.Step{{Up: "CALL p();"}, build}, 2},
 		{"goose", []templates.Step{alter, alter}, 2},
 		{"goose", []templates.Step{sweep, alter}, 2},
 		{"dbmate", []templates.Step{{Up: build.Up}, {Down: build.Down}}, 1},
@@ -164,7 +168,7 @@ func TestLayoutRefuses(t *testing.T) {
 		{testkit.Files{"9_a.sql": dbmateUp}, "", "10_x would run before 9_a.sql", build},
 		{nil, "goose", "for a directive", templates.Step{Up: "SELECT '\n-- +goose Down\n';"}},
 	} {
-		_, err := open(t, testkit.Folder(t, c.present), c.runner).Layout(change(c.step), now)
+		_, err := open(t, testkit.Folder(t, c.present), c.runner).Layout(change(c.step), rules, now)
 		if err == nil || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("got %v, want %q", err, c.want)
 		}

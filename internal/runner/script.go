@@ -4,16 +4,16 @@ import (
 	"slices"
 	"strings"
 
-	"schemagen/templates"
+	"schemagen/internal/lists"
+	"schemagen/internal/runner/pack"
 )
 
 // script is one migration: a single transaction, or statements that run outside one.
 type script struct {
+	pack.Migration
+	version string
 	// flywayUndo is set when the folder has undo files, which only Flyway's paid editions run.
-	flywayUndo    bool
-	version, name string
-	header        []string
-	steps         []templates.Step
+	flywayUndo bool
 	// splits is Runner.splits. Without it, a statement outside a transaction needs a file of its own.
 	splits bool
 }
@@ -27,70 +27,46 @@ type style struct {
 }
 
 func (s script) stem() string {
-	return s.version + "_" + s.name
-}
-
-func (s script) transactional() bool {
-	return s.steps[0].Transactional
+	return s.version + "_" + s.Name
 }
 
 // comment is the header, followed by a blank line.
 func (s script) comment(more ...string) string {
-	var text strings.Builder
-	for _, line := range slices.Concat(s.header, more) {
-		text.WriteString(strings.TrimRight("-- "+line, " ") + "\n")
-	}
-	return text.String() + "\n"
+	return commented(slices.Concat(s.Header, more)) + "\n\n"
 }
 
-func (s script) up(st style) string {
-	return s.half(st, s.steps, func(step templates.Step) string { return step.Up })
+func commented(lines []string) string {
+	return strings.Join(lists.Map(lines, func(line string) string { return strings.TrimRight("-- "+line, " ") }), "\n")
 }
 
-func (s script) down(st style) string {
-	steps := slices.Clone(s.steps)
-	slices.Reverse(steps)
-	return s.half(st, steps, func(step templates.Step) string { return step.Down })
-}
+func (s script) up(st style) string { return s.half(st, s.Up()) }
+
+func (s script) down(st style) string { return s.half(st, s.Down()) }
 
 // downFile is the down half as a file of its own.
 func (s script) downFile(st style) string {
 	return "-- Undoes " + s.stem() + ".\n\n" + s.down(st)
 }
 
-func (s script) half(st style, steps []templates.Step, sqlOf func(templates.Step) string) string {
+func (s script) half(st style, statements []pack.Statement) string {
 	var lines []string
-	var timeout templates.Step
-	for _, step := range steps {
-		sql := sqlOf(step)
-		if sql == "" {
+	for _, statement := range statements {
+		if statement.SetsTimeout && !s.Transactional() && !s.splits {
 			continue
 		}
-		if (step.Transactional || s.splits) && step.LockTimeout != timeout.LockTimeout {
-			lines = append(lines, step.SetTimeout()+resetUnlessSet(step, timeout))
-			timeout = step
+		if statement.Comment != nil {
+			lines = append(lines, "", commented(statement.Comment))
 		}
 		if st.wrap != nil {
-			sql = st.wrap(sql)
+			statement.SQL = st.wrap(statement.SQL)
 		}
-		lines = append(lines, sql)
+		lines = append(lines, statement.SQL)
 	}
 	if len(lines) == 0 {
 		return "-- Nothing to do in this direction.\n"
 	}
-	if reset := timeout.ResetTimeout(); reset != "" {
-		lines = append(lines, reset)
-	}
-	if st.begin && s.transactional() {
+	if st.begin && s.Transactional() && !s.Shared {
 		lines = slices.Concat([]string{"BEGIN;"}, lines, []string{"COMMIT;"})
 	}
 	return strings.Join(lines, "\n") + "\n"
-}
-
-// resetUnlessSet ends the previous step's timeout before a step that has none.
-func resetUnlessSet(step, previous templates.Step) string {
-	if step.LockTimeout != "" {
-		return ""
-	}
-	return previous.ResetTimeout()
 }

@@ -11,6 +11,7 @@ import (
 	"schemagen/internal/config"
 	"schemagen/internal/generate"
 	"schemagen/internal/pipeline"
+	"schemagen/internal/runner/pack"
 )
 
 // Branch is what a branch brings: the findings that it introduces, and those that generate has written on it.
@@ -53,22 +54,23 @@ func OpenBranch(cfg config.Config, ref string) (*Branch, error) {
 
 // takeWritten moves the statements of generated files that are not merged out of the inputs.
 func (b *Branch) takeWritten(merged map[string]bool) {
-	findings := map[string]string{}
+	findings := map[string][]string{}
 	b.Inputs.Schema = slices.DeleteFunc(b.Inputs.Schema, func(statement sqltext.Statement) bool {
-		id, read := findings[statement.File]
+		ids, read := findings[statement.File]
 		if !read && !merged[statement.File] {
 			path := statement.File
 			if !filepath.IsAbs(path) {
 				path = filepath.Join(b.Config.Root, path)
 			}
 			text, _ := os.ReadFile(path) // It has just been read once.
-			id = generate.FindingOf(string(text))
-			findings[statement.File] = id
+			ids = generate.Findings(string(text))
+			findings[statement.File] = ids
 		}
-		if id != "" {
-			b.written[id] = append(b.written[id], statement)
+		if statement.Line >= len(ids) || ids[statement.Line] == "" {
+			return false
 		}
-		return id != ""
+		b.written[ids[statement.Line]] = append(b.written[ids[statement.Line]], statement)
+		return true
 	})
 	b.Config.Allow = slices.Concat(b.Config.Allow, slices.Sorted(maps.Keys(b.written)))
 }
@@ -101,10 +103,8 @@ func edited(written []sqltext.Statement, finding pipeline.Finding) *sqltext.Posi
 	}
 	planned := sqltext.Schema(files...)
 	for _, statement := range written {
-		// Runners need statements of their own around the steps.
-		framing := sqltext.Tokens(statement.Text)[0].Is("set", "reset", "begin", "commit")
-		same := func(other sqltext.Statement) bool { return other.Text == statement.Text }
-		if !framing && !slices.ContainsFunc(planned, same) {
+		same := func(other sqltext.Statement) bool { return pack.Carries(statement.Text, other.Text) }
+		if !pack.Frames(statement) && !slices.ContainsFunc(planned, same) {
 			return &statement.Position
 		}
 	}
