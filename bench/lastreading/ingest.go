@@ -81,5 +81,5 @@ func (m *model) ingest(ctx context.Context, table *tabwriter.Writer) error {
 		}
 		fmt.Fprintf(table, "%s\t%.1f\t%.1f\t%.1f\t%.1f\t%.2fx\t%.2fx\n", c.name, ms[0], ms[1], ms[2], ms[3], ms[1]/ms[3], ms[2]/ms[3])
 	}
-	return m.check(ctx, lateral)
+	return m.check(ctx, m.queries[0])
 }

@@ -51,25 +51,30 @@ type copyOf struct {
 type model struct {
 	scale
 	bare, textbook, definer, ours *copyOf
-	queries                       []pipeline.Query
+	// queries have the rewrites that read the kept table, and probes maps their names to the default rewrites.
+	queries []pipeline.Query
+	probes  map[string]string
 }
 
 func schemaSQL(partitioned bool) string {
 	sql := `CREATE TABLE trucks (id int PRIMARY KEY);
-		CREATE TABLE truck_readings (truck_id int NOT NULL, ts timestamptz NOT NULL, milage int NOT NULL, PRIMARY KEY (truck_id, ts))`
+		CREATE TABLE truck_readings (
+		  truck_id int NOT NULL, ts timestamptz NOT NULL, milage int NOT NULL, PRIMARY KEY (truck_id, ts))`
 	if !partitioned {
 		return sql + ";"
 	}
 	var out strings.Builder
-	out.WriteString(sql + " PARTITION BY RANGE (ts); CREATE TABLE readings_default PARTITION OF truck_readings DEFAULT;")
+	out.WriteString(sql + " PARTITION BY RANGE (ts);")
+	out.WriteString("CREATE TABLE readings_default PARTITION OF truck_readings DEFAULT;")
 	for month := range 15 {
-		fmt.Fprintf(&out, "CREATE TABLE readings_%d PARTITION OF truck_readings FOR VALUES FROM ('%d-%02d-01') TO ('%d-%02d-01');",
+		fmt.Fprintf(&out,
+			"CREATE TABLE readings_%d PARTITION OF truck_readings FOR VALUES FROM ('%d-%02d-01') TO ('%d-%02d-01');",
 			month, 2026+month/12, 1+month%12, 2026+(month+1)/12, 1+(month+1)%12)
 	}
 	return out.String()
 }
 
-func planFor(schema string) (pipeline.Finding, error) {
+func planFor(schema string, keep ...string) (pipeline.Finding, error) {
 	dir, err := os.MkdirTemp("", "lastreading")
 	if err != nil {
 		return pipeline.Finding{}, err
@@ -80,7 +85,12 @@ func planFor(schema string) (pipeline.Finding, error) {
 	if err != nil {
 		return pipeline.Finding{}, err
 	}
-	plan, err := pipeline.Run(config.Config{Root: dir, Schema: []string{"schema.sql"}, Workload: []string{"workload.sql"}, Only: []string{"last-reading"}})
+	cfg := config.Config{
+		Root: dir, Schema: []string{"schema.sql"}, Workload: []string{"workload.sql"},
+		Only: []string{"last-reading"}, Allow: []string{"all"},
+	}
+	cfg.LastReading.Keep = keep
+	plan, err := pipeline.Run(cfg)
 	if err != nil {
 		return pipeline.Finding{}, err
 	}
@@ -89,7 +99,11 @@ func planFor(schema string) (pipeline.Finding, error) {
 
 func newModel(ctx context.Context, server *pgserver.Server, size scale, partitioned bool) (*model, error) {
 	schema := schemaSQL(partitioned)
-	finding, err := planFor(schema)
+	byDefault, err := planFor(schema)
+	if err != nil {
+		return nil, err
+	}
+	finding, err := planFor(schema, "truck_readings")
 	if err != nil {
 		return nil, err
 	}
@@ -101,12 +115,16 @@ func newModel(ctx context.Context, server *pgserver.Server, size scale, partitio
 	// A year of readings, in the order of their arrival.
 	err = errors.Join(source.Exec(ctx, schema+fmt.Sprintf(`
 		INSERT INTO trucks SELECT generate_series(1, %[1]d);
-		INSERT INTO truck_readings SELECT n %% %[1]d + 1, '2026-01-01'::timestamptz + n * (interval '365 days' / (%[1]d * %[2]d)), n / %[1]d
+		INSERT INTO truck_readings
+		SELECT n %% %[1]d + 1, '2026-01-01'::timestamptz + n * (interval '365 days' / (%[1]d * %[2]d)), n / %[1]d
 		FROM generate_series(0, %[1]d * %[2]d - 1) n`, size.trucks, size.readings)), source.Exec(ctx, "VACUUM ANALYZE"))
 	if err != nil {
 		return nil, err
 	}
-	m := &model{scale: size, queries: finding.Queries}
+	m := &model{scale: size, queries: finding.Queries, probes: map[string]string{}}
+	for _, query := range byDefault.Queries {
+		m.probes[query.Name] = query.RewriteSQL
+	}
 	for _, c := range []**copyOf{&m.bare, &m.textbook, &m.definer, &m.ours} {
 		if *c, err = clone(ctx, source); err != nil {
 			return nil, err

@@ -102,8 +102,14 @@ func (db *DB) MustScript(script string) string {
 // MustDump returns pg_dump --schema-only. The test is skipped where there is no pg_dump.
 func (db *DB) MustDump() string {
 	db.t.Helper()
+	return db.MustDumpWith("--schema-only")
+}
+
+// MustDumpWith returns what pg_dump prints with some options.
+func (db *DB) MustDumpWith(options ...string) string {
+	db.t.Helper()
 	db.needTool("pg_dump")
-	dump, err := db.Dump(db.t.Context())
+	dump, err := db.DumpWith(db.t.Context(), options...)
 	db.must(err)
 	return dump
 }

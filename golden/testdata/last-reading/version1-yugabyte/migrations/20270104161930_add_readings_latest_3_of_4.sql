@@ -1,0 +1,22 @@
+-- Keep the latest ts of each truck_id in readings_latest
+-- Written by schemagen for finding last-reading-ee1be19b.
+--
+-- Serves:   workload.sql:2 (1000 calls)
+-- Why:      These queries search the readings for each entity's latest row. Rewritten, they read
+--           those rows alone.
+-- Cost:     Each written row also updates its entity's stored row. After partitions change, call
+--           public.readings_latest_rebuild(), or reads scan the table. Copied columns cannot be
+--           dropped or retyped, and must not be renamed, while the view exists.
+-- Hazard:   write-conflicts: concurrent writes for one entity can wait for each other or fail with
+--           a retryable conflict
+-- Rewrite:  To gain, change the query at workload.sql:2 to:
+--           SELECT truck_id, ts, milage FROM public.readings_latest readings ORDER BY truck_id
+--
+-- This is part 3 of 4. Apply the parts in order.
+
+-- +goose Up
+SET LOCAL lock_timeout = '2s';
+DROP INDEX IF EXISTS public.readings_latest_barrier;
+
+-- +goose Down
+-- Nothing to do in this direction.
