@@ -23,7 +23,7 @@ const caseRows = 300
 
 func TestMain(m *testing.M) { pgtest.Main(m) }
 
-// checkPromises checks the nine promises of docs/architecture.md on a plan, and on its held
+// checkPromises checks the ten promises of docs/architecture.md on a plan, and on its held
 // findings both when allowed at once and when allowed in a later run.
 func checkPromises(t *testing.T, in *pipeline.Inputs, cfg config.Config, data []sqltext.File) {
 	allowed := cfg
@@ -110,6 +110,7 @@ func rehearse(t *testing.T, lab *verify.Lab, before *sandbox.Database, plan *pip
 	r.checkLeaks(roles[1:])
 	r.checkWaits()
 	r.checkRewritesAfterWrites()
+	r.checkLaterChanges()
 	return r
 }
 
@@ -210,4 +211,5 @@ const (
 	explains   = "7, it explains"
 	ownsUp     = "8, it owns up"
 	staysText  = "9, names stay text"
+	staysRight = "10, it stays right"
 )

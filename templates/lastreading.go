@@ -21,8 +21,8 @@ type LastReading struct {
 	Columns []LastReadingColumn
 	// LookUp names the stored column that says that an entity must be looked up in the source.
 	LookUp string
-	// OneOfEach is SQL: a query for the copied columns of one row of each entity.
-	OneOfEach string
+	// OneOfEach is SQL: a WITH query, named EachName, for the copied columns of one row of each entity.
+	OneOfEach, EachName string
 	// Colocated is set on YugabyteDB where the new tables share a tablet, and so take no HASH key.
 	Colocated bool
 }
@@ -47,8 +47,13 @@ func (l LastReading) Names() []string {
 	return names
 }
 
-// Stored lists the columns of the stored rows.
-func (l LastReading) Stored() []string { return append(l.Names(), l.LookUp) }
+// Record is how PL/pgSQL reaches the fields of its variable e. It reads a U& name only after parentheses.
+func (l LastReading) Record() string {
+	if strings.Contains(quote.Idents(l.Names()), `U&"`) {
+		return "(e)"
+	}
+	return "e"
+}
 
 // Values lists the copied columns that are not part of the entity.
 func (l LastReading) Values() []string {

@@ -40,8 +40,9 @@ func TestGrantsAndRevokesTakeEffectAtOnce(t *testing.T) {
 		ALTER DEFAULT PRIVILEGES GRANT ALL ON SCHEMAS TO @stranger;`))
 	db.MustUp(stepsOf(p))
 	db.MustExec(named(`GRANT SELECT ON readings TO @reader; GRANT INSERT ON readings TO @writer;
-		GRANT SELECT (id, truck_id, ts, milage) ON readings TO @columns; GRANT SELECT (truck_id, ts) ON readings TO @fewer;
-		SET ROLE @writer; INSERT INTO readings SELECT 5000 + n, n, now() FROM generate_series(1, 200) n; RESET ROLE`))
+		GRANT SELECT (id, truck_id, ts, milage) ON readings TO @columns; GRANT SELECT (truck_id, ts) ON readings TO @fewer`))
+	db.MustExec(`CALL readings_latest.refresh()`)
+	db.MustExec(named(`SET ROLE @writer; INSERT INTO readings SELECT 5000 + n, n, now() FROM generate_series(1, 200) n; RESET ROLE`))
 	mustUseCopy(t, db, p, "after a batch by a role that can only insert")
 	for _, role := range []string{"@owner", "@reader", "@columns", "pg_read_all_data"} {
 		db.MustExec(named("SET ROLE " + role))
@@ -78,7 +79,6 @@ func TestLaterPoliciesApply(t *testing.T) {
 		`DELETE FROM readings WHERE truck_id = 1`,
 		`ALTER TABLE readings FORCE ROW LEVEL SECURITY`,
 		`DELETE FROM readings WHERE truck_id = 2`,
-		`CALL readings_latest.refresh()`,
 		`ALTER TABLE readings NO FORCE ROW LEVEL SECURITY`,
 	} {
 		db.MustExec(change)

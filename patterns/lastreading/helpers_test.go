@@ -171,7 +171,7 @@ func isCurrent(db *pgtest.DB) bool {
 func mustUseCopy(t *testing.T, db *pgtest.DB, p *pipeline.Plan, when string) {
 	t.Helper()
 	mustAgree(t, db.Conn, p, when)
-	unused := db.MustRows(`SELECT truck_id FROM readings_latest.all_latest() WHERE NOT look_up
+	unused := db.MustRows(`SELECT truck_id FROM readings_latest.all_latest() GROUP BY 1 HAVING NOT bool_or(look_up)
 		EXCEPT SELECT truck_id FROM readings_latest.stored WHERE NOT look_up`)
 	if !isCurrent(db) || len(unused) > 0 {
 		t.Fatalf("%s: current: %t; looked up in the table: %v", when, isCurrent(db), unused)

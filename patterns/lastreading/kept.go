@@ -63,11 +63,12 @@ func (s *series) keep(in *pattern.Input, index probeIndex) []pattern.Finding {
 
 func (s *series) describe(in *pattern.Input, index probeIndex) templates.LastReading {
 	names := s.columns()
+	each := templates.FreeName(func(name string) bool { return name == s.table.Name.Name }, "e")
 	change := templates.LastReading{
 		View:   in.Claim(s.table, in.Settings.Naming.TableName(s.table.Name.Name, "latest")),
 		Entity: index.Entity, Time: s.time, Colocated: in.Catalog.Colocated || s.table.Colocated,
 		LookUp:    templates.FreeName(func(name string) bool { return slices.Contains(names, name) }, "look_up"),
-		OneOfEach: strings.ReplaceAll(index.OneOfEach("e", s.table, names), "\n  ", "\n    "),
+		OneOfEach: strings.ReplaceAll(index.OneOfEach(each, s.table, names), "\n  ", "\n    "), EachName: each,
 	}
 	var marked []installed.Column
 	for i, name := range names {
@@ -92,7 +93,7 @@ func (s *series) readView(in *pattern.Input, view latest.View, reads []latest.Re
 	for _, read := range reads {
 		if rewrite, leaves, err := read.Rewrite(view); err == nil {
 			finding.Queries = append(finding.Queries, pattern.Served{Query: read.Query, Rewrite: rewrite, LeavesTable: leaves})
-			finding.Benefit += s.saved(in, read, keptMSPerEntity)
+			s.addGain(in, &finding, read, keptMSPerEntity)
 		}
 	}
 	return finding

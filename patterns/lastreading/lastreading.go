@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"schemagen/analyzer/catalog"
+	"schemagen/analyzer/size"
 	"schemagen/patterns/pattern"
 )
 
@@ -54,6 +55,9 @@ func (s *series) findings(in *pattern.Input, offerTable bool) []pattern.Finding 
 	}
 	if len(rewrite.Queries) == 0 {
 		return append(findings, kept...)
+	}
+	if known := in.Sizes.Of(s.table); known.Class == size.Small {
+		rewrite = rewrite.HeldAsMarginal(known.Sign)
 	}
 	if whyNoTable != "" {
 		rewrite.Reason += " A table of the latest rows would be faster still, but " + whyNoTable + "."

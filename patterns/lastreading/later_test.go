@@ -2,6 +2,7 @@ package lastreading_test
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -42,7 +43,9 @@ func TestChangesOfTheCopiedColumnsAreRefused(t *testing.T) {
 }
 
 func TestOtherChangesOfTheTable(t *testing.T) {
-	db, p := migrated(t, keyed, someReadings, spellings, kept)
+	// A descending loose scan itself stops at the first null, so its rewrite relies on NOT NULL as it does.
+	descending := regexp.MustCompile(`WITH RECURSIVE[^;]*truck_id DESC[^;]*;`)
+	db, p := migrated(t, keyed, someReadings, descending.ReplaceAllString(spellings, ""), kept)
 	for _, change := range []string{
 		`ALTER TABLE readings DROP CONSTRAINT readings_pkey;` + someTies,
 		`ALTER TABLE readings ALTER truck_id DROP NOT NULL, ALTER ts DROP NOT NULL;` + someNulls,

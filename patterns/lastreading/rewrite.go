@@ -20,7 +20,7 @@ func (s *series) rewrite(in *pattern.Input, index probeIndex) pattern.Finding {
 	for _, read := range s.reads {
 		if sql, needsNoOther := read.Probe(index.Index); sql != "" {
 			finding.Queries = append(finding.Queries, pattern.Served{Query: read.Query, Rewrite: sql, LeavesTable: needsNoOther})
-			finding.Benefit += s.saved(in, read, probeMS)
+			s.addGain(in, &finding, read, probeMS)
 		}
 	}
 	if len(finding.Queries) == 0 {

@@ -9,12 +9,12 @@ import (
 	"schemagen/analyzer/access"
 	"schemagen/analyzer/catalog"
 	"schemagen/analyzer/idiom/latest"
+	"schemagen/analyzer/size"
 	"schemagen/patterns/pattern"
 )
 
 // The cost model, from bench/lastreading.
 const (
-	assumedRows      = 1e6
 	assumedPerEntity = 500
 	scanMSPerRow     = 0.0004
 	probeMS          = 0.004
@@ -76,10 +76,10 @@ func (s *series) isLarge(in *pattern.Input) bool {
 	if s.table.Kind != catalog.PlainTable || s.table.IsUnique(s.entity...) || !s.ordersRows() {
 		return false
 	}
-	figures, known := in.Stats[s.table.Name]
-	if !known {
+	if !in.Sizes.Of(s.table).Known && in.Sizes.Of(s.table).Class != size.Tiny {
 		return true
 	}
+	figures := in.Stats[s.table.Name]
 	rows, entities := s.size(in)
 	nulls := 0.0
 	for _, column := range s.key() {
@@ -98,21 +98,22 @@ func (s *series) ordersRows() bool {
 
 func (s *series) size(in *pattern.Input) (rows, entities float64) {
 	figures := in.Stats[s.table.Name]
-	rows = cmp.Or(figures.Rows, assumedRows)
+	rows = in.Sizes.Of(s.table).Rows
 	for _, column := range s.entity {
 		entities = max(entities, figures.Columns[column].Distinct)
 	}
-	return rows, cmp.Or(entities, rows/assumedPerEntity)
+	return rows, cmp.Or(entities, max(1, rows/assumedPerEntity))
 }
 
-// saved is the time that a read saves over all its calls, if it then costs so much for each entity.
-func (s *series) saved(in *pattern.Input, read latest.Read, msPerEntity float64) float64 {
+// addGain adds to a finding what a read gains if it then costs so much for each entity.
+func (s *series) addGain(in *pattern.Input, finding *pattern.Finding, read latest.Read, msPerEntity float64) {
 	rows, entities := s.size(in)
-	before := entities * probeMS
+	before, after := entities*probeMS, entities*msPerEntity
 	if read.Scans() {
 		before = rows * scanMSPerRow
 	}
-	return read.Query.Calls * (before - entities*msPerEntity)
+	finding.Benefit += read.Query.Calls * (before - after)
+	finding.Speedup = max(finding.Speedup, before/after)
 }
 
 func (s *series) calls() (calls float64) {

@@ -95,19 +95,17 @@ func (h hop) continuedBy(previous *resolve.Relation) *match {
 		!scalar && (h.aggregate || next.aggregate) || scalar && len(guards) == 0 {
 		return nil
 	}
-	nullable := Nullable(h.table(), h.entity...)
-	for _, filter := range tree.Conjuncts(h.sel.WhereClause) {
-		column := h.column(tree.NullTested(filter, pg.NullTestType_IS_NOT_NULL))
-		if !slices.Contains(h.entity, column) {
-			return nil
-		}
-		nullable = slices.DeleteFunc(nullable, func(name string) bool { return name == column })
+	filters := tree.Conjuncts(h.sel.WhereClause)
+	excludesNulls := func(filter *pg.Node) bool {
+		return slices.Contains(h.entity, h.column(tree.NullTested(filter, pg.NullTestType_IS_NOT_NULL)))
 	}
-	if len(Nullable(h.table(), h.entity...)) > 0 && len(h.entity) > 1 || len(nullable) > 0 && h.descending {
+	// A null would cut a descending scan short, and a scan of several columns would skip rows.
+	meetsNulls := len(Nullable(h.table(), h.entity...)) > 0 && (len(h.entity) > 1 || h.descending && len(filters) == 0)
+	if meetsNulls || !lists.All(filters, excludesNulls) {
 		return nil
 	}
 	return &match{uses: []use{h.use, next.use}, entity: h.entity, time: h.time, edit: func(e *editor) {
-		h.scanView(e, previous.Query, scalar, len(nullable) > 0)
+		h.scanView(e, previous.Query, scalar, len(filters) == 0 && len(h.entity) == 1 && !h.descending)
 	}}
 }
 

@@ -1,7 +1,6 @@
 package latest
 
 import (
-
 	pg "github.com/pganalyze/pg_query_go/v5"
 
 	"schemagen/analyzer/access"
