@@ -53,7 +53,7 @@ func (s *series) keep(in *pattern.Input, index probeIndex) []pattern.Finding {
 	finding.Hazards = pattern.DerivedHazards()
 	finding.Message = fmt.Sprintf("Keep %s in %s", s, change.View.Name)
 	finding.Reason = fmt.Sprintf("These queries search %s for the latest row for each %s. Rewritten, they read a table "+
-		"of just those rows, which is about four times as fast as probing the index.", s.table.Name.Name, s.entityNames())
+		"of just those rows, which is several times as fast as probing the index.", s.table.Name.Name, s.entityNames())
 	finding.Cost = fmt.Sprintf("Each statement that writes %s also updates a row for each %s that it touches. The copied "+
 		"columns cannot be dropped or retyped. After a restore, a TRUNCATE or another tool's change of partitions, "+
 		"reads probe the index until CALL %s.refresh().", s.table.Name.Name, s.entityNames(), change.Schema())
