@@ -1,10 +1,16 @@
 package lastreading_test
 
 import (
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
 	"schemagen/internal/config"
+	"schemagen/internal/pgtest"
+	"schemagen/internal/pipeline"
 	"schemagen/internal/testkit"
 )
 
@@ -151,4 +157,31 @@ func TestFaultsOfAnExistingTrigger(t *testing.T) {
 			}
 		}
 	}
+}
+
+// The released version wrote the migrations of this case.
+func TestUpgradeFromVersion1(t *testing.T) {
+	files, err := filepath.Glob("../../golden/testdata/last-reading/version1/migrations/*.sql")
+	must(t, err)
+	db, applied, undo := pgtest.Database(t), keyed, ""
+	db.MustExec(keyed + someReadings)
+	for _, file := range files {
+		text, err := os.ReadFile(file)
+		must(t, err)
+		up, down, _ := strings.Cut(string(text), "-- +goose Down")
+		db.MustScript(up)
+		applied, undo = applied+up, down+undo
+	}
+	withoutMarks := regexp.MustCompile(`(?m)^-- \+goose.*`)
+	for _, schema := range []string{withoutMarks.ReplaceAllString(applied, ""), db.MustDump()} {
+		p := plan(t, schema, latestRows, kept)
+		tellsOfLeak := func(f pipeline.Finding) bool { return strings.Contains(f.Reason, "REVOKE") }
+		if len(stepsOf(p)) > 0 || !slices.ContainsFunc(p.Findings, tellsOfLeak) {
+			t.Errorf("want advice and no second installation, got %+v", p.Findings)
+		}
+	}
+	db.MustScript(undo)
+	p := plan(t, withoutMarks.ReplaceAllString(applied+undo, ""), latestRows, kept)
+	db.MustUp(stepsOf(p))
+	mustUseCopy(t, db, p, "after the upgrade")
 }

@@ -90,8 +90,9 @@ func (in *Input) Version1(table *catalog.Table, old installed.Installation, plac
 		Table: table.Name, Place: place.Position, Subject: "version 1 " + old.Name.Name,
 		Message: fmt.Sprintf("Remove %s, which an earlier schemagen wrote: it can show rows that %s no longer does",
 			old.Name.Name, table.Name.Name),
-		Reason: fmt.Sprintf("Its tables stay readable after a REVOKE or a new policy on %s, and keep values of deleted "+
-			"rows. Renaming a column makes writes fail. To replace it, put the original queries back, copy the down "+
-			"section of %s into a new migration, and plan again.", table.Name, place.Position.File),
+		Reason: fmt.Sprintf("Its tables stay readable after a REVOKE or a new policy on %s, and keep values of "+
+			"deleted rows. Renaming a column makes writes fail. To replace it, put the original queries back. Then "+
+			"copy the down sections of %s and its other parts into a new migration, last part first, and plan again.",
+			table.Name, place.Position.File),
 	}
 }
