@@ -83,7 +83,7 @@ func plan(t *testing.T, schema, workload string, options ...option) *pipeline.Pl
 	result, err := pipeline.Run(cfg)
 	must(t, err)
 	if len(result.Skipped) > 0 {
-		t.Fatalf("skipped: %v", result.Skipped)
+		t.Fatalf("skipped %s: %s", result.Skipped[0].Position, result.Skipped[0].Reason)
 	}
 	return result
 }

@@ -180,8 +180,20 @@ func TestUpgradeFromVersion1(t *testing.T) {
 			t.Errorf("want advice and no second installation, got %+v", p.Findings)
 		}
 	}
+	undo = strings.ReplaceAll(undo, "DO $$", "-- schemagen:reads-as nothing\nDO $$")
 	db.MustScript(undo)
 	p := plan(t, withoutMarks.ReplaceAllString(applied+undo, ""), latestRows, kept)
 	db.MustUp(stepsOf(p))
 	mustUseCopy(t, db, p, "after the upgrade")
+}
+
+func TestDownCopiedIntoANewMigration(t *testing.T) {
+	first := plan(t, partitioned, latestRows, kept)
+	files := partitioned + upSQL(first)
+	for _, step := range slices.Backward(stepsOf(first)) {
+		files += step.Down + "\n"
+	}
+	if again := plan(t, files, latestRows, kept); upSQL(again) != upSQL(first) {
+		t.Errorf("want the same migration again, got:\n%s", upSQL(again))
+	}
 }

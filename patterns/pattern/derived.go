@@ -92,7 +92,8 @@ func (in *Input) Version1(table *catalog.Table, old installed.Installation, plac
 			old.Name.Name, table.Name.Name),
 		Reason: fmt.Sprintf("Its tables stay readable after a REVOKE or a new policy on %s, and keep values of "+
 			"deleted rows. Renaming a column makes writes fail. To replace it, put the original queries back. Then "+
-			"copy the down sections of %s and its other parts into a new migration, last part first, and plan again.",
+			"copy the down sections of %s and its other parts into a new migration, last part first, "+
+			"with the line \"-- schemagen:reads-as nothing\" above each DO block. Then plan again.",
 			table.Name, place.Position.File),
 	}
 }
