@@ -180,7 +180,9 @@ func TestUpgradeFromVersion1(t *testing.T) {
 			t.Errorf("want advice and no second installation, got %+v", p.Findings)
 		}
 	}
-	undo = strings.ReplaceAll(undo, "DO $$", "-- schemagen:reads-as nothing\nDO $$")
+	advice := plan(t, withoutMarks.ReplaceAllString(applied, ""), "SELECT 1").Findings[0].Reason
+	comments := regexp.MustCompile(`-- schemagen:reads-as [^"]*`).FindAllString(advice, -1)
+	undo = strings.ReplaceAll(undo, "DO $$", strings.Join(comments, "\n")+"\nDO $$")
 	db.MustScript(undo)
 	p := plan(t, withoutMarks.ReplaceAllString(applied+undo, ""), latestRows, kept)
 	db.MustUp(stepsOf(p))
