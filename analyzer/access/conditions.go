@@ -188,6 +188,10 @@ func (r *relation) other(e *expr) Condition {
 	c := Condition{Test: Other, Operand: Operand{Columns: r.columnNames(e)}}
 	if joined := lists.Without(e.Relations(), r.Relation); len(joined) > 0 {
 		c.Values = []Value{{Kind: Joined, From: r.planner.accesses(joined)}}
+	} else if e.Form == resolve.Call && lists.All(e.Args, func(arg *expr) bool {
+		return r.owns(arg) || slices.Contains([]resolve.Form{resolve.String, resolve.Number}, arg.Uncast().Form)
+	}) {
+		c.Call = canonical(e)
 	}
 	return c
 }

@@ -45,6 +45,9 @@ type Block struct {
 	// Aggregates is set when the block groups, aggregates, removes duplicates or has a
 	// window function, so that it reads all matching rows whatever its limit.
 	Aggregates bool
+	// WindowOverAll is set for a window without an order, such as count(*) OVER (). It reads every row before
+	// the first is returned.
+	WindowOverAll bool
 	// Sorted is set when the block has an ORDER BY, whichever tables it names.
 	Sorted bool
 	// Union holds the arms of the UNION ALL that the block is one of.
@@ -189,6 +192,9 @@ type Condition struct {
 	// Predicate is the condition as canonical SQL, when it can stand in a partial index: it
 	// has only this table's columns and constants, is immutable and cannot raise.
 	Predicate string
+	// Call is set for a condition that just calls a function with this table's columns, as canonical SQL.
+	// Unlike Predicate, it does not depend on what is known of the function.
+	Call string
 }
 
 // ValueKind says where a compared value comes from.

@@ -44,6 +44,9 @@ func (p *planner) plan(l *resolve.Level, d demand) *joinDomain {
 		l.Order, l.Distinct, l.Group, l.Windows, l.Limit = nil, nil, nil, nil, nil
 	}
 	block := &Block{Parent: d.parent, Aggregates: l.ReadsAllRows(), Sorted: len(l.Order) > 0}
+	block.WindowOverAll = !l.Groups() && slices.ContainsFunc(l.Windows, func(w resolve.WindowKeys) bool {
+		return len(w.Partition)+len(w.Order) == 0
+	})
 	p.blocks[l] = block
 	relations := p.pullUp(l.From, block, false)
 	for _, r := range relations {

@@ -14,19 +14,30 @@ import (
 	"schemagen/internal/lists"
 )
 
-// slowMS is a measured time that no statement on a small table takes.
-const slowMS = 5
+const (
+	// slowMS is a measured time that no statement on a small table takes.
+	slowMS = 5
+	// briefSeconds is an age limit that keeps a table from growing: a day.
+	briefSeconds = 24 * 60 * 60
+)
 
 // recordName matches the conventional names of tables that gain a row whenever something happens.
 var recordName = regexp.MustCompile(`(?i)(^|_)(log|event|history|audit|activity|activities|message|notification|` +
 	`request|session|job|run|execution|attempt|delivery|deliveries|transaction|metric|sample)s?$`)
 
+// codesName matches the conventional names of lists of codes.
+var codesName = regexp.MustCompile(`(?i)(^|_)(type|kind|status|statuse|country|countrie|currency|currencie|region)s?$`)
+
+var createdName = regexp.MustCompile(`(?i)creat|inserted`)
+
+var deletedName = regexp.MustCompile(`(?i)deleted|removed|archived|discarded|revoked|disabled|suspended|banned|hidden`)
+
 // use is what the workload does with a table.
 type use struct {
 	heat Table
-	// grows and listed name the first statement that gives each sign.
-	grows, listed string
-	slow          bool
+	// grows, paged and listed name the first statement that gives each sign.
+	grows, paged, listed string
+	slow                 bool
 }
 
 // signs holds the evidence for the tables that are not partitions.
@@ -82,52 +93,57 @@ func (u *use) record(q *access.Query, a *access.Access) {
 	}
 	u.slow = u.slow || q.MeanMS() >= slowMS && a.Action != access.Insert
 	name := cmp.Or(q.Name, "the statement at "+q.Position.String())
-	if how := growth(q, a); how != "" && u.grows == "" {
-		u.grows = name + " " + fmt.Sprintf(how, a.Table.Root().Name)
+	note := func(sign *string, format string) {
+		*sign = cmp.Or(*sign, fmt.Sprintf(format, name, a.Table.Root().Name))
 	}
-	if listsWhole(q, a) && u.listed == "" {
-		u.listed = fmt.Sprintf("%s returns all of %s at once", name, a.Table.Root().Name)
+	switch {
+	case a.Copies:
+		note(&u.grows, "%s loads %s in bulk")
+	case a.Action == access.Insert || findsOneRow(a):
+	case purges(q, a):
+		note(&u.grows, "%s purges %s by age")
+	case listsWhole(q, a):
+		note(&u.listed, "%s returns all of %s at once")
+	case a.Block.Limit == nil || len(a.Order) == 0:
+	case a.Locks && slices.ContainsFunc(a.Order, func(k access.SortKey) bool { return isTime(a.Table, k.Operand) }):
+		note(&u.grows, "%s takes work from %s as from a queue")
+	// Things that people name, they also make by hand, and any list of them has pages.
+	case isTime(a.Table, a.Order[0].Operand) && a.Table.Column("name") == nil:
+		note(&u.paged, "%s pages through %s by time")
 	}
 }
 
-// growth says how an access treats its table as one that keeps growing, or returns "".
-func growth(q *access.Query, a *access.Access) string {
-	isTime := func(operand access.Operand) bool {
-		column := a.Table.Column(operand.Column)
-		return column.IsTime() || column.IsEpoch()
-	}
-	if slices.ContainsFunc(a.Conditions, func(c access.Condition) bool {
+func isTime(table *catalog.Table, operand access.Operand) bool {
+	column := table.Column(operand.Column)
+	return column.IsTime() || column.IsEpoch()
+}
+
+func findsOneRow(a *access.Access) bool {
+	return slices.ContainsFunc(a.Conditions, func(c access.Condition) bool {
 		return c.Test == access.Equal && !c.Optional && len(c.Values[0].From) == 0 && a.Table.IsUnique(c.Operand.Column)
-	}) {
-		return ""
-	}
-	before := slices.ContainsFunc(a.Conditions, func(c access.Condition) bool {
-		return c.Test == access.Range && c.Operator[0] == '<' && isTime(c.Operand)
 	})
-	deletes := slices.ContainsFunc(q.Accesses, func(other *access.Access) bool {
-		return other.Action == access.Delete && other.Table == a.Table
-	})
-	switch {
-	case a.Copies:
-		return "loads %s in bulk"
-	case a.Action == access.Insert:
-		return ""
-	case before && deletes:
-		return "purges %s by age"
-	case a.Block.Limit != nil && a.Locks && len(a.Order) > 0:
-		return "takes work from %s as from a queue"
-	case a.Block.Limit != nil && len(a.Order) > 0 && isTime(a.Order[0].Operand):
-		return "pages through %s by time"
+}
+
+// purges is true for a statement that deletes old rows, unless it keeps them for so short a time that few remain.
+func purges(q *access.Query, a *access.Access) bool {
+	isOld := func(c access.Condition) bool {
+		return c.Test == access.Range && c.Operator[0] == '<' && isTime(a.Table, c.Operand) && !IsBrief(c)
 	}
-	return ""
+	deletes := func(other *access.Access) bool { return other.Action == access.Delete && other.Table == a.Table }
+	return slices.ContainsFunc(a.Conditions, isOld) && slices.ContainsFunc(q.Accesses, deletes)
+}
+
+// IsBrief is true for a bound on a row's age of a day or less. A time of expiry does not tell the age.
+func IsBrief(bound access.Condition) bool {
+	age := bound.Values[0].AgeSeconds
+	return age > 0 && age <= briefSeconds && MarksCreation(bound.Operand.Column)
 }
 
 // listsWhole is true for a query that hands every row of a table, or every live one, to the application.
 func listsWhole(q *access.Query, a *access.Access) bool {
 	block := a.Block
 	isFlag := func(c access.Condition) bool {
-		return c.Test == access.IsNull && softDelete.MatchString(c.Operand.Column) ||
-			c.Test == access.Equal && c.Predicate != "" && softDelete.MatchString(c.Operand.Column)
+		return c.Predicate != "" && c.Test != access.NotNull && MarksDeleted(c.Operand.Column)
 	}
 	// The other tables may only add columns to its rows.
 	adds := func(other *access.Access) bool {
@@ -138,8 +154,11 @@ func listsWhole(q *access.Query, a *access.Access) bool {
 		lists.All(q.Accesses, adds)
 }
 
-// softDelete matches the conventional names of a column that hides a row in place of deleting it.
-var softDelete = regexp.MustCompile(`(?i)deleted|removed|archived|discarded`)
+// MarksCreation is true for the conventional names of the time at which a row was made.
+func MarksCreation(column string) bool { return createdName.MatchString(column) }
+
+// MarksDeleted is true for the conventional names of a flag that takes a row out of use. Most rows never get it.
+func MarksDeleted(column string) bool { return deletedName.MatchString(column) }
 
 // of weighs a table's signs. What cannot be otherwise comes first, then growth, and then the signs of a small table.
 func (s *signs) of(table *catalog.Table) Table {
@@ -163,12 +182,17 @@ func (s *signs) of(table *catalog.Table) Table {
 		set(Tiny, seededRows, "only migrations fill "+name)
 	case seeded && s.showsInserts:
 		set(Small, smallRows, "only migrations fill "+name)
+	case u.listed != "" && !u.slow && u.paged == "" && !recordName.MatchString(table.Name.Name):
+		set(Small, smallRows, u.listed)
+	case u.listed != "" && !u.slow: // The signs disagree.
+	case u.paged != "":
+		set(Large, AssumedRows, u.paged)
 	case recordName.MatchString(table.Name.Name):
 		set(Large, AssumedRows, "the name of "+name+" suggests a row for each thing that happens")
 	case s.largeParent(table) != nil:
 		set(Large, AssumedRows, fmt.Sprintf("%s has rows for each row of %s", name, s.largeParent(table).Name))
-	case u.listed != "" && !u.slow:
-		set(Small, smallRows, u.listed)
+	case codesName.MatchString(table.Name.Name) && !u.slow && !hasTime(table) && !hasParent(table):
+		set(Small, smallRows, "the name of "+name+" suggests a short list of codes")
 	}
 	return t
 }
@@ -184,11 +208,19 @@ func (s *signs) largeParent(table *catalog.Table) *catalog.Table {
 	return nil
 }
 
+func hasTime(table *catalog.Table) bool {
+	return slices.ContainsFunc(table.Columns, (*catalog.Column).IsTime)
+}
+
+func hasParent(table *catalog.Table) bool {
+	return slices.ContainsFunc(table.Constraints, func(c *catalog.Constraint) bool { return c.References != nil })
+}
+
 // hasNaturalKey is true for a table whose rows are named by text, and that does not record when they were made.
 // Seed rows in another table may be just its first ones, such as an administrator's account.
 func hasNaturalKey(table *catalog.Table) bool {
 	key := table.PrimaryKey()
-	return key != nil && !slices.ContainsFunc(table.Columns, (*catalog.Column).IsTime) &&
+	return key != nil && !hasTime(table) &&
 		lists.All(key.Columns, func(name string) bool {
 			column := table.Column(name)
 			return column.Default == nil && slices.Contains([]string{"text", "varchar", "bpchar"}, column.Type.Base)

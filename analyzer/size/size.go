@@ -76,14 +76,14 @@ func Estimate(schema *catalog.Catalog, queries []*access.Query, figures stats.St
 }
 
 func (t *Table) know(table *catalog.Table, rows float64) {
-	t.Rows, t.Known, t.Class, t.Sign = rows, true, Ordinary, ""
+	t.Rows, t.Known = rows, true
+	sign := table.Name.String() + " has " + english.Plural(int(rows), "row", "")
 	switch {
 	case rows < TinyRows:
-		t.Class = Tiny
+		t.Class, t.Sign = Tiny, sign
 	case rows >= largeRows:
-		t.Class = Large
-	default:
-		return
+		t.Class, t.Sign = Large, sign
+	case t.Class != Large: // A growing table stays one.
+		t.Class, t.Sign = Ordinary, ""
 	}
-	t.Sign = table.Name.String() + " has " + english.Plural(int(rows), "row", "")
 }

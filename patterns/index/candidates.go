@@ -110,9 +110,12 @@ func keyOn(operand access.Operand) key {
 
 // sketches treats a scan's constant states in each of three ways: as a predicate, as keys, and not at all.
 func (s *scan) sketches() []sketch {
+	if s.constraint != nil && len(s.filters) > 1 && len(s.filters) <= maxKeys {
+		return s.wholeForeignKey()
+	}
 	// A flag halves the rows at best, which is worth a key only ahead of an order.
 	keyable := slices.DeleteFunc(s.keyableFilters(), func(f filter) bool {
-		return f.share >= evenShare && s.limit == 0
+		return f.share >= evenShare && s.limit == 0 || f.keepsLiveRows()
 	})
 	var states []access.Condition
 	for _, f := range s.filters {
@@ -127,11 +130,25 @@ func (s *scan) sketches() []sketch {
 		return sketches
 	}
 	partial := s.sketchesOver(stateless, states)
-	if len(partial) == 0 && len(keyable) > 0 && keyable[0].profile.distinct > 0 && !keyable[0].coarse {
+	if len(partial) == 0 && len(keyable) > 0 && !keyable[0].coarse && keyable[0].profile.distinct > 0 {
 		// A rare state is all there is: index just its rows.
 		partial = []sketch{{equal: []key{keyOn(keyable[0].Operand)}, predicate: states}}
 	}
 	return append(sketches, partial...)
+}
+
+// wholeForeignKey keeps all the columns of a composite foreign key, since nothing says which of them tell rows apart.
+func (s *scan) wholeForeignKey() []sketch {
+	var keys []key
+	for _, c := range s.conditions {
+		if s.table.keyable(c.Operand) {
+			keys = append(keys, keyOn(c.Operand))
+		}
+	}
+	if len(keys) == 0 {
+		return nil
+	}
+	return []sketch{{equal: keys}}
 }
 
 // sketchesOver puts the equalities first, then either the order, or the lists and one range.
@@ -142,7 +159,7 @@ func (s *scan) sketchesOver(filters []filter, predicate []access.Condition) []sk
 	// Tenants lead, as they do in most scans of their table; coarse filters never do.
 	slices.SortStableFunc(filters, func(a, b filter) int { return cmp.Compare(a.rank(), b.rank()) })
 	for _, f := range filters {
-		if !f.pins() && s.limit == 0 && s.table.isOftenUpdated(f.Operand) && !f.prefixes() {
+		if !f.pins() && (s.limit == 0 || s.purges) && s.table.isOftenUpdated(f.Operand) && !f.prefixes() {
 			continue
 		}
 		selective = selective || !f.coarse && (f.Test != access.Equal && f.Test != access.In || !f.profile.isState())

@@ -6,6 +6,7 @@ import (
 	"sort"
 
 	"schemagen/analyzer/catalog"
+	"schemagen/internal/lists"
 	"schemagen/internal/parallel"
 )
 
@@ -26,6 +27,8 @@ type choice struct {
 	gains []gain
 	// insteadOf holds the signatures of the safe indexes that a held one would replace.
 	insteadOf []string
+	// doubt names the sign for which it is held as marginal.
+	doubt string
 }
 
 // candidateFunc returns the indexes worth considering for a table's scans.
@@ -57,20 +60,58 @@ func (m *model) choose(candidates candidateFunc) []choice {
 				t.indexes = append(t.indexes, chosen[ancestor]...)
 			}
 			slices.SortStableFunc(t.scans, func(a, b *scan) int { return cmp.Compare(b.query.Calls, a.query.Calls) })
-			settled := m.settle(t, candidates)
-			settled = append(settled, m.chooseWithLongKeys(t, candidates, settled)...)
-			t.scans, t.reportJoins = nil, nil // They are much of a large run's memory.
+			settled := m.chooseFor(t, candidates)
+			t.declined = t.declineScans()
+			t.scans, t.reportJoins, t.victims = nil, nil, nil // They are much of a large run's memory.
 			return settled
 		})
 		for _, c := range slices.Concat(settled...) {
 			choices = append(choices, c)
-			if c.table.refusesLongValues(c.index) == "" {
+			if !c.isHeld() {
 				chosen[c.table.Table] = append(chosen[c.table.Table], c.index)
 			}
+		}
+		for _, t := range tables[:peers] {
+			m.declined = append(m.declined, t.declined...)
 		}
 		tables = tables[peers:]
 	}
 	return choices
+}
+
+// chooseFor picks the indexes to write first, so that they do not depend on those that a hazard holds.
+func (m *model) chooseFor(t *table, candidates candidateFunc) []choice {
+	if !t.indexable() {
+		return nil
+	}
+	var choices []choice
+	for _, t.allowsMarginal = range []bool{false, true} {
+		for _, t.allowsLongKeys = range []bool{false, true} {
+			if t.allowsLongKeys && !t.hasLongKeys() {
+				continue
+			}
+			more := m.settle(t, candidates)
+			for i := range more {
+				more[i].replace(choices)
+			}
+			choices = append(choices, more...)
+		}
+	}
+	return choices
+}
+
+func (c choice) isHeld() bool { return c.doubt != "" || c.table.refusesLongValues(c.index) != "" }
+
+// replace notes the earlier choices that a held one makes needless, once it is allowed.
+func (c *choice) replace(earlier []choice) {
+	servedAsWell := func(g gain) bool {
+		return g.scan.cost(c.index, g.scan.coveredBy(c.index)) <= g.after*toleratedSlowdown
+	}
+	for _, other := range earlier {
+		if c.index.replaces(other.index) || lists.All(other.gains, servedAsWell) {
+			c.insteadOf = append(c.insteadOf, other.index.signature())
+		}
+	}
 }
 
 // settle repeats the selection until it adds nothing, so that a second run finds no more indexes.

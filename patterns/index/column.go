@@ -92,11 +92,32 @@ func (p *profile) measure(column stats.Column) {
 	}
 }
 
+// rarest is the share of the rows that the least common value has, or the assumed one if the skew is unknown.
+// Statistics hold no values, and a query that picks rows by a state usually wants a rare one.
+func (p *profile) rarest(assumed float64) float64 {
+	if p.measured == nil || len(p.measured.Frequencies) == 0 {
+		return assumed
+	}
+	common, rest := p.measured.Frequencies, 1-p.measured.NullFraction
+	for _, share := range common {
+		rest -= share
+	}
+	if others := p.distinct - float64(len(common)); others >= 1 {
+		return max(min(rest/others, common[len(common)-1]), joinShare)
+	}
+	return max(common[len(common)-1], joinShare)
+}
+
 func (p *profile) isText() bool { return !p.typ.Array && slices.Contains(textTypes, p.typ.Base) }
 func (p *profile) isTime() bool { return !p.typ.Array && slices.Contains(timeTypes, p.typ.Base) }
 
 func (p *profile) isID() bool {
 	return p.reference || !p.typ.Array && slices.Contains(idTypes, p.typ.Base)
+}
+
+// holdsID is true for a column that by itself tells one row of another table.
+func (p *profile) holdsID(name string) bool {
+	return p.typ.Base == "uuid" || slices.Contains(idTypes, p.typ.Base) && idName.MatchString(name)
 }
 
 // isState is true for a column known to have few values.

@@ -49,9 +49,9 @@ func (s *scan) cost(x *shape, covering bool) float64 {
 	if !ok {
 		return unusable
 	}
-	useless := s.finished(p.bound)
+	missesWork, useless := s.missesWork(p.bound)
 	entries, fetched, result := s.rows(p.bound&^useless), s.rows(p.checked&^useless), s.rows(allFilters)
-	if s.limit > 0 && p.ordered && useless == 0 {
+	if s.limit > 0 && p.ordered && !missesWork {
 		part := s.limit / result
 		if s.narrowsBeyond(p.bound) {
 			part *= clustering
@@ -93,15 +93,19 @@ func (s *scan) narrowsBeyond(set filterSet) bool {
 func (s *scan) idealCost() float64 {
 	var narrowing filterSet
 	for i := range s.filters {
-		if f := &s.filters[i]; f.Test != access.Other && f.Test != access.Or {
+		if f := &s.filters[i]; f.Test != access.Other && (f.Test != access.Or || f.waiting && f.state) {
 			narrowing |= 1 << i
 		}
 	}
 	rows := s.rows(narrowing)
-	if s.limit > 0 {
+	if missesWork, _ := s.missesWork(narrowing); s.limit > 0 && !missesWork {
 		rows *= min(1, s.limit/s.rows(allFilters))
 	}
-	return min(s.scanCost(), statementCost+s.loops*(descentCost+rows*(entryCost+fetchCost)))
+	perRow := entryCost + fetchCost
+	if s.isJoinOfReport() {
+		perRow = entryCost + entryByteCost*maxIncludedWidth
+	}
+	return min(s.scanCost(), statementCost+s.loops*(descentCost+rows*perRow))
 }
 
 // currentCost is the cost of one call with the best of some indexes, which it also returns.

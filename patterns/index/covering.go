@@ -22,10 +22,14 @@ var Covering = pattern.Pattern{
 func findCovering(in *pattern.Input) []pattern.Finding {
 	m := newModel(in)
 	m.addQueries(coveringID, func(a *access.Access) bool { return a.Action != access.Insert })
+	for _, q := range in.Queries {
+		m.addVictims(q)
+	}
 	// Foreign keys take part so that one index can serve a query and a key check both.
 	m.addKeyChecks(coveringID)
 	choices := slices.DeleteFunc(m.choose((*table).btreeCandidates), func(c choice) bool {
 		return !slices.ContainsFunc(c.gains, gain.runsQuery)
 	})
+	m.reportDeclined()
 	return append(btreeFindings(in, choices), advice.Find(in)...)
 }

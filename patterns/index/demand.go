@@ -28,10 +28,20 @@ func (m *model) addQueries(patternID string, relevant func(*access.Access) bool)
 
 func (m *model) scansOfQuery(q *access.Query) []*scan {
 	var scans []*scan
+	// An index for one part cannot halve the time of a statement whose other part reads most of the same table.
+	readWhole := map[*table]bool{}
 	for _, g := range m.joinGraphs(q) {
-		scans = append(scans, m.scansOf(g)...)
+		part := m.scansOf(g)
+		if len(g.accesses) == 1 && len(part) == 1 && part[0].readsMost() {
+			readWhole[part[0].table] = true
+		}
+		scans = append(scans, part...)
 	}
-	return scans
+	return slices.DeleteFunc(scans, func(s *scan) bool { return readWhole[s.table] && s.loops == 1 && !s.readsMost() })
+}
+
+func (s *scan) readsMost() bool {
+	return s.limit == 0 && !s.report && s.rows(allFilters) >= s.table.rows*evenShare
 }
 
 // scansOf returns what a join graph needs of its tables; nothing when today's indexes already
@@ -40,21 +50,28 @@ func (m *model) scansOf(g *joinGraph) []*scan {
 	var scans []*scan
 	orders := g.plausibleOrders()
 	for _, order := range orders {
-		current := 0.0
+		// The tables that are read whole with any index say nothing of how well the others are served.
+		current, ideal := 0.0, 0.0
 		for _, step := range order.steps {
-			cost, _ := step.scan.currentCost(step.scan.table.indexes)
-			current += cost
-			scans = append(scans, step.variants()...)
+			s := step.scan
+			cost, _ := s.currentCost(s.table.indexes)
+			if best := s.idealCost(); best < s.scanCost() {
+				current, ideal = current+cost, ideal+best
+			}
+			for _, variant := range step.variants() {
+				variant.rest = order.ideal - s.idealCost()
+				scans = append(scans, variant)
+			}
 		}
-		if len(orders) > 1 && current < order.ideal*m.minBenefit() {
+		if len(orders) > 1 && current < ideal*m.minBenefit() {
 			return nil
 		}
 	}
 	return scans
 }
 
-// variants returns a step's scan and its alternatives: one for each further min or max,
-// each OR arm, and each optional filter where nothing else narrows it.
+// variants returns a step's scan, or one for each arm of its OR. It adds one for each further min or max,
+// and for each optional filter where nothing else narrows it.
 func (step joinStep) variants() []*scan {
 	s, a := step.scan, step.access
 	scans := []*scan{s}
@@ -66,8 +83,10 @@ func (step joinStep) variants() []*scan {
 		}
 	}
 	for i, c := range s.conditions {
-		if c.Test == access.Or && len(c.Arms) <= maxArms {
-			scans = append(scans, step.armScans(i)...)
+		if c.Test == access.Or && len(c.Arms) <= maxArms && !c.Implied && !s.isQueue() {
+			if arms := step.armScans(i); len(arms) > 0 {
+				return arms
+			}
 		}
 	}
 	if slices.ContainsFunc(s.filters, func(f filter) bool { return !f.coarse || f.Test == access.Or }) {
@@ -115,7 +134,7 @@ func (step joinStep) armScans(position int) []*scan {
 func (m *model) busyTables() []*table {
 	var tables []*table
 	for _, modelled := range m.tables.Range {
-		if t := modelled.(func() *table)(); len(t.scans) > 0 && t.indexable() {
+		if t := modelled.(func() *table)(); len(t.scans) > 0 {
 			tables = append(tables, t)
 		}
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/dustin/go-humanize/english"
 
 	"schemagen/analyzer/access"
+	"schemagen/internal/lists"
 	"schemagen/internal/parallel"
 	"schemagen/patterns/pattern"
 	"schemagen/templates"
@@ -35,8 +36,13 @@ func (c choice) addBuild(in *pattern.Input, finding *pattern.Finding, spec templ
 	}
 	finding.Changes = []templates.Change{change}
 	if c.table.refusesLongValues(c.index) != "" {
-		finding.Hazards, finding.InsteadOf = []pattern.Hazard{pattern.LongValues}, c.insteadOf
+		finding.Hazards = []pattern.Hazard{pattern.LongValues}
 	}
+	if c.doubt != "" {
+		*finding = finding.HeldAsMarginal(c.doubt)
+		finding.Benefit /= likelihood * likelihood
+	}
+	finding.InsteadOf = c.insteadOf
 }
 
 // explain says which queries a choice is for, why, and at what cost.
@@ -55,8 +61,8 @@ func (c choice) explain() pattern.Finding {
 	for _, g := range c.gains {
 		if q := g.scan.query; !listed[q] {
 			listed[q] = true
-			finding.Speedup = max(finding.Speedup, g.before/g.after)
-			finding.Benefit += g.saved() / 1000
+			finding.Speedup = max(finding.Speedup, (g.before+g.scan.rest)/(g.after+g.scan.rest))
+			finding.Benefit += g.expectedMS()
 			finding.Queries = append(finding.Queries, pattern.Served{Query: q})
 		}
 	}
@@ -123,10 +129,7 @@ func (g gain) today(verb string) string {
 	case g.through == nil:
 		return verb + " the whole table"
 	}
-	through := "another new index"
-	if g.through.existing != nil {
-		through = g.through.existing.Name
-	}
+	through := g.through.name()
 	p, _ := g.scan.path(g.through)
 	switch {
 	case !p.ordered:
@@ -172,16 +175,8 @@ func (s *scan) describe(x *shape) string {
 func (c choice) describeCost() string {
 	t, x := c.table, c.index
 	sentences := []string{c.size()}
-	var updated []string
-	for _, u := range t.writes.updates {
-		for _, column := range u.columns {
-			if x.depends(column) && !slices.Contains(updated, column) && !u.changesAny(t.existingIndexes()) {
-				updated = append(updated, column)
-			}
-		}
-	}
-	if len(updated) > 0 && t.input.HasHeap() {
-		sentences = append(sentences, "Updates of "+english.WordSeries(updated, "and")+" will no longer be HOT.")
+	if lost := c.lostHOT(); lost != "" && t.input.HasHeap() {
+		sentences = append(sentences, lost)
 	}
 	if x.method == hash {
 		sentences = append(sentences, "A hash index accepts values of any length, which a B-tree does not. "+
@@ -193,6 +188,30 @@ func (c choice) describeCost() string {
 	return strings.Join(sentences, " ")
 }
 
+// lostHOT says which updates the index makes dearer, or returns "".
+func (c choice) lostHOT() string {
+	var columns []string
+	calls, stated := 0.0, true
+	for _, u := range c.table.writes.updates {
+		if c.table.losesHOT(u, c.index, c.table.existingIndexes()) {
+			calls, stated = calls+u.calls, stated && u.stated
+			columns = lists.With(columns, slices.DeleteFunc(slices.Clone(u.columns), func(column string) bool {
+				return !c.index.depends(column)
+			})...)
+		}
+	}
+	if len(columns) == 0 {
+		return ""
+	}
+	lost := "Updates of " + english.WordSeries(columns, "and") + " will no longer be HOT"
+	if stated {
+		lost += fmt.Sprintf(": their %.0f calls will write to every index of the table", calls)
+	}
+	return lost + "."
+}
+
+func nameOfQuery(q *access.Query) string { return cmp.Or(q.Name, "the query at "+q.Position.String()) }
+
 func (c choice) size() string {
 	const fill, alignment = 0.9, 8
 	switch {
@@ -203,7 +222,7 @@ func (c choice) size() string {
 	}
 	const linePointer = 4
 	bytes := (math.Ceil((c.table.entryBytes(c.index)-linePointer)/alignment)*alignment + linePointer) / fill
-	if c.table.rows == assumedRows {
+	if !c.table.size.Known {
 		return fmt.Sprintf("Up to about %.0f MB per million rows, and one more entry per insert.", bytes)
 	}
 	return fmt.Sprintf("Up to about %.0f MB, and one more entry per insert.", math.Ceil(bytes*c.table.rows/1e6))

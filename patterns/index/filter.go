@@ -1,10 +1,10 @@
 package index
 
 import (
-	"regexp"
 	"slices"
 
 	"schemagen/analyzer/access"
+	"schemagen/analyzer/size"
 	"schemagen/patterns/pattern"
 )
 
@@ -14,23 +14,26 @@ const (
 	equalShare  = 1e-3
 	tenantShare = 1e-2
 	// joinShare is for a typical value: a join key, or one id of a batch.
-	joinShare   = 1e-5
-	rangeShare  = 0.03
+	joinShare  = 1e-5
+	rangeShare = 0.03
+	// recentShare is for the rows after some time.
+	recentShare = 0.01
 	searchShare = 1e-4
+	// liveShare is for the rows that are not marked as deleted, and backlogShare for one lane of a queue.
+	liveShare, backlogShare = 0.9, 0.1
 	// namedShare is for a state that a query names in order to fetch its rows: usually a rare one.
 	namedShare    = 0.03
 	categoryShare = 0.03
 	// broadShare is for a filter under a report, and for any that no index can judge.
 	broadShare = 0.3
 	evenShare  = 0.5
+	// coarseShare is the share above which a state is no reason for an index.
+	coarseShare = 0.125
 	// skew is how much busier than the mean the values that are asked for are.
 	skew = 10
 	// assumedList is the length of a list that is a parameter.
 	assumedList = 10
 )
-
-// stateWord matches constants that read like the name of a state, not like data.
-var stateWord = regexp.MustCompile(`^([a-z][a-z_]{0,23}|[A-Z][A-Z_]{0,23})$`)
 
 // filter is a condition with its estimated effect.
 type filter struct {
@@ -44,10 +47,12 @@ type filter struct {
 	// state marks a filter whose constants may go into a partial index's predicate.
 	state  bool
 	joined bool
-	// waiting marks the state of the rows that a queue has yet to hand out.
+	// waiting marks the filter for the rows that a queue or a purge has yet to deal with.
 	waiting bool
 	// repeats marks a second equality on one operand, such as one implied through a join.
 	repeats bool
+	// partOfKey marks one column of a composite key, whose share counts in full beside the others.
+	partOfKey bool
 }
 
 // filterOf estimates a condition. A report aggregates, so its filters are expected to keep more.
@@ -67,6 +72,8 @@ func (t *table) filterOf(c *access.Condition, report bool) filter {
 		f.share = rangeShare
 		if before := c.Operator[0] == '<'; report && (before || !f.profile.isTime()) || f.profile.isState() {
 			f.share = broadShare
+		} else if !before && !report && f.profile.isTime() {
+			f.share = recentShare
 		}
 	case access.RowRange:
 		leading := *c
@@ -79,7 +86,7 @@ func (t *table) filterOf(c *access.Condition, report bool) filter {
 			if c.Test == access.NotNull {
 				f.share = max(1-measured.NullFraction, joinShare)
 			}
-			f.coarse = f.share > rangeShare
+			f.coarse = f.share > coarseShare
 		}
 		if column := t.Column(c.Operand.Column); column != nil && column.NotNull {
 			f.state, f.coarse, f.share = false, true, 1
@@ -94,12 +101,23 @@ func (t *table) filterOf(c *access.Condition, report bool) filter {
 	case access.Or:
 		f.state = c.Predicate != "" && t.allStates(c.Arms)
 		f.share = min(t.shareOfAny(c.Arms, report), evenShare)
-		f.coarse = f.share > 2*namedShare
+		f.coarse = f.share > coarseShare
 	default:
 		f.coarse = true
 	}
+	if f.keepsLiveRows() && f.share == evenShare {
+		f.share = liveShare
+	}
 	return f
 }
+
+// isUnset is true for a flag that is tested for null or false.
+func (f *filter) isUnset() bool {
+	return f.Test == access.IsNull ||
+		f.Test == access.Equal && f.profile.typ.Base == "bool" && f.Predicate != "" && f.Values[0].Text == "false"
+}
+
+func (f *filter) keepsLiveRows() bool { return f.isUnset() && size.MarksDeleted(f.Operand.Column) }
 
 func (t *table) estimateEquality(f *filter, report bool) {
 	p := f.profile
@@ -116,8 +134,13 @@ func (t *table) estimateEquality(f *filter, report bool) {
 		f.share = 1 / t.rows
 	case p.isState() && (p.measured == nil || !p.reference):
 		f.share, f.coarse, f.state = 1/p.distinct, true, f.Predicate != ""
-		if f.state && !report && p.distinct > 2 {
-			f.share, f.coarse = namedShare, false
+		assumed := f.share
+		if f.state && !report && (p.distinct > 2 || p.measured != nil) {
+			assumed = namedShare
+		}
+		if p.typ.Base != "bool" && !f.joined {
+			f.share = p.rarest(assumed)
+			f.coarse = f.share == 1/p.distinct
 		}
 	case p.distinct > 0:
 		f.share = 1 / p.distinct
@@ -130,6 +153,8 @@ func (t *table) estimateEquality(f *filter, report bool) {
 		f.share, f.state = namedShare, true
 	case p.tenant:
 		f.share = tenantShare
+	case f.isSecret():
+		f.share = 1 / t.rows
 	case f.joined || f.Test == access.In && p.isID():
 		f.share = joinShare
 	default:
@@ -139,10 +164,10 @@ func (t *table) estimateEquality(f *filter, report bool) {
 		// An id says more than a time does, and so comes first.
 		f.share *= 2
 	}
-	if f.coarse || f.state {
+	if f.coarse || f.state || p.isState() && !p.reference {
 		f.share = min(f.share*f.probes, 1-f.share/2)
-		f.coarse = f.coarse || f.share > 2*namedShare
-	} else {
+		f.coarse = f.coarse || f.share > coarseShare
+	} else if !p.tenant || p.distinct > 0 { // A list of tenants is a tenant and its few parents.
 		f.share = min(f.share*f.probes, broadShare)
 	}
 }

@@ -5,6 +5,7 @@ import (
 
 	"schemagen/analyzer/access"
 	"schemagen/analyzer/catalog"
+	"schemagen/analyzer/size"
 	"schemagen/internal/parallel"
 	"schemagen/patterns/pattern"
 )
@@ -38,12 +39,32 @@ func (m *model) keyChecksOf(q *access.Query) []*scan {
 	for _, a := range q.Accesses {
 		switch a.Action {
 		case access.Delete:
-			checks.delete(a.Table)
+			checks.delete(a.Table, m.rareRoot(a))
 		case access.Update:
 			checks.update(a.Table, changedColumns(q, a))
 		}
 	}
 	return checks.scans
+}
+
+// rootChildren is how many tables must refer to one for it to count as a root of the schema.
+const rootChildren = 3
+
+// rareRoot returns the table that an access deletes from, if it is one whose rows are seldom deleted: a small
+// table, or one that much else belongs to and that belongs to nothing itself, such as the tenants or the users.
+func (m *model) rareRoot(a *access.Access) *catalog.Table {
+	children := map[*catalog.Table]bool{}
+	for _, c := range incoming(a.Table) {
+		children[c.Table] = true
+	}
+	belongs := slices.ContainsFunc(a.Table.Constraints, func(c *catalog.Constraint) bool {
+		return c.References != nil && c.References != a.Table && a.Table.Column(c.Columns[0]).NotNull
+	})
+	isRoot := len(children) >= rootChildren && (!belongs || accountsName.MatchString(a.Table.Name.Name))
+	if class := m.Sizes.Of(a.Table).Class; class < size.Ordinary || class == size.Ordinary && isRoot {
+		return a.Table
+	}
+	return nil
 }
 
 // incoming returns the foreign keys that guard a table's rows, without partitions' copies of them.
@@ -74,10 +95,17 @@ type keyChecks struct {
 	scans []*scan
 }
 
-func (k *keyChecks) delete(parent *catalog.Table) {
+// delete follows the deletion of a parent's rows, which may go back to that of a root that is rarely deleted.
+func (k *keyChecks) delete(parent, root *catalog.Table) {
 	for _, c := range incoming(parent) {
-		if k.check(c) && c.OnDelete == "cascade" {
-			k.delete(c.Table)
+		// Even a rare delete is too slow if it reads a large table, but removing a whole tenant may take its time.
+		rare, child := "", k.model.table(c.Table)
+		removesTenant := parent == root && len(c.Columns) == 1 && child.columns[c.Columns[0]].tenant
+		if root != nil && (child.size.Class != size.Large || removesTenant) {
+			rare = "rows of " + root.Name.String() + " are probably seldom deleted"
+		}
+		if k.check(c, rare) && c.OnDelete == "cascade" {
+			k.delete(c.Table, root)
 		}
 	}
 }
@@ -87,14 +115,15 @@ func (k *keyChecks) update(parent *catalog.Table, columns []string) {
 		changed := slices.ContainsFunc(c.ReferencedColumns, func(column string) bool {
 			return slices.Contains(columns, column)
 		})
-		if changed && k.check(c) && c.OnUpdate == "cascade" {
+		if changed && k.check(c, "the keys of "+parent.Name.String()+" probably seldom change") &&
+			c.OnUpdate == "cascade" {
 			k.update(c.Table, c.Columns)
 		}
 	}
 }
 
-// check records a foreign key's lookup, and reports whether it is new.
-func (k *keyChecks) check(c *catalog.Constraint) bool {
+// check records a foreign key's lookup, with any sign that it is rare, and reports whether it is new.
+func (k *keyChecks) check(c *catalog.Constraint, rare string) bool {
 	if k.seen[c] {
 		return false
 	}
@@ -111,7 +140,7 @@ func (k *keyChecks) check(c *catalog.Constraint) bool {
 	}
 	t := k.model.table(c.Table)
 	s := t.newScan(k.query, &access.Access{Action: access.Delete}, conditions)
-	s.constraint = c
+	s.constraint, s.rare = c, rare
 	k.scans = append(k.scans, s)
 	return true
 }

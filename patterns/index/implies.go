@@ -21,7 +21,8 @@ func allImplied(wanted, known []access.Condition) bool {
 }
 
 func proves(known, wanted access.Condition) bool {
-	if wanted.Predicate != "" && known.Predicate == wanted.Predicate {
+	if wanted.Predicate != "" && known.Predicate == wanted.Predicate ||
+		wanted.Call != "" && known.Call == wanted.Call {
 		return true
 	}
 	if known.Test == access.Or {

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"schemagen/analyzer/access"
+	"schemagen/internal/lists"
 )
 
 const (
@@ -20,6 +21,18 @@ const (
 // mayCover reports whether an index can give an index-only scan.
 func (s *scan) mayCover(x *shape) bool {
 	return s.reads != nil && x.method == btree && !s.table.managed.Columnar // Columnar tables have no index-only scans.
+}
+
+// isJoinOfReport is true for a report's lookup of a few narrow columns, which an index can hold.
+func (s *scan) isJoinOfReport() bool {
+	return s.report && s.reads != nil && len(s.reads) <= maxIncluded+1 &&
+		s.has(func(f *filter) bool { return f.joined && f.pins() && !s.table.IsUnique(f.Operand.Column) }) &&
+		lists.All(s.reads, s.table.mayInclude)
+}
+
+func (t *table) mayInclude(column string) bool {
+	p := t.columns[column]
+	return p != nil && p.width <= maxIncludeWidth && p.maxBytes <= maxIncludeBytes && !t.Column(column).Virtual
 }
 
 // fetches is true for a column that a scan through an index has to take from the table.
@@ -50,11 +63,10 @@ func (s *scan) cover(x *shape) *shape {
 	wider.include = slices.Concat(x.include, missing)
 	width, bytes := 0, 0
 	for _, column := range wider.include {
-		p := t.columns[column]
-		if p == nil || p.width > maxIncludeWidth || p.maxBytes > maxIncludeBytes || t.Column(column).Virtual {
+		if !t.mayInclude(column) {
 			return nil
 		}
-		width, bytes = width+p.width, bytes+p.maxBytes
+		width, bytes = width+t.columns[column].width, bytes+t.columns[column].maxBytes
 	}
 	for _, k := range x.keys {
 		bytes += t.profile(k.Operand).keyBytes()

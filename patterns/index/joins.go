@@ -148,6 +148,7 @@ func (g *joinGraph) orderFrom(start *access.Access) joinOrder {
 	for next := []*access.Access{start}; len(next) > 0; next = g.ready(placed) {
 		var best joinStep
 		bestCost := unusable
+		next = connected(next, placed)
 		for _, a := range next[:min(len(next), maxStarts)] {
 			s := g.reach(a, placed)
 			if cost := s.idealCost(); best.scan == nil || cost < bestCost {
@@ -158,4 +159,17 @@ func (g *joinGraph) orderFrom(start *access.Access) joinOrder {
 		order.steps, order.ideal = append(order.steps, best), order.ideal+bestCost
 	}
 	return order
+}
+
+// connected keeps the accesses that are joined to one that is placed, if any is. The planner avoids cross products.
+func connected(accesses []*access.Access, placed map[*access.Access]*scan) []*access.Access {
+	joined := slices.DeleteFunc(slices.Clone(accesses), func(a *access.Access) bool {
+		return !slices.ContainsFunc(a.Conditions, func(c access.Condition) bool {
+			return slices.ContainsFunc(providers(c), func(from *access.Access) bool { return placed[from] != nil })
+		})
+	})
+	if len(joined) == 0 {
+		return accesses
+	}
+	return joined
 }

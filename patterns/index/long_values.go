@@ -1,7 +1,6 @@
 package index
 
 import (
-	"regexp"
 	"slices"
 
 	"schemagen/analyzer/access"
@@ -16,9 +15,6 @@ func (t *table) mayBeLong(key access.Operand) bool {
 	return t.input.WhyKeyMayBeLong(t.Table, key) != ""
 }
 
-// categoryField matches an expression that takes a field with few values from a document, as in payload ->> 'status'.
-var categoryField = regexp.MustCompile(`(?i)(type|kind|status|state|level|category|event|action|source|role)'\)*$`)
-
 // repeatsOften is true for a key that is no use in a hash index, where an insert walks all the entries of its value.
 func (t *table) repeatsOften(f filter) bool {
 	const manyRowsPerValue = 10_000
@@ -26,7 +22,7 @@ func (t *table) repeatsOften(f filter) bool {
 		return f.profile.isState() || t.rows/f.profile.distinct > manyRowsPerValue
 	}
 	isWord := func(v access.Value) bool { return v.Kind == access.Constant && stateWord.MatchString(v.Text) }
-	return slices.ContainsFunc(f.Values, isWord) || categoryField.MatchString(f.Operand.Expression)
+	return slices.ContainsFunc(f.Values, isWord) || categoryName.MatchString(f.Operand.Expression)
 }
 
 // refusesLongValues explains which writes a new index could refuse, or returns "".
@@ -49,31 +45,12 @@ func (t *table) refusesLongValues(x *shape) string {
 	return ""
 }
 
-// chooseWithLongKeys picks more indexes for the scans that only a B-tree on a long key can speed up.
-// They are held, so the safe choices are made first and do not depend on them.
-func (m *model) chooseWithLongKeys(t *table, candidates candidateFunc, safe []choice) []choice {
-	usesLongKey := func(s *scan) bool {
-		return slices.ContainsFunc(s.filters, func(f filter) bool { return t.mayBeLong(f.Operand) }) ||
+// hasLongKeys is true when only a B-tree on a long key could serve one of the table's scans.
+func (t *table) hasLongKeys() bool {
+	return slices.ContainsFunc(t.scans, func(s *scan) bool {
+		return s.has(func(f *filter) bool { return t.mayBeLong(f.Operand) }) ||
 			slices.ContainsFunc(s.order, func(k access.SortKey) bool { return t.mayBeLong(k.Operand) })
-	}
-	if !slices.ContainsFunc(t.scans, usesLongKey) {
-		return nil
-	}
-	t.allowsLongKeys = true
-	held := m.settle(t, candidates)
-	for i, c := range held {
-		for _, other := range safe {
-			if !slices.ContainsFunc(other.gains, func(g gain) bool { return !c.servesAsWell(g) }) {
-				held[i].insteadOf = append(held[i].insteadOf, other.index.signature())
-			}
-		}
-	}
-	return held
-}
-
-// servesAsWell reports whether the choice's index is about as good for a scan as the index that the gain is from.
-func (c choice) servesAsWell(g gain) bool {
-	return g.scan.cost(c.index, g.scan.coveredBy(c.index)) <= g.after*toleratedSlowdown
+	})
 }
 
 // keyBytes is the room that a key needs in a B-tree row. Text with no limit gets enough for any email address.

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"schemagen/analyzer/access"
+	"schemagen/analyzer/size"
 )
 
 // reach returns the cheaper scan of a table: a lookup for each row joined so far, or a scan by its own filters.
@@ -13,7 +14,6 @@ func (g *joinGraph) reach(a *access.Access, placed map[*access.Access]*scan) *sc
 	// Most accesses have only conditions of their own, and share them with their scans.
 	own := a.Conditions
 	var joined []access.Condition
-	loops := 0.0
 	dependent := func(c access.Condition) bool { return c.Optional || isJoined(c) || len(providers(c)) > 0 }
 	if slices.ContainsFunc(own, dependent) {
 		own = slices.DeleteFunc(slices.Clone(own), dependent)
@@ -24,7 +24,7 @@ func (g *joinGraph) reach(a *access.Access, placed map[*access.Access]*scan) *sc
 		case c.Optional, slices.ContainsFunc(from,
 			func(f *access.Access) bool { return f.Action != access.Insert && placed[f] == nil }):
 		case len(from) > 0 || isJoined(c):
-			joined, loops = append(joined, c), max(loops, drivingRows(from, placed))
+			joined = append(joined, c)
 		}
 	}
 	leads := !slices.ContainsFunc(slices.Collect(maps.Keys(placed)), func(p *access.Access) bool {
@@ -42,9 +42,16 @@ func (g *joinGraph) reach(a *access.Access, placed map[*access.Access]*scan) *sc
 		return alone
 	}
 	probe := t.newScan(g.query, a, slices.Concat(own, joined))
-	probe.loops, probe.correlated = loops, a.Join == access.Lateral
+	probe.correlated = a.Join == access.Lateral
+	probe.drive(placed)
 	if leads && a.Join != access.Inner && a.Join != access.Outer {
 		g.applyOrder(probe, a)
+	}
+	alone.kept = probe.result()
+	if probe.rows(allFilters) == 1 && a.Join != access.Outer {
+		// Only some of the rows that a key finds pass the table's own filters.
+		alone.kept = max(1, alone.kept*alone.rows(allFilters)/t.rows)
+		probe.kept = alone.kept
 	}
 	// A join on a unique key that beats reading the table needs no index of its own.
 	byKey := probe.rows(allFilters) == 1 && probe.idealCost() < alone.scanCost()/2
@@ -52,6 +59,46 @@ func (g *joinGraph) reach(a *access.Access, placed map[*access.Access]*scan) *sc
 		return probe
 	}
 	return alone
+}
+
+// drive sets how often a join looks rows up: once for each row of the side that has the fewest.
+func (s *scan) drive(placed map[*access.Access]*scan) {
+	s.loops = unusable
+	for i := range s.filters {
+		f := &s.filters[i]
+		from := providers(*f.Condition)
+		if len(from) == 0 && !f.joined {
+			continue
+		}
+		loops := drivingRows(from, placed)
+		if parent := s.parentBy(f, placed); parent != nil && loops == 1 && s.hasManyRowsFor(parent) {
+			f.share = max(f.share, equalShare)
+		} else if parent != nil && !s.correlated {
+			// The parent's filters keep the same share of this table's rows, whatever sizes are assumed for the two.
+			loops = max(loops/parent.table.rows/f.share, min(loops, assumedLimit))
+		}
+		s.loops = min(s.loops, loops)
+	}
+	if s.loops == unusable {
+		s.loops = assumedList
+	}
+}
+
+// parentBy returns the scan whose unique key a filter is joined to, if several rows of this table can match each.
+func (s *scan) parentBy(f *filter, placed map[*access.Access]*scan) *scan {
+	if !f.pins() || len(f.Values) != 1 || len(f.Values[0].From) != 1 || s.table.IsUnique(f.Operand.Column) ||
+		f.partOfKey || f.profile.tenant {
+		return nil
+	}
+	if parent := placed[f.Values[0].From[0]]; parent != nil && parent.table.IsUnique(f.Values[0].Column) {
+		return parent
+	}
+	return nil
+}
+
+// hasManyRowsFor is true when one row of a parent may be a busy one, as the value in col = $1 is.
+func (s *scan) hasManyRowsFor(parent *scan) bool {
+	return s.isSlow() || s.table.size.Class == size.Large && parent.table.size.Class != size.Large
 }
 
 // joinsInto is true for an access that the planner joins with a block's tables: one of them, or a semi-join below.

@@ -8,6 +8,7 @@ import (
 
 	"schemagen/analyzer/access"
 	"schemagen/analyzer/catalog"
+	"schemagen/internal/lists"
 )
 
 const (
@@ -41,6 +42,16 @@ type scan struct {
 	report bool
 	// optional marks a scan that only runs when the caller gives an optional filter's value.
 	optional bool
+	// purges marks a scan for old rows to delete.
+	purges bool
+	// rare names a sign that the scan seldom runs.
+	rare string
+	// kept is the rows that are left after the join's other filters; 0 if that is all of them.
+	kept float64
+	// rest is the cost of the other tables of its join, with ideal indexes.
+	rest float64
+	// declined says why an index that would serve the scan was left out.
+	declined string
 	// constraint is the foreign key that the scan checks, if the query runs it that way.
 	constraint *catalog.Constraint
 }
@@ -54,6 +65,7 @@ func (set filterSet) has(i int) bool { return set&(1<<i) != 0 }
 
 // newScan is a table's scan under some of an access's conditions.
 func (t *table) newScan(q *access.Query, a *access.Access, conditions []access.Condition) *scan {
+	conditions = t.withStatesOfArms(conditions)
 	s := &scan{table: t, query: q, conditions: conditions, loops: 1, report: a.Block != nil && a.Block.Aggregates}
 	if a.Action == access.Read && !a.Locks {
 		s.reads, s.needs = append([]string{}, a.Reads...), a.Needs
@@ -67,7 +79,8 @@ func (t *table) newScan(q *access.Query, a *access.Access, conditions []access.C
 	}
 	s.widenDimensions(a)
 	s.narrowWindows()
-	s.recogniseQueue(a)
+	s.spreadOverCompositeKeys()
+	s.findRemainingWork(a)
 	slices.SortStableFunc(s.filters, func(a, b filter) int { return cmp.Compare(a.share, b.share) })
 	s.filters = s.filters[:min(len(s.filters), maxFilters)]
 	for i := range s.filters {
@@ -79,7 +92,7 @@ func (t *table) newScan(q *access.Query, a *access.Access, conditions []access.C
 	return s
 }
 
-// widenDimensions takes the attributes that a report over a join filters by to be categories, not names of single rows.
+// widenDimensions takes the attributes that a report over a join filters by to be categories, but for the names of rows.
 func (s *scan) widenDimensions(a *access.Access) {
 	if !s.report || len(a.Block.Accesses) < 2 {
 		return
@@ -88,8 +101,34 @@ func (s *scan) widenDimensions(a *access.Access) {
 		f := &s.filters[i]
 		attribute := !f.profile.isID() && !f.profile.tenant && !f.profile.isTime() && f.profile.distinct == 0
 		analytic := f.Predicate != "" || len(a.Block.Accesses) > 2
-		if f.pins() && !f.joined && attribute && analytic && !s.table.inUniqueKey(f.Operand) {
+		names := rowName.MatchString(f.Operand.Column) || f.Operand.Column == s.table.Name.Name
+		switch {
+		case f.Test == access.Match && names:
+			f.share = min(f.share, 2*categoryShare)
+		case !f.pins() || f.joined || !attribute || !analytic || s.table.inUniqueKey(f.Operand) || f.looksUnique():
+		case names:
+			f.share, f.coarse, f.state = equalShare*f.probes, false, false
+		default:
 			f.share = max(f.share, min(categoryShare*f.probes, broadShare))
+		}
+	}
+}
+
+// spreadOverCompositeKeys takes a foreign key that has no id among its columns to need all of them to find its rows.
+func (s *scan) spreadOverCompositeKeys() {
+	for _, c := range s.table.Constraints {
+		if c.References == nil || len(c.Columns) < 2 {
+			continue
+		}
+		parts := lists.Map(c.Columns, func(column string) *filter {
+			return s.find(allFilters, func(f *filter) bool { return f.joined && f.pins() && f.Operand.Column == column })
+		})
+		if lists.All(parts, func(f *filter) bool {
+			return f != nil && (f.profile.tenant || f.profile.distinct == 0 && !f.profile.holdsID(f.Operand.Column))
+		}) {
+			for _, f := range parts {
+				f.share, f.partOfKey = math.Pow(joinShare, 1/float64(len(parts))), true
+			}
 		}
 	}
 }
@@ -107,48 +146,6 @@ func (s *scan) narrowWindows() {
 			upper.share = rangeShare
 		}
 	}
-}
-
-// recogniseQueue recognises a queue: a scan for the rows that are due, or that it will lock,
-// among those whose flag the workload has yet to set. Few rows are waiting at any time.
-func (s *scan) recogniseQueue(a *access.Access) {
-	due := slices.ContainsFunc(s.filters, filter.due)
-	oldestFirst := len(a.Order) > 0 && !a.Order[0].Descending
-	if wantedRows(a.Block) == 0 || !a.Locks && (!oldestFirst || !due && len(s.filters) > 1) {
-		return
-	}
-	for i := range s.filters {
-		f := &s.filters[i]
-		unset := f.Test == access.IsNull ||
-			f.Test == access.Equal && f.profile.typ.Base == "bool" && f.Predicate != "" && f.Values[0].Text == "false"
-		if calls, _ := s.table.updatesOf(f.Operand.Column); !f.state || calls == 0 && !a.Locks {
-			continue
-		}
-		if unset && f.profile.measured == nil {
-			f.share = namedShare
-		}
-		f.waiting = due && (unset || f.pins() && f.profile.typ.Base != "bool")
-	}
-}
-
-// finished returns the filters that cannot skip a queue's finished rows, unless a set holds
-// the one that picks the waiting rows. Finished rows are all due, and come first in its order.
-func (s *scan) finished(set filterSet) (useless filterSet) {
-	queue := false
-	for i := range s.filters {
-		switch f := &s.filters[i]; {
-		case f.waiting && set.has(i):
-			return 0
-		case f.waiting:
-			queue = true
-		case f.due():
-			useless |= 1 << i
-		}
-	}
-	if !queue {
-		return 0
-	}
-	return useless
 }
 
 // wantedRows is the rows that a block's LIMIT and OFFSET need; 0 for all.
@@ -180,6 +177,8 @@ func (s *scan) rows(set filterSet) float64 {
 		case !set.has(i), f.repeats, f.profile.tenant && identified:
 		case f.share >= evenShare && f.profile.measured == nil:
 			flags *= f.share
+		case f.partOfKey:
+			rows *= f.share
 		case f.coarse || f.state:
 			states *= f.share
 		default:
@@ -264,5 +263,5 @@ func (s *scan) result() float64 {
 	if s.limit > 0 {
 		rows = min(rows, s.limit)
 	}
-	return min(rows*s.loops, max(s.table.rows, s.loops))
+	return min(rows*s.loops, max(s.table.rows, s.loops), cmp.Or(s.kept, unusable))
 }

@@ -3,6 +3,8 @@ package index
 import (
 	"cmp"
 	"slices"
+
+	"schemagen/internal/lists"
 )
 
 // narrowReport is the number of columns up to which an index-only scan always beats a table scan.
@@ -15,8 +17,11 @@ const maxOpenScans = 400
 type selection struct {
 	table      *table
 	minBenefit float64
-	open       []gain
-	picked     []*option
+	// room is how many more indexes the table may have. Only a limit that the settings state is firm.
+	room   int
+	firm   bool
+	open   []gain
+	picked []*option
 }
 
 // option is a candidate with its cost for each open scan.
@@ -27,20 +32,31 @@ type option struct {
 	overhead float64
 }
 
+// standing is how an open scan fares with some of the picks.
+type standing struct {
+	gain
+	// wanted is set if the scan is reason enough for one more index.
+	wanted bool
+}
+
 func (m *model) round(t *table, candidates candidateFunc) []choice {
-	room := *cmp.Or(m.Settings.Indexes.MaxPerTable, new(defaultMaxPerTable)) - t.countedIndexes()
-	sel := selection{table: t, minBenefit: m.minBenefit()}
+	limit := m.Settings.Indexes.MaxPerTable
+	sel := selection{
+		table: t, minBenefit: m.minBenefit(),
+		room: *cmp.Or(limit, new(defaultMaxPerTable)) - t.countedIndexes(), firm: limit != nil,
+	}
 	var scans []*scan
 	for _, s := range t.scans {
 		if len(scans) == maxOpenScans {
 			break
 		}
-		if cost, through := s.currentCost(t.indexes); through == nil || s.costPerProbe(through, cost) > fewRowsCost {
+		if cost, through := s.currentCost(t.indexes); !s.isQuickWith(through, cost) {
 			sel.open, scans = append(sel.open, gain{scan: s, before: cost, through: through}), append(scans, s)
 		}
 	}
-	canGain := func(g gain) bool { return g.scan.report || g.before >= g.scan.idealCost()*sel.minBenefit }
-	if room <= 0 || !slices.ContainsFunc(sel.open, canGain) {
+	if !slices.ContainsFunc(sel.without(nil), func(now standing) bool {
+		return now.wanted && (now.scan.report || now.before >= now.scan.idealCost()*sel.minBenefit)
+	}) {
 		return nil
 	}
 	var options []*option
@@ -52,30 +68,32 @@ func (m *model) round(t *table, candidates candidateFunc) []choice {
 		if best == nil {
 			break
 		}
+		before := slices.Clone(sel.picked)
 		sel.picked = append(sel.picked, best)
-		if sel.prune(); len(sel.picked) > room {
-			sel.picked = slices.DeleteFunc(sel.picked, func(o *option) bool { return o == best })
+		if sel.prune(); sel.firm && len(sel.picked) > sel.room {
+			sel.picked = before
 			break
 		}
 	}
 	// A later pick may now serve the scans for which an earlier one was chosen.
 	for i, o := range sel.picked {
-		sel.picked[i] = cmp.Or(sel.best(options, o), o)
+		if sel.picked[i] = cmp.Or(sel.best(options, o), o); slices.ContainsFunc(sel.picked, sel.isHarmful) {
+			sel.picked[i] = o
+		}
+	}
+	if len(sel.picked) == 0 {
+		sel.explainLosers(options)
 	}
 	return sel.choices()
 }
 
-func (s *scan) costPerProbe(through *shape, cost float64) float64 {
-	p, _ := s.path(through)
-	return (cost - statementCost) / s.loops / p.probes
-}
-
-// benefitFactor doubles the required benefit for a scan that already has an index and whose calls are unknown.
-func (s *scan) benefitFactor(cost float64) float64 {
-	if s.query.CallsKnown || cost >= s.table.rows*scanRowCost {
-		return 1
+// isQuickWith is true when an index leads each probe to a few dozen rows: good enough.
+func (s *scan) isQuickWith(through *shape, cost float64) bool {
+	if through == nil {
+		return false
 	}
-	return 2
+	p, _ := s.path(through)
+	return (cost-statementCost)/s.loops/p.probes <= fewRowsCost
 }
 
 // countedIndexes counts the indexes that count towards the table's limit.
@@ -99,7 +117,8 @@ func (sel *selection) optionOf(x *shape) *option {
 	o.overhead = t.upkeep(x, t.indexes) + t.rows*share*t.entryBytes(x)*costPerByte
 	for i, g := range sel.open {
 		s := g.scan
-		covers := s.countsCovering() || s.report && g.through == nil && len(s.reads) <= narrowReport
+		covers := s.countsCovering() ||
+			s.report && g.through == nil && (len(s.reads) <= narrowReport || s.isJoinOfReport())
 		o.costs[i] = s.cost(x, covers && s.coveredBy(x))
 		switch {
 		case o.costs[i] == unusable:
@@ -114,28 +133,30 @@ func (sel *selection) optionOf(x *shape) *option {
 	return o
 }
 
-// costsWithout is each open scan's cost with the picked options but one.
-func (sel *selection) costsWithout(left *option) []float64 {
-	costs := make([]float64, len(sel.open))
+// without says how each open scan fares with the picked options but one.
+func (sel *selection) without(left *option) []standing {
+	others := lists.Without(sel.picked, left)
+	all := make([]standing, len(sel.open))
 	for i, g := range sel.open {
-		costs[i] = g.before
-		for _, o := range sel.picked {
-			if o != left {
-				costs[i] = min(costs[i], o.costs[i])
+		for _, o := range others {
+			if o.costs[i] < g.before {
+				g.before, g.through = o.costs[i], o.index
 			}
 		}
+		all[i] = standing{g, !g.scan.isQuickWith(g.through, g.before) &&
+			(sel.table.allowsMarginal || g.doubt(!sel.firm && len(others) >= sel.room) == "")}
 	}
-	return costs
+	return all
 }
 
-// worth is what an option saves beyond its overhead; 0 unless it speeds some scan up by the least benefit.
-func (sel *selection) worth(o *option, costs []float64) float64 {
+// worth is what an option saves beyond its overhead; 0 unless it speeds a wanted scan up by the least benefit.
+// A scan that is not wanted may share an index if it has none, but does not get more keys for its sake.
+func (sel *selection) worth(o *option, standings []standing) float64 {
 	saved, needed := 0.0, false
-	for i, before := range costs {
-		if after := o.costs[i]; after < before {
-			s := sel.open[i].scan
-			saved += s.saving(before, after)
-			needed = needed || before >= after*sel.minBenefit*s.benefitFactor(before)
+	for i := range standings {
+		if now, after := &standings[i], o.costs[i]; after < now.before && (now.wanted || now.through == nil) {
+			saved += now.scan.saving(now.before, after)
+			needed = needed || now.wanted && now.before >= after*sel.minBenefit
 		}
 	}
 	if !needed {
@@ -144,25 +165,40 @@ func (sel *selection) worth(o *option, costs []float64) float64 {
 	return saved - o.overhead
 }
 
-// best returns the option that is worth most beside the picked ones, or in the place of one.
+// best returns the harmless option that is worth most beside the picked ones, or in the place of one.
 func (sel *selection) best(options []*option, replaced *option) *option {
-	costs := sel.costsWithout(replaced)
+	standings := sel.without(replaced)
 	var best *option
 	bestWorth := 0.0
 	for _, o := range options {
-		if worth := sel.worth(o, costs); worth > bestWorth {
+		if worth := sel.worth(o, standings); worth > bestWorth && !sel.isHarmful(o) {
 			best, bestWorth = o, worth
 		}
 	}
 	return best
 }
 
-// prune drops earlier picks that later ones have left with too little to do.
+func (sel *selection) isHarmful(o *option) bool { return sel.harm(o) != "" }
+
+func (sel *selection) harm(o *option) string {
+	if len(sel.table.victims) == 0 {
+		return ""
+	}
+	matters := false
+	for i, g := range sel.open {
+		matters = matters || g.scan.matters() && g.before >= o.costs[i]*sel.minBenefit
+	}
+	picked := lists.Map(sel.picked, func(o *option) *shape { return o.index })
+	return sel.table.harm(o.index, slices.Concat(sel.table.indexes, picked), matters)
+}
+
+// prune drops earlier picks that later ones have left with too little to do, unless one keeps another harmless.
 func (sel *selection) prune() {
-	for i := 0; i < len(sel.picked)-1; i++ {
-		if o := sel.picked[i]; sel.worth(o, sel.costsWithout(o)) <= 0 {
-			sel.picked = slices.Delete(sel.picked, i, i+1)
-			i--
+	for _, o := range slices.Clone(sel.picked[:len(sel.picked)-1]) {
+		if with := sel.picked; sel.worth(o, sel.without(o)) <= 0 {
+			if sel.picked = lists.Without(with, o); slices.ContainsFunc(sel.picked, sel.isHarmful) {
+				sel.picked = with
+			}
 		}
 	}
 }
@@ -170,13 +206,14 @@ func (sel *selection) prune() {
 // choices gives each scan to the pick that serves it best, and widens the picks for theirs.
 func (sel *selection) choices() []choice {
 	var choices []choice
-	costs := sel.costsWithout(nil)
-	taken := make([]bool, len(costs))
+	standings := sel.without(nil)
+	taken := make([]bool, len(standings))
 	for _, o := range sel.picked {
 		c := choice{table: sel.table, index: o.index}
 		var scans []*scan
 		for i, g := range sel.open {
-			if !taken[i] && o.costs[i] == costs[i] && g.before >= costs[i]*min(sel.minBenefit, defaultMinBenefit) {
+			if !taken[i] && standings[i].through == o.index &&
+				g.before >= o.costs[i]*min(sel.minBenefit, defaultMinBenefit) {
 				taken[i], c.gains, scans = true, append(c.gains, g), append(scans, g.scan)
 			}
 		}
@@ -186,8 +223,22 @@ func (sel *selection) choices() []choice {
 			g.after = g.scan.cost(c.index, g.scan.coveredBy(c.index))
 		}
 		if c.gains = slices.DeleteFunc(c.gains, func(g gain) bool { return g.after >= g.before }); len(c.gains) > 0 {
+			c.doubt = sel.doubtAbout(c)
 			choices = append(choices, c)
 		}
 	}
 	return choices
+}
+
+// doubtAbout names the sign that kept a choice from being picked among those to write.
+func (sel *selection) doubtAbout(c choice) string {
+	if !sel.table.allowsMarginal {
+		return ""
+	}
+	for _, g := range c.gains {
+		if doubt := g.doubt(!sel.firm && sel.room <= 0); doubt != "" {
+			return doubt
+		}
+	}
+	return "it helps only beside another index that is held"
 }

@@ -112,6 +112,10 @@ func (s *shape) predicateSQL() string {
 	return strings.Join(parts, " AND ")
 }
 
+func (s *shape) endsWith(operand access.Operand) bool {
+	return sameOperand(s.keys[len(s.keys)-1].Operand, operand)
+}
+
 // holds reports whether a scan can take the column's value from the index.
 func (s *shape) holds(column string) bool {
 	return s.storesRows || slices.Contains(s.include, column) ||
@@ -145,6 +149,14 @@ func (s *shape) spec() templates.Index {
 		})
 	}
 	return spec
+}
+
+// name is how a sentence refers to the index.
+func (s *shape) name() string {
+	if s.existing != nil {
+		return s.existing.Name
+	}
+	return "the new index on " + s.keyList()
 }
 
 // label is an operand as a reader would write it.

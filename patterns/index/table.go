@@ -11,10 +11,6 @@ import (
 )
 
 const (
-	// assumedRows sizes every table that has no statistics.
-	assumedRows = 1_000_000
-	// smallRows is the size under which a scan is as quick as an index.
-	smallRows = 1000
 	// A column that stands in this many tables, and in this share of them all, names a tenant.
 	tenantTables, tenantSpread = 4, 1.0 / 3
 )
@@ -26,6 +22,8 @@ type model struct {
 	tables  sync.Map
 	tenants map[string]bool
 	writes  map[*catalog.Table]writes
+	// declined holds the scans that the last choice left as they were.
+	declined []refusal
 }
 
 func newModel(in *pattern.Input) *model {
@@ -74,15 +72,19 @@ type table struct {
 	ancestors []*catalog.Table
 	input     *pattern.Input
 	managed   catalog.Managed
+	size      size.Table
 	rows      float64
 	columns   map[string]*profile
 	indexes   []*shape
 	scans     []*scan
 	// reportJoins are the joins of reports, as the planner could run them if a new index tempted it.
 	reportJoins []*scan
-	writes      writes
-	// allowsLongKeys is set once the safe indexes are chosen.
-	allowsLongKeys bool
+	// victims are the scans that a new index could lure into a far slower plan.
+	victims  []victim
+	declined []refusal
+	writes   writes
+	// allowsLongKeys and allowsMarginal are set while the indexes that such a hazard holds are chosen.
+	allowsLongKeys, allowsMarginal bool
 }
 
 func (m *model) table(of *catalog.Table) *table {
@@ -96,13 +98,12 @@ func (m *model) table(of *catalog.Table) *table {
 func (m *model) newTable(of *catalog.Table) *table {
 	t := &table{
 		Table: of, ancestors: ancestors(of), input: m.Input, managed: m.Catalog.Managed(of),
-		rows: assumedRows, columns: map[string]*profile{}, writes: m.writesTo(of),
+		size: m.Sizes.Of(of), columns: map[string]*profile{},
 	}
+	t.rows = max(t.size.Rows, 1)
 	m.profileColumns(t)
+	t.writes = m.writesTo(t)
 	t.indexes = usableIndexes(m.Input, of)
-	if known := m.Sizes.Of(of); known.Known || known.Class == size.Tiny {
-		t.rows = max(known.Rows, 1)
-	}
 	return t
 }
 
@@ -141,7 +142,7 @@ func (t *table) profile(operand access.Operand) *profile {
 
 // indexable is true for a table that is worth indexing here.
 func (t *table) indexable() bool {
-	return (t.Kind == catalog.PlainTable || t.Kind == catalog.MaterializedView) && t.rows >= smallRows
+	return (t.Kind == catalog.PlainTable || t.Kind == catalog.MaterializedView) && t.size.Class != size.Tiny
 }
 
 // usableIndexes are a table's valid indexes. A partitioned table also has any that each

@@ -6,6 +6,7 @@ import (
 	"schemagen/analyzer/access"
 	"schemagen/analyzer/catalog"
 	"schemagen/analyzer/idiom/trigger"
+	"schemagen/analyzer/size"
 )
 
 // The cost of writes, in microseconds.
@@ -18,6 +19,10 @@ const (
 	lostHOTCost = 50
 	// unstatedUpdates weighs an update whose calls are not stated against reads that count 1.
 	unstatedUpdates = 10
+	// An update that sets this many columns, and this share of the table's, saves a whole object.
+	wholeRowColumns, wholeRowShare = 3, 0.8
+	// fewHOTShare is the captured share of HOT updates under which there are none to lose.
+	fewHOTShare = 0.1
 )
 
 // writes is what the workload does to a table's rows.
@@ -70,16 +75,43 @@ func writesByTable(schema *catalog.Catalog, queries []*access.Query) map[*catalo
 	return byTable
 }
 
-// writesTo returns the writes to a table, with the columns that its triggers set too.
-func (m *model) writesTo(t *catalog.Table) writes {
-	w := m.writes[t]
+// writesTo returns the writes to a table, with the columns that each update is likely to change.
+func (m *model) writesTo(t *table) writes {
+	w := m.writes[t.Table]
 	if len(w.updates) > 0 {
-		touched := trigger.Assigned(m.Catalog, t)
-		for i := range w.updates {
-			w.updates[i].columns = slices.Concat(w.updates[i].columns, touched)
+		touched := trigger.Assigned(m.Catalog, t.Table)
+		for i, u := range w.updates {
+			w.updates[i].columns = slices.Concat(t.changedBy(u.columns), touched)
 		}
 	}
 	return w
+}
+
+// changedBy returns the columns that an update changes. An ORM may set every column, most of them to the value
+// that they have, and the update is still HOT. Of those, ids, names and the time of creation seldom change.
+func (t *table) changedBy(set []string) []string {
+	settable := 0
+	for _, column := range t.Columns {
+		if !t.IsUnique(column.Name) && column.Generated == nil && !size.MarksCreation(column.Name) {
+			settable++
+		}
+	}
+	if len(set) < wholeRowColumns || float64(len(set)) < wholeRowShare*float64(settable) {
+		return set
+	}
+	return slices.DeleteFunc(slices.Clone(set), func(name string) bool {
+		p := t.columns[name]
+		return p == nil || p.reference || idName.MatchString(name) || size.MarksCreation(name) ||
+			t.IsUnique(name) || p.isText() && !p.isState() && !categoryName.MatchString(name)
+	})
+}
+
+// losesHOT reports whether an index takes from an update the chance to stay on its page.
+func (t *table) losesHOT(u update, x *shape, others []*shape) bool {
+	if counted := t.input.Stats[t.Name].Activity; counted != nil && counted.HOTUpdates < counted.Updates*fewHOTShare {
+		return false
+	}
+	return u.changes(x) && !u.changesAny(others)
 }
 
 // upkeep is what one more index costs all the workload's writes.
@@ -91,10 +123,10 @@ func (t *table) upkeep(x *shape, others []*shape) float64 {
 	cost := t.writes.inserts * perEntry
 	for _, u := range t.writes.updates {
 		switch {
-		case u.changesAny(others):
-			cost += u.calls * perEntry
-		case u.changes(x):
+		case t.losesHOT(u, x, others):
 			cost += u.calls * lostHOTCost
+		case u.changes(x) || u.changesAny(others):
+			cost += u.calls * perEntry
 		}
 	}
 	return cost
@@ -118,7 +150,11 @@ func (t *table) updatesOf(column string) (calls float64, stated bool) {
 // isOftenUpdated is true for a column that the workload updates at an unknown rate. It may be a key for
 // equality or for a top-N query, but not for a range or a full sort.
 func (t *table) isOftenUpdated(operand access.Operand) bool {
-	return slices.ContainsFunc(t.writes.updates, func(u update) bool {
-		return !u.stated && slices.Contains(u.columns, operand.Column)
-	})
+	calls, stated := t.updatesOf(operand.Column)
+	if touchedName.MatchString(operand.Column) && t.profile(operand).isTime() {
+		return !stated || calls == 0
+	}
+	// A time that starts as null, such as finished_at, is set once.
+	return !stated && (t.Column(operand.Column).NotNull || !t.profile(operand).isTime() ||
+		changedName.MatchString(operand.Column))
 }
