@@ -74,3 +74,16 @@ func (s Statement) PositionOf(part string) Position {
 	}
 	return s.Position
 }
+
+// WithSQL returns the statement with other SQL in its place, in the parser's grammar and with $n parameters.
+func (s Statement) WithSQL(sql string) Statement {
+	s.SQL, s.Runnable = sql, sql
+	if s.Node, s.Err = ParseStatement(sql); s.Err != nil {
+		return s
+	}
+	var err error
+	if s.Text, err = s.Respell(sql); err != nil {
+		s.Text = sql
+	}
+	return s
+}

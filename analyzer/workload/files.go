@@ -15,7 +15,7 @@ import (
 func Parse(files ...sqltext.File) *Workload {
 	w := &Workload{}
 	for _, statement := range sqltext.Queries(files...) {
-		query := &Query{Statement: statement, Calls: 1}
+		query := &Query{Statement: statement, Calls: 1, Editable: true}
 		switch err := query.annotate(); {
 		case statement.Err != nil:
 			w.skip(query, withTemplateHint(statement.Skipped()))

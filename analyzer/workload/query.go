@@ -2,6 +2,7 @@
 package workload
 
 import (
+	"cmp"
 	"slices"
 
 	"schemagen/analyzer/sqltext"
@@ -23,6 +24,10 @@ type Query struct {
 	Args [][]string
 	// Ignored holds the ids after "-- schemagen:ignore"; a bare comment gives "all".
 	Ignored []string
+	// Editable is set for a query of a query file, and not for one of a log or an export.
+	Editable bool
+
+	original *Query
 }
 
 // Ignores reports whether the query opted out of a pattern or finding id.
@@ -62,3 +67,13 @@ type Workload struct {
 func (w *Workload) skip(query *Query, why sqltext.Skipped) {
 	w.Skipped, w.Unread = append(w.Skipped, why), append(w.Unread, query)
 }
+
+// Rewritten returns the query with other SQL, which takes the same parameters. It keeps its place and its weight.
+func (q *Query) Rewritten(sql string) *Query {
+	rewritten := *q
+	rewritten.Statement, rewritten.original = q.WithSQL(sql), q.AsWritten()
+	return &rewritten
+}
+
+// AsWritten returns the query as the workload has it, before any rewrite.
+func (q *Query) AsWritten() *Query { return cmp.Or(q.original, q) }

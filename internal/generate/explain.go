@@ -1,6 +1,7 @@
 package generate
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"strings"
@@ -30,8 +31,8 @@ func Header(f pipeline.Finding) []string {
 		h.prose("Hazard", string(hazard)+": "+pattern.Risks[hazard])
 	}
 	for _, query := range f.Queries {
-		if query.Rewrite != "" {
-			lines := strings.Split(strings.TrimSuffix(query.Rewrite, ";"), "\n")
+		if rewrite := cmp.Or(query.Rewrite, query.SharedRewrite); rewrite != "" {
+			lines := strings.Split(strings.TrimSuffix(rewrite, ";"), "\n")
 			h.field("Rewrite", append([]string{"To gain, change the query at " + query.Position.String() + " to:"}, lines...))
 		}
 	}

@@ -71,6 +71,8 @@ type Finding struct {
 	TableName catalog.Name `json:"-"`
 	// Place is where the table, or the index to drop, is defined.
 	Place sqltext.Position `json:"-"`
+
+	missingIndexes func(*pattern.Input) []templates.Change
 }
 
 // Writable reports whether generate writes the finding.
@@ -87,8 +89,12 @@ type Query struct {
 	Calls float64 `json:"calls"`
 	// Rewrite is spelled with the query's own placeholders.
 	Rewrite string `json:"rewrite,omitempty"`
+	// RewriteIn is the id of another finding that has the query's Rewrite, where this one counts on it.
+	// SharedRewrite is then that text.
+	RewriteIn     string `json:"rewrite_in,omitempty"`
+	SharedRewrite string `json:"-"`
 
-	// RewriteSQL is Rewrite with $n parameters, ready for a server.
+	// RewriteSQL is Rewrite or SharedRewrite with $n parameters, ready for a server.
 	RewriteSQL string        `json:"-"`
 	Analysis   *access.Query `json:"-"`
 

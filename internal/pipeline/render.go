@@ -99,7 +99,7 @@ func (r renderer) finding(id, patternID string, f pattern.Finding) (Finding, err
 		Title: f.Title, Message: f.Message, Reason: f.Reason, Cost: f.Cost, Benefit: f.Benefit,
 		Basis: r.basis(f), Speedup: roughly(f.Speedup),
 		Hazards: append([]pattern.Hazard{}, f.Hazards...), Held: r.held(id, f.Hazards),
-		Queries: []Query{}, Steps: []templates.Step{}, Place: place,
+		Queries: []Query{}, Steps: []templates.Step{}, Place: place, missingIndexes: f.MissingIndexes,
 	}
 	for _, subject := range f.InsteadOf {
 		finding.InsteadOf = append(finding.InsteadOf, findingID(patternID, pattern.Finding{Table: f.Table, Subject: subject}))
@@ -124,7 +124,7 @@ func (r renderer) finding(id, patternID string, f pattern.Finding) (Finding, err
 // asAdvice takes from a finding its steps, and the rewrites that need them.
 func asAdvice(f pattern.Finding, why string) pattern.Finding {
 	f.Changes, f.Hazards, f.InsteadOf, f.Cost, f.Reason = nil, nil, nil, "", f.Reason+" "+why
-	f.Queries = slices.Clone(f.Queries)
+	f.Queries, f.MissingIndexes = slices.Clone(f.Queries), nil
 	for i, served := range f.Queries {
 		f.Queries[i] = pattern.Served{Query: served.Query}
 	}

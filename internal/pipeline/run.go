@@ -38,18 +38,21 @@ func (in *Inputs) Plan(cfg config.Config) (*Plan, error) {
 	if !in.newDatabase {
 		renderer.late = in.late
 	}
-	queries, unread := plan.Queries, lists.Map(in.unread(plan.Queries), statementOf)
+	rewrites, unread := newRewrites(plan), lists.Map(in.unread(plan.Queries), statementOf)
 	var toBeReplaced []catalog.Name
 	var filters access.Filters
+	input := func() *pattern.Input {
+		return &pattern.Input{
+			Catalog: plan.Catalog, Queries: rewrites.queries, Unread: unread, Left: rewrites.left,
+			Stats: plan.Stats, Sizes: plan.Sizes, Declined: plan.Declined, Dialect: plan.Server(), Now: cfg.Now,
+			Settings: cfg.Settings, NewDatabase: in.newDatabase, ToBeReplaced: toBeReplaced, Filters: &filters,
+		}
+	}
 	for _, p := range patterns.All {
 		if !runs(cfg, p.ID) {
 			continue
 		}
-		findings, err := renderer.findings(p.ID, p.Find(&pattern.Input{
-			Catalog: plan.Catalog, Queries: queries, Unread: unread, Left: plan.leftTables(), Stats: plan.Stats,
-			Sizes: plan.Sizes, Declined: plan.Declined,
-			Dialect: plan.Server(), Now: cfg.Now, Settings: cfg.Settings, NewDatabase: in.newDatabase, ToBeReplaced: toBeReplaced, Filters: &filters,
-		}))
+		findings, err := renderer.findings(p.ID, p.Find(input()))
 		if err != nil {
 			return nil, err
 		}
@@ -65,11 +68,21 @@ func (in *Inputs) Plan(cfg config.Config) (*Plan, error) {
 				toBeReplaced = append(toBeReplaced, finding.TableName)
 			}
 		}
+		rewrites.follow(findings, func(q *access.Query) []Finding {
+			alone := input()
+			alone.Queries = []*access.Query{q}
+			again, _ := renderer.findings(p.ID, p.Find(alone))
+			return again
+		})
 		if p.ReplacesTables && slices.ContainsFunc(findings, Finding.Writable) {
-			queries, _ = access.Analyze(plan.Catalog, in.Workload.Queries)
+			rewrites.resolveAgain()
 		}
 	}
-	plan.Notes, plan.Unserved = plan.notes(cfg), plan.unserved(cfg, queries, renderer.leftOut)
+	if err := plan.addMissingIndexes(in.Templates, input()); err != nil {
+		return nil, err
+	}
+	rewrites.share()
+	plan.Notes, plan.Unserved = plan.notes(cfg), plan.unserved(cfg, rewrites.queries, renderer.leftOut)
 	return plan, nil
 }
 
@@ -87,19 +100,6 @@ func (in *Inputs) unread(understood []*access.Query) []*workload.Query {
 }
 
 func statementOf(q *workload.Query) sqltext.Statement { return q.Statement }
-
-// leftTables lists, for each query, the tables that its rewrites so far have left.
-func (p *Plan) leftTables() map[*workload.Query][]catalog.Name {
-	left := map[*workload.Query][]catalog.Name{}
-	for _, finding := range p.Findings {
-		for _, query := range finding.Queries {
-			if query.leavesTable && !finding.Held {
-				left[query.Analysis.Query] = append(left[query.Analysis.Query], finding.TableName)
-			}
-		}
-	}
-	return left
-}
 
 // analyze returns a plan with the facts and no findings yet.
 func (in *Inputs) analyze(cfg config.Config) (*Plan, error) {

@@ -78,9 +78,9 @@ func (p *Plan) withoutFinding(cfg config.Config, queries []*access.Query) []*acc
 	cfg.Skip = slices.DeleteFunc(slices.Clone(cfg.Skip), func(entry string) bool { return entry == index.Covering.ID })
 	return slices.DeleteFunc(slices.Clone(queries), func(q *access.Query) bool {
 		if len(q.Accesses) == 0 {
-			return served[q.Query] || len(cfg.Only) > 0
+			return served[q.AsWritten()] || len(cfg.Only) > 0
 		}
-		return served[q.Query] || !slices.ContainsFunc(q.Accesses, selected)
+		return served[q.AsWritten()] || !slices.ContainsFunc(q.Accesses, selected)
 	})
 }
 

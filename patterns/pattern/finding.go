@@ -39,6 +39,9 @@ type Finding struct {
 	RunnerUp bool
 	Queries  []Served
 	Changes  []templates.Change
+	// MissingIndexes is for a finding with a rewrite and no Changes. It is called after the last pattern,
+	// and returns the builds of those indexes that the rewrite needs and the plan still lacks.
+	MissingIndexes func(*Input) []templates.Change
 }
 
 // Basis is the kind of evidence for a finding.

@@ -51,7 +51,8 @@ type Input struct {
 	// Dialect says what the server can do.
 	dialect.Dialect
 	Catalog *catalog.Catalog
-	// Queries holds every understood query, since a change must not break any of them.
+	// Queries holds every understood query, since a change must not break any of them. One that an earlier finding
+	// rewrites is given as rewritten, unless that finding is held.
 	// One that Ignores the pattern must not be a reason for a finding.
 	Queries []*access.Query
 	// Unread holds the other statements of the workload, which a change must not break either.
@@ -84,7 +85,7 @@ type Input struct {
 
 // Decline records why a query gets no fix, as a clause: "orders has 300 rows". The first reason stands.
 func (in *Input) Decline(q *access.Query, reason string) {
-	if in.Declined != nil && in.Declined[q.Query] == "" {
-		in.Declined[q.Query] = reason
+	if in.Declined != nil && in.Declined[q.AsWritten()] == "" {
+		in.Declined[q.AsWritten()] = reason
 	}
 }
