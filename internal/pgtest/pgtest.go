@@ -41,6 +41,7 @@ func Main(m *testing.M) {
 // Server returns the server, starting it on first use. SCHEMAGEN_PG_BIN picks its binaries.
 func Server(t testing.TB) *pgserver.Server {
 	t.Helper()
+	SkipIfShort(t)
 	if err := start(); err != nil {
 		t.Fatal(err)
 	}
@@ -145,5 +146,13 @@ func (db *DB) must(err error) {
 	db.t.Helper()
 	if err != nil {
 		db.t.Fatal(measure.Describe(err))
+	}
+}
+
+// SkipIfShort skips a test that starts a server, under go test -short.
+func SkipIfShort(t testing.TB) {
+	t.Helper()
+	if testing.Short() {
+		t.Skip("needs a server")
 	}
 }
