@@ -151,7 +151,8 @@ func TestAnIndexStaysInItsTablesTablespace(t *testing.T) {
 
 func TestARegionThatIsPartitionedByTimeGetsAPartitionedIndex(t *testing.T) {
 	const query = "SELECT id FROM t WHERE n = $1"
-	schema := `CREATE TABLE t (id int, geo text, day int, n int, PRIMARY KEY (id HASH, geo, day)) PARTITION BY LIST (geo);
+	schema := `CREATE TABLE t (id int, geo text, day int, n int, PRIMARY KEY (id HASH, geo, day))
+		PARTITION BY LIST (geo);
 		CREATE TABLE t_us PARTITION OF t FOR VALUES IN ('US') TABLESPACE us;
 		CREATE TABLE t_eu PARTITION OF t FOR VALUES IN ('EU') PARTITION BY RANGE (day) TABLESPACE eu;
 		CREATE TABLE t_eu_1 PARTITION OF t_eu FOR VALUES FROM (0) TO (10);`

@@ -52,7 +52,8 @@ func main() {
 
 func run(ctx context.Context, folder string) (err error) {
 	plan, err := pipeline.Run(config.Config{
-		Root: folder, Schema: []string{"schema.sql"}, Workload: []string{"workload.sql"}, Only: []string{"fdw-options"}, Now: time.Now(),
+		Root: folder, Schema: []string{"schema.sql"}, Workload: []string{"workload.sql"},
+		Only: []string{"fdw-options"}, Now: time.Now(),
 	})
 	if err != nil {
 		return err
@@ -74,11 +75,14 @@ func run(ctx context.Context, folder string) (err error) {
 	var link, estimates string
 	for _, s := range plan.Catalog.Servers {
 		name := quote.Ident(s.Name)
-		link += fmt.Sprintf("ALTER SERVER %s OPTIONS (host %s, port %s, dbname %s); CREATE USER MAPPING FOR PUBLIC SERVER %[1]s OPTIONS (user %[5]s, password %s);",
-			name, quote.Literal(remote.Host()), quote.Literal(remote.Port()), quote.Literal(remote.Name), quote.Literal(remote.User()), quote.Literal(remote.Password()))
+		link += fmt.Sprintf("ALTER SERVER %s OPTIONS (host %s, port %s, dbname %s); "+
+			"CREATE USER MAPPING FOR PUBLIC SERVER %[1]s OPTIONS (user %[5]s, password %s);",
+			name, quote.Literal(remote.Host()), quote.Literal(remote.Port()), quote.Literal(remote.Name),
+			quote.Literal(remote.User()), quote.Literal(remote.Password()))
 		estimates += "ALTER SERVER " + name + " OPTIONS (use_remote_estimate 'true');"
 	}
-	contenders := []*contender{{name: "defaults"}, {name: "use_remote_estimate", script: estimates}, {name: "schemagen", script: ours.String()}}
+	contenders := []*contender{{name: "defaults"}, {name: "use_remote_estimate", script: estimates},
+		{name: "schemagen", script: ours.String()}}
 	for _, c := range contenders {
 		local, err := load(ctx, server, folder, link+"\n"+c.script, "schema.sql", "data.sql")
 		if err != nil {
@@ -98,7 +102,9 @@ func run(ctx context.Context, folder string) (err error) {
 }
 
 // load makes a database from the folder's files, and then runs the script.
-func load(ctx context.Context, server *pgserver.Server, folder, script string, files ...string) (*pgserver.Database, error) {
+func load(
+	ctx context.Context, server *pgserver.Server, folder, script string, files ...string,
+) (*pgserver.Database, error) {
 	var text []byte
 	for _, name := range files {
 		part, err := os.ReadFile(filepath.Join(folder, name))

@@ -55,7 +55,8 @@ func run(ctx context.Context, rows, months int, only string) (err error) {
 	if err != nil {
 		return fmt.Errorf("run from the repository's root: %w", err)
 	}
-	plan, err := pipeline.Run(config.Config{Root: folder, Schema: []string{"schema.sql"}, Workload: []string{"workload.sql"}, Only: []string{"range-partition"}})
+	plan, err := pipeline.Run(config.Config{Root: folder, Schema: []string{"schema.sql"},
+		Workload: []string{"workload.sql"}, Only: []string{"range-partition"}})
 	if err != nil {
 		return err
 	}
@@ -89,7 +90,8 @@ func (b bench) open(ctx context.Context) (*pgserver.Database, *pgx.Conn, error) 
 		return nil, nil, err
 	}
 	conn, err := database.Connect(ctx)
-	return database, conn, errors.Join(err, database.Exec(ctx, b.schema+fmt.Sprintf("INSERT INTO trucks SELECT generate_series(1, %d)", trucks)))
+	return database, conn, errors.Join(err,
+		database.Exec(ctx, b.schema+fmt.Sprintf("INSERT INTO trucks SELECT generate_series(1, %d)", trucks)))
 }
 
 // load spreads readings evenly between two times, in the order of their arrival. It skips the

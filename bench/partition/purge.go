@@ -49,11 +49,14 @@ func (w *stopwatch) run(ctx context.Context, name string, conn *pgx.Conn, sql st
 	exec(sql, arguments...)
 	statement := time.Since(start)
 	exec("COMMIT")
-	w.costs[name] = append(w.costs[name], cost{milliseconds(statement), milliseconds(time.Since(start)), walKB() - before})
+	w.costs[name] = append(w.costs[name],
+		cost{milliseconds(statement), milliseconds(time.Since(start)), walKB() - before})
 }
 
 func (w *stopwatch) median(name string) cost {
-	costs := slices.SortedFunc(slices.Values(w.costs[name]), func(a, b cost) int { return cmp.Compare(a.totalMS, b.totalMS) })
+	costs := slices.SortedFunc(slices.Values(w.costs[name]), func(a, b cost) int {
+		return cmp.Compare(a.totalMS, b.totalMS)
+	})
 	return costs[len(costs)/2]
 }
 

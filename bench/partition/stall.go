@@ -33,14 +33,17 @@ func (b bench) stall(ctx context.Context, table io.Writer) error {
 		if err != nil {
 			return err
 		}
-		if err := errors.Join(conn.Close(ctx), load(ctx, source, rows, "now() - interval '1 year'", "now()")); err != nil {
+		if err := errors.Join(conn.Close(ctx),
+			load(ctx, source, rows, "now() - interval '1 year'", "now()")); err != nil {
 			return err
 		}
 		copying, copyErr := longestInsert(ctx, source, func(conn *pgx.Conn) error {
 			_, err := conn.Exec(ctx, copyRecipe)
 			return err
 		})
-		ours, err := longestInsert(ctx, source, func(conn *pgx.Conn) error { return measure.Up(ctx, conn, b.finding.Steps) })
+		ours, err := longestInsert(ctx, source, func(conn *pgx.Conn) error {
+			return measure.Up(ctx, conn, b.finding.Steps)
+		})
 		if err := errors.Join(copyErr, err, source.Drop(ctx)); err != nil {
 			return err
 		}
@@ -69,7 +72,8 @@ func longestInsert(ctx context.Context, source *pgserver.Database, migrate func(
 		running.Go(func() {
 			for failures[i] == nil && migrating.Err() == nil {
 				start := time.Now()
-				_, failures[i] = sessions[i].Exec(ctx, "INSERT INTO truck_readings (truck_id, ts, milage) VALUES ($1, now(), 0)", i+1)
+				_, failures[i] = sessions[i].Exec(ctx,
+					"INSERT INTO truck_readings (truck_id, ts, milage) VALUES ($1, now(), 0)", i+1)
 				longest[i] = max(longest[i], milliseconds(time.Since(start)))
 				time.Sleep(time.Millisecond)
 			}

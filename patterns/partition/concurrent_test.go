@@ -66,7 +66,8 @@ func (w *writer) insert(ctx context.Context, level pgx.TxIsoLevel) error {
 		}
 		var id int64
 		into := []string{"readings", "all_readings"}[w.random.IntN(2)]
-		err := tx.QueryRow(ctx, "INSERT INTO "+into+" (truck_id, ts, milage) VALUES ($1, now() + $2::int * interval '1 day', 0) RETURNING id", w.truck, days).Scan(&id)
+		err := tx.QueryRow(ctx, "INSERT INTO "+into+" (truck_id, ts, milage) "+
+			"VALUES ($1, now() + $2::int * interval '1 day', 0) RETURNING id", w.truck, days).Scan(&id)
 		w.ids, w.milage[id] = append(w.ids, id), 0
 		return err
 	})
@@ -105,7 +106,8 @@ func TestNoWriteIsLostOrRefused(t *testing.T) {
 	dates := &rules{earliest: -200, latest: 5}
 	writers := make([]*writer, 4)
 	for i := range writers {
-		w := &writer{conn: db.Session(), random: rand.New(rand.NewPCG(seed, uint64(i))), truck: i + 1, milage: map[int64]int{}, rules: dates}
+		w := &writer{conn: db.Session(), random: rand.New(rand.NewPCG(seed, uint64(i))), truck: i + 1,
+			milage: map[int64]int{}, rules: dates}
 		writers[i] = w
 		running.Go(func() {
 			if err := w.run(ctx); err != nil {
@@ -189,7 +191,8 @@ func TestSwapGivesWayToWritersWhileItWaits(t *testing.T) {
 
 	// The migration cannot end while the reader is there, so a write that queued behind it for good would hang.
 	for waited := false; !waited; {
-		must(t, writer.QueryRow(t.Context(), "SELECT EXISTS (SELECT FROM pg_locks WHERE relation = 'readings'::regclass AND NOT granted)").Scan(&waited))
+		must(t, writer.QueryRow(t.Context(),
+			"SELECT EXISTS (SELECT FROM pg_locks WHERE relation = 'readings'::regclass AND NOT granted)").Scan(&waited))
 	}
 	_, err = writer.Exec(t.Context(), "INSERT INTO readings VALUES (now())")
 	must(t, err)
@@ -207,11 +210,13 @@ func TestAWaitingPurgeHoldsUpNoOther(t *testing.T) {
 	other := db.Session()
 	var second sync.WaitGroup
 	second.Go(func() {
-		if _, err := other.Exec(t.Context(), "SELECT FROM readings_drop_partitions('2020-03-01 00:00+00')"); err != nil {
+		if _, err := other.Exec(t.Context(),
+			"SELECT FROM readings_drop_partitions('2020-03-01 00:00+00')"); err != nil {
 			t.Error(err)
 		}
 	})
-	for len(db.MustRows("SELECT pid FROM pg_locks WHERE relation = 'readings'::regclass AND NOT granted")) == 0 && !t.Failed() {
+	for len(db.MustRows("SELECT pid FROM pg_locks WHERE relation = 'readings'::regclass AND NOT granted")) == 0 &&
+		!t.Failed() {
 		time.Sleep(time.Millisecond)
 	}
 	db.MustExec("SELECT FROM readings_drop_partitions('2020-02-01 00:00+00'); COMMIT")
@@ -273,6 +278,7 @@ func TestMakingPartitionsHidesNoRowFromASnapshot(t *testing.T) {
 	must(t, err)
 	expect(t, db, "SELECT count(*) FROM readings_make_partitions(2)", "2")
 	var seen int
-	must(t, other.QueryRow(t.Context(), "SELECT count(*) FROM readings WHERE ts = $1", db.MustRows("SELECT ts FROM rest")[0]).Scan(&seen))
+	must(t, other.QueryRow(t.Context(), "SELECT count(*) FROM readings WHERE ts = $1",
+		db.MustRows("SELECT ts FROM rest")[0]).Scan(&seen))
 	same(t, "rows in the snapshot", 1, seen)
 }

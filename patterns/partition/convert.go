@@ -15,14 +15,17 @@ func convert(in *pattern.Input, s *series) pattern.Finding {
 	period, ahead := s.schedule(in, s.period())
 	finding := pattern.Finding{Table: s.table.Name, Subject: "convert", Reason: s.reason(), Benefit: s.benefit(in)}
 	if in.Yugabyte {
-		finding.Message = fmt.Sprintf("Cannot partition %s by %s of %s: YugabyteDB cannot convert a table online", s.table.Name, period, s.column.Name)
-		finding.Cost = "With no table locks and no transactional DDL, a swap can lose writes. Stop writes, and copy the rows into a new table " +
-			"that is partitioned by range of " + s.column.Name + s.yugabyteKey() + ". The next run writes its upkeep."
+		finding.Message = fmt.Sprintf("Cannot partition %s by %s of %s: YugabyteDB cannot convert a table online",
+			s.table.Name, period, s.column.Name)
+		finding.Cost = "With no table locks and no transactional DDL, a swap can lose writes. " +
+			"Stop writes, and copy the rows into a new table that is partitioned by range of " +
+			s.column.Name + s.yugabyteKey() + ". The next run writes its upkeep."
 		finding.Queries = append(s.purging(), served(s.windows)...)
 		return finding
 	}
 	if found := obstacles(in, s); len(found) > 0 {
-		finding.Message = fmt.Sprintf("Cannot partition %s by %s: %s", s.table.Name, s.column.Name, strings.Join(found, "; "))
+		finding.Message = fmt.Sprintf("Cannot partition %s by %s: %s", s.table.Name, s.column.Name,
+			strings.Join(found, "; "))
 		finding.Queries = append(s.purging(), served(s.windows)...)
 		return finding
 	}
@@ -113,8 +116,9 @@ func (s *series) conversion(in *pattern.Input, supply templates.MakePartitions) 
 }
 
 const (
-	dropsAreQuick = "A DELETE visits every expired row and leaves it for vacuum, while dropping a partition takes milliseconds."
-	windowsPrune  = "A read by time window skips the partitions outside it."
+	dropsAreQuick = "A DELETE visits every expired row and leaves it for vacuum, " +
+		"while dropping a partition takes milliseconds."
+	windowsPrune = "A read by time window skips the partitions outside it."
 )
 
 func (s *series) reason() string {

@@ -23,12 +23,14 @@ func TestCarriesEveryDependentThereAndBack(t *testing.T) {
 		t.Run(role, func(t *testing.T) {
 			db, steps := dependents(t).load(t)
 			db.MustExec(`INSERT INTO fleet.trucks VALUES (1);
-				INSERT INTO fleet.readings (truck_id, ts, milage) SELECT 1, now() - n * interval '1 day', n FROM generate_series(1, 50) n;
+				INSERT INTO fleet.readings (truck_id, ts, milage) SELECT 1, now() - n * interval '1 day', n
+				FROM generate_series(1, 50) n;
 				TRUNCATE fleet.audit; SET ROLE ` + role)
 			before := db.MustDump()
 			db.MustUp(steps)
 
-			db.MustExec("SET ROLE part_app; INSERT INTO fleet.readings (truck_id, ts, milage) VALUES (1, now() + interval '5 years', 7)")
+			db.MustExec("SET ROLE part_app; INSERT INTO fleet.readings (truck_id, ts, milage) " +
+				"VALUES (1, now() + interval '5 years', 7)")
 			expect(t, db, "SELECT id, serial_no, km FROM fleet.readings", "110|51|11.263")
 			db.MustExec("SET ROLE " + role)
 			expect(t, db, "SELECT count(*) > 0 FROM fleet.readings_make_partitions(5)", "t")
@@ -36,13 +38,17 @@ func TestCarriesEveryDependentThereAndBack(t *testing.T) {
 			expect(t, db, "SELECT note FROM fleet.audit ORDER BY 1", "each_row each_statement")
 			expect(t, db, "SELECT * FROM fleet.by_depot", "north|51")
 			expect(t, db, "SELECT tablename FROM pg_publication_tables", "readings")
-			expect(t, db, "SELECT conname, condeferred FROM pg_constraint WHERE conrelid = 'fleet.readings'::regclass AND condeferrable ORDER BY 1",
+			expect(t, db, "SELECT conname, condeferred FROM pg_constraint WHERE conrelid = 'fleet.readings'::regclass "+
+				"AND condeferrable ORDER BY 1",
 				"readings_moment_key|f readings_serial_key|t")
-			expect(t, db, `SELECT DISTINCT relowner::regrole, relrowsecurity, relreplident, reloptions, (SELECT count(*) FROM pg_index WHERE indrelid = oid),
-					has_any_column_privilege('part_outsider', oid, 'SELECT') OR has_any_column_privilege('part_auditor', oid, 'SELECT')
+			expect(t, db, `SELECT DISTINCT relowner::regrole, relrowsecurity, relreplident, reloptions,
+					(SELECT count(*) FROM pg_index WHERE indrelid = oid),
+					has_any_column_privilege('part_outsider', oid, 'SELECT')
+					OR has_any_column_privilege('part_auditor', oid, 'SELECT')
 				FROM pg_class JOIN pg_inherits ON inhrelid = oid WHERE inhparent = 'fleet.readings'::regclass`,
 				"part_owner|t|i|{fillfactor=90,autovacuum_vacuum_scale_factor=0.01}|8|f")
-			expect(t, db, "SELECT has_table_privilege('part_outsider', 'fleet.readings', 'SELECT'), has_sequence_privilege('part_outsider', 'fleet.readings_id_seq', 'USAGE')", "f|f")
+			expect(t, db, "SELECT has_table_privilege('part_outsider', 'fleet.readings', 'SELECT'), "+
+				"has_sequence_privilege('part_outsider', 'fleet.readings_id_seq', 'USAGE')", "f|f")
 
 			rows := db.MustRows("SELECT * FROM fleet.readings ORDER BY id")
 			db.MustExec("SELECT FROM fleet.readings_drop_partitions('2000-01-01')")
@@ -84,7 +90,8 @@ func TestRowsFromTheFuture(t *testing.T) {
 			schema := "CREATE DOMAIN moment AS timestamptz; " + strings.Replace(readings, "timestamptz", columnType, 1)
 			db, steps := project{schema: schema, workload: purge}.load(t)
 			db.MustExec(`SET TimeZone = 'Asia/Kolkata'; SET DateStyle = 'SQL, DMY'; INSERT INTO trucks VALUES (1);
-				INSERT INTO readings (truck_id, ts) VALUES (1, '-infinity'), (1, now()), (1, now() + interval '80 days')`)
+				INSERT INTO readings (truck_id, ts)
+				VALUES (1, '-infinity'), (1, now()), (1, now() + interval '80 days')`)
 			rows := db.MustRows("SELECT * FROM readings ORDER BY id")
 			db.MustUp(steps)
 			same(t, "rows", rows, db.MustRows("SELECT * FROM readings ORDER BY id"))
@@ -93,16 +100,19 @@ func TestRowsFromTheFuture(t *testing.T) {
 			expect(t, db, "SELECT tableoid::regclass FROM readings ORDER BY id",
 				"readings_initial readings_initial readings_initial readings_default readings_default")
 			db.MustExec("SET TimeZone = 'UTC'; SET DateStyle = 'ISO'")
-			expect(t, db, `SELECT DISTINCT pg_get_expr(relpartbound, oid) ~ 'TO [(]''[0-9]{4}-..-01( 00:00:00([+]00)?)?''[)]' FROM pg_class
+			expect(t, db, `SELECT DISTINCT pg_get_expr(relpartbound, oid)
+					~ 'TO [(]''[0-9]{4}-..-01( 00:00:00([+]00)?)?''[)]' FROM pg_class
 				WHERE relispartition AND relkind = 'r' AND relname <> 'readings_default'`, "t")
 		})
 	}
 }
 
 func TestTimeThatOnlyItsDomainKeepsFromBeingNull(t *testing.T) {
-	p := project{workload: purge, schema: "CREATE DOMAIN moment AS timestamptz NOT NULL;" + strings.Replace(readings, "timestamptz NOT NULL", "moment", 1)}
+	p := project{workload: purge, schema: "CREATE DOMAIN moment AS timestamptz NOT NULL;" +
+		strings.Replace(readings, "timestamptz NOT NULL", "moment", 1)}
 	db, steps := p.load(t)
-	db.MustExec("INSERT INTO trucks VALUES (1); INSERT INTO readings (truck_id, ts) VALUES (1, now()), (1, '2999-01-01')")
+	db.MustExec("INSERT INTO trucks VALUES (1); INSERT INTO readings (truck_id, ts) " +
+		"VALUES (1, now()), (1, '2999-01-01')")
 	before := db.MustDump()
 	db.MustUp(steps)
 	expect(t, db, "SELECT tableoid::regclass FROM readings ORDER BY id", "readings_initial readings_initial")
@@ -140,8 +150,10 @@ func TestPlannedFromADumpAndNoStepReadsTheTableUnderALock(t *testing.T) {
 		CREATE POLICY listed ON readings USING (id BETWEEN 1 AND 9 AND kind IN ('a', 'b'));
 		CREATE VIEW listed AS SELECT id FROM readings WHERE kind IN ('a', 'b');`
 	db, _ := project{schema: schema, workload: purge}.load(t)
-	db.MustExec("INSERT INTO readings SELECT n, now() - n * interval '1 hour', 'a' FROM generate_series(1, 999) n; ANALYZE")
-	locks, err := measure.UpWatched(t.Context(), db.Conn, stepsOf(project{schema: db.MustDump(), workload: purge}.plan(t)))
+	db.MustExec("INSERT INTO readings SELECT n, now() - n * interval '1 hour', 'a' FROM generate_series(1, 999) n; " +
+		"ANALYZE")
+	locks, err := measure.UpWatched(t.Context(), db.Conn,
+		stepsOf(project{schema: db.MustDump(), workload: purge}.plan(t)))
 	must(t, err)
 	same(t, "read under a lock", nil, locks.Stalled)
 	expect(t, db, "SELECT count(*) FROM pg_index WHERE indrelid = 'readings_initial'::regclass", "2")
@@ -149,14 +161,17 @@ func TestPlannedFromADumpAndNoStepReadsTheTableUnderALock(t *testing.T) {
 
 func TestManyFutureRowsStayInTheFirstPartition(t *testing.T) {
 	db, steps := project{schema: readings, workload: purge}.load(t)
-	db.MustExec("INSERT INTO trucks VALUES (1); INSERT INTO readings (truck_id, ts) SELECT 1, now() + n * interval '6 hours' FROM generate_series(1, 2000) n")
+	db.MustExec("INSERT INTO trucks VALUES (1); INSERT INTO readings (truck_id, ts) " +
+		"SELECT 1, now() + n * interval '6 hours' FROM generate_series(1, 2000) n")
 	db.MustUp(steps)
 	expect(t, db, "SELECT tableoid::regclass, count(*) FROM readings GROUP BY 1", "readings_initial|2000")
 }
 
 func TestForcedRowSecurityHoldsForTheOwnerToo(t *testing.T) {
-	db, steps := project{workload: purge, schema: readings + `ALTER TABLE readings ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY;
-		CREATE POLICY tenant ON readings USING (truck_id = current_setting('app.truck')::int) WITH CHECK (true);`}.load(t)
+	db, steps := project{workload: purge,
+		schema: readings + `ALTER TABLE readings ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY;
+		CREATE POLICY tenant ON readings USING (truck_id = current_setting('app.truck')::int)
+		WITH CHECK (true);`}.load(t)
 	db.MustExec("INSERT INTO trucks VALUES (1), (2); INSERT INTO readings (truck_id, ts) VALUES (1, now()), (2, now())")
 	db.MustUp(steps)
 	db.MustExec("INSERT INTO readings (truck_id, ts) VALUES (2, '2999-01-01')")
@@ -220,7 +235,8 @@ func TestCarriesColumnsGrantsAndCommentsThatTheFilesDoNotShow(t *testing.T) {
 func TestSubscribersHearOnlyOfRealWrites(t *testing.T) {
 	for _, scope := range []string{"TABLE readings", "ALL TABLES"} {
 		t.Run(scope, func(t *testing.T) {
-			db, steps := project{workload: purge, schema: readings + "RESET ROLE; CREATE PUBLICATION feed FOR " + scope + ";"}.load(t)
+			db, steps := project{workload: purge, schema: readings + "RESET ROLE; CREATE PUBLICATION feed FOR " +
+				scope + ";"}.load(t)
 			db.MustExec("INSERT INTO trucks VALUES (1); INSERT INTO readings (truck_id, ts) VALUES (1, now())")
 			db.MustExec("SELECT pg_create_logical_replication_slot('feed', 'pgoutput', true)")
 			db.MustUp(steps)
@@ -228,7 +244,8 @@ func TestSubscribersHearOnlyOfRealWrites(t *testing.T) {
 			db.MustExec("SELECT readings_make_partitions()")
 			db.MustDown(steps)
 			db.MustExec("SET synchronous_commit = on; DELETE FROM readings WHERE id = 1")
-			expect(t, db, `SELECT chr(get_byte(data, 0)) FROM pg_logical_slot_get_binary_changes('feed', NULL, NULL, 'proto_version', '1', 'publication_names', 'feed')
+			expect(t, db, `SELECT chr(get_byte(data, 0)) FROM pg_logical_slot_get_binary_changes('feed', NULL, NULL,
+				'proto_version', '1', 'publication_names', 'feed')
 				WHERE chr(get_byte(data, 0)) IN ('I', 'U', 'D', 'T')`, "I D")
 			db.MustExec("SELECT pg_drop_replication_slot('feed')")
 		})

@@ -24,7 +24,8 @@ func TestMain(m *testing.M) {
 
 const (
 	readings = `CREATE TABLE trucks (id int PRIMARY KEY, seen int);
-		CREATE TABLE readings (id bigserial PRIMARY KEY, truck_id int NOT NULL REFERENCES trucks, ts timestamptz NOT NULL, milage int);`
+		CREATE TABLE readings (id bigserial PRIMARY KEY, truck_id int NOT NULL REFERENCES trucks,
+			ts timestamptz NOT NULL, milage int);`
 	purge  = "DELETE FROM readings WHERE ts < now() - interval '1 year';\n"
 	window = "SELECT milage FROM readings WHERE truck_id = $1 AND ts >= now() - interval '1 day';\n"
 )

@@ -27,7 +27,8 @@ func converted(t *testing.T, schema string) *pgtest.DB {
 
 // readable lists the table and those of its partitions that a role may read.
 func readable(role string) string {
-	return "SELECT relid FROM pg_partition_tree('readings') WHERE has_any_column_privilege('" + role + "', relid, 'SELECT')"
+	return "SELECT relid FROM pg_partition_tree('readings') WHERE has_any_column_privilege('" + role +
+		"', relid, 'SELECT')"
 }
 
 func TestLaterRevokeLeavesNoPartitionReadable(t *testing.T) {
@@ -108,11 +109,13 @@ func TestSubscriberFollowsConversionAndPurge(t *testing.T) {
 	const schema = "CREATE TABLE readings (id int, ts timestamptz, PRIMARY KEY (id, ts));"
 	for _, scope := range []string{"TABLE readings", "ALL TABLES"} {
 		t.Run(scope, func(t *testing.T) {
-			db, steps := project{schema: schema + "RESET ROLE; CREATE PUBLICATION feed FOR " + scope, workload: purge}.load(t)
+			db, steps := project{schema: schema + "RESET ROLE; CREATE PUBLICATION feed FOR " + scope,
+				workload: purge}.load(t)
 			subscriber := subscribe(t, db, schema)
 			db.MustExec("SET synchronous_commit = on; INSERT INTO readings VALUES (1, now())")
 			db.MustUp(steps)
-			db.MustExec("INSERT INTO readings VALUES (2, now() + interval '2 months'), (3, now() + interval '9 months')")
+			db.MustExec("INSERT INTO readings " +
+				"VALUES (2, now() + interval '2 months'), (3, now() + interval '9 months')")
 			eventually(t, subscriber, "SELECT id FROM readings ORDER BY 1", "1 2 3")
 			db.MustExec("SELECT FROM readings_drop_partitions(now() + interval '8 months')")
 			eventually(t, subscriber, "SELECT id FROM readings", "3")
@@ -161,7 +164,8 @@ func TestUpkeepOfVersion1IsReplacedAndNotDoubled(t *testing.T) {
 
 			db.MustUp(steps)
 			expect(t, db, `SELECT substring(pg_get_function_arguments(oid) FROM 'DEFAULT (\d+)'),
-				prosrc ~ '1 month', prosrc ~ '1 week' FROM pg_proc WHERE proname = 'readings_make_partitions'`, schedule)
+				prosrc ~ '1 month', prosrc ~ '1 week' FROM pg_proc WHERE proname = 'readings_make_partitions'`,
+				schedule)
 			db.MustExec("BEGIN")
 			ahead, _, _ := strings.Cut(schedule, "|")
 			expect(t, db, fmt.Sprintf("SELECT count(*) FROM readings_make_partitions(%s + 1)", ahead), "1")

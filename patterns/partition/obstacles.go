@@ -20,8 +20,8 @@ func obstacles(in *pattern.Input, s *series) []string {
 		}
 	}
 	screen := partitioning.NewScreen(in.Catalog, s.table, s.column.Name)
-	found := slices.Concat(doubts(s.table), s.typeObstacles(), s.ownObstacles(), s.dependentObstacles(in.Catalog), s.triggerObstacles(in.Catalog),
-		s.publicationObstacles(in.Catalog), functionObstacles(in.Catalog, screen))
+	found := slices.Concat(doubts(s.table), s.typeObstacles(), s.ownObstacles(), s.dependentObstacles(in.Catalog),
+		s.triggerObstacles(in.Catalog), s.publicationObstacles(in.Catalog), functionObstacles(in.Catalog, screen))
 	if reason := in.Catalog.Managed(s.table).Reason(); reason != "" {
 		found = append(found, reason)
 	}
@@ -58,7 +58,8 @@ func (c *clauses) add(applies bool, format string, args ...any) {
 }
 
 func (s *series) typeObstacles() (found clauses) {
-	found.add(!s.column.IsTime(), "%s is a number and no date or timestamp, so the unit of a partition's bounds is unknown", s.column.Name)
+	found.add(!s.column.IsTime(),
+		"%s is a number and no date or timestamp, so the unit of a partition's bounds is unknown", s.column.Name)
 	return found
 }
 
@@ -73,7 +74,8 @@ func (s *series) ownObstacles() (found clauses) {
 	for _, c := range s.table.Constraints {
 		found.add(c.Kind == catalog.Exclusion || c.Temporal, "exclusion constraint %s cannot span partitions", c.Name)
 		found.add(c.NoInherit, "constraint %s is NO INHERIT", c.Name)
-		found.add(c.Kind == catalog.ForeignKey && (c.NotValid || c.NotEnforced), "foreign key %s is not validated", c.Name)
+		found.add(c.Kind == catalog.ForeignKey && (c.NotValid || c.NotEnforced), "foreign key %s is not validated",
+			c.Name)
 	}
 	return found
 }
@@ -113,9 +115,11 @@ func (s *series) triggerObstacles(schema *catalog.Catalog) (found clauses) {
 		}
 		found.add(t.OldTable+t.NewTable != "", "row trigger %s has a transition table", t.Name)
 		function := trigger.Function(schema, t)
-		found.add(function.Mentions("tg_table_name") || function.Mentions("tg_relname") || function.Mentions("tg_relid"),
+		found.add(function.Mentions("tg_table_name") || function.Mentions("tg_relname") ||
+			function.Mentions("tg_relid"),
 			"trigger %s reads the table's name, and would get a partition's", t.Name)
-		found.add(slices.Contains(trigger.AssignedBy(schema, t), s.column.Name) || t.Timing == "before" && slices.Contains(t.Arguments, s.column.Name),
+		found.add(slices.Contains(trigger.AssignedBy(schema, t), s.column.Name) ||
+			t.Timing == "before" && slices.Contains(t.Arguments, s.column.Name),
 			"trigger %s sets %s", t.Name, s.column.Name)
 	}
 	return found
@@ -124,7 +128,8 @@ func (s *series) triggerObstacles(schema *catalog.Catalog) (found clauses) {
 func deleteTriggers(table *catalog.Table) (found clauses) {
 	for _, member := range table.Family() {
 		for _, t := range userTriggers(member) {
-			found.add(slices.Contains(t.Events, "delete"), "dropping a partition would not fire trigger %s on %s", t.Name, member.Name)
+			found.add(slices.Contains(t.Events, "delete"), "dropping a partition would not fire trigger %s on %s",
+				t.Name, member.Name)
 		}
 	}
 	return found

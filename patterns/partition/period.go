@@ -48,14 +48,16 @@ func (s *series) period() templates.Period {
 	return chosen
 }
 
-// purgesByWhole reports whether a cutoff is rounded to the period or a longer one, so that each purge drops whole partitions.
+// purgesByWhole reports whether a cutoff is rounded to the period or a longer one, so that each purge drops
+// whole partitions.
 func (s *series) purgesByWhole(period templates.Period) bool {
 	return slices.ContainsFunc(s.purges, func(purge partitioning.Purge) bool {
 		return periods[templates.Period(purge.Unit)].length >= periods[period].length
 	})
 }
 
-// opened is how many partitions a read by window opens: all, since neither now() nor a prepared statement's parameter prunes a plan.
+// opened is how many partitions a read by window opens: all, since neither now() nor a prepared statement's
+// parameter prunes a plan.
 func (s *series) opened(period templates.Period) float64 {
 	if len(s.windows) == 0 {
 		return 0
@@ -86,5 +88,7 @@ func nearestPeriod(bound *catalog.Bound) templates.Period {
 	distance := func(period templates.Period) float64 {
 		return math.Abs(math.Log(span.Hours() / periods[period].length.Hours()))
 	}
-	return slices.MinFunc(templates.Periods, func(a, b templates.Period) int { return cmp.Compare(distance(a), distance(b)) })
+	return slices.MinFunc(templates.Periods, func(a, b templates.Period) int {
+		return cmp.Compare(distance(a), distance(b))
+	})
 }

@@ -9,7 +9,9 @@ import (
 )
 
 func publications(schema *catalog.Catalog, table *catalog.Table) []*catalog.Publication {
-	return slices.DeleteFunc(slices.Clone(schema.Publications), func(p *catalog.Publication) bool { return !publishes(p, table) })
+	return slices.DeleteFunc(slices.Clone(schema.Publications), func(p *catalog.Publication) bool {
+		return !publishes(p, table)
+	})
 }
 
 func publishes(p *catalog.Publication, table *catalog.Table) bool {
@@ -24,7 +26,8 @@ func membership(p *catalog.Publication, table *catalog.Table) *catalog.Published
 // publishesViaRoot reports whether subscribers get a partition's changes under its parent's name.
 func publishesViaRoot(p *catalog.Publication) bool {
 	return slices.ContainsFunc(p.Options, func(option catalog.Option) bool {
-		return option.Name == "publish_via_partition_root" && !slices.Contains([]string{"false", "off", "0"}, strings.ToLower(option.Value))
+		return option.Name == "publish_via_partition_root" &&
+			!slices.Contains([]string{"false", "off", "0"}, strings.ToLower(option.Value))
 	})
 }
 
@@ -33,7 +36,9 @@ func (s *series) publicationObstacles(schema *catalog.Catalog) (found clauses) {
 		member := membership(p, s.table)
 		found.add(member != nil && len(member.Columns) > 0, "publication %s lists its columns", p.Name)
 		// Turning the option on would rename what subscribers get from those tables.
-		found.add(!publishesViaRoot(p) && slices.ContainsFunc(schema.Tables(), func(other *catalog.Table) bool { return other.PartitionKey != nil && publishes(p, other) }),
+		found.add(!publishesViaRoot(p) && slices.ContainsFunc(schema.Tables(), func(other *catalog.Table) bool {
+			return other.PartitionKey != nil && publishes(p, other)
+		}),
 			"publication %s sends other tables' partitions under their own names", p.Name)
 	}
 	return found

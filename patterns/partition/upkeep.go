@@ -65,7 +65,8 @@ func (s *series) makeAhead(in *pattern.Input) []pattern.Finding {
 
 	finding := pattern.Finding{
 		Table: s.table.Name, Subject: "make", Benefit: s.benefit(in), Queries: needing,
-		Reason: "A row that no partition takes is refused, or piles up in the default partition, which is never dropped.",
+		Reason: "A row that no partition takes is refused, " +
+			"or piles up in the default partition, which is never dropped.",
 	}
 	if found := s.supplyObstacles(in, newest); len(found) > 0 {
 		finding.Message = fmt.Sprintf("Make partitions of %s yourself: %s, and %s",
@@ -104,7 +105,8 @@ func (s *series) supplyObstacles(in *pattern.Input, newest *catalog.Table) claus
 		if partition == nil {
 			continue
 		}
-		found.add(partition.PartitionKey != nil || partition.Kind != catalog.PlainTable, "%s is no plain table", partition.Name)
+		found.add(partition.PartitionKey != nil || partition.Kind != catalog.PlainTable, "%s is no plain table",
+			partition.Name)
 		if own := ownParts(in, partition); partition == newest && len(own) > 0 {
 			found.add(true, "%s has %s, which its parent does not pass on", partition.Name, strings.Join(own, ", "))
 		}
@@ -134,10 +136,12 @@ func (s *series) dropExpired(in *pattern.Input, existing *catalog.Function) patt
 		for _, key := range member.ReferencedBy() {
 			found.add(true, "foreign key %s on %s points at %s", key.Name, key.Table.Name, member.Name)
 		}
-		found.add(member.Kind == catalog.ForeignTable, "%s is a foreign table, whose rows a drop would leave", member.Name)
+		found.add(member.Kind == catalog.ForeignTable, "%s is a foreign table, whose rows a drop would leave",
+			member.Name)
 	}
 	if len(found) > 0 {
-		finding.Message = fmt.Sprintf("Cannot purge %s by dropping partitions: %s", s.table.Name, strings.Join(found, "; "))
+		finding.Message = fmt.Sprintf("Cannot purge %s by dropping partitions: %s", s.table.Name,
+			strings.Join(found, "; "))
 		finding.Queries = s.purging()
 		return finding
 	}

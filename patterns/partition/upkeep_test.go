@@ -10,27 +10,32 @@ import (
 	"schemagen/internal/pgtest"
 )
 
-const partitionNames = "SELECT inhrelid::regclass::text FROM pg_inherits WHERE inhparent = 'readings'::regclass ORDER BY 1"
+const partitionNames = "SELECT inhrelid::regclass::text FROM pg_inherits WHERE inhparent = 'readings'::regclass " +
+	"ORDER BY 1"
 
 // series has partitions for January to March 2020, and rows in and around them.
 func series(columnType string) string {
 	sql := "CREATE TABLE readings (truck_id int, ts " + columnType + ", milage int) PARTITION BY RANGE (ts);" +
 		"CREATE TABLE rest PARTITION OF readings DEFAULT;"
 	for month := 1; month <= 3; month++ {
-		sql += fmt.Sprintf("CREATE TABLE m%d PARTITION OF readings FOR VALUES FROM ('2020-%02[1]d-01 00:00+00') TO ('2020-%02d-01 00:00+00');", month, month+1)
+		sql += fmt.Sprintf("CREATE TABLE m%d PARTITION OF readings FOR VALUES "+
+			"FROM ('2020-%02[1]d-01 00:00+00') TO ('2020-%02d-01 00:00+00');", month, month+1)
 	}
 	return sql
 }
 
 func fill(db *pgtest.DB) {
-	db.MustExec("INSERT INTO readings SELECT 1, at FROM generate_series(timestamptz '2019-12-20 00:00+00', '2020-04-10', '6 hours') at UNION ALL SELECT 1, NULL")
+	db.MustExec("INSERT INTO readings SELECT 1, at " +
+		"FROM generate_series(timestamptz '2019-12-20 00:00+00', '2020-04-10', '6 hours') at UNION ALL SELECT 1, NULL")
 }
 
 func TestRewriteLeavesTheSameRows(t *testing.T) {
 	filters := map[string]string{
-		"ts < $1": "('2020-03-01 00:00+00')", "ts <= $1": "('2020-02-10 06:00+00')", "$1 >= r.ts": "('2020-02-29 23:59:59.999999+00')",
-		"ts < '2020-02-10 12:00'": "", "ts <= date '2020-03-01'": "", "ts < $1::timestamptz - $2::interval": "('2020-03-15 03:00+00', '1 month')",
-		"ts < now() - interval '1 day'": "", "ts < $1::date": "(NULL)",
+		"ts < $1": "('2020-03-01 00:00+00')", "ts <= $1": "('2020-02-10 06:00+00')",
+		"$1 >= r.ts":              "('2020-02-29 23:59:59.999999+00')",
+		"ts < '2020-02-10 12:00'": "", "ts <= date '2020-03-01'": "",
+		"ts < $1::timestamptz - $2::interval": "('2020-03-15 03:00+00', '1 month')",
+		"ts < now() - interval '1 day'":       "", "ts < $1::date": "(NULL)",
 	}
 	for _, columnType := range []string{"timestamptz", "timestamp", "date"} {
 		var workload string
@@ -61,17 +66,21 @@ func TestDropsOnlyWhereADeleteWouldDoNoMore(t *testing.T) {
 	db, steps := project{schema: series("timestamptz"), workload: purge}.load(t)
 	fill(db)
 	db.MustUp(steps)
-	for setup, left := range map[string]string{
-		"SELECT": "m2 m3 rest",
-		"GRANT SELECT, DELETE ON readings TO part_app; SET LOCAL ROLE part_app":                          "m1 m2 m3 rest",
-		trigger("AFTER DELETE", "PERFORM 1"):                                                             "m1 m2 m3 rest",
-		strings.Replace(trigger("AFTER DELETE", "PERFORM 1"), "ON readings", "ON m1", 1):                 "m1 m2 m3 rest",
-		"CREATE UNIQUE INDEX ON m1 (ts); CREATE TABLE c (ts timestamptz REFERENCES m1 (ts))":             "m1 m2 m3 rest",
-		"CREATE UNIQUE INDEX ON readings (ts); CREATE TABLE c (ts timestamptz REFERENCES readings (ts))": "m1 m2 m3 rest",
+	for _, setup := range []string{
+		"",
+		"GRANT SELECT, DELETE ON readings TO part_app; SET LOCAL ROLE part_app",
+		trigger("AFTER DELETE", "PERFORM 1"),
+		strings.Replace(trigger("AFTER DELETE", "PERFORM 1"), "ON readings", "ON m1", 1),
+		"CREATE UNIQUE INDEX ON m1 (ts); CREATE TABLE c (ts timestamptz REFERENCES m1 (ts))",
+		"CREATE UNIQUE INDEX ON readings (ts); CREATE TABLE c (ts timestamptz REFERENCES readings (ts))",
 	} {
 		db.MustExec("BEGIN; SET LOCAL TimeZone = 'UTC';" + setup)
 		db.MustExec("SELECT FROM readings_drop_partitions('2020-02-10', keep_partial => true)")
 		expect(t, db, "SELECT min(ts) FROM readings", "2020-02-01 00:00:00+00")
+		left := "m1 m2 m3 rest"
+		if setup == "" {
+			left = "m2 m3 rest"
+		}
 		expect(t, db, partitionNames, left)
 		db.MustExec("ROLLBACK")
 	}
@@ -117,7 +126,8 @@ func TestUpkeepLeavesOwnJobBackupAndDetachWorking(t *testing.T) {
 	db, steps := project{schema: schema, workload: purge + window, defaults: true}.load(t)
 	db.MustUp(steps)
 	db.MustExec(`CREATE TABLE own_job PARTITION OF readings
-		FOR VALUES FROM (date_trunc('month', now(), 'UTC')) TO (date_trunc('month', now() + interval '1 month', 'UTC'))`)
+		FOR VALUES
+		FROM (date_trunc('month', now(), 'UTC')) TO (date_trunc('month', now() + interval '1 month', 'UTC'))`)
 	expect(t, db, "SELECT count(*) FROM readings_make_partitions(2)", "2")
 	expect(t, db, "SELECT count(*) FROM ("+readable("part_auditor")+") r", "5")
 	expect(t, db, readable("part_outsider"), "readings_jan own_job")
@@ -147,7 +157,8 @@ func TestYugabyteUpkeepLeavesRowsWhereTheyAre(t *testing.T) {
 
 // A stand-in for YugabyteDB's function gives a clause that PostgreSQL takes in the same place.
 func TestYugabytePartitionsKeepTablespaceAndSplitPoints(t *testing.T) {
-	schema := monthly + "CREATE INDEX recent ON readings (milage) WHERE milage > 0; CREATE INDEX plain ON readings (ts);"
+	schema := monthly +
+		"CREATE INDEX recent ON readings (milage) WHERE milage > 0; CREATE INDEX plain ON readings (ts);"
 	db, steps := project{schema: schema, workload: window, cfg: config.Config{Dialect: "yugabyte"}}.load(t)
 	db.MustExec("RESET ROLE; SET allow_in_place_tablespaces = on")
 	db.MustExec("CREATE TABLESPACE part_region LOCATION ''")
@@ -161,6 +172,7 @@ func TestYugabytePartitionsKeepTablespaceAndSplitPoints(t *testing.T) {
 	made := db.MustRows("SELECT readings_make_partitions(4)")[0]
 	expect(t, db, `SELECT relkind, spcname, reloptions
 		FROM pg_class LEFT JOIN pg_tablespace space ON space.oid = reltablespace
-		LEFT JOIN pg_index ON indexrelid = pg_class.oid WHERE '`+made+`'::regclass IN (pg_class.oid, indrelid) ORDER BY 1, 3`,
+		LEFT JOIN pg_index ON indexrelid = pg_class.oid WHERE '`+made+`'::regclass IN (pg_class.oid, indrelid)
+		ORDER BY 1, 3`,
 		"i|part_region|{fillfactor=50} i|part_region|NULL i|part_region|NULL r|part_region|NULL")
 }

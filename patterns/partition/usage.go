@@ -39,7 +39,9 @@ type usage struct {
 // gather returns the usage of each table that is no partition.
 func gather(in *pattern.Input) map[*catalog.Table]*usage {
 	all := map[*catalog.Table]*usage{}
-	unread := lists.Map(in.Unread, func(statement sqltext.Statement) partitioning.Folded { return partitioning.Fold(statement.Text) })
+	unread := lists.Map(in.Unread, func(statement sqltext.Statement) partitioning.Folded {
+		return partitioning.Fold(statement.Text)
+	})
 	for _, query := range in.Queries {
 		for _, a := range query.Accesses {
 			use, seen := all[a.Table]
@@ -141,7 +143,8 @@ func (s *series) prunes(query *access.Query, a *access.Access) (found bool) {
 		if c.Test == access.RowRange {
 			column = c.Row[0].Column
 		}
-		if column != s.column.Name || !slices.Contains([]access.Test{access.Equal, access.In, access.Range, access.RowRange}, c.Test) {
+		if column != s.column.Name ||
+			!slices.Contains([]access.Test{access.Equal, access.In, access.Range, access.RowRange}, c.Test) {
 			continue
 		}
 		found = true
@@ -172,13 +175,18 @@ func joinsAllRows(a *access.Access) bool {
 	}
 	flag := func(c access.Condition) bool { return c.Test == access.IsNull || c.Operand.Type().Base == "bool" }
 	return !slices.ContainsFunc(a.Block.Accesses, func(other *access.Access) bool {
-		return slices.ContainsFunc(other.Conditions, func(c access.Condition) bool { return narrows(c) && (other == a || !flag(c)) })
+		return slices.ContainsFunc(other.Conditions, func(c access.Condition) bool {
+			return narrows(c) && (other == a || !flag(c))
+		})
 	})
 }
 
-// readsInTimeOrder holds for a read of the newest or oldest rows. That is how a time series is read, so it is no reason for silence.
+// readsInTimeOrder holds for a read of the newest or oldest rows. That is how a time series is read, so it is
+// no reason for silence.
 func (s *series) readsInTimeOrder(a *access.Access) bool {
-	return slices.ContainsFunc(slices.Concat(a.Order, a.Extremes), func(key access.SortKey) bool { return key.Column == s.column.Name })
+	return slices.ContainsFunc(slices.Concat(a.Order, a.Extremes), func(key access.SortKey) bool {
+		return key.Column == s.column.Name
+	})
 }
 
 func (s *series) appendMostly() bool {
@@ -198,12 +206,15 @@ func (u *usage) wantsPartitions(in *pattern.Input) (*series, bool) {
 	}
 	var candidates []*series
 	for _, column := range u.table.Columns {
-		purged := slices.ContainsFunc(u.allPurges, func(purge partitioning.Purge) bool { return purge.Column == column.Name })
+		purged := slices.ContainsFunc(u.allPurges, func(purge partitioning.Purge) bool {
+			return purge.Column == column.Name
+		})
 		if !column.IsTime() && !purged || settings.Column != "" && settings.Column != column.Name {
 			continue
 		}
 		s := u.by(column)
-		if settings.Column != "" || (purged || large && len(s.windows) > 0) && s.appendMostly() && s.untimed <= s.timed {
+		if settings.Column != "" ||
+			(purged || large && len(s.windows) > 0) && s.appendMostly() && s.untimed <= s.timed {
 			candidates = append(candidates, s)
 		}
 	}
@@ -211,7 +222,8 @@ func (u *usage) wantsPartitions(in *pattern.Input) (*series, bool) {
 		return nil, false
 	}
 	// A number only yields the reason why not, so it comes last.
-	if timed := slices.DeleteFunc(slices.Clone(candidates), func(s *series) bool { return !s.column.IsTime() }); len(timed) > 0 {
+	timed := slices.DeleteFunc(slices.Clone(candidates), func(s *series) bool { return !s.column.IsTime() })
+	if len(timed) > 0 {
 		candidates = timed
 	}
 	return slices.MaxFunc(candidates, func(a, b *series) int {

@@ -98,7 +98,8 @@ func ageLimit(query *access.Query, table *catalog.Table) (limit access.Condition
 // A time must stand as it is or by its day, while an epoch may be converted.
 func agedColumn(condition access.Condition, table *catalog.Table) string {
 	operand := condition.Operand
-	if condition.Operator != "<" && condition.Operator != "<=" || len(operand.Columns) != 1 || len(condition.Values) != 1 ||
+	if condition.Operator != "<" && condition.Operator != "<=" || len(operand.Columns) != 1 ||
+		len(condition.Values) != 1 ||
 		condition.Optional || condition.Values[0].Kind == access.Joined {
 		return ""
 	}
@@ -119,7 +120,8 @@ func holdsTime(column *catalog.Column, filter *pg.Node) bool {
 
 func roundedTo(cutoff *pg.Node) (unit string) {
 	tree.Walk(cutoff, func(node *pg.Node) bool {
-		if call := node.GetFuncCall(); call != nil && tree.LastWord(call.Funcname) == "date_trunc" && len(call.Args) > 0 {
+		if call := node.GetFuncCall(); call != nil && tree.LastWord(call.Funcname) == "date_trunc" &&
+			len(call.Args) > 0 {
 			unit = strings.ToLower(call.Args[0].GetAConst().GetSval().GetSval())
 		}
 		return unit == ""
@@ -165,8 +167,10 @@ func isClock(value *pg.Node) bool {
 	case operatorOf(value) == "*":
 		return isClock(product.Lexpr) || isClock(product.Rexpr)
 	case len(call.GetArgs()) > 0:
-		return slices.Contains([]string{"timezone", "extract", "date_part", "floor", "round"}, name) && slices.ContainsFunc(call.Args, isClock)
+		return slices.Contains([]string{"timezone", "extract", "date_part", "floor", "round"}, name) &&
+			slices.ContainsFunc(call.Args, isClock)
 	default:
-		return value.GetSqlvalueFunction() != nil || slices.Contains([]string{"now", "clock_timestamp", "statement_timestamp", "transaction_timestamp"}, name)
+		return value.GetSqlvalueFunction() != nil ||
+			slices.Contains([]string{"now", "clock_timestamp", "statement_timestamp", "transaction_timestamp"}, name)
 	}
 }

@@ -50,7 +50,8 @@ func ViewReliances(schema *catalog.Catalog, view, table *catalog.Table, column s
 // analyze is nil for no statement, and for one that is not understood.
 func analyze(schema *catalog.Catalog, statement *pg.Node) *access.Query {
 	if statement != nil {
-		if queries, _ := access.Analyze(schema, []*workload.Query{{Statement: sqltext.Statement{Node: statement}}}); len(queries) > 0 {
+		queries, _ := access.Analyze(schema, []*workload.Query{{Statement: sqltext.Statement{Node: statement}}})
+		if len(queries) > 0 {
 			return queries[0]
 		}
 	}
@@ -116,7 +117,8 @@ func (s *survey) visit(node *pg.Node) bool {
 		}
 	case *pg.Node_ColumnRef:
 		fields := n.ColumnRef.Fields
-		if name := tree.LastWord(fields); (name == "ctid" || name == "tableoid") && (len(fields) != 2 || s.isCalled(tree.Word(fields[0]))) {
+		if name := tree.LastWord(fields); (name == "ctid" || name == "tableoid") &&
+			(len(fields) != 2 || s.isCalled(tree.Word(fields[0]))) {
 			s.note("uses " + name + ", which means something else across partitions")
 		}
 	case *pg.Node_InsertStmt:
@@ -136,11 +138,14 @@ func (s *survey) visit(node *pg.Node) bool {
 
 func (s *survey) checkCopy(statement *pg.CopyStmt) {
 	// pg_dump's own statement is in most logs, and it finds the partitions by itself.
-	dumps := statement.Relation.Schemaname != "" && len(statement.Attlist) > 0 && len(statement.Options) == 0 && statement.Filename == ""
+	dumps := statement.Relation.Schemaname != "" && len(statement.Attlist) > 0 && len(statement.Options) == 0 &&
+		statement.Filename == ""
 	if !statement.IsFrom && !dumps {
 		s.note("copies the table out, which then takes COPY (SELECT ...) TO")
 	}
-	if slices.ContainsFunc(statement.Options, func(option *pg.Node) bool { return option.GetDefElem().GetDefname() == "freeze" }) {
+	if slices.ContainsFunc(statement.Options, func(option *pg.Node) bool {
+		return option.GetDefElem().GetDefname() == "freeze"
+	}) {
 		s.note("has COPY FREEZE, which a partitioned table refuses")
 	}
 }
@@ -162,7 +167,8 @@ func arbitrates(index *catalog.Index, target *pg.InferClause, insert *access.Acc
 	case target == nil:
 		// A key that a sequence fills never conflicts.
 		return !slices.ContainsFunc(index.Keys, func(key catalog.IndexKey) bool {
-			return key.Column != "" && index.Table.Column(key.Column).Sequence != nil && !slices.Contains(insert.Writes, key.Column)
+			return key.Column != "" && index.Table.Column(key.Column).Sequence != nil &&
+				!slices.Contains(insert.Writes, key.Column)
 		})
 	case target.Conname != "":
 		return target.Conname == index.Name
@@ -176,7 +182,8 @@ func arbitrates(index *catalog.Index, target *pg.InferClause, insert *access.Acc
 func (s *survey) checkReturning(insert *pg.InsertStmt) {
 	for _, result := range insert.ReturningList {
 		tree.Walk(result, func(node *pg.Node) bool {
-			if ref := node.GetColumnRef(); ref != nil && slices.Contains([]string{"xmin", "xmax", "cmin", "cmax"}, tree.LastWord(ref.Fields)) {
+			if ref := node.GetColumnRef(); ref != nil &&
+				slices.Contains([]string{"xmin", "xmax", "cmin", "cmax"}, tree.LastWord(ref.Fields)) {
 				s.note("returns " + tree.LastWord(ref.Fields) + ", which an insert into a partitioned table cannot")
 			}
 			return true
@@ -210,7 +217,8 @@ func (s *survey) groupedColumns(selection *pg.SelectStmt) map[*access.Access][]s
 }
 
 func (s *survey) selectsUngrouped(selection *pg.SelectStmt, use *access.Access, grouped []string) (found bool) {
-	for _, item := range slices.Concat(selection.TargetList, selection.SortClause, selection.DistinctClause, selection.WindowClause, []*pg.Node{selection.HavingClause}) {
+	for _, item := range slices.Concat(selection.TargetList, selection.SortClause, selection.DistinctClause,
+		selection.WindowClause, []*pg.Node{selection.HavingClause}) {
 		tree.Walk(item, func(node *pg.Node) bool {
 			if ref := node.GetColumnRef(); ref != nil {
 				from, column := s.query.ColumnOf(ref)

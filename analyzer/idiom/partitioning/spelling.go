@@ -31,7 +31,8 @@ func respelled(node *pg.Node) *pg.Node {
 // countedDelete returns the DELETE of WITH gone AS (DELETE ... RETURNING 1) SELECT count(*) FROM gone.
 func countedDelete(query *pg.SelectStmt) *pg.Node {
 	ctes, targets := query.GetWithClause().GetCtes(), query.GetTargetList()
-	if len(ctes) != 1 || len(targets) != 1 || tree.BuiltIn(targets[0].GetResTarget().Val.GetFuncCall().GetFuncname()) != "count" {
+	if len(ctes) != 1 || len(targets) != 1 ||
+		tree.BuiltIn(targets[0].GetResTarget().Val.GetFuncCall().GetFuncname()) != "count" {
 		return nil
 	}
 	if body := ctes[0].GetCommonTableExpr().Ctequery; body.GetDeleteStmt() != nil {
@@ -57,7 +58,8 @@ func ageFilter(filter *pg.Node) *pg.Node {
 	case operatorOf(greater) == "-" && difference.Rexpr.GetColumnRef() != nil:
 		return operation(difference.Rexpr, "<", operation(difference.Lexpr, "-", lesser))
 	case tree.BuiltIn(call.GetFuncname()) == "age" && len(call.Args) == 1:
-		return operation(call.Args[0], "<", operation(pg.MakeFuncCallNode([]*pg.Node{pg.MakeStrNode("now")}, nil, 0), "-", lesser))
+		return operation(call.Args[0], "<",
+			operation(pg.MakeFuncCallNode([]*pg.Node{pg.MakeStrNode("now")}, nil, 0), "-", lesser))
 	}
 	return nil
 }
