@@ -80,7 +80,7 @@ func TestManagedTablesGetOnlyIndexesThatTheyTake(t *testing.T) {
 	)
 	hypertable := [2][]string{{perChunk}, {concurrent, onTime}}
 	unindexed := [2][]string{{perChunk, onTime}, {concurrent}}
-	unsure := [2][]string{{plain}, {concurrent, perChunk}}
+	unsure := [2][]string{{plain}, {concurrent, perChunk, onTime}}
 	distributed := [2][]string{{concurrent, "USING gin"}, {"TABLESPACE"}}
 	columnar := [2][]string{{concurrent}, {"USING gin", "INCLUDE"}}
 	check := func(want [2][]string, schemas ...string) {
@@ -121,6 +121,15 @@ func TestManagedTablesGetOnlyIndexesThatTheyTake(t *testing.T) {
 	undone := pulses + "; SELECT create_distributed_table('pulses', 'probe'); SELECT undistribute_table('pulses')"
 	for _, schema := range []string{pulses, timescale + pulses, undone} {
 		expect(t, schema, planned(t, schema, everyPattern), []string{"TRIGGER", concurrent}, []string{perChunk})
+	}
+}
+
+func TestATableBehindADumpedAggregateIsNotNamedInAMigration(t *testing.T) {
+	const behind = "_timescaledb_internal._materialized_hypertable_2"
+	schema := dump + timescale + "CREATE TABLE " + behind + " (hour timestamptz, probe int);" +
+		"CREATE VIEW hourly AS SELECT hour, probe FROM " + behind
+	if sql := planned(t, schema, "SELECT hour FROM hourly WHERE probe = $1"); sql != "" {
+		t.Errorf("got a migration:\n%s", sql)
 	}
 }
 

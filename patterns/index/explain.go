@@ -10,6 +10,7 @@ import (
 	"github.com/dustin/go-humanize/english"
 
 	"schemagen/analyzer/access"
+	"schemagen/analyzer/catalog"
 	"schemagen/internal/lists"
 	"schemagen/internal/parallel"
 	"schemagen/patterns/pattern"
@@ -29,8 +30,8 @@ func btreeFindings(in *pattern.Input, choices []choice) []pattern.Finding {
 func (c choice) addBuild(in *pattern.Input, finding *pattern.Finding, spec templates.Index) {
 	change := in.BuildIndex(c.table.Table, spec)
 	finding.Title = "add " + change.Name
-	if !change.Managed.HasIndexMethod(spec.Method) {
-		finding.Reason += " No migration is written, since a columnar table takes only B-tree and hash indexes."
+	if why := whyNoBuild(change); why != "" {
+		finding.Reason += " No migration is written, since " + why + "."
 		finding.Cost = ""
 		return
 	}
@@ -43,6 +44,16 @@ func (c choice) addBuild(in *pattern.Input, finding *pattern.Finding, spec templ
 		finding.Benefit /= likelihood * likelihood
 	}
 	finding.InsteadOf = c.insteadOf
+}
+
+func whyNoBuild(change templates.BuildIndex) string {
+	switch {
+	case !change.Managed.HasIndexMethod(change.Method):
+		return "a columnar table takes only B-tree and hash indexes"
+	case change.Table.Schema == catalog.TimescaleSchema:
+		return "the table has another name in each database: create the index on its continuous aggregate"
+	}
+	return ""
 }
 
 // explain says which queries a choice is for, why, and at what cost.

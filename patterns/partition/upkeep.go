@@ -76,8 +76,9 @@ func (s *series) makeAhead(in *pattern.Input) []pattern.Finding {
 	change := s.supply(in, period, ahead)
 	cost := fmt.Sprintf("call %s() daily as the table's owner. A new partition gets those grants of the newest one "+
 		"that the table has too, so revoke on the partitions as well as on the table.", change.Make)
-	if s.table.RowSecurity {
-		cost += " It has row-level security with no policy, so a backup role needs BYPASSRLS."
+	// Without row-level security a new partition would get around the table's policies, and with it a backup can fail.
+	if s.table.RowSecurity && (newest == nil || !newest.RowSecurity) {
+		finding.Hazards = []pattern.Hazard{pattern.NeedsBypassRLS}
 	}
 	finding.Title = "make partitions of " + s.table.Name.Name
 	now := finding
@@ -88,7 +89,8 @@ func (s *series) makeAhead(in *pattern.Input) []pattern.Finding {
 	finding.Changes = []templates.Change{change}
 
 	change.CallNow = true
-	now.Subject, now.InsteadOf, now.Hazards = "make now", []string{"make"}, []pattern.Hazard{pattern.MakesPartitions}
+	now.Subject, now.InsteadOf = "make now", []string{"make"}
+	now.Hazards = append([]pattern.Hazard{pattern.MakesPartitions}, finding.Hazards...)
 	now.Message = fmt.Sprintf("Make partitions of %s ahead, by %s: %s", s.table.Name, period, state)
 	now.Cost = "This makes the first partitions. From then on, " + cost
 	now.Changes = []templates.Change{change}

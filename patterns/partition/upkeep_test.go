@@ -134,6 +134,14 @@ func TestUpkeepLeavesOwnJobBackupAndDetachWorking(t *testing.T) {
 	db.MustExec("ALTER TABLE readings DETACH PARTITION readings_jan CONCURRENTLY")
 }
 
+func TestUpkeepThatWouldStopABackupIsHeld(t *testing.T) {
+	const secured = monthly + "ALTER TABLE readings ENABLE ROW LEVEL SECURITY;"
+	p := project{schema: secured, workload: window, defaults: true}
+	same(t, "steps", nil, stepsOf(p.plan(t)))
+	p.schema += "ALTER TABLE readings_jan ENABLE ROW LEVEL SECURITY;"
+	same(t, "held where the partitions are secured too", false, p.plan(t).Findings[0].Held)
+}
+
 // No YugabyteDB server is at hand, so its functions run on PostgreSQL, where they use no YSQL.
 func TestYugabyteUpkeepLogic(t *testing.T) {
 	db, steps := project{schema: monthly, workload: purge + window, cfg: config.Config{Dialect: "yugabyte"}}.load(t)

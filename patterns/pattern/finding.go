@@ -95,6 +95,7 @@ const (
 	NeedsScript       Hazard = "needs-script"
 	Marginal          Hazard = "marginal"
 	MakesPartitions   Hazard = "makes-partitions"
+	NeedsBypassRLS    Hazard = "needs-bypassrls"
 	ReplacesFunctions Hazard = "replaces-functions"
 )
 
@@ -112,6 +113,7 @@ var Risks = map[Hazard]string{
 	WeakensUniqueness: "a unique key gains a column, so the old columns alone may repeat",
 	WriteConflicts:    "concurrent writes for one entity can wait for each other or fail with a retryable conflict",
 	MakesPartitions:   "a job of your own that makes partitions will fail on those that are now made ahead",
+	NeedsBypassRLS:    "new partitions have row-level security with no policy, so pg_dump needs a role with BYPASSRLS",
 	ReplacesFunctions: "functions are dropped and made again, which loses your own changes and grants on them",
 	NeedsScript:       "on a database with rows, the migration fails until you have run the script that it holds",
 	Marginal:          "there is a sign, which the finding names, that the gain is too small to matter",

@@ -104,7 +104,8 @@ func (c call) follow(name string, maybe bool) (tables []*catalog.Table, followed
 		case name == "alter_table_set_access_method" && !maybe:
 			table.ManagedAs.Columnar, table.AccessMethod = false, ""
 		}
-		if f == hypertable && !maybe {
+		// Also with maybe: a second index of that name would fail wherever the call did run.
+		if f == hypertable {
 			c.indexHypertable(table)
 		}
 	}

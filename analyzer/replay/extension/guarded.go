@@ -7,8 +7,10 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v5"
 
 	"schemagen/analyzer/catalog"
+	"schemagen/analyzer/quote"
 	"schemagen/analyzer/replay/session"
 	"schemagen/analyzer/tree"
+	"schemagen/internal/lists"
 )
 
 // anyCall matches the name of a called function, and its first argument if that is a whole string constant.
@@ -61,6 +63,13 @@ func markUnsure(s *session.Session, name, constant, code string, quiet bool) {
 			continue
 		}
 		table.ManagedAs.Kind, table.ManagedAs.Unsure = functions[name].makes, true
+		// Wherever the call did run, a second index like TimescaleDB's own would fail on its name.
+		time := lists.First(table.Columns, func(column *catalog.Column) bool {
+			return column.IsTime() && strings.Contains(code, quote.Literal(column.Name))
+		})
+		if functions[name] == hypertable && time != nil {
+			addDefaultIndex(s, table, "", time.Name)
+		}
 		if !quiet {
 			reportUnsure(s, name, table)
 		}

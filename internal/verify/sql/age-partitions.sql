@@ -29,7 +29,7 @@ BEGIN
     END LOOP;
     EXECUTE format('INSERT INTO %s (%2$s) OVERRIDING SYSTEM VALUE SELECT %2$s FROM %s', parent, fields, first);
     -- As the generated upkeep does, so that tables derived from this one take up the new partitions.
-    EXECUTE (SELECT concat(string_agg(format('SELECT %s;', oid::regprocedure), '')) FROM pg_proc
-             WHERE obj_description(oid, 'pg_proc') = 'schemagen: run after partitions change');
+    EXECUTE concat((SELECT format('CALL %s.refresh(false)', pronamespace::regnamespace) FROM pg_trigger
+                    JOIN pg_proc ON pg_proc.oid = tgfoid WHERE tgrelid = parent AND tgname = 'schemagen_row'));
     EXECUTE format('ANALYZE %s', parent);
 END $$;
