@@ -121,6 +121,10 @@ func formatCast(e *expr) string {
 	if strings.HasPrefix(value, "-") {
 		value = "(" + value + ")"
 	}
+	if e.Type.IsSpatial() {
+		// pg_dump names the schema of PostGIS's types, and queries do not.
+		return value + "::" + strings.TrimPrefix(e.Type.SQL, "public.")
+	}
 	return value + "::" + e.Type.SQL
 }
 

@@ -90,6 +90,41 @@ func TestExpressionsMatchTheServers(t *testing.T) {
 	}
 }
 
+// The server must accept these in an index, although they raise for some values.
+func TestExpressionsThatMayRaiseMatchTheServers(t *testing.T) {
+	db, schema := pgtest.Database(t), catalogOf(t, things)
+	db.MustExec(things + "; SET enable_seqscan = off")
+	for _, text := range []string{
+		`js::jsonb -> 'k'`, `js ->> 'k'`, `js -> 'a' ->> 'b'`, `js #>> '{a,b}'`, `s::jsonb ->> 'k'`, `(j ->> 'n')::int`,
+		`(j ->> 'n')::numeric`, `(j ->> 'k')::uuid`, `(j -> 'k')::boolean`, `v::bigint`, `big::int`, `s::inet`,
+		`i + big`, `n * i::numeric`, `jsonb_array_length(j)`, `jsonb_array_length(j -> 'k')`, `json_typeof(js)`,
+		`tstzrange(tz, tz)`, `tsrange(ts, ts, '[]')`, `daterange(d, d)`, `to_timestamp(f)`, `ascii(v)`, `lpad(v, 9, '0')`,
+		`string_to_array(s, ',')`, `encode(sha256(s::bytea), 'hex')`, `split_part(s, ',', i)`, `abs(i)`, `to_hex(big)`,
+		`coalesce((j ->> 'n')::int, 0)`, `as_number(s)`, `involved(v)`,
+	} {
+		query := "SELECT 1 FROM t ORDER BY " + text
+		operand := analyze(t, schema, query).Accesses[0].Order[0].Operand
+		if !operand.MayRaise {
+			t.Errorf("%s gives %+v", text, operand)
+			continue
+		}
+		table, index := roundTrip(t, db, "(("+operand.Expression+"))", query, "Index")
+		if again := access.KeyOperand(table, index.Keys[0]); again.Expression != operand.Expression {
+			t.Errorf("%s is %s, but its dump is %s", text, operand.Expression, again.Expression)
+		}
+	}
+	for _, text := range []string{
+		`tz::date`, `date_trunc('day', tz)`, `date_trunc('day', d)`, `extract(year from tz)`, `to_char(ts, 'YYYY')`,
+		`ts::text`, `m::text`, `d::timestamptz`, `(j ->> 'at')::timestamp`, `s::date`, `s::"Mood"`, `s::handle`,
+		`to_tsvector(s)`, `concat(s, v)`, `s || tz`, `unaccent(s)`, `unsettled(s)`, `unheard_of(s)`, `js ->> $1`,
+		`array_to_string(a, ',')`, `age(ts)`, `to_jsonb(s)`, `i + 1`, `(ts - ts)::text`,
+	} {
+		if o := analyze(t, schema, "SELECT 1 FROM t ORDER BY "+text).Accesses[0].Order[0]; o.MayRaise || o.Indexable {
+			t.Errorf("%s gives %+v", text, o)
+		}
+	}
+}
+
 func TestPredicatesMatchTheServers(t *testing.T) {
 	db, schema := pgtest.Database(t), catalogOf(t, things)
 	db.MustExec(things + awkwardRows + "; SET enable_seqscan = off; SET TimeZone = 'Asia/Tokyo'")

@@ -73,6 +73,10 @@ func (r *relation) classify(c clause) (Condition, bool) {
 		return Condition{Test: map[string]Test{"IS NULL": IsNull, "IS NOT NULL": NotNull}[e.Name], Operand: operand}, ok
 	case e.Is(resolve.Call, "starts_with") && len(e.Args) == 2:
 		return r.comparison(resolve.Compare("^@", e.Args[0], e.Args[1]))
+	case e.Form == resolve.Call:
+		return r.spatialTest(e)
+	case e.Is(resolve.Operator, "<<", "<<=", ">>", ">>=") && len(e.Args) == 2:
+		return r.networkTest(e)
 	case e.Form == resolve.Operator && len(e.Args) == 2:
 		return r.comparison(e)
 	case e.Form == resolve.Any || e.Form == resolve.All:
@@ -217,6 +221,9 @@ func (r *relation) operand(e *expr) (Operand, bool) {
 		operand.Column, operand.Indexable = e.Name, !e.IsVirtual()
 	} else {
 		operand.Expression, operand.Indexable = canonical(e), e.Indexable()
+		// Arithmetic on one column is better moved to the value.
+		operand.MayRaise = !operand.Indexable && e.Immutable() &&
+			(len(operand.Columns) > 1 || !e.Is(resolve.Operator, "+", "-", "*", "/"))
 	}
 	return operand, true
 }

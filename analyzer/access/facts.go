@@ -74,6 +74,8 @@ type Access struct {
 	Order []SortKey
 	// OrderComplete is set when Order is the whole ORDER BY.
 	OrderComplete bool
+	// Nearest is set when the order starts with an operand's distance from a given value.
+	Nearest *Distance
 	// Group holds the GROUP BY, DISTINCT or DISTINCT ON keys, when they all name this table.
 	Group []Operand
 	// Extremes holds the min (ascending) and max (descending) arguments, when the block
@@ -128,6 +130,9 @@ type Operand struct {
 	// Indexable is set for a column, and for an expression that has no parameter, is known
 	// to be immutable and cannot raise for any row.
 	Indexable bool
+	// MayRaise is set instead for an expression that the server accepts in an index, but that may raise
+	// an error for some row. Such an index would refuse that row.
+	MayRaise bool
 	// Collation is set by an explicit COLLATE, as SQL.
 	Collation string
 
@@ -143,6 +148,13 @@ type SortKey struct {
 	Descending bool
 	// NullsFirst is the effective order, so it is set by default for a descending key.
 	NullsFirst bool
+}
+
+// Distance is how far an operand is from a value that is known before the scan.
+type Distance struct {
+	Operand
+	// Operator is <->, <=>, <#> or <+>.
+	Operator string
 }
 
 // Test is a kind of condition.
@@ -164,7 +176,8 @@ const (
 	NotNull  Test = "not null"
 	// Match has the operator LIKE, ILIKE, ~, ~*, ^@ or %.
 	Match Test = "match"
-	// Search has the operator @>, <@, &&, ?, ?|, ?&, @?, or @@.
+	// Search has the operator @>, <@, &&, ?, ?|, ?&, @? or @@, or for a network <<, <<=, >> or >>=.
+	// A PostGIS test such as ST_DWithin counts as the && that it implies.
 	Search Test = "search"
 	// Or holds Arms, each a conjunction on this table.
 	Or Test = "or"

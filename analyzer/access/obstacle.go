@@ -100,7 +100,7 @@ func (r *relation) obstacle(e *expr) Obstacle {
 
 func (r *relation) searchObstacle(searched *expr) Obstacle {
 	operand, ok := r.operand(searched)
-	if !ok || operand.Indexable || len(operand.Columns) == 0 || hasIndexOn(r.Table, operand) {
+	if !ok || operand.Indexable || operand.MayRaise || len(operand.Columns) == 0 || hasIndexOn(r.Table, operand) {
 		return Obstacle{}
 	}
 	o := Obstacle{Kind: UnsafeSearch, Column: operand.Columns[0], Culprit: canonical(searched)}
@@ -164,7 +164,7 @@ func (r *relation) comparisonObstacle(e *expr, b bound) Obstacle {
 	case b.operand.Form == resolve.Cast && r.isColumn(b.operand.Args[0]):
 		o.Kind = Cast
 		w.cast(&o)
-	case b.operand.Has(isComputedFromInput):
+	case operand.MayRaise || b.operand.Has(isComputedFromInput):
 	case b.operand.HasForm(resolve.Parameter):
 		o.Kind = r.openExpression(o.Column)
 	default:

@@ -71,6 +71,10 @@ func (r *relation) describeOrder(l *resolve.Level, order []resolve.SortKey, alon
 		a.OrderComplete = i == len(order)-1
 	}
 
+	if len(order) > 0 && !order[0].Descending {
+		a.Nearest = r.distance(order[0].Expr)
+	}
+
 	keys := l.Group
 	if !l.Groups() {
 		keys = l.Distinct

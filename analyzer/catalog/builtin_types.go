@@ -88,6 +88,9 @@ func (t *Type) Is(bases ...string) bool { return !t.Array && slices.Contains(bas
 // IsInteger is true for smallint, integer and bigint.
 func (t *Type) IsInteger() bool { return t.Is("int2", "int4", "int8") }
 
+// IsSpatial is true for the types of PostGIS.
+func (t *Type) IsSpatial() bool { return t.Is("geometry", "geography") }
+
 // IsEnum is true for an enum, and for an array of one.
 func (t *Type) IsEnum() bool { return t.Defined != nil && t.Defined.Kind == "enum" }
 

@@ -16,7 +16,7 @@ func (b *binder) call(s *scope, call *pg.FuncCall) *Expr {
 	}
 	e := b.resolveCall(qualifiedName(call.Funcname), args)
 	if variadic {
-		e.Traits &^= catalog.Safe
+		e.Traits &^= catalog.Safe | catalog.Immutable
 	}
 	modified := call.AggStar || call.AggDistinct || call.AggFilter != nil || len(call.AggOrder) > 0
 	if call.Over == nil && !modified && e.Traits&catalog.Aggregate == 0 {

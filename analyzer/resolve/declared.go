@@ -63,6 +63,9 @@ func declaredTraits(function *catalog.Function) catalog.Traits {
 	if function.Volatility == "volatile" {
 		found |= catalog.Volatile
 	}
+	if function.Volatility == "immutable" {
+		found |= catalog.Immutable
+	}
 	if definition(function).GetReturnType().GetSetof() {
 		found |= catalog.ReturnsSet
 	}

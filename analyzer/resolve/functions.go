@@ -2,6 +2,7 @@ package resolve
 
 import (
 	"slices"
+	"strings"
 
 	"schemagen/analyzer/catalog"
 )
@@ -10,19 +11,30 @@ import (
 // is kept as SQL, with its schema, since a migration may run under another search path.
 func (b *binder) resolveCall(name catalog.Name, args []*Expr) *Expr {
 	traits, result := catalog.BuiltInFunction(name.Name)
-	if name.Schema == "" || name.Schema == "pg_catalog" {
+	declared := b.Schema.Functions(name)
+	// pg_dump names the schema of PostGIS's functions, and queries do not.
+	if name.Schema == "" || name.Schema == "pg_catalog" || name.Schema == "public" && strings.HasPrefix(name.Name, "st_") {
 		if len(args) == 1 &&
 			slices.Contains([]string{"date", "text", "int4", "int8", "float8", "timestamptz"}, name.Name) {
 			return NewExpr(Cast, "", catalog.BuiltIn(name.Name), args...)
 		}
-		if traits&catalog.Unlisted == 0 {
+		overload, exact := exactOverload(name.Name, args)
+		ownFits := !exact && slices.ContainsFunc(declared, func(f *catalog.Function) bool {
+			return len(f.Arguments) >= len(args)
+		})
+		if traits&catalog.Unlisted == 0 && !ownFits {
+			if result == "" && exact && overload.HasFixedResult() {
+				result = overload.Result
+			}
 			e := NewExpr(Call, name.Name, resultType(name.Name, result, args), args...)
-			e.Traits = traits
+			if e.Traits = traits; exact && overload.Immutable() {
+				e.Traits |= catalog.Immutable
+			}
 			return e
 		}
 	}
-	if overloads := b.Schema.Functions(name); len(overloads) > 0 {
-		return b.declaredCall(overloads, args)
+	if len(declared) > 0 {
+		return b.declaredCall(declared, args)
 	}
 	e := NewExpr(Call, name.Name, catalog.UnknownType, args...)
 	if name.Schema != "" && name.Schema != "pg_catalog" {
