@@ -16,6 +16,8 @@ type Index struct {
 	Include []string
 	// Predicate is SQL.
 	Predicate string
+	// Options are storage parameters, as SQL.
+	Options string
 	// Tablespace is empty for the default.
 	Tablespace string
 	Yugabyte   bool

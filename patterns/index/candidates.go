@@ -54,7 +54,8 @@ func (t *table) canIndex(operand access.Operand) bool {
 		return false
 	}
 	stored := func(name string) bool { c := t.Column(name); return c != nil && !c.Virtual }
-	return operand.Indexable && (operand.Column == "" || stored(operand.Column)) &&
+	return (operand.Indexable || operand.MayRaise && t.allowsLongKeys) &&
+		(operand.Column == "" || stored(operand.Column)) &&
 		!slices.ContainsFunc(operand.Columns, func(name string) bool { return !stored(name) })
 }
 

@@ -100,7 +100,9 @@ func (m *model) chooseFor(t *table, candidates candidateFunc) []choice {
 	return choices
 }
 
-func (c choice) isHeld() bool { return c.doubt != "" || c.table.refusesLongValues(c.index) != "" }
+func (c choice) isHeld() bool {
+	return c.doubt != "" || c.table.refusesLongValues(c.index) != "" || c.index.mayRaise() != ""
+}
 
 // replace notes the earlier choices that a held one makes needless, once it is allowed.
 func (c *choice) replace(earlier []choice) {

@@ -7,6 +7,7 @@ import (
 
 	"schemagen/analyzer/access"
 	"schemagen/patterns/index/advice"
+	"schemagen/patterns/index/blockrange"
 	"schemagen/patterns/pattern"
 )
 
@@ -31,5 +32,5 @@ func findCovering(in *pattern.Input) []pattern.Finding {
 		return !slices.ContainsFunc(c.gains, gain.runsQuery)
 	})
 	m.reportDeclined()
-	return append(btreeFindings(in, choices), advice.Find(in)...)
+	return append(blockrange.Replace(in, btreeFindings(in, choices)), advice.Find(in)...)
 }

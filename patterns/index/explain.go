@@ -39,6 +39,9 @@ func (c choice) addBuild(in *pattern.Input, finding *pattern.Finding, spec templ
 	if c.table.refusesLongValues(c.index) != "" {
 		finding.Hazards = []pattern.Hazard{pattern.LongValues}
 	}
+	if risk := c.index.mayRaise(); risk != "" {
+		finding.Hazards, finding.Cost = append(finding.Hazards, pattern.RejectsValues), finding.Cost+" "+risk
+	}
 	if c.doubt != "" {
 		*finding = finding.HeldAsMarginal(c.doubt)
 		finding.Benefit /= likelihood * likelihood

@@ -45,11 +45,22 @@ func (t *table) refusesLongValues(x *shape) string {
 	return ""
 }
 
-// hasLongKeys is true when only a B-tree on a long key could serve one of the table's scans.
+// mayRaise explains which writes a new index could refuse because of an expression, or returns "".
+func (s *shape) mayRaise() string {
+	i := slices.IndexFunc(s.keys, func(k key) bool { return k.MayRaise })
+	if i < 0 {
+		return ""
+	}
+	return s.keys[i].Expression + " is worked out for every row, and is not known to accept every value. " +
+		"A row for which it raises an error fails the build or the write. Allow the hazard if no row can."
+}
+
+// hasLongKeys is true when one of the table's scans needs an index that could refuse a write.
 func (t *table) hasLongKeys() bool {
+	risky := func(key access.Operand) bool { return key.MayRaise || t.mayBeLong(key) }
 	return slices.ContainsFunc(t.scans, func(s *scan) bool {
-		return s.has(func(f *filter) bool { return t.mayBeLong(f.Operand) }) ||
-			slices.ContainsFunc(s.order, func(k access.SortKey) bool { return t.mayBeLong(k.Operand) })
+		return s.has(func(f *filter) bool { return risky(f.Operand) }) ||
+			slices.ContainsFunc(s.order, func(k access.SortKey) bool { return risky(k.Operand) })
 	})
 }
 

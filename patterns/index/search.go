@@ -6,7 +6,9 @@ import (
 	"strings"
 
 	"schemagen/analyzer/access"
-	"schemagen/analyzer/quote"
+	"schemagen/analyzer/catalog"
+	"schemagen/patterns/index/blockrange"
+	"schemagen/patterns/index/nearest"
 	"schemagen/patterns/pattern"
 	"schemagen/templates"
 )
@@ -14,13 +16,14 @@ import (
 const (
 	searchID         = "search-index"
 	trigramExtension = "pg_trgm"
+	gist             = "gist"
 	trigramOps       = "gin_trgm_ops"
 )
 
-// Search proposes inverted indexes.
+// Search proposes the indexes that serve what a B-tree cannot.
 var Search = pattern.Pattern{
 	ID:      searchID,
-	Summary: "substring, jsonb, array, range and full-text searches get a GIN or GiST index",
+	Summary: "text, jsonb, array, range, network, spatial and vector searches get a GIN, GiST or HNSW index",
 	Find:    findSearch,
 }
 
@@ -38,6 +41,10 @@ func findSearch(in *pattern.Input) []pattern.Finding {
 	for _, c := range m.choose((*table).searchCandidates) {
 		findings = append(findings, c.searchFinding(in))
 	}
+	findings = nearest.Add(in, findings)
+	if in.Tuning {
+		findings = append(findings, blockrange.RunnersUp(in, searchID)...)
+	}
 	return findings
 }
 
@@ -50,7 +57,7 @@ func (t *table) searchCandidates(scans []*scan) []*shape {
 	for _, s := range scans {
 		for _, f := range s.filters {
 			method, opclass := searchMethod(f)
-			if method == "" || !t.canIndex(f.Operand) || t.RowSecurity && t.ForceRowSecurity {
+			if method == "" || !t.canIndex(f.Operand) || t.RowSecurity && t.ForceRowSecurity || t.btreeFindsSubnet(f) {
 				continue
 			}
 			x := &shape{method: method, keys: []key{keyOn(f.Operand)}}
@@ -87,10 +94,29 @@ func searchMethod(f filter) (method, opclass string) {
 		typ.Base == "hstore" && (f.Operator == "@>" || slices.Contains(keyOperators, f.Operator)),
 		typ.Base == "tsvector" && f.Operator == "@@":
 		return gin, ""
-	case strings.HasSuffix(typ.Base, "range") && typ.Defined == nil && (contains || f.Operator == "<@"):
-		return "gist", ""
+	case typ.Is("inet", "cidr"):
+		return gist, "inet_ops"
+	case isRange(typ) && (contains || f.Operator == "<@"),
+		typ.IsSpatial() && f.Operator == "&&",
+		typ.Is("box", "polygon", "circle") && f.Operator == "&&",
+		typ.Is("point") && f.Operator == "<@":
+		return gist, ""
 	}
 	return "", ""
+}
+
+func isRange(typ *catalog.Type) bool {
+	if typ.Defined != nil && typ.Defined.Kind != catalog.DomainType {
+		return typ.Defined.Kind == catalog.RangeType
+	}
+	return strings.HasSuffix(typ.Base, "range")
+}
+
+// btreeFindsSubnet is true where the planner turns a test for a given subnet into a range of an existing B-tree.
+func (t *table) btreeFindsSubnet(f filter) bool {
+	return strings.HasPrefix(f.Operator, "<<") && !f.joined && slices.ContainsFunc(t.indexes, func(x *shape) bool {
+		return x.method == btree && len(x.predicate) == 0 && sameOperand(x.keys[0].Operand, f.Operand)
+	})
 }
 
 // hasTrigrams is true for a pattern on plain text that no B-tree serves and that is not known to be too short.
@@ -109,11 +135,10 @@ func (c choice) searchFinding(in *pattern.Input) pattern.Finding {
 	spec := c.index.spec()
 	var extension []templates.Change
 	if spec.Keys[0].Opclass == trigramOps {
-		if installed := in.Catalog.Extension(trigramExtension); installed == nil {
+		if in.Catalog.Extension(trigramExtension) == nil {
 			extension = append(extension, templates.Extension{Name: trigramExtension})
-		} else if installed.Schema != "public" {
-			spec.Keys[0].Opclass = quote.Qualified(installed.Schema, trigramOps)
 		}
+		spec.Keys[0].Opclass = in.ExtensionOpclass(trigramExtension, trigramOps)
 	}
 	finding := c.explain()
 	c.addBuild(in, &finding, spec)

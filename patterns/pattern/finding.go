@@ -82,6 +82,7 @@ type Hazard string
 // The hazards.
 const (
 	LongValues        Hazard = "long-values"
+	RejectsValues     Hazard = "rejects-values"
 	ChangesResults    Hazard = "changes-results"
 	ExposesRows       Hazard = "exposes-rows"
 	NeedsRemote       Hazard = "needs-remote"
@@ -102,6 +103,7 @@ const (
 // Risks says what can go wrong under each hazard.
 var Risks = map[Hazard]string{
 	LongValues:     "the index refuses a row with a very long value, which the table accepts today",
+	RejectsValues:  "the index refuses a row for which its expression raises an error, which the table accepts today",
 	ChangesResults: "a query may return other rows, or an insert may store other values",
 	ExposesRows:    "a role may see values from rows that it cannot read today",
 	NeedsRemote:    "a query that reads no remote rows fails when it cannot reach the remote server",

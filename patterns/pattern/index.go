@@ -9,6 +9,7 @@ import (
 
 	"schemagen/analyzer/catalog"
 	"schemagen/analyzer/idiom/partitioning"
+	"schemagen/analyzer/quote"
 	"schemagen/templates"
 )
 
@@ -145,6 +146,14 @@ func (in *Input) namedOn(table *catalog.Table, spec templates.Index) templates.I
 	spec.Table, spec.Tablespace = table.Name, in.indexTablespace(table)
 	spec.Name = in.Claim(table, in.Settings.Naming.IndexName(table.Name.Name, columns...)).Name
 	return spec
+}
+
+// ExtensionOpclass returns the SQL for one of an extension's operator classes.
+func (in *Input) ExtensionOpclass(extension, opclass string) string {
+	if installed := in.Catalog.Extension(extension); installed != nil && installed.Schema != "public" {
+		return quote.Qualified(installed.Schema, opclass)
+	}
+	return opclass
 }
 
 // LocalLeaves returns the tables that store a table's rows on this server: itself, its children or its partitions.
