@@ -67,7 +67,7 @@ func TestAdvice(t *testing.T) {
 		`price * 100 > $1`:                         `arithmetic price`,
 		`at + interval '1 hour' < now()`:           `arithmetic at: at < now() - interval '1 hour'`,
 		`now() - at < interval '2 days'`:           `arithmetic at: at > now() - interval '48 hours'`,
-		`(doc ->> 'n')::int = $1`:                  `unsafe expression doc`,
+		`(doc ->> 'n')::date = $1`:                 `unsafe expression doc`,
 		`at > clock_timestamp() - interval '1h'`:   `volatile value at`,
 		`to_tsvector(name) @@ $1`:                  `unsafe search name`,
 		`concat(name, ' ', mood) ILIKE $1`:         `unsafe search name`,
