@@ -47,7 +47,7 @@ func (s *series) makeAhead(in *pattern.Input) []pattern.Finding {
 	if !known || !s.column.IsTime() || len(needing) == 0 {
 		return nil
 	}
-	if _, supplied := partitioning.Maker(in.Catalog, s.table); supplied {
+	if _, supplied := in.PartitionMakers().Of(s.table); supplied {
 		return nil
 	}
 	suggested, state := s.period(), "it has none for any range of "+s.column.Name

@@ -91,7 +91,7 @@ func (in *Input) hasRuntimePartitions(table *catalog.Table) bool {
 		if member.PartitionKey == nil {
 			return false
 		}
-		maker, made := partitioning.Maker(in.Catalog, member)
+		maker, made := in.PartitionMakers().Of(member)
 		return len(member.Partitions) == 0 || made && (maker == nil || !plannedStep.MatchString(maker.Position.File))
 	})
 }

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"schemagen/analyzer/catalog"
+	"schemagen/analyzer/idiom/partitioning"
 	"schemagen/analyzer/installed"
 )
 
@@ -22,4 +23,12 @@ func (in *Input) IsGenerated(trigger *catalog.Trigger, table *catalog.Table) boo
 	return slices.ContainsFunc(in.Installed(table.Root()), func(i installed.Installation) bool {
 		return function.Schema == i.Name.Schema && (function.Name == "keep" || strings.HasPrefix(function.Name, i.Name.Name))
 	})
+}
+
+// PartitionMakers returns the functions that make partitions, ours and the users' own.
+func (in *Input) PartitionMakers() *partitioning.Makers {
+	if in.makers == nil {
+		in.makers = partitioning.FindMakers(in.Catalog)
+	}
+	return in.makers
 }

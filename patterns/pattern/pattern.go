@@ -7,6 +7,7 @@ import (
 	"schemagen/analyzer/access"
 	"schemagen/analyzer/catalog"
 	"schemagen/analyzer/dialect"
+	"schemagen/analyzer/idiom/partitioning"
 	"schemagen/analyzer/installed"
 	"schemagen/analyzer/size"
 	"schemagen/analyzer/sqltext"
@@ -80,6 +81,7 @@ type Input struct {
 	Counted stats.Stats
 
 	claimed       map[catalog.Name]bool
+	makers        *partitioning.Makers
 	installations map[*catalog.Table][]installed.Installation
 }
 

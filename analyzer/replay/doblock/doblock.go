@@ -9,7 +9,6 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v5"
 
 	"schemagen/analyzer/catalog"
-	"schemagen/analyzer/installed"
 	"schemagen/analyzer/plpgsql"
 	"schemagen/analyzer/replay/extension"
 	"schemagen/analyzer/replay/session"
@@ -71,16 +70,21 @@ func Run(in *session.Session, node *pg.Node, replay func(*session.Session, sqlte
 func (e *execution) mayRunDDL(text string, seen map[*catalog.Function]bool) bool {
 	lexer := sqltext.NewLexer(text)
 	var previous sqltext.Token
+	qualifier := ""
 	for token := lexer.Next(); token.Kind != sqltext.End; previous, token = token, lexer.Next() {
 		if ddlWords.Has(token) || previous.IsName() && extension.ChangesTables(previous.Name()) {
 			return true
 		}
+		if token.Is(".") {
+			qualifier = previous.Name()
+		} else if token.IsName() && !previous.Is(".") {
+			qualifier = ""
+		}
 		if !token.Is("(") || !previous.IsName() {
 			continue
 		}
-		for _, function := range catalog.OfType[*catalog.Function](e.Named(previous.Name())) {
-			// Our own routines only keep their triggers in order, which no pattern needs to know.
-			if !seen[function] && !installed.Owns(e.Catalog, function.Name) {
+		for _, function := range e.MayCall(qualifier, previous.Name()) {
+			if !seen[function] {
 				if seen[function] = true; e.mayRunDDL(function.Body, seen) {
 					return true
 				}

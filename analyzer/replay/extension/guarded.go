@@ -13,9 +13,9 @@ import (
 	"schemagen/internal/lists"
 )
 
-// anyCall matches the name of a called function, and its first argument if that is a whole string constant.
+// anyCall matches a called function's schema and name, and its first argument if that is a whole string constant.
 // The constant's quotes may be doubled, as they are in the text of an EXECUTE.
-var anyCall = regexp.MustCompile(`(\w+)"?\s*\(\s*(?:'+([^'%]+)'+\s*(?:::|[,)]))?`)
+var anyCall = regexp.MustCompile(`(?:(\w+)\.)?(\w+)"?\s*\(\s*(?:'+([^'%]+)'+\s*(?:::|[,)]))?`)
 
 // FindSkippedCalls looks for calls that the replay of the current statement did not make. The usual cause is a
 // test for an extension that the files do not create, although the real database may well have it.
@@ -37,14 +37,14 @@ func FindSkippedCalls(s *session.Session) {
 	seen := map[*catalog.Function]bool{}
 	for texts := []string{s.Statement.Text}; len(texts) > 0; texts = texts[1:] {
 		for _, match := range anyCall.FindAllStringSubmatch(texts[0], -1) {
-			name := strings.ToLower(match[1])
-			for _, declared := range catalog.OfType[*catalog.Function](s.Named(name)) {
+			name := strings.ToLower(match[2])
+			for _, declared := range s.MayCall(strings.ToLower(match[1]), name) {
 				if !seen[declared] {
 					seen[declared], texts = true, append(texts, declared.Body)
 				}
 			}
 			if functions[name].makes != "" {
-				markUnsure(s, name, match[2], texts[0], replaced)
+				markUnsure(s, name, match[3], texts[0], replaced)
 			}
 		}
 	}
