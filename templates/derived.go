@@ -14,6 +14,8 @@ type Derived struct {
 	Marker Marker
 	// Partitioned is set where the source has partitions, or can have.
 	Partitioned bool
+	// ComparesUpdates is set where keep() takes an update's old and new rows at once, as changed and changed_to.
+	ComparesUpdates bool
 	// Tablespace is the source's, or empty for the default.
 	Tablespace string
 	// Tables are the names of the tables that hold the copy, within the new schema.

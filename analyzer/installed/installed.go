@@ -51,6 +51,7 @@ func (i Installation) Column(label string) string {
 var unmarked = []func(*catalog.Catalog, []*catalog.Table) []Installation{
 	lastReadingVersion1,
 	partitionVersion1,
+	bitmapVersion1,
 }
 
 // Find returns each table's installations.

@@ -3,3 +3,4 @@ workload: workload.sql
 runner: goose
 verify:
   data: data.sql
+allow: [derived-table, write-conflicts]

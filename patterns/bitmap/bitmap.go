@@ -8,6 +8,7 @@ import (
 	"schemagen/analyzer/access"
 	"schemagen/analyzer/catalog"
 	"schemagen/analyzer/idiom/tagset"
+	"schemagen/analyzer/size"
 	"schemagen/patterns/pattern"
 	"schemagen/templates"
 )
@@ -17,17 +18,15 @@ const id = "parallel-bitmap"
 // Pattern is parallel-bitmap.
 var Pattern = pattern.Pattern{
 	ID:      id,
-	Summary: "counting or listing ids by tag combinations: segmented bitmaps, dblink-parallel functions",
+	Summary: "counting or listing ids by tag combinations: segmented bitmaps, parallel functions",
 	Verify:  pattern.Verification{Tags: true, Workers: true},
 	Find:    find,
 	SetsUp:  true,
 }
 
 const (
-	// minRows is the size below which a plain query is quick enough, where statistics give a size.
+	// minRows is the size below which a plain query is quick enough, where the size is known.
 	minRows = 100_000
-	// assumedRows stands in for statistics.
-	assumedRows = 1_000_000
 	// msPerRow is what a plain query spends on each row of the table, given that it reads about a tenth of them.
 	msPerRow = 0.00003
 )
@@ -44,26 +43,26 @@ func (d *demand) has(test func(tagset.Use) bool) bool {
 }
 
 func find(in *pattern.Input) []pattern.Finding {
-	var findings []pattern.Finding
+	findings := version1Advice(in)
+	copied := map[*catalog.Table]bool{}
 	for _, d := range demands(in) {
 		if !d.has(func(use tagset.Use) bool { return use.Telling }) {
 			continue
 		}
-		set := describe(in, d.Layout)
-		installed := isInstalled(in.Catalog, &set)
-		if stats, known := in.Stats[d.Table.Name]; known && stats.Rows < minRows && d.Bits == nil && !installed {
+		if prefix, ok := installedPrefix(in, d.Layout); ok {
+			findings = append(findings, d.reminder(in, prefix))
 			continue
 		}
-		if why := obstacle(in, d.Layout); why != "" {
+		rows := in.Sizes.Of(d.Table)
+		switch why := obstacle(in, d.Layout, copied[d.Table]); {
+		case d.Bits == nil && (rows.Class == size.Tiny || rows.Known && rows.Rows < minRows):
+		case why != "":
 			findings = append(findings, d.declined(why))
-			continue
+		case d.Bits != nil:
+			findings = append(findings, d.addFunctions(in))
+		default:
+			findings, copied[d.Table] = append(findings, d.keepBitmaps(in)), true
 		}
-		if installed {
-			findings = append(findings, d.reminder(in, set))
-			continue
-		}
-		set.Prefix = claimPrefix(in, d.Layout)
-		findings = append(findings, d.proposal(in, set))
 	}
 	return findings
 }
@@ -92,7 +91,11 @@ func demands(in *pattern.Input) []*demand {
 }
 
 func (d *demand) finding() pattern.Finding {
-	return pattern.Finding{Table: d.Table.Name, Subject: d.Tag.Name + "\x00" + d.Position.Name + "\x00" + bitsName(d.Layout)}
+	f := pattern.Finding{Table: d.Table.Name, Subject: d.Tag.Name + "\x00" + d.Position.Name + "\x00"}
+	if d.Bits != nil {
+		f.Subject += d.Bits.Name
+	}
+	return f
 }
 
 func (d *demand) declined(why string) pattern.Finding {
@@ -105,57 +108,68 @@ func (d *demand) declined(why string) pattern.Finding {
 	return f
 }
 
-// served is the finding with its queries and their rewrites.
-func (d *demand) served(in *pattern.Input, set templates.BitmapSet) pattern.Finding {
-	f := d.finding()
-	rows := float64(assumedRows)
-	if stats, known := in.Stats[d.Table.Name]; known && d.Bits == nil {
-		rows = stats.Rows
+// served is the finding with its queries, rewritten to call the functions whose names start with prefix.
+func (d *demand) served(in *pattern.Input, prefix catalog.Name) pattern.Finding {
+	f, rows := d.finding(), in.Sizes.Of(d.Table).Rows
+	if d.Bits != nil {
+		rows = size.AssumedRows // The number of bitmaps says little about the number of ids.
 	}
 	for _, query := range d.queries {
-		rewrite := tagset.Rewrite(query, d.uses[query], set.Name)
+		rewrite := tagset.Rewrite(query, d.uses[query], templates.BitmapSet{Prefix: prefix}.Name)
 		f.Queries = append(f.Queries, pattern.Served{Query: query, Rewrite: rewrite})
 		f.Benefit += query.Calls * rows * msPerRow
 	}
 	return f
 }
 
-func (d *demand) reminder(in *pattern.Input, set templates.BitmapSet) pattern.Finding {
-	f := d.served(in, set)
-	f.Message = fmt.Sprintf("Call the %s_* functions", set.Prefix)
+func (d *demand) reminder(in *pattern.Input, prefix catalog.Name) pattern.Finding {
+	f := d.served(in, prefix)
+	f.Message = fmt.Sprintf("Call the %s_* functions", prefix.Name)
 	f.Reason = "The functions are in place, but these queries do not use them yet." + d.overcounting()
 	return f
 }
 
-func (d *demand) proposal(in *pattern.Input, set templates.BitmapSet) pattern.Finding {
-	const workers = " Large counts take up to max_parallel_workers_per_gather more connections, once an operator has set up " +
-		"the dblink server schemagen_workers. Until then they run serially."
-	f := d.served(in, set)
-	f.Title = "add " + set.Prefix
+// proposal starts a finding that adds functions, with the index that they need.
+func (d *demand) proposal(in *pattern.Input, prefix catalog.Name) pattern.Finding {
+	f := d.served(in, prefix)
+	f.Title = "add " + prefix.Name
 	if key, needed := lookupKey(in, d.Layout); needed {
 		f.Changes = append(f.Changes, in.BuildIndex(d.Table, key))
 	}
-	if d.Bits != nil {
-		f.Message = fmt.Sprintf("Add parallel bitmap functions for %s (%s)", d.Table.Name, d.Tag.Name)
-		f.Reason = "The aggregates read every listed bitmap in full. The functions take rare tags first, stop a segment once " +
-			"its result is settled, and spread segments over workers." + d.overcounting()
-		f.Cost = "The functions add nothing to writes." + workers
-		if len(f.Changes) > 0 && d.TextTags() {
-			f.Cost += " The new index limits a tag to about 2,700 bytes."
-		}
-		f.Changes = append(f.Changes, templates.BitmapFunctions{BitmapSet: set})
-		return f
-	}
+	return f
+}
+
+func (d *demand) addFunctions(in *pattern.Input) pattern.Finding {
+	change := describeFunctions(in, d.Layout)
+	f := d.proposal(in, change.Prefix)
+	f.Changes = append(f.Changes, change)
+	f.Message = fmt.Sprintf("Add parallel bitmap functions for %s (%s)", d.Table.Name, d.Tag.Name)
+	f.Reason = "The aggregates read every listed bitmap in full. The functions take rare tags first, stop a segment " +
+		"once its result is settled, and spread segments over workers." + d.overcounting()
+	f.Cost = "The functions add nothing to writes, but the three columns cannot be dropped or retyped. Large counts " +
+		"take up to max_parallel_workers_per_gather more connections, once an operator has set up the dblink server " +
+		"schemagen_workers. Until then they run serially."
+	return f.WithBuildHazards()
+}
+
+func (d *demand) keepBitmaps(in *pattern.Input) pattern.Finding {
+	change := describeTables(in, d.Layout)
+	f := d.proposal(in, change.Prefix)
+	f.Changes, f.Hazards = append(f.Changes, change), pattern.DerivedHazards()
 	f.Message = fmt.Sprintf("Keep bitmaps of %s for %s (%s)", d.Position.Name, d.Table.Name, d.Tag.Name)
-	f.Reason = "These queries read a row for every id of every listed tag. A bitmap spends one bit on an id, and stays exact after each commit."
-	f.Cost = fmt.Sprintf("Every write runs a trigger, each changed tag of an id adds a small row, and every %d changes to one bitmap rewrite its %d kB. "+
-		"The backfill reads the table twice and blocks no one.%s", set.FoldAt(), max(1, set.SegmentBits/8192), workers)
-	for _, publication := range in.Catalog.Publications {
-		if publication.AllTables || slices.Contains(publication.Schemas, set.Source.Schema) {
-			f.Cost += fmt.Sprintf(" The publication %s takes in the two new tables, so create them on its subscribers first.", publication.Name)
-		}
+	f.Reason = "These queries read a row for every id of every listed tag. A bitmap spends one bit on an id, " +
+		"and stays exact after each commit."
+	fixed := "The two columns cannot be dropped or retyped"
+	if change.Unique() {
+		fixed += ", and " + change.KeyIndex.Name + " cannot be dropped"
 	}
-	f.Changes = append(f.Changes, templates.BitmapTables{BitmapSet: set})
+	f.Cost = fmt.Sprintf("Each statement that changes tags rewrites %d bytes for each tag and each range of %d ids "+
+		"that it touches, and writers of the same tag and range take turns. %s. After a restore or a TRUNCATE, "+
+		"the functions read the table until CALL %s.refresh().",
+		change.SegmentBits/8, change.SegmentBits, fixed, change.Schema())
+	if rows := in.Sizes.Of(d.Table); rows.Class == size.Small {
+		return f.HeldAsMarginal(rows.Sign)
+	}
 	return f
 }
 
@@ -178,13 +192,13 @@ func lookupKey(in *pattern.Input, layout tagset.Layout) (templates.Index, bool) 
 	}
 	byTag, byID := key(layout.Tag, layout.Position), key(layout.Position)
 	switch {
-	case layout.Bits != nil:
-		return byTag, !pattern.HasIndexOn(layout.Table, byTag)
-	case layout.Unique() || pattern.HasIndexOn(layout.Table, byID) || pattern.HasIndexOn(layout.Table, byTag):
-		return byID, false
+	case pattern.HasIndexOn(layout.Table, byTag), layout.Bits == nil && layout.Unique():
+		return byTag, false
+	case layout.Bits != nil && in.WhyColumnMayBeLong(layout.Table, layout.Tag.Name) == "":
+		return byTag, true
 	case layout.TextTags():
-		// A long string would not fit in an index row.
-		return byID, true
+		// A long string would not fit in an index row, so its write would fail.
+		return byID, !pattern.HasIndexOn(layout.Table, byID)
 	}
-	return byTag, true
+	return byTag, !pattern.HasIndexOn(layout.Table, byID)
 }

@@ -12,6 +12,7 @@ import (
 	"schemagen/analyzer/edit"
 	"schemagen/analyzer/resolve"
 	"schemagen/analyzer/tree"
+	"schemagen/internal/lists"
 )
 
 // Layout says how a table holds tags: as (id, tag) rows, as an array for each id, or as
@@ -26,11 +27,18 @@ type Layout struct {
 }
 
 // Unique reports whether one tag and position can have only one row.
-func (l Layout) Unique() bool {
-	if l.Tag.Type.Array {
-		return l.Table.IsUnique(l.Position.Name)
+func (l Layout) Unique() bool { return l.Key() != nil }
+
+// Key returns an index that makes the layout Unique, or nil. The primary key is preferred.
+func (l Layout) Key() *catalog.Index {
+	isOther := func(name string) bool { return name != l.Position.Name && (name != l.Tag.Name || l.Tag.Type.Array) }
+	isKey := func(index *catalog.Index) bool {
+		return index.UniqueColumns() != nil && !slices.ContainsFunc(index.UniqueColumns(), isOther)
 	}
-	return l.Table.IsUnique(l.Position.Name, l.Tag.Name)
+	if key := l.Table.PrimaryKey(); key != nil && key.Index != nil && isKey(key.Index) {
+		return key.Index
+	}
+	return lists.First(l.Table.Indexes, isKey)
 }
 
 // Use is one part of a query that bitmaps can answer.
