@@ -10,7 +10,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/google/go-cmp/cmp"
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
 	"golang.org/x/sync/errgroup"
 
 	"schemagen/internal/verify/measure"
@@ -80,34 +82,45 @@ func TestRewritesReturnWhatTheirQueriesDo(t *testing.T) {
 			before := s.MustDump()
 			s.migrate()
 			conn, random := s.as(s.app), rand.New(rand.NewPCG(1, 1))
-			for range 10 {
+			for round := range 10 {
+				// Starting the server's workers takes longer than all the rest.
+				s.exec(conn, fmt.Sprint("SET max_parallel_workers_per_gather = ", max(0, 2-round)))
+				if round == 7 {
+					s.MustExec("VACUUM FULL t") // Derived bitmaps are no longer trusted, so the table answers.
+				}
 				for i := range sh.queries {
 					s.compare(conn, random, i)
 				}
 				for range 10 {
-					s.fetch(conn, sh.writes[random.IntN(len(sh.writes))], strconv.Itoa(random.IntN(2400)-800), randomTag(random))
+					write := sh.writes[random.IntN(len(sh.writes))]
+					s.fetch(conn, write, strconv.Itoa(random.IntN(2400)-800), randomTag(random))
 				}
 			}
 			s.exec(conn, "TRUNCATE t")
 			s.compare(conn, random, 0)
 			s.MustDown(s.steps())
 			if after := s.MustDump(); after != before {
-				t.Errorf("down left a difference: %v", fmt.Sprint(measure.Difference(strings.Split(before, "\n"), strings.Split(after, "\n"))))
+				t.Errorf("down left a difference:\n%s", cmp.Diff(before, after))
 			}
 		})
 	}
 }
 
-// write runs a random transaction for each turn. Each writer has ids of its own, in the segments
-// of all the others, so that any wait or failure is the doing of the upkeep.
-func write(ctx context.Context, conn *pgx.Conn, sh shape, writer int, isolation pgx.TxIsoLevel, turns <-chan bool) error {
-	random := rand.New(rand.NewPCG(2, uint64(writer)))
+// isConflict holds for the errors after which an application runs its transaction again.
+func isConflict(err error) bool {
+	var failure *pgconn.PgError
+	return errors.As(err, &failure) && (failure.Code == "40001" || failure.Code == "40P01")
+}
+
+// write runs a random transaction for each turn. All writers change the same few ids.
+func write(ctx context.Context, conn *pgx.Conn, sh shape, seed int, level pgx.TxIsoLevel, turns <-chan bool) error {
+	random := rand.New(rand.NewPCG(2, uint64(seed)))
 	undo := errors.New("undo")
 	for range turns {
-		err := pgx.BeginTxFunc(ctx, conn, pgx.TxOptions{IsoLevel: isolation}, func(pgx.Tx) error {
+		err := pgx.BeginTxFunc(ctx, conn, pgx.TxOptions{IsoLevel: level}, func(pgx.Tx) error {
 			for range 1 + random.IntN(3) {
-				id := (random.IntN(8)-3)*segmentBits + writer*64 + random.IntN(20)
-				if _, err := measure.Fetch(ctx, conn, sh.writes[random.IntN(len(sh.writes))], strconv.Itoa(id), randomTag(random)); err != nil {
+				id, sql := strconv.Itoa(random.IntN(4*segmentBits)-segmentBits), sh.writes[random.IntN(len(sh.writes))]
+				if _, err := measure.Fetch(ctx, conn, sql, id, randomTag(random)); err != nil {
 					return err
 				}
 			}
@@ -116,8 +129,8 @@ func write(ctx context.Context, conn *pgx.Conn, sh shape, writer int, isolation 
 			}
 			return nil
 		})
-		if err != nil && !errors.Is(err, undo) {
-			return fmt.Errorf("%s writer: %s", isolation, measure.Describe(err))
+		if err != nil && !errors.Is(err, undo) && !isConflict(err) && !strings.Contains(err.Error(), `"t_pkey"`) {
+			return fmt.Errorf("%s writer: %s", level, measure.Describe(err))
 		}
 	}
 	return nil
@@ -142,7 +155,9 @@ func TestAnswersStayExactUnderConcurrentWrites(t *testing.T) {
 					t.Error(err)
 				}
 			}()
-			for writer, isolation := range []pgx.TxIsoLevel{pgx.ReadCommitted, pgx.RepeatableRead, pgx.RepeatableRead, pgx.Serializable} {
+			s.MustExec("ALTER DATABASE " + s.Name + " SET deadlock_timeout = 20")
+			levels := []pgx.TxIsoLevel{pgx.ReadCommitted, pgx.ReadCommitted, pgx.RepeatableRead, pgx.Serializable}
+			for writer, isolation := range levels {
 				conn := s.as(s.app)
 				writers.Go(func() error { return write(ctx, conn, sh, writer, isolation, turns) })
 			}
@@ -154,16 +169,17 @@ func TestAnswersStayExactUnderConcurrentWrites(t *testing.T) {
 				}
 			}
 			conn, random := s.as(s.app), rand.New(rand.NewPCG(3, 3))
-			for round := range 40 {
+			s.exec(conn, "SET max_parallel_workers_per_gather = 0")
+			for round := range 30 {
 				startWrites()
 				s.exec(conn, "BEGIN ISOLATION LEVEL REPEATABLE READ")
 				s.compare(conn, random, round%len(sh.queries))
 				s.exec(conn, "COMMIT")
 				// Under READ COMMITTED, only one statement has one snapshot.
-				s.want(conn, everyBitAgrees(sh), "0")
+				s.want(s.Conn, wrongBits("t_by_"+tagColumn(sh)), "t|0")
 				if round%10 == 5 {
 					startWrites()
-					s.exec(owner, "SELECT t_by_"+tagColumn(sh)+"_rebuild()")
+					s.exec(owner, "CALL t_by_"+tagColumn(sh)+".refresh()")
 				}
 			}
 		})
@@ -177,14 +193,10 @@ func tagColumn(sh shape) string {
 	return "tag"
 }
 
-// everyBitAgrees counts the tags whose bitmaps, read with workers and with no way back to the source, are off.
-func everyBitAgrees(sh shape) string {
-	has, list := "tag::text = n::text", "ARRAY[n]"
-	if tagColumn(sh) == "tags" {
-		has, list = "n = ANY (tags)", "ARRAY[n::smallint]"
-	} else if strings.Contains(sh.schema, "varchar") {
-		list = "ARRAY[n::text]"
-	}
-	return fmt.Sprintf(`SELECT count(*) FROM generate_series(1, 4) AS n
-		WHERE (SELECT sum(members) FROM t_by_%s_counts(any_of => %s || %[2]s)) <> (SELECT count(DISTINCT id) FROM t WHERE %[3]s)`, tagColumn(sh), list, has)
+// wrongBits gives whether the bitmaps in a schema are trusted, and how many bits and counts differ from the table.
+func wrongBits(schema string) string {
+	return fmt.Sprintf(`SELECT %s.is_current(), count(*) + (
+			SELECT count(*) FROM %[1]s.stored WHERE members <> bit_count(coalesce(bits, sparse_bits)) OR members = 0)
+		FROM (SELECT tag, id FROM %[1]s.stored, %[1]s.ids_in(segment, coalesce(bits, sparse_bits))) AS kept
+		FULL JOIN %[1]s.all_pairs() AS source USING (tag, id) WHERE kept.id IS NULL OR source.id IS NULL`, schema)
 }

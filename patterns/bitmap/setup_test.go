@@ -17,10 +17,11 @@ import (
 	"schemagen/templates"
 )
 
-// segmentBits is tiny, so that a few thousand ids fill many segments and every write may fold.
-const segmentBits = 256
+// segmentBits is tiny, so that a few thousand ids fill many segments.
+const segmentBits = 50
 
 func TestMain(m *testing.M) {
+	pgtest.Settings["wal_level"] = "logical"
 	// Any count with two segments goes to workers.
 	pgtest.Settings["min_parallel_table_scan_size"] = "0"
 	pgtest.Settings["track_functions"] = "all"
@@ -29,7 +30,10 @@ func TestMain(m *testing.M) {
 
 func plan(t *testing.T, schema string, queries ...string) []pipeline.Finding {
 	t.Helper()
-	cfg := config.Config{Root: t.TempDir(), Schema: []string{"schema.sql"}, Workload: []string{"workload.sql"}, Only: []string{"parallel-bitmap"}}
+	cfg := config.Config{
+		Root: t.TempDir(), Schema: []string{"schema.sql"}, Workload: []string{"workload.sql"},
+		Only: []string{"parallel-bitmap"}, Allow: []string{"derived-table", "write-conflicts"},
+	}
 	cfg.Bitmap.SegmentBits = segmentBits
 	testkit.WriteFiles(t, cfg.Root, testkit.Files{"schema.sql": schema, "workload.sql": strings.Join(queries, ";\n")})
 	result, err := pipeline.Run(cfg)
@@ -42,7 +46,8 @@ func plan(t *testing.T, schema string, queries ...string) []pipeline.Finding {
 	return result.Findings
 }
 
-// site is a database whose tables belong to a role that is no superuser, with a second role that only reads and writes them.
+// site is a database whose tables belong to a role that is no superuser.
+// A second role only reads and writes them.
 type site struct {
 	*pgtest.DB
 	t          *testing.T
@@ -61,8 +66,8 @@ func newSite(t *testing.T, schema string, queries ...string) *site {
 	}
 	s := &site{DB: pgtest.Database(t), t: t, finding: findings[0]}
 	s.owner, s.app = s.newRole(), s.newRole()
-	s.MustExec("GRANT CREATE ON SCHEMA public TO " + s.owner)
-	s.exec(s.as(s.owner), schema+"; GRANT SELECT, INSERT, UPDATE, DELETE, TRUNCATE ON ALL TABLES IN SCHEMA public TO "+s.app)
+	s.MustExec(fmt.Sprintf("GRANT CREATE ON SCHEMA public TO %s; GRANT CREATE ON DATABASE %s TO %[1]s", s.owner, s.Name))
+	s.exec(s.as(s.owner), schema+"; GRANT ALL ON ALL TABLES IN SCHEMA public TO "+s.app)
 	for i, query := range queries {
 		if i >= len(s.finding.Queries) || s.finding.Queries[i].Line != i+1 || s.finding.Queries[i].RewriteSQL == "" {
 			t.Fatalf("no rewrite for %s", query)
@@ -90,7 +95,8 @@ func (s *site) migrate() {
 
 // addWorkers does the operator's part, for the application's role.
 func (s *site) addWorkers() {
-	s.MustExec(fmt.Sprintf(`CREATE SCHEMA tools; CREATE EXTENSION dblink SCHEMA tools; GRANT USAGE ON SCHEMA tools TO PUBLIC;
+	s.MustExec(fmt.Sprintf(`CREATE SCHEMA tools; CREATE EXTENSION dblink SCHEMA tools;
+		GRANT USAGE ON SCHEMA tools TO PUBLIC;
 		CREATE SERVER schemagen_workers FOREIGN DATA WRAPPER dblink_fdw OPTIONS (host %s, port %s, dbname %s);
 		GRANT USAGE ON FOREIGN SERVER schemagen_workers TO %s;
 		CREATE USER MAPPING FOR %[4]s SERVER schemagen_workers OPTIONS (user '%[4]s', password '%[5]s')`,
