@@ -128,26 +128,19 @@ func (b *bench) againstRecipe(name string, d distribution, segments int) error {
 		return err
 	}
 	// Slow cells run only once, so each side first opens its connections and touches its pages.
-	warmUp := fmt.Sprintf(`SELECT recipe_count(%d, NULL, tags), user_tags_by_tag_id_count(any_of => tags), tag_bitmaps_by_tag_id_count(any_of => tags)
+	warmUp := fmt.Sprintf(`SELECT recipe_count(%d, NULL, tags), user_tags_by_tag_id_count(any_of => tags),
+			tag_bitmaps_by_tag_id_count(any_of => tags), (SELECT sum(bit_count(bits)) FROM user_tags_by_tag_id.stored)
 		FROM (SELECT ARRAY(SELECT generate_series(1, %d))) AS every (tags)`, segments, tags)
 	if err := b.exec(file("recipe.sql"), warmUp); err != nil {
 		return err
 	}
-	err := b.table([]string{"recipe", "our table", "recipe's table"}, func(q question) []measure.Query {
+	const onItsTable = "SELECT tag_bitmaps_by_tag_id_count(coalesce($1::int[], '{}'), $2::int[], either => true)"
+	return b.table([]string{"recipe", "our table", "recipe's table"}, func(q question) []measure.Query {
 		lists := []string{q.allOf, q.anyOf}
 		return []measure.Query{
 			{SQL: fmt.Sprintf("SELECT recipe_count(%d, $1, $2)", segments), Arguments: lists},
 			{SQL: b.query(q.name).RewriteSQL, Arguments: q.arguments()},
-			{SQL: "SELECT tag_bitmaps_by_tag_id_count(coalesce($1::int[], '{}'), $2::int[], either => true)", Arguments: lists},
+			{SQL: onItsTable, Arguments: lists},
 		}
 	})
-	if err != nil {
-		return err
-	}
-	rows, err := measure.Fetch(b.ctx, b.conn, "SELECT count(*) FROM pg_stat_activity WHERE datname = current_database() AND application_name = 'schemagen_worker'")
-	if err != nil {
-		return err
-	}
-	fmt.Printf("workers: %d for the recipe, %s for ours\n", segments, rows.Values[0][0])
-	return nil
 }

@@ -39,41 +39,45 @@ func (d distribution) members(tag int) []byte {
 // loadBitmaps fills the recipe's table and ours with the same members. Ours is written
 // directly, since a membership table of this size would take hours to load.
 func (b *bench) loadBitmaps(d distribution, segments int) error {
-	err := b.exec(`CREATE TEMP TABLE periods (tag int, v varbit);
-		ALTER TABLE tag_bitmaps SET UNLOGGED; ALTER TABLE user_tags_by_tag_id_bitmaps SET UNLOGGED`)
+	err := b.exec("CREATE TEMP TABLE periods (tag int, v varbit); ALTER TABLE tag_bitmaps SET UNLOGGED")
 	if err != nil {
 		return err
 	}
-	_, err = b.conn.CopyFrom(b.ctx, pgx.Identifier{"periods"}, []string{"tag", "v"}, pgx.CopyFromSlice(tags, func(i int) ([]any, error) {
+	rows := pgx.CopyFromSlice(tags, func(i int) ([]any, error) {
 		return []any{i + 1, pgtype.Bits{Bytes: d.members(i + 1), Len: period, Valid: true}}, nil
-	}))
+	})
+	_, err = b.conn.CopyFrom(b.ctx, pgx.Identifier{"periods"}, []string{"tag", "v"}, rows)
 	if err != nil {
 		return err
 	}
-	return b.exec(fmt.Sprintf(`INSERT INTO tag_bitmaps SELECT tag, n, v FROM periods, generate_series(0, %[1]d - 1) AS n;
+	load := fmt.Sprintf(`INSERT INTO tag_bitmaps SELECT tag, n, v FROM periods, generate_series(0, %[1]d - 1) AS n;
 		DO $$
 		DECLARE
-			width int := length(user_tags_by_tag_id_patch(0, NULL, '{}'));
+			width int := user_tags_by_tag_id.bit_of(-1) + 1;
 			users bigint := %[1]d::bigint * %[2]d;
 			p record;
 		BEGIN
+			SET LOCAL schemagen.refresh = on;
 			FOR p IN SELECT tag, v || v AS twice FROM periods LOOP
-				INSERT INTO user_tags_by_tag_id_bitmaps (tag, segment, members, bits)
+				INSERT INTO user_tags_by_tag_id.stored (tag, segment, members, bits)
 				SELECT p.tag, first / width, bit_count(bits), bits
-				FROM generate_series(0, users - 1, width) AS first,
-					pg_catalog.bit(substring(p.twice FROM (first %% %[2]d)::int + 1 FOR least(width, users - first)::int), width, true) AS bits;
+				FROM generate_series(0, users - 1, width) AS first, least(width, users - first) AS size,
+					pg_catalog.bit(substring(p.twice FROM (first %% %[2]d)::int + 1 FOR size::int), width, true) AS bits;
 			END LOOP;
-		END $$`, segments, period), "VACUUM ANALYZE tag_bitmaps, user_tags_by_tag_id_bitmaps", "CHECKPOINT")
+		END $$`, segments, period)
+	// VACUUM marks pages all-visible only once their commit is on disk.
+	return b.exec("SET synchronous_commit = on", load, "VACUUM ANALYZE tag_bitmaps, user_tags_by_tag_id.stored",
+		"CHECKPOINT")
 }
 
-// loadMembership fills the membership table with the first users of a period, behind the back of any triggers.
+// loadMembership fills the membership table with the first users of a period, before the migration.
 func (b *bench) loadMembership(d distribution, users int) error {
-	if err := b.exec("ALTER TABLE user_tags DROP CONSTRAINT user_tags_pkey, DISABLE TRIGGER USER"); err != nil {
+	if err := b.exec("ALTER TABLE user_tags DROP CONSTRAINT user_tags_pkey"); err != nil {
 		return err
 	}
 	var bitmap []byte
 	tag, id := 0, users
-	_, err := b.conn.CopyFrom(b.ctx, pgx.Identifier{"user_tags"}, []string{"user_id", "tag_id"}, pgx.CopyFromFunc(func() ([]any, error) {
+	rows := pgx.CopyFromFunc(func() ([]any, error) {
 		for {
 			if id++; id >= users {
 				if tag++; tag > tags {
@@ -85,9 +89,9 @@ func (b *bench) loadMembership(d distribution, users int) error {
 				return []any{int32(id), int32(tag)}, nil
 			}
 		}
-	}))
-	if err != nil {
+	})
+	if _, err := b.conn.CopyFrom(b.ctx, pgx.Identifier{"user_tags"}, []string{"user_id", "tag_id"}, rows); err != nil {
 		return err
 	}
-	return b.exec("ALTER TABLE user_tags ADD PRIMARY KEY (tag_id, user_id), ENABLE TRIGGER USER", "VACUUM ANALYZE user_tags")
+	return b.exec("ALTER TABLE user_tags ADD PRIMARY KEY (tag_id, user_id)", "VACUUM ANALYZE user_tags")
 }

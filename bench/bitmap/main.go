@@ -49,7 +49,8 @@ func run(ctx context.Context, segments int, parts []string, buffers string) erro
 		return err
 	}
 	server, err := pgserver.Start(ctx, pgserver.Options{Settings: map[string]string{
-		"shared_buffers": buffers, "max_connections": strconv.Itoa(segments + 50), "work_mem": "256MB", "maintenance_work_mem": "1GB",
+		"shared_buffers": buffers, "max_connections": strconv.Itoa(segments + 50),
+		"work_mem": "256MB", "maintenance_work_mem": "1GB",
 	}})
 	if err != nil {
 		return err
@@ -117,7 +118,10 @@ func planned() (*pipeline.Plan, error) {
 	if err := os.CopyFS(root, files); err != nil {
 		return nil, err
 	}
-	return pipeline.Run(config.Config{Root: root, Schema: []string{"schema.sql"}, Workload: []string{"workload.sql"}, Only: []string{"parallel-bitmap"}})
+	return pipeline.Run(config.Config{
+		Root: root, Schema: []string{"schema.sql"}, Workload: []string{"workload.sql"},
+		Only: []string{"parallel-bitmap"}, Allow: []string{"derived-table", "write-conflicts"},
+	})
 }
 
 func (b *bench) exec(scripts ...string) error {

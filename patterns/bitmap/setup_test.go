@@ -21,7 +21,7 @@ import (
 const segmentBits = 50
 
 func TestMain(m *testing.M) {
-	pgtest.Settings["wal_level"] = "logical"
+	pgtest.Settings["wal_level"], pgtest.Settings["wal_retrieve_retry_interval"] = "logical", "50ms"
 	// Any count with two segments goes to workers.
 	pgtest.Settings["min_parallel_table_scan_size"] = "0"
 	pgtest.Settings["track_functions"] = "all"
@@ -41,7 +41,7 @@ func plan(t *testing.T, schema string, queries ...string) []pipeline.Finding {
 		t.Fatal(err)
 	}
 	if len(result.Skipped) > 0 {
-		t.Fatalf("not understood: %v", result.Skipped)
+		t.Fatalf("not understood: %#v", result.Skipped)
 	}
 	return result.Findings
 }

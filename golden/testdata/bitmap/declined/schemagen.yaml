@@ -1,2 +1,3 @@
 runner: goose
 only: [parallel-bitmap]
+allow: [derived-table, write-conflicts]

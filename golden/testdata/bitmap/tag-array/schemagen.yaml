@@ -2,3 +2,4 @@ runner: goose
 only: [parallel-bitmap]
 bitmap:
   segment-bits: 1024
+allow: [derived-table, write-conflicts]
