@@ -63,7 +63,7 @@ func version1Advice(in *pattern.Input) []pattern.Finding {
 	for _, table := range in.Catalog.Tables() {
 		for _, made := range in.Installed(table) {
 			if bitmaps := version1Table(in, made); bitmaps != nil {
-				findings = append(findings, in.Version1(table, made, bitmaps))
+				findings = append(findings, in.Version1(made, bitmaps))
 			}
 		}
 	}

@@ -66,6 +66,7 @@ func TestGrantsAndRevokesApplyAtOnce(t *testing.T) {
 		}
 		s.wantNoBitmaps(role)
 	}
+	s.MustExec("CALL t_by_tag.refresh()")
 	s.exec(conn, "INSERT INTO t VALUES (1, 2)")
 	s.wantError(conn, "SELECT t_by_tag.reread(2, 0, '{1}')", "permission denied")
 	s.want(s.Conn, wrongBits("t_by_tag"), "t|0")

@@ -41,7 +41,7 @@ func plan(t *testing.T, schema string, queries ...string) []pipeline.Finding {
 		t.Fatal(err)
 	}
 	if len(result.Skipped) > 0 {
-		t.Fatalf("not understood: %#v", result.Skipped)
+		t.Fatalf("not understood: %+v", result.Skipped)
 	}
 	return result.Findings
 }

@@ -7,6 +7,7 @@ import (
 
 	"schemagen/analyzer/catalog"
 	"schemagen/analyzer/idiom/latest"
+	"schemagen/analyzer/quote"
 	"schemagen/patterns/pattern"
 )
 
@@ -16,7 +17,7 @@ func triggerAdvice(in *pattern.Input) []pattern.Finding {
 	for _, table := range in.Catalog.Tables() {
 		for _, old := range in.Installed(table) {
 			if isOurs(old) && old.Version == 1 {
-				findings = append(findings, in.Version1(table, old, in.Catalog.Table(old.Name)))
+				findings = append(findings, in.Version1(old, in.Catalog.Table(old.Name), droppedTriggers(in, table)...))
 			}
 		}
 		for _, keeper := range latest.Keepers(in.Catalog, table) {
@@ -53,4 +54,20 @@ func faultsOf(in *pattern.Input, keeper latest.Keeper, table *catalog.Table) []s
 	add(table.PartitionKey != nil, "a dropped or attached partition goes unnoticed")
 	add(eachRow && in.HasTransitionTables(), "it runs for each row, which makes batch inserts many times slower")
 	return faults
+}
+
+// droppedTriggers returns the comments that tell the next plan what the down section of version 1 does.
+// It finds the triggers at run time.
+func droppedTriggers(in *pattern.Input, table *catalog.Table) []string {
+	var comments []string
+	for _, trigger := range table.Triggers {
+		if in.IsGenerated(trigger, table) {
+			comments = append(comments, fmt.Sprintf(`"-- schemagen:reads-as DROP TRIGGER IF EXISTS %s ON %s"`,
+				quote.Ident(trigger.Name), table.Name.SQL()))
+		}
+	}
+	if len(comments) == 0 {
+		return []string{`"-- schemagen:reads-as nothing"`}
+	}
+	return comments
 }

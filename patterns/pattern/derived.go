@@ -7,7 +7,6 @@ import (
 
 	"schemagen/analyzer/catalog"
 	"schemagen/analyzer/installed"
-	"schemagen/analyzer/quote"
 	"schemagen/internal/lists"
 	"schemagen/templates"
 )
@@ -87,17 +86,11 @@ func (in *Input) NewCopy(patternID string, table *catalog.Table, name string, co
 
 // Version1 returns advice to remove each copy that version 1 of a pattern installed.
 // Those tables stay readable after a REVOKE, and keep the values of deleted rows.
-func (in *Input) Version1(table *catalog.Table, old installed.Installation, place *catalog.Table) Finding {
-	// The down section finds the triggers at run time, so the next plan must be told that they are gone.
-	var comments []string
-	for _, trigger := range table.Triggers {
-		if in.IsGenerated(trigger, table) {
-			comments = append(comments, fmt.Sprintf(`"-- schemagen:reads-as DROP TRIGGER IF EXISTS %s ON %s"`,
-				quote.Ident(trigger.Name), table.Name.SQL()))
-		}
-	}
-	if len(comments) == 0 {
-		comments = []string{`"-- schemagen:reads-as nothing"`}
+// The new migration needs the given comments, if any, for the next plan to understand it.
+func (in *Input) Version1(old installed.Installation, place *catalog.Table, comments ...string) Finding {
+	table, annotate := old.Table, ""
+	if len(comments) > 0 {
+		annotate = ", and put " + strings.Join(comments, " and ") + " above its DO block, each on a line of its own"
 	}
 	return Finding{
 		Table: table.Name, Place: place.Position, Subject: "version 1 " + old.Name.Name,
@@ -105,8 +98,7 @@ func (in *Input) Version1(table *catalog.Table, old installed.Installation, plac
 			old.Name.Name, table.Name.Name),
 		Reason: fmt.Sprintf("Its tables stay readable after a REVOKE or a new policy on %s, and keep values of "+
 			"deleted rows. Renaming a column makes writes fail. To replace it, put the original queries back. Then "+
-			"copy the down sections of %s and its other parts into a new migration, last part first, "+
-			"and put %s above its DO block, each on a line of its own. Then plan again.",
-			table.Name, place.Position.File, strings.Join(comments, " and ")),
+			"copy the down sections of %s and its other parts into a new migration, last part first%s. "+
+			"Then plan again.", table.Name, place.Position.File, annotate),
 	}
 }

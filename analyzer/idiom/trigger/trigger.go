@@ -8,7 +8,6 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v5"
 
 	"slices"
-	"strings"
 
 	"schemagen/analyzer/catalog"
 	"schemagen/analyzer/tree"
@@ -32,11 +31,6 @@ func Function(schema *catalog.Catalog, t *catalog.Trigger) *catalog.Function {
 		}
 	}
 	return &catalog.Function{}
-}
-
-// IsGenerated is true for a trigger that a pattern has added, which says so on its function.
-func IsGenerated(schema *catalog.Catalog, t *catalog.Trigger) bool {
-	return strings.HasPrefix(Function(schema, t).Comment, "schemagen:")
 }
 
 // Assigned returns the columns, such as updated_at, that the table's triggers set in each updated row.
