@@ -3,6 +3,7 @@ package golden_test
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/jackc/pgx/v5"
 
@@ -34,8 +35,10 @@ func (r *rehearsal) tables() []*catalog.Table {
 	return tables
 }
 
+// insertNew adds the same rows to any copy of a table. A seeded random() would not, once a restore has moved rows.
 func insertNew(table *catalog.Table, offset int) string {
-	return synth.InsertFrom(table, "("+synth.NewRows(table, 50, offset)+") fresh")
+	rows := strings.Replace(synth.NewRows(table, 50, offset), "ORDER BY random()", "t ORDER BY md5(ROW(t.*)::text)", 1)
+	return synth.InsertFrom(table, "("+rows+") fresh")
 }
 
 // someRows is a WHERE clause that picks the same rows in any copy of a table.
