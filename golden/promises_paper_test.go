@@ -10,6 +10,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"schemagen/analyzer/sqltext"
+	"schemagen/analyzer/workload"
 	"schemagen/internal/config"
 	"schemagen/internal/pipeline"
 	"schemagen/internal/report"
@@ -83,7 +84,8 @@ func (p paper) checkOwnsUp() {
 			p.broke(runs, "%s", skipped.Reason)
 		}
 	}
-	if read := len(p.in.Workload.Queries) + len(p.in.Workload.Skipped); p.plan.Understood+len(p.plan.Skipped) < read {
+	own := slices.DeleteFunc(slices.Clone(p.in.Workload.Queries), (*workload.Query).Nested)
+	if read := len(own) + len(p.in.Workload.Skipped); p.plan.Understood+len(p.plan.Skipped) < read {
 		p.broke(ownsUp, "of %d statements, %d are understood and only %d reported", read, p.plan.Understood, len(p.plan.Skipped))
 	}
 	catalog, _, err := p.in.Catalog()

@@ -22,6 +22,9 @@ func Analyze(schema *catalog.Catalog, queries []*workload.Query) ([]*Query, []sq
 		if table := createdTable(query.Node); table != nil {
 			common.scratch[table.Relname] = true
 		}
+		if query.Inside != nil {
+			common.own(query.Inside.Tables)
+		}
 	}
 	results := make([]*Query, len(queries))
 	errs := make([]error, len(queries))
@@ -49,9 +52,10 @@ func Analyze(schema *catalog.Catalog, queries []*workload.Query) ([]*Query, []sq
 	return understood, skipped
 }
 
-// AnalyzeInFunction resolves a statement of a function's body.
-func AnalyzeInFunction(schema *catalog.Catalog, statement sqltext.Statement) (*Query, error) {
+// AnalyzeInFunction resolves a statement of a function's body. The function may have tables of its own.
+func AnalyzeInFunction(schema *catalog.Catalog, statement sqltext.Statement, tables ...string) (*Query, error) {
 	a := newAnalyzer(schema)
+	a.own(tables)
 	a.resolver.Variables = true
 	return a.analyze(&workload.Query{Statement: statement})
 }

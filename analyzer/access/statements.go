@@ -33,6 +33,12 @@ func (a application) Table(name catalog.Name) *catalog.Table {
 	return a.Catalog.Table(name)
 }
 
+func (a application) own(tables []string) {
+	for _, name := range tables {
+		a.scratch[name] = true
+	}
+}
+
 func (a application) Functions(name catalog.Name) []*catalog.Function { return a.Overloads(name) }
 
 // exists holds for a system catalog, a table of the workload's own, and a sequence.

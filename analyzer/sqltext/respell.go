@@ -124,3 +124,39 @@ func (s *spelling) restore(e *editor, i int) {
 			edit{token.Start, token.End(), strings.ReplaceAll(token.Text, s.escaped, s.escaped+s.escaped)})
 	}
 }
+
+// Variable is a place where a statement of a function names one of its variables.
+type Variable struct {
+	// Offset is where it starts in the statement's SQL, and Parts counts the names that dots join.
+	Offset, Parts int
+	// Cast is a type for the parameter that takes its place; it may be empty.
+	Cast string
+}
+
+// WithParameters returns a statement of a function with a parameter in the place of each variable, so that it
+// can be analysed and run by itself. Its Text stays as it is, and Respell puts the variables back.
+func (s Statement) WithParameters(variables []Variable) Statement {
+	at := map[int]Variable{}
+	for _, variable := range variables {
+		at[variable.Offset] = variable
+	}
+	e, names, numbers := newEditor(s.SQL), &spelling{}, map[string]int{}
+	for i, token := range e.tokens {
+		variable, named := at[token.Start]
+		if !named && token.Kind != Parameter {
+			continue
+		}
+		place := span{i, min(i+max(1, 2*variable.Parts-1), len(e.tokens))}
+		text := e.textOf(place)
+		if numbers[text] == 0 {
+			numbers[text] = len(numbers) + 1
+			names.add(numbers[text], written{text: text})
+		}
+		e.replace(place, strings.TrimSuffix("$"+strconv.Itoa(numbers[text])+"::"+variable.Cast, "::"))
+	}
+	changed := Statement{Position: s.Position, Text: e.result()}
+	changed.parse(false)
+	changed.Text, changed.spelling = s.Text, names
+	changed.Lifted.Approximate = s.Lifted.Approximate || s.SQL != s.Runnable
+	return changed
+}

@@ -38,7 +38,17 @@ type Shaper struct {
 	// holes has the parameter number of each hole, or 0 for a constant. holeOf maps a parameter number to its hole.
 	holes  []int
 	holeOf []int
+	// constants has the text of each hole's constant.
+	constants []string
 }
+
+// MaxConstantBytes is the longest constant, or list of constants, that Constants returns.
+const MaxConstantBytes = 200
+
+// Constants returns what stood in each hole of the shape that Each is yielding, as SQL. The last item of a list that
+// was reduced also holds those that were dropped, with commas between. It is "" for a parameter, and for a constant
+// that is long, signed or in several pieces. The texts are users' data, and are only valid during the call.
+func (s *Shaper) Constants() []string { return s.constants }
 
 // group is the state within one pair of brackets.
 type group struct {
@@ -76,7 +86,7 @@ func (s *Shaper) Each(text string, yield func(shape Shape, whole bool)) {
 
 func (s *Shaper) reset() {
 	s.out, s.holes, s.groups = s.out[:0], s.holes[:0], append(s.groups[:0], group{})
-	s.last, s.beforeLast = Token{}, Token{}
+	s.last, s.beforeLast, s.constants = Token{}, Token{}, s.constants[:0]
 }
 
 func (s *Shaper) take(token Token) {
@@ -95,13 +105,15 @@ func (s *Shaper) take(token Token) {
 		}
 		if s.last.Is("-", "+") && !endsValue(s.beforeLast) {
 			s.out = bytes.TrimSuffix(s.out[:len(s.out)-1], []byte(" "))
-			token.Start, s.last = s.last.Start, s.beforeLast
+			token.Start, token.Text, s.last = s.last.Start, "", s.beforeLast
 		}
 		s.value(token, 0)
 	case String:
 		// A constant may go on in the next line.
 		if s.last.Kind != String {
 			s.value(token, 0)
+		} else {
+			s.constants[len(s.constants)-1] = ""
 		}
 	default:
 		s.write(token)
@@ -169,11 +181,24 @@ func (s *Shaper) symbol(token Token, top *group) {
 // endItem drops the item just written if it repeats the previous one and two have been kept.
 func (s *Shaper) endItem(g *group) {
 	if g.items >= 2 && bytes.Equal(s.out[g.previous:g.start], s.out[g.start:]) {
-		s.out, s.holes = s.out[:g.start], s.holes[:g.holes]
+		s.foldConstants(g)
+		s.out, s.holes, s.constants = s.out[:g.start], s.holes[:g.holes], s.constants[:g.holes]
 		return
 	}
 	g.items++
 	g.previous, g.start, g.holes = g.start, len(s.out), len(s.holes)
+}
+
+// foldConstants adds the constant of the item that is about to be dropped to that of the previous item.
+func (s *Shaper) foldConstants(g *group) {
+	dropped := s.constants[g.holes:]
+	kept := s.constants[g.holes-len(dropped) : g.holes]
+	if len(dropped) == 1 && g.list && kept[0] != "" && dropped[0] != "" &&
+		len(kept[0])+len(dropped[0]) < MaxConstantBytes {
+		kept[0] += ", " + dropped[0]
+	} else {
+		clear(kept)
+	}
 }
 
 // expandSquashedList reads PostgreSQL 18's "IN ($1 /*, ... */)" as a list of two.
@@ -183,6 +208,7 @@ func (s *Shaper) expandSquashedList(comment Token) {
 		item := s.out[top.start:]
 		s.endItem(top)
 		s.out, s.holes = append(append(s.out, ", "...), item...), append(s.holes, 0)
+		s.constants = append(s.constants, "")
 	}
 }
 
@@ -218,6 +244,10 @@ func (s *Shaper) parameter(token Token) {
 func (s *Shaper) value(token Token, parameter int) {
 	s.space(token)
 	s.out, s.holes = append(s.out, hole), append(s.holes, parameter)
+	if token.Kind == Parameter || len(token.Text) > MaxConstantBytes {
+		token.Text = ""
+	}
+	s.constants = append(s.constants, token.Text)
 }
 
 func (s *Shaper) write(token Token) {

@@ -14,10 +14,15 @@ type reader func(text *bufio.Reader, into *tally) error
 var (
 	csvLogLine = regexp.MustCompile(`(?m)^"?\d{4}-\d\d-\d\d[ T][\d:.]+[^,;\t\n]*([,;\t]).*` +
 		`[,;\t]"?[\pL\d]+"?[,;\t]"?(?:[0-9A-Z]{5}|0)"?[,;\t]`)
-	jsonLogLine = regexp.MustCompile(`(?m)^\{.*"(error_severity|message|textPayload|log)"\s*:.*\}\s*$`)
+	jsonLogLine = regexp.MustCompile(`(?m)^\{.*"(error_severity|@?[mM]essage|textPayload|log|logger|auditType)"\s*:.*\}\s*$`)
+	// logKey matches the fields that only a log has, and a line of a log inside a string.
+	logKey = regexp.MustCompile(`(?i)"(error_severity|errorLevel(_s)?|textPayload|auditType|ingestionTime)"\s*:|LOG: `)
 	// workloadKey distinguishes an export or a log from other JSON.
-	workloadKey = regexp.MustCompile(`(?i)"(calls|error_severity)"|LOG: `)
-	jsonStart   = regexp.MustCompile(`^\s*(\{\s*"|\[\s*[{\]])`)
+	workloadKey = regexp.MustCompile(`(?i)"calls"|` + logKey.String())
+	exportKey   = regexp.MustCompile(`(?i)"calls"\s*:`)
+	jsonStart   = regexp.MustCompile(`^\s*(\{\s*"|\[\s*[{\]["])`)
+	// documentStart matches JSON whose first value goes on in the next line.
+	documentStart = regexp.MustCompile(`^\s*(\[|\{(.*[{[])?\s*\n)`)
 )
 
 // detect chooses a reader by the start of a file. It returns nil for SQL.
@@ -29,11 +34,14 @@ func detect(head string, isSQLName bool) reader {
 	if isSQLName && (commented || startsStatement(first)) {
 		return nil
 	}
+	isLog := logKey.MatchString(head) && !exportKey.MatchString(head)
 	switch {
+	case isLog && jsonStart.MatchString(head) && (documentStart.MatchString(head) || !jsonLogLine.MatchString(head)):
+		return readJSONDocument
 	case isMostlyTextLog(head):
 		return readTextLog
 	case jsonLogLine.MatchString(head):
-		return readJSONLog
+		return readJSONLines
 	case jsonStart.MatchString(head):
 		return readJSONExport
 	}

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"schemagen/internal/lists"
 )
 
 // columns holds the position of each field in an export's rows, or -1 for a missing one.
@@ -16,15 +18,7 @@ type columns struct {
 
 // columnsOf reads a header. It knows the names in every version of pg_stat_statements, and common tools' aliases.
 func columnsOf(header []string) (columns, bool) {
-	names := make([]string, len(header))
-	for i, name := range header {
-		names[i] = strings.Map(func(r rune) rune {
-			if unicode.IsLetter(r) || unicode.IsDigit(r) {
-				return unicode.ToLower(r)
-			}
-			return -1
-		}, name)
-	}
+	names := lists.Map(header, plainName)
 	place := func(aliases string) int {
 		for alias := range strings.FieldsSeq(aliases) {
 			if i := slices.Index(names, alias); i >= 0 {
@@ -41,6 +35,16 @@ func columnsOf(header []string) (columns, bool) {
 		mean:  place("meanexectime meantime meanexectimems meantimems meanms avgtime avgtimems avgms mean"),
 	}
 	return c, c.query >= 0
+}
+
+// plainName is the name of a field in lower case, without punctuation.
+func plainName(name string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsLetter(r) || unicode.IsDigit(r) {
+			return unicode.ToLower(r)
+		}
+		return -1
+	}, name)
 }
 
 // holds reports whether fields are a whole row.

@@ -14,8 +14,15 @@ import (
 // Parse reads query files.
 func Parse(files ...sqltext.File) *Workload {
 	w := &Workload{}
+	origins := map[string]origin{}
+	for _, file := range files {
+		if strings.HasPrefix(file.Text, CaptureHeader) {
+			origins[file.Path] = fromExport
+		}
+	}
 	for _, statement := range sqltext.Queries(files...) {
-		query := &Query{Statement: statement, Calls: 1, Editable: true}
+		query := &Query{Statement: statement, Calls: 1, origin: origins[statement.File]}
+		query.Editable = query.origin == fromFile
 		switch err := query.annotate(); {
 		case statement.Err != nil:
 			w.skip(query, withTemplateHint(statement.Skipped()))

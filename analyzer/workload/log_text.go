@@ -2,6 +2,7 @@ package workload
 
 import (
 	"bufio"
+	"cmp"
 	"regexp"
 	"strings"
 	"unicode"
@@ -23,7 +24,9 @@ type textLog struct {
 	*serverLog
 	start         int
 	prefix, first string
-	rest          []byte
+	// process is set where the entry has it outside its prefix.
+	process string
+	rest    []byte
 }
 
 // continuation matches what syslog or a container runtime puts before a further line of a message.
@@ -53,9 +56,9 @@ func (l *textLog) take(number int, line string) {
 
 func (l *textLog) flush() {
 	if l.start > 0 {
-		l.message(l.start, processIn(l.prefix), l.first+string(l.rest))
+		l.message(l.start, cmp.Or(l.process, processIn(l.prefix)), l.first+string(l.rest))
 	}
-	l.start, l.rest = 0, l.rest[:0]
+	l.start, l.process, l.rest = 0, "", l.rest[:0]
 }
 
 // cutSeverity splits a line at "LOG:  " or the like, in any language.

@@ -1,6 +1,7 @@
 package workload
 
 import (
+	"cmp"
 	"strconv"
 	"strings"
 )
@@ -23,46 +24,91 @@ var (
 	fetchWords = []string{"fetch ", "Fetch ", "hämtning "}
 )
 
-// maxSessions limits the statements that are kept until their duration is logged.
+// maxSessions limits the sessions whose last statement is remembered.
 const maxSessions = 10_000
 
 // serverLog counts the messages of a log, which read the same in every log format.
 type serverLog struct {
 	*tally
-	// running has each process's last statement, whose duration log_duration may give in a later message.
-	running map[string]*shape
+	sessions map[string]*session
+	// newestFirst is set while the messages come in reverse, as log services list them.
+	newestFirst bool
+}
+
+// session is what a process logged last. Several messages can be about one call.
+type session struct {
+	// running is the statement whose duration log_duration may give in a later message.
+	running *shape
+	// earlyMS is a duration that came before its statement, in a log that is newest first.
+	earlyMS float64
+	// counted is the last statement, until both the server and pgaudit have logged it. audited says which one has.
+	counted              *shape
+	audited              bool
+	auditID, auditObject string
 }
 
 func newServerLog(t *tally) *serverLog {
-	return &serverLog{tally: t, running: map[string]*shape{}}
+	return &serverLog{tally: t, sessions: map[string]*session{}}
+}
+
+func (l *serverLog) session(process string) *session {
+	s := l.sessions[process]
+	if s == nil {
+		if len(l.sessions) > maxSessions {
+			clear(l.sessions)
+		}
+		s = &session{}
+		l.sessions[strings.Clone(process)] = s
+	}
+	return s
 }
 
 // message counts a call for "statement:" and "execute name:". The extended protocol's
 // "parse" and "bind" belong to the same call.
 func (l *serverLog) message(line int, process, text string) {
+	if fields, isAudit := strings.CutPrefix(text, auditPrefix); isAudit {
+		l.audit(line, process, parseAudit(fields))
+		return
+	}
 	ms, text, timed := cutDuration(text)
-	if timed && text == "" {
-		if s := l.running[process]; s != nil {
-			s.totalMS += ms
-			l.running[process] = nil
+	if sql, ok := cutLabel(text); ok {
+		s := l.session(process)
+		if l.call(s, entry{line: line, text: sql, totalMS: ms}, false); timed {
+			s.running = nil
 		}
-		return
-	}
-	sql, ok := cutLabel(text)
-	if !ok {
-		return
-	}
-	if len(sql) > maxEntryBytes-headBytes {
-		l.skip(line, errEntryTooLong.Error())
-		return
-	}
-	s := l.add(entry{line: line, text: sql, calls: 1, totalMS: ms})
-	if !timed {
-		if len(l.running) > maxSessions {
-			clear(l.running)
+	} else if timed && text == "" {
+		s := l.session(process)
+		if l.newestFirst {
+			s.earlyMS = ms
+		} else if s.running != nil {
+			s.running.totalMS += ms
+			s.running = nil
 		}
-		l.running[strings.Clone(process)] = s
 	}
+}
+
+// call counts a statement that the server or pgaudit has logged, unless the other has just done so.
+func (l *serverLog) call(s *session, e entry, audited bool) {
+	if len(e.text) > maxEntryBytes-headBytes {
+		l.skip(e.line, errEntryTooLong.Error())
+		return
+	}
+	e.calls, e.logged, e.totalMS = 1, true, cmp.Or(e.totalMS, s.earlyMS)
+	if audited != s.audited {
+		e.counted = s.counted
+	}
+	s.running, s.earlyMS = l.add(e), 0
+	s.counted, s.audited = s.running, audited
+	if s.counted == e.counted {
+		s.counted = nil
+	}
+}
+
+// isStatementMessage holds for a message about a statement that has no prefix and no severity before it.
+func isStatementMessage(text string) bool {
+	_, _, timed := cutDuration(text)
+	_, labelled := cutLabel(text)
+	return timed || labelled || strings.HasPrefix(text, auditPrefix)
 }
 
 // cutDuration takes "duration: 1.5 ms" off the front of a message.

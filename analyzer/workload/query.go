@@ -5,11 +5,12 @@ import (
 	"cmp"
 	"slices"
 
+	"schemagen/analyzer/catalog"
 	"schemagen/analyzer/sqltext"
 )
 
-// Query is one statement shape with its weight. Text from a log or an export has every
-// constant replaced by a parameter, so each constant left was written in a query file.
+// Query is one statement shape with its weight. In text from a log or an export, every value is a parameter.
+// So each constant was written in a query file, or is structure that RestoreConstants has put back.
 type Query struct {
 	sqltext.Statement
 	// Name comes from "-- name:"; it may be empty.
@@ -26,14 +27,33 @@ type Query struct {
 	Ignored []string
 	// Editable is set for a query of a query file, and not for one of a log or an export.
 	Editable bool
+	// Inside is set for a statement of a function that the workload reaches.
+	Inside *Routine
 
 	original *Query
+	origin   origin
+	variants []variant
+}
+
+// Routine is a function or procedure that the workload calls, or reaches through a trigger, a view or a policy.
+type Routine struct {
+	Function *catalog.Function
+	// Callers are the workload's own statements that lead to it.
+	Callers []*Query
+	// Tables names those that only the function sees: its triggers' transition tables, and temporary ones.
+	Tables []string
 }
 
 // Ignores reports whether the query opted out of a pattern or finding id.
 func (q *Query) Ignores(id string) bool {
 	return slices.Contains(q.Ignored, id) || slices.Contains(q.Ignored, "all")
 }
+
+// Recorded reports whether a server has recorded the query.
+func (q *Query) Recorded() bool { return q.origin != fromFile || q.TotalMS > 0 }
+
+// Nested reports whether the query runs as a part of other statements of the workload, whose time includes its own.
+func (q *Query) Nested() bool { return q.Inside != nil && len(q.Inside.Callers) > 0 }
 
 // QuickMS is the measured time below which an index cannot make a call faster.
 const QuickMS = 0.05

@@ -31,6 +31,7 @@ func Read(root string, paths []string) (*Workload, error) {
 	}
 	w := Parse(r.files...)
 	r.recorded.addTo(w)
+	w.join()
 	return w, nil
 }
 

@@ -29,6 +29,7 @@ func (t *tally) addTo(w *Workload) {
 			statement.Err = sqltext.ErrCutShort
 		}
 		query := &Query{Statement: statement, Name: s.name, Calls: s.calls, CallsKnown: s.callsKnown, TotalMS: s.totalMS}
+		query.origin, query.variants = s.origin, s.variants
 		switch {
 		case statement.Err != nil:
 			w.skip(query, statement.Skipped())

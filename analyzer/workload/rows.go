@@ -6,6 +6,9 @@ import (
 	"strings"
 )
 
+// CaptureHeader is the first line of a query file that holds an export.
+const CaptureHeader = "-- Written by schemagen capture, which replaces this file each time."
+
 // Row is a row of pg_stat_statements.
 type Row struct {
 	Query   string

@@ -15,13 +15,13 @@ const (
 	maxEntryBytes = 16 << 20
 )
 
-// tally groups the statements of exports and logs by shape. It keeps no value from them.
+// tally groups the statements of exports and logs by shape.
 type tally struct {
 	shaper sqltext.Shaper
-	// bySpelling finds a shape by its exact text. byTokens ignores spacing and letter case.
-	bySpelling, byTokens map[string]*shape
+	// bySpelling finds a shape by its origin and exact text. byTokens ignores spacing and letter case.
+	bySpelling, byTokens map[origin]map[string]*shape
 	shapes               []*shape
-	bytes                int
+	bytes, keptConstants int
 
 	file *recording
 	// line is that of the last entry.
@@ -55,6 +55,8 @@ type shape struct {
 	entries        int
 	calls, totalMS float64
 	callsKnown     bool
+	origin         origin
+	variants       []variant
 }
 
 // problem is one reason to skip input, reported once for each file.
@@ -69,10 +71,21 @@ type entry struct {
 	text string
 	// calls is negative when an export does not say.
 	calls, totalMS float64
+	logged         bool
+	// counted is a shape that the log has counted this call for already, in another message.
+	counted *shape
+}
+
+func (e entry) origin() origin {
+	if e.logged {
+		return fromLog
+	}
+	return fromExport
 }
 
 func newTally() *tally {
-	return &tally{bySpelling: map[string]*shape{}, byTokens: map[string]*shape{}}
+	index := func() map[origin]map[string]*shape { return map[origin]map[string]*shape{fromLog: {}, fromExport: {}} }
+	return &tally{bySpelling: index(), byTokens: index()}
 }
 
 func (t *tally) startFile(path string) {
@@ -97,6 +110,9 @@ func (t *tally) add(e entry) *shape {
 	t.shaper.Each(e.text, func(text sqltext.Shape, whole bool) {
 		if s := t.find(text, whole, e); s != nil {
 			t.touched = append(t.touched, s)
+			if e.logged && s != e.counted {
+				t.count(s, t.shaper.Constants())
+			}
 		}
 	})
 	var last *shape
@@ -105,7 +121,7 @@ func (t *tally) add(e entry) *shape {
 		last.totalMS += e.totalMS / float64(len(t.touched))
 		if e.calls < 0 {
 			last.calls++
-		} else {
+		} else if last != e.counted {
 			last.calls, last.callsKnown = last.calls+e.calls, true
 		}
 	}
@@ -113,13 +129,14 @@ func (t *tally) add(e entry) *shape {
 }
 
 var (
-	wrapper  = regexp.MustCompile(`(?i)^(prepare \S+?( ?\(.*?\))? as|declare \S+ [a-z ]*?cursor [a-z ]*?for) ?`)
-	sqlcName = regexp.MustCompile(`^\s*-- name: (\w+) :[a-z]+\s`)
+	wrapper    = regexp.MustCompile(`(?i)^(prepare \S+?( ?\(.*?\))? as|declare \S+ [a-z ]*?cursor [a-z ]*?for) ?`)
+	expression = regexp.MustCompile(`(?i)^(?:([\w.]+ ?:= ?)|(?:not )?exists ?\()`)
+	sqlcName   = regexp.MustCompile(`^\s*-- name: (\w+) :[a-z]+\s`)
 )
 
 // find returns the record of a query's shape, or nil for a statement that is left out.
 func (t *tally) find(text sqltext.Shape, whole bool, e entry) *shape {
-	if known := t.bySpelling[string(text)]; known != nil && whole {
+	if known := t.bySpelling[e.origin()][string(text)]; known != nil && whole {
 		t.statements++
 		return known
 	}
@@ -129,13 +146,17 @@ func (t *tally) find(text sqltext.Shape, whole bool, e entry) *shape {
 			return t.find(text[len(prefix):], whole, e)
 		}
 	}
+	// From PostgreSQL 14, an assignment or a condition in PL/pgSQL is recorded without a SELECT.
+	if found := expression.FindSubmatch(text); found != nil && !e.logged {
+		return t.find(append([]byte("SELECT "), text[len(found[1]):]...), whole, e)
+	}
 	switch {
-	case utilityWords.Has(first):
+	case utilityWords.Has(first) && !first.Is("call"):
 		t.statements++
 		t.utility++
 	case strings.HasPrefix(e.text, "<insufficient privilege>"):
 		t.skip(e.line, "the server hid the text: export as a role that has pg_read_all_stats")
-	case !startsQuery(first):
+	case !startsStatement(first):
 		t.skip(e.line, "the text is not an SQL statement")
 	case !whole || hasEllipsis(text):
 		t.statements++
@@ -171,15 +192,15 @@ func (t *tally) create(text sqltext.Shape, e entry) *shape {
 		}
 		key.WriteString(token.Text + " ")
 	}
-	s := t.byTokens[key.String()]
+	s := t.byTokens[e.origin()][key.String()]
 	if s == nil {
-		s = &shape{sql: sql, file: t.file, line: e.line, length: len(e.text)}
+		s = &shape{sql: sql, file: t.file, line: e.line, length: len(e.text), origin: e.origin()}
 		if match := sqlcName.FindStringSubmatch(e.text); match != nil {
 			s.name = strings.Clone(match[1])
 		}
-		t.byTokens[key.String()], t.shapes = s, append(t.shapes, s)
+		t.byTokens[e.origin()][key.String()], t.shapes = s, append(t.shapes, s)
 	}
-	t.bySpelling[string(text)] = s
+	t.bySpelling[e.origin()][string(text)] = s
 	t.bytes += len(text)
 	return s
 }

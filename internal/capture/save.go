@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 
 	"schemagen/analyzer/stats"
+	"schemagen/analyzer/workload"
 )
 
 // The files that Save writes.
@@ -18,7 +19,7 @@ const (
 	StatsFile    = "stats.json"
 )
 
-const header = "-- Written by schemagen capture, which replaces this file each time.\n"
+const header = workload.CaptureHeader + "\n"
 
 // Save writes the capture into dir. It replaces an earlier capture, and no other file.
 func (c *Capture) Save(dir string) error {

@@ -60,6 +60,11 @@ func (d *diagnosis) explain(q *access.Query) (reason string, scans bool) {
 	return fmt.Sprintf("it reads all of %s, as no filter always applies to that table", scanned.Table.Name), scans
 }
 
+func (d *diagnosis) scans(q *access.Query) bool {
+	_, scans := d.explain(q)
+	return scans
+}
+
 func (d *diagnosis) rows(a *access.Access) float64 { return d.sizes.Of(a.Table).Rows }
 
 // usable names the indexes that an access may use. Partitions may each have their own.

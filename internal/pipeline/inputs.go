@@ -5,11 +5,13 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
+	"sync"
 
 	"golang.org/x/sync/errgroup"
 
 	"schemagen/analyzer/catalog"
 	"schemagen/analyzer/replay"
+	"schemagen/analyzer/routine"
 	"schemagen/analyzer/sqltext"
 	"schemagen/analyzer/stats"
 	"schemagen/analyzer/workload"
@@ -26,6 +28,8 @@ type Inputs struct {
 	Stats     stats.Stats
 	Templates *templates.Set
 
+	// completed is shared with every copy, as Workload is.
+	completed                           *completion
 	late                                map[string]bool
 	gaps                                []sqltext.Skipped
 	yugabyte, colocated, rangeByDefault bool
@@ -35,6 +39,19 @@ type Inputs struct {
 	files []sqltext.File
 	// ready is a replay that no one has taken yet.
 	ready *replayed
+}
+
+// completion is the work on the workload that needs the schema. It is done once, for the first plan.
+type completion struct {
+	sync.Once
+	routine.Added
+}
+
+func (in *Inputs) completeWorkload(schema *catalog.Catalog) {
+	in.completed.Do(func() {
+		in.Workload.RestoreConstants(schema)
+		in.completed.Added = routine.Expand(schema, in.Workload)
+	})
 }
 
 type replayed struct {
@@ -56,7 +73,7 @@ func load(cfg config.Config, withSchema func(*Inputs)) (*Inputs, error) {
 	if err != nil {
 		return nil, err
 	}
-	in := &Inputs{Workload: &workload.Workload{}, Templates: set}
+	in := &Inputs{Workload: &workload.Workload{}, Templates: set, completed: &completion{}}
 	in.colocated, in.rangeByDefault = cfg.Colocated, cfg.DefaultSharding == rangeSharding
 	in.version = cfg.PGVersion
 	in.yugabyte = cfg.Dialect == Yugabyte || cfg.Dialect == "" && (cfg.Colocated || cfg.DefaultSharding != "")

@@ -5,7 +5,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dustin/go-humanize/english"
+
 	"schemagen/analyzer/catalog"
+	"schemagen/analyzer/sqltext"
 	"schemagen/analyzer/workload"
 	"schemagen/internal/config"
 )
@@ -14,7 +17,7 @@ func (p *Plan) notes(cfg config.Config) []string {
 	var notes []string
 	quick := 0
 	for _, q := range p.Queries {
-		if q.Quick() && len(q.Accesses) > 0 {
+		if q.Quick() && !q.Nested() && len(q.Accesses) > 0 {
 			quick++
 		}
 	}
@@ -36,7 +39,28 @@ func (p *Plan) notes(cfg config.Config) []string {
 			notes = append(notes, id+" is selected, but no finding has that id. If it builds on another, select both.")
 		}
 	}
-	return append(notes, p.strayStatistics()...)
+	return slices.Concat(notes, unreadInFunctions(p.Inputs.completed.Unread), p.strayStatistics())
+}
+
+// unreadInFunctions has a note for each reason why a statement of a function was not analysed, with the first places.
+func unreadInFunctions(unread []sqltext.Skipped) (notes []string) {
+	const shown = 5
+	var reasons []string
+	places := map[string][]string{}
+	for _, skip := range unread {
+		if places[skip.Reason] == nil {
+			reasons = append(reasons, skip.Reason)
+		}
+		places[skip.Reason] = append(places[skip.Reason], skip.Position.String())
+	}
+	for _, reason := range reasons {
+		list := places[reason]
+		if len(list) > shown {
+			list = append(list[:shown], fmt.Sprintf("%d more", len(list)-shown))
+		}
+		notes = append(notes, fmt.Sprintf("Not analysed, in a function at %s: %s.", english.WordSeries(list, "and"), reason))
+	}
+	return notes
 }
 
 // strayStatistics tells of figures that go unused. A captured file may well have a few tables that the schema

@@ -87,6 +87,8 @@ type Query struct {
 	Excerpt string `json:"excerpt,omitempty"`
 	sqltext.Position
 	Calls float64 `json:"calls"`
+	// CalledBy holds, for a statement inside a function, the first few statements of the workload that reach it.
+	CalledBy []sqltext.Position `json:"called_by,omitempty"`
 	// Rewrite is spelled with the query's own placeholders.
 	Rewrite string `json:"rewrite,omitempty"`
 	// RewriteIn is the id of another finding that has the query's Rewrite, where this one counts on it.
@@ -106,6 +108,12 @@ func describeQuery(q *workload.Query) Query {
 	// Text that does not parse may hold anything, such as a stray line of a log.
 	if q.Name == "" && q.Err == nil {
 		query.Excerpt = q.Excerpt()
+	}
+	if q.Inside != nil {
+		const shown = 3
+		for _, caller := range q.Inside.Callers[:min(shown, len(q.Inside.Callers))] {
+			query.CalledBy = append(query.CalledBy, caller.Position)
+		}
 	}
 	return query
 }

@@ -110,6 +110,7 @@ func (in *Inputs) analyze(cfg config.Config) (*Plan, error) {
 	if err != nil {
 		return nil, err
 	}
+	in.completeWorkload(schema)
 	queries, unresolved := access.Analyze(schema, in.Workload.Queries)
 	workloadSkipped := slices.Concat(in.Workload.Skipped, unresolved)
 	slices.SortStableFunc(workloadSkipped, func(a, b sqltext.Skipped) int {
@@ -142,8 +143,8 @@ func (in *Inputs) analyze(cfg config.Config) (*Plan, error) {
 	return &Plan{
 		Findings:   []Finding{},
 		Skipped:    append(append([]sqltext.Skipped{}, schemaSkipped...), workloadSkipped...),
-		Statements: len(queries) + len(workloadSkipped),
-		Understood: len(queries),
+		Statements: len(queries) + len(workloadSkipped) - in.completed.Count,
+		Understood: len(queries) - in.completed.Count,
 		Ignored:    in.Workload.Utility,
 		Dialect:    product,
 		PGVersion:  dialect.New(product == Yugabyte, cmp.Or(cfg.PGVersion, version)).Version,

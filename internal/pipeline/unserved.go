@@ -9,6 +9,7 @@ import (
 	"schemagen/analyzer/access"
 	"schemagen/analyzer/workload"
 	"schemagen/internal/config"
+	"schemagen/internal/lists"
 	"schemagen/patterns/index"
 )
 
@@ -32,7 +33,9 @@ func (p *Plan) unserved(cfg config.Config, queries []*access.Query, leftOut map[
 	all := slices.Concat(p.Inputs.Workload.Queries, p.Inputs.Workload.Unread)
 	total := 0.0
 	for _, q := range all {
-		total += q.TotalMS
+		if !q.Nested() {
+			total += q.TotalMS
+		}
 	}
 	costly := func(q *workload.Query) bool { return q.TotalMS > 0 && q.TotalMS >= total*leastTimeShare }
 	list := []Unserved{}
@@ -44,13 +47,31 @@ func (p *Plan) unserved(cfg config.Config, queries []*access.Query, leftOut map[
 		list = append(list, Unserved{Query: describeQuery(q), TimeShare: share, Reason: reason, Source: q})
 	}
 
-	facts := diagnosis{sizes: p.Sizes}
-	for _, q := range p.withoutFinding(cfg, queries) {
-		if !costly(q.Query) && (q.TotalMS > 0 || leftOut[q.Query] != "" || len(q.Ignored) > 0) {
+	facts, served, inner := diagnosis{sizes: p.Sizes}, p.served(), innerStatements(queries)
+	explain := func(q *access.Query) (reason string, scans bool) {
+		reason, scans = facts.explain(q)
+		return cmp.Or(whyPassedOver(cfg, q.Query, leftOut[q.Query]), p.Declined[q.Query], reason), scans
+	}
+	for _, q := range queries {
+		quiet := q.TotalMS > 0 || leftOut[q.Query] != "" || len(q.Ignored) > 0 || !runs(cfg, index.Covering.ID)
+		if served[q.AsWritten()] || q.Nested() || quiet && !costly(q.Query) || !p.asksAbout(cfg, q) {
 			continue
 		}
-		if reason, scans := facts.explain(q); costly(q.Query) || scans && runs(cfg, index.Covering.ID) {
-			add(q.Query, cmp.Or(whyPassedOver(cfg, q.Query, leftOut[q.Query]), p.Declined[q.Query], reason))
+		reason, scans := explain(q)
+		if within := inner[q.AsWritten()]; len(within) > 0 && !scans && !q.Quick() {
+			// The time may well go to the functions that it reaches.
+			if slices.ContainsFunc(within, func(s *access.Query) bool { return served[s.AsWritten()] }) {
+				continue
+			}
+			slowest := cmp.Or(lists.First(within, facts.scans), slices.MinFunc(within, func(a, b *access.Query) int {
+				return costlier(a.Query, b.Query)
+			}))
+			if why, slow := explain(slowest); slow || len(q.Accesses) == 0 {
+				reason, scans = fmt.Sprintf("in %s at %s, %s", slowest.Name, slowest.Position, why), slow
+			}
+		}
+		if scans || costly(q.Query) {
+			add(q.AsWritten(), reason)
 		}
 	}
 	for _, q := range p.Inputs.unread(p.Queries) {
@@ -66,21 +87,35 @@ func costlier(a, b *workload.Query) int {
 	return cmp.Or(cmp.Compare(b.TotalMS, a.TotalMS), cmp.Compare(b.Calls, a.Calls))
 }
 
-// withoutFinding returns the queries that no finding lists, among those that only and skip ask about.
-func (p *Plan) withoutFinding(cfg config.Config, queries []*access.Query) []*access.Query {
+// served holds the queries that some finding lists.
+func (p *Plan) served() map[*workload.Query]bool {
 	served := map[*workload.Query]bool{}
 	for _, finding := range p.Findings {
 		for _, query := range finding.Queries {
 			served[query.Analysis.Query] = true
 		}
 	}
-	selected := func(a *access.Access) bool { return selects(cfg, p.Catalog, index.Covering.ID, "", a.Table.Name) }
-	cfg.Skip = slices.DeleteFunc(slices.Clone(cfg.Skip), func(entry string) bool { return entry == index.Covering.ID })
-	return slices.DeleteFunc(slices.Clone(queries), func(q *access.Query) bool {
-		if len(q.Accesses) == 0 {
-			return served[q.AsWritten()] || len(cfg.Only) > 0
+	return served
+}
+
+// innerStatements maps each query to the statements in the functions that it reaches.
+func innerStatements(queries []*access.Query) map[*workload.Query][]*access.Query {
+	inner := map[*workload.Query][]*access.Query{}
+	for _, q := range queries {
+		if q.Inside != nil {
+			for _, caller := range q.Inside.Callers {
+				inner[caller] = append(inner[caller], q)
+			}
 		}
-		return served[q.AsWritten()] || !slices.ContainsFunc(q.Accesses, selected)
+	}
+	return inner
+}
+
+// asksAbout reports whether only and skip leave any table of a query.
+func (p *Plan) asksAbout(cfg config.Config, q *access.Query) bool {
+	cfg.Skip = lists.Without(cfg.Skip, index.Covering.ID)
+	return len(q.Accesses)+len(cfg.Only) == 0 || slices.ContainsFunc(q.Accesses, func(a *access.Access) bool {
+		return selects(cfg, p.Catalog, index.Covering.ID, "", a.Table.Name)
 	})
 }
 

@@ -311,6 +311,9 @@ func queryLines(queries []pipeline.Query) []string {
 		if query.Calls != 1 {
 			line += fmt.Sprintf("  %.0f calls", query.Calls)
 		}
+		if len(query.CalledBy) > 0 {
+			line += "  reached from " + query.CalledBy[0].String()
+		}
 		lines = append(lines, strings.TrimRight(quote.Line(line+"  "+query.Excerpt), " "))
 	}
 	if len(queries) > len(shown) {
