@@ -9,15 +9,17 @@ import (
 	"schemagen/patterns/partition"
 	"schemagen/patterns/pattern"
 	"schemagen/patterns/primarykey"
+	"schemagen/patterns/rewrite"
 	"schemagen/patterns/statistics"
 )
 
-// All holds every pattern in the order of a run: keys and partitions, derived tables, then indexes.
+// All holds every pattern in the order of a run: keys and partitions, derived tables, rewrites, then indexes.
 var All = []pattern.Pattern{
 	primarykey.Pattern,
 	partition.Pattern,
 	lastreading.Pattern,
 	bitmap.Pattern,
+	rewrite.Pattern,
 	index.Covering,
 	index.Search,
 	index.ForeignKey,

@@ -117,7 +117,9 @@ func (q *Query) Resolve() *resolve.Info {
 }
 
 // ReturnsRows is true for a SELECT whose rows go to the application, and not into a table, a view or a COPY.
-func (q *Query) ReturnsRows() bool { return q.Node.GetSelectStmt() != nil && createdTable(q.Node) == nil }
+func (q *Query) ReturnsRows() bool {
+	return q.Node.GetSelectStmt() != nil && createdTable(q.Node) == nil
+}
 
 // Refreshes is true for REFRESH MATERIALIZED VIEW.
 func (q *Query) Refreshes() bool { return q.Node.GetRefreshMatViewStmt() != nil }

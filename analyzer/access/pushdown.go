@@ -75,18 +75,12 @@ func (r *relation) pushInto(arm *resolve.Level, c clause, appended bool) *expr {
 	}
 	blocked := c.Has(func(e *expr) bool {
 		return e.Form == resolve.Column && e.Relation == r.Relation &&
-			(e.Index >= len(arm.Outputs) || !filterableBy(arm, arm.Outputs[e.Index].Expr))
+			(e.Index >= len(arm.Outputs) || !arm.FilterableBy(arm.Outputs[e.Index].Expr))
 	})
 	if blocked {
 		return nil
 	}
 	return r.substitute(arm, c.expr)
-}
-
-// filterableBy reports whether dropping input rows by an output leaves the other result rows as they are.
-func filterableBy(l *resolve.Level, output *expr) bool {
-	return !output.Varies() && (len(l.Distinct) == 0 || resolve.ContainsSame(l.Distinct, output)) &&
-		lists.All(l.Windows, func(w resolve.WindowKeys) bool { return resolve.ContainsSame(w.Partition, output) })
 }
 
 // substitute replaces the relation's columns by what one arm computes for them.

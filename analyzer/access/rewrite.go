@@ -8,6 +8,7 @@ import (
 
 	"schemagen/analyzer/catalog"
 	"schemagen/analyzer/edit"
+	"schemagen/analyzer/resolve"
 	"schemagen/analyzer/tree"
 )
 
@@ -64,13 +65,30 @@ func (q *Query) EditFilters(e *edit.Editor) bool {
 	}
 	replacements = slices.DeleteFunc(replacements, func(r *replacement) bool { return r == nil })
 	for _, r := range replacements {
-		pairs := []string{"{filter}", e.Text(r.at), "{type}", r.valueType}
-		for key, node := range r.parts {
-			pairs = append(pairs, key, e.Text(node))
-		}
-		e.Replace(r.at, strings.NewReplacer(pairs...).Replace(r.sql))
+		r.edit(e)
 	}
 	return len(replacements) > 0
+}
+
+// Edit replaces the filter by its exact equivalent, if it has one.
+func (o Obstacle) Edit(e *edit.Editor) {
+	if o.replacement != nil {
+		o.replacement.edit(e)
+	}
+}
+
+func (r *replacement) edit(e *edit.Editor) {
+	pairs := []string{"{filter}", e.Text(r.at), "{type}", r.valueType}
+	for key, node := range r.parts {
+		pairs = append(pairs, key, e.Text(node))
+	}
+	e.Replace(r.at, strings.NewReplacer(pairs...).Replace(r.sql))
+}
+
+// Reanalyze resolves a rewrite of the query against the same schema.
+func (q *Query) Reanalyze(sql string) (*Query, error) {
+	resolver := &resolve.Resolver{Schema: q.application, Exists: q.application.exists, Brief: true}
+	return analyzer{q.application, resolver}.analyze(q.Rewritten(sql))
 }
 
 func holds(root, wanted *pg.Node) bool {

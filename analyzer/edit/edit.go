@@ -43,9 +43,16 @@ type change struct {
 // SQL text never holds a NUL, so one marks each end of a placeholder.
 const marker = "\x00"
 
+// NewLine in a change starts a line, which is indented like the one on which the change begins.
+const NewLine = "/*\x02*/"
+
 // New starts to edit a statement.
 func New(statement sqltext.Statement) *Editor {
-	return &Editor{source: newSource(statement.SQL, statement.Node)}
+	e := &Editor{source: newSource(statement.SQL, statement.Node)}
+	if strings.Contains(e.sql, NewLine) || strings.Contains(e.sql, noCondition) {
+		e.fail("the query holds a control character")
+	}
+	return e
 }
 
 // Text returns a placeholder for a statement, an expression, or an item of a select list, FROM or ORDER BY.

@@ -201,3 +201,12 @@ func TestFindsEveryPart(t *testing.T) {
 		}
 	}
 }
+
+func TestAnOrThatStartsWithAParenthesisStaysWhole(t *testing.T) {
+	q := start(t, "SELECT 1 FROM t WHERE (a AND b) OR c")
+	or := q.Node.GetSelectStmt().WhereClause
+	q.Replace(or, q.Editor.Text(or)+" AND d")
+	if got, err := q.Editor.SQL(); err != nil || got != "SELECT 1 FROM t WHERE ((a AND b) OR c) AND d" {
+		t.Error(got, err)
+	}
+}

@@ -119,11 +119,12 @@ func demandOf(token sqltext.Token, isBefore bool) precedence {
 	return p
 }
 
+// outsideBrackets keeps a "(" for each part in parentheses.
 func outsideBrackets(tokens []sqltext.Token) []sqltext.Token {
 	var outside []sqltext.Token
 	partner := partners(tokens)
 	for i := 0; i < len(tokens); i = max(i, partner[i]) + 1 {
-		if partner[i] == i {
+		if partner[i] == i || tokens[i].Is("(") {
 			outside = append(outside, tokens[i])
 		}
 	}

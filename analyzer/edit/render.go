@@ -65,7 +65,8 @@ func (e *Editor) Expand(sql string) string {
 
 func (e *Editor) expand(c *change) string {
 	c.expanding = true
-	sql := e.Expand(c.sql)
+	line := e.sql[strings.LastIndex(e.sql[:c.from], "\n")+1:]
+	sql := e.Expand(strings.ReplaceAll(c.sql, NewLine, "\n"+line[:len(line)-len(strings.TrimLeft(line, " \t"))]))
 	c.expanding = false
 	if c.outputName == "" {
 		return sql

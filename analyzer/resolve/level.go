@@ -87,6 +87,12 @@ func (l *Level) Plain() bool {
 		!l.ReturnsSets && !l.Locks && !l.Writes && !l.volatile()
 }
 
+// FilterableBy reports whether dropping input rows by an output leaves the other result rows as they are.
+func (l *Level) FilterableBy(output *Expr) bool {
+	return !output.Varies() && (len(l.Distinct) == 0 || ContainsSame(l.Distinct, output)) &&
+		lists.All(l.Windows, func(w WindowKeys) bool { return ContainsSame(w.Partition, output) })
+}
+
 func (l *Level) volatile() bool {
 	return slices.ContainsFunc(l.Outputs, func(output Field) bool {
 		return output.Has(func(part *Expr) bool { return part.Traits&catalog.Volatile != 0 })

@@ -33,9 +33,13 @@ func Joins(entries ...*pg.Node) []*pg.JoinExpr {
 
 // ItemName is the alias of a FROM item, or else the name of its table.
 func ItemName(item *pg.Node) string {
-	alias := cmp.Or(item.GetRangeSubselect().GetAlias(), item.GetRangeFunction().GetAlias(),
+	return cmp.Or(ItemAlias(item).GetAliasname(), item.GetRangeVar().GetRelname())
+}
+
+// ItemAlias is the alias of a FROM item, or nil.
+func ItemAlias(item *pg.Node) *pg.Alias {
+	return cmp.Or(item.GetRangeSubselect().GetAlias(), item.GetRangeFunction().GetAlias(),
 		item.GetRangeVar().GetAlias())
-	return cmp.Or(alias.GetAliasname(), item.GetRangeVar().GetRelname())
 }
 
 // Filters lists the conditions that AND joins in a SELECT's WHERE and in every ON.

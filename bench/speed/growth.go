@@ -18,7 +18,7 @@ var sizes = map[string]int{
 	"mixed": 500, "mixed-with-every-pattern": 400, "one-table": 300, "wide-tables": 8, "deep-views": 30,
 	"many-joins": 20, "primary-key": 100, "range-partition": 50, "last-reading": 50, "parallel-bitmap": 30,
 	"covering-index": 300, "search-index": 200, "foreign-key-index": 400, "redundant-index": 400, "fdw-options": 400,
-	"planner-statistics": 400,
+	"planner-statistics": 400, "query-rewrite": 50,
 }
 
 // growth times each shape at two sizes, with every hazard allowed so that all steps are replayed.

@@ -3,6 +3,7 @@ package pipeline
 
 import (
 	"fmt"
+	"slices"
 
 	"schemagen/analyzer/access"
 	"schemagen/analyzer/catalog"
@@ -78,6 +79,11 @@ type Finding struct {
 // Writable reports whether generate writes the finding.
 func (f Finding) Writable() bool {
 	return !f.Held && len(f.Steps) > 0
+}
+
+// Rewrites reports whether the finding changes any of its queries.
+func (f Finding) Rewrites() bool {
+	return slices.ContainsFunc(f.Queries, func(q Query) bool { return q.RewriteSQL != "" })
 }
 
 // Query is a query that a finding serves.

@@ -8,7 +8,9 @@ import (
 
 	"github.com/aymanbagabas/go-udiff"
 
+	"schemagen/internal/pipeline"
 	"schemagen/internal/runner"
+	"schemagen/templates"
 )
 
 // Locator names a file from the top of the repository, as git and GitHub want it.
@@ -44,4 +46,29 @@ func gitQuote(name string) string {
 		return name
 	}
 	return `"` + quoted.String() + `"`
+}
+
+// shownRewrite gives a rewrite as a diff of the user's text, unless it keeps none of that text's lines.
+func shownRewrite(query pipeline.Query) string {
+	const context = 2
+	if query.Analysis == nil {
+		return query.Rewrite
+	}
+	before, after := templates.WithoutPasswords(query.Analysis.Text)+"\n", query.Rewrite+"\n"
+	diff, err := udiff.ToUnifiedDiff("", "", before, udiff.Lines(before, after), context)
+	var text strings.Builder
+	keeps := false
+	for i, hunk := range diff.Hunks {
+		if i > 0 || hunk.FromLine > 1 {
+			text.WriteString("  …\n")
+		}
+		for _, line := range hunk.Lines {
+			keeps = keeps || line.Kind == udiff.Equal
+			text.WriteString(map[udiff.OpKind]string{udiff.Delete: "- ", udiff.Insert: "+ ", udiff.Equal: "  "}[line.Kind] + line.Content)
+		}
+	}
+	if err != nil || !keeps {
+		return query.Rewrite
+	}
+	return text.String()
 }

@@ -198,7 +198,7 @@ func Summary(plan *pipeline.Plan) string {
 		counts[statusOf(finding)]++
 	}
 	var parts []string
-	for _, status := range []string{statusReady, statusHeld, statusAdvice} {
+	for _, status := range []string{statusReady, statusRewrite, statusHeld, statusAdvice} {
 		if counts[status] > 0 {
 			parts = append(parts, fmt.Sprintf("%d %s", counts[status], status))
 		}
@@ -215,18 +215,21 @@ func Summary(plan *pipeline.Plan) string {
 }
 
 const (
-	statusReady  = "to write"
-	statusHeld   = "held"
-	statusAdvice = "advice"
+	statusReady   = "to write"
+	statusRewrite = "to rewrite"
+	statusHeld    = "held"
+	statusAdvice  = "advice"
 )
 
-// statusOf says what generate does with a finding: "to write", "held" or "advice".
+// statusOf says what generate does with a finding: "to write", "to rewrite", "held" or "advice".
 func statusOf(finding pipeline.Finding) string {
 	switch {
-	case len(finding.Steps) == 0:
+	case len(finding.Steps) == 0 && !finding.Rewrites():
 		return statusAdvice
 	case finding.Held:
 		return statusHeld
+	case len(finding.Steps) == 0:
+		return statusRewrite
 	default:
 		return statusReady
 	}
@@ -263,10 +266,13 @@ func (w textWriter) finding(f pipeline.Finding, alternative string) {
 	}
 	sql, _ := stepLines(f)
 	w.field("sql", sql, color.FgCyan)
+	if i := slices.IndexFunc(f.Queries, func(q pipeline.Query) bool { return q.RewriteIn != "" }); i >= 0 {
+		w.prose("rewrite", "It serves "+queryLabel(f.Queries[i])+" as "+f.Queries[i].RewriteIn+" rewrites it.")
+	}
 	rewritten := slices.DeleteFunc(slices.Clone(f.Queries), func(q pipeline.Query) bool { return q.Rewrite == "" })
 	shown := w.shown(len(rewritten), shownRewrites)
 	for _, query := range rewritten[:shown] {
-		w.field("rewrite", codeLines("-- "+quote.Line(queryLabel(query))+"\n"+query.Rewrite), color.FgGreen)
+		w.field("rewrite", codeLines("-- "+quote.Line(queryLabel(query))+"\n"+shownRewrite(query)), color.FgGreen)
 	}
 	if rest := len(rewritten) - shown; rest > 0 {
 		w.prose("rewrite", fmt.Sprintf("and %d more, which plan --details shows", rest))

@@ -1,4 +1,4 @@
-// Package advice explains the queries that no index can serve until they change.
+// Package advice explains the queries that no index can serve until they change, and that have no exact rewrite.
 package advice
 
 import (
@@ -60,27 +60,23 @@ func adviceFor(in *pattern.Input, q *access.Query) []pattern.Finding {
 			continue
 		}
 		rows := in.Sizes.Of(a.Table).Rows
-		if rows < manyRows || a.Table.Kind == catalog.ForeignTable || findsFewRows(a) {
+		if rows < manyRows || a.Table.Kind == catalog.ForeignTable || a.GivesUniqueKey() {
 			continue
 		}
 		// A filter beside an equality only tests the rows that the equality leaves.
 		if hasEquality(a) {
 			rows /= 100
 		}
-		add := func(finding pattern.Finding, rewrite string) {
+		add := func(finding pattern.Finding) {
 			finding.Table, finding.Benefit = a.Table.Name, cmp.Or(q.TotalMS, rows*rowMS*q.Calls)
-			finding.Queries = []pattern.Served{{Query: q, Rewrite: rewrite}}
+			finding.Queries = []pattern.Served{{Query: q}}
 			findings = append(findings, finding)
 		}
 		for _, o := range a.Obstacles {
-			rewrite := ""
-			if len(o.Plain) > 0 {
-				rewrite = q.Rewrite()
-			}
-			add(explain(a.Table, o), rewrite)
+			add(explain(a.Table, o))
 		}
 		if skipsManyRows(q, a) {
-			add(deepOffset(a), "")
+			add(deepOffset(a))
 		}
 	}
 	return findings
@@ -93,18 +89,15 @@ func hasEquality(a *access.Access) bool {
 	})
 }
 
-// findsFewRows is true when the query gives every column of a unique key, so its other filters cost nothing.
-func findsFewRows(a *access.Access) bool {
-	return slices.ContainsFunc(a.Table.Indexes, func(index *catalog.Index) bool {
-		return index.Unique && !slices.ContainsFunc(index.Keys, func(key catalog.IndexKey) bool {
-			return !slices.ContainsFunc(a.Conditions, func(c access.Condition) bool {
-				// A join reaches the table by its key only if something else comes first.
-				return key.Column != "" && c.Operand.Column == key.Column && !c.Optional &&
-					(c.Test == access.Equal || c.Test == access.In) &&
-					(c.Values[0].Kind != access.Joined || a.Join != access.Inner || len(c.Values[0].From) == 0)
-			})
-		})
-	})
+func explain(table *catalog.Table, o access.Obstacle) pattern.Finding {
+	message, reason := o.Explain(table)
+	indexed := slices.ContainsFunc(table.Indexes, func(index *catalog.Index) bool { return index.HasKey(o.Column) })
+	if !indexed && o.Kind != access.OpenExpression {
+		reason += " No index has the column yet: plan again once the query is changed."
+	}
+	return pattern.Finding{
+		Subject: string(o.Kind) + " " + o.Column, Message: message + ", in " + table.Name.String(), Reason: reason,
+	}
 }
 
 // skipsManyRows is true for the first table of a query whose OFFSET is known to be large, or is

@@ -36,7 +36,7 @@ func input(t *testing.T, ddl, queries string) *pattern.Input {
 func summary(in *pattern.Input) string {
 	var lines []string
 	for _, finding := range advice.Find(in) {
-		_, rewrite, _ := strings.Cut(finding.Queries[0].Rewrite, "WHERE ")
+		_, rewrite, _ := strings.Cut(finding.Queries[0].Query.Rewrite(), "WHERE ")
 		lines = append(lines, strings.TrimSuffix(finding.Subject+": "+rewrite, ": "))
 	}
 	return strings.Join(lines, "; ")

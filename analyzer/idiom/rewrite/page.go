@@ -1,0 +1,98 @@
+package rewrite
+
+import (
+	"slices"
+
+	"schemagen/analyzer/access"
+	"schemagen/analyzer/edit"
+	"schemagen/analyzer/resolve"
+	"schemagen/analyzer/tree"
+	"schemagen/internal/lists"
+)
+
+// deepOffset is the number of skipped rows from which their joins matter.
+const deepOffset = 100
+
+// pageFirst picks the rows of a page by their keys, and only then joins and aggregates.
+// It applies where each row of the result stands for one row of a table.
+func pageFirst(b *block) {
+	l := b.level
+	if !b.isPlainSelect() || !b.takesPage() || l.Having != nil || len(l.Windows)+len(l.Distinct) > 0 ||
+		slices.ContainsFunc(b.sortExprs(), (*resolve.Expr).Varies) || len(l.OuterColumns) > 0 ||
+		len(b.items) == 1 && l.Offset == nil {
+		return
+	}
+	for _, it := range b.items {
+		key, determined := b.key(it), b.determined(it)
+		kept := lists.With(b.itemsIn(b.sortExprs()...), it)
+		oneRowEach := len(determined) == len(b.items)
+		if l.Groups() {
+			oneRowEach = subset(key, l.Group) && subset(b.itemsIn(l.Group...), determined)
+		}
+		if key == nil || it.left || !oneRowEach || !subset(kept, b.determinedAmong(it, kept)) {
+			continue
+		}
+		// The subquery that this rule writes is such a block too.
+		r, ok := b.reduceTo(kept)
+		if !ok || !l.Groups() && len(l.Outputs) <= len(key) {
+			continue
+		}
+		b.offer(b.pageChange(it, r, without(b.items, determined...)), func(e *editor) {
+			from, conditions := e.reduced(r)
+			limit := "LIMIT " + e.Text(b.sel.LimitCount)
+			if l.Offset != nil {
+				limit += " OFFSET " + e.Text(b.sel.LimitOffset)
+			}
+			page := e.Expand(row(lists.Map(key, e.column)) + " IN " +
+				nested("SELECT "+e.columns(key)+" FROM "+from, where(conditions...), "ORDER BY "+e.order(l.Order)+" "+limit))
+			e.remove(filter(b.inWhere(), func(c *condition) bool { return len(c.items) == 0 || c.isOnly(it) }))
+			e.AddCondition(b.sel, page)
+			e.RemoveClauses(b.sel, edit.Limit, edit.Offset)
+		})
+	}
+}
+
+func (b *block) pageChange(it *item, r reduction, multiplying []*item) Change {
+	change := Change{
+		Rule: "page-first", Table: it.Table, Message: "Pick the page of " + it.Table.Name.Name + " before the joins",
+		Reason: "The server joins every matching row, and only then keeps a page. " +
+			"Rewritten, it finds the keys of the page first, and does the rest for those rows alone.",
+	}
+	isSubquery := func(other *item) bool { return len(other.Arms) > 0 && !other.Arms[0].Plain() }
+	offset, constant := tree.Integer(b.sel.LimitOffset)
+	worksForEachRow := len(r.dropped) > 0 && slices.ContainsFunc(r.dropped, b.isNeeded) ||
+		resolve.NewOpaque(b.outputExprs()...).Has(func(e *resolve.Expr) bool { return e.Form == resolve.Subquery && !b.fixed(e) })
+	switch breadth := b.breadthOfJoin(b.level); {
+	case b.breadthOf(it.Relation) == oneRow:
+		change.Doubtful = true
+	case len(multiplying) > 0:
+		change.Message = "Pick the page of " + it.Table.Name.Name + " before joining and grouping"
+		// The server can group in the order of the key, and stop at the limit.
+		change.Doubtful = slices.Contains(b.key(it), b.level.Order[0].Expr) && b.level.Offset == nil &&
+			len(b.level.Group) == 1 && len(multiplying) == 1 && breadth == allRows || len(r.dropped) == 0 && breadth < someRows
+	case slices.ContainsFunc(r.dropped, func(other *item) bool { return isSubquery(other) && !other.readsSiblings(b.items...) }):
+	case b.level.Offset != nil && (!constant || offset >= deepOffset):
+		change.Doubtful = !worksForEachRow || breadth < someRows
+	default:
+		change.Doubtful = !slices.ContainsFunc(r.dropped, b.isNeeded) || breadth < someRows || !b.mustSort(it)
+	}
+	if !change.Doubtful {
+		for _, other := range multiplying {
+			if links := b.links(other); len(links) > 0 && other.Table != nil {
+				n, _ := b.need(lists.Map(links, func(l link) *resolve.Expr { return l.column }))
+				change.Needs = append(change.Needs, n)
+			}
+		}
+	}
+	return change
+}
+
+// isNeeded reports whether the block returns anything of an item. The planner drops a left join that it does not need.
+func (b *block) isNeeded(it *item) bool { return slices.Contains(b.itemsIn(b.results()...), it) }
+
+// mustSort reports whether no index can give a table's rows in the block's order.
+func (b *block) mustSort(it *item) bool {
+	a := b.accessOf(it.Relation)
+	return a != nil && (len(a.Order) == 0 || !a.Order[0].Indexable ||
+		slices.ContainsFunc(a.Conditions, func(c access.Condition) bool { return c.Test == access.Search && !c.Optional }))
+}
