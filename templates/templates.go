@@ -46,13 +46,18 @@ func parseBuiltIn() (*template.Template, error) {
 }
 
 // Text renders a change that is not a migration, such as a rewritten query.
-func (s *Set) Text(change Change) (string, error) {
+func (s *Set) Text(change Change) (string, error) { return execute(s, change.Template(), change) }
+
+// IndexBody renders what follows the table's name in CREATE INDEX.
+func (s *Set) IndexBody(index Index) (string, error) { return execute(s, "index-body", index) }
+
+func execute[T any](s *Set, name string, data T) (string, error) {
 	root, err := s.parse()
 	if err != nil {
 		return "", err
 	}
 	var out strings.Builder
-	err = root.ExecuteTemplate(&out, change.Template(), change)
+	err = root.ExecuteTemplate(&out, name, data)
 	return strings.TrimSpace(out.String()), err
 }
 

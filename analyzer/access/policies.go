@@ -36,7 +36,7 @@ func (p *planner) addPolicies(resolver *resolve.Resolver, info *resolve.Info) {
 var commands = map[Action]string{Read: "select", Update: "update", Delete: "delete"}
 
 func policyFilter(table *catalog.Table, command string, condition func(*catalog.Policy) *expr) []*expr {
-	role := applicationRole(table)
+	role := ApplicationRole(table)
 	var permissive, required []*expr
 	for _, policy := range table.Policies {
 		applies := len(policy.Roles) == 0 || slices.Contains(policy.Roles, "public") ||
@@ -55,8 +55,8 @@ func policyFilter(table *catalog.Table, command string, condition func(*catalog.
 	return required
 }
 
-// applicationRole guesses who runs the workload: the role that the most policies filter rows for.
-func applicationRole(table *catalog.Table) (role string) {
+// ApplicationRole guesses who runs the workload: the role that the most policies filter rows for.
+func ApplicationRole(table *catalog.Table) (role string) {
 	counts := map[string]int{}
 	for _, policy := range table.Policies {
 		if policy.Using == nil || policy.Using.Node.GetAConst() != nil {

@@ -108,3 +108,15 @@ func (k Keywords) Has(token Token) bool {
 	}
 	return k[string(lower[:len(token.Text)])]
 }
+
+// Spelling is a query without its comments, layout and letter case, none of which changes its meaning.
+func Spelling(sql string) string {
+	var text strings.Builder
+	for _, token := range Tokens(sql) {
+		if token.Kind == Word {
+			token.Text = token.Name()
+		}
+		text.WriteString(token.Text + " ")
+	}
+	return text.String()
+}

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"flag"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -11,13 +12,18 @@ import (
 	"schemagen/internal/config"
 	"schemagen/internal/pipeline"
 	"schemagen/internal/report"
+	"schemagen/internal/tune"
+	"schemagen/internal/verify"
 )
 
 // modes are the ways to get a fix from schemagen. They must not change the database.
 var modes = map[string]func(context.Context, *loaded) (fix, error){
 	"plan":  planFromFiles,
 	"stats": planWithStatistics,
+	"tune":  planByTuning,
 }
+
+var budget = flag.Duration("budget", 15*time.Second, "how long the mode tune may search")
 
 func (c *slowCase) config() config.Config {
 	return config.Config{
@@ -46,6 +52,23 @@ func planWithStatistics(ctx context.Context, db *loaded) (fix, error) {
 	in.Stats = captured.Stats
 	plan, err := in.Plan(db.config())
 	if err != nil {
+		return fix{}, err
+	}
+	return db.fixOf(plan)
+}
+
+// planByTuning searches on a copy of the data, and plans from the files and the lock, as a user would.
+func planByTuning(ctx context.Context, db *loaded) (fix, error) {
+	plan, err := pipeline.Run(db.config())
+	if err != nil {
+		return fix{}, err
+	}
+	tuned, err := tune.On(ctx, db.Server, db.config(), plan, verify.Options{Source: db.URL()}, tune.Limits{Budget: *budget})
+	if err != nil {
+		return fix{}, err
+	}
+	plan.Inputs.Lock = tuned.Lock
+	if plan, err = plan.Inputs.Plan(db.config()); err != nil {
 		return fix{}, err
 	}
 	return db.fixOf(plan)

@@ -52,6 +52,7 @@ func newRoot() *cobra.Command {
 		newPlan(),
 		newGenerate(),
 		newVerify(),
+		newTune(),
 		newTest(),
 		newTemplates(),
 		newSchema(),

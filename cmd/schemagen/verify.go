@@ -65,13 +65,31 @@ func newVerify() *cobra.Command {
 	return cmd
 }
 
-// proofFlags adds the flags that say where and on what data to measure. The function that it
-// returns verifies, with progress on standard error, and cleans up after an interrupt.
+// proofFlags adds labFlags, and returns a function that verifies.
 func proofFlags(cmd *cobra.Command) func(cfg config.Config, plan *pipeline.Plan) (*verify.Report, error) {
+	inLab := labFlags(cmd)
+	return func(cfg config.Config, plan *pipeline.Plan) (proofs *verify.Report, err error) {
+		err = inLab(cfg, func(ctx context.Context, cfg config.Config, target verify.Target, progress progress) error {
+			proofs, err = verify.Plan(ctx, cfg, plan, target, progress)
+			return err
+		})
+		return proofs, err
+	}
+}
+
+type (
+	progress = func(task string, done, total int)
+	labWork  = func(context.Context, config.Config, verify.Target, progress) error
+)
+
+// labFlags adds the flags that say where and on what data to measure. The function that it returns
+// runs work with progress on standard error, under a context that an interrupt cancels.
+func labFlags(cmd *cobra.Command) func(config.Config, labWork) error {
 	var given config.Verify
 	var target verify.Target
 	flags := cmd.Flags()
-	flags.StringVar(&given.Data, "data", "", "SQL `FILE` that loads rows (default: synthetic rows)")
+	flags.StringVar(&given.Data, "data", "",
+		"rows: an SQL file, a pg_dump archive, or a database to copy (`FILE|URL`; default: synthetic rows)")
 	flags.IntVar(&given.Rows, "rows", 0, "`N` synthetic rows in the largest tables (default 100000; fewer for many tables)")
 	flags.Uint64Var(&given.Seed, "seed", 0, "`N` that decides the synthetic rows")
 	flags.DurationVar(&given.Timeout, "timeout", 0, "longest `TIME` for one run of a query (default 10s)")
@@ -80,7 +98,10 @@ func proofFlags(cmd *cobra.Command) func(cfg config.Config, plan *pipeline.Plan)
 	cmd.MarkFlagsMutuallyExclusive("pg-bin", "database-url")
 	cmd.MarkFlagsMutuallyExclusive("data", "rows")
 
-	return func(cfg config.Config, plan *pipeline.Plan) (*verify.Report, error) {
+	return func(cfg config.Config, work labWork) error {
+		if verify.IsURL(given.Data) {
+			cfg.Verify.Source, given.Data = given.Data, ""
+		}
 		if flags.Changed("rows") {
 			cfg.Verify.Data = ""
 		}
@@ -93,12 +114,12 @@ func proofFlags(cmd *cobra.Command) func(cfg config.Config, plan *pipeline.Plan)
 		// A second interrupt ends the process at once.
 		context.AfterFunc(ctx, stop)
 		stderr := cmd.ErrOrStderr()
-		progress, finish := present.Progress(stderr, stderr == io.Writer(os.Stderr) && isatty.IsTerminal(os.Stderr.Fd()))
+		show, finish := present.Progress(stderr, stderr == io.Writer(os.Stderr) && isatty.IsTerminal(os.Stderr.Fd()))
 		defer finish()
-		proofs, err := verify.Plan(ctx, cfg, plan, target, progress)
+		err := work(ctx, cfg, target, show)
 		if err != nil && ctx.Err() != nil {
-			return nil, errors.New("interrupted")
+			return errors.New("interrupted")
 		}
-		return proofs, err
+		return err
 	}
 }

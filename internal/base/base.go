@@ -3,7 +3,6 @@ package base
 
 import (
 	"slices"
-	"strings"
 
 	"schemagen/analyzer/sqltext"
 	"schemagen/internal/config"
@@ -37,7 +36,7 @@ func Run(cfg config.Config, ref string) (*pipeline.Plan, error) {
 	}
 	plan.Skipped = newlySkipped(plan.Skipped, known.skipped)
 	plan.Unserved = slices.DeleteFunc(plan.Unserved, func(u pipeline.Unserved) bool {
-		return known.queries[spelling(u.Source.Runnable)]
+		return known.queries[sqltext.Spelling(u.Source.Runnable)]
 	})
 	return plan, nil
 }
@@ -67,7 +66,7 @@ func Study(before *pipeline.Inputs, past config.Config) Known {
 		}
 		if !slices.ContainsFunc(plan.Findings, pipeline.Finding.Writable) {
 			for _, query := range slices.Concat(before.Workload.Queries, before.Workload.Unread) {
-				known.queries[spelling(query.Runnable)] = true
+				known.queries[sqltext.Spelling(query.Runnable)] = true
 			}
 			known.skipped = plan.Skipped
 			return known
@@ -78,23 +77,11 @@ func Study(before *pipeline.Inputs, past config.Config) Known {
 // PlanRest plans without the known findings, and adds them to those that cfg dismisses.
 // It keeps one that serves a new query, or whose id is in keep.
 func (k Known) PlanRest(in *pipeline.Inputs, cfg *config.Config, keep []string) (*pipeline.Plan, error) {
-	isNew := func(query pipeline.Query) bool { return !k.queries[spelling(query.Analysis.Runnable)] }
+	isNew := func(query pipeline.Query) bool { return !k.queries[sqltext.Spelling(query.Analysis.Runnable)] }
 	return in.PlanWithout(cfg, func(finding pipeline.Finding) bool {
 		_, old := k.findings[finding.ID]
 		return old && !slices.Contains(keep, finding.ID) && !slices.ContainsFunc(finding.Queries, isNew)
 	})
-}
-
-// spelling is a query without its comments, layout and letter case, none of which makes it new.
-func spelling(sql string) string {
-	var text strings.Builder
-	for _, token := range sqltext.Tokens(sql) {
-		if token.Kind == sqltext.Word {
-			token.Text = token.Name()
-		}
-		text.WriteString(token.Text + " ")
-	}
-	return text.String()
 }
 
 // newlySkipped compares without line numbers, which move whenever a file is edited.

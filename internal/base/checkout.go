@@ -11,6 +11,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"schemagen/internal/config"
+	"schemagen/internal/lock"
 )
 
 // Checkout copies the schema and workload, as they were where the branch left ref, into a
@@ -87,7 +88,7 @@ func (s *snapshot) config(cfg config.Config) (config.Config, error) {
 		return found
 	}
 	// Where the branch moved its inputs, the settings of the time know where they were.
-	then(config.FileName)
+	then(config.FileName, lock.FileName)
 	old, _ := config.Load(s.pastRoot)
 	past := cfg
 	past.Root = s.pastRoot

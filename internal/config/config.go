@@ -12,6 +12,8 @@ import (
 type Config struct {
 	// Root is the folder that relative paths start from, and that reports are relative to.
 	Root string `yaml:"-"`
+	// IgnoreLock plans as if there were no schemagen.lock.
+	IgnoreLock bool `yaml:"-"`
 
 	Schema    []string  `yaml:"schema"`
 	Workload  []string  `yaml:"workload"`
@@ -54,4 +56,6 @@ type Verify struct {
 	Rows    int           `yaml:"rows"`
 	Seed    uint64        `yaml:"seed"`
 	Timeout time.Duration `yaml:"timeout"`
+	// Source is the URL of a database to copy the rows of. Only a flag can give it.
+	Source string `yaml:"-"`
 }

@@ -16,6 +16,7 @@ import (
 	"schemagen/analyzer/stats"
 	"schemagen/analyzer/workload"
 	"schemagen/internal/config"
+	"schemagen/internal/lock"
 	"schemagen/internal/runner"
 	"schemagen/templates"
 )
@@ -27,6 +28,10 @@ type Inputs struct {
 	Workload  *workload.Workload
 	Stats     stats.Stats
 	Templates *templates.Set
+	// Lock holds the choices that were made by measurement; nil if there are none.
+	Lock *lock.Lock
+	// Tuning asks for a plan with its Alternatives.
+	Tuning bool
 
 	// completed is shared with every copy, as Workload is.
 	completed                           *completion
@@ -74,6 +79,11 @@ func load(cfg config.Config, withSchema func(*Inputs)) (*Inputs, error) {
 		return nil, err
 	}
 	in := &Inputs{Workload: &workload.Workload{}, Templates: set, completed: &completion{}}
+	if !cfg.IgnoreLock {
+		if in.Lock, err = lock.Read(cfg.Root); err != nil {
+			return nil, err
+		}
+	}
 	in.colocated, in.rangeByDefault = cfg.Colocated, cfg.DefaultSharding == rangeSharding
 	in.version = cfg.PGVersion
 	in.yugabyte = cfg.Dialect == Yugabyte || cfg.Dialect == "" && (cfg.Colocated || cfg.DefaultSharding != "")

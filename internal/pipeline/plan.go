@@ -35,6 +35,8 @@ type Plan struct {
 
 	// Inputs is what the plan was made from.
 	Inputs *Inputs `json:"-"`
+	// Alternatives holds the runners-up, and the findings that the lock leaves out. It is filled only for tune.
+	Alternatives []Finding `json:"-"`
 	// Catalog is the schema with the steps of every finding that is not held.
 	Catalog *catalog.Catalog `json:"-"`
 	// Queries is the understood workload.
@@ -70,6 +72,8 @@ type Finding struct {
 	InsteadOf []string `json:"instead_of,omitempty"`
 
 	TableName catalog.Name `json:"-"`
+	// The steps were rendered from Changes, and from the builds that a rewrite Needed and no index pattern chose.
+	Changes, Needed []templates.Change `json:"-"`
 	// Place is where the table, or the index to drop, is defined.
 	Place sqltext.Position `json:"-"`
 
@@ -105,6 +109,8 @@ type Query struct {
 	// RewriteSQL is Rewrite or SharedRewrite with $n parameters, ready for a server.
 	RewriteSQL string        `json:"-"`
 	Analysis   *access.Query `json:"-"`
+	// MakesRewrite is set if the finding changes the query, and does not just count on the change of another.
+	MakesRewrite bool `json:"-"`
 
 	leavesTable bool
 }

@@ -97,9 +97,10 @@ func (r renderer) finding(id, patternID string, f pattern.Finding) (Finding, err
 	finding := Finding{
 		ID: id, Pattern: patternID, Table: f.Table.String(), TableName: f.Table,
 		Title: f.Title, Message: f.Message, Reason: f.Reason, Cost: f.Cost, Benefit: f.Benefit,
-		Basis: r.basis(f), Speedup: roughly(f.Speedup),
-		Hazards: append([]pattern.Hazard{}, f.Hazards...), Held: r.held(id, f.Hazards),
-		Queries: []Query{}, Steps: []templates.Step{}, Place: place, missingIndexes: f.MissingIndexes,
+		Basis: r.basis(f), Speedup: Roughly(f.Speedup),
+		Hazards: append([]pattern.Hazard{}, f.Hazards...), Held: held(r.cfg.Allow, id, f.Hazards),
+		Queries: []Query{}, Steps: []templates.Step{}, Place: place, Changes: f.Changes,
+		missingIndexes: f.MissingIndexes,
 	}
 	for _, subject := range f.InsteadOf {
 		finding.InsteadOf = append(finding.InsteadOf, findingID(patternID, pattern.Finding{Table: f.Table, Subject: subject}))
@@ -131,11 +132,11 @@ func asAdvice(f pattern.Finding, why string) pattern.Finding {
 	return f
 }
 
-func (r renderer) held(id string, hazards []pattern.Hazard) bool {
-	if slices.Contains(r.cfg.Allow, allowAll) || slices.Contains(r.cfg.Allow, id) {
+func held(allow []string, id string, hazards []pattern.Hazard) bool {
+	if slices.Contains(allow, allowAll) || slices.Contains(allow, id) {
 		return false
 	}
-	return slices.ContainsFunc(hazards, func(h pattern.Hazard) bool { return !slices.Contains(r.cfg.Allow, string(h)) })
+	return slices.ContainsFunc(hazards, func(h pattern.Hazard) bool { return !slices.Contains(allow, string(h)) })
 }
 
 func (r renderer) query(served pattern.Served) (query Query, err error) {
@@ -155,6 +156,7 @@ func (r renderer) query(served pattern.Served) (query Query, err error) {
 	if query.RewriteSQL == "" {
 		return query, nil
 	}
+	query.MakesRewrite = true
 	if query.Rewrite, err = q.Respell(query.RewriteSQL); err != nil {
 		// Positional placeholders cannot repeat or move, so the numbered form is the only exact one.
 		query.Rewrite = query.RewriteSQL

@@ -140,7 +140,8 @@ func (p *Plan) addMissingIndexes(set *templates.Set, in *pattern.Input) error {
 		if finding.missingIndexes == nil {
 			continue
 		}
-		for _, build := range finding.missingIndexes(in) {
+		finding.Needed = finding.missingIndexes(in)
+		for _, build := range finding.Needed {
 			steps, err := set.Steps(build)
 			if err != nil {
 				return err

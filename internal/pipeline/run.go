@@ -13,7 +13,6 @@ import (
 	"schemagen/analyzer/workload"
 	"schemagen/internal/config"
 	"schemagen/internal/lists"
-	"schemagen/patterns"
 	"schemagen/patterns/pattern"
 )
 
@@ -48,7 +47,8 @@ func (in *Inputs) Plan(cfg config.Config) (*Plan, error) {
 			Settings: cfg.Settings, NewDatabase: in.newDatabase, ToBeReplaced: toBeReplaced, Filters: &filters,
 		}
 	}
-	for _, p := range patterns.All {
+	choices := newChoices(plan, renderer)
+	for _, p := range choices.patterns() {
 		if !runs(cfg, p.ID) {
 			continue
 		}
@@ -83,7 +83,7 @@ func (in *Inputs) Plan(cfg config.Config) (*Plan, error) {
 	}
 	rewrites.share()
 	plan.Notes, plan.Unserved = plan.notes(cfg), plan.unserved(cfg, rewrites.queries, renderer.leftOut)
-	return plan, nil
+	return plan, choices.finish()
 }
 
 // unread returns the workload's statements other than the understood ones, which come in its order.

@@ -27,7 +27,7 @@ type Schema struct {
 
 // ReadSchema returns the schema that the files make.
 func ReadSchema(cfg config.Config) (*Schema, error) {
-	cfg.Workload, cfg.Stats = nil, ""
+	cfg.Workload, cfg.Stats, cfg.IgnoreLock = nil, "", true
 	in, err := Load(cfg)
 	if err != nil {
 		return nil, err

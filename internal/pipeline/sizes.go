@@ -59,8 +59,8 @@ func (r renderer) basis(f pattern.Finding) pattern.Basis {
 	}
 }
 
-// roughly keeps two digits of an estimate.
-func roughly(estimate float64) float64 {
+// Roughly keeps two digits of an estimate.
+func Roughly(estimate float64) float64 {
 	rounded, _ := strconv.ParseFloat(strconv.FormatFloat(estimate, 'g', 2, 64), 64)
 	return rounded
 }

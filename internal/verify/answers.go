@@ -29,6 +29,8 @@ type Run struct {
 	Call measure.Query
 	// effect is a query for a digest of what the call wrote. It is compared in place of the call's result.
 	effect string
+	// without names the indexes that it is counted and timed without.
+	without []string
 }
 
 // Sameness is how two answers compare.
@@ -56,7 +58,7 @@ func CompareAnswers(ctx context.Context, subject *Subject, original, other Run) 
 		if state := measure.SQLState(err); state == "" || state == measure.TimedOut {
 			return same, err
 		}
-		same.Difference = "it fails: " + measure.Message(err)
+		same.Difference = "it fails: " + measure.Discreet(err)
 		return same, nil
 	}
 	if !slices.Equal(same.Original.Columns, same.Other.Columns) ||

@@ -10,22 +10,8 @@ import (
 	"schemagen/internal/verify/measure"
 )
 
-// Verdicts rest on counted work, which load on the machine cannot change. Its unit is a page.
-const (
-	rowsPerPage       = 10
-	pagesPerRoundTrip = 100
-	// Work must change by this factor to count. The factor for writes is larger, since indexes and triggers
-	// are expected to slow them.
-	realFactor, realFactorForWrites = 1.5, 3
-	// A smaller factor counts as a gain if it saves about a millisecond, as when one part of a large query speeds up.
-	partFactor, largeSaving = 1.1, 1000
-	// A loss counts when it is as large as that saving, or a tenth as large and by this factor.
-	cliffFactor, smallestLoss = 10, 100
-	// fixedWork stands for what any statement costs, so that a page or two saved is no gain.
-	fixedWork = 2
-	// timings bounds how often a pair is timed again when the clock disagrees with the counts.
-	timings = 3
-)
+// timings bounds how often a pair is timed again when the clock disagrees with the counts, on which verdicts rest.
+const timings = 3
 
 var effort = measure.Effort{Runs: 9, Time: 100 * time.Millisecond}
 
@@ -39,7 +25,10 @@ type side struct {
 
 func (r Run) count(ctx context.Context) (s side, err error) {
 	s.Run = r
-	s.timed, s.Work, err = r.Call.Count(ctx, r.Conn)
+	err = r.asItWouldBe(ctx, func() (err error) {
+		s.timed, s.Work, err = r.Call.Count(ctx, r.Conn)
+		return err
+	})
 	if s.timedOut = measure.SQLState(err) == measure.TimedOut; s.timedOut {
 		return s, ctx.Err()
 	}
@@ -50,7 +39,7 @@ func (s side) work() float64 {
 	if s.timedOut {
 		return math.MaxInt64
 	}
-	return fixedWork + float64(s.Pages) + float64(s.Rows)/rowsPerPage + float64(s.RoundTrips)*pagesPerRoundTrip
+	return s.Total()
 }
 
 // retime keeps the quicker of two measurements, since load only ever adds time.
@@ -58,10 +47,27 @@ func (s *side) retime(ctx context.Context) {
 	if s.timedOut {
 		return
 	}
-	if run, err := s.Call.Measure(ctx, s.Conn, effort); err == nil {
-		run.Time, run.Fastest = min(run.Time, s.timed.Time), min(run.Fastest, s.timed.Fastest)
-		s.timed = run
+	_ = s.asItWouldBe(ctx, func() error { // If it fails, the first time stands.
+		run, err := s.Call.Measure(ctx, s.Conn, effort)
+		if err == nil {
+			run.Time, run.Fastest = min(run.Time, s.timed.Time), min(run.Fastest, s.timed.Fastest)
+			s.timed = run
+		}
+		return err
+	})
+}
+
+// asItWouldBe runs work while the indexes that the run goes without are gone.
+func (r Run) asItWouldBe(ctx context.Context, work func() error) error {
+	if len(r.without) == 0 {
+		return work()
 	}
+	return measure.RolledBack(ctx, r.Conn, func() error {
+		if err := dropIndexes(ctx, r.Conn, r.without); err != nil {
+			return err
+		}
+		return work()
+	})
 }
 
 // pair is one call before and after.
@@ -74,15 +80,11 @@ type pair struct {
 
 func (p *pair) gain() float64 { return p.before.work() / p.after.work() }
 
-func (p *pair) lessWork() bool {
-	return p.gain() >= realFactor || p.gain() >= partFactor && p.before.work()-p.after.work() >= largeSaving
-}
+func (p *pair) lessWork() bool { return measure.ClearlyLess(p.before.work(), p.after.work()) }
 
 func (p *pair) moreWork() bool {
-	if p.subject.Writes() && !p.after.timedOut {
-		return p.after.Rows > realFactorForWrites*p.before.Rows+smallestLoss*rowsPerPage && !p.before.timedOut
-	}
-	return p.after.work() > min(realFactor*p.before.work()+largeSaving, cliffFactor*p.before.work()+smallestLoss)
+	return !p.before.timedOut &&
+		(p.after.timedOut || measure.ClearlyMore(p.before.Work, p.after.Work, p.subject.Writes()))
 }
 
 // slowerBy reports whether even the fastest run after takes a factor longer, and a margin more.
@@ -123,13 +125,17 @@ func (p *pair) measurement(timeout time.Duration) Measurement {
 		if s.timedOut {
 			return Cost{MS: float64(timeout.Milliseconds()), TimedOut: true}
 		}
-		return Cost{MS: s.timed.MS(), Buffers: s.Pages, Rows: s.Rows, RoundTrips: s.RoundTrips,
-			Plan: s.timed.Plan.String()}
+		return CostOf(s.timed, s.Work)
 	}
 	return Measurement{
 		Name: p.subject.Name, Position: p.subject.Position, Before: cost(p.before), After: cost(p.after),
 		Change: p.change(), Rewritten: p.rewritten, Answer: p.answer,
 	}
+}
+
+// CostOf is a run as a report shows it.
+func CostOf(run measure.Run, work measure.Work) Cost {
+	return Cost{MS: run.MS(), Buffers: work.Pages, Rows: work.Rows, RoundTrips: work.RoundTrips, Plan: run.Plan.String()}
 }
 
 func label(subject *Subject) string { return cmp.Or(subject.Name, subject.Position.String()) }

@@ -8,7 +8,9 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"schemagen/analyzer/sqltext"
+	"schemagen/internal/pipeline"
 	"schemagen/internal/verify/measure"
+	"schemagen/patterns/pattern"
 )
 
 // judgeGains decides for each candidate whether a query gains by it. The least promising go first, and a useless
@@ -62,7 +64,7 @@ func (t *trial) judgeChange(ctx context.Context, c *candidate, served []*pair) {
 		c.decide(NotChecked, label(served[uncompared].subject)+
 			" ran out of time or room, so its rewrite's rows were not compared: lower --rows or raise --timeout")
 	case slices.ContainsFunc(c.Measurements, func(m Measurement) bool { return m.Change == Faster }):
-		c.decide(Proven, "")
+		t.proveBy(c, served)
 	default:
 		if needs(c.Finding).Workers {
 			c.note("measured in one process: what its workers would save is not counted")
@@ -146,62 +148,66 @@ func (t *trial) record(ctx context.Context, c *candidate, pairs []*pair) {
 }
 
 // judgeIndex measures with and without the index, so that it gets no credit for other findings' gains.
-func (t *trial) judgeIndex(ctx context.Context, c *candidate, served []*pair, useless []string) error {
-	var used, gained []*pair
+// Indexes that work only together each lose the whole gain in this way.
+func (t *trial) judgeIndex(ctx context.Context, c *candidate, served []*pair, useless []string) (err error) {
+	var unused, used, gained []*pair
 	for _, p := range slices.Concat(bestFirst(served), bestFirst(t.keyChecks(c))) {
 		if slices.ContainsFunc(gained, func(other *pair) bool {
 			return other.subject == p.subject || p.subject.checks != nil
 		}) {
 			continue
 		}
-		alone := *p
-		if len(useless) > 0 {
-			if err := t.countWithout(ctx, useless, &alone.after, p.after.Run); err != nil {
+		own, run := new(*p), p.after.Run
+		if run.without = useless; usesAny(p.after, useless) {
+			if own.after, err = run.count(ctx); t.lost(err) != nil {
 				return err
 			}
 		}
-		if !usesAny(alone.after, c.is.Without(c.was)) {
+		if own.before = own.after; !usesAny(own.after, c.indexes()) {
+			unused = append(unused, own)
 			continue
 		}
-		if err := t.countWithout(ctx, slices.Concat(useless, c.indexes()), &alone.before, p.after.Run); err != nil {
+		run.without = slices.Concat(useless, c.indexes())
+		if own.before, err = run.count(ctx); t.lost(err) != nil {
 			return err
 		}
-		if used = append(used, p); alone.lessWork() && p.lessWork() {
-			gained = append(gained, p)
+		if used = append(used, own); own.lessWork() && p.lessWork() {
+			gained = append(gained, own)
 		}
 	}
 	c.Used = new(len(used) > 0)
+	bypassed := slices.ContainsFunc(served, func(p *pair) bool { return p.subject.bypassesPolicies })
 	switch {
 	case len(gained) > 0:
 		t.record(ctx, c, gained)
-		c.decide(Proven, "")
-	case slices.ContainsFunc(served, func(p *pair) bool { return p.subject.underPolicy(c.TableName) }):
-		c.decide(NotChecked, "it may serve the conditions of row-level security, which the scratch login bypasses")
+		t.proveBy(c, gained)
+	case bypassed:
+		c.decide(NotChecked, "it may serve the conditions of row-level security, under which its query could not run")
 	case len(used) > 0:
 		t.record(ctx, c, used)
 		c.decide(NoGain, "the planner uses it, but its queries do little more work without it")
 	default:
-		t.record(ctx, c, served)
+		t.record(ctx, c, slices.DeleteFunc(unused, func(p *pair) bool { return p.subject.checks != nil }))
 		c.decide(NoGain, "the planner does not use it")
 	}
 	return nil
 }
 
-func (t *trial) countWithout(ctx context.Context, indexes []string, into *side, run Run) error {
-	return t.lost(t.without(ctx, indexes, func() (err error) {
-		*into, err = run.count(ctx)
-		return err
-	}))
-}
-
-// without runs work on the copy while some indexes are gone.
-func (t *trial) without(ctx context.Context, indexes []string, work func() error) error {
-	return measure.RolledBack(ctx, t.afterConn, func() error {
-		if err := dropIndexes(ctx, t.afterConn, indexes); err != nil {
-			return err
-		}
-		return work()
-	})
+// proveBy records a gain, and what it rests on. On made-up rows of a table whose size is not known, it is a gain only
+// if the table is that large.
+func (t *trial) proveBy(c *candidate, pairs []*pair) {
+	c.decide(Proven, "")
+	best := bestFirst(pairs)[0]
+	if c.Basis = t.Data.Basis(); !best.before.timedOut {
+		c.Speedup = pipeline.Roughly(best.gain())
+	}
+	if best.subject.bypassesPolicies {
+		c.note("measured without row-level security, under which its query could not run")
+	}
+	if table := t.Catalog.Table(c.TableName); c.Basis != pattern.Measured && table != nil &&
+		!t.Plan.Sizes.Of(table).Known {
+		c.Basis, c.IfRows = pattern.Assumed, t.madeRows[table.Root().Name]
+	}
 }
 
 func dropIndexes(ctx context.Context, conn *pgx.Conn, indexes []string) error {
@@ -217,9 +223,19 @@ func dropIndexes(ctx context.Context, conn *pgx.Conn, indexes []string) error {
 	return err
 }
 
-func usesAny(s side, objects []measure.Object) bool {
-	return slices.ContainsFunc(objects, func(object measure.Object) bool {
-		tokens := sqltext.Tokens(object.Name)
-		return object.Kind == "index" && slices.Contains(s.Indexes, tokens[len(tokens)-1].Name())
+// usesAny reports whether a run scanned one of some indexes, which are named with their schemas.
+func usesAny(s side, indexes []string) bool {
+	return slices.ContainsFunc(indexes, func(name string) bool {
+		tokens := sqltext.Tokens(name)
+		return slices.Contains(s.Indexes, tokens[len(tokens)-1].Name())
 	})
+}
+
+func indexesAmong(objects []measure.Object) (names []string) {
+	for _, object := range objects {
+		if object.Kind == "index" {
+			names = append(names, object.Name)
+		}
+	}
+	return names
 }

@@ -29,15 +29,19 @@ const defaultTimeout = 10 * time.Second
 
 // Options say how to fill and use a scratch database.
 type Options struct {
-	// Data holds scripts that load rows; without any, rows are made up from Rows and Seed.
-	Data []sqltext.File
-	Rows int
-	Seed uint64
+	// Data holds scripts that load rows, Archive is the path of a pg_dump archive, and Source the URL of a database
+	// to copy the rows of. With none of them, rows are made up from Rows and Seed.
+	Data            []sqltext.File
+	Archive, Source string
+	Rows            int
+	Seed            uint64
 	// Timeout bounds each run of a query; 0 means defaultTimeout.
 	Timeout time.Duration
 	// Trusted loads the schema as a superuser, with its owners, and prepares every query.
 	// It is for the project's own test cases.
 	Trusted bool
+	// Tuning prepares every query, and not only those that the plan could affect.
+	Tuning bool
 	// Progress, if set, is told what is being done; total is 0 for work that has no parts.
 	Progress func(task string, done, total int)
 }
@@ -52,12 +56,13 @@ type Lab struct {
 	Catalog *catalog.Catalog
 	// Subjects are the queries that the plan could affect, reads first.
 	Subjects []*Subject
-	// Rows is the size asked of the largest tables, when the data is made up.
-	Rows int
+	Data     Data
 
 	cfg     config.Config
 	options Options
 	queries []*access.Query
+	// madeRows counts the made-up rows of each table.
+	madeRows map[catalog.Name]int
 	// statements build the scratch database's schema.
 	statements []sqltext.Statement
 }
@@ -71,6 +76,8 @@ type Subject struct {
 
 	// checks is set on a query that stands for the server's own lookup on behalf of a foreign key.
 	checks *catalog.Constraint
+	// bypassesPolicies is set if it could not run under row-level security, and runs without.
+	bypassesPolicies bool
 }
 
 // Writes reports whether the query changes any table.
@@ -82,15 +89,6 @@ func (s *Subject) Writes() bool {
 func (s *Subject) Touches(table *catalog.Table) bool {
 	return table != nil && slices.ContainsFunc(s.Accesses, func(use *access.Access) bool {
 		return use.Table.Root().Name == table.Root().Name
-	})
-}
-
-// underPolicy reports whether row-level security adds a condition to the query's use of a table.
-func (s *Subject) underPolicy(table catalog.Name) bool {
-	return slices.ContainsFunc(s.Accesses, func(use *access.Access) bool {
-		return use.Table.Name == table && slices.ContainsFunc(use.Conditions, func(c access.Condition) bool {
-			return c.FromPolicy
-		})
 	})
 }
 
@@ -141,7 +139,7 @@ func (l *Lab) loadSchema(ctx context.Context) (err error) {
 		}
 	}
 	for _, query := range l.queries {
-		if subject := (&Subject{Query: query}); l.options.Trusted || l.concerns(subject) {
+		if subject := (&Subject{Query: query}); l.options.Trusted || l.options.Tuning || l.concerns(subject) {
 			l.Subjects = append(l.Subjects, subject)
 		}
 	}
@@ -194,51 +192,6 @@ func Measurable(finding pipeline.Finding) bool {
 	})
 }
 
-func (l *Lab) loadData(ctx context.Context) (err error) {
-	for _, file := range l.options.Data {
-		l.options.Progress("loading "+file.Path, 0, 0)
-		if err := l.Database.LoadData(ctx, file); err != nil {
-			return err
-		}
-	}
-	if len(l.options.Data) == 0 {
-		err = l.makeUpData(ctx)
-	}
-	if err != nil {
-		return err
-	}
-	l.options.Progress("analysing tables", 0, 0)
-	return errors.Join(indexRemoteTables(ctx, l.Database, l.queries), l.analyze(ctx, l.Database))
-}
-
-func (l *Lab) makeUpData(ctx context.Context) error {
-	request := synth.Request{Stats: l.Plan.Inputs.Stats, Rows: l.options.Rows, Seed: l.options.Seed}
-	for _, subject := range l.Subjects {
-		request.Queries = append(request.Queries, subject.Query)
-	}
-	for _, finding := range l.Plan.Findings {
-		table := l.Catalog.Table(finding.TableName)
-		if table == nil || !Measurable(finding) {
-			continue
-		}
-		if !slices.Contains(request.Focus, table) {
-			request.Focus = append(request.Focus, table)
-		}
-		if needs(finding).Tags {
-			request.Tagged = append(request.Tagged, table)
-		}
-	}
-	conn, err := l.Database.BulkSession(ctx)
-	if err != nil {
-		return err
-	}
-	defer conn.Close(ctx)
-	filled, err := synth.Fill(ctx, conn, request,
-		func(done, total int) { l.options.Progress("making up rows", done, total) })
-	l.Rows, l.Sandbox.LeftOut = filled.Largest, append(l.Sandbox.LeftOut, filled.Problems...)
-	return err
-}
-
 // Session connects with the query timeout, and with one process per query so that all its work is counted.
 func (l *Lab) Session(ctx context.Context, database *sandbox.Database) (*pgx.Conn, error) {
 	conn, err := database.Session(ctx)
@@ -258,15 +211,29 @@ func (l *Lab) prepareCalls(ctx context.Context) error {
 	defer conn.Close(ctx)
 	for i, subject := range l.Subjects {
 		l.options.Progress("choosing arguments", i, len(l.Subjects))
-		if subject.Calls, err = synth.Calls(ctx, conn, subject.Query, len(l.options.Data) == 0); conn.IsClosed() {
+		if subject.Calls, err = synth.Calls(ctx, conn, subject.Query, l.options.madeUp()); conn.IsClosed() {
 			return fmt.Errorf("%s: %w", subject.Position, cmp.Or(ctx.Err(), err, errors.New("the session ended")))
 		}
 		if err != nil {
-			subject.Unusable = measure.Message(err)
+			subject.Unusable = measure.Discreet(err)
 		}
 	}
-	return nil
+	return l.applyPolicies(ctx, conn)
 }
+
+// NotRun lists the workload's queries that could not run.
+func (l *Lab) NotRun() []sqltext.Skipped {
+	skipped := []sqltext.Skipped{}
+	for _, subject := range l.Subjects {
+		if subject.Unusable != "" && subject.checks == nil {
+			skipped = append(skipped, sqltext.Skipped{Position: subject.Position, Reason: subject.Unusable})
+		}
+	}
+	return skipped
+}
+
+// Timeout bounds each run of a query.
+func (l *Lab) Timeout() time.Duration { return l.options.Timeout }
 
 // Later returns the inputs of a later run, once the findings that are not held have been merged.
 func Later(plan *pipeline.Plan) *pipeline.Inputs {

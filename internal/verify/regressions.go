@@ -35,7 +35,8 @@ func (t *trial) runUnchanged(ctx context.Context, subject *Subject, suspects []*
 		return nil
 	}
 	chosen := slices.DeleteFunc(slices.Clone(t.candidates), func(c *candidate) bool {
-		return !usesAny(worst.after, c.is.Without(c.was)) && !usesAny(worst.before, c.was.Without(c.is))
+		return !usesAny(worst.after, indexesAmong(c.is.Without(c.was))) &&
+			!usesAny(worst.before, indexesAmong(c.was.Without(c.is)))
 	})
 	if subject.Writes() {
 		// A slow trigger also uses the indexes that it finds, which are not to blame.
@@ -78,13 +79,10 @@ func (t *trial) narrowToDrops(ctx context.Context, slowed *pair, suspects []*can
 		if len(gone) != 1 || gone[0].Kind != "index" || len(c.is.Without(c.was)) > 0 {
 			continue
 		}
-		alone := pair{subject: slowed.subject, before: slowed.before}
-		err := measure.RolledBack(ctx, t.beforeConn, func() (err error) {
-			if err = dropIndexes(ctx, t.beforeConn, []string{gone[0].Name}); err == nil {
-				alone.after, err = slowed.before.count(ctx)
-			}
-			return err
-		})
+		alone, run := pair{subject: slowed.subject, before: slowed.before}, slowed.before.Run
+		run.without = []string{gone[0].Name}
+		var err error
+		alone.after, err = run.count(ctx)
 		if err != nil {
 			return suspects, t.lost(err)
 		}
@@ -135,11 +133,11 @@ func (t *trial) run(
 		after.Call.SQL = rewrite
 	}
 	if p.before, err = before.count(ctx); err != nil {
-		subject.Unusable = measure.Message(err)
+		subject.Unusable = measure.Discreet(err)
 		return nil, "", t.lost(err)
 	}
 	if p.after, err = after.count(ctx); err != nil {
-		return nil, "it fails: " + measure.Message(err), t.lost(err)
+		return nil, "it fails: " + measure.Discreet(err), t.lost(err)
 	}
 	if p.before.timedOut || p.after.timedOut {
 		return p, "", nil
@@ -148,9 +146,9 @@ func (t *trial) run(
 	switch {
 	case err != nil:
 	case same.Difference == "" && !same.Loosely:
-		p.answer = "same rows"
+		p.answer = SameRows
 	case same.Difference == "":
-		p.answer = "same rows but for ties"
+		p.answer = SameButForTies
 	case answerCounts:
 		p.answer, broken = same.Difference, same.Difference
 	}

@@ -36,17 +36,6 @@ type Report struct {
 	NotRun  []sqltext.Skipped `json:"not_run"`
 }
 
-// Data says what the tables held.
-type Data struct {
-	// Kind is "synthetic" or "file".
-	Kind string `json:"kind"`
-	File string `json:"file,omitempty"`
-	Rows int    `json:"rows,omitempty"`
-	Seed uint64 `json:"seed"`
-	// Statistics is set when captured statistics shaped the rows.
-	Statistics bool `json:"statistics"`
-}
-
 // Passed reports whether nothing failed or got slower.
 func (r *Report) Passed() bool {
 	return len(r.Slower) == 0 && !slices.ContainsFunc(r.Findings, func(p *Proof) bool {
@@ -60,6 +49,8 @@ type Proof struct {
 	Verdict Verdict `json:"verdict"`
 	// Why gives the reason for the verdict. It is empty for a finding that a faster query proves.
 	Why string `json:"verdict_reason,omitempty"`
+	// IfRows is set on a gain that was shown on an invented size. It is proven only if the table has about that many.
+	IfRows int `json:"proven_if_rows,omitempty"`
 	// Notes qualify the verdict.
 	Notes    []string `json:"notes,omitempty"`
 	Evidence `json:"evidence"`
@@ -103,6 +94,12 @@ type Measurement struct {
 	// Answer is "same rows", "same rows but for ties", or how they differ; it is empty when they were not compared.
 	Answer string `json:"answer"`
 }
+
+// The answers that agree.
+const (
+	SameRows       = "same rows"
+	SameButForTies = "same rows but for ties"
+)
 
 func (m Measurement) sameQuery(other Measurement) bool {
 	return m.Position == other.Position && m.Name == other.Name && m.Rewritten == other.Rewritten

@@ -1,6 +1,7 @@
 package verify
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,6 +10,7 @@ import (
 
 	"schemagen/analyzer/sqltext"
 	"schemagen/internal/config"
+	"schemagen/internal/lock"
 	"schemagen/internal/pgserver"
 	"schemagen/internal/pipeline"
 )
@@ -27,14 +29,13 @@ func Plan(
 	ctx context.Context, cfg config.Config, plan *pipeline.Plan, target Target,
 	progress func(task string, done, total int),
 ) (*Report, error) {
-	options, err := newOptions(cfg)
+	options, err := NewOptions(cfg, progress)
 	if err != nil {
 		return nil, err
 	}
-	options.Progress = progress
 	var server *pgserver.Server
 	if slices.ContainsFunc(plan.Findings, Measurable) && (plan.Dialect != pipeline.Yugabyte || target.URL != "") {
-		if server, err = target.open(ctx, cfg.Root, plan.PGVersion, progress); err != nil {
+		if server, err = target.Open(ctx, cfg.Root, plan.PGVersion, progress); err != nil {
 			return nil, err
 		}
 	}
@@ -45,9 +46,14 @@ func Plan(
 	return report, err
 }
 
-func newOptions(cfg config.Config) (Options, error) {
+// NewOptions checks the settings, and reads the data scripts.
+func NewOptions(cfg config.Config, progress func(task string, done, total int)) (Options, error) {
 	given := cfg.Verify
-	options := Options{Rows: given.Rows, Seed: given.Seed, Timeout: given.Timeout}
+	options := Options{Rows: given.Rows, Seed: given.Seed, Timeout: given.Timeout, Source: given.Source, Progress: progress}
+	path := given.Data
+	if !filepath.IsAbs(path) {
+		path = filepath.Join(cfg.Root, path)
+	}
 	switch {
 	case given.Rows < 0 || given.Rows > mostRows:
 		return options, fmt.Errorf("--rows takes 1 to %d; load more with --data", mostRows)
@@ -55,13 +61,20 @@ func newOptions(cfg config.Config) (Options, error) {
 		return options, errors.New("--timeout cannot be negative")
 	case given.Data == "":
 		return options, nil
+	case IsURL(given.Data):
+		// The settings may come from a pull request, which must not choose what to connect to.
+		return options, errors.New(config.FileName + " cannot name a database as the data: pass its URL with --data")
+	case isArchive(path):
+		options.Archive = path
+		return options, nil
 	}
 	var err error
 	options.Data, err = sqltext.Load(cfg.Root, []string{given.Data})
 	return options, err
 }
 
-func (t Target) open(
+// Open starts the server, or attaches to it.
+func (t Target) Open(
 	ctx context.Context, root string, version int, progress func(string, int, int),
 ) (*pgserver.Server, error) {
 	if t.URL != "" {
@@ -75,11 +88,16 @@ func (t Target) open(
 		Progress: func(task string) { progress(task, 0, 0) }})
 }
 
-// OnlyProven plans again, without the findings whose steps a report does not prove.
+// OnlyProven plans again, under a lock that admits only the steps that a report proves.
 func OnlyProven(cfg config.Config, report *Report) (*pipeline.Plan, error) {
-	return report.Inputs.PlanWithout(&cfg, func(finding pipeline.Finding) bool {
-		return finding.Writable() && !slices.ContainsFunc(report.Findings, func(p *Proof) bool {
-			return p.ID == finding.ID && p.Verdict == Proven
-		})
-	})
+	in := *report.Inputs
+	proven := *cmp.Or(in.Lock, &lock.Lock{})
+	proven.Proven = map[string]lock.Proof{}
+	for _, p := range report.Findings {
+		if p.Verdict == Proven {
+			proven.Proven[p.ID] = lock.Proof{Basis: p.Basis, Speedup: p.Speedup}
+		}
+	}
+	in.Lock = &proven
+	return in.Plan(cfg)
 }

@@ -40,7 +40,7 @@ func (l *Lab) keyCheckSubjects() []*Subject {
 	var subjects []*Subject
 	for _, table := range l.Catalog.Tables() {
 		indexesKeys := func(f pipeline.Finding) bool { return f.TableName == table.Name && needs(f).ForeignKeyChecks }
-		if !slices.ContainsFunc(l.Plan.Findings, indexesKeys) {
+		if l.options.Tuning || !slices.ContainsFunc(l.Plan.Findings, indexesKeys) {
 			continue
 		}
 		for _, key := range table.Constraints {

@@ -168,7 +168,7 @@ func (l *Lab) analyze(ctx context.Context, database *sandbox.Database) error {
 		return err
 	}
 	defer conn.Close(ctx)
-	target := min(1000, max(100, l.Rows/sampledPerTarget+1))
+	target := min(1000, max(100, l.Data.Rows/sampledPerTarget+1))
 	if _, err := conn.Exec(ctx, fmt.Sprintf("SET default_statistics_target = %d", target)); err != nil {
 		return err
 	}

@@ -37,12 +37,8 @@ func Prove(
 	if err := lab.prove(ctx, report); err != nil {
 		return nil, err
 	}
-	report.Data.Rows, report.LeftOut = lab.Rows, append(report.LeftOut, lab.Sandbox.LeftOut...)
-	for _, subject := range lab.Subjects {
-		if subject.Unusable != "" && subject.checks == nil {
-			report.NotRun = append(report.NotRun, sqltext.Skipped{Position: subject.Position, Reason: subject.Unusable})
-		}
-	}
+	report.Data, report.NotRun = lab.Data, lab.NotRun()
+	report.LeftOut = append(report.LeftOut, lab.Sandbox.LeftOut...)
 	return report.closed("it does not arise once the other findings and the scratch partitions are in place"), nil
 }
 
@@ -50,10 +46,7 @@ func newReport(plan *pipeline.Plan, options Options) *Report {
 	report := &Report{
 		Plan: plan, Findings: []*Proof{}, Slower: []Measurement{}, LeftOut: []sqltext.Skipped{},
 		NotRun: []sqltext.Skipped{},
-		Data:   Data{Kind: "synthetic", Seed: options.Seed, Statistics: len(plan.Inputs.Stats) > 0},
-	}
-	if len(options.Data) > 0 {
-		report.Data = Data{Kind: "file", File: dataName(options.Data)}
+		Data:   Data{Kind: "synthetic", Seed: options.Seed, Statistics: len(plan.Stats) > 0},
 	}
 	for _, finding := range plan.Findings {
 		proof := &Proof{Finding: finding, Evidence: Evidence{Measurements: []Measurement{}}}
@@ -63,13 +56,6 @@ func newReport(plan *pipeline.Plan, options Options) *Report {
 		report.Findings = append(report.Findings, proof)
 	}
 	return report
-}
-
-func dataName(files []sqltext.File) string {
-	if len(files) > 1 {
-		return fmt.Sprintf("%s and %d more files", files[0].Path, len(files)-1)
-	}
-	return files[0].Path
 }
 
 // closed marks each finding that has no verdict yet as not checked.

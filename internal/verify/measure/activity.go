@@ -5,6 +5,8 @@ import (
 	"slices"
 
 	"github.com/jackc/pgx/v5"
+
+	"schemagen/analyzer/catalog"
 )
 
 // activity is what a session has done to each table and index. Unlike a plan, it includes the work
@@ -12,36 +14,30 @@ import (
 type activity map[uint32]counters
 
 type counters struct {
-	// index is the name of an index, and empty for a table.
-	index              string
-	pages, rows, scans int64
+	name    catalog.Name
+	isIndex bool
+	// added counts the rows that were inserted, and changed those that were updated.
+	pages, rows, scans, added, changed int64
 }
 
 func readActivity(ctx context.Context, conn *pgx.Conn) (activity, error) {
 	rows, _ := conn.Query(ctx, `
-		SELECT oid, CASE relkind WHEN 'i' THEN relname ELSE '' END, pg_stat_get_xact_blocks_fetched(oid),
-		       pg_stat_get_xact_tuples_returned(oid), pg_stat_get_xact_numscans(oid)
+		SELECT oid, (SELECT nspname FROM pg_catalog.pg_namespace n WHERE n.oid = relnamespace), relname, relkind = 'i',
+		       pg_stat_get_xact_blocks_fetched(oid), pg_stat_get_xact_tuples_returned(oid),
+		       pg_stat_get_xact_numscans(oid), pg_stat_get_xact_tuples_inserted(oid),
+		       pg_stat_get_xact_tuples_updated(oid)
 		FROM pg_catalog.pg_class
 		WHERE oid >= 16384 AND pg_stat_get_xact_blocks_fetched(oid) > 0`, pgx.QueryExecModeSimpleProtocol)
 	read := activity{}
 	var relation uint32
-	var counted counters
-	_, err := pgx.ForEachRow(rows, []any{&relation, &counted.index, &counted.pages, &counted.rows, &counted.scans},
+	var c counters
+	_, err := pgx.ForEachRow(rows,
+		[]any{&relation, &c.name.Schema, &c.name.Name, &c.isIndex, &c.pages, &c.rows, &c.scans, &c.added, &c.changed},
 		func() error {
-			read[relation] = counted
+			read[relation] = c
 			return nil
 		})
 	return read, err
-}
-
-// Work is what a statement did, counted in ways that the machine's load cannot change.
-type Work struct {
-	// Pages and Rows were touched and handled, by triggers and functions too.
-	Pages, Rows int64
-	// RoundTrips went to foreign servers, one after another.
-	RoundTrips int64
-	// Indexes were scanned, by triggers and functions too.
-	Indexes []string
 }
 
 // Count runs the query once, undoes what it wrote, and returns its work.
@@ -66,14 +62,27 @@ func (q Query) Count(ctx context.Context, conn *pgx.Conn) (run Run, work Work, e
 }
 
 func (a activity) since(before activity, run Run) Work {
-	work := Work{Indexes: run.Plan.Indexes()}
+	work := Work{Indexes: run.Plan.Indexes(), Tables: map[catalog.Name]Written{}}
+	planned := map[catalog.Name]bool{}
+	for node := range run.Plan.All() {
+		planned[catalog.Name{Schema: node.Schema, Name: node.Relation}] = true
+	}
+	var scanned []string
 	for relation, counted := range a {
-		work.Pages += counted.pages - before[relation].pages
-		work.Rows += counted.rows - before[relation].rows
-		// The planner also scans the ends of indexes, so scans count only if the plan may hide some work.
-		if counted.index != "" && counted.scans > before[relation].scans && run.Plan.Opaque() {
-			work.Indexes = append(work.Indexes, counted.index)
+		was := before[relation]
+		work.Pages += counted.pages - was.pages
+		work.Rows += counted.rows - was.rows
+		switch {
+		case counted.isIndex && counted.scans > was.scans:
+			scanned = append(scanned, counted.name.Name)
+		case !counted.isIndex && counted.pages > was.pages && counted.name.Schema != "pg_toast":
+			work.Tables[counted.name] = Written{counted.added - was.added, counted.changed - was.changed}
+			work.Hidden = work.Hidden || !planned[counted.name]
 		}
+	}
+	// The planner also scans the ends of indexes, so scans count only if the plan may hide some work.
+	if work.Hidden || run.Plan.Opaque() {
+		work.Indexes = append(work.Indexes, scanned...)
 	}
 	work.Pages, work.Rows = max(work.Pages, run.Buffers), max(work.Rows, int64(run.Plan.RowsHandled()))
 	slices.Sort(work.Indexes)

@@ -2,6 +2,8 @@ package measure
 
 import (
 	"errors"
+	"regexp"
+	"strings"
 
 	"github.com/jackc/pgx/v5/pgconn"
 )
@@ -10,6 +12,7 @@ import (
 const (
 	activeTransaction  = "25001"
 	invalidTermination = "2D000"
+	syntaxError        = "42601"
 	// TimedOut is the code of a statement that ran past statement_timeout.
 	TimedOut = "57014"
 )
@@ -28,6 +31,25 @@ func Message(err error) string {
 		return failure.Message
 	}
 	return err.Error()
+}
+
+var quoted = regexp.MustCompile(`(?s)["'].*["']|\d+`)
+
+// Discreet is Message for an error that rows or arguments may have caused. It leaves out what could be their values.
+func Discreet(err error) string {
+	switch state := SQLState(err); {
+	case isRaised(err):
+		return "a function raised an error with the code " + state
+	case state == "", strings.HasPrefix(state, "23"), strings.HasPrefix(state, "42") && state != syntaxError:
+		return Message(err) // These name only objects. A constraint's values are in the detail.
+	}
+	return quoted.ReplaceAllString(Message(err), "…")
+}
+
+// isRaised holds for an error of PL/pgSQL's RAISE, whose author may have put anything in it.
+func isRaised(err error) bool {
+	failure, ok := errors.AsType[*pgconn.PgError](err)
+	return ok && failure.Routine == "exec_stmt_raise"
 }
 
 // Describe returns an error's message with the detail and context that the server gave.

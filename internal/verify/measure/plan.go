@@ -47,6 +47,17 @@ type Node struct {
 	TempRead       int64   `json:"Temp Read Blocks"`
 	TempWritten    int64   `json:"Temp Written Blocks"`
 	Children       []Node  `json:"Plans"`
+	// Cost and EstimatedRows are the planner's.
+	Cost          float64 `json:"Total Cost"`
+	EstimatedRows float64 `json:"Plan Rows"`
+	Alias         string  `json:"Alias"`
+	Parallel      bool    `json:"Parallel Aware"`
+	// The conditions may hold the values of parameters, so no report may show them.
+	RecheckCondition string `json:"Recheck Cond"`
+	HashCondition    string `json:"Hash Cond"`
+	MergeCondition   string `json:"Merge Cond"`
+	JoinFilter       string `json:"Join Filter"`
+	Filter           string `json:"Filter"`
 	// StorageRows and StorageEntries were read by YugabyteDB's storage layer, from the table and the index.
 	StorageRows    float64 `json:"Storage Table Rows Scanned"`
 	StorageEntries float64 `json:"Storage Index Rows Scanned"`
@@ -66,7 +77,7 @@ func parseRun(text string) (Run, error) {
 	for _, statement := range statements {
 		run.Plan = statement.Plan
 		run.Time += time.Duration((statement.Planning + statement.Execution) * float64(time.Millisecond))
-		run.Buffers += run.Plan.SharedHit + run.Plan.SharedRead + run.Plan.TempRead + run.Plan.TempWritten
+		run.Buffers += run.Plan.Buffers()
 	}
 	run.Fastest = run.Time
 	return run, nil
@@ -174,3 +185,16 @@ func (n Node) String() string {
 	})
 	return strings.Join(lines, "\n")
 }
+
+// Shape is equal for two plans of a call that do the same work, whatever their estimates.
+func (n Node) Shape() string {
+	var shape strings.Builder
+	n.walk(0, func(node Node, depth int) bool {
+		fmt.Fprintln(&shape, depth, node.Label(), node.Alias, node.Parallel, node.HashCondition, node.MergeCondition)
+		return true
+	})
+	return shape.String()
+}
+
+// Buffers counts the pages that the node and those below it touched.
+func (n Node) Buffers() int64 { return n.SharedHit + n.SharedRead + n.TempRead + n.TempWritten }

@@ -11,6 +11,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"schemagen/analyzer/dialect"
+	"schemagen/analyzer/sqltext"
 )
 
 // Dialect says what the server at the other end of a connection can do.
@@ -28,6 +29,8 @@ type Query struct {
 	Arguments []string
 	// Types are the parameters' type OIDs. The server infers those that are 0 or absent.
 	Types []uint32
+	// Setup is SQL to run first in the same transaction, such as SET LOCAL ROLE.
+	Setup string
 }
 
 // Bind evaluates SQL expressions, such as those of an "-- args:" line, as a statement's arguments.
@@ -68,7 +71,18 @@ func (q Query) Rows(ctx context.Context, conn *pgx.Conn) (rows Rows, err error) 
 
 // Exec runs the query and keeps what it wrote.
 func (q Query) Exec(ctx context.Context, conn *pgx.Conn) (Rows, error) {
+	if q.Setup != "" {
+		if _, err := conn.Exec(ctx, q.Setup); err != nil {
+			return Rows{}, err
+		}
+	}
 	return fetch(ctx, conn, q, mostBytes)
+}
+
+// Plan returns the query's plan without running it.
+func (q Query) Plan(ctx context.Context, conn *pgx.Conn) (Node, error) {
+	run, err := q.explain(ctx, conn, "")
+	return run.Plan, err
 }
 
 // Explain runs the query once under EXPLAIN ANALYZE and undoes what it wrote.
@@ -77,7 +91,21 @@ func (q Query) Explain(ctx context.Context, conn *pgx.Conn) (Run, error) {
 	if !Dialect(conn).HasHeap() {
 		counters = "DIST"
 	}
-	q.SQL = "EXPLAIN (ANALYZE, " + counters + ", VERBOSE, TIMING OFF, FORMAT JSON) " + q.SQL
+	return q.explain(ctx, conn, "ANALYZE, TIMING OFF, "+counters+", ")
+}
+
+func (q Query) explain(ctx context.Context, conn *pgx.Conn, options string) (Run, error) {
+	if lexer := sqltext.NewLexer(q.SQL); lexer.Next().Is("refresh", "call", "do") {
+		// EXPLAIN does not run these. The server's counters still show their work.
+		run, start := Run{Plan: Node{Type: "Utility Statement"}}, time.Now()
+		if options == "" {
+			return run, nil
+		}
+		_, err := q.Rows(ctx, conn)
+		run.Time, run.Fastest = time.Since(start), time.Since(start)
+		return run, err
+	}
+	q.SQL = "EXPLAIN (" + options + "VERBOSE, FORMAT JSON) " + q.SQL
 	rows, err := q.Rows(ctx, conn)
 	if err != nil {
 		return Run{}, err

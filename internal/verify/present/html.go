@@ -1,18 +1,19 @@
 package present
 
 import (
-	_ "embed"
+	"embed"
 	"html/template"
 	"io"
 	"math"
 	"slices"
 	"strings"
 
+	"schemagen/internal/tune"
 	"schemagen/internal/verify"
 )
 
-//go:embed page.html
-var pageSource string
+//go:embed pages/*.html
+var pages embed.FS
 
 // chart places times on a logarithmic axis of whole decades, since they span several.
 type chart struct {
@@ -25,17 +26,23 @@ type tick struct {
 	Percent float64
 }
 
-func newChart(report *verify.Report) chart {
-	c := chart{Rows: slices.Clone(report.Slower), low: math.Inf(1), high: math.Inf(-1)}
+// charted returns each measured query of a report once.
+func charted(report *verify.Report) []verify.Measurement {
+	rows := slices.Clone(report.Slower)
 	for _, proof := range worstFirst(report) {
 		for _, m := range proof.Measurements {
-			if !slices.ContainsFunc(c.Rows, func(row verify.Measurement) bool {
+			if !slices.ContainsFunc(rows, func(row verify.Measurement) bool {
 				return row.Position == m.Position && row.Rewritten == m.Rewritten
 			}) {
-				c.Rows = append(c.Rows, m)
+				rows = append(rows, m)
 			}
 		}
 	}
+	return rows
+}
+
+func newChart(rows []verify.Measurement) chart {
+	c := chart{Rows: rows, low: math.Inf(1), high: math.Inf(-1)}
 	for _, m := range c.Rows {
 		c.low = min(c.low, math.Floor(decades(min(m.Before.MS, m.After.MS))))
 		c.high = max(c.high, math.Floor(decades(max(m.Before.MS, m.After.MS)))+1)
@@ -61,13 +68,18 @@ func (c chart) Ticks() []tick {
 }
 
 // HTML prints one page that needs no other file and runs no script.
-func HTML(w io.Writer, report *verify.Report) error {
-	page, err := template.New("page").Funcs(template.FuncMap{
-		"tally": tally, "setting": setting, "worstFirst": worstFirst, "chart": newChart, "price": price,
-		"name": queryName, "duration": duration, "speedUp": speedUp, "work": work, "status": status,
-		"noteLists": noteLists,
-		"class":     func(verdict verify.Verdict) string { return strings.ReplaceAll(string(verdict), " ", "-") },
-	}).Parse(pageSource)
+func HTML(w io.Writer, report *verify.Report) error { return writePage(w, "verify.html", report) }
+
+// TuneHTML is HTML for the result of a search.
+func TuneHTML(w io.Writer, report *tune.Report) error { return writePage(w, "tune.html", report) }
+
+func writePage[T any](w io.Writer, name string, report T) error {
+	page, err := template.New(name).Funcs(template.FuncMap{
+		"tally": tally, "setting": setting, "worstFirst": worstFirst, "chart": newChart, "charted": charted,
+		"price": price, "name": queryName, "duration": duration, "speedUp": speedUp, "work": work, "status": status,
+		"noteLists": noteLists, "gain": gain, "searched": searched, "size": sizeOf, "changed": changed,
+		"class": func(verdict verify.Verdict) string { return strings.ReplaceAll(string(verdict), " ", "-") },
+	}).ParseFS(pages, "pages/parts.html", "pages/"+name)
 	if err != nil {
 		return err
 	}

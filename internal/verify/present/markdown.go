@@ -26,7 +26,7 @@ var verdictMarks = map[verify.Verdict]string{
 func Markdown(w io.Writer, report *verify.Report) error {
 	var comment markdown.Comment
 	comment.Add(markdown.Block{Rank: summaryRank,
-		Text: "### schemagen verify: " + tally(report) + "\n\n" + markdown.Text(setting(report)) + "\n\n"})
+		Text: "### schemagen verify: " + tally(report) + "\n\n" + markdown.Text(setting(report.Server, report.Data)) + "\n\n"})
 	proofs := worstFirst(report)
 	if len(proofs) > 0 {
 		comment.Add(markdown.Block{Rank: summaryRank, Text: "| Verdict | Finding | Measured |\n|---|---|---|\n"})
@@ -42,7 +42,7 @@ func Markdown(w io.Writer, report *verify.Report) error {
 		}
 		rows[i] = comment.Add(markdown.Block{Rank: rowRank, Kind: "findings",
 			Text: fmt.Sprintf("| %s&nbsp;%s | %s | %s |\n",
-				verdictMarks[proof.Verdict], strings.ReplaceAll(status(proof), " ", "&nbsp;"),
+				verdictMarks[proof.Verdict], strings.Replace(status(proof), " ", "&nbsp;", 1),
 				markdown.Text(proof.Message), cell)})
 	}
 	comment.Add(markdown.Block{Rank: summaryRank, Text: "\n"})
@@ -56,7 +56,7 @@ func Markdown(w io.Writer, report *verify.Report) error {
 				Text: markdown.Folded(proof.Message, plans(proof))})
 		}
 	}
-	for _, list := range noteLists(report) {
+	for _, list := range noteLists(report.Skipped, report.LeftOut, report.NotRun) {
 		comment.Add(markdown.Block{Rank: noteRank, Kind: "lists of notes",
 			Text: markdown.Folded(fmt.Sprintf("%s (%d)", list.Title, len(list.Notes)), bullets(list.Notes))})
 	}

@@ -107,7 +107,7 @@ func TestNamesStayText(t *testing.T) {
 }
 
 func TestChartIsLogarithmic(t *testing.T) {
-	chart := newChart(sample(""))
+	chart := newChart(charted(sample("")))
 	if len(chart.Ticks()) != 5 || chart.At(0.01) != 0 || chart.At(1) != 50 || chart.At(100) != 100 {
 		t.Errorf("%+v", chart.Ticks())
 	}

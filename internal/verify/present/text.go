@@ -38,16 +38,21 @@ type terminal struct {
 	nameWidth int
 }
 
+func newTerminal(w io.Writer, colored bool, measurements []verify.Measurement) terminal {
+	out := terminal{Writer: bufio.NewWriter(w), colored: colored}
+	for _, m := range measurements {
+		out.nameWidth = max(out.nameWidth, min(widestName, utf8.RuneCountInString(queryName(m))))
+	}
+	return out
+}
+
 // Text prints a table with before-and-after bars, worst verdict first.
 func Text(w io.Writer, report *verify.Report, colored bool) error {
-	out := terminal{Writer: bufio.NewWriter(w), colored: colored}
 	all := slices.Clone(report.Slower)
 	for _, proof := range report.Findings {
 		all = append(all, shown(proof)...)
 	}
-	for _, m := range all {
-		out.nameWidth = max(out.nameWidth, min(widestName, utf8.RuneCountInString(queryName(m))))
-	}
+	out := newTerminal(w, colored, all)
 	for _, proof := range worstFirst(report) {
 		out.proof(proof)
 	}
@@ -58,10 +63,10 @@ func Text(w io.Writer, report *verify.Report, colored bool) error {
 		}
 		fmt.Fprintln(out)
 	}
-	for _, list := range noteLists(report) {
+	for _, list := range noteLists(report.Skipped, report.LeftOut, report.NotRun) {
 		out.notes(list.Title, list.Notes)
 	}
-	fmt.Fprintln(out, out.paint("Verdicts: "+tally(report)+".", color.Bold), quote.Line(setting(report)))
+	fmt.Fprintln(out, out.paint("Verdicts: "+tally(report)+".", color.Bold), quote.Line(setting(report.Server, report.Data)))
 	return out.Flush()
 }
 
@@ -139,8 +144,9 @@ func Progress(w io.Writer, isTerminal bool) (show func(task string, done, total 
 	show = func(task string, done, total int) {
 		switch task = quote.Line(task); {
 		case isTerminal && total > 0:
-			fmt.Fprintf(w, "%s%-22s %-*s %d/%d", clearLine, task, barWidth,
-				bar(float64(done)/float64(total)), done, total)
+			// A line that wraps could not be redrawn.
+			fmt.Fprintf(w, "%s%-*s %d/%d %.48s", clearLine, barWidth,
+				bar(min(1, float64(done)/float64(total))), done, total, task)
 		case isTerminal:
 			fmt.Fprint(w, clearLine+task)
 		case task != current:

@@ -25,13 +25,18 @@ func worstFirst(report *verify.Report) []*verify.Proof {
 
 // tally counts the verdicts: "4 proven, 1 no gain".
 func tally(report *verify.Report) string {
+	const conditional verify.Verdict = "proven at invented sizes"
 	counts := map[verify.Verdict]int{}
 	for _, proof := range report.Findings {
-		counts[proof.Verdict]++
+		if isConditional(proof) {
+			counts[conditional]++
+		} else {
+			counts[proof.Verdict]++
+		}
 	}
 	var parts []string
 	for _, verdict := range []verify.Verdict{
-		verify.Proven, verify.NoGain, verify.Regressed, verify.Failed, verify.NotChecked,
+		verify.Proven, conditional, verify.NoGain, verify.Regressed, verify.Failed, verify.NotChecked,
 	} {
 		if counts[verdict] > 0 {
 			parts = append(parts, fmt.Sprintf("%d %s", counts[verdict], verdict))
@@ -41,27 +46,36 @@ func tally(report *verify.Report) string {
 }
 
 // setting says what the figures were measured on.
-func setting(report *verify.Report) string {
-	data := report.Data
+func setting(server string, data verify.Data) string {
 	switch {
-	case report.Server == "" || data.File == "" && data.Rows == 0:
+	case server == "" || data.File == "" && data.Rows == 0:
 		return "Nothing was measured."
+	case data.Kind == "database":
+		return fmt.Sprintf("Measured on %s with a copy of the database %s.", server, data.File)
 	case data.File != "":
-		return fmt.Sprintf("Measured on %s with data from %s.", report.Server, data.File)
+		return fmt.Sprintf("Measured on %s with data from %s.", server, data.File)
 	}
 	shaped := ""
 	if data.Statistics {
 		shaped = ", shaped by captured statistics"
 	}
 	return fmt.Sprintf("Measured on %s with synthetic data (up to %s rows a table, seed %d%s).",
-		report.Server, humanize.Comma(int64(data.Rows)), data.Seed, shaped)
+		server, humanize.Comma(int64(data.Rows)), data.Seed, shaped)
 }
 
 func status(proof *verify.Proof) string {
-	if proof.Held {
-		return string(proof.Verdict) + ", held"
+	text := string(proof.Verdict)
+	if isConditional(proof) {
+		text += " if the table has " + counted(int64(proof.IfRows), "row")
 	}
-	return string(proof.Verdict)
+	if proof.Held {
+		text += ", held"
+	}
+	return text
+}
+
+func isConditional(proof *verify.Proof) bool {
+	return proof.Verdict == verify.Proven && proof.IfRows > 0
 }
 
 type noteList struct {
@@ -70,11 +84,11 @@ type noteList struct {
 }
 
 // noteLists returns the lists of what was left out or could not run, without the empty ones.
-func noteLists(report *verify.Report) []noteList {
+func noteLists(skipped, leftOut, notRun []sqltext.Skipped) []noteList {
 	return slices.DeleteFunc([]noteList{
-		{"Not understood", report.Skipped},
-		{"Left out of the scratch database", report.LeftOut},
-		{"Queries that could not run", report.NotRun},
+		{"Not understood", skipped},
+		{"Left out of the scratch database", leftOut},
+		{"Queries that could not run", notRun},
 	}, func(list noteList) bool { return len(list.Notes) == 0 })
 }
 

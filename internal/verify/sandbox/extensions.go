@@ -27,7 +27,7 @@ var (
 // harmless extensions need a superuser to install them, but give no one files, programs or the
 // network. Those that PostgreSQL marks as trusted need no entry: the login installs them itself.
 var harmless = []string{
-	"autoinc", "bloom", "earthdistance", "fuzzystrmatch", "h3", "hll", "insert_username", "intagg", "ip4r",
+	"autoinc", "bloom", "earthdistance", "fuzzystrmatch", "h3", "hll", "hypopg", "insert_username", "intagg", "ip4r",
 	"moddatetime", "pg_buffercache", "pg_stat_statements", "pg_uuidv7", "pgrowlocks", "pgstattuple", "postgis",
 	"postgis_topology", "refint", "roaringbitmap", "rum", "tablefunc", "unaccent", "vector",
 }

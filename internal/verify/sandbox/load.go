@@ -77,7 +77,6 @@ func (s *Sandbox) Load(ctx context.Context, statements []sqltext.Statement) (*Da
 func (d *Database) runLeniently(
 	ctx context.Context, conn *pgx.Conn, statement sqltext.Statement,
 ) (keys []sqltext.Statement, err error) {
-	const undefinedTable, duplicateTable = "42P01", "42P07"
 	err = d.run(ctx, conn, statement)
 	if measure.SQLState(err) == duplicateTable &&
 		(statement.Node.GetIndexStmt().GetUnique() || statement.Node.GetCreateSeqStmt() != nil) {
@@ -121,7 +120,7 @@ func (s *Sandbox) leaveOut(position sqltext.Position, cause error) {
 
 // Lacks reports whether an error says that an object is missing, and something was left out.
 func (s *Sandbox) Lacks(err error) bool {
-	undefined := []string{"42P01", "42703", "42704", "42883", "3F000"} // Table, column, object, function, schema.
+	undefined := []string{undefinedTable, "42703", "42704", "42883", undefinedSchema} // Also column, object, function.
 	// Without TimescaleDB, the server does not know that extension's index options.
 	unknownOption := err != nil && strings.Contains(err.Error(), "unrecognized parameter namespace")
 	return len(s.LeftOut) > 0 && (unknownOption || slices.Contains(undefined, measure.SQLState(err)))
@@ -200,32 +199,4 @@ func (d *Database) Prepare(ctx context.Context, conn *pgx.Conn, steps []template
 		}
 	}
 	return steps, nil
-}
-
-// LoadData runs a data script. Any failure is an error, since figures from half the data would mislead.
-func (d *Database) LoadData(ctx context.Context, file sqltext.File) error {
-	statements := sqltext.Schema(file)
-	connect := d.Session
-	if slices.ContainsFunc(statements, func(statement sqltext.Statement) bool {
-		// A dump holds the rows that triggers wrote too, in an order that foreign keys may not accept.
-		return scratch.Classify(statement).Kind == scratch.Unchecked ||
-			strings.Contains(statement.Text, "set_config('search_path', ''")
-	}) {
-		connect = d.BulkSession
-	}
-	conn, err := connect(ctx)
-	if err != nil {
-		return err
-	}
-	defer conn.Close(ctx)
-	for _, statement := range statements {
-		// pg_dump --disable-triggers writes these for a superuser; the bulk session does their job.
-		if strings.HasSuffix(statement.Text, "ABLE TRIGGER ALL") && !d.sandbox.options.Trusted {
-			continue
-		}
-		if err := d.run(ctx, conn, statement); err != nil {
-			return fmt.Errorf("%s: %w", statement.Position, err)
-		}
-	}
-	return nil
 }

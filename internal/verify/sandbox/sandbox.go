@@ -18,10 +18,14 @@ import (
 	"schemagen/internal/verify/measure"
 )
 
-// A role that exists gives the first of these codes, and one being created just now the second.
+// SQLSTATE codes. A role that exists gives the first, and one being created just now the second.
 const (
-	duplicateObject = "42710"
-	uniqueViolation = "23505"
+	duplicateObject     = "42710"
+	uniqueViolation     = "23505"
+	foreignKeyViolation = "23503"
+	undefinedTable      = "42P01"
+	undefinedSchema     = "3F000"
+	duplicateTable      = "42P07"
 )
 
 // Sandbox is a login with the databases and roles made for it.
@@ -188,7 +192,8 @@ func (d *Database) Session(ctx context.Context) (*pgx.Conn, error) {
 	for _, name := range d.sandbox.options.Catalog.SearchPath() {
 		path = append(path, quote.Ident(name))
 	}
-	_, err = conn.Exec(ctx, "SET search_path = "+strings.Join(path, ", "))
+	// VACUUM cannot mark a page all-visible until the commit of its rows has been flushed.
+	_, err = conn.Exec(ctx, "SET synchronous_commit = on; SET search_path = "+strings.Join(path, ", "))
 	return conn, err
 }
 

@@ -41,13 +41,17 @@ func Calls(ctx context.Context, conn *pgx.Conn, query *access.Query, madeUp bool
 	for _, expressions := range query.Args {
 		call, err := measure.Bind(ctx, conn, query.Runnable, expressions)
 		if err != nil {
-			return nil, fmt.Errorf("its args: %s", measure.Message(err))
+			return nil, fmt.Errorf("its args: %s", measure.Discreet(err))
 		}
 		call.Types = base.Types
+		if !madeUp {
+			given.fruitful = append(given.fruitful, call)
+			continue
+		}
 		given.try(ctx, conn, call)
 	}
 	if len(query.Args) > 0 && !madeUp {
-		return given.result(append(given.fruitful, given.barren...))
+		return given.fruitful, nil
 	}
 
 	drawn := trials{barren: given.barren}
@@ -57,7 +61,11 @@ func Calls(ctx context.Context, conn *pgx.Conn, query *access.Query, madeUp bool
 		if call.Arguments, err = drawArguments(ctx, conn, query, parameters, draw); err != nil {
 			return nil, err
 		}
-		if drawn.try(ctx, conn, call) || full.SQL == "" {
+		fruitful := drawn.try(ctx, conn, call)
+		for mended := 0; drawn.failed && mended < len(parameters) && mend(ctx, conn, call, parameters, drawn.failure); mended++ {
+			fruitful = drawn.try(ctx, conn, call)
+		}
+		if fruitful || full.SQL == "" {
 			full = call
 		}
 	}
@@ -75,7 +83,9 @@ func Calls(ctx context.Context, conn *pgx.Conn, query *access.Query, madeUp bool
 // trials sorts calls by whether they found rows.
 type trials struct {
 	fruitful, barren []measure.Query
-	failure          error
+	// failure is the last error, and failed is set if the last call gave it.
+	failure error
+	failed  bool
 }
 
 func (t *trials) try(ctx context.Context, conn *pgx.Conn, call measure.Query) (fruitful bool) {
@@ -84,14 +94,14 @@ func (t *trials) try(ctx context.Context, conn *pgx.Conn, call measure.Query) (f
 	nothing := len(rows.Values) == 1 && !slices.ContainsFunc(rows.Values[0], func(value string) bool {
 		return value != "0" && value != measure.Null
 	})
-	switch {
+	switch t.failed = false; {
 	case measure.SQLState(err) == measure.TimedOut || err == nil && rows.Affected > 0 && !nothing:
 		t.fruitful = append(t.fruitful, call)
 		return true
 	case err == nil:
 		t.barren = append(t.barren, call)
 	default:
-		t.failure = err
+		t.failure, t.failed = err, true
 	}
 	return false
 }

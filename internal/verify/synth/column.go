@@ -10,6 +10,7 @@ import (
 	"schemagen/analyzer/catalog"
 	"schemagen/analyzer/quote"
 	"schemagen/analyzer/stats"
+	"schemagen/internal/lists"
 	"schemagen/internal/verify/measure"
 )
 
@@ -19,7 +20,9 @@ const (
 	// plantedShare of rows hold what a search looks for.
 	plantedShare     = 0.005
 	defaultNullShare = 0.05
-	year             = 365 * 24 * time.Hour
+	// largestTenant is the share of rows that one tenant has.
+	largestTenant = 0.3
+	year          = 365 * 24 * time.Hour
 )
 
 // column is the recipe for one column's values.
@@ -34,6 +37,9 @@ type column struct {
 	// distinct counts the values, which are equally likely if even and else skewed.
 	distinct int
 	even     bool
+	// unique columns have another value in each row. frequencies are the shares of the commonest values, if known.
+	unique      bool
+	frequencies []float64
 	// vocabulary counts the values of an array's elements.
 	vocabulary int
 	nullShare  float64
@@ -81,6 +87,9 @@ func newColumn(declared *catalog.Column, position int) *column {
 		Column: declared, position: position, family: familyOf(declared.Type), serial: declared.Sequence != nil,
 		vocabulary: 1000, nullShare: defaultNullShare, low: 1, high: math.MaxInt32, longest: math.MaxInt32,
 	}
+	if nameMatches(declared.Name, tenantNames) {
+		c.frequencies = []float64{largestTenant}
+	}
 	modifiers := append(slices.Clone(declared.Type.Modifiers), 0, 0)
 	switch base := declared.Type.Base; {
 	case base == "int2":
@@ -100,18 +109,45 @@ func newColumn(declared *catalog.Column, position int) *column {
 	return c
 }
 
-func (c *column) applyStats(table stats.Table, rows int) {
-	known, ok := table.Columns[c.Name]
+// applyStats replaces each guess about a column that the statistics speak to.
+func (t *table) applyStats(c *column, figures stats.Table) {
+	known, ok := figures.Columns[c.Name]
 	if !ok {
 		return
 	}
 	c.nullShare, c.width, c.unordered = known.NullFraction, min(known.Width, 1000), math.Abs(known.Correlation) < 0.5
-	// As in the planner, a count above a tenth of the rows is taken to grow with the table.
-	if known.Distinct > table.Rows/10 || known.Distinct > float64(rows)/10 {
-		c.distinct = max(int(known.Distinct*float64(rows)/table.Rows), min(int(known.Distinct), rows/10), 1)
-	} else if known.Distinct > 0 {
-		c.distinct = int(known.Distinct)
+	c.frequencies = lists.Map(known.Frequencies, func(share float64) float64 { return share / (1 - min(c.nullShare, 0.999)) })
+	if slices.Contains(c.rare, measure.Null) {
+		if c.rare = lists.Without(c.rare, measure.Null); t.queue && c.nullShare < 0.5 {
+			c.rare, t.unusualShare = append(c.rare, measure.Null), c.nullShare
+		}
+	} else if others := int(known.Distinct) - len(c.rare); len(c.rare) > 0 && others > 0 &&
+		others <= len(known.Frequencies) {
+		// The statistics do not say which value is which, so the polled ones are taken to be the least common.
+		t.unusualShare = 1 - c.nullShare
+		for _, share := range known.Frequencies[:others] {
+			t.unusualShare = max(t.unusualShare-share, 1/float64(max(1, t.rows)))
+		}
 	}
+	if known.Distinct == 0 {
+		return
+	}
+	c.unique, c.even = known.Distinct >= 0.99*figures.Rows*(1-c.nullShare), len(c.frequencies) > 0
+	c.distinct = int(known.Distinct)
+	// As in the planner, a count above a tenth of the rows is taken to grow with the table.
+	if rows := float64(t.rows); known.Distinct > figures.Rows/10 || known.Distinct > rows/10 {
+		c.distinct = max(int(known.Distinct*rows/max(1, figures.Rows)), min(int(known.Distinct), t.rows/10), 1)
+	}
+}
+
+// common draws the number of one of the commonest values, as often as those occur.
+func (c *column) common(random *rand.Rand) (key int, drawn bool) {
+	if len(c.frequencies) == 0 {
+		return 0, false
+	}
+	left := random.Float64()
+	key = slices.IndexFunc(c.frequencies, func(share float64) bool { left -= share; return left < 0 })
+	return key, key >= 0
 }
 
 // settleWindow spans the last year, unless partitions or the workload call for something else.
@@ -165,13 +201,19 @@ func (c *column) draw(at place) string {
 }
 
 func (c *column) ordinary(at place) string {
-	switch {
+	switch key, common := c.common(at.random); {
+	case c.choices != nil && common && !c.serial:
+		return c.choices[key%len(c.choices)]
 	case c.choices != nil && c.serial:
 		return c.choices[at.row%len(c.choices)]
 	case c.choices != nil:
 		return c.choices[at.random.IntN(len(c.choices))]
-	case c.serial:
+	case c.serial || c.unique:
 		return c.named(at.row, at)
+	case common:
+		return c.named(key, at)
+	case c.even && len(c.frequencies) < c.distinct:
+		return c.named(len(c.frequencies)+at.random.IntN(c.distinct-len(c.frequencies)), at)
 	case c.even || !c.looked && !c.grouped || len(c.constants) > 0:
 		return c.named(at.random.IntN(c.distinct), at)
 	}

@@ -33,6 +33,8 @@ var copyEscapes = strings.NewReplacer(`\`, `\\`, "\n", `\n`, "\r", `\r`, "\t", `
 type Filled struct {
 	// Largest is the size that was asked of the largest tables.
 	Largest int
+	// Rows counts the rows of each table that was filled.
+	Rows map[catalog.Name]int
 	// Problems lists the tables left empty and the checks that were dropped.
 	Problems []sqltext.Skipped
 }
@@ -40,10 +42,10 @@ type Filled struct {
 // Fill loads rows through a session that fires no triggers, and tells progress of each table.
 func Fill(ctx context.Context, conn *pgx.Conn, request Request, progress func(done, total int)) (Filled, error) {
 	m := newModel(request)
-	filled := Filled{Largest: m.Rows}
+	filled := Filled{Largest: m.Rows, Rows: map[catalog.Name]int{}}
 	for i, t := range m.tables {
 		progress(i, len(m.tables))
-		if t.Kind != catalog.PlainTable && t.Kind != catalog.ForeignTable || len(t.columns) == 0 {
+		if t.Kind != catalog.PlainTable && t.Kind != catalog.ForeignTable || len(t.columns) == 0 || t.rows == 0 {
 			continue
 		}
 		l := loader{table: t, conn: conn}
@@ -54,7 +56,7 @@ func Fill(ctx context.Context, conn *pgx.Conn, request Request, progress func(do
 		if err != nil && measure.SQLState(err) == "" {
 			return filled, err
 		}
-		if err != nil {
+		if filled.Rows[t.Name] = t.rows; err != nil {
 			l.problems = []string{fmt.Sprintf("no rows could be made for %s: %s", t.Name, measure.Message(err))}
 		}
 		for _, problem := range l.problems {
@@ -166,7 +168,11 @@ func (l *loader) batch(rows int) *bytes.Buffer {
 	var text bytes.Buffer
 	row := make([]string, len(l.columns))
 	for number := range rows {
-		at := place{random: l.random, row: number, rows: rows, unusual: l.random.Float64() < unusualShare}
+		at := place{random: l.random, row: number, rows: rows, unusual: l.random.Float64() < l.unusualShare}
+		if l.queue {
+			// The rows that wait are the newest, behind all those that are done.
+			at.unusual = float64(number) >= float64(rows)*(1-l.unusualShare)
+		}
 		for attempt := range attempts {
 			if l.drawRow(row, at) && l.claimKeys(row) {
 				for i, value := range row {

@@ -24,13 +24,16 @@ func (t *table) noteAccess(use *access.Access) {
 	// A query that filters by constants alone is taken to look for the few rows that need attention.
 	polls := !slices.ContainsFunc(use.Conditions, func(c access.Condition) bool {
 		return (c.Test == access.Equal || c.Test == access.In) && !c.Optional && len(constants(c)) == 0
-	})
+	}) || use.Locks && use.Block.Limit != nil
+	// A queue's workers take the oldest rows first.
+	oldestFirst := use.Block.Limit != nil && (use.Locks || len(use.Order) > 0 && !use.Order[0].Descending)
 	for _, condition := range flatten(use.Conditions) {
 		if len(condition.Operand.Columns) != 1 {
 			continue
 		}
 		if c := t.column(condition.Operand.Columns[0]); c != nil {
 			c.noteFilter(condition, polls, use.Action)
+			t.queue = t.queue || polls && oldestFirst && len(c.rare)+len(c.usual) > 0
 		}
 	}
 	for _, key := range use.Group {

@@ -171,6 +171,9 @@ func (l *link) choose(t *table, row []string, at place) (int, bool) {
 	case len(l.taken) == 0 && t.oneToOne(l):
 		return at.row, at.row < size
 	case len(l.taken) == 0:
+		if key, common := l.columns[0].common(at.random); common {
+			return key % size, true
+		}
 		// The newest parents have no children yet, so they can be deleted.
 		return scatter(at.random, max(1, size*95/100)), true
 	}

@@ -7,6 +7,7 @@ import (
 
 	"schemagen/analyzer/access"
 	"schemagen/analyzer/catalog"
+	"schemagen/analyzer/size"
 	"schemagen/analyzer/stats"
 )
 
@@ -19,6 +20,7 @@ type Request struct {
 	// Tagged holds tables of memberships, where a few tags each have many members.
 	Tagged []*catalog.Table
 	Stats  stats.Stats
+	Sizes  size.Sizes
 	// Rows is the size of the largest tables; 0 picks one that is quick to load.
 	Rows int
 	Seed uint64
@@ -40,6 +42,9 @@ type table struct {
 	rows    int
 	columns []*column
 	links   []*link
+	// unusualShare of the rows hold the values that queries poll for. In a queue they are the newest.
+	unusualShare float64
+	queue        bool
 	// keys holds the columns of each unique index.
 	keys [][]*column
 	// stored holds the loaded values of the columns that other tables copy.
@@ -84,7 +89,7 @@ func (m *model) table(of *catalog.Table) *table {
 	if t := m.byName[of.Name]; t != nil {
 		return t
 	}
-	t := &table{Table: of, stored: map[*column][]string{}}
+	t := &table{Table: of, unusualShare: unusualShare, stored: map[*column][]string{}}
 	m.byName[of.Name], m.tables = t, append(m.tables, t)
 	for _, declared := range of.Columns {
 		if declared.Generated == nil {
@@ -222,6 +227,20 @@ func (m *model) sizeTables() {
 			}
 		}
 	}
+	m.keepSmall()
+}
+
+// keepSmall gives no table more rows than it is known or taken to have. An empty one gets a row only as a parent.
+func (m *model) keepSmall() {
+	isParent := map[*table]bool{}
+	for _, t := range slices.Backward(m.tables) {
+		if known := m.Sizes.Of(t.Table); known.Known || known.Class < size.Ordinary {
+			t.rows = max(min(t.rows, int(known.Rows)), count(isParent[t]))
+		}
+		for _, l := range t.links {
+			isParent[l.parent] = isParent[l.parent] || t.rows > 0
+		}
+	}
 }
 
 // spreadValues settles how many distinct values each column gets.
@@ -233,12 +252,14 @@ func (t *table) spreadValues(m *model) {
 			c.distinct, c.vocabulary = tagCount, tagCount
 		case len(c.constants) > 0:
 			c.distinct = 2*len(c.constants) + 4
+		case c.looked && !c.grouped && c.identifies():
+			c.distinct, c.unique = t.rows, true
 		case c.looked || c.grouped:
 			c.distinct = max(4, t.rows/rowsPerValue)
 		default:
-			c.distinct = t.rows
+			c.distinct = max(1, t.rows)
 		}
-		c.applyStats(m.Stats[t.Name], t.rows)
+		t.applyStats(c, m.Stats[t.Name])
 		c.settleWindow(clock())
 	}
 	if bitmaps {

@@ -31,6 +31,8 @@ type parameter struct {
 	// base names the type, or its element type for an array. label is an enum's first.
 	base, label string
 	array       bool
+	// fixed, if set, is the argument of every call, since the server refused others.
+	fixed string
 }
 
 var undetermined = regexp.MustCompile(`parameter \$(\d+)`)

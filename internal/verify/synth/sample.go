@@ -166,6 +166,9 @@ func conjunction(conditions []string) string {
 }
 
 func (s *sampler) argument(ctx context.Context, p *parameter, index int) string {
+	if p.fixed != "" {
+		return p.fixed
+	}
 	values := s.rows[p.access][operandSQL(p.condition.Operand)]
 	if !p.fits() || len(values) == 0 {
 		values = nil
@@ -245,7 +248,8 @@ func (p *parameter) searchFor(stored string, draw int) string {
 	switch {
 	case len(words) == 0 || operand.Array && p.array || strings.HasSuffix(operand.Base, "range"):
 		return stored
-	case p.condition.Test == access.Search || !strings.HasSuffix(operator, "LIKE") || p.value.Kind != access.Parameter:
+	case p.condition.Test == access.Search || !strings.HasSuffix(operator, "LIKE") ||
+		p.condition.Anchored || p.condition.Floating: // The query adds the wildcards itself.
 		return words[0]
 	case draw%2 == 0:
 		return words[0] + "%"
