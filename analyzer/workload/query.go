@@ -23,6 +23,8 @@ type Query struct {
 	TotalMS float64
 	// Args holds each "-- args:" line as SQL expressions, in parameter order.
 	Args [][]string
+	// Samples are like Args, but from a few calls in a log. They are users' data, which no output may show.
+	Samples [][]string
 	// Ignored holds the ids after "-- schemagen:ignore"; a bare comment gives "all".
 	Ignored []string
 	// Editable is set for a query of a query file, and not for one of a log or an export.

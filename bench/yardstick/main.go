@@ -1,11 +1,12 @@
 // Command yardstick times a workload under schemagen's plan and under each stored index set.
 //
-//	go run ./bench/yardstick FOLDER
+//	go run ./bench/yardstick [-budget TIME] [-max-size BYTES] [-work] FOLDER
 //
 // The folder holds schema.sql, data.sql, workload.sql and, optionally, indexes/*.sql.
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"flag"
@@ -19,6 +20,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"schemagen/analyzer/access"
+	"schemagen/analyzer/workload"
 	"schemagen/internal/config"
 	"schemagen/internal/pgserver"
 	"schemagen/internal/pipeline"
@@ -39,33 +41,44 @@ var effort = measure.Effort{Runs: 11, Time: 100 * time.Millisecond}
 
 // indexSet is one advisor's choice, applied to its own copy of the data.
 type indexSet struct {
-	name    string
-	script  string
-	conn    *pgx.Conn
-	indexMB float64
+	name   string
+	script string
+	// rewrites holds the text that each query has under one of schemagen's plans. It is nil for other sets.
+	rewrites map[*workload.Query]string
+	conn     *pgx.Conn
+	indexMB  float64
 	// ms holds each query's time, in workload order.
 	ms []float64
 }
 
+var (
+	glob    = flag.String("sets", "*", "glob of the stored index sets to time")
+	byWork  = flag.Bool("work", false, "count pages and rows in thousands, as verify does, and not milliseconds")
+	budget  = flag.Duration("budget", 0, "also run tune for this long, under each of -max-size")
+	maxSize = flag.String("max-size", "none,half",
+		"tune's limits, comma-separated: none, half of what the untuned plan adds, a stored set's name, or bytes")
+)
+
 func main() {
-	sets := flag.String("sets", "*", "glob of the stored index sets to time")
 	flag.Parse()
 	if flag.NArg() != 1 {
-		log.Fatal("usage: yardstick [-sets GLOB] FOLDER")
+		log.Fatal("usage: yardstick [flags] FOLDER")
 	}
-	if err := run(context.Background(), flag.Arg(0), *sets); err != nil {
+	if err := run(context.Background(), flag.Arg(0)); err != nil {
 		log.Fatal(err)
 	}
 }
 
-func run(ctx context.Context, folder, glob string) (err error) {
-	plan, err := pipeline.Run(config.Config{
-		Root: folder, Schema: []string{"schema.sql"}, Workload: []string{"workload.sql"}, Allow: []string{"all"}, Now: time.Now(),
-	})
+func run(ctx context.Context, folder string) (err error) {
+	cfg := config.Config{
+		Root: folder, Schema: []string{"schema.sql"}, Workload: []string{"workload.sql"}, Allow: []string{"all"},
+		Now: time.Now(), IgnoreLock: true,
+	}
+	plan, err := pipeline.Run(cfg)
 	if err != nil {
 		return err
 	}
-	sets, err := readSets(folder, glob, plan)
+	sets, err := readSets(folder, plan)
 	if err != nil {
 		return err
 	}
@@ -74,7 +87,11 @@ func run(ctx context.Context, folder, glob string) (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, server.Stop()) }()
-	if err := load(ctx, server, folder, sets); err != nil {
+	base, err := load(ctx, server, folder, sets)
+	if err == nil && *budget > 0 {
+		sets, err = withTuned(ctx, base, cfg, plan, sets)
+	}
+	if err != nil {
 		return err
 	}
 	for _, query := range plan.Queries {
@@ -87,8 +104,8 @@ func run(ctx context.Context, folder, glob string) (err error) {
 	return printResults(plan.Queries, sets)
 }
 
-func readSets(folder, glob string, plan *pipeline.Plan) ([]*indexSet, error) {
-	paths, err := filepath.Glob(filepath.Join(folder, "indexes", glob+".sql"))
+func readSets(folder string, plan *pipeline.Plan) ([]*indexSet, error) {
+	paths, err := filepath.Glob(filepath.Join(folder, "indexes", *glob+".sql"))
 	if err != nil {
 		return nil, err
 	}
@@ -102,31 +119,46 @@ func readSets(folder, glob string, plan *pipeline.Plan) ([]*indexSet, error) {
 			sets = append(sets, &indexSet{name: name, script: string(script)})
 		}
 	}
-	var script strings.Builder
-	err = report.SQL(&script, plan)
-	return append(sets, &indexSet{name: ours, script: script.String()}), err
+	own, err := setOf(ours, plan)
+	return append(sets, own), err
 }
 
-func load(ctx context.Context, server *pgserver.Server, folder string, sets []*indexSet) error {
+func setOf(name string, plan *pipeline.Plan) (*indexSet, error) {
+	var script strings.Builder
+	err := report.SQL(&script, plan)
+	set := &indexSet{name: name, script: script.String(), rewrites: map[*workload.Query]string{}}
+	for _, finding := range plan.Findings {
+		for _, query := range finding.Queries {
+			if !finding.Held && query.RewriteSQL != "" {
+				set.rewrites[query.Analysis.Query] = query.RewriteSQL
+			}
+		}
+	}
+	return set, err
+}
+
+// load returns the database that the sets' own are copies of.
+func load(ctx context.Context, server *pgserver.Server, folder string, sets []*indexSet) (*pgserver.Database, error) {
 	base, err := server.CreateDatabase(ctx)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	for _, name := range []string{"schema.sql", "data.sql"} {
 		script, err := os.ReadFile(filepath.Join(folder, name))
 		if err != nil {
-			return err
+			return nil, err
 		}
-		if _, err := base.Psql(ctx, string(script)); err != nil {
-			return fmt.Errorf("%s: %w", name, err)
+		// VACUUM cannot mark a page all-visible until the commit of its rows has been flushed.
+		if _, err := base.Psql(ctx, "SET synchronous_commit = on;\n"+string(script)); err != nil {
+			return nil, fmt.Errorf("%s: %w", name, err)
 		}
 	}
 	for _, set := range sets {
 		if err := set.apply(ctx, base); err != nil {
-			return fmt.Errorf("%s: %w", set.name, err)
+			return nil, fmt.Errorf("%s: %w", set.name, err)
 		}
 	}
-	return nil
+	return base, nil
 }
 
 func (s *indexSet) apply(ctx context.Context, base *pgserver.Database) error {
@@ -159,12 +191,16 @@ func timeQuery(ctx context.Context, query *access.Query, sets []*indexSet) error
 		best := make([]float64, len(sets))
 		for round := range rounds {
 			for i, set := range sets {
-				run, err := bound.Measure(ctx, set.conn, effort)
+				if *byWork && round > 0 {
+					break
+				}
+				bound.SQL = cmp.Or(set.rewrites[query.Query], query.SQL)
+				cost, err := costOf(ctx, set.conn, bound)
 				if err != nil {
 					return fmt.Errorf("%s: %w", set.name, err)
 				}
-				if round == 0 || run.MS() < best[i] {
-					best[i] = run.MS()
+				if round == 0 || cost < best[i] {
+					best[i] = cost
 				}
 			}
 		}
@@ -176,4 +212,16 @@ func timeQuery(ctx context.Context, query *access.Query, sets []*indexSet) error
 		set.ms = append(set.ms, mean[i])
 	}
 	return nil
+}
+
+func costOf(ctx context.Context, conn *pgx.Conn, query measure.Query) (float64, error) {
+	if !*byWork {
+		run, err := query.Measure(ctx, conn, effort)
+		return run.MS(), err
+	}
+	if _, err := query.Plan(ctx, conn); err != nil { // The first plan also reads each index's metapage.
+		return 0, err
+	}
+	_, work, err := query.Count(ctx, conn)
+	return work.Total() / 1000, err
 }

@@ -35,7 +35,7 @@ func printResults(queries []*access.Query, sets []*indexSet) error {
 		}
 		fmt.Fprintln(table)
 	}
-	row("ms", func(s *indexSet) string { return s.name })
+	row(map[bool]string{false: "ms", true: "work/1000, for ms"}[*byWork], func(s *indexSet) string { return s.name })
 	for i, query := range queries {
 		row(title(query), func(s *indexSet) string { return fmt.Sprintf("%.3f", s.ms[i]) })
 	}
@@ -49,11 +49,18 @@ func printResults(queries []*access.Query, sets []*indexSet) error {
 		return err
 	}
 	fmt.Println()
-	mine := sets[len(sets)-1]
-	compare(queries, mine, sets[0])
-	advisors := slices.DeleteFunc(slices.Clone(sets[1:len(sets)-1]), func(s *indexSet) bool { return s.name == reference })
-	if len(advisors) > 0 {
-		compare(queries, mine, slices.MinFunc(advisors, func(a, b *indexSet) int { return cmp.Compare(a.geomean(), b.geomean()) }))
+	untuned := slices.IndexFunc(sets, func(s *indexSet) bool { return s.name == ours })
+	advisors := slices.DeleteFunc(slices.Clone(sets[1:untuned]), func(s *indexSet) bool { return s.name == reference })
+	for _, mine := range sets[untuned:] {
+		compare(queries, mine, sets[0])
+		if mine != sets[untuned] {
+			compare(queries, mine, sets[untuned])
+		}
+		if len(advisors) > 0 {
+			compare(queries, mine, slices.MinFunc(advisors, func(a, b *indexSet) int {
+				return cmp.Compare(a.geomean(), b.geomean())
+			}))
+		}
 	}
 	return nil
 }
@@ -69,8 +76,8 @@ func compare(queries []*access.Query, mine, other *indexSet) {
 	if worst != "" {
 		slower = fmt.Sprintf("the worst read, %s, takes %.2fx the time", worst, worstRatio)
 	}
-	fmt.Printf("Against %s: %.1fx faster in geometric mean, with %.2fx the index bytes; %s.\n",
-		other.name, other.geomean()/mine.geomean(), mine.indexMB/other.indexMB, slower)
+	fmt.Printf("%s against %s: %.2fx faster in geometric mean, with %.2fx the index bytes; %s.\n",
+		mine.name, other.name, other.geomean()/mine.geomean(), mine.indexMB/other.indexMB, slower)
 }
 
 func title(query *access.Query) string { return cmp.Or(query.Name, query.Position.String()) }

@@ -36,7 +36,7 @@ func (t *trial) judgeGains(ctx context.Context, applied []*candidate) error {
 			c.decide(Proven, "rows dated ahead now have partitions, and no query is slower")
 		case len(served) == 0 && len(t.keyChecks(c)) == 0:
 			c.decide(NotChecked, t.whyNotRun(c))
-		case indexes != nil:
+		case indexes != nil && !slices.ContainsFunc(c.Queries, func(q pipeline.Query) bool { return q.MakesRewrite }):
 			if err := t.judgeIndex(ctx, c, served, useless); err != nil {
 				return err
 			}

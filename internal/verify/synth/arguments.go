@@ -23,7 +23,7 @@ const (
 func clock() time.Time { return time.Now().UTC().Truncate(time.Minute) }
 
 // Calls returns a query with arguments that the server accepts, preferring those that find rows.
-// They come from its "-- args:" lines, else from the data. The lines were not written for
+// They come from its "-- args:" lines or its calls in a log, else from the data. Those do not suit
 // made-up data, so that supplies more.
 func Calls(ctx context.Context, conn *pgx.Conn, query *access.Query, madeUp bool) ([]measure.Query, error) {
 	parameters, err := describe(ctx, conn, query)
@@ -52,6 +52,16 @@ func Calls(ctx context.Context, conn *pgx.Conn, query *access.Query, madeUp bool
 	}
 	if len(query.Args) > 0 && !madeUp {
 		return given.fruitful, nil
+	}
+	// A logged call may fail on this data, as an insert does whose row is there by now.
+	for _, values := range query.Samples {
+		if call, err := measure.Bind(ctx, conn, query.Runnable, values); err == nil && len(values) == len(parameters) {
+			call.Types = base.Types
+			given.try(ctx, conn, call)
+		}
+	}
+	if len(given.fruitful) > 0 && !madeUp {
+		return slices.Concat(given.fruitful, given.barren), nil
 	}
 
 	drawn := trials{barren: given.barren}
