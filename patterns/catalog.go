@@ -11,6 +11,7 @@ import (
 	"schemagen/patterns/primarykey"
 	"schemagen/patterns/rewrite"
 	"schemagen/patterns/statistics"
+	"schemagen/patterns/unused"
 )
 
 // All holds every pattern in the order of a run: keys and partitions, derived tables, rewrites, then indexes.
@@ -20,6 +21,8 @@ var All = []pattern.Pattern{
 	lastreading.Pattern,
 	bitmap.Pattern,
 	rewrite.Pattern,
+	// An invalid index must go before a new one can take its name.
+	unused.Pattern,
 	index.Covering,
 	index.Search,
 	index.ForeignKey,

@@ -108,9 +108,20 @@ func (Extension) Template() string { return "extension.tmpl" }
 // DropIndex drops an index with no long lock; down builds it again as it was.
 type DropIndex struct {
 	ExistingIndex
-	// Replacement is the index that takes over its work.
+	// Replacement is the index that takes over its work, if any.
 	Replacement catalog.Name
 }
 
 // Template implements Change.
 func (DropIndex) Template() string { return "drop-index.tmpl" }
+
+// RepairIndex deals with an index that a failed build has left invalid. There is nothing for down to restore.
+type RepairIndex struct {
+	Name catalog.Name
+	// Rebuild is set for an index that the schema declares. Any other is dropped.
+	Rebuild  bool
+	Yugabyte bool
+}
+
+// Template implements Change.
+func (RepairIndex) Template() string { return "repair-index.tmpl" }

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 
+	"schemagen/analyzer/sqltext"
 	"schemagen/internal/lists"
 )
 
@@ -36,6 +37,9 @@ type Catalog struct {
 	Roles []string
 	// Others are the objects that are kept as written, such as aggregates and collations.
 	Others []*Other
+	// DroppedIndexes and RebuiltIndexes say where DROP INDEX and REINDEX INDEX last named an index, by its name
+	// without its schema. Captured statistics may be older than those statements.
+	DroppedIndexes, RebuiltIndexes map[string]sqltext.Position
 
 	schemas map[string]*Schema
 	// objects holds every object under its NameOf. Objects of different kinds may share a name.
@@ -50,6 +54,7 @@ type Catalog struct {
 // New returns the catalog of an empty database.
 func New() *Catalog {
 	return &Catalog{
+		DroppedIndexes: map[string]sqltext.Position{}, RebuiltIndexes: map[string]sqltext.Position{},
 		schemas: map[string]*Schema{PublicSchema: {Name: PublicSchema}}, objects: map[Name][]Object{},
 		RolePaths: map[string][]string{},
 	}

@@ -79,6 +79,9 @@ func (d Dialect) HasConstraintTriggers() bool { return !d.Yugabyte }
 // HasConcurrentDrop reports whether DROP INDEX CONCURRENTLY works.
 func (d Dialect) HasConcurrentDrop() bool { return !d.Yugabyte }
 
+// HasConcurrentReindex reports whether REINDEX CONCURRENTLY works.
+func (d Dialect) HasConcurrentReindex() bool { return !d.Yugabyte && d.Version >= 12 }
+
 // HasConcurrentDetach reports whether DETACH PARTITION ... CONCURRENTLY works.
 func (d Dialect) HasConcurrentDetach() bool { return !d.Yugabyte && d.Version >= 14 }
 

@@ -88,6 +88,10 @@ func run(s *session.Session, node *pg.Node) {
 		reassignOwned(s, n.ReassignOwnedStmt)
 	case *pg.Node_DropStmt:
 		dropNamed(s, n.DropStmt)
+	case *pg.Node_ReindexStmt:
+		if n.ReindexStmt.Kind == pg.ReindexObjectType_REINDEX_OBJECT_INDEX {
+			s.RebuiltIndexes[n.ReindexStmt.Relation.Relname] = s.Statement.Position
+		}
 	case *pg.Node_CommentStmt:
 		setComment(s, n.CommentStmt)
 	case *pg.Node_ClusterStmt:

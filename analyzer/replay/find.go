@@ -6,6 +6,7 @@ import (
 	"schemagen/analyzer/catalog"
 	"schemagen/analyzer/replay/relations"
 	"schemagen/analyzer/replay/session"
+	"schemagen/analyzer/tree"
 )
 
 // findObject returns the object that a DROP, COMMENT or ALTER statement names. It fails if
@@ -71,6 +72,9 @@ func dropNamed(s *session.Session, statement *pg.DropStmt) {
 			s.Changing(index.Table)
 			session.Fail(session.DependentObjects,
 				"cannot drop index %q: a constraint or a partitioned index requires it", index.Name)
+		}
+		if statement.RemoveType == pg.ObjectType_OBJECT_INDEX {
+			s.DroppedIndexes[tree.LastWord(node.GetList().GetItems())] = s.Statement.Position
 		}
 		if found != nil {
 			objects = append(objects, found)

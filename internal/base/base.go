@@ -30,6 +30,7 @@ func Run(cfg config.Config, ref string) (*pipeline.Plan, error) {
 		return nil, err
 	}
 	known := Study(before, past)
+	in.Base, _, _ = before.Catalog() // A base with no table has nothing to compare with.
 	plan, err := known.PlanRest(in, &cfg, nil)
 	if err != nil {
 		return nil, err

@@ -114,3 +114,24 @@ func TestAnOldFindingUncoversNothingNew(t *testing.T) {
 		t.Errorf("an unchanged tree introduces %q", got)
 	}
 }
+
+func TestAnAddedIndexThatNoQueryUsesIsReported(t *testing.T) {
+	const use = "SELECT id FROM new WHERE lower(email) = $1;"
+	for _, c := range []struct{ ddl, query, want string }{
+		{"CREATE INDEX ON new (lower(email))", "", "public.new"},
+		{"CREATE INDEX ON new (lower(email))", use, ""},
+		{"CREATE INDEX ON new (lower(email)); CREATE INDEX ON new (email)", use, "public.new"},
+		{"CREATE UNIQUE INDEX ON new (email)", "", ""},
+		{"ALTER TABLE new ADD old_id int REFERENCES old; CREATE INDEX ON new (old_id)", "DELETE FROM old", ""},
+	} {
+		root := branch(t, "schema: ../db/schema.sql\nworkload: q")
+		for name, text := range map[string]string{"../db/schema.sql": schema + c.ddl, "q/old.sql": oldQuery + c.query} {
+			if err := os.WriteFile(filepath.Join(root, name), []byte(text), 0o644); err != nil {
+				t.Fatal(err)
+			}
+		}
+		if got := introduced(t, root); got != c.want {
+			t.Errorf("%s with %q: got %q, want %q", c.ddl, c.query, got, c.want)
+		}
+	}
+}

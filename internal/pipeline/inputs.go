@@ -32,6 +32,8 @@ type Inputs struct {
 	Lock *lock.Lock
 	// Tuning asks for a plan with its Alternatives.
 	Tuning bool
+	// Base is the schema where the branch started, under --base.
+	Base *catalog.Catalog
 
 	// completed is shared with every copy, as Workload is.
 	completed                           *completion
@@ -135,6 +137,17 @@ func (in *Inputs) replay() *replayed {
 	schema.Yugabyte, schema.Colocated, schema.RangeByDefault = in.yugabyte, in.colocated, in.rangeByDefault
 	schema.YugabyteVersion = in.version
 	return &replayed{schema, slices.Concat(in.gaps, replay.Apply(schema, in.statements()))}
+}
+
+// addedIndexes lists the indexes that the base has neither under the same name nor with the same definition.
+func (in *Inputs) addedIndexes(schema *catalog.Catalog) []*catalog.Index {
+	if in.Base == nil {
+		return nil
+	}
+	return slices.DeleteFunc(catalog.All[*catalog.Index](schema), func(index *catalog.Index) bool {
+		old := in.Base.Table(index.Table.Name)
+		return in.Base.Index(index.FullName()) != nil || old != nil && slices.ContainsFunc(old.Indexes, index.SameAs)
+	})
 }
 
 // With returns inputs whose Schema is whole, and followed by more statements.

@@ -2,6 +2,7 @@ package pipeline
 
 import (
 	"fmt"
+	"slices"
 
 	"schemagen/analyzer/replay"
 	"schemagen/analyzer/sqltext"
@@ -17,7 +18,7 @@ type failure struct {
 
 // add appends findings, and replays those that are not held as if they were the user's own DDL.
 func (p *Plan) add(findings []Finding) ([]failure, error) {
-	p.Findings = append(p.Findings, findings...)
+	p.Findings = append(withoutRepeated(p.Findings, findings), findings...)
 	type origin struct {
 		finding *Finding
 		step    int
@@ -52,6 +53,15 @@ func (p *Plan) add(findings []Finding) ([]failure, error) {
 		}
 	}
 	return failures, nil
+}
+
+// withoutRepeated leaves out a finding that is not written if a later pattern proposes the same change.
+func withoutRepeated(earlier, later []Finding) []Finding {
+	titles := map[[2]string]bool{}
+	for _, finding := range later {
+		titles[[2]string{finding.Table, finding.Title}] = finding.Title != ""
+	}
+	return slices.DeleteFunc(earlier, func(f Finding) bool { return !f.Writable() && titles[[2]string{f.Table, f.Title}] })
 }
 
 // planPast plans anew without the failures, since the catalog holds a part of their steps.

@@ -40,11 +40,13 @@ func (in *Inputs) Plan(cfg config.Config) (*Plan, error) {
 	rewrites, unread := newRewrites(plan), lists.Map(in.unread(plan.Queries), statementOf)
 	var toBeReplaced []catalog.Name
 	var filters access.Filters
+	added := in.addedIndexes(plan.Catalog)
 	input := func() *pattern.Input {
 		return &pattern.Input{
 			Catalog: plan.Catalog, Queries: rewrites.queries, Unread: unread, Left: rewrites.left,
 			Stats: plan.Stats, Sizes: plan.Sizes, Declined: plan.Declined, Dialect: plan.Server(), Now: cfg.Now,
 			Settings: cfg.Settings, NewDatabase: in.newDatabase, ToBeReplaced: toBeReplaced, Filters: &filters,
+			Added: added,
 		}
 	}
 	choices := newChoices(plan, renderer)

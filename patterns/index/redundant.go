@@ -8,7 +8,6 @@ import (
 	"schemagen/analyzer/catalog"
 	"schemagen/internal/parallel"
 	"schemagen/patterns/pattern"
-	"schemagen/templates"
 )
 
 const (
@@ -142,27 +141,7 @@ func (s *shape) mayBackForeignKey() bool {
 
 func (t *table) dropFinding(x, by *shape) pattern.Finding {
 	name := x.existing.Name
-	finding := pattern.Finding{
-		Table: t.Name, Place: x.existing.Position, Subject: name, Title: "drop " + name,
-		Message: fmt.Sprintf("Drop %s on %s", name, t.Name),
-		Reason: fmt.Sprintf("%s %s serves every scan that %s %s can, so the second only takes space and slows writes.",
-			by.existing.Name, by.keyList(), name, x.keyList()),
-	}
-	if t.PartitionKey != nil {
-		finding.Reason += " A partitioned index cannot be dropped concurrently, " +
-			"nor rebuilt online on partitions that are not in the files: " +
-			"drop it yourself, under a lock timeout."
-		return finding
-	}
-	if t.managed.ByTimescale() {
-		finding.Reason += " TimescaleDB cannot drop or rebuild it concurrently: drop it yourself, under a lock timeout."
-		return finding
-	}
-	finding.Cost = "Down builds it again, concurrently."
-	finding.Hazards = []pattern.Hazard{pattern.DropsIndex}
-	finding.Changes = []templates.Change{templates.DropIndex{
-		ExistingIndex: templates.ExistingIndex{Index: x.existing, Yugabyte: t.input.Yugabyte},
-		Replacement:   by.existing.FullName(),
-	}}
-	return finding
+	reason := fmt.Sprintf("%s %s serves every scan that %s %s can, so the second only takes space and slows writes.",
+		by.existing.Name, by.keyList(), name, x.keyList())
+	return t.input.DropIndex(pattern.Finding{Subject: name, Reason: reason}, x.existing, by.existing)
 }

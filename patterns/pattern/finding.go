@@ -93,6 +93,8 @@ const (
 	WeakensUniqueness Hazard = "weakens-uniqueness"
 	WriteConflicts    Hazard = "write-conflicts"
 	DerivedTable      Hazard = "derived-table"
+	YoungCounters     Hazard = "young-counters"
+	RejectsDuplicates Hazard = "rejects-duplicates"
 	NeedsScript       Hazard = "needs-script"
 	Marginal          Hazard = "marginal"
 	MakesPartitions   Hazard = "makes-partitions"
@@ -110,7 +112,7 @@ var Risks = map[Hazard]string{
 	ChangesResults: "a query may return other rows, or an insert may store other values",
 	ExposesRows:    "a role may see values from rows that it cannot read today",
 	NeedsRemote:    "a query that reads no remote rows fails when it cannot reach the remote server",
-	DropsIndex:     "a query outside this workload may name the index, or run slower on the wider one that replaces it",
+	DropsIndex:     "a query outside this workload may name the index, or run slower without it",
 	ReplacesTable: "a partitioned table takes the table's place: tools that track it by OID must be pointed at it " +
 		"again, pg_dump needs its owner or pg_read_all_data, and OWNER TO must be repeated on each partition",
 	RewritesTable:     "the table and its indexes are copied, which takes time and disk space",
@@ -120,6 +122,8 @@ var Risks = map[Hazard]string{
 	MakesPartitions:   "a job of your own that makes partitions will fail on those that are now made ahead",
 	NeedsBypassRLS:    "new partitions have row-level security with no policy, so pg_dump needs a role with BYPASSRLS",
 	ReplacesFunctions: "functions are dropped and made again, which loses your own changes and grants on them",
+	YoungCounters:     "the server has counted for under a month, so a monthly job may still need the index",
+	RejectsDuplicates: "the rebuild fails while the table holds duplicates, and new ones are refused after it",
 	NeedsScript:       "on a database with rows, the migration fails until you have run the script that it holds",
 	Marginal:          "there is a sign, which the finding names, that the gain is too small to matter",
 	DerivedTable:      "triggers keep a copy of some of the table's data, which slows writes and which only its owner can dump",

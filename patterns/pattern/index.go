@@ -220,3 +220,28 @@ func buildRisk(build templates.BuildIndex) (hazard Hazard, cost string) {
 	}
 	return "", ""
 }
+
+// DropIndex returns the finding with the held steps that drop an index, or as advice where that cannot be done online.
+// The replacement may be nil.
+func (in *Input) DropIndex(finding Finding, index, replacement *catalog.Index) Finding {
+	table := index.Table
+	finding.Table, finding.Place, finding.Title = table.Name, index.Position, "drop "+index.Name
+	finding.Message = fmt.Sprintf("Drop %s on %s", index.Name, table.Name)
+	switch {
+	case table.PartitionKey != nil:
+		finding.Reason += " A partitioned index cannot be dropped concurrently, " +
+			"nor rebuilt online on partitions that are not in the files: drop it yourself, under a lock timeout."
+		finding.Hazards = nil
+	case in.Catalog.Managed(table).ByTimescale():
+		finding.Reason += " TimescaleDB cannot drop or rebuild it concurrently: drop it yourself, under a lock timeout."
+		finding.Hazards = nil
+	default:
+		change := templates.DropIndex{ExistingIndex: templates.ExistingIndex{Index: index, Yugabyte: in.Yugabyte}}
+		if replacement != nil {
+			change.Replacement = replacement.FullName()
+		}
+		finding.Cost, finding.Changes = "Down builds it again, concurrently.", []templates.Change{change}
+		finding.Hazards = append([]Hazard{DropsIndex}, finding.Hazards...)
+	}
+	return finding
+}

@@ -70,6 +70,8 @@ type Input struct {
 	Sizes size.Sizes
 	// Declined collects why a pattern left a query without a fix. Use Decline.
 	Declined map[*workload.Query]string
+	// Added holds the indexes that the branch has added, under --base.
+	Added []*catalog.Index
 	// NewDatabase is set when the plan is built into a printed schema, and never runs on data.
 	NewDatabase bool
 	Now         time.Time
