@@ -8,19 +8,20 @@ import (
 )
 
 // directive matches what runners act on even in a comment: their annotations and Flyway's placeholders.
-var directive = regexp.MustCompile(`(?i)(\+)(goose|migrate)|(migrate|atlas)(:)|(\$)(\{)|(/)( drop below)`)
+var directive = regexp.MustCompile(
+	`(?i)(\+)(goose|migrate)|(migrate|atlas)(:)|(\$)(\{)|(/)( drop below)|(>)( statement-breakpoint)`)
 
 // Comment makes text safe after "--": one line, in which no runner finds a directive, a
 // placeholder or the end of a statement.
 func Comment(text string) string {
 	text = strings.ReplaceAll(quote.Line(text), ";", ",")
 	// The search is slow, and few lines need it.
-	if lower := strings.ToLower(text); !strings.ContainsAny(text, "+{/") && !strings.Contains(lower, "migrate") && !strings.Contains(lower, "atlas") {
+	if lower := strings.ToLower(text); !strings.ContainsAny(text, "+{/>") && !strings.Contains(lower, "migrate") && !strings.Contains(lower, "atlas") {
 		return text
 	}
 	// Directives can overlap, as in +migrate:up.
 	for directive.MatchString(text) {
-		text = directive.ReplaceAllString(text, "$1$3$5$7 $2$4$6$8")
+		text = directive.ReplaceAllString(text, "$1$3$5$7$9 $2$4$6$8$10")
 	}
 	return text
 }

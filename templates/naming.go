@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"fmt"
 	"strings"
+
+	"schemagen/analyzer/quote"
 )
 
 // Naming is a team's style for the names of new indexes and tables. Its names may be too long
@@ -11,12 +13,15 @@ import (
 type Naming struct {
 	Index indexStyle `yaml:"index"`
 	Table tableStyle `yaml:"table"`
+	// IndexLength is the longest name that the application's framework accepts; 0 for no limit.
+	IndexLength int `yaml:"-"`
 }
 
 // IndexName names an index, by default as in "orders_customer_id_placed_at_idx".
 func (n Naming) IndexName(table string, columns ...string) string {
 	style := cmp.Or(string(n.Index), "{table}_{columns}_idx")
-	return fill(style, table, "{columns}", strings.Join(columns, "_"))
+	name := fill(style, table, "{columns}", strings.Join(columns, "_"))
+	return quote.Shorten(name, cmp.Or(n.IndexLength, len(name)))
 }
 
 // TableName names a table that is derived from another, by default as in "readings_latest".

@@ -25,6 +25,8 @@ func configFlags(cmd *cobra.Command) func() (config.Config, error) {
 	flags.StringVar(&given.Stats, "stats", "", "table statistics `FILE` from capture")
 	flags.StringVar(&given.Dir, "dir", "", "migration `FOLDER`: read as schema, and written to by generate")
 	flags.StringVar(&given.Runner, "runner", "", "migration `TOOL` (default: what the folder shows)")
+	flags.BoolVar(&given.SingleTransaction, "single-transaction", false,
+		"the runner wraps all its migrations in one transaction")
 	flags.StringVar(&given.Templates, "templates", "", "`FOLDER` of templates that override the built-in ones")
 	flags.StringVar(&given.Dialect, "dialect", "", "`postgres|yugabyte` (default: what the schema shows)")
 	flags.BoolVar(&given.Colocated, "colocated", false, "the YugabyteDB database is colocated (default: what the schema shows)")
@@ -44,6 +46,7 @@ func configFlags(cmd *cobra.Command) func() (config.Config, error) {
 		override(flags, "stats", &cfg.Stats, given.Stats)
 		override(flags, "dir", &cfg.Dir, given.Dir)
 		override(flags, "runner", &cfg.Runner, given.Runner)
+		override(flags, "single-transaction", &cfg.SingleTransaction, given.SingleTransaction)
 		override(flags, "templates", &cfg.Templates, given.Templates)
 		override(flags, "dialect", &cfg.Dialect, given.Dialect)
 		override(flags, "colocated", &cfg.Colocated, given.Colocated)

@@ -13,6 +13,7 @@ import (
 	"schemagen/internal/generate"
 	"schemagen/internal/pipeline"
 	"schemagen/internal/report"
+	"schemagen/internal/runner/orm"
 	"schemagen/internal/verify"
 	"schemagen/internal/verify/present"
 )
@@ -50,7 +51,7 @@ func newGenerate() *cobra.Command {
 		if len(result.Finished) > 0 {
 			fmt.Fprintln(cmd.ErrOrStderr(), "An earlier run was interrupted. Its remaining files come first.")
 		}
-		for _, file := range slices.Concat(result.Finished, result.Written) {
+		for _, file := range slices.Concat(result.Finished, result.Files) {
 			fmt.Fprintln(cmd.OutOrStdout(), quote.Line(file.Name))
 		}
 		if err != nil {
@@ -75,7 +76,7 @@ func summarize(w io.Writer, result generate.Result) {
 			}
 		}
 	}
-	if len(result.Written) == 0 {
+	if len(result.Files) == 0 {
 		fmt.Fprintln(w, report.Summary(result.Plan), "Nothing to write.")
 		return
 	}
@@ -83,4 +84,11 @@ func summarize(w io.Writer, result generate.Result) {
 		fmt.Fprintln(w, "note: run Flyway with postgresql.transactional.lock=false, or a concurrent build waits for Flyway's own lock")
 	}
 	fmt.Fprintf(w, "%s Written for the %s runner.\n", report.Summary(result.Plan), result.Runner)
+	for _, script := range result.Scripts {
+		fmt.Fprintln(w, "\nOn a database with many rows, build the indexes before you migrate:")
+		fmt.Fprintln(w, quote.Line("    psql -f "+script))
+	}
+	for _, line := range orm.Lines(result.Declarations) {
+		fmt.Fprintln(w, quote.Line(line))
+	}
 }

@@ -20,7 +20,7 @@ const fixedClock = "--now=2026-03-04T05:06:07Z"
 // newProject has one finding of a single step and one of several.
 func newProject(t *testing.T) string {
 	return testkit.Folder(t, testkit.Files{
-		"schemagen.yaml": "schema: schema.sql\nworkload: q.sql\ndir: m\n",
+		"schemagen.yaml": "schema: schema.sql\nworkload: q.sql\ndir: app/m\n",
 		"schema.sql": `CREATE TABLE users (id int PRIMARY KEY, email text);
 			CREATE TABLE hits (site int, at date) PARTITION BY RANGE (at);
 			CREATE TABLE hits_rest PARTITION OF hits DEFAULT;`,
@@ -98,9 +98,9 @@ func TestAFailedWriteIsCompletedByTheNextRun(t *testing.T) {
 	whole, broken := newProject(t), newProject(t)
 	runIn(t, whole, 0, "generate", fixedClock)
 	// A link to nowhere lets the first file be written, and not its down file.
-	obstacle := filepath.Join(broken, "m", "down")
-	testkit.WriteFiles(t, broken, testkit.Files{"m/.keep": ""})
-	testkit.WriteFiles(t, whole, testkit.Files{"m/.keep": ""})
+	obstacle := filepath.Join(broken, "app", "m", "down")
+	testkit.WriteFiles(t, broken, testkit.Files{"app/m/.keep": ""})
+	testkit.WriteFiles(t, whole, testkit.Files{"app/m/.keep": ""})
 	if err := os.Symlink("nowhere/deeper/../..", obstacle); err != nil {
 		t.Skip(err)
 	}

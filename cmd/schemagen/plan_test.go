@@ -55,8 +55,8 @@ func TestASettingListsIDsAsItsFlagDoes(t *testing.T) {
 
 func TestADropIsAnnotatedAtItsIndex(t *testing.T) {
 	dir := newProject(t)
-	testkit.WriteFiles(t, dir, testkit.Files{"m/1_again.sql": "\nCREATE INDEX again ON users (id);"})
-	if got := runIn(t, dir, 0, "plan", "--format=github"); !strings.Contains(got, "m/1_again.sql,line=2,title=Drop again") {
+	testkit.WriteFiles(t, dir, testkit.Files{"app/m/1_again.sql": "\nCREATE INDEX again ON users (id);"})
+	if got := runIn(t, dir, 0, "plan", "--format=github"); !strings.Contains(got, "app/m/1_again.sql,line=2,title=Drop again") {
 		t.Error(got)
 	}
 }

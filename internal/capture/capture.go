@@ -1,4 +1,4 @@
-// Package capture saves the workload and the table statistics of a live database.
+// Package capture saves the schema, the workload and the table statistics of a live database.
 package capture
 
 import (
@@ -9,16 +9,22 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"schemagen/analyzer/dialect"
 	"schemagen/analyzer/stats"
 	"schemagen/analyzer/workload"
 )
 
 // Capture is what was read. It holds no value from any row or statement.
 type Capture struct {
-	Stats stats.Stats
+	// Schema is empty until Dump has succeeded.
+	Schema string
+	Stats  stats.Stats
 	// Workload is nil when pg_stat_statements cannot be read; Warnings then says why.
 	Workload *workload.Workload
 	Warnings []string
+
+	url, password string
+	server        dialect.Dialect
 }
 
 // session keeps a capture from waiting on a busy server, and from running anyone else's functions or operators.
@@ -28,6 +34,7 @@ const session = `SET LOCAL statement_timeout = '2min'; SET LOCAL lock_timeout = 
 
 // Read reads a database in one read-only transaction. On YugabyteDB it also visits the cluster's other nodes.
 func Read(ctx context.Context, databaseURL string) (*Capture, error) {
+	databaseURL = standardURL(databaseURL)
 	config, err := pgx.ParseConfig(databaseURL)
 	if err != nil {
 		// The parser's own error may repeat the password.
@@ -38,8 +45,12 @@ func Read(ctx context.Context, databaseURL string) (*Capture, error) {
 	if config.ConnectTimeout == 0 {
 		config.ConnectTimeout = 15 * time.Second
 	}
-	c := &Capture{}
+	c := &Capture{url: databaseURL, password: config.Password}
 	return c, readOnly(ctx, config, func(tx pgx.Tx) error {
+		const version = `SELECT current_setting('server_version_num')::int / 10000, version() LIKE '%-YB-%'`
+		if err := tx.QueryRow(ctx, version).Scan(&c.server.Version, &c.server.Yugabyte); err != nil {
+			return err
+		}
 		if err := c.readStats(ctx, tx); err != nil {
 			return fmt.Errorf("reading table statistics: %w", err)
 		}

@@ -1,13 +1,13 @@
 package capture
 
 import (
-	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"schemagen/analyzer/stats"
 	"schemagen/analyzer/workload"
@@ -15,17 +15,24 @@ import (
 
 // The files that Save writes.
 const (
+	SchemaFile   = "schema.sql"
 	WorkloadFile = "workload.sql"
 	StatsFile    = "stats.json"
 )
 
+// DefaultDir is the folder that init captures into.
+const DefaultDir = "schemagen-capture"
+
 const header = workload.CaptureHeader + "\n"
+
+// Wrote reports whether a text is that of a captured schema or workload.
+func Wrote(text string) bool { return strings.HasPrefix(text, strings.TrimSpace(header)) }
 
 // Save writes the capture into dir. It replaces an earlier capture, and no other file.
 func (c *Capture) Save(dir string) error {
 	workloadPath, statsPath := filepath.Join(dir, WorkloadFile), filepath.Join(dir, StatsFile)
 	old, err := os.ReadFile(workloadPath)
-	if err == nil && c.Workload != nil && !bytes.HasPrefix(old, bytes.TrimSpace([]byte(header))) {
+	if err == nil && c.Workload != nil && !Wrote(string(old)) {
 		return inTheWay(workloadPath)
 	}
 	if _, err := os.Stat(statsPath); err == nil {
@@ -39,6 +46,11 @@ func (c *Capture) Save(dir string) error {
 	}
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return err
+	}
+	if c.Schema != "" {
+		if err := replace(filepath.Join(dir, SchemaFile), []byte(header+c.Schema)); err != nil {
+			return err
+		}
 	}
 	if err := replace(statsPath, append(figures, '\n')); err != nil || c.Workload == nil {
 		return err

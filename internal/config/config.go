@@ -29,6 +29,8 @@ type Config struct {
 	Now       time.Time `yaml:"now"`
 	// Strict makes plan --check fail for a statement that was not understood.
 	Strict bool `yaml:"strict"`
+	// SingleTransaction is set when the runner wraps all its migrations in one transaction.
+	SingleTransaction bool `yaml:"single-transaction"`
 	// Colocated and DefaultSharding describe a YugabyteDB database where its files do not.
 	Colocated       bool   `yaml:"colocated"`
 	DefaultSharding string `yaml:"default-sharding"`

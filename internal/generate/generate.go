@@ -10,6 +10,7 @@ import (
 	"schemagen/internal/pipeline"
 	"schemagen/internal/runner"
 	"schemagen/internal/runner/pack"
+	"schemagen/patterns/pattern"
 )
 
 var errNoFolder = errors.New("no folder for the migrations: pass --dir, or run `schemagen init`")
@@ -20,8 +21,8 @@ func Files(cfg config.Config, plan *pipeline.Plan) ([]runner.File, error) {
 	if err != nil {
 		return nil, err
 	}
-	files, err := layout(folder, cfg, plan)
-	return fromRoot(folder, files), err
+	out, err := layout(folder, cfg, plan)
+	return fromRoot(folder, out.Files), err
 }
 
 // Result is what a run did. Files are named from the root.
@@ -30,7 +31,8 @@ type Result struct {
 	Runner string
 	// Finished holds the files that an interrupted run had left unwritten.
 	Finished []runner.File
-	Written  []runner.File
+	// Output holds the files that were written for the plan.
+	runner.Output
 }
 
 // Run plans and writes under one lock, so that a run which had to wait sees the other's files.
@@ -61,12 +63,12 @@ func Run(cfg config.Config, plan func(config.Config) (*pipeline.Plan, error)) (R
 			return result, err
 		}
 	}
-	files, err := layout(folder, cfg, result.Plan)
+	out, err := layout(folder, cfg, result.Plan)
 	if err == nil {
-		err = folder.Write(files)
+		err = folder.Write(out.Files)
 	}
 	if err == nil {
-		result.Written = fromRoot(folder, files)
+		result.Output, result.Files = out, fromRoot(folder, out.Files)
 	}
 	return result, err
 }
@@ -88,16 +90,21 @@ func open(cfg config.Config) (*runner.Folder, error) {
 	return folder, err
 }
 
-func layout(folder *runner.Folder, cfg config.Config, plan *pipeline.Plan) ([]runner.File, error) {
+func layout(folder *runner.Folder, cfg config.Config, plan *pipeline.Plan) (runner.Output, error) {
 	var changes []pack.Change
+	made := plan.Made()
 	for _, f := range plan.Findings {
 		if f.Writable() {
 			changes = append(changes, pack.Change{
 				ID: f.ID, Title: f.Title, Header: Header(f), Table: f.TableName, Steps: f.Steps,
+				Indexes: made[f.ID].Indexes, Tables: made[f.ID].Tables,
 			})
 		}
 	}
-	return folder.Layout(changes, pack.Rules{Templates: plan.Inputs.Templates}, cfg.Now)
+	return folder.Layout(changes, pack.Rules{
+		OneTransaction: cfg.SingleTransaction, BlocksWrites: pipeline.Allows(cfg, pattern.BlocksWrites),
+		Yugabyte: plan.Dialect == pipeline.Yugabyte, Templates: plan.Inputs.Templates,
+	}, cfg.Now)
 }
 
 func fromRoot(folder *runner.Folder, files []runner.File) []runner.File {

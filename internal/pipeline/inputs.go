@@ -40,7 +40,7 @@ type Inputs struct {
 	late                                map[string]bool
 	gaps                                []sqltext.Skipped
 	yugabyte, colocated, rangeByDefault bool
-	version                             int
+	version, indexNameLength            int
 	newDatabase                         bool
 	// files are parsed again where Schema was not kept.
 	files []sqltext.File
@@ -104,7 +104,7 @@ func (in *Inputs) readSchema(cfg config.Config, then func(*Inputs)) error {
 		return err
 	}
 	in.Schema, in.files, in.gaps = sqltext.Schema(history.Files...), history.Files, history.Skipped
-	in.late = history.Late
+	in.late, in.indexNameLength = history.Late, history.IndexNameLength
 	then(in)
 	return nil
 }

@@ -112,6 +112,9 @@ func (r renderer) finding(id, patternID string, f pattern.Finding) (Finding, err
 		}
 		finding.Steps = append(finding.Steps, steps...)
 	}
+	if fitted, changed := r.inSingleTransaction(id, f, finding.Steps); changed {
+		return r.finding(id, patternID, fitted)
+	}
 	for _, served := range f.Queries {
 		query, err := r.query(served)
 		if err != nil {

@@ -32,6 +32,7 @@ func (in *Inputs) Plan(cfg config.Config) (*Plan, error) {
 	if err != nil {
 		return nil, err
 	}
+	cfg.Naming.IndexLength = in.indexNameLength
 	renderer := renderer{templates: in.Templates, catalog: plan.Catalog, sizes: plan.Sizes, cfg: cfg}
 	renderer.leftOut = map[*workload.Query]string{}
 	if !in.newDatabase {

@@ -61,7 +61,7 @@ func validate(cfg config.Config) error {
 			return fmt.Errorf("cannot allow %q: give a finding's id, all, or one of %s", name, hazardNames())
 		}
 	}
-	return nil
+	return refuseSources(cfg)
 }
 
 func hazardNames() string {

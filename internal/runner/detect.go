@@ -1,20 +1,30 @@
 package runner
 
 import (
+	"os"
 	"path"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
+
+	"schemagen/internal/runner/orm"
 )
 
 func (f *Folder) detect() *Runner {
+	isDrizzleSnapshot := func(name string) bool {
+		return path.Base(name) == "snapshot.json" && slices.Contains(f.names, path.Dir(name)+"/migration.sql")
+	}
 	switch {
+	case slices.ContainsFunc(f.names, prisma8.file.MatchString):
+		return prisma8
+	case slices.ContainsFunc(f.names, isDrizzleSnapshot):
+		return drizzle1
 	case slices.Contains(f.names, "migration_lock.toml"), slices.ContainsFunc(f.names, prisma.file.MatchString):
 		return prisma
 	case strings.HasSuffix(filepath.ToSlash(f.path), "/supabase/migrations"):
 		return supabase
-	case slices.Contains(f.names, "meta/_journal.json"):
+	case slices.Contains(f.names, orm.DrizzleJournal):
 		return drizzle
 	}
 	if marked := f.marked(); marked != nil {
@@ -35,7 +45,42 @@ func (f *Folder) detect() *Runner {
 	if slices.Contains(f.names, atlasSum) {
 		return atlas
 	}
+	return f.framework()
+}
+
+// framework recognises migrations that are code. Numbered SQL files beside them are the team's own history.
+func (f *Folder) framework() *Runner {
+	if slices.ContainsFunc(f.names, plain.file.MatchString) {
+		return nil
+	}
+	for _, r := range []*Runner{rails, typeORM, alembic, django} {
+		const tries = 5
+		tried := 0
+		for _, name := range f.names {
+			// A folder above Rails's own is not one of its folders.
+			if tried < tries && r.file.MatchString(name) && (r != rails || path.Dir(name) == ".") {
+				if file, _ := f.read(name); r.marker.MatchString(file.Text) {
+					return r
+				}
+				tried++
+			}
+		}
+	}
+	manage, _ := f.read("manage.py")
+	switch _, err := os.Stat(filepath.Join(f.path, "..", "script.py.mako")); {
+	case slices.Contains(f.names, "script.py.mako"), err == nil && filepath.Base(f.path) == "versions":
+		return alembic
+	case strings.Contains(manage.Text, "django"):
+		return django
+	case strings.HasSuffix(filepath.ToSlash(f.path), "/db/migrate") && f.besideRails():
+		return rails
+	}
 	return nil
+}
+
+func (f *Folder) besideRails() bool {
+	_, err := os.Stat(filepath.Join(f.path, "..", "..", "config", "application.rb"))
+	return err == nil
 }
 
 // marked looks for a runner's directives in the first numbered file and the last.
@@ -104,6 +149,6 @@ func neverUp(name string, siblings []string) bool {
 
 // isLoose is true for a schema file that shares a plain folder with numbered migrations.
 func (f *Folder) isLoose(name string) bool {
-	return !f.Recognised() && strings.EqualFold(path.Ext(name), ".sql") &&
+	return (!f.Recognised() || f.HoldsCode()) && strings.EqualFold(path.Ext(name), ".sql") &&
 		!f.Runner.file.MatchString(name) && !neverUp(name, f.names)
 }

@@ -11,6 +11,8 @@ import (
 	"strings"
 
 	"schemagen/analyzer/sqltext"
+	"schemagen/internal/lists"
+	"schemagen/internal/runner/orm"
 )
 
 // Folder is a folder of migrations, which need not exist yet.
@@ -19,8 +21,8 @@ type Folder struct {
 	Dir    string
 	Runner *Runner
 
-	// path is where the folder is on disk.
-	path string
+	// path is where the folder is on disk, and root where its project is.
+	path, root string
 	// chosen is the runner that the user named, and shown the one that the contents point to.
 	chosen, shown *Runner
 	// history is the folder that this one continues, if any.
@@ -47,7 +49,7 @@ func Open(root, dir, runnerName string) (*Folder, error) {
 	if err != nil {
 		return nil, err
 	}
-	f := &Folder{Dir: display(root, dir), path: resolve(root, dir), chosen: chosen}
+	f := &Folder{Dir: display(root, dir), path: resolve(root, dir), root: resolve(root, "."), chosen: chosen}
 	return f, f.scan()
 }
 
@@ -78,7 +80,7 @@ func (f *Folder) scan() (err error) {
 
 func (f *Folder) settle() {
 	fallback := plain
-	if f.history != nil && f.history.shown.files != nil {
+	if f.history != nil && f.history.shown.files != nil && f.history.shown != drizzle {
 		fallback = f.history.shown
 	}
 	f.Runner = cmp.Or(f.chosen, f.shown, fallback)
@@ -88,6 +90,15 @@ func (f *Folder) settle() {
 // Recognised reports whether the folder's contents show which runner it belongs to.
 func (f *Folder) Recognised() bool {
 	return f.shown != nil
+}
+
+// HoldsCode reports whether the migrations are programs, so that the schema must come from a dump.
+func (f *Folder) HoldsCode() bool {
+	return cmp.Or(f.shown, f.Runner).language != nil || f.shown == prisma8
+}
+
+func (f *Folder) forFramework() orm.Folder {
+	return orm.Folder{Path: filepath.ToSlash(f.path), Names: f.names, Files: os.DirFS(f.path), Project: os.DirFS(f.root)}
 }
 
 func resolve(root, name string) string {
@@ -110,13 +121,16 @@ func display(root, name string) string {
 
 func filesBelow(dir string) ([]string, error) {
 	var names []string
-	err := fs.WalkDir(os.DirFS(dir), ".", func(name string, entry fs.DirEntry, err error) error {
+	files := os.DirFS(dir)
+	err := fs.WalkDir(files, ".", func(name string, entry fs.DirEntry, err error) error {
 		switch {
+		case errors.Is(err, fs.ErrPermission) && name != ".":
+			return fs.SkipDir // Django's folder is the whole project, which may hold a server's data.
 		case err != nil:
 			return err
 		case !entry.IsDir():
 			names = append(names, name)
-		case name != "." && (strings.HasPrefix(entry.Name(), ".") || entry.Name() == "node_modules"):
+		case orm.IsForeign(files, name):
 			return fs.SkipDir
 		}
 		return nil
@@ -131,6 +145,9 @@ func filesBelow(dir string) ([]string, error) {
 }
 
 func (f *Folder) list(r *Runner) []migration {
+	if r.order != nil {
+		return lists.Map(r.order(f.forFramework()), func(name string) migration { return migration{name: name} })
+	}
 	names := f.names
 	if r == flyway {
 		names = slices.Concat(names, f.classesBeside())

@@ -1,6 +1,10 @@
 package runner
 
-import "strings"
+import (
+	"strings"
+
+	"schemagen/internal/runner/pack"
+)
 
 func gooseFiles(s script) []File {
 	// goose cuts after any line that ends in a semicolon, even within quotes.
@@ -77,11 +81,26 @@ func atlasFiles(s script) []File {
 }
 
 func prismaFiles(s script) []File {
-	st := style{begin: true}
 	return []File{
-		{Name: s.stem() + "/migration.sql", Text: s.comment() + s.up(st)},
-		{Name: s.stem() + "/down.sql", Text: s.downFile(st)},
+		{Name: s.stem() + "/migration.sql", Text: s.comment() + s.up(style{begin: true, block: true})},
+		{Name: s.stem() + "/down.sql", Text: s.downFile(style{begin: true})},
 	}
+}
+
+const breakpoint = "--> statement-breakpoint"
+
+// drizzleFiles puts a breakpoint after each statement but the last, since some drivers take only one at a time.
+func drizzleFiles(s script) []File {
+	sql := s.up(style{})
+	switch {
+	case s.Shared:
+	case s.Transactional():
+		sql = "-- This needs a new transaction, which holds no locks yet.\nCOMMIT;\nBEGIN;\n" + sql
+	default:
+		sql = "-- These statements cannot run in Drizzle's transaction.\nCOMMIT;\n" + sql + "BEGIN;\n"
+	}
+	text := s.comment() + strings.Join(pack.Split(sql), "\n"+breakpoint+"\n") + "\n"
+	return []File{{Name: s.stem() + ".sql", Text: text}, manualDown(s)}
 }
 
 func plainFiles(s script) []File {

@@ -40,11 +40,11 @@ func open(t *testing.T, root, runnerName string) *runner.Folder {
 
 func layout(t *testing.T, present testkit.Files, runnerName string, changes []pack.Change) []runner.File {
 	t.Helper()
-	files, err := open(t, testkit.Folder(t, present), runnerName).Layout(changes, rules, now)
+	out, err := open(t, testkit.Folder(t, present), runnerName).Layout(changes, rules, now)
 	if err != nil {
 		t.Fatal(err)
 	}
-	return files
+	return out.Files
 }
 
 func TestVersionsContinueTheFoldersStyle(t *testing.T) {

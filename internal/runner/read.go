@@ -1,6 +1,8 @@
 package runner
 
 import (
+	"cmp"
+	"fmt"
 	"os"
 	"path"
 	"slices"
@@ -8,6 +10,7 @@ import (
 
 	"schemagen/analyzer/overlap"
 	"schemagen/analyzer/sqltext"
+	"schemagen/internal/runner/orm"
 )
 
 // History is the DDL that builds the schema, in the order of its replay.
@@ -17,6 +20,8 @@ type History struct {
 	Skipped []sqltext.Skipped
 	// Late holds the paths of the files that would run after a new migration.
 	Late map[string]bool
+	// IndexNameLength is the longest name that the output folder's framework can declare; 0 for no limit.
+	IndexNameLength int
 }
 
 // part is a sequence of entries that come from one folder or path.
@@ -45,6 +50,9 @@ type reader struct {
 	onSupabase bool
 }
 
+// GetDump says how to get a schema that only the database has as SQL.
+const GetDump = "run `schemagen init --database-url URL`, or give the output of `pg_dump --schema-only` as the schema"
+
 // Read gathers schema files and migration folders, then the output folder dir. A file named
 // twice is read once, and migrations that a schema file already reflects are left out.
 func Read(root string, paths []string, dir, runnerName string) (History, error) {
@@ -66,7 +74,14 @@ func Read(root string, paths []string, dir, runnerName string) (History, error) 
 			return History{}, err
 		}
 	}
+	if r.output != nil && r.output.HoldsCode() && len(paths) == 0 {
+		return History{}, fmt.Errorf("%s: the migrations of %s are code, which does not show the schema; %s",
+			r.output.Dir, cmp.Or(r.output.shown, r.output.Runner).Name, GetDump)
+	}
 	history := r.history()
+	if r.output != nil && r.output.Runner == django {
+		history.IndexNameLength = orm.DjangoNameLength
+	}
 	history.Files = append(standIns(history.Files, r.onSupabase), history.Files...)
 	if r.output != nil {
 		for _, e := range r.output.unread() {

@@ -1,12 +1,14 @@
 package runner
 
 import (
+	"cmp"
 	"path"
 	"regexp"
 	"slices"
 	"strings"
 
 	"schemagen/analyzer/sqltext"
+	"schemagen/internal/runner/pack"
 )
 
 // entry is one file of the history, or a gap where a file could not be replayed.
@@ -25,6 +27,7 @@ func (e entry) skipped() sqltext.Skipped {
 // replay gives what the runner would apply to an empty database, in its order.
 func (f *Folder) replay() ([]entry, error) {
 	var entries []entry
+	language := cmp.Or(f.shown, f.Runner).language
 	for _, m := range f.sinceBaseline() {
 		if m.isCode() {
 			entries = append(entries, f.gap(m.name, "a gap in the history: this migration is code, "+
@@ -34,6 +37,13 @@ func (f *Folder) replay() ([]entry, error) {
 		file, err := f.read(m.name)
 		if err != nil {
 			return nil, err
+		}
+		if f.HoldsCode() {
+			if language != nil && strings.Contains(file.Text, pack.Signature) {
+				file.Text = language.UpSQL(file.Text)
+				entries = append(entries, entry{file: file, folder: f})
+			}
+			continue
 		}
 		if f.shown == atlas && strings.Contains(file.Text, "-- atlas:checkpoint") {
 			entries = nil
@@ -68,7 +78,7 @@ func (f *Folder) strays() []entry {
 			f.gap(journal, "generate has not written all its files; run it again to add the rest"))
 	}
 	for _, name := range f.names {
-		if f.shown != nil && path.Dir(name) == "." && path.Ext(name) == ".sql" &&
+		if f.shown != nil && !f.HoldsCode() && path.Dir(name) == "." && path.Ext(name) == ".sql" &&
 			!f.shown.file.MatchString(name) && !neverUp(name, f.names) {
 			entries = append(entries, f.gap(name, "not read: "+f.shown.Name+" runs no file with such a name"))
 		}
@@ -82,7 +92,7 @@ var definesTable = regexp.MustCompile(`(?im)^\s*(?:create|alter)\s+(?:unique\s+)
 func (f *Folder) unread() []entry {
 	var entries []entry
 	for _, name := range f.names {
-		if path.Dir(name) != "." || !f.isLoose(name) {
+		if path.Dir(name) != "." || f.HoldsCode() || !f.isLoose(name) {
 			continue
 		}
 		if file, err := f.read(name); err == nil && definesTable.MatchString(file.Text) {
@@ -104,7 +114,7 @@ func upPart(file sqltext.File) sqltext.File {
 	var text strings.Builder
 	text.Grow(len(file.Text))
 	up, down := false, false
-	for line := range strings.Lines(file.Text) {
+	for line := range strings.Lines(withoutBlock(file.Text)) {
 		switch {
 		case !strings.HasPrefix(line, "--"):
 		case upMarker.MatchString(line):

@@ -7,6 +7,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"schemagen/internal/runner/orm"
 )
 
 // Runner is one migration tool's conventions.
@@ -21,9 +23,17 @@ type Runner struct {
 	// splits is true when the server gets a file one statement at a time, so that a statement
 	// that cannot run in a transaction may share its file with others.
 	splits bool
-	// files lays out one migration. It is nil for a runner that is only read.
+	// files lays out one migration as SQL.
 	files func(script) []File
+	// open gives a framework's writer. A runner with neither this nor files is only read.
+	open orm.Opener
+	// language is set where migrations are code. Only those that schemagen wrote are read.
+	language *orm.Language
+	// order lists the migrations where their names do not give the order.
+	order func(orm.Folder) []string
 }
+
+func (r *Runner) writes() bool { return r.files != nil || r.open != nil }
 
 const ternDivider = "---- create above / drop below ----"
 
@@ -56,7 +66,7 @@ var (
 		file: regexp.MustCompile(`^(\d*)[^/]*\.sql$`),
 	}
 	prisma = &Runner{
-		Name: "prisma", files: prismaFiles, byName: true,
+		Name: "prisma", files: prismaFiles, open: orm.OpenPrisma, byName: true,
 		file: regexp.MustCompile(`^(\d*)[^/]*/migration\.sql$`),
 	}
 	supabase = &Runner{
@@ -67,6 +77,26 @@ var (
 		Name: "sql", files: plainFiles, splits: true,
 		file: regexp.MustCompile(`(?i)^(` + dayOrNumber + `)[^/]*\.sql$`),
 	}
+	drizzle = &Runner{Name: "drizzle", files: drizzleFiles, open: orm.OpenDrizzle, splits: true, file: numberedSQL}
+	rails   = &Runner{
+		Name: "rails", open: orm.OpenRails, language: orm.Ruby, splits: true,
+		file:   regexp.MustCompile(`(?:^|/)(\d+)_[^/]*\.rb$`),
+		marker: regexp.MustCompile(`ActiveRecord::Migration|Migration\[`),
+	}
+	typeORM = &Runner{
+		Name: "typeorm", open: orm.OpenTypeORM, language: orm.JavaScript, splits: true,
+		file: orm.TypeORMFile, marker: regexp.MustCompile(`[qQ]ueryRunner|typeorm`),
+	}
+	django = &Runner{
+		Name: "django", open: orm.OpenDjango, language: orm.Python, order: orm.DjangoOrder, splits: true,
+		file:   regexp.MustCompile(`(?:^|(?:^|/)migrations/)()\d[^/]*\.py$`),
+		marker: regexp.MustCompile(`(?m)^class Migration\(`),
+	}
+	alembic = &Runner{
+		Name: "alembic", open: orm.OpenAlembic, language: orm.Python, order: orm.AlembicOrder, splits: true,
+		file:   regexp.MustCompile(`^(?:versions/)?()[^/]*\.py$`),
+		marker: regexp.MustCompile(`(?m)^down_revision\b`),
+	}
 
 	// These are read, and recognised so that no file of another layout is written among theirs.
 	tern       = &Runner{Name: "tern", file: numberedSQL, marker: regexp.MustCompile(ternDivider)}
@@ -76,12 +106,16 @@ var (
 	nodePG = &Runner{
 		Name: "node-pg-migrate", file: numberedSQL, marker: regexp.MustCompile(`(?im)^--\s*up migration\s*$`),
 	}
-	drizzle    = &Runner{Name: "drizzle", file: numberedSQL}
+	drizzle1 = &Runner{Name: "drizzle 1", file: prisma.file, byName: true}
+	// Prisma 8's migrations are lists of operations, which are not read.
+	prisma8    = &Runner{Name: "prisma 8", file: regexp.MustCompile(`^(?:app/)?()[^/]+/ops\.json$`)}
 	postgrator = &Runner{Name: "postgrator", file: regexp.MustCompile(`^(\d+)\.do\.(?:[^/]*\.)?sql$`)}
 	migratus   = &Runner{Name: "migratus", file: regexp.MustCompile(`^(\d+)-[^/]*\.(?:up\.sql|edn)$`)}
 	diesel     = &Runner{Name: "diesel", file: regexp.MustCompile(`^(\d+)[^/]*/up\.sql$`), byName: true}
 
-	writable = []*Runner{goose, golangMigrate, dbmate, flyway, atlas, prisma, supabase, plain}
+	writable = []*Runner{
+		goose, golangMigrate, dbmate, flyway, atlas, prisma, supabase, rails, django, alembic, drizzle, typeORM, plain,
+	}
 )
 
 // Names lists the values of --runner.

@@ -22,6 +22,8 @@ type script struct {
 type style struct {
 	// begin is set where the runner opens no transaction block itself.
 	begin bool
+	// block makes the transaction one DO block, where that is possible.
+	block bool
 	// wrap protects a step from the runner's statement splitter.
 	wrap func(sql string) string
 }
@@ -66,6 +68,11 @@ func (s script) half(st style, statements []pack.Statement) string {
 		return "-- Nothing to do in this direction.\n"
 	}
 	if st.begin && s.Transactional() && !s.Shared {
+		if st.block {
+			if block, ok := asBlock(strings.Join(lines, "\n")); ok {
+				return block + "\n"
+			}
+		}
 		lines = slices.Concat([]string{"BEGIN;"}, lines, []string{"COMMIT;"})
 	}
 	return strings.Join(lines, "\n") + "\n"

@@ -30,6 +30,10 @@ func (r *Runner) nextVersion(last string, now time.Time) string {
 	switch {
 	case last == "" && r == flyway:
 		return "1"
+	case last == "" && r == drizzle:
+		return "0000"
+	case last == "" && r == typeORM:
+		return strconv.FormatInt(now.UnixMilli(), 10)
 	case last == "", r.byName && strings.Trim(last, "0") == "" && len(last) == 1:
 		// 0_init is the customary baseline in a folder of timestamps.
 		return now.Format(timestamp)

@@ -112,7 +112,8 @@ func (f *Folder) missing(root *os.Root, files []File) ([]File, error) {
 	for _, file := range files {
 		present, err := root.ReadFile(file.Name)
 		switch {
-		case errors.Is(err, fs.ErrNotExist), err == nil && file.Name == atlasSum && string(present) == file.Replaces:
+		case errors.Is(err, fs.ErrNotExist),
+			err == nil && (file.Name == atlasSum || file.Replaces != "") && string(present) == file.Replaces:
 			missing = append(missing, file)
 		case err != nil:
 			return nil, fmt.Errorf("%s: %w", f.Dir, err)
@@ -131,7 +132,7 @@ func (f *Folder) checkNotOvertaken(missing, set []File) error {
 		}
 		for _, file := range missing {
 			match := f.Runner.file.FindStringSubmatch(file.Name)
-			if match != nil && compareVersions(m.version, match[1]) >= 0 {
+			if match != nil && f.Runner.order == nil && compareVersions(m.version, match[1]) >= 0 {
 				return fmt.Errorf("%s was added since", path.Join(f.Dir, m.name))
 			}
 		}

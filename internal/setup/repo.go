@@ -13,7 +13,10 @@ import (
 	"golang.org/x/text/transform"
 
 	"schemagen/analyzer/sqltext"
+	"schemagen/analyzer/stats"
+	"schemagen/internal/capture"
 	"schemagen/internal/runner"
+	"schemagen/internal/runner/orm"
 )
 
 // repo is the files of a project that may matter to us, with slashes.
@@ -24,7 +27,7 @@ type repo struct {
 
 // passedOver names the folders that hold other people's SQL, build output or test fixtures.
 var passedOver = []string{
-	"node_modules", "vendor", "venv", "target", "build", "dist",
+	"vendor", "venv", "target", "build", "dist",
 	"testdata", "test", "tests", "__tests__", "e2e", "cypress", "dev-resources", "fixtures", "seeds", "down",
 }
 
@@ -33,13 +36,15 @@ func scan(root string) (repo, error) {
 	if _, err := os.Stat(root); err != nil {
 		return r, err
 	}
-	err := fs.WalkDir(os.DirFS(root), ".", func(name string, entry fs.DirEntry, err error) error {
+	files := os.DirFS(root)
+	err := fs.WalkDir(files, ".", func(name string, entry fs.DirEntry, err error) error {
 		switch base := path.Base(name); {
 		case err != nil:
 			return fs.SkipDir // A folder that cannot be listed, such as a server's data, is no input.
-		case entry.IsDir() && name != "." && (strings.HasPrefix(base, ".") || slices.Contains(passedOver, base)):
+		case entry.IsDir() && (orm.IsForeign(files, name) || slices.Contains(passedOver, base)):
 			return fs.SkipDir
-		case !entry.IsDir() && (sqltext.IsSQL(base) || slices.Contains(sqlcNames, base)):
+		case entry.IsDir():
+		case sqltext.IsSQL(base), slices.Contains(sqlcNames, base), base == capture.StatsFile, marksFramework(name):
 			r.files = append(r.files, name)
 		}
 		return nil
@@ -76,10 +81,15 @@ var migrationsName = regexp.MustCompile(`(?i)migrat`)
 // migrationFolders lists the runners' folders, and plain ones named like them, largest first.
 func (r repo) migrationFolders() []*runner.Folder {
 	var folders []*runner.Folder
+	add := func(folder *runner.Folder) {
+		if !slices.ContainsFunc(folders, func(f *runner.Folder) bool { return f.Dir == folder.Dir }) {
+			folders = append(folders, folder)
+		}
+	}
 	tried := map[string]bool{}
 	for _, name := range r.files {
 		dir := path.Dir(strings.TrimSuffix(name, "/migration.sql"))
-		if tried[dir] {
+		if tried[dir] || !sqltext.IsSQL(name) {
 			continue
 		}
 		tried[dir] = true
@@ -88,10 +98,13 @@ func (r repo) migrationFolders() []*runner.Folder {
 			continue
 		}
 		folder = r.outermost(folder)
-		known := slices.ContainsFunc(folders, func(f *runner.Folder) bool { return f.Dir == folder.Dir })
-		if !known && (folder.Recognised() || folder.Len() > 0 && migrationsName.MatchString(path.Base(dir))) {
-			folders = append(folders, folder)
+		named := folder.Len() > 0 && migrationsName.MatchString(path.Base(dir))
+		if !folder.HoldsCode() && (folder.Recognised() || named) {
+			add(folder)
 		}
+	}
+	for _, folder := range r.frameworkFolders() {
+		add(folder)
 	}
 	slices.SortStableFunc(folders, func(a, b *runner.Folder) int { return b.Len() - a.Len() })
 	return folders
@@ -122,17 +135,26 @@ func (r repo) looseFiles(folders []*runner.Folder) database {
 	var unnamed []string
 	for _, name := range r.files {
 		inFolder := func(f *runner.Folder) bool {
-			return strings.HasPrefix(name, f.Dir+"/") || f.Dir == "." && name[0] >= '0' && name[0] <= '9'
+			return !f.HoldsCode() &&
+				(strings.HasPrefix(name, f.Dir+"/") || f.Dir == "." && name[0] >= '0' && name[0] <= '9')
 		}
 		if !sqltext.IsSQL(name) || slices.ContainsFunc(folders, inFolder) {
 			continue
 		}
-		switch text := r.head(name); {
-		case sqltext.NamesQueries(text):
+		text := r.head(name)
+		if capture.Wrote(text) {
+			continue
+		}
+		// One file may hold both. But in a dump, a line that starts like a query is part of a view or a function.
+		hasTables := createsTable.MatchString(text)
+		switch {
+		case sqltext.NamesQueries(text) && !strings.Contains(text, dumpTitle):
 			loose.queries = append(loose.queries, name)
-		case startsQuery.MatchString(text) && !changesDDL.MatchString(text) && !runsOnce.MatchString(name):
+		case !startsQuery.MatchString(text) || runsOnce.MatchString(name):
+		case !changesDDL.MatchString(text), hasTables && holdsQuery(text):
 			unnamed = append(unnamed, name)
-		case createsTable.MatchString(text):
+		}
+		if hasTables {
 			loose.schema = append(loose.schema, name)
 		}
 	}
@@ -140,6 +162,44 @@ func (r repo) looseFiles(folders []*runner.Folder) database {
 		loose.queries = unnamed
 	}
 	return loose
+}
+
+const dumpTitle = "database dump"
+
+// holdsQuery reports whether a statement of its own reads or changes a table's rows.
+func holdsQuery(text string) bool {
+	return slices.ContainsFunc(sqltext.Schema(sqltext.File{Text: text}), func(statement sqltext.Statement) bool {
+		return startsQuery.MatchString(statement.Text) && sqltext.Tokens(statement.Text)[0].Is("select", "with", "update", "delete")
+	})
+}
+
+// captured is the files of one capture. Only the statistics are always there.
+type captured struct {
+	stats            string
+	schema, workload []string
+}
+
+// capture finds the capture that init itself makes, or else the one nearest the top.
+func (r repo) capture() captured {
+	var c captured
+	for _, name := range r.files {
+		if path.Base(name) != capture.StatsFile {
+			continue
+		}
+		better := c.stats == "" || path.Dir(name) == capture.DefaultDir ||
+			path.Dir(c.stats) != capture.DefaultDir && strings.Count(name, "/") < strings.Count(c.stats, "/")
+		if _, err := stats.Read(filepath.Join(r.root, name)); err == nil && better {
+			c.stats = name
+		}
+	}
+	beside := func(base string) []string {
+		if name := path.Join(path.Dir(c.stats), base); capture.Wrote(r.head(name)) {
+			return []string{name}
+		}
+		return nil
+	}
+	c.schema, c.workload = beside(capture.SchemaFile), beside(capture.WorkloadFile)
+	return c
 }
 
 // shorten replaces files by their folder where they are all the SQL in it, so that new ones count too.

@@ -21,7 +21,10 @@ import (
 // Project is what Find found.
 type Project struct {
 	Schema, Workload []string
+	Stats            string
 	Dir, Runner      string
+	// Note says why generate will not write to the project's own migration folder.
+	Note string
 	// Others holds the schemas and migration folders that were not chosen.
 	Others []string
 }
@@ -36,23 +39,40 @@ func Find(root string) (Project, error) {
 	if err != nil {
 		return Project{}, err
 	}
-	folders := r.migrationFolders()
+	folders, captured := r.migrationFolders(), r.capture()
 	if len(databases) == 0 {
 		loose := r.looseFiles(folders)
+		loose.queries = r.pair(folders, captured.schema, loose.queries)
 		if len(folders) > 0 {
-			loose.schema = slices.DeleteFunc(loose.schema, func(name string) bool { return !isDumpOf(name, folders[0]) })
+			loose.schema = slices.DeleteFunc(loose.schema, func(name string) bool {
+				return !isDumpOf(name, folders[0]) && (!folders[0].HoldsCode() || !strings.Contains(r.head(name), dumpTitle))
+			})
 		}
 		databases = []database{loose}
+	} else {
+		r.pair(folders, databases[0].schema, nil)
 	}
-	p := Project{Schema: databases[0].schema, Workload: r.shorten(databases[0].queries)}
-	if len(p.Schema) == 0 && len(folders) == 0 {
-		return p, errors.New("found no migrations, sqlc.yaml or file that creates a table; save one with `pg_dump --schema-only > schema.sql` and run again")
+	p := Project{Schema: databases[0].schema, Stats: captured.stats}
+	p.Workload = append(captured.workload, r.shorten(databases[0].queries)...)
+	if len(p.Schema)+len(captured.schema) == 0 {
+		if len(folders) == 0 {
+			return p, errors.New("found no migrations, sqlc.yaml or file that creates a table; " + runner.GetDump)
+		}
+		if first := folders[0]; first.HoldsCode() || first.Len() == 0 {
+			return p, fmt.Errorf("found a project of %s, but no SQL that shows its schema; %s", first.Runner.Name, runner.GetDump)
+		}
 	}
 	for _, other := range databases[1:] {
 		p.Others = append(p.Others, other.schema...)
 	}
 	p.chooseFolder(folders)
 	p.Others = p.unused(p.Others)
+	if captured.schema != nil {
+		// The dump takes the place of the schema files. Migrations that it lacks are still read.
+		p.Schema = append(captured.schema, slices.DeleteFunc(p.Schema, func(name string) bool {
+			return name == p.Dir || !slices.ContainsFunc(folders, func(f *runner.Folder) bool { return f.Dir == name })
+		})...)
+	}
 	return p, nil
 }
 
@@ -81,15 +101,18 @@ func (p *Project) chooseFolder(folders []*runner.Folder) {
 	makesSchema := func(f *runner.Folder) bool {
 		return slices.ContainsFunc(p.Schema, func(name string) bool { return within(f)(name) || isDumpOf(name, f) })
 	}
-	folders = slices.DeleteFunc(folders, func(f *runner.Folder) bool { return slices.ContainsFunc(p.Others, within(f)) && !makesSchema(f) })
+	folders = slices.DeleteFunc(slices.Clone(folders), func(f *runner.Folder) bool { return slices.ContainsFunc(p.Others, within(f)) && !makesSchema(f) })
 	if len(folders) == 0 {
-		p.Dir, p.Runner = path.Join(path.Dir(p.Schema[0]), "migrations"), "sql"
+		p.Dir, p.Runner = "migrations", "sql"
+		if len(p.Schema) > 0 {
+			p.Dir = path.Join(path.Dir(p.Schema[0]), p.Dir)
+		}
 		return
 	}
 	chosen := folders[max(0, slices.IndexFunc(folders, makesSchema))]
 	p.Dir, p.Runner = chosen.Dir, chosen.Runner.Name
 	writable := slices.Contains(runner.Names(), p.Runner)
-	if !writable || chosen.Recognised() {
+	if !chosen.HoldsCode() && (!writable || chosen.Recognised()) {
 		at := slices.IndexFunc(p.Schema, within(chosen))
 		p.Schema = slices.DeleteFunc(p.Schema, within(chosen))
 		switch {
@@ -102,6 +125,8 @@ func (p *Project) chooseFolder(folders []*runner.Folder) {
 	}
 	if !writable {
 		p.Dir, p.Runner = path.Join(path.Dir(chosen.Dir), "schemagen"), "sql"
+		p.Note = chosen.Dir + " belongs to " + chosen.Runner.Name + ", for which schemagen writes no migrations. " +
+			"It writes plain SQL into " + p.Dir + ", which you must apply yourself."
 	}
 	for _, folder := range folders {
 		if folder != chosen {
@@ -118,10 +143,14 @@ func (p Project) Text() string {
 		text.WriteString("\n# DDL to read first. Migrations that it already reflects are not applied again.\nschema:\n" + list(p.Schema))
 	}
 	text.WriteString("\n# Migrations: read as the schema, and added to by `schemagen generate`.\ndir: " + scalar(p.Dir))
-	fmt.Fprintf(&text, "runner: %s # %s\n", p.Runner, strings.Join(runner.Names(), ", "))
+	fmt.Fprintf(&text, "\n# One of %s.\nrunner: %s\n", strings.Join(runner.Names(), ", "), p.Runner)
 	text.WriteString("\n# Query files, pg_stat_statements exports or server logs.\nworkload:\n" + list(p.Workload))
 	if len(p.Workload) == 0 {
 		text.WriteString("  # - queries.sql\n")
+	}
+	if p.Stats != "" {
+		text.WriteString("\n# Table statistics. `schemagen capture --database-url URL` refreshes the files in this folder.\n")
+		text.WriteString("stats: " + scalar(p.Stats))
 	}
 	text.WriteString("\n# Findings never to show again, each with its reason.\n# dismiss:\n#   covering-index-0123abcd: only the nightly export runs this query\n")
 	if len(p.Others) > 0 {
@@ -150,11 +179,22 @@ func scalar(text string) string {
 	return string(encoded)
 }
 
+var errExists = errors.New(config.FileName + " exists; edit it, or delete it to start again")
+
+// CheckNew fails unless root is a folder with no settings file.
+func CheckNew(root string) error {
+	if _, err := os.Lstat(filepath.Join(root, config.FileName)); err == nil {
+		return errExists
+	}
+	_, err := os.Stat(root)
+	return err
+}
+
 // Write creates the settings file in root, unless there is one.
 func (p Project) Write(root string) error {
 	file, err := os.OpenFile(filepath.Join(root, config.FileName), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
 	if errors.Is(err, fs.ErrExist) {
-		return errors.New(config.FileName + " exists; edit it, or delete it to start again")
+		return errExists
 	}
 	if err != nil {
 		return err

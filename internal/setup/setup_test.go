@@ -8,6 +8,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 
+	"schemagen/analyzer/workload"
 	"schemagen/internal/config"
 	"schemagen/internal/testkit"
 )
@@ -15,7 +16,25 @@ import (
 const (
 	table = "CREATE TABLE t (a int);\n"
 	query = "SELECT a\nFROM t WHERE a = $1;\n"
+
+	header     = workload.CaptureHeader + "\n"
+	statistics = `{"tables": [{"schema": "public", "name": "t", "rows": 1}]}`
 )
+
+var ignored = []cmp.Option{cmpopts.EquateEmpty(), cmpopts.IgnoreFields(Project{}, "Note")}
+
+func withCapture(files testkit.Files) testkit.Files {
+	files["c/schema.sql"] = header + table + "CREATE TABLE public.django_migrations ();"
+	files["c/workload.sql"], files["c/stats.json"] = header+query, statistics
+	return files
+}
+
+func fromCapture(dir, runner string, others ...string) Project {
+	return Project{
+		Schema: []string{"c/schema.sql"}, Workload: []string{"c/workload.sql"}, Stats: "c/stats.json",
+		Dir: dir, Runner: runner, Others: others,
+	}
+}
 
 func TestFind(t *testing.T) {
 	for name, c := range map[string]struct {
@@ -82,19 +101,64 @@ func TestFind(t *testing.T) {
 			testkit.Files{"db/m/1_a.sql": "-- +migrate Up\n"},
 			Project{Schema: []string{"db/m"}, Dir: "db/schemagen", Runner: "sql"},
 		},
+		"one file with tables and queries": {
+			testkit.Files{"app.sql": table + query, "views.sql": table + "CREATE VIEW v AS\n" + query},
+			Project{Schema: []string{"app.sql", "views.sql"}, Dir: "migrations", Runner: "sql", Workload: []string{"app.sql"}},
+		},
+		"the queries of the smaller of two databases": {
+			testkit.Files{
+				"a/m/1_a.up.sql": "CREATE TABLE u (a int);", "a/m/2_a.up.sql": "", "a/m/3_a.up.sql": "", "b/m/1_a.up.sql": table,
+				"a/q.sql": "SELECT a FROM u;", "a/one.sql": query, "sql/two.sql": query,
+			},
+			Project{Dir: "b/m", Runner: "golang-migrate", Workload: []string{"a/one.sql", "sql"}, Others: []string{"a/m"}},
+		},
+		"an earlier capture, and another tool's stats.json": {
+			testkit.Files{
+				"m/1_a.up.sql": table, "stats.json": `{"assets": []}`, "db/stats.json": statistics, "db/workload.sql": header + query,
+			},
+			Project{Dir: "m", Runner: "golang-migrate", Workload: []string{"db/workload.sql"}, Stats: "db/stats.json"},
+		},
+		"rails with structure.sql": {
+			testkit.Files{"db/structure.sql": table, "db/migrate/1_a.rb": "class A < ActiveRecord::Migration[7.1]"},
+			Project{Schema: []string{"db/structure.sql"}, Dir: "db/migrate", Runner: "rails"},
+		},
+		"a capture and no framework": {withCapture(testkit.Files{"old.sql": table}), fromCapture("migrations", "sql")},
+		"django below the top, beside a larger folder of another database": {
+			withCapture(testkit.Files{
+				"src/manage.py": "import django", "env/pyvenv.cfg": "", "env/x/manage.py": "import django",
+				"m/1_a.up.sql": "CREATE TABLE u (a int);",
+			}),
+			fromCapture("src", "django", "m"),
+		},
+		"flask, whose manage.py is not Django's": {
+			withCapture(testkit.Files{"manage.py": "import flask", "migrations/script.py.mako": ""}),
+			fromCapture("migrations/versions", "alembic"),
+		},
+		"drizzle with no migration yet": {
+			withCapture(testkit.Files{"db/drizzle.config.ts": `{dialect: "postgresql", out: './out'}`}),
+			fromCapture("db/out", "drizzle"),
+		},
+		"typeorm with no migration yet": {
+			withCapture(testkit.Files{"src/data-source.ts": `{type: "postgres", entities, migrations: ["dist/db/*.js"]}`}),
+			fromCapture("src/db", "typeorm"),
+		},
+		"prisma 8": {
+			withCapture(testkit.Files{"migrations/app/20260515T1200_init/ops.json": "[]"}), fromCapture("schemagen", "sql"),
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			root := testkit.Folder(t, c.files)
 			found, err := Find(root)
-			if diff := cmp.Diff(c.want, found, cmpopts.EquateEmpty()); err != nil || diff != "" {
+			if diff := cmp.Diff(c.want, found, ignored...); err != nil || diff != "" {
 				t.Fatal(err, diff)
 			}
 			if err := found.Write(root); err != nil {
 				t.Fatal(err)
 			}
 			cfg, err := config.Load(root)
-			read := Project{Schema: cfg.Schema, Workload: cfg.Workload, Dir: cfg.Dir, Runner: cfg.Runner, Others: found.Others}
-			if diff := cmp.Diff(found, read, cmpopts.EquateEmpty()); err != nil || diff != "" {
+			read := Project{Schema: cfg.Schema, Workload: cfg.Workload, Dir: cfg.Dir, Runner: cfg.Runner, Stats: cfg.Stats}
+			read.Others = found.Others
+			if diff := cmp.Diff(found, read, ignored...); err != nil || diff != "" {
 				t.Error(err, diff)
 			}
 			if err := found.Write(root); err == nil {
@@ -105,8 +169,13 @@ func TestFind(t *testing.T) {
 }
 
 func TestFindNeedsASchema(t *testing.T) {
-	if _, err := Find(testkit.Folder(t, testkit.Files{"q.sql": query})); err == nil || !strings.Contains(err.Error(), "pg_dump") {
-		t.Errorf("got %v", err)
+	for _, files := range []testkit.Files{
+		{"q.sql": query},
+		{"db/schema.rb": "", "db/migrate/1_a.rb": "class A < ActiveRecord::Migration[7.1]"},
+	} {
+		if _, err := Find(testkit.Folder(t, files)); err == nil || !strings.Contains(err.Error(), "pg_dump") {
+			t.Errorf("got %v", err)
+		}
 	}
 }
 

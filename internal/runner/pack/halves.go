@@ -12,6 +12,8 @@ type Statement struct {
 	SQL         string
 	Comment     []string
 	SetsTimeout bool
+	// IsUp is set on the up half of a step.
+	IsUp bool
 	// Step is zero for a setting.
 	Step Step
 }
@@ -20,7 +22,7 @@ type Statement struct {
 func (m Migration) Up() []Statement {
 	var statements []Statement
 	for _, step := range m.Steps {
-		statements = append(statements, Statement{SQL: step.Up, Comment: step.Comment, Step: step})
+		statements = append(statements, Statement{SQL: step.Up, Comment: step.Comment, IsUp: true, Step: step})
 	}
 	return m.withTimeouts(statements)
 }

@@ -26,7 +26,7 @@ type Change struct {
 	Steps  []templates.Step
 	// Indexes and Tables are those that the steps create. Indexes of the new tables are left out.
 	Indexes []*catalog.Index
-	Tables  []catalog.Name
+	Tables  []*catalog.Table
 }
 
 // Migration is one transaction, or statements that run outside one.
@@ -35,8 +35,8 @@ type Migration struct {
 	Name   string
 	Header []string
 	Steps  []Step
-	// Table is the table of the first change in the migration.
-	Table catalog.Name
+	// Indexes are those of the changes that the migration completes.
+	Indexes []*catalog.Index
 	// Shared is set when the migration is fit to run inside a transaction that other migrations share.
 	Shared bool
 	// Script builds the migration's indexes ahead of it. Only a shared migration may have one.
@@ -102,7 +102,7 @@ func (r Rules) combines(c Change) bool {
 	if r.OneTransaction {
 		return !r.MayCommit || FitOf(c.Steps) == Fits
 	}
-	steps := stepsOf(c)
+	steps := c.Parsed()
 	return r.Splits && slices.ContainsFunc(steps, Step.builds) &&
 		lists.All(steps, func(s Step) bool { return s.builds() && isRepeatable(s.Down) || s.assists() })
 }
@@ -126,21 +126,20 @@ func (r Rules) byOwner(changes []Change) [][]Change {
 			i, groups = len(groups), append(groups, nil)
 		}
 		groups[i] = append(groups[i], c)
-		movable = movable && !slices.ContainsFunc(stepsOf(c), Step.installs)
+		movable = movable && !slices.ContainsFunc(c.Parsed(), Step.installs)
 	}
 	return groups
 }
 
 // combine makes one migration of whole changes. Where there are several, each is explained above its own steps.
 func (r Rules) combine(changes []Change) Migration {
-	m := Migration{Name: slug(changes[0].Title), Header: changes[0].Header, Table: changes[0].Table}
-	m.Shared = r.OneTransaction
+	m := Migration{Name: slug(changes[0].Title), Header: changes[0].Header, Shared: r.OneTransaction}
 	for _, c := range changes {
-		steps := stepsOf(c)
+		steps := c.Parsed()
 		if len(changes) > 1 {
 			steps[0].Comment = c.Header
 		}
-		m.Steps = append(m.Steps, steps...)
+		m.Steps, m.Indexes = append(m.Steps, steps...), append(m.Indexes, c.Indexes...)
 	}
 	if len(changes) > 1 {
 		m.Name = fmt.Sprintf("%s_and_%d_more", m.Name, len(changes)-1)
@@ -159,10 +158,10 @@ func (r Rules) combine(changes []Change) Migration {
 
 // parts lays out a change that may need several migrations. The first explains it.
 func (r Rules) parts(c Change) []Migration {
-	groups := r.group(stepsOf(c))
+	groups := r.group(c.Parsed())
 	migrations := make([]Migration, len(groups))
 	for i, steps := range groups {
-		m := Migration{Name: slug(c.Title), Header: c.Header, Steps: steps, Table: c.Table}
+		m := Migration{Name: slug(c.Title), Header: c.Header, Steps: steps}
 		if len(groups) > 1 {
 			m.Name += fmt.Sprintf("_%d_of_%d", i+1, len(groups))
 			part := fmt.Sprintf("This is part %d of %d.", i+1, len(groups))
@@ -173,6 +172,7 @@ func (r Rules) parts(c Change) []Migration {
 		}
 		migrations[i] = m
 	}
+	migrations[len(groups)-1].Indexes = c.Indexes
 	return migrations
 }
 
@@ -218,7 +218,7 @@ func (r Rules) skippingBuilt(steps []Step) ([]Step, error) {
 		}
 	}
 	sql, err := r.Templates.Text(check)
-	first := Step{Step: templates.Step{Up: sql, LockTimeout: steps[0].LockTimeout}}
+	first := Step{Step: templates.Step{Up: sql, LockTimeout: steps[0].LockTimeout}, Table: steps[0].Table}
 	return slices.Insert(steps, 0, first), err
 }
 

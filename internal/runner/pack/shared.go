@@ -9,6 +9,7 @@ import (
 
 	"schemagen/analyzer/catalog"
 	"schemagen/analyzer/quote"
+	"schemagen/internal/lists"
 	"schemagen/templates"
 )
 
@@ -27,6 +28,11 @@ const (
 // quickTemplates make only steps that take a moment, apart from their concurrent builds.
 var quickTemplates = []string{
 	templates.BuildIndex{}.Template(), templates.DropIndex{}.Template(), templates.Extension{}.Template(),
+}
+
+// OnlyIndexes reports whether a change does nothing but build and drop indexes.
+func (c Change) OnlyIndexes() bool {
+	return lists.All(c.Steps, func(s templates.Step) bool { return slices.Contains(quickTemplates, s.Template) })
 }
 
 // FitOf judges the steps of one change.

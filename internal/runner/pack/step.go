@@ -15,6 +15,8 @@ type Step struct {
 	templates.Step
 	// Comment explains the change that starts with this step.
 	Comment []string
+	// Table is the table that the change is for.
+	Table catalog.Name
 	// Builds and Drops name the index of a step that is one concurrent build or drop.
 	Builds, Drops catalog.Name
 	// Index describes the index that the step builds, if it outlasts the plan.
@@ -36,9 +38,10 @@ var (
 
 func isRepeatable(sql string) bool { return repeatable.MatchString(sql) }
 
-func stepsOf(c Change) []Step {
+// Parsed returns the steps, with the indexes that they build and drop.
+func (c Change) Parsed() []Step {
 	return lists.Map(c.Steps, func(s templates.Step) Step {
-		step := Step{Step: s}
+		step := Step{Step: s, Table: c.Table}
 		if !s.Transactional {
 			step.Builds, _ = built(s.Up)
 			step.Drops = dropped(s.Up)
@@ -51,7 +54,7 @@ func stepsOf(c Change) []Step {
 // Dropped lists the indexes that a change drops for good, in steps of their own.
 func (c Change) Dropped() []catalog.Name {
 	var names []catalog.Name
-	for _, step := range stepsOf(c) {
+	for _, step := range c.Parsed() {
 		if names = lists.Without(names, step.Builds); step.Drops.Name != "" {
 			names = append(names, step.Drops)
 		}

@@ -1,0 +1,3 @@
+${upgrades or ""}
+revision = ${repr(up_revision)}
+down_revision = ${repr(down_revision)}

@@ -1,0 +1,2 @@
+class Reader < ActiveRecord::Base
+end
