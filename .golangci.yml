@@ -3,8 +3,11 @@ run:
   tests: true
 linters:
   default: standard
-  enable: [bodyclose, copyloopvar, depguard, errorlint, gocritic, intrange, misspell, nilerr, unconvert, unparam, usestdlibvars]
+  enable: [bodyclose, copyloopvar, depguard, errorlint, gocritic, intrange, lll, misspell, nilerr, unconvert, unparam, usestdlibvars]
   settings:
+    lll:
+      line-length: 120
+      tab-width: 4
     staticcheck:
       # An embedded field's name often says what is meant, as in skip.Position.String().
       checks: [all, -QF1008]

@@ -58,7 +58,8 @@ func TestExcerptsAreInTheirSources(t *testing.T) {
 	for path, text := range pages(t) {
 		for _, match := range excerpt.FindAllStringSubmatch(text, -1) {
 			found++
-			if shown := match[2] + quoted.ReplaceAllString(match[3], ""); !strings.Contains(read(t, filepath.Join("..", match[1])), shown) {
+			if shown := match[2] + quoted.ReplaceAllString(match[3],
+				""); !strings.Contains(read(t, filepath.Join("..", match[1])), shown) {
 				t.Errorf("%s shows what %s does not hold:\n%s", path, match[1], shown)
 			}
 		}

@@ -48,7 +48,8 @@ func (c Case) Update() ([]Difference, error) {
 	}
 	dir := filepath.Join(c.Dir, expectedDir)
 	if len(want) > 0 && !c.hasOutput() {
-		return nil, fmt.Errorf("%s holds no %s, so it may be another tool's; empty it to use it for this case", dir, planFile)
+		return nil, fmt.Errorf("%s holds no %s, so it may be another tool's; empty it to use it for this case", dir,
+			planFile)
 	}
 	if err := os.MkdirAll(dir, 0o777); err != nil {
 		return nil, err

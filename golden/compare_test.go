@@ -68,8 +68,10 @@ func TestACheckoutWithCRLFPasses(t *testing.T) {
 func TestARunThatFailsExpectsItsError(t *testing.T) {
 	c := updatedCase(t)
 	testkit.WriteFiles(t, c.Dir, testkit.Files{"schemagen.yaml": "stats: gone.json"})
-	wantDifferences(t, c.Update, "expected/error.txt is missing", "expected/migrations.txt is left over", "expected/plan.txt is left over")
-	if text := testkit.ReadFiles(t, c.Dir)["expected/error.txt"]; !strings.Contains(text, "gone.json") || strings.Contains(text, c.Dir) {
+	wantDifferences(t, c.Update, "expected/error.txt is missing", "expected/migrations.txt is left over",
+		"expected/plan.txt is left over")
+	if text := testkit.ReadFiles(t, c.Dir)["expected/error.txt"]; !strings.Contains(text, "gone.json") ||
+		strings.Contains(text, c.Dir) {
 		t.Error(text)
 	}
 }
@@ -83,7 +85,8 @@ func TestUpdateSparesAnotherToolsExpectedFolder(t *testing.T) {
 
 func TestFind(t *testing.T) {
 	cases, err := golden.Find(testkit.Folder(t, testkit.Files{
-		"schemagen.yaml": "", "a/workload.sql": "", "b/c/schemagen.yaml": "", "d/workload.go": "", ".git/e/workload.sql": "",
+		"schemagen.yaml": "", "a/workload.sql": "", "b/c/schemagen.yaml": "", "d/workload.go": "",
+		".git/e/workload.sql":           "",
 		"lost-inputs/expected/plan.txt": "",
 	}))
 	var names []string

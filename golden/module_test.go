@@ -13,7 +13,8 @@ func TestAnotherModule(t *testing.T) {
 	example, _, _ = strings.Cut(example, "```")
 	dir := testkit.Folder(t, testkit.Files{
 		// Our own requirements stand in for go mod tidy, which needs the network.
-		"go.mod":                  strings.Replace(testkit.Read(t, "go.mod"), "module schemagen", "module example.test/db", 1),
+		"go.mod": strings.Replace(testkit.Read(t, "go.mod"), "module schemagen",
+			"module example.test/db", 1),
 		"go.sum":                  testkit.Read(t, "go.sum"),
 		"db_test.go":              example,
 		"testdata/a/schema.sql":   "CREATE TABLE t (id int PRIMARY KEY, email text);",
@@ -21,7 +22,8 @@ func TestAnotherModule(t *testing.T) {
 	})
 	testkit.Run(t, dir, "go", "mod", "edit", "-require", "schemagen@v0.0.0", "-replace", "schemagen="+testkit.Root(t))
 	testkit.Run(t, dir, "go", "test", ".", "-update")
-	if plan := testkit.ReadFiles(t, dir)["testdata/a/expected/plan.txt"]; !strings.Contains(plan, "CREATE INDEX CONCURRENTLY") {
+	if plan := testkit.ReadFiles(t, dir)["testdata/a/expected/plan.txt"]; !strings.Contains(plan,
+		"CREATE INDEX CONCURRENTLY") {
 		t.Errorf("the plan is %q", plan)
 	}
 }

@@ -23,7 +23,8 @@ const (
 func (r *rehearsal) roles() []string {
 	named := must(measure.Fetch(r.Context(), r.old, `
 		SELECT rolname FROM pg_roles WHERE NOT rolsuper AND oid IN (
-			SELECT refobjid FROM pg_shdepend JOIN pg_database d ON d.oid = dbid WHERE datname = current_database()) ORDER BY 1`))(r.T)
+			SELECT refobjid FROM pg_shdepend JOIN pg_database d ON d.oid = dbid WHERE datname = current_database())
+				ORDER BY 1`))(r.T)
 	return append([]string{superuser, stranger}, named.Lines()...)
 }
 
@@ -49,7 +50,8 @@ func (r *rehearsal) checkAnswers(role string) {
 	for _, subject := range r.lab.Subjects {
 		rewrites := r.rewrites(subject)
 		if len(rewrites) > 0 && len(subject.Calls) == 0 && !r.yugabyte {
-			r.broke(sameAnswer, "%s has a rewrite but cannot run (give it -- args): %s", subject.Position, subject.Unusable)
+			r.broke(sameAnswer, "%s has a rewrite but cannot run (give it -- args): %s", subject.Position,
+				subject.Unusable)
 		}
 		for _, call := range subject.Calls {
 			r.compare(subject, role, r.old, call, call.SQL)
@@ -73,7 +75,8 @@ func (r *rehearsal) rewrites(subject *verify.Subject) []string {
 func (r *rehearsal) compare(subject *verify.Subject, role string, conn *pgx.Conn, call measure.Query, sql string) {
 	other := call
 	other.SQL = sql
-	same, err := verify.CompareAnswers(r.Context(), subject, verify.Run{Conn: conn, Call: call}, verify.Run{Conn: r.new, Call: other})
+	same, err := verify.CompareAnswers(r.Context(), subject, verify.Run{Conn: conn, Call: call},
+		verify.Run{Conn: r.new, Call: other})
 	switch {
 	case measure.SQLState(err) == permissionDenied:
 		if rows, err := other.Rows(r.Context(), r.new); err == nil && rows.Affected > 0 {
@@ -81,19 +84,24 @@ func (r *rehearsal) compare(subject *verify.Subject, role string, conn *pgx.Conn
 		}
 	case err == nil && same.Difference != "":
 		r.broke(sameAnswer, "%s as role %s with arguments %q: %s\n%s\n%.2000s",
-			subject.Position, role, call.Arguments, same.Difference, sql, cmp.Diff(same.Original.Lines(), same.Other.Lines()))
+			subject.Position, role, call.Arguments, same.Difference, sql,
+			cmp.Diff(same.Original.Lines(), same.Other.Lines()))
 	}
 }
 
 // checkRewritesAfterWrites shows that what a rewrite reads is kept up to date.
 func (r *rehearsal) checkRewritesAfterWrites() {
-	rewritten := slices.DeleteFunc(slices.Clone(r.lab.Subjects), func(s *verify.Subject) bool { return len(r.rewrites(s)) == 0 || s.Writes() })
+	rewritten := slices.DeleteFunc(slices.Clone(r.lab.Subjects), func(s *verify.Subject) bool {
+		return len(r.rewrites(s)) == 0 || s.Writes()
+	})
 	if len(rewritten) == 0 {
 		return
 	}
 	var writes []measure.Query
 	for _, table := range r.tables() {
-		writes = append(writes, measure.Query{SQL: insertNew(table, 1)}, measure.Query{SQL: "DELETE FROM " + table.Name.SQL() + someRows(table, 40)})
+		writes = append(writes, measure.Query{SQL: insertNew(table, 1)}, measure.Query{
+			SQL: "DELETE FROM " + table.Name.SQL() + someRows(table, 40),
+		})
 	}
 	for _, subject := range r.lab.Subjects {
 		if subject.Writes() {
@@ -111,7 +119,8 @@ func (r *rehearsal) checkRewritesAfterWrites() {
 			for _, subject := range rewritten {
 				for _, rewrite := range r.rewrites(subject) {
 					for _, call := range subject.Calls {
-						r.compare(subject, superuser+", after "+write.SQL[:min(40, len(write.SQL))], r.new, call, rewrite)
+						r.compare(subject, superuser+", after "+write.SQL[:min(40, len(write.SQL))], r.new, call,
+							rewrite)
 					}
 				}
 			}
@@ -124,7 +133,8 @@ func (r *rehearsal) checkRewritesAfterWrites() {
 const excessSQL = `
 	WITH made AS (SELECT * FROM pg_class WHERE oid = $2::regclass AND has_schema_privilege($1, relnamespace, 'USAGE'))
 	SELECT '' FROM made WHERE has_table_privilege($1, made.oid, 'INSERT, UPDATE, DELETE, TRUNCATE')
-		AND pg_relation_is_updatable(made.oid, true) > 0 AND NOT has_table_privilege($1, $3::regclass, 'DELETE, TRUNCATE')
+		AND pg_relation_is_updatable(made.oid, true) > 0
+			AND NOT has_table_privilege($1, $3::regclass, 'DELETE, TRUNCATE')
 		AND NOT has_any_column_privilege($1, $3::regclass, 'INSERT, UPDATE')
 	UNION ALL
 	SELECT quote_ident(a.attname) FROM made JOIN pg_attribute a ON a.attrelid = made.oid AND a.attnum > 0
@@ -163,7 +173,8 @@ func (r *rehearsal) checkLeak(role, made, source string) {
 	}
 	could, can := r.share(r.old, role, source), r.share(r.new, role, made)
 	if could == 0 && can > 0 || could < 0.5 && can == 1 && r.readsCopy(role, made) {
-		r.broke(noLeak, "role %s sees %.0f%% of the rows of %s, and %.0f%% of %s", role, 100*could, source, 100*can, made)
+		r.broke(noLeak, "role %s sees %.0f%% of the rows of %s, and %.0f%% of %s", role, 100*could, source, 100*can,
+			made)
 	}
 }
 
@@ -187,7 +198,8 @@ func (r *rehearsal) share(conn *pgx.Conn, role, relation string) float64 {
 
 func (r *rehearsal) checkDefiner(function string) {
 	var open bool
-	check(r.T, r.new.QueryRow(r.Context(), `SELECT prosecdef AND coalesce(proconfig::text, '') !~ 'search_path=.*pg_temp'
+	check(r.T, r.new.QueryRow(r.Context(),
+		`SELECT prosecdef AND coalesce(proconfig::text, '') !~ 'search_path=.*pg_temp'
 		FROM pg_proc WHERE oid = $1::text::regprocedure`, function).Scan(&open))
 	if open {
 		r.broke(noLeak, "%s runs as its owner, but does not fix its search_path with pg_temp last", function)

@@ -59,10 +59,12 @@ func possibleChanges(table *catalog.Table, random *rand.Rand, round int) []chang
 		{alter + "RENAME " + field + " TO renamed_later", writesTo(name), alter + "RENAME renamed_later TO " + field},
 		{alter + "RENAME TO renamed_later", writesTo(renamed),
 			"ALTER TABLE " + renamed + " RENAME TO " + quote.Ident(table.Name.Name)},
-		{"ALTER SCHEMA " + schema + " RENAME TO renamed_later", writesTo("renamed_later." + quote.Ident(table.Name.Name)),
+		{"ALTER SCHEMA " + schema + " RENAME TO renamed_later",
+			writesTo("renamed_later." + quote.Ident(table.Name.Name)),
 			"ALTER SCHEMA renamed_later RENAME TO " + schema},
 		{alter + "ADD added_later float8 DEFAULT 1", writes, alter + "DROP added_later"},
-		{ddl: alter + "ALTER " + field + " TYPE " + column.Type.SQL + " USING NULLIF(" + field + ", NULL)", writes: writes},
+		{ddl: alter + "ALTER " + field + " TYPE " + column.Type.SQL + " USING NULLIF(" + field + ", NULL)",
+			writes: writes},
 		{alter + "DISABLE TRIGGER ALL", writes, alter + "ENABLE TRIGGER ALL"},
 		{"SET session_replication_role = replica", writes, "RESET session_replication_role"},
 		{ddl: "VACUUM FULL " + name},
@@ -146,7 +148,8 @@ func (r *rehearsal) restore() {
 	}
 	admin := r.after.As(r.after.Server.Admin.User(), r.after.Server.Admin.Password())
 	const emptied = `SET client_min_messages = warning;
-		SELECT format('DROP SCHEMA %I CASCADE', nspname) FROM pg_namespace WHERE nspname !~ '^pg_|^information_schema$' \gexec
+		SELECT format('DROP SCHEMA %I CASCADE', nspname) FROM pg_namespace
+			WHERE nspname !~ '^pg_|^information_schema$' \gexec
 		CREATE SCHEMA public; GRANT USAGE ON SCHEMA public TO PUBLIC;`
 	must(admin.Psql(r.Context(), emptied+must(admin.DumpWith(r.Context(), "--no-publications"))(r.T)))(r.T)
 	check(r.T, r.new.Close(r.Context()))

@@ -71,7 +71,8 @@ func (p paper) checkSettles(cfg config.Config) {
 		}
 	}
 	if again.Understood < p.plan.Understood || len(again.Skipped) > len(p.plan.Skipped) {
-		p.broke(settles, "with its own output applied, a run understands less:\n%s", cmp.Diff(p.plan.Skipped, again.Skipped))
+		p.broke(settles, "with its own output applied, a run understands less:\n%s",
+			cmp.Diff(p.plan.Skipped, again.Skipped))
 	}
 }
 
@@ -86,12 +87,14 @@ func (p paper) checkOwnsUp() {
 	}
 	own := slices.DeleteFunc(slices.Clone(p.in.Workload.Queries), (*workload.Query).Nested)
 	if read := len(own) + len(p.in.Workload.Skipped); p.plan.Understood+len(p.plan.Skipped) < read {
-		p.broke(ownsUp, "of %d statements, %d are understood and only %d reported", read, p.plan.Understood, len(p.plan.Skipped))
+		p.broke(ownsUp, "of %d statements, %d are understood and only %d reported", read, p.plan.Understood,
+			len(p.plan.Skipped))
 	}
 	catalog, _, err := p.in.Catalog()
 	check(p.T, err)
 	for _, finding := range p.plan.Findings {
-		if table := catalog.Table(finding.TableName); table != nil && len(table.Doubts) > 0 && len(finding.Hazards) > 0 && len(finding.Steps) > 0 {
+		if table := catalog.Table(finding.TableName); table != nil && len(table.Doubts) > 0 &&
+			len(finding.Hazards) > 0 && len(finding.Steps) > 0 {
 			p.broke(ownsUp, "%s is hazardous, and its table is in doubt", finding.ID)
 		}
 	}
@@ -141,7 +144,8 @@ func (p paper) checkOnline(finding pipeline.Finding, step templates.Step) {
 				p.broke(online, "%s uses CASCADE: %s", finding.ID, statement.Text)
 			case strings.Contains(text, " INDEX CONCURRENTLY IF NOT EXISTS "):
 				p.broke(online, "a retry of %s would keep an invalid index: %s", finding.ID, statement.Text)
-			case half == step.Up && takesLock.MatchString(text) && step.LockTimeout == "" && !slices.Contains(finding.Hazards, pattern.BlocksWrites):
+			case half == step.Up && takesLock.MatchString(text) && step.LockTimeout == "" &&
+				!slices.Contains(finding.Hazards, pattern.BlocksWrites):
 				p.broke(online, "%s waits for a lock with no timeout: %s", finding.ID, statement.Text)
 			}
 		}
@@ -153,7 +157,8 @@ func (p paper) checkScript() {
 	statements := func(script string) []string {
 		var texts []string
 		for _, statement := range sqltext.Schema(sqltext.File{Text: script}) {
-			if first := strings.Fields(words(statement))[0]; !slices.Contains([]string{"BEGIN", "COMMIT", "SET", "RESET"}, first) {
+			if first := strings.Fields(words(statement))[0]; !slices.Contains([]string{"BEGIN", "COMMIT", "SET",
+				"RESET"}, first) {
 				texts = append(texts, statement.Text)
 			}
 		}

@@ -42,7 +42,8 @@ func checkPromises(t *testing.T, in *pipeline.Inputs, cfg config.Config, data []
 	if server.Version < plan.PGVersion && (plan.Dialect != pipeline.Yugabyte || server.Version < 14) {
 		t.Skipf("the case is for PostgreSQL %d", plan.PGVersion)
 	}
-	lab := must(verify.OpenLab(t.Context(), server, allowed, everything, verify.Options{Data: data, Rows: caseRows, Trusted: true}))(t)
+	lab := must(verify.OpenLab(t.Context(), server, allowed, everything,
+		verify.Options{Data: data, Rows: caseRows, Trusted: true}))(t)
 	defer func() { check(t, lab.Close(t.Context())) }()
 	for _, left := range lab.Sandbox.LeftOut {
 		t.Logf("left out: %s: %s", left.Position, left.Reason)
@@ -81,9 +82,13 @@ type state struct {
 	rows     []string
 }
 
-func rehearse(t *testing.T, lab *verify.Lab, before *sandbox.Database, plan *pipeline.Plan, scenario string) *rehearsal {
+func rehearse(t *testing.T, lab *verify.Lab, before *sandbox.Database, plan *pipeline.Plan,
+	scenario string) *rehearsal {
 	ctx := t.Context()
-	r := &rehearsal{T: t, lab: lab, scenario: scenario, yugabyte: plan.Dialect == pipeline.Yugabyte, before: before, made: map[string][]measure.Object{}}
+	r := &rehearsal{
+		T: t, lab: lab, scenario: scenario, yugabyte: plan.Dialect == pipeline.Yugabyte, before: before,
+		made: map[string][]measure.Object{},
+	}
 	r.after = must(before.Clone(ctx))(t)
 	r.old, r.new = r.connect(r.before), r.connect(r.after)
 	defer r.old.Close(ctx)
@@ -138,7 +143,8 @@ func (r *rehearsal) apply() {
 			r.FailNow()
 		}
 		if len(locks.Stalled) > 0 && !slices.Contains(finding.Hazards, pattern.BlocksWrites) {
-			r.broke(online, "%s reads all of %s while it blocks writes to it", finding.ID, strings.Join(locks.Stalled, ", "))
+			r.broke(online, "%s reads all of %s while it blocks writes to it", finding.ID,
+				strings.Join(locks.Stalled, ", "))
 		}
 		earlier := snapshot
 		snapshot = must(measure.TakeSnapshot(r.Context(), r.new))(r.T)
@@ -171,7 +177,8 @@ func (r *rehearsal) undo() {
 
 const tableDigestsSQL = `
 	SELECT oid::regclass, query_to_xml(format(
-		'SELECT count(*), md5(string_agg(ROW(t.*)::text, '''' ORDER BY ROW(t.*)::text)) FROM %s t', oid::regclass), true, true, '')
+		'SELECT count(*), md5(string_agg(ROW(t.*)::text, '''' ORDER BY ROW(t.*)::text)) FROM %s t',
+		oid::regclass), true, true, '')
 	FROM pg_class WHERE relkind = 'r' AND oid >= 16384 AND relpersistence <> 't' ORDER BY oid::regclass::text`
 
 func (r *rehearsal) state(conn *pgx.Conn) (s state) {

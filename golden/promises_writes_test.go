@@ -28,7 +28,8 @@ func (r *rehearsal) tables() []*catalog.Table {
 	var tables []*catalog.Table
 	for _, finding := range r.findings {
 		table := r.lab.Catalog.Table(finding.TableName)
-		if table != nil && table.Kind == catalog.PlainTable && len(finding.Steps) > 0 && !slices.Contains(tables, table) {
+		if table != nil && table.Kind == catalog.PlainTable && len(finding.Steps) > 0 &&
+			!slices.Contains(tables, table) {
 			tables = append(tables, table)
 		}
 	}
@@ -43,7 +44,8 @@ func insertNew(table *catalog.Table, offset int) string {
 
 // someRows is a WHERE clause that picks the same rows in any copy of a table.
 func someRows(table *catalog.Table, count int) string {
-	return fmt.Sprintf(" WHERE (tableoid, ctid) IN (SELECT tableoid, ctid FROM %s t ORDER BY md5(ROW(t.*)::text) LIMIT %d)", table.Name.SQL(), count)
+	return fmt.Sprintf(" WHERE (tableoid, ctid) IN (SELECT tableoid, ctid FROM %s t ORDER BY md5(ROW(t.*)::text) "+
+		"LIMIT %d)", table.Name.SQL(), count)
 }
 
 // awkwardValues are SQL for the values that break an index or a trigger that takes too much for granted.
@@ -79,7 +81,8 @@ func (r *rehearsal) checkWrites(role string) {
 		}
 		for _, column := range table.Columns {
 			for _, value := range awkwardValues(column) {
-				update := fmt.Sprintf("UPDATE %s SET %s = (%s)::%s", table.Name.SQL(), quote.Ident(column.Name), value, column.Type.SQL)
+				update := fmt.Sprintf("UPDATE %s SET %s = (%s)::%s", table.Name.SQL(), quote.Ident(column.Name), value,
+					column.Type.SQL)
 				r.checkWrite(role, update+someRows(table, 1), func(err error) bool {
 					return measure.SQLState(err) == tooLarge && (r.yugabyte || r.mayRefuseLongValue(table, column.Name))
 				})
@@ -104,7 +107,9 @@ func (r *rehearsal) checkWrite(role, sql string, excused func(error) bool) {
 func (r *rehearsal) mayRefuseLongValue(table *catalog.Table, column string) bool {
 	short := new(pattern.Input).WhyColumnMayBeLong(table, column) == ""
 	usesColumn := func(query pipeline.Query) bool {
-		return slices.ContainsFunc(query.Analysis.Accesses, func(use *access.Access) bool { return keyedBy(use, column) })
+		return slices.ContainsFunc(query.Analysis.Accesses, func(use *access.Access) bool {
+			return keyedBy(use, column)
+		})
 	}
 	return slices.ContainsFunc(r.findings, func(finding pipeline.Finding) bool {
 		return finding.TableName == table.Name && (short || slices.Contains(finding.Hazards, pattern.LongValues)) &&
@@ -121,21 +126,27 @@ func keyedBy(use *access.Access, column string) bool {
 		operands = append(append(operands, conditions[0].Operand), conditions[0].Row...)
 		conditions = append(conditions, slices.Concat(conditions[0].Arms...)...)
 	}
-	return slices.ContainsFunc(operands, func(operand access.Operand) bool { return slices.Contains(operand.Columns, column) })
+	return slices.ContainsFunc(operands, func(operand access.Operand) bool {
+		return slices.Contains(operand.Columns, column)
+	})
 }
 
 // checkWaits inserts rows for the same entities from two open transactions.
 func (r *rehearsal) checkWaits() {
-	if slices.ContainsFunc(r.findings, func(f pipeline.Finding) bool { return slices.Contains(f.Hazards, pattern.WriteConflicts) }) {
+	if slices.ContainsFunc(r.findings, func(f pipeline.Finding) bool {
+		return slices.Contains(f.Hazards, pattern.WriteConflicts)
+	}) {
 		return
 	}
 	for _, table := range r.tables() {
 		if !slices.ContainsFunc(r.findings, func(f pipeline.Finding) bool {
-			return f.TableName == table.Name && slices.ContainsFunc(r.made[f.ID], func(o measure.Object) bool { return o.Kind == "trigger" })
+			return f.TableName == table.Name &&
+				slices.ContainsFunc(r.made[f.ID], func(o measure.Object) bool { return o.Kind == "trigger" })
 		}) {
 			continue
 		}
-		if err := r.insertTwice(table, r.new, r.connect(r.after)); err != nil && r.insertTwice(table, r.old, r.connect(r.before)) == nil {
+		if err := r.insertTwice(table, r.new, r.connect(r.after)); err != nil &&
+			r.insertTwice(table, r.old, r.connect(r.before)) == nil {
 			r.broke(writesGoOn, "an insert into %s waits for another: %s", table.Name, measure.Describe(err))
 		}
 	}
@@ -148,7 +159,8 @@ func (r *rehearsal) insertTwice(table *catalog.Table, first, second *pgx.Conn) e
 			return err
 		}
 		return measure.RolledBack(r.Context(), second, func() error {
-			_, err := second.Exec(r.Context(), "SET LOCAL lock_timeout = '200ms'; SELECT setseed(0); "+insertNew(table, 2))
+			_, err := second.Exec(r.Context(),
+				"SET LOCAL lock_timeout = '200ms'; SELECT setseed(0); "+insertNew(table, 2))
 			return err
 		})
 	})

@@ -58,7 +58,9 @@ func generatedCase(t *testing.T, seed int) (*pipeline.Inputs, config.Config) {
 		dir = filepath.Join(*stressKeep, strconv.Itoa(seed))
 		check(t, os.MkdirAll(dir, 0o755))
 	}
-	g := &generator{random: rand.New(rand.NewPCG(uint64(seed), 0)), names: map[string]string{}, taken: map[string]bool{}}
+	g := &generator{
+		random: rand.New(rand.NewPCG(uint64(seed), 0)), names: map[string]string{}, taken: map[string]bool{},
+	}
 	g.hostility = []float64{0, 0.3, 1}[g.random.IntN(3)]
 	all := must(template.New("").Funcs(g.functions()).ParseGlob("testdata/stress/*.tmpl"))(t)
 	chosen := []string{"common", shapes[seed%len(shapes)]}
@@ -87,12 +89,14 @@ func generatedCase(t *testing.T, seed int) (*pipeline.Inputs, config.Config) {
 
 var (
 	hostileParts = []string{
-		`"`, `'`, `$$`, `$body1$`, `%`, `%s`, `%I`, `;`, "\n", `*/`, `/*`, `--`, `<b>`, `\`, `|`, "`", `${x}`, `{{.}}`, `:x`, `?`, `@x`, `$1`,
+		`"`, `'`, `$$`, `$body1$`, `%`, `%s`, `%I`, `;`, "\n", `*/`, `/*`, `--`, `<b>`, `\`, `|`, "`", `${x}`, `{{.}}`,
+		`:x`, `?`, `@x`, `$1`,
 		` `, `.`, `,`, `(`, "É", "名前", "X", "-- +goose Down", `'); DROP TABLE t; --`,
 	}
 	// takenWords are keywords, and names that generated SQL is likely to use itself.
 	takenWords = []string{
-		"order", "user", "select", "table", "new", "old", "found", "excluded", "t", "s", "n", "segment", "tags", "bits", "result",
+		"order", "user", "select", "table", "new", "old", "found", "excluded", "t", "s", "n", "segment", "tags", "bits",
+		"result",
 		"version", "bound", "parent", "latest", "key", "value", "count", "now",
 	}
 )

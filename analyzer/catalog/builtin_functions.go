@@ -74,7 +74,8 @@ var usualResults = sync.OnceValue(func() map[string]string {
 	results := map[string]string{}
 	for result, names := range map[string]string{
 		FromArguments: `lower upper btrim substr substring abs round floor ceil ceiling trunc date_trunc timezone sqrt
-			power pow exp ln log lag lead first_value last_value nth_value array_append array_remove array_cat like_escape
+			power pow exp ln log lag lead first_value last_value nth_value array_append array_remove array_cat
+			like_escape
 			min max sum avg array_agg any_value bit_and bit_or bit_xor range_intersect_agg generate_series unnest`,
 		"text":     "ltrim rtrim string_agg jsonb_each_text json_each_text",
 		"int4":     "length",

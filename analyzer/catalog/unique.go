@@ -84,7 +84,8 @@ var predefinedCollation = regexp.MustCompile(
 	`^(pg_catalog\.)?"?(|C|POSIX|default|ucs_basic|unicode|.*-x-icu|(C|[a-z]{2,3}_[A-Z]{2})(\.[\w-]+)?)"?$`)
 
 func (c *Column) comparesBytes() bool {
-	return (c.Type.Base == "text" || c.Type.Base == "varchar") && predefinedCollation.MatchString(c.effectiveCollation())
+	return (c.Type.Base == "text" || c.Type.Base == "varchar") &&
+		predefinedCollation.MatchString(c.effectiveCollation())
 }
 
 var identicalTypes = []string{

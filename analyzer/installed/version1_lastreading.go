@@ -17,7 +17,9 @@ func lastReadingVersion1(schema *catalog.Catalog, relations []*catalog.Table) []
 		rows, columns := schema.Table(beside(view.Name, "rows")), schema.Table(beside(view.Name, "columns"))
 		if columns != nil && len(columns.ReadsFrom) == 1 && slices.Contains(view.ReadsFrom, rows) &&
 			len(schema.Overloads(beside(view.Name, "probe"))) > 0 {
-			found = append(found, Installation{Pattern: "last-reading", Version: 1, Table: columns.ReadsFrom[0], Name: view.Name})
+			found = append(found, Installation{
+				Pattern: "last-reading", Version: 1, Table: columns.ReadsFrom[0], Name: view.Name,
+			})
 		}
 	}
 	return found

@@ -11,7 +11,8 @@ import (
 
 // The n-th reading is that of truck n, counted round and round, at n milliseconds into 2027.
 const (
-	insertOne   = `INSERT INTO truck_readings VALUES ($1::int % $2 + 1, '2027-01-01'::timestamptz + $1 * interval '1 ms', $1)`
+	insertOne = `INSERT INTO truck_readings
+		VALUES ($1::int % $2 + 1, '2027-01-01'::timestamptz + $1 * interval '1 ms', $1)`
 	insertBatch = `INSERT INTO truck_readings SELECT n % $2 + 1, '2027-01-01'::timestamptz + n * interval '1 ms', n
 		FROM generate_series($1::int, $1 + $3 - 1) n`
 )
@@ -56,7 +57,8 @@ func (m *model) writeFrom(ctx context.Context, session *pgx.Conn, l load, next i
 }
 
 func (m *model) ingest(ctx context.Context, table *tabwriter.Writer) error {
-	fmt.Fprintln(table, "ingest\tno trigger ms\ttextbook ms\tas definer ms\tours ms\tfaster than textbook\tthan as definer")
+	fmt.Fprintln(table, "ingest\tno trigger ms\ttextbook ms\tas definer ms\tours ms\tfaster than textbook\tthan as "+
+		"definer")
 	for _, c := range []struct {
 		load
 		rounds int
@@ -79,7 +81,8 @@ func (m *model) ingest(ctx context.Context, table *tabwriter.Writer) error {
 		if err != nil {
 			return err
 		}
-		fmt.Fprintf(table, "%s\t%.1f\t%.1f\t%.1f\t%.1f\t%.2fx\t%.2fx\n", c.name, ms[0], ms[1], ms[2], ms[3], ms[1]/ms[3], ms[2]/ms[3])
+		fmt.Fprintf(table, "%s\t%.1f\t%.1f\t%.1f\t%.1f\t%.2fx\t%.2fx\n", c.name, ms[0], ms[1], ms[2], ms[3],
+			ms[1]/ms[3], ms[2]/ms[3])
 	}
 	return m.check(ctx, m.queries[0])
 }

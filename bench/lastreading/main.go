@@ -42,12 +42,14 @@ func run(ctx context.Context, size scale, only string) error {
 		if only != "" && only != layout {
 			continue
 		}
-		fmt.Printf("PostgreSQL %d, %s table, %d trucks of %d readings\n\n", server.Version, layout, size.trucks, size.readings)
+		fmt.Printf("PostgreSQL %d, %s table, %d trucks of %d readings\n\n", server.Version, layout, size.trucks,
+			size.readings)
 		m, err := newModel(ctx, server, size, layout == "partitioned")
 		if err != nil {
 			return err
 		}
-		for _, section := range []func(context.Context, *tabwriter.Writer) error{m.reads, m.readsAfterIngest, m.ingest} {
+		for _, section := range []func(context.Context, *tabwriter.Writer) error{m.reads, m.readsAfterIngest,
+			m.ingest} {
 			table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
 			if err := section(ctx, table); err != nil {
 				return err

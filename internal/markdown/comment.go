@@ -48,7 +48,9 @@ func (c *Comment) Fit(hint string) string {
 	room := maxBytes
 	dropped := map[string]int{}
 	var kinds []string
-	for _, block := range slices.SortedStableFunc(slices.Values(c.blocks), func(a, b *Block) int { return cmp.Compare(a.Rank, b.Rank) }) {
+	for _, block := range slices.SortedStableFunc(slices.Values(c.blocks), func(a, b *Block) int {
+		return cmp.Compare(a.Rank, b.Rank)
+	}) {
 		block.kept = len(block.Text) <= room && (block.Under == nil || block.Under.kept)
 		if block.kept {
 			room -= len(block.Text)

@@ -28,7 +28,8 @@ func shown(t *testing.T, markdown, before, after string) string {
 }
 
 func FuzzTextStaysText(f *testing.F) {
-	for _, seed := range []string{"_a_ *b* `c` ~d~ | \\", "<img src=x> &amp;", "![x](http://a.test) www.a.test a@b.test", "```\n````\n# b", "é_a_é"} {
+	for _, seed := range []string{"_a_ *b* `c` ~d~ | \\", "<img src=x> &amp;",
+		"![x](http://a.test) www.a.test a@b.test", "```\n````\n# b", "é_a_é"} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
@@ -39,7 +40,8 @@ func FuzzTextStaysText(f *testing.F) {
 		if got := strings.ReplaceAll(cell, "\u200b", ""); got != quote.Line(text) {
 			t.Errorf("%q shows as %q", text, got)
 		}
-		if got := shown(t, Code("sql", text), `<code class="language-sql">`, "\n</code></pre>\n"); strings.TrimSpace(got) != strings.TrimSpace(text) {
+		if got := shown(t, Code("sql", text), `<code class="language-sql">`,
+			"\n</code></pre>\n"); strings.TrimSpace(got) != strings.TrimSpace(text) {
 			t.Errorf("%q shows as the code %q", text, got)
 		}
 	})

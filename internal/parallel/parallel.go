@@ -1,4 +1,5 @@
-// Package parallel spreads independent work over the cores. Results keep their order, so output does not depend on timing.
+// Package parallel spreads independent work over the cores.
+// Results keep their order, so output does not depend on timing.
 package parallel
 
 import (

@@ -25,7 +25,8 @@ func mustSeeNothing(t *testing.T, db *pgtest.DB, role string) {
 	for _, source := range []string{
 		"readings_latest", "readings_latest.stored", "readings_latest.marker", "readings_latest.all_latest()",
 	} {
-		if rows, err := measure.Fetch(t.Context(), db.Conn, "SELECT * FROM "+source); err == nil && len(rows.Lines()) > 0 {
+		if rows, err := measure.Fetch(t.Context(), db.Conn, "SELECT * FROM "+source); err == nil &&
+			len(rows.Lines()) > 0 {
 			t.Errorf("%s reads %s", role, source)
 		}
 	}
@@ -40,15 +41,18 @@ func TestGrantsAndRevokesTakeEffectAtOnce(t *testing.T) {
 		ALTER DEFAULT PRIVILEGES GRANT ALL ON SCHEMAS TO @stranger;`))
 	db.MustUp(stepsOf(p))
 	db.MustExec(named(`GRANT SELECT ON readings TO @reader; GRANT INSERT ON readings TO @writer;
-		GRANT SELECT (id, truck_id, ts, milage) ON readings TO @columns; GRANT SELECT (truck_id, ts) ON readings TO @fewer`))
+		GRANT SELECT (id, truck_id, ts, milage) ON readings TO @columns;
+			GRANT SELECT (truck_id, ts) ON readings TO @fewer`))
 	db.MustExec(`CALL readings_latest.refresh()`)
-	db.MustExec(named(`SET ROLE @writer; INSERT INTO readings SELECT 5000 + n, n, now() FROM generate_series(1, 200) n; RESET ROLE`))
+	db.MustExec(named(`SET ROLE @writer; INSERT INTO readings SELECT 5000 + n, n, now() FROM generate_series(1, 200) n;
+		RESET ROLE`))
 	mustUseCopy(t, db, p, "after a batch by a role that can only insert")
 	for _, role := range []string{"@owner", "@reader", "@columns", "pg_read_all_data"} {
 		db.MustExec(named("SET ROLE " + role))
 		mustAgree(t, db.Conn, p, role)
 	}
-	db.MustExec(named(`RESET ROLE; REVOKE SELECT ON readings FROM @reader; REVOKE SELECT (milage) ON readings FROM @columns`))
+	db.MustExec(named(`RESET ROLE; REVOKE SELECT ON readings FROM @reader;
+		REVOKE SELECT (milage) ON readings FROM @columns`))
 	for _, role := range []string{"@reader", "@columns", "@fewer", "@writer", "@stranger"} {
 		mustSeeNothing(t, db, named(role))
 	}
@@ -104,7 +108,8 @@ func TestAnotherOwner(t *testing.T) {
 		t.Error("the old owner reads the view")
 	}
 	db.MustExec(named(`SET ROLE @new`))
-	throughChanges(t, db, p, `INSERT INTO readings (truck_id, ts) VALUES (1, now())`, `DELETE FROM readings WHERE id < 99`)
+	throughChanges(t, db, p, `INSERT INTO readings (truck_id, ts) VALUES (1, now())`,
+		`DELETE FROM readings WHERE id < 99`)
 	db.MustExec(`RESET ROLE`)
 	mustSeeNothing(t, db, named("@old"))
 }
@@ -131,7 +136,8 @@ func TestDeletedValuesLeaveTheCopyAtOnce(t *testing.T) {
 		db, _ := migrated(t, partitioned, someReadings+`INSERT INTO readings VALUES (0, 7, '2026-02-28', 4711);`,
 			latestRows, kept)
 		db.MustExec("BEGIN;" + removal)
-		if got := db.MustRows(`SELECT * FROM readings_latest.stored WHERE truck_id = 7 OR milage = 4711`); len(got) > 0 {
+		if got := db.MustRows(`SELECT * FROM readings_latest.stored WHERE truck_id = 7
+			OR milage = 4711`); len(got) > 0 {
 			t.Errorf("after %s, the copy holds %v", removal, got)
 		}
 	}

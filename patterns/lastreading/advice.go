@@ -29,8 +29,8 @@ func triggerAdvice(in *pattern.Input) []pattern.Finding {
 				Table: table.Name, Subject: "trigger " + keeper.Trigger.Name,
 				Message: fmt.Sprintf("Trigger %s keeps the last reading in %s, but %s",
 					keeper.Trigger.Name, keeper.Target.Name.Name, faults[0]),
-				Reason: fmt.Sprintf("The faults of the trigger at %s: %s. Given the query for each entity's latest row, "+
-					"last-reading writes a replacement.", keeper.Trigger.Position, strings.Join(faults, "; ")),
+				Reason: fmt.Sprintf("The faults of the trigger at %s: %s. Given the query for each entity's latest "+
+					"row, last-reading writes a replacement.", keeper.Trigger.Position, strings.Join(faults, "; ")),
 			})
 		}
 	}

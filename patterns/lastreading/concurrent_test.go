@@ -83,11 +83,15 @@ type crowd struct {
 func startCrowd(t *testing.T, db *pgtest.DB, seed uint64, tables []string, levels ...pgx.TxIsoLevel) *crowd {
 	role := db.Name + "_writer"
 	db.MustExec(fmt.Sprintf(`CREATE ROLE %[1]s LOGIN PASSWORD 'secret';
-		GRANT SELECT, INSERT, UPDATE, DELETE ON %[2]s TO %[1]s; GRANT USAGE ON readings_id_seq TO %[1]s`, role, strings.Join(tables, ", ")))
+		GRANT SELECT, INSERT, UPDATE, DELETE ON %[2]s TO %[1]s; GRANT USAGE ON readings_id_seq TO %[1]s`, role,
+		strings.Join(tables, ", ")))
 	c := &crowd{}
 	c.group, c.failed = errgroup.WithContext(t.Context())
 	for i, level := range levels {
-		w := &writer{conn: db.SessionAs(role, "secret"), id: i + 1, level: level, tables: tables, random: rand.New(rand.NewPCG(seed, uint64(i)))}
+		w := &writer{
+			conn: db.SessionAs(role, "secret"), id: i + 1, level: level, tables: tables,
+			random: rand.New(rand.NewPCG(seed, uint64(i))),
+		}
 		c.writers = append(c.writers, w)
 		c.group.Go(func() (err error) {
 			for err == nil && !c.stop.Load() {
@@ -131,13 +135,16 @@ func (c *crowd) finish(t *testing.T, db *pgtest.DB) {
 	c.stop.Store(true)
 	must(t, c.group.Wait())
 	for _, w := range c.writers {
-		if got := db.MustRows(fmt.Sprintf("SELECT count(*) FROM readings WHERE milage = -%d", w.id))[0]; got != fmt.Sprint(w.rows) {
+		if got := db.MustRows(fmt.Sprintf("SELECT count(*) FROM readings WHERE milage = -%d",
+			w.id))[0]; got != fmt.Sprint(w.rows) {
 			t.Errorf("writer %d has %s rows, want %d", w.id, got, w.rows)
 		}
 	}
 }
 
-var mixedLevels = []pgx.TxIsoLevel{pgx.ReadCommitted, pgx.ReadCommitted, pgx.RepeatableRead, pgx.RepeatableRead, pgx.Serializable}
+var mixedLevels = []pgx.TxIsoLevel{
+	pgx.ReadCommitted, pgx.ReadCommitted, pgx.RepeatableRead, pgx.RepeatableRead, pgx.Serializable,
+}
 
 func TestConcurrentWritesThroughTheMigration(t *testing.T) {
 	same := func(level pgx.TxIsoLevel) []pgx.TxIsoLevel { return []pgx.TxIsoLevel{level, level, level, level} }
@@ -147,7 +154,8 @@ func TestConcurrentWritesThroughTheMigration(t *testing.T) {
 		levels       []pgx.TxIsoLevel
 	}{
 		{"mixed", loose, []string{"readings"}, mixedLevels},
-		{"partitioned", partitioned + "CREATE INDEX ON readings (truck_id, ts);", []string{"readings", "february"}, mixedLevels},
+		{"partitioned", partitioned + "CREATE INDEX ON readings (truck_id, ts);", []string{"readings", "february"},
+			mixedLevels},
 		{"repeatable read", tied, []string{"readings"}, same(pgx.RepeatableRead)},
 		{"serializable", tied, []string{"readings"}, same(pgx.Serializable)},
 	} {

@@ -51,7 +51,9 @@ func (s *series) chooseIndex(in *pattern.Input) probeIndex {
 			index.whyLong = why
 		}
 	}
-	spec.Keys = append(spec.Keys, templates.IndexKey{Column: s.time, Descending: true, NullsFirst: !index.NullTimesLast})
+	spec.Keys = append(spec.Keys, templates.IndexKey{
+		Column: s.time, Descending: true, NullsFirst: !index.NullTimesLast,
+	})
 	index.builds = []templates.Change{in.BuildIndex(s.table, spec)}
 	return index
 }
@@ -95,7 +97,9 @@ func (s *series) listsEveryEntity(key *catalog.Constraint) bool {
 // withNullIndex adds an index of the rows with a null in one of the columns, unless another index finds those.
 // The probe index does for its first key. The new one is empty until there are such rows.
 func (s *series) withNullIndex(in *pattern.Input, index probeIndex, columns []string) []templates.Change {
-	if len(columns) == 1 || slices.ContainsFunc(s.table.Indexes, func(x *catalog.Index) bool { return holdsNulls(x, columns) }) {
+	if len(columns) == 1 || slices.ContainsFunc(s.table.Indexes, func(x *catalog.Index) bool {
+		return holdsNulls(x, columns)
+	}) {
 		return index.builds
 	}
 	tests := lists.Map(columns, func(column string) string { return quote.Ident(column) + " IS NULL" })

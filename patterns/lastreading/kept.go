@@ -38,7 +38,9 @@ func isOurs(i installed.Installation) bool { return i.Pattern == id }
 
 // columns lists those that any of the reads needs.
 func (s *series) columns() []string {
-	return latest.InTableOrder(s.table, slices.Concat(lists.Map(s.reads, func(r latest.Read) []string { return r.Columns })...))
+	return latest.InTableOrder(s.table, slices.Concat(lists.Map(s.reads, func(r latest.Read) []string {
+		return r.Columns
+	})...))
 }
 
 // keep is the alternative fix: a table of the latest rows, and each query changed to read it.
@@ -52,11 +54,13 @@ func (s *series) keep(in *pattern.Input, index probeIndex) []pattern.Finding {
 	finding.Changes = append(s.withNullIndex(in, index, index.Entity), change)
 	finding.Hazards = pattern.DerivedHazards()
 	finding.Message = fmt.Sprintf("Keep %s in %s", s, change.View.Name)
-	finding.Reason = fmt.Sprintf("These queries search %s for the latest row for each %s. Rewritten, they read a table "+
-		"of just those rows, which is several times as fast as probing the index.", s.table.Name.Name, s.entityNames())
-	finding.Cost = fmt.Sprintf("Each statement that writes %s also updates a row for each %s that it touches. The copied "+
-		"columns cannot be dropped or retyped. After a restore, a TRUNCATE or another tool's change of partitions, "+
-		"reads probe the index until CALL %s.refresh().", s.table.Name.Name, s.entityNames(), change.Schema())
+	finding.Reason = fmt.Sprintf("These queries search %s for the latest row for each %s. Rewritten, they read a "+
+		"table of just those rows, which is several times as fast as probing the index.", s.table.Name.Name,
+		s.entityNames())
+	finding.Cost = fmt.Sprintf("Each statement that writes %s also updates a row for each %s that it touches. The "+
+		"copied columns cannot be dropped or retyped. After a restore, a TRUNCATE or another tool's change of "+
+		"partitions, reads probe the index until CALL %s.refresh().", s.table.Name.Name, s.entityNames(),
+		change.Schema())
 	index.addRisk(&finding)
 	return []pattern.Finding{finding}
 }
@@ -92,7 +96,9 @@ func (s *series) readView(in *pattern.Input, view latest.View, reads []latest.Re
 	finding := pattern.Finding{Table: s.table.Name}
 	for _, read := range reads {
 		if rewrite, leaves, err := read.Rewrite(view); err == nil {
-			finding.Queries = append(finding.Queries, pattern.Served{Query: read.Query, Rewrite: rewrite, LeavesTable: leaves})
+			finding.Queries = append(finding.Queries, pattern.Served{
+				Query: read.Query, Rewrite: rewrite, LeavesTable: leaves,
+			})
 			s.addGain(in, &finding, read, keptMSPerEntity)
 		}
 	}
@@ -108,7 +114,9 @@ func (s *series) readInstalledView(in *pattern.Input) []pattern.Finding {
 	if !ok || !slices.ContainsFunc(s.reads, isServed) {
 		return nil
 	}
-	finding := s.readView(in, view, slices.DeleteFunc(slices.Clone(s.reads), func(r latest.Read) bool { return !isServed(r) }))
+	finding := s.readView(in, view, slices.DeleteFunc(slices.Clone(s.reads), func(r latest.Read) bool {
+		return !isServed(r)
+	}))
 	s.reads = slices.DeleteFunc(s.reads, isServed)
 	if len(finding.Queries) == 0 {
 		return nil

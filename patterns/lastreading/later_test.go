@@ -20,7 +20,8 @@ func TestRenamesAreFollowed(t *testing.T) {
 	db.MustExec(`ALTER TABLE readings RENAME truck_id TO lorry; ALTER TABLE readings RENAME ts TO at;
 		ALTER TABLE readings RENAME TO samples; CREATE SCHEMA fleet; ALTER TABLE samples SET SCHEMA fleet;
 		ALTER SCHEMA fleet RENAME TO depot`)
-	db.MustExec(strings.NewReplacer("readings", "depot.samples", "truck_id", "lorry", ", ts", ", at").Replace(someWrites))
+	db.MustExec(strings.NewReplacer("readings", "depot.samples", "truck_id", "lorry", ", ts",
+		", at").Replace(someWrites))
 	db.MustExec(`ALTER TABLE depot.samples RENAME lorry TO truck_id; ALTER TABLE depot.samples RENAME at TO ts;
 		ALTER TABLE depot.samples SET SCHEMA public; ALTER TABLE samples RENAME TO readings`)
 	mustRecover(t, db, p, "after renames")
@@ -35,7 +36,8 @@ func TestRenamesAreFollowed(t *testing.T) {
 
 func TestChangesOfTheCopiedColumnsAreRefused(t *testing.T) {
 	db, _ := migrated(t, keyed, someReadings, latestRows, kept)
-	for _, change := range []string{"DROP milage", "ALTER truck_id TYPE bigint", "ALTER milage TYPE int USING -milage"} {
+	for _, change := range []string{"DROP milage", "ALTER truck_id TYPE bigint",
+		"ALTER milage TYPE int USING -milage"} {
 		if _, err := db.Conn.Exec(t.Context(), "ALTER TABLE readings "+change); err == nil {
 			t.Errorf("%s was accepted", change)
 		}
@@ -55,8 +57,10 @@ func TestOtherChangesOfTheTable(t *testing.T) {
 		`VACUUM FULL readings`,
 		`ALTER TABLE readings DISABLE TRIGGER ALL; DELETE FROM readings WHERE truck_id = 1;
 		 ALTER TABLE readings ENABLE TRIGGER ALL`,
-		`SET session_replication_role = replica; DELETE FROM readings WHERE truck_id = 2; RESET session_replication_role`,
-		`CREATE TABLE parent (LIKE readings); ALTER TABLE readings INHERIT parent; DELETE FROM parent WHERE truck_id = 3;
+		`SET session_replication_role = replica; DELETE FROM readings WHERE truck_id = 2;
+		 RESET session_replication_role`,
+		`CREATE TABLE parent (LIKE readings); ALTER TABLE readings INHERIT parent;
+		 DELETE FROM parent WHERE truck_id = 3;
 		 ALTER TABLE readings NO INHERIT parent`,
 		`INSERT INTO readings (truck_id, ts) VALUES (1, now());
 		 TRUNCATE readings, trucks, readings_latest.stored, readings_latest.state;` + someReadings,
@@ -114,7 +118,8 @@ func TestSubscriberToALaterPublication(t *testing.T) {
 	publisher.MustExec(`CREATE PUBLICATION everything FOR ALL TABLES`)
 	// A subscription to the same server cannot make its own slot.
 	publisher.MustExec(`SELECT pg_create_logical_replication_slot($1, 'pgoutput')`, subscriber.Name)
-	subscriber.MustExec(fmt.Sprintf(`CREATE SUBSCRIPTION %s CONNECTION '%s' PUBLICATION everything WITH (create_slot = false)`,
+	subscriber.MustExec(fmt.Sprintf(`CREATE SUBSCRIPTION %s CONNECTION '%s' PUBLICATION everything
+		WITH (create_slot = false)`,
 		subscriber.Name, publisher.URL()))
 	defer subscriber.MustExec(`DROP SUBSCRIPTION ` + subscriber.Name)
 

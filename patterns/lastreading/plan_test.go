@@ -50,7 +50,8 @@ func TestTheKeptTableIsAnAlternativeForFrequentQueries(t *testing.T) {
 		if len(p.Findings) != want || len(written(p)) != 1 || strings.Contains(upSQL(p), "TRIGGER") {
 			t.Errorf("%s: got %d findings, want %d, and no trigger by default", workload, len(p.Findings), want)
 		}
-		if p = plan(t, tied, workload, allowAll); len(p.Findings) != 1 || strings.Contains(upSQL(p), "TRIGGER") != (want == 2) {
+		if p = plan(t, tied, workload, allowAll); len(p.Findings) != 1 ||
+			strings.Contains(upSQL(p), "TRIGGER") != (want == 2) {
 			t.Errorf("%s: want one fix when all is allowed, got %d", workload, len(p.Findings))
 		}
 	}
@@ -130,7 +131,8 @@ func TestYugabyteUsesOnlyWhatItHas(t *testing.T) {
 
 func TestFaultsOfAnExistingTrigger(t *testing.T) {
 	const (
-		upsert   = `INSERT INTO seen VALUES (NEW.truck_id, NEW.ts) ON CONFLICT (truck_id) DO UPDATE SET at = EXCLUDED.at`
+		upsert = `INSERT INTO seen VALUES (NEW.truck_id, NEW.ts) ON CONFLICT (truck_id) DO UPDATE
+			SET at = EXCLUDED.at`
 		eachRow  = `AFTER INSERT ON readings FOR EACH ROW`
 		backward = "backwards"
 	)
@@ -138,9 +140,11 @@ func TestFaultsOfAnExistingTrigger(t *testing.T) {
 		{keyed, eachRow, upsert, backward + ",deletes,each row", "partition"},
 		{keyed, eachRow, `UPDATE seen SET at = new.ts WHERE truck_id = new.truck_id`, backward, "partition"},
 		{keyed, eachRow, upsert + ` WHERE seen.at < EXCLUDED.at`, "deletes", backward},
-		{keyed, `AFTER INSERT OR DELETE ON readings FOR EACH ROW`, `UPDATE seen SET at = greatest(at, NEW.ts) WHERE truck_id = NEW.truck_id`, "updates", "deletes"},
+		{keyed, `AFTER INSERT OR DELETE ON readings FOR EACH ROW`,
+			`UPDATE seen SET at = greatest(at, NEW.ts) WHERE truck_id = NEW.truck_id`, "updates", "deletes"},
 		{partitioned, `AFTER INSERT ON readings REFERENCING NEW TABLE AS n`,
-			`INSERT INTO seen SELECT truck_id, max(ts) FROM n GROUP BY 1 ON CONFLICT (truck_id) DO UPDATE SET at = EXCLUDED.at`, "directly to a partition", "each row"},
+			`INSERT INTO seen SELECT truck_id, max(ts) FROM n GROUP BY 1 ON CONFLICT (truck_id) DO UPDATE
+			 SET at = EXCLUDED.at`, "directly to a partition", "each row"},
 		{keyed, eachRow, `INSERT INTO seen VALUES (NEW.truck_id, NEW.ts)`, "", "trigger"},
 		{keyed, eachRow, `UPDATE seen SET at = now() WHERE truck_id = NEW.truck_id`, "", "trigger"},
 		{tied, eachRow, `UPDATE seen SET at = NEW.ts WHERE truck_id = NEW.id`, "", "trigger"},

@@ -19,7 +19,9 @@ func (s *series) rewrite(in *pattern.Input, index probeIndex) pattern.Finding {
 	}
 	for _, read := range s.reads {
 		if sql, needsNoOther := read.Probe(index.Index); sql != "" {
-			finding.Queries = append(finding.Queries, pattern.Served{Query: read.Query, Rewrite: sql, LeavesTable: needsNoOther})
+			finding.Queries = append(finding.Queries, pattern.Served{
+				Query: read.Query, Rewrite: sql, LeavesTable: needsNoOther,
+			})
 			s.addGain(in, &finding, read, probeMS)
 		}
 	}

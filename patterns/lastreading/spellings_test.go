@@ -29,7 +29,9 @@ func withoutRewrite(p *pipeline.Plan) []string {
 	var texts []string
 	for _, query := range p.Queries {
 		isRewritten := func(q pipeline.Query) bool { return q.Analysis == query && q.Rewrite != "" }
-		if !slices.ContainsFunc(written(p), func(f pipeline.Finding) bool { return slices.ContainsFunc(f.Queries, isRewritten) }) {
+		if !slices.ContainsFunc(written(p), func(f pipeline.Finding) bool {
+			return slices.ContainsFunc(f.Queries, isRewritten)
+		}) {
 			texts = append(texts, query.Text)
 		}
 	}
@@ -81,7 +83,8 @@ func TestWhichSpellingsAreRewritten(t *testing.T) {
 	mustRewriteAll(t, plan(t, tied, spellings, kept))
 	// These cost one probe for each entity already, or read one page of entities.
 	fastAlready := regexp.MustCompile(
-		`trucks.*LATERAL|generate_series.*LATERAL|RECURSIVE|truck_id = (t|trucks)\.id( ORDER BY ts DESC LIMIT 1)?\)|LIMIT 5`)
+		`trucks.*LATERAL|generate_series.*LATERAL|RECURSIVE|truck_id = (t|trucks)\.id(
+		 ORDER BY ts DESC LIMIT 1)?\)|LIMIT 5`)
 	p := plan(t, tied, spellings)
 	for _, query := range p.Queries {
 		if left := slices.Contains(withoutRewrite(p), query.Text); left != fastAlready.MatchString(query.Text) {
@@ -102,7 +105,8 @@ func TestRewritesReadFewRows(t *testing.T) {
 			db.MustExec(`VACUUM ANALYZE`)
 			for _, query := range p.Findings[0].Queries {
 				const rowsRead = `SELECT pg_stat_get_xact_tuples_returned('readings'::regclass)
-					+ (SELECT sum(pg_stat_get_xact_tuples_returned(indexrelid)) FROM pg_index WHERE indrelid = 'readings'::regclass)`
+					+ (SELECT sum(pg_stat_get_xact_tuples_returned(indexrelid)) FROM pg_index
+						WHERE indrelid = 'readings'::regclass)`
 				db.MustExec(`BEGIN; SET LOCAL max_parallel_workers_per_gather = 0`)
 				before := db.MustRows(rowsRead)[0]
 				db.MustRows(query.RewriteSQL)
@@ -142,7 +146,8 @@ func TestFilterThatTellsEqualEntitiesApart(t *testing.T) {
 		}
 	}
 	// One name equals several values of plain, so one probe for each name would lose rows.
-	p := plan(t, schema, `SELECT DISTINCT ON (plain) ts FROM names JOIN samples ON plain = name ORDER BY plain, ts DESC`)
+	p := plan(t, schema, `SELECT DISTINCT ON (plain) ts FROM names JOIN samples ON plain = name
+		ORDER BY plain, ts DESC`)
 	if rewrite := p.Findings[0].Queries[0].Rewrite; !strings.Contains(rewrite, "RECURSIVE") {
 		t.Errorf("got %s", rewrite)
 	}
@@ -172,7 +177,8 @@ func TestLatestRowByItsID(t *testing.T) {
 			  ON r.id = (SELECT id FROM readings WHERE truck_id = t.id ORDER BY ts DESC, id DESC LIMIT 1);
 			SELECT * FROM readings r WHERE id = (
 			  SELECT id FROM readings n WHERE n.truck_id = r.truck_id ORDER BY ts DESC NULLS LAST, id LIMIT 1);`, `
-			SELECT t.name, r.ts FROM trucks t JOIN readings r ON r.id = (SELECT max(id) FROM readings WHERE truck_id = t.id);
+			SELECT t.name, r.ts FROM trucks t JOIN readings r ON r.id = (SELECT max(id) FROM readings
+				WHERE truck_id = t.id);
 			SELECT * FROM readings WHERE id IN (SELECT max(id) FROM readings GROUP BY truck_id);`,
 		} {
 			db, p := migrated(t, loose, someReadings+someTies+someNulls, workload, fix)
@@ -219,11 +225,13 @@ func TestCompositeEntities(t *testing.T) {
 	for name, c := range map[string]struct{ columns, data, workload string }{
 		"keyed": {`sensor text COLLATE "C", at date, value int, PRIMARY KEY (sensor, site, at)`, "", looseScan},
 		"nulls": {`sensor varchar(9), at date, value int`, `INSERT INTO samples VALUES
-			(1, NULL, '2026-01-01', 1), (2, NULL, '2026-01-01', 1), (NULL, 's1', '2026-01-01', 2), (3, 's1', NULL, 0);`, ""},
+			(1, NULL, '2026-01-01', 1), (2, NULL, '2026-01-01', 1), (NULL, 's1', '2026-01-01', 2), (3, 's1', NULL, 0);`,
+			""},
 	} {
 		t.Run(name, func(t *testing.T) {
 			bothFixes(t, func(t *testing.T, fix option) {
-				db, p := migrated(t, `CREATE TABLE samples (site int, `+c.columns+`);`, data+c.data, workload+c.workload, fix)
+				db, p := migrated(t, `CREATE TABLE samples (site int, `+c.columns+`);`, data+c.data,
+					workload+c.workload, fix)
 				throughChanges(t, db, p,
 					`DELETE FROM samples WHERE value = 3 AND site = 2`, `UPDATE samples SET site = 9 WHERE site = 1`)
 			})
@@ -235,10 +243,13 @@ func TestOneTenantsEntities(t *testing.T) {
 	const workload = `
 		SELECT DISTINCT ON (sensor) * FROM samples WHERE site = 2 ORDER BY sensor, at DESC;
 		SELECT sensor, max(at) FROM samples WHERE site IN (1, 2) GROUP BY sensor;
-		SELECT * FROM samples JOIN (SELECT sensor, max(at) AS at FROM samples WHERE site = 2 GROUP BY 1) m USING (sensor, at);
-		SELECT * FROM (SELECT *, row_number() OVER (PARTITION BY sensor ORDER BY at DESC) n FROM samples WHERE site > 1) s
+		SELECT * FROM samples JOIN (SELECT sensor, max(at) AS at FROM samples WHERE site = 2
+			GROUP BY 1) m USING (sensor, at);
+		SELECT * FROM (SELECT *, row_number() OVER (PARTITION BY sensor ORDER BY at DESC) n FROM samples
+			WHERE site > 1) s
 		WHERE n = 1;`
-	const data = `INSERT INTO sensors SELECT site, sensor FROM generate_series(1, 3) site, generate_series(1, 20) sensor;
+	const data = `INSERT INTO sensors SELECT site, sensor
+		FROM generate_series(1, 3) site, generate_series(1, 20) sensor;
 		INSERT INTO samples SELECT site, sensor, '2026-01-01'::date + day * 3 + site, day
 		FROM sensors, generate_series(1, 3) day;`
 	const tables = `CREATE TABLE sensors (site int, sensor int, PRIMARY KEY (site, sensor));

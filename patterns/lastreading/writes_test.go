@@ -21,7 +21,8 @@ func TestEveryKindOfWrite(t *testing.T) {
 				`UPDATE readings SET milage = -milage`,
 				`WITH gone AS (DELETE FROM readings WHERE truck_id = 5 RETURNING *)
 				 INSERT INTO readings SELECT id, 32, ts FROM gone`,
-				`SAVEPOINT s; DELETE FROM readings WHERE truck_id = 6; ROLLBACK TO s; DELETE FROM readings WHERE truck_id = 7`,
+				`SAVEPOINT s; DELETE FROM readings WHERE truck_id = 6; ROLLBACK TO s;
+				 DELETE FROM readings WHERE truck_id = 7`,
 				`ALTER TABLE readings ADD FOREIGN KEY (truck_id) REFERENCES trucks ON DELETE CASCADE NOT VALID;
 				 DELETE FROM trucks WHERE id = 12; ALTER TABLE readings DROP CONSTRAINT readings_truck_id_fkey`,
 				`CREATE FUNCTION reject() RETURNS trigger LANGUAGE plpgsql AS

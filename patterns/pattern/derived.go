@@ -64,7 +64,8 @@ func (in *Input) HasCopy(table *catalog.Table) bool {
 }
 
 // NewCopy describes a copy of some columns of a table. It gets a schema of its own, named after the given object.
-func (in *Input) NewCopy(patternID string, table *catalog.Table, name string, columns []installed.Column) templates.Derived {
+func (in *Input) NewCopy(patternID string, table *catalog.Table, name string,
+	columns []installed.Column) templates.Derived {
 	if table.Name.Schema != "public" {
 		name = table.Name.Schema + "_" + name
 	}

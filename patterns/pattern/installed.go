@@ -21,7 +21,8 @@ func (in *Input) Installed(table *catalog.Table) []installed.Installation {
 func (in *Input) IsGenerated(trigger *catalog.Trigger, table *catalog.Table) bool {
 	function := trigger.Function
 	return slices.ContainsFunc(in.Installed(table.Root()), func(i installed.Installation) bool {
-		return function.Schema == i.Name.Schema && (function.Name == "keep" || strings.HasPrefix(function.Name, i.Name.Name))
+		return function.Schema == i.Name.Schema &&
+			(function.Name == "keep" || strings.HasPrefix(function.Name, i.Name.Name))
 	})
 }
 

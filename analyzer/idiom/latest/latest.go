@@ -36,7 +36,8 @@ type match struct {
 	entity []string
 	// time is empty for a list of the entities, which is rewritten only beside another match.
 	time string
-	// wants says which candidates the first use needs. It is nil where the query already probes an index for each entity.
+	// wants says which candidates the first use needs.
+	// It is nil where the query already probes an index for each entity.
 	wants *wanted
 	// edit makes the query read the view. By default the view just takes the place of each use.
 	edit func(*editor)

@@ -21,7 +21,9 @@ func (r Read) Scans() bool {
 
 // Fixed lists the entity's columns that the query sets to one value, such as a tenant. An index should start with them.
 func (r Read) Fixed() []string {
-	return slices.DeleteFunc(slices.Clone(r.Entity), func(c string) bool { return r.matches[0].uses[0].fixedTo(c) == nil })
+	return slices.DeleteFunc(slices.Clone(r.Entity), func(c string) bool {
+		return r.matches[0].uses[0].fixedTo(c) == nil
+	})
 }
 
 // NullTimesLast reports whether the query prefers any time to a null one.
@@ -60,7 +62,8 @@ func (e *editor) probe(m match, index Index) bool {
 		}
 		return true
 	}
-	if u.readsFewEntities(index.Entity[:len(s.fixed)], s.free) || index.Hashed && (index.Parent == nil || len(s.fixed) > 0) {
+	if u.readsFewEntities(index.Entity[:len(s.fixed)], s.free) ||
+		index.Hashed && (index.Parent == nil || len(s.fixed) > 0) {
 		return false
 	}
 	// The index finds nulls in the first free column at no cost, so the rewrite does not depend on its NOT NULL.
@@ -98,7 +101,8 @@ func (e *editor) readEntity(u use, s scan, links []string) {
 // fixedTo returns the parameter or constant that a column must equal, or nil.
 func (u use) fixedTo(column string) *pg.Node {
 	for _, c := range tree.Equalities(u.restrictions()...) {
-		if value := tree.Uncast(c.Right); u.column(c.Left) == column && (value.GetParamRef() != nil || value.GetAConst() != nil) {
+		if value := tree.Uncast(c.Right); u.column(c.Left) == column &&
+			(value.GetParamRef() != nil || value.GetAConst() != nil) {
 			return c.Right
 		}
 	}
@@ -118,9 +122,13 @@ func (u use) knownEntities(columns []string) (links []string, swapped *pg.Node) 
 	visible, swappable := items[:slices.Index(items, u.item)], u.swappableJoin()
 	for _, column := range columns {
 		others := u.joinedColumns(column)
-		at := slices.IndexFunc(others, func(ref resolve.Reference) bool { return slices.ContainsFunc(visible, ref.IsFrom) })
+		at := slices.IndexFunc(others, func(ref resolve.Reference) bool {
+			return slices.ContainsFunc(visible, ref.IsFrom)
+		})
 		if at < 0 && swappable != nil {
-			at = slices.IndexFunc(others, func(ref resolve.Reference) bool { return ref.IsFrom(swappable.GetJoinExpr().Rarg) })
+			at = slices.IndexFunc(others, func(ref resolve.Reference) bool {
+				return ref.IsFrom(swappable.GetJoinExpr().Rarg)
+			})
 			swapped = swappable
 		}
 		if at < 0 || others[at].Qualifier == "" {
@@ -151,7 +159,8 @@ func (u use) joinedColumns(column string) []resolve.Reference {
 	return slices.DeleteFunc(others, mayEqualSeveral)
 }
 
-// mayEqualSeveral reports whether one value of a column may equal several entities, as where its collation ignores case.
+// mayEqualSeveral reports whether one value of a column may equal several entities, as where its collation ignores
+// case.
 func mayEqualSeveral(ref resolve.Reference) bool {
 	if ref.Expr == nil {
 		return false
@@ -162,7 +171,9 @@ func mayEqualSeveral(ref resolve.Reference) bool {
 
 // swappableJoin returns the inner join of the table with another one, if their order makes no difference.
 func (u use) swappableJoin() *pg.Node {
-	isBareStar := func(target *pg.Node) bool { return slices.Equal(tree.RefName(target.GetResTarget().Val), []string{""}) }
+	isBareStar := func(target *pg.Node) bool {
+		return slices.Equal(tree.RefName(target.GetResTarget().Val), []string{""})
+	}
 	joins := tree.Collect(func(node *pg.Node) bool {
 		join := node.GetJoinExpr()
 		return join.GetLarg() == u.item && join.Jointype == pg.JoinType_JOIN_INNER && join.Quals != nil &&
