@@ -24,6 +24,8 @@ const (
 	// namedShare is for a state that a query names in order to fetch its rows: usually a rare one.
 	namedShare    = 0.03
 	categoryShare = 0.03
+	// codeShare is for one entry of a short list of codes.
+	codeShare = 0.2
 	// broadShare is for a filter under a report, and for any that no index can judge.
 	broadShare = 0.3
 	evenShare  = 0.5

@@ -8,6 +8,7 @@ import (
 
 	"schemagen/analyzer/access"
 	"schemagen/analyzer/catalog"
+	"schemagen/analyzer/size"
 	"schemagen/internal/lists"
 )
 
@@ -106,6 +107,8 @@ func (s *scan) widenDimensions(a *access.Access) {
 		case f.Test == access.Match && names:
 			f.share = min(f.share, 2*categoryShare)
 		case !f.pins() || f.joined || !attribute || !analytic || s.table.inUniqueKey(f.Operand) || f.looksUnique():
+		case s.table.size.Class == size.Small:
+			f.share = max(f.share, min(codeShare*f.probes, broadShare))
 		case names:
 			f.share, f.coarse, f.state = equalShare*f.probes, false, false
 		default:

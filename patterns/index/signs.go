@@ -17,6 +17,8 @@ const (
 	urgentSeconds = 10
 	// fewMeasuredRows is what an index may leave, by the statistics, and still be good enough.
 	fewMeasuredRows = 100
+	// minJoinBenefit is the least speed-up of a whole join.
+	minJoinBenefit = 1.5
 	// likelihood is how much each sign moves a finding's rank.
 	likelihood = 10
 )
@@ -26,10 +28,12 @@ func (s *scan) isSlow() bool { return s.query.MeanMS() >= slowMS }
 // matters is true when the workload itself shows that the scan is worth speeding up.
 func (s *scan) matters() bool { return s.isSlow() || s.query.CallsKnown && s.query.Calls >= oftenCalls }
 
-// doubt names a sign that a better index than the one that a scan has would gain too little, or returns "".
-func (s *scan) doubt(through *shape) string {
-	t := s.table
+// sign names a reason to think that a better index would gain the scan too little, or returns "".
+func (g gain) sign() string {
+	s, t, through := g.scan, g.scan.table, g.through
 	switch {
+	case s.rest > 0 && !s.isSlow() && g.before+s.rest < (s.idealCost()+s.rest)*minJoinBenefit:
+		return "the other tables of the join take most of its time"
 	case s.matters():
 		return ""
 	case s.rare != "":
@@ -140,12 +144,12 @@ func (g gain) isUrgent() bool {
 	return readsLargeTable || s.saving(g.before, s.idealCost()) >= urgentSeconds*1e6
 }
 
-// doubt is the scan's, or else that the table has its limit of indexes.
+// doubt is the scan's sign, or else that the table has its limit of indexes.
 func (g gain) doubt(full bool) string {
 	if t := g.scan.table; full && !g.isUrgent() {
-		return cmp.Or(g.scan.doubt(g.through), fmt.Sprintf("%s already has %d indexes", t.Name, t.countedIndexes()))
+		return cmp.Or(g.sign(), fmt.Sprintf("%s already has %d indexes", t.Name, t.countedIndexes()))
 	}
-	return g.scan.doubt(g.through)
+	return g.sign()
 }
 
 // expectedMS is the time saved, weighed by how likely the assumed size and calls are. It ranks the findings.

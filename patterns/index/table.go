@@ -13,6 +13,8 @@ import (
 const (
 	// A column that stands in this many tables, and in this share of them all, names a tenant.
 	tenantTables, tenantSpread = 4, 1.0 / 3
+	// tenantJoins is the most joins on a tenant's id for each filter that gives it.
+	tenantJoins = 5
 )
 
 // model is the advisor's view of the schema. Tables are modelled when first needed.
@@ -27,12 +29,13 @@ type model struct {
 }
 
 func newModel(in *pattern.Input) *model {
-	return &model{Input: in, tenants: tenantColumns(in.Catalog), writes: writesByTable(in.Catalog, in.Queries)}
+	return &model{Input: in, tenants: tenantColumns(in.Catalog, in.Queries), writes: writesByTable(in.Catalog, in.Queries)}
 }
 
 // tenantColumns finds the ids that scope much of the schema, such as tenant_id. They have few values,
-// and any other id determines them.
-func tenantColumns(schema *catalog.Catalog) map[string]bool {
+// and any other id determines them. An id that queries mostly join on, and seldom give, is that of a central
+// table of many rows instead.
+func tenantColumns(schema *catalog.Catalog, queries []*access.Query) map[string]bool {
 	uses, tables := map[string]int{}, 0
 	for _, t := range schema.Tables() {
 		if t.Kind != catalog.PlainTable || t.PartitionOf != nil {
@@ -49,9 +52,22 @@ func tenantColumns(schema *catalog.Catalog) map[string]bool {
 			}
 		}
 	}
+	given, joined := map[string]int{}, map[string]int{}
+	for _, q := range queries {
+		for _, a := range q.Accesses {
+			for _, c := range a.Conditions {
+				if !isJoined(c) {
+					given[c.Operand.Column]++
+				} else if !c.Implied {
+					joined[c.Operand.Column]++
+				}
+			}
+		}
+	}
 	tenants := map[string]bool{}
 	for name, count := range uses {
-		tenants[name] = count >= tenantTables && float64(count) >= tenantSpread*float64(tables)
+		tenants[name] = count >= tenantTables && float64(count) >= tenantSpread*float64(tables) &&
+			joined[name] <= tenantJoins*max(1, given[name])
 	}
 	return tenants
 }

@@ -29,7 +29,7 @@ var (
 		data blob raw value document description desc detail summary abstract excerpt snippet note comment remark
 		message msg subject caption bio biography about reason explanation feedback review question answer reply prompt
 		completion request response input output result error exception trace stacktrace backtrace traceback stack log
-		statement command script expression transcript post tweet quote metadata context certificate cert pem jwt`)
+		statement command script expression transcript post tweet quote metadata info context certificate cert pem jwt`)
 	// shortWords end the name of a column that holds a short label, as in url_hash, message_id or page_title.
 	shortWords = strings.Fields(`id uuid guid key code hash digest checksum md5 sha sha1 sha256 fingerprint slug email
 		token type kind class category status state level name title label tag number version format language locale
