@@ -182,12 +182,12 @@ func (s *signs) of(table *catalog.Table) Table {
 		set(Tiny, seededRows, "only migrations fill "+name)
 	case seeded && s.showsInserts:
 		set(Small, smallRows, "only migrations fill "+name)
-	case u.listed != "" && !u.slow && u.paged == "" && !recordName.MatchString(table.Name.Name):
+	case u.listed != "" && !u.slow && u.paged == "" && !holdsRecords(table):
 		set(Small, smallRows, u.listed)
 	case u.listed != "" && !u.slow: // The signs disagree.
 	case u.paged != "":
 		set(Large, AssumedRows, u.paged)
-	case recordName.MatchString(table.Name.Name):
+	case holdsRecords(table):
 		set(Large, AssumedRows, "the name of "+name+" suggests a row for each thing that happens")
 	case s.largeParent(table) != nil:
 		set(Large, AssumedRows, fmt.Sprintf("%s has rows for each row of %s", name, s.largeParent(table).Name))
@@ -206,6 +206,19 @@ func (s *signs) largeParent(table *catalog.Table) *catalog.Table {
 		}
 	}
 	return nil
+}
+
+func holdsRecords(table *catalog.Table) bool {
+	return recordName.MatchString(table.Name.Name) && !HoldsSettings(table)
+}
+
+// HoldsSettings is true for a table of things that people set up, each under a name that is unique in its parent.
+func HoldsSettings(table *catalog.Table) bool {
+	return slices.ContainsFunc(table.Indexes, func(index *catalog.Index) bool {
+		return index.Unique && len(index.Keys) > 1 && slices.ContainsFunc(index.Keys, func(key catalog.IndexKey) bool {
+			return slices.Contains(access.KeyOperand(table, key).Columns, "name")
+		})
+	})
 }
 
 func hasTime(table *catalog.Table) bool {

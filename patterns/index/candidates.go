@@ -9,6 +9,8 @@ import (
 
 const (
 	maxKeys = 5
+	// maxSortKeys is the most keys to add only to save a sort of all the rows, unless the calls are known.
+	maxSortKeys = 2
 	// fewRows is the estimate under which one more key narrows nothing.
 	fewRows = 10
 	// maxPartners bounds the other scans that each one is merged with, heaviest first.
@@ -174,8 +176,8 @@ func (s *scan) sketchesOver(filters []filter, predicate []access.Condition) []sk
 		}
 	}
 	var sketches []sketch
-	if order := s.orderKeys(); len(order) > 0 &&
-		(s.limit > 0 || selective && !s.table.isOftenUpdated(order[0].Operand)) {
+	if order := s.orderKeys(); len(order) > 0 && (s.limit > 0 ||
+		selective && !s.table.isOftenUpdated(order[0].Operand) && (len(order) <= maxSortKeys || s.matters())) {
 		sketches = append(sketches, sketch{equal, order, predicate})
 	}
 	if !selective {

@@ -20,8 +20,9 @@ var (
 	changedName = regexp.MustCompile(`(?i)^(last|next|updated|modified)`)
 	// accountsName matches the table of an application's users or tenants.
 	accountsName = regexp.MustCompile(`(?i)^(user|account|project|workspace|team)s?$`)
-	// stateWord matches constants that read like the name of a state, not like data.
-	stateWord = regexp.MustCompile(`^([a-z][a-z_]{0,23}|[A-Z][A-Z_]{0,23})$`)
+	// stateWord and stateNumber match constants that read like a state, not like data.
+	stateNumber = regexp.MustCompile(`^\d\d?$`)
+	stateWord   = regexp.MustCompile(`^([a-z][a-z_]{0,23}|[A-Z][A-Z_]{0,23})$`)
 )
 
 // isSecret is true for a lookup by a token or a hash.

@@ -2,14 +2,20 @@ package index
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 
 	"schemagen/analyzer/access"
+	"schemagen/analyzer/size"
 	"schemagen/internal/parallel"
 )
 
-// maxArms bounds the OR arms that are each given a scan.
-const maxArms = 8
+const (
+	// maxArms bounds the OR arms that are each given a scan.
+	maxArms = 8
+	// manyArms is the most new indexes that one OR is worth, unless its table is large.
+	manyArms = 3
+)
 
 // addQueries records the scans of every query that a pattern may act on.
 func (m *model) addQueries(patternID string, relevant func(*access.Access) bool) {
@@ -58,10 +64,8 @@ func (m *model) scansOf(g *joinGraph) []*scan {
 			if best := s.idealCost(); best < s.scanCost() {
 				current, ideal = current+cost, ideal+best
 			}
-			for _, variant := range step.variants() {
-				variant.rest = order.ideal - s.idealCost()
-				scans = append(scans, variant)
-			}
+			s.rest = order.ideal - s.idealCost()
+			scans = append(scans, step.variants()...)
 		}
 		if len(orders) > 1 && current < ideal*m.minBenefit() {
 			return nil
@@ -126,6 +130,17 @@ func (step joinStep) armScans(position int) []*scan {
 	}
 	if total*2 > s.idealCost() {
 		return nil
+	}
+	unserved := 0
+	for _, arm := range arms {
+		if _, through := arm.currentCost(s.table.indexes); through == nil {
+			unserved++
+		}
+	}
+	if unserved > manyArms && s.table.size.Class != size.Large {
+		for _, arm := range arms {
+			arm.rare = fmt.Sprintf("the OR needs %d new indexes, and nothing shows that the table is large", unserved)
+		}
 	}
 	return arms
 }

@@ -5,6 +5,7 @@ import (
 
 	"schemagen/analyzer/access"
 	"schemagen/analyzer/size"
+	"schemagen/internal/lists"
 	"schemagen/patterns/pattern"
 )
 
@@ -113,6 +114,11 @@ func (t *table) filterOf(c *access.Condition, report bool) filter {
 	return f
 }
 
+// isFlag is true for a test of a boolean or for null.
+func (f *filter) isFlag() bool {
+	return f.Test == access.IsNull || f.Test == access.NotNull || f.pins() && f.profile.typ.Base == "bool"
+}
+
 // isUnset is true for a flag that is tested for null or false.
 func (f *filter) isUnset() bool {
 	return f.Test == access.IsNull ||
@@ -174,14 +180,19 @@ func (t *table) estimateEquality(f *filter, report bool) {
 	}
 }
 
-// namesStates is true when a text column of unknown spread is compared with words such as 'pending'.
+// namesStates is true when a column of unknown spread is compared with words such as 'pending', or with the
+// small numbers that stand for them.
 func (t *table) namesStates(f filter) bool {
-	if !f.profile.isText() || f.profile.reference || f.profile.distinct > 0 || f.Operand.Column == "" ||
-		t.IsUnique(f.Operand.Column) {
+	column := f.Operand.Column
+	if f.profile.reference || f.profile.distinct > 0 || column == "" || t.IsUnique(column) {
 		return false
 	}
-	return !slices.ContainsFunc(f.Values, func(v access.Value) bool {
-		return v.Kind != access.Constant || !stateWord.MatchString(v.Text)
+	state := stateWord
+	if !f.profile.isText() {
+		state = stateNumber
+	}
+	return (f.profile.isText() || categoryName.MatchString(column)) && lists.All(f.Values, func(v access.Value) bool {
+		return v.Kind == access.Constant && state.MatchString(v.Text)
 	})
 }
 

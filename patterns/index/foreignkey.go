@@ -6,6 +6,7 @@ import (
 	"schemagen/analyzer/access"
 	"schemagen/analyzer/catalog"
 	"schemagen/analyzer/size"
+	"schemagen/internal/lists"
 	"schemagen/internal/parallel"
 	"schemagen/patterns/pattern"
 )
@@ -39,7 +40,7 @@ func (m *model) keyChecksOf(q *access.Query) []*scan {
 	for _, a := range q.Accesses {
 		switch a.Action {
 		case access.Delete:
-			checks.delete(a.Table, m.rareRoot(a))
+			checks.delete(a.Table, m.rareRoot(a.Table))
 		case access.Update:
 			checks.update(a.Table, changedColumns(q, a))
 		}
@@ -47,24 +48,34 @@ func (m *model) keyChecksOf(q *access.Query) []*scan {
 	return checks.scans
 }
 
-// rootChildren is how many tables must refer to one for it to count as a root of the schema.
-const rootChildren = 3
+// hubChildren is how many tables must refer to one for it to count as a hub of the schema.
+const hubChildren = 3
 
-// rareRoot returns the table that an access deletes from, if it is one whose rows are seldom deleted: a small
-// table, or one that much else belongs to and that belongs to nothing itself, such as the tenants or the users.
-func (m *model) rareRoot(a *access.Access) *catalog.Table {
-	children := map[*catalog.Table]bool{}
-	for _, c := range incoming(a.Table) {
-		children[c.Table] = true
-	}
-	belongs := slices.ContainsFunc(a.Table.Constraints, func(c *catalog.Constraint) bool {
-		return c.References != nil && c.References != a.Table && a.Table.Column(c.Columns[0]).NotNull
+// rareRoot returns a table if its rows are probably seldom deleted: a small one, one of settings on which no growing
+// table depends, or one that much belongs to and that belongs to nothing itself, such as the tenants or the users.
+func (m *model) rareRoot(t *catalog.Table) *catalog.Table {
+	class := func(t *catalog.Table) size.Class { return m.Sizes.Of(t).Class }
+	belongs := slices.ContainsFunc(t.Constraints, func(c *catalog.Constraint) bool {
+		return c.References != nil && c.References != t && t.Column(c.Columns[0]).NotNull
 	})
-	isRoot := len(children) >= rootChildren && (!belongs || accountsName.MatchString(a.Table.Name.Name))
-	if class := m.Sizes.Of(a.Table).Class; class < size.Ordinary || class == size.Ordinary && isRoot {
-		return a.Table
+	isRoot := isHub(t) && (!belongs || accountsName.MatchString(t.Name.Name))
+	isSettings := size.HoldsSettings(t) &&
+		lists.All(reachable(t, children), func(t *catalog.Table) bool { return class(t) != size.Large })
+	if class(t) < size.Ordinary || class(t) == size.Ordinary && (isRoot || isSettings) {
+		return t
 	}
 	return nil
+}
+
+func seldomDeleted(t *catalog.Table) string {
+	return "rows of " + t.Name.String() + " are probably seldom deleted"
+}
+
+func isHub(t *catalog.Table) bool { return len(children(t)) >= hubChildren }
+
+// children returns the tables that refer to a table.
+func children(parent *catalog.Table) []*catalog.Table {
+	return slices.Compact(lists.Map(incoming(parent), func(c *catalog.Constraint) *catalog.Table { return c.Table }))
 }
 
 // incoming returns the foreign keys that guard a table's rows, without partitions' copies of them.
@@ -101,8 +112,8 @@ func (k *keyChecks) delete(parent, root *catalog.Table) {
 		// Even a rare delete is too slow if it reads a large table, but removing a whole tenant may take its time.
 		rare, child := "", k.model.table(c.Table)
 		removesTenant := parent == root && len(c.Columns) == 1 && child.columns[c.Columns[0]].tenant
-		if root != nil && (child.size.Class != size.Large || removesTenant) {
-			rare = "rows of " + root.Name.String() + " are probably seldom deleted"
+		if root != nil && (removesTenant || child.size.Class != size.Large) {
+			rare = seldomDeleted(root)
 		}
 		if k.check(c, rare) && c.OnDelete == "cascade" {
 			k.delete(c.Table, root)

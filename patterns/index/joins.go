@@ -44,7 +44,9 @@ func providers(c access.Condition) []*access.Access {
 	}
 	for _, arm := range c.Arms {
 		for _, inner := range arm {
-			from = append(from, providers(inner)...)
+			if inner.Test != access.Other { // The arm can be looked up without it.
+				from = append(from, providers(inner)...)
+			}
 		}
 	}
 	return from

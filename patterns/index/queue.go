@@ -16,13 +16,13 @@ import (
 // findRemainingWork marks the filters that pick the rows which have yet to be dealt with.
 func (s *scan) findRemainingWork(a *access.Access) {
 	limited, due := wantedRows(a.Block) > 0, slices.ContainsFunc(s.filters, filter.due)
-	if s.purges = s.queryWrites(a, access.Delete) && slices.ContainsFunc(s.conditions, s.table.boundsAge); s.purges {
+	if s.purges = s.queryWrites(access.Delete) && slices.ContainsFunc(s.conditions, s.table.boundsAge); s.purges {
 		for i := range s.filters {
 			s.filters[i].waiting = s.table.boundsAge(*s.filters[i].Condition)
 		}
 		return
 	}
-	claims := a.Locks || s.queryWrites(a, access.Update) || s.queryWrites(a, access.Delete)
+	claims := a.Locks || s.queryWrites(access.Update) || s.queryWrites(access.Delete)
 	oldestFirst := len(a.Order) > 0 && !a.Order[0].Descending
 	queue := limited && (claims || oldestFirst && (due || len(s.filters) == 1))
 	for i := range s.filters {
@@ -65,9 +65,9 @@ func (f *filter) assumeRare() {
 }
 
 // queryWrites reports whether the scan's query also does something to the rows of its table.
-func (s *scan) queryWrites(a *access.Access, action access.Action) bool {
-	return a.Table != nil && slices.ContainsFunc(s.query.Accesses, func(other *access.Access) bool {
-		return other.Table == a.Table && other.Action == action
+func (s *scan) queryWrites(action access.Action) bool {
+	return slices.ContainsFunc(s.query.Accesses, func(other *access.Access) bool {
+		return other.Table == s.table.Table && other.Action == action
 	})
 }
 

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"schemagen/analyzer/access"
+	"schemagen/analyzer/catalog"
 	"schemagen/analyzer/size"
 	"schemagen/internal/lists"
 )
@@ -30,32 +31,87 @@ func (s *scan) matters() bool { return s.isSlow() || s.query.CallsKnown && s.que
 
 // sign names a reason to think that a better index would gain the scan too little, or returns "".
 func (g gain) sign() string {
-	s, t, through := g.scan, g.scan.table, g.through
+	s := g.scan
 	switch {
 	case s.rest > 0 && !s.isSlow() && g.before+s.rest < (s.idealCost()+s.rest)*minJoinBenefit:
 		return "the other tables of the join take most of its time"
 	case s.matters():
 		return ""
-	case s.rare != "":
-		return s.rare
-	case t.size.Class == size.Small && !s.has((*filter).looksUnique):
-		return t.size.Sign
+	}
+	return cmp.Or(s.rare, s.signOfSmallTable(), s.signOfRareUse(), s.signOfLittleGain(g.through))
+}
+
+func (s *scan) signOfSmallTable() string {
+	switch known := s.table.size; {
+	case known.Class == size.Small && !s.has((*filter).looksUnique):
+		return known.Sign
+	case known.Class != size.Large && !known.Known && s.purges && s.has((*filter).isBrief):
+		return "the statement keeps the table small, since it deletes rows within a day"
+	}
+	return ""
+}
+
+func (s *scan) signOfRareUse() string {
+	switch {
 	case s.optional:
 		return "the filter is optional, and may seldom be given"
-	case s.purges && t.size.Class != size.Large && !t.size.Known && s.has((*filter).isBrief):
-		return "the statement keeps the table small, since it deletes rows within a day"
-	case t.size.Class != size.Large && s.looksAcrossTenants():
+	case s.query.Refreshes() && !s.correlated:
+		return "only the refresh of a materialized view would use it"
+	case s.table.size.Class == size.Large:
+	case s.looksAcrossTenants():
 		return "it looks up a name in all tenants at once, as administrative tasks do"
-	case through != nil && s.isNarrowedBy(through):
+	case s.cascadesFrom() != nil:
+		return seldomDeleted(s.cascadesFrom())
+	case s.isChore():
+		return "the statement looks like a background task, and nothing shows that the table is large"
+	}
+	return ""
+}
+
+func (s *scan) signOfLittleGain(through *shape) string {
+	isBroad := func(f *filter) bool { return f.takesAnyState() || f.isFlag() && f.share >= evenShare }
+	if through != nil && s.isNarrowedBy(through) {
 		return through.name() + " already leads to few rows"
-	case s.has((*filter).takesAnyState) && !s.has(func(f *filter) bool { return !f.coarse }) &&
-		(len(s.order) == 0 || through != nil):
+	}
+	if s.has(isBroad) && !s.has(func(f *filter) bool { return !f.coarse || f.share < coarseShare || f.waiting }) &&
+		(s.limit == 0 || through != nil) {
 		return "the filter has few values, so each keeps much of the table"
 	}
 	if twin := s.twin(); twin != nil {
 		return fmt.Sprintf("%s already serves the calls for which %s", twin.name(), twin.predicateSQL())
 	}
 	return ""
+}
+
+// cascadesFrom returns the hub for a statement that deletes all that belongs to one of its rows, or nil.
+func (s *scan) cascadesFrom() *catalog.Table {
+	if s.constraint != nil || len(s.filters) == 0 || !s.queryWrites(access.Delete) {
+		return nil
+	}
+	column := s.filters[0].Operand.Column
+	if parent := references(s.table.Table, column); parent != nil && isHub(parent) && !s.table.refersToLarge(column) &&
+		!s.has(func(f *filter) bool { return f.Operand.Column != column }) {
+		return parent
+	}
+	return nil
+}
+
+// isChore is true for a statement that changes or locks rows without being told which, and is no queue or purge.
+func (s *scan) isChore() bool {
+	changes, told := false, false
+	for _, a := range s.query.Accesses {
+		changes = changes || a.Locks || a.Action == access.Update || a.Action == access.Delete
+		told = told || slices.ContainsFunc(a.Conditions, func(c access.Condition) bool {
+			return c.Test == access.Or || c.Predicate == "" && c.Test != access.Range && c.Test != access.Other &&
+				!slices.ContainsFunc(c.Values, func(v access.Value) bool { return len(v.From) > 0 })
+		})
+	}
+	return changes && !told && s.constraint == nil && !s.has(func(f *filter) bool {
+		if f.isFlag() {
+			return f.share < coarseShare && !f.profile.reference
+		}
+		return f.pins() && !f.joined || f.due() && f.Operand.Column != ""
+	})
 }
 
 func (s *scan) has(matches func(*filter) bool) bool { return s.find(allFilters, matches) != nil }
