@@ -6,6 +6,7 @@ import (
 	"math"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/dustin/go-humanize/english"
 
@@ -141,17 +142,22 @@ func IsBrief(bound access.Condition) bool {
 
 // listsWhole is true for a query that hands every row of a table, or every live one, to the application.
 func listsWhole(q *access.Query, a *access.Access) bool {
-	block := a.Block
 	isFlag := func(c access.Condition) bool {
 		return c.Predicate != "" && c.Test != access.NotNull && MarksDeleted(c.Operand.Column)
 	}
 	// The other tables may only add columns to its rows.
 	adds := func(other *access.Access) bool {
-		return other == a || other.Action == access.Read && (other.Join == access.Outer || other.Join == access.Lateral)
+		return other == a || other.Action == access.Read && other.Join != access.Inner && other.Join != access.Semi
 	}
-	return a.Action == access.Read && a.Join == access.Inner && block.Parent == nil && block.Limit == nil &&
-		!block.Aggregates && len(a.Obstacles) == 0 && q.ReturnsRows() && lists.All(a.Conditions, isFlag) &&
-		lists.All(q.Accesses, adds)
+	perRow := a.Table.IsUnique(lists.Map(a.Group, func(key access.Operand) string { return key.Column })...)
+	for block := a.Block; block != nil; block = block.Parent {
+		if block.Limit != nil || block.Aggregates && (block != a.Block || !perRow) {
+			return false
+		}
+	}
+	return a.Action == access.Read && a.Join == access.Inner && len(a.Obstacles) == 0 && q.ReturnsRows() &&
+		(a.Block.Parent == nil && !a.Block.Aggregates || a.View != nil) && !strings.Contains(q.SQL, "$1") &&
+		lists.All(a.Conditions, isFlag) && lists.All(q.Accesses, adds)
 }
 
 // MarksCreation is true for the conventional names of the time at which a row was made.

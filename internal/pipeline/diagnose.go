@@ -51,6 +51,9 @@ func (d *diagnosis) explain(q *access.Query) (reason string, scans bool) {
 		return "it can use " + names + ", and no better index was found", false
 	}
 	known := d.sizes.Of(scanned.Table)
+	if known.Class == size.Tiny {
+		return known.Sign + ", so an index would not help", false
+	}
 	// A table that is listed whole is most likely a small one, unless its size is known.
 	scans = known.Class >= size.Ordinary && (known.Known || scanned.Block.Aggregates || len(filtered(scanned)) > 0)
 	if columns := filtered(scanned); len(columns) > 0 {

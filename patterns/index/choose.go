@@ -5,6 +5,7 @@ import (
 	"slices"
 	"sort"
 
+	"schemagen/analyzer/access"
 	"schemagen/analyzer/catalog"
 	"schemagen/internal/lists"
 	"schemagen/internal/parallel"
@@ -29,6 +30,16 @@ type choice struct {
 	insteadOf []string
 	// doubt names the sign for which it is held as marginal.
 	doubt string
+}
+
+// refusal says why an index that would serve a query is left out.
+type refusal struct {
+	query  *access.Query
+	reason string
+}
+
+func (t *table) decline(s *scan, reason string) {
+	t.declined = append(t.declined, refusal{s.query, reason})
 }
 
 // candidateFunc returns the indexes worth considering for a table's scans.
@@ -61,7 +72,6 @@ func (m *model) choose(candidates candidateFunc) []choice {
 			}
 			slices.SortStableFunc(t.scans, func(a, b *scan) int { return cmp.Compare(b.query.Calls, a.query.Calls) })
 			settled := m.chooseFor(t, candidates)
-			t.declined = t.declineScans()
 			t.scans, t.reportJoins, t.victims = nil, nil, nil // They are much of a large run's memory.
 			return settled
 		})
@@ -72,7 +82,9 @@ func (m *model) choose(candidates candidateFunc) []choice {
 			}
 		}
 		for _, t := range tables[:peers] {
-			m.declined = append(m.declined, t.declined...)
+			for _, r := range t.declined {
+				m.Decline(r.query, r.reason)
+			}
 		}
 		tables = tables[peers:]
 	}

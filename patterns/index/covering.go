@@ -31,6 +31,5 @@ func findCovering(in *pattern.Input) []pattern.Finding {
 	choices := slices.DeleteFunc(m.choose((*table).btreeCandidates), func(c choice) bool {
 		return !slices.ContainsFunc(c.gains, gain.runsQuery)
 	})
-	m.reportDeclined()
 	return append(blockrange.Replace(in, btreeFindings(in, choices)), advice.Find(in)...)
 }

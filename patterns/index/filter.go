@@ -78,6 +78,10 @@ func (t *table) filterOf(c *access.Condition, report bool) filter {
 		} else if !before && !report && f.profile.isTime() {
 			f.share = recentShare
 		}
+		if !report && c.Operator == ">" && c.Predicate != "" && c.Values[0].Text == "0" {
+			// Testing a count for more than nothing makes a flag of it.
+			f.share, f.coarse, f.state = evenShare, true, true
+		}
 	case access.RowRange:
 		leading := *c
 		leading.Operand = c.Row[0]

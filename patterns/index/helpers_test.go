@@ -61,7 +61,10 @@ func (c indexCase) plan(t *testing.T) *pipeline.Plan {
 	t.Helper()
 	cfg := c.cfg
 	cfg.Root, cfg.Schema, cfg.Workload = t.TempDir(), []string{"schema.sql"}, []string{"workload.sql"}
-	cfg.Only, cfg.Allow = indexPatterns, []string{"all"}
+	cfg.Only = indexPatterns
+	if cfg.Allow == nil {
+		cfg.Allow = []string{"all"}
+	}
 	testkit.WriteFiles(t, cfg.Root, testkit.Files{"schema.sql": c.schema, "workload.sql": c.workload})
 	in, err := pipeline.Load(cfg)
 	if err != nil {
@@ -83,7 +86,7 @@ func concurrentSteps(plan *pipeline.Plan) []string {
 	var steps []string
 	for _, finding := range plan.Findings {
 		for _, step := range finding.Steps {
-			if !step.Transactional {
+			if !step.Transactional && !finding.Held {
 				steps = append(steps, ceremony.ReplaceAllString(step.Up, ""))
 			}
 		}

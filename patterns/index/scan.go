@@ -51,8 +51,6 @@ type scan struct {
 	kept float64
 	// rest is the cost of the other tables of its join, with ideal indexes.
 	rest float64
-	// declined says why an index that would serve the scan was left out.
-	declined string
 	// constraint is the foreign key that the scan checks, if the query runs it that way.
 	constraint *catalog.Constraint
 }

@@ -2,6 +2,7 @@ package index
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 
 	"schemagen/internal/lists"
@@ -241,4 +242,26 @@ func (sel *selection) doubtAbout(c choice) string {
 		}
 	}
 	return "it helps only beside another index that is held"
+}
+
+// explainLosers notes why each scan that an option would speed up enough does not get it.
+func (sel *selection) explainLosers(options []*option) {
+	t, standings := sel.table, sel.without(nil)
+	for i, now := range standings {
+		if !now.wanted || len(options) == 0 {
+			continue
+		}
+		best := slices.MinFunc(options, func(a, b *option) int { return cmp.Compare(a.costs[i], b.costs[i]) })
+		index := fmt.Sprintf("an index on %s %s", t.Name, best.index.keyList())
+		switch {
+		case now.before < best.costs[i]*sel.minBenefit:
+		case sel.isHarmful(best):
+			t.decline(now.scan, sel.harm(best))
+		case sel.worth(best, standings) <= 0:
+			t.decline(now.scan, index+" would cost the writes more than it saves")
+		default:
+			t.decline(now.scan, fmt.Sprintf("%s would serve it, but indexes.max-per-table allows only %d",
+				index, *t.input.Settings.Indexes.MaxPerTable))
+		}
+	}
 }

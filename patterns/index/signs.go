@@ -70,8 +70,10 @@ func (s *scan) signOfRareUse() string {
 
 func (s *scan) signOfLittleGain(through *shape) string {
 	isBroad := func(f *filter) bool { return f.takesAnyState() || f.isFlag() && f.share >= evenShare }
-	if through != nil && s.isNarrowedBy(through) {
-		return through.name() + " already leads to few rows"
+	if through != nil {
+		if x := lists.First(append([]*shape{through}, s.table.indexes...), s.isNarrowedBy); x != nil {
+			return x.name() + " already leads to few rows"
+		}
 	}
 	if s.has(isBroad) && !s.has(func(f *filter) bool { return !f.coarse || f.share < coarseShare || f.waiting }) &&
 		(s.limit == 0 || through != nil) {
@@ -131,7 +133,7 @@ func (f *filter) takesAnyState() bool { return f.pins() && f.coarse && f.Predica
 
 // isNarrowedBy reports whether an index probably leaves the scan few rows, although the estimate allows for many.
 func (s *scan) isNarrowedBy(x *shape) bool {
-	p, _ := s.path(x)
+	p, usable := s.path(x)
 	large, missed := s.table.size.Class == size.Large, ^p.bound
 	pages := s.limit > 0 && len(s.order) > 0 && !p.ordered
 	// Whoever made an index of several keys did not expect the first text among them to be enough.
@@ -140,7 +142,7 @@ func (s *scan) isNarrowedBy(x *shape) bool {
 	})
 	byState := func(f *filter) bool { return f.state && f.pins() && f.profile.typ.Base != "bool" }
 	switch {
-	case s.isQueue():
+	case !usable || s.isQueue():
 		return false
 	case entity != nil && (entity.profile.measured != nil || entity.partOfKey):
 		return s.rows(p.bound) <= fewMeasuredRows*p.probes

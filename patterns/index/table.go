@@ -24,8 +24,6 @@ type model struct {
 	tables  sync.Map
 	tenants map[string]bool
 	writes  map[*catalog.Table]writes
-	// declined holds the scans that the last choice left as they were.
-	declined []refusal
 }
 
 func newModel(in *pattern.Input) *model {

@@ -87,7 +87,8 @@ type Input struct {
 	installations map[*catalog.Table][]installed.Installation
 }
 
-// Decline records why a query gets no fix, as a clause: "orders has 300 rows". The first reason stands.
+// Decline records why a fix that would serve a query is left out, as a clause. The report lists the query as
+// unserved, unless it gets another fix. The first reason stands.
 func (in *Input) Decline(q *access.Query, reason string) {
 	if in.Declined != nil && in.Declined[q.AsWritten()] == "" {
 		in.Declined[q.AsWritten()] = reason
