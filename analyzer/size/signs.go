@@ -147,7 +147,7 @@ func listsWhole(q *access.Query, a *access.Access) bool {
 	}
 	// The other tables may only add columns to its rows.
 	adds := func(other *access.Access) bool {
-		return other == a || other.Action == access.Read && other.Join != access.Inner && other.Join != access.Semi
+		return other == a || other.Action == access.Read && (other.Join == access.Outer || other.Join == access.Lateral)
 	}
 	perRow := a.Table.IsUnique(lists.Map(a.Group, func(key access.Operand) string { return key.Column })...)
 	for block := a.Block; block != nil; block = block.Parent {

@@ -209,6 +209,9 @@ func TestJoins(t *testing.T) {
 			"tags (name) INCLUDE (id)").
 			given(`CREATE TABLE tags (id int PRIMARY KEY, name text);
 				CREATE TABLE post_tags (post_id int, tag_id int, PRIMARY KEY (post_id, tag_id));`),
+		on("a max over a join is no top-N", `SELECT max(at) FROM posts
+			WHERE EXISTS (SELECT FROM authors a WHERE a.id = author_id AND a.email = $1)`,
+			"posts (author_id) INCLUDE (at)"),
 		on("whole tables are hashed",
 			`SELECT a.name, count(*) FROM posts p JOIN authors a ON p.author_id = a.id GROUP BY 1`),
 		on("preserved side of an outer join",

@@ -2,6 +2,7 @@ package index
 
 import (
 	"slices"
+	"strings"
 
 	"schemagen/analyzer/access"
 	"schemagen/analyzer/size"
@@ -188,7 +189,7 @@ func (t *table) estimateEquality(f *filter, report bool) {
 // small numbers that stand for them.
 func (t *table) namesStates(f filter) bool {
 	column := f.Operand.Column
-	if f.profile.reference || f.profile.distinct > 0 || column == "" || t.IsUnique(column) {
+	if f.profile.reference || f.profile.distinct > 0 || column == "" || t.IsUnique(column) || t.namesRows(column) {
 		return false
 	}
 	state := stateWord
@@ -198,6 +199,12 @@ func (t *table) namesStates(f filter) bool {
 	return (f.profile.isText() || categoryName.MatchString(column)) && lists.All(f.Values, func(v access.Value) bool {
 		return v.Kind == access.Constant && state.MatchString(v.Text)
 	})
+}
+
+// namesRows is true for the column that says what each row is called.
+func (t *table) namesRows(column string) bool {
+	return rowName.MatchString(column) && !categoryName.MatchString(strings.TrimSuffix(column, "_name")) ||
+		column == t.Name.Name
 }
 
 // shareOfAny adds up the arms of an OR, each taken at its most selective condition.

@@ -148,8 +148,12 @@ func drivingRows(from []*access.Access, placed map[*access.Access]*scan) float64
 // applyOrder gives a block's first scan the block's ORDER BY and LIMIT, if that scan can apply them.
 func (g *joinGraph) applyOrder(s *scan, a *access.Access) {
 	limit := wantedRows(a.Block)
+	// The planner takes a min or max from an index only for a single table, and EXISTS makes a join.
+	joined := slices.ContainsFunc(g.accesses, func(other *access.Access) bool {
+		return other != a && joinsInto(other, a.Block)
+	})
 	switch {
-	case len(a.Extremes) > 0 && len(a.Block.Accesses) == 1 && len(a.Group) == 0:
+	case len(a.Extremes) > 0 && len(a.Block.Accesses) == 1 && !joined && len(a.Group) == 0:
 		s.ordered(a.Extremes[:1], 1)
 		s.report = false
 	case len(a.Order) > 0 && (!a.Block.Aggregates || len(a.Group) == 0 || sameOperand(a.Group[0], a.Order[0].Operand)):

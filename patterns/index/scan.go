@@ -65,7 +65,7 @@ func (set filterSet) has(i int) bool { return set&(1<<i) != 0 }
 // newScan is a table's scan under some of an access's conditions.
 func (t *table) newScan(q *access.Query, a *access.Access, conditions []access.Condition) *scan {
 	conditions = t.withStatesOfArms(conditions)
-	s := &scan{table: t, query: q, conditions: conditions, loops: 1, report: a.Block != nil && a.Block.Aggregates}
+	s := &scan{table: t, query: q, conditions: conditions, loops: 1, report: reportTables(a) > 0}
 	if a.Action == access.Read && !a.Locks {
 		s.reads, s.needs = append([]string{}, a.Reads...), a.Needs
 	}
@@ -91,16 +91,28 @@ func (t *table) newScan(q *access.Query, a *access.Access, conditions []access.C
 	return s
 }
 
+// reportTables counts the tables of the report that an access is joined into; 0 if its rows are not aggregated.
+func reportTables(a *access.Access) int {
+	switch block := a.Block; {
+	case block != nil && block.Aggregates:
+		return len(block.Accesses)
+	case a.Join == access.Semi && block.Parent != nil && block.Parent.Aggregates:
+		return len(block.Accesses) + len(block.Parent.Accesses)
+	}
+	return 0
+}
+
 // widenDimensions takes the attributes that a report over a join filters by to be categories, but for the names of rows.
 func (s *scan) widenDimensions(a *access.Access) {
-	if !s.report || len(a.Block.Accesses) < 2 {
+	tables := reportTables(a)
+	if tables < 2 {
 		return
 	}
 	for i := range s.filters {
 		f := &s.filters[i]
 		attribute := !f.profile.isID() && !f.profile.tenant && !f.profile.isTime() && f.profile.distinct == 0
-		analytic := f.Predicate != "" || len(a.Block.Accesses) > 2
-		names := rowName.MatchString(f.Operand.Column) || f.Operand.Column == s.table.Name.Name
+		analytic := f.Predicate != "" || tables > 2
+		names := s.table.namesRows(f.Operand.Column)
 		switch {
 		case f.Test == access.Match && names:
 			f.share = min(f.share, 2*categoryShare)

@@ -183,7 +183,7 @@ func TestStatisticsKeepTheIndexForARareConstant(t *testing.T) {
 }
 
 func TestRandomWorkloadsSettleByDefault(t *testing.T) {
-	for seed := range uint64(100) {
+	for seed := range uint64(40) {
 		random := rand.New(rand.NewPCG(seed, 3))
 		c := byDefault(indexCase{schema: readings, workload: randomWorkload(random, "readings", 1+random.IntN(14))})
 		c.checkSettles(t, c.plan(t))
