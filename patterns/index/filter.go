@@ -62,6 +62,10 @@ type filter struct {
 // filterOf estimates a condition. A report aggregates, so its filters are expected to keep more.
 func (t *table) filterOf(c *access.Condition, report bool) filter {
 	f := filter{Condition: c, profile: t.profile(c.Operand), probes: 1, share: evenShare, joined: isJoined(*c)}
+	if c.Test == access.Match && !c.Floating && !c.Anchored && t.isSearchedByPrefix(c.Operand) {
+		anchored := *c
+		anchored.Anchored, f.Condition = true, &anchored
+	}
 	if labels := pattern.EnumLabels(f.profile.typ); len(labels) > 0 &&
 		slices.ContainsFunc(c.Values, func(v access.Value) bool {
 			return v.Kind == access.Constant && !slices.Contains(labels, v.Text)

@@ -48,6 +48,10 @@ func TestGiSTAndNearest(t *testing.T) {
 		name: "a B-tree finds a subnet", schema: schema + "CREATE INDEX ON t (ip);",
 		workload: "SELECT id FROM t WHERE ip << $1",
 	}, indexCase{
+		name: "a pattern on a column that is searched by prefix", workload: "SELECT * FROM readings WHERE email LIKE $1",
+		schema: readings + "CREATE INDEX ON readings (device_id, email text_pattern_ops) WHERE live;",
+		want:   []string{"readings (email text_pattern_ops)"},
+	}, indexCase{
 		name: "as pg_dump prints them", workload: "SELECT id FROM t WHERE ST_DWithin(ST_Point(lon, lat)::geography, $1, 5)",
 		schema: schema + "CREATE INDEX ON t USING gist (((public.st_point(lon, lat))::public.geography));",
 	}))

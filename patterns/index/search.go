@@ -112,6 +112,13 @@ func isRange(typ *catalog.Type) bool {
 	return strings.HasSuffix(typ.Base, "range")
 }
 
+// isSearchedByPrefix is true when an existing key serves only prefixes, so a pattern that is a parameter is likely one.
+func (t *table) isSearchedByPrefix(operand access.Operand) bool {
+	return slices.ContainsFunc(t.existingIndexes(), func(x *shape) bool {
+		return slices.ContainsFunc(x.keys, func(k key) bool { return k.patternOps() && sameOperand(k.Operand, operand) })
+	})
+}
+
 // btreeFindsSubnet is true where the planner turns a test for a given subnet into a range of an existing B-tree.
 func (t *table) btreeFindsSubnet(f filter) bool {
 	return strings.HasPrefix(f.Operator, "<<") && !f.joined && slices.ContainsFunc(t.indexes, func(x *shape) bool {

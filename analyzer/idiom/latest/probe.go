@@ -198,7 +198,8 @@ func (u use) readsFewEntities(fixed, free []string) bool {
 	narrows := func(c access.Condition) bool {
 		column := c.Operand.Column
 		joined := slices.ContainsFunc(c.Values, func(value access.Value) bool { return len(value.From) > 0 })
-		searches := slices.Contains([]access.Test{access.Equal, access.In, access.Range}, c.Test) &&
+		mayBePrefix := c.Test == access.Match && !c.Floating
+		searches := (mayBePrefix || slices.Contains([]access.Test{access.Equal, access.In, access.Range}, c.Test)) &&
 			column != "" && slices.Contains(searchable, column) && !slices.Contains(fixed, column)
 		return (searches || c.Test == access.RowRange) && !joined && !c.Optional
 	}

@@ -72,7 +72,7 @@ func (b *block) pageChange(it *item, r reduction, multiplying []*item) Change {
 			len(b.level.Group) == 1 && len(multiplying) == 1 && breadth == allRows || len(r.dropped) == 0 && breadth < someRows
 	case slices.ContainsFunc(r.dropped, func(other *item) bool { return isSubquery(other) && !other.readsSiblings(b.items...) }):
 	case b.level.Offset != nil && (!constant || offset >= deepOffset):
-		change.Doubtful = !worksForEachRow || breadth < someRows
+		change.Doubtful = !worksForEachRow || breadth < someRows && b.isOfOneThing()
 	default:
 		change.Doubtful = !slices.ContainsFunc(r.dropped, b.isNeeded) || breadth < someRows || !b.mustSort(it)
 	}
@@ -85,6 +85,16 @@ func (b *block) pageChange(it *item, r reduction, multiplying []*item) Change {
 		}
 	}
 	return change
+}
+
+// isOfOneThing reports whether a filter gives an id. A page with an OFFSET that has none is of a category,
+// however narrow its filters look.
+func (b *block) isOfOneThing() bool {
+	return slices.ContainsFunc(b.items, func(it *item) bool {
+		return !it.left && (it.Table == nil || slices.ContainsFunc(b.restrictions(it), func(c *condition) bool {
+			return c.isOnly(it) && c.Has(func(e *resolve.Expr) bool { return it.has(e) && isID(it.Table, e.Name) })
+		}))
+	})
 }
 
 // isNeeded reports whether the block returns anything of an item. The planner drops a left join that it does not need.

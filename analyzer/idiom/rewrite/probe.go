@@ -24,11 +24,15 @@ type demand struct {
 	page, ranks, ties bool
 	// extremes is set for min and max, which pass over nulls.
 	extremes bool
+	// paged is set where the query around the block keeps only a page of its rows.
+	paged bool
 }
 
 func (b *block) demand() (demand, bool) {
 	l := b.level
 	switch {
+	case len(l.Windows) > 0 && len(l.Windows[0].Order) == 0:
+		return b.windowExtremeDemand()
 	case len(l.Windows) > 0:
 		return b.rankDemand()
 	case l.Groups():
@@ -69,19 +73,16 @@ func (b *block) extremesDemand() (demand, bool) {
 
 // rankDemand is for a subquery with one row_number or rank, of which its reader keeps the lowest.
 func (b *block) rankDemand() (demand, bool) {
-	l, readers := b.level, b.Readers(b.sel)
-	at := slices.IndexFunc(l.Outputs, func(output resolve.Field) bool { return output.Is(resolve.Window, "row_number", "rank") })
-	if at < 0 || len(l.Windows) != 1 || len(l.Windows[0].Order) == 0 || l.Groups() || len(l.Distinct) > 0 ||
-		tree.Limited(b.sel) || len(readers) != 1 {
+	l := b.level
+	at, outer, it := b.onlyWindow("row_number", "rank")
+	if outer == nil {
 		return demand{}, false
 	}
 	d := demand{groups: l.Windows[0].Partition, orders: [][]resolve.SortKey{l.Windows[0].Order}, ranks: true}
-	d.ties = l.Outputs[at].Name != "" && l.Outputs[at].Expr.Name == "rank"
-	outer := lists.First(b.blocks, func(other *block) bool { return other.level == readers[0].Level })
-	if outer == nil || !outer.chain || d.ties && !b.HasWithTies() {
+	d.ties, d.paged = l.Outputs[at].Expr.Name == "rank", outer.takesPage()
+	if d.ties && !b.HasWithTies() {
 		return d, false
 	}
-	it := outer.itemOf(readers[0])
 	for _, c := range outer.restrictions(it) {
 		for _, test := range terms(c.Expr, resolve.And) {
 			column, operator, value := compared(test, it)
@@ -99,6 +100,44 @@ func (b *block) rankDemand() (demand, bool) {
 		}
 	}
 	return d, false
+}
+
+// onlyWindow returns the place among the outputs of a subquery's one window function, if that has one of the names.
+// It also returns the one block that reads the subquery, or nil, and the subquery's item there.
+func (b *block) onlyWindow(names ...string) (at int, outer *block, it *item) {
+	l, readers := b.level, b.Readers(b.sel)
+	at = slices.IndexFunc(l.Outputs, func(output resolve.Field) bool { return output.Is(resolve.Window, names...) })
+	if at < 0 || len(l.Windows) != 1 || l.Groups() || len(l.Distinct) > 0 || tree.Limited(b.sel) || len(readers) != 1 {
+		return 0, nil, nil
+	}
+	outer = lists.First(b.blocks, func(other *block) bool { return other.level == readers[0].Level })
+	if outer == nil || !outer.chain {
+		return 0, nil, nil
+	}
+	return at, outer, outer.itemOf(readers[0])
+}
+
+// windowExtremeDemand is for a subquery with max(x) or min(x) over each partition, whose reader keeps the rows
+// with that x.
+func (b *block) windowExtremeDemand() (demand, bool) {
+	at, outer, it := b.onlyWindow("max", "min")
+	if outer == nil || !b.HasWithTies() {
+		return demand{}, false
+	}
+	extreme, call := b.level.Outputs[at].Expr, b.level.Outputs[at].Node.GetFuncCall()
+	const ownFrame = 1 // FRAMEOPTION_NONDEFAULT
+	value, greatest := extreme.Args[0], extreme.Name == "max"
+	keepsExtreme := slices.ContainsFunc(outer.restrictions(it), func(c *condition) bool {
+		return c.Is(resolve.Operator, "=") && len(c.Args) == 2 && lists.All(c.Args, it.has) &&
+			slices.ContainsFunc(c.Args, func(column *resolve.Expr) bool { return column.Index == at }) &&
+			slices.ContainsFunc(c.Args, func(column *resolve.Expr) bool { return it.Output(column.Index).Expr == value })
+	})
+	return demand{
+		groups: b.level.Windows[0].Partition, ranks: true, ties: true, paged: outer.takesPage(),
+		orders: [][]resolve.SortKey{{{Expr: value, Descending: greatest, NullsFirst: greatest}}},
+		limit:  func(*editor) string { return "1" },
+	}, keepsExtreme && b.notNull(value) && call != nil && call.AggFilter == nil && call.Over.Name == "" &&
+		call.Over.FrameOptions&ownFrame == 0
 }
 
 // probe is a plan to read a table's first rows with an index probe for each key.
@@ -138,17 +177,18 @@ func probeEachKey(b *block) {
 
 func (b *block) probeOf(it *item, d demand) (probe, bool) {
 	p := probe{demand: d, table: it}
-	if !it.isTable() || it.left || b.locks() && !(d.page && b.skipsLocked(it)) {
+	if !it.isTable() || it.left && !d.extremes || b.locks() && !(d.page && b.skipsLocked(it)) {
 		return p, false
 	}
 	// A join that removes no row can only repeat the first rows.
 	dropped, conditions := b.droppable(lists.With(b.itemsIn(d.groups...), it))
 	for _, c := range filter(conditions, func(c *condition) bool { return c.mentions(it) }) {
 		column, operator, value := compared(c.Expr, it)
-		switch {
-		case c.isOnly(it) && c.filtersRows() && c.node != nil:
+		// On a left join, only its own ON picks among the table's rows.
+		switch picksRows := it.left && c.on == it || !it.left && c.filtersRows(); {
+		case c.isOnly(it) && picksRows && c.node != nil:
 			p.own = append(p.own, c)
-		case operator == "=" && c.filtersRows() && b.itemOf(value.Relation) != nil && sameEquality(column, value):
+		case operator == "=" && picksRows && b.itemOf(value.Relation) != nil && sameEquality(column, value):
 			p.joins = append(p.joins, link{column, value, c})
 		default:
 			return p, false

@@ -49,8 +49,9 @@ func (b *block) keySources(p probe) (sources []keySource) {
 	}
 	switch {
 	case len(joined) > 0 && len(joined) == len(needed):
-		wins := b.breadthOfJoin(b.level, it.Relation) < someRows && !narrowed(joined[0]) &&
-			!lists.All(joined, b.isGivenOneValue) && (!p.page || b.Sizes.Of(table).Class == size.Large) &&
+		keys := b.breadthOfJoin(b.level, it.Relation)
+		wins := (keys < someRows || keys == someRows && p.paged) && !narrowed(joined[0]) &&
+			!lists.All(joined, b.isGivenOneValue) && (!p.page || b.locks() || b.Sizes.Of(table).Class == size.Large) &&
 			!slices.ContainsFunc(p.joins, func(l link) bool { return b.isGivenOneValue(l.value) })
 		sources = append(sources, keySource{columns: joined, joined: true, wins: wins})
 	case len(joined) > 0 || p.page || len(sources) > 0:

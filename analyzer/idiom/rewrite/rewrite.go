@@ -23,10 +23,10 @@ import (
 
 // rules are tried in order. Those that simplify a query come before those that repeat parts of it.
 var rules = []func(*block){
-	bareColumn, keysetBound,
+	bareColumn, keysetBound, alwaysTrue,
 	notIn, countToExists, unmatchedJoin, inToExists, joinedDistinct, distinctJoin, countRows,
 	orInExists, orInJoin, orToUnion, orToArray, orToKeys,
-	pageFirst, filterIntoGroups, aggregateOnce, probeEachKey, boundAcrossJoin,
+	pageFirst, filterIntoGroups, aggregateOnce, probeEachKey, boundAcrossJoin, recursiveList,
 }
 
 // maxChanges bounds the work on one query.

@@ -339,3 +339,35 @@ SELECT id FROM comments WHERE score > $1 OR (score = $1 AND id > $2) OR score IS
 SELECT id FROM posts WHERE created_at + interval '1 day' < $1;
 -- name: none
 SELECT id FROM posts WHERE id = $1 AND created_at + interval '1 day' < $2;
+
+-- name: recursive-list
+WITH RECURSIVE thread (id) AS (
+  SELECT $1::integer UNION SELECT c.parent_id FROM comments c JOIN thread ON thread.id = c.id)
+SELECT score FROM comments WHERE post_id IN (SELECT id FROM thread);
+-- name: none
+WITH RECURSIVE thread (id) AS (
+  SELECT $1::integer UNION SELECT c.parent_id FROM comments c JOIN thread ON thread.id = c.id)
+SELECT score FROM comments WHERE id IN (SELECT id FROM thread);
+
+-- name: always-true
+SELECT u.id, p.id FROM users u LEFT JOIN posts p ON p.user_id = u.id AND p.status = 'a'
+WHERE (p.status = 'a' OR p.title IS NULL) AND u.org_id = $1;
+-- name: none
+SELECT u.id, p.id FROM users u LEFT JOIN posts p ON p.user_id = u.id WHERE p.status = 'a' OR p.status IS NULL;
+
+-- name: probe-each-key
+SELECT u.id, max(c.score), min(c.score) FROM users u LEFT JOIN comments c ON c.user_id = u.id AND c.parent_id <> 1
+WHERE u.id = ANY ($1) GROUP BY u.id;
+-- name: none
+SELECT u.id, max(c.score) FROM users u LEFT JOIN comments c ON c.user_id = u.id
+WHERE u.id = ANY ($1) AND c.parent_id IS NULL GROUP BY u.id;
+-- name: probe-each-key
+SELECT name, score FROM (
+  SELECT u.name, p.score, max(p.score) OVER (PARTITION BY p.user_id) AS best
+  FROM users u JOIN posts p ON p.user_id = u.id WHERE u.id = ANY ($1)) s
+WHERE score = best;
+-- name: none
+SELECT name, score FROM (
+  SELECT u.name, p.score, max(p.score) OVER (PARTITION BY p.user_id) AS best
+  FROM users u JOIN posts p ON p.user_id = u.id WHERE u.id = ANY ($1)) s
+WHERE score < best;

@@ -718,3 +718,36 @@ SELECT id FROM posts WHERE NOT (score <= $1 AND (score <> $2 OR id <= $3)) AND (
 -- arithmetic
 SELECT id FROM posts WHERE created_at + interval '1 day' < $1 AND created_at <= $1::timestamp without time zone - interval '1 day' + interval '3 hours';
 
+-- recursive-list
+WITH RECURSIVE thread (id) AS (
+  SELECT $1::integer UNION SELECT c.parent_id FROM comments c JOIN thread ON thread.id = c.id)
+SELECT score FROM comments WHERE comments.post_id = ANY (ARRAY(SELECT id FROM thread));
+
+-- always-true
+SELECT u.id, p.id FROM users u LEFT JOIN posts p ON p.user_id = u.id AND p.status = 'a'
+WHERE  u.org_id = $1;
+
+-- probe-each-key
+SELECT u.id, max(c.score), min(c.score) FROM users u LEFT JOIN LATERAL (
+  (SELECT user_id, parent_id, score FROM comments c
+    WHERE c.parent_id <> 1
+      AND c.user_id = u.id
+      AND c.score IS NOT NULL
+    ORDER BY c.score DESC LIMIT 1)
+  UNION ALL
+  (SELECT user_id, parent_id, score FROM comments c
+    WHERE c.parent_id <> 1 AND c.user_id = u.id
+    ORDER BY c.score LIMIT 1)
+) AS c ON c.user_id = u.id
+WHERE u.id = ANY ($1) GROUP BY u.id;
+
+-- probe-each-key
+SELECT name, score FROM (
+  SELECT u.name, p.score, max(p.score) OVER (PARTITION BY p.user_id) AS best
+  FROM users u JOIN LATERAL (
+    SELECT user_id, score FROM posts p
+    WHERE p.user_id = u.id
+    ORDER BY p.score DESC FETCH FIRST (1) ROWS WITH TIES
+  ) AS p ON p.user_id = u.id WHERE u.id = ANY ($1)) s
+WHERE score = best;
+
