@@ -62,7 +62,7 @@ func (b *bench) loadBitmaps(d distribution, segments int) error {
 				INSERT INTO user_tags_by_tag_id.stored (tag, segment, members, bits)
 				SELECT p.tag, first / width, bit_count(bits), bits
 				FROM generate_series(0, users - 1, width) AS first, least(width, users - first) AS size,
-					pg_catalog.bit(substring(p.twice FROM (first %% %[2]d)::int + 1 FOR size::int), width, true) AS bits;
+					pg_catalog.bit(substring(p.twice, (first %% %[2]d)::int + 1, size::int), width, true) AS bits;
 			END LOOP;
 		END $$`, segments, period)
 	// VACUUM marks pages all-visible only once their commit is on disk.

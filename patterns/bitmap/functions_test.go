@@ -86,10 +86,11 @@ func TestManyTags(t *testing.T) {
 		WHERE random() < CASE WHEN id < 200 THEN 0.5 WHEN id < 900 THEN 0.93 ELSE 0.03 END)
 		FROM generate_series(0, 1999) AS id`)
 	s.migrate()
-	const first, last, every = "{1,2,3,4,5,6,7,8,9,10,11,12,13,14,15,16,17}", "{18,19,20,21,22,23,24,25,26,27,28,29,30}",
-		"{1,2,3,4,5,6,7,8,9,10,11,12,13,14,15,16,17,18,19,20,21,22,23,24,25,26,27,28,29,30}"
-	for _, lists := range [][]string{{first, last, "{}"}, {every, "{}", "{}"}, {"{99}", every, "{}"}, {"{}", "{1}", last},
-		{"{1}", first, last}} {
+	const low, high = "1,2,3,4,5,6,7,8,9,10,11,12,13,14,15,16,17", "18,19,20,21,22,23,24,25,26,27,28,29,30"
+	const first, last, every = "{" + low + "}", "{" + high + "}", "{" + low + "," + high + "}"
+	for _, lists := range [][]string{
+		{first, last, "{}"}, {every, "{}", "{}"}, {"{99}", every, "{}"}, {"{}", "{1}", last}, {"{1}", first, last},
+	} {
 		for _, query := range s.finding.Queries {
 			want, got := s.fetch(s.Conn, query.Analysis.SQL, lists...), s.fetch(s.Conn, query.RewriteSQL, lists...)
 			if diff := want.Diff(got); diff != "" {
@@ -126,7 +127,8 @@ func TestWritersOfOneBitmapTakeTurns(t *testing.T) {
 	s.exec(second, "SET lock_timeout = 1; INSERT INTO t VALUES (1, 3), (501, 2); RESET lock_timeout")
 	s.exec(second, "SET lock_timeout = 1; UPDATE t SET id = id WHERE tag = 2; RESET lock_timeout")
 	waiting := s.start(second, "INSERT INTO t VALUES (3, 2)")
-	s.await("SELECT count(*) FROM pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock'", "1")
+	s.await("SELECT count(*) FROM pg_stat_activity WHERE datname = current_database() "+
+		"AND wait_event_type = 'Lock'", "1")
 	s.exec(first, "COMMIT")
 	if got := waiting(); got != "" {
 		t.Fatal(got)

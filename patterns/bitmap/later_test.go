@@ -13,7 +13,8 @@ import (
 
 const (
 	bothTags   = "SELECT count(*) FROM (SELECT id FROM t WHERE tag = 1 INTERSECT SELECT id FROM t WHERE tag = 2) AS s"
-	someWrites = `INSERT INTO t (id, tag) SELECT n, tag FROM generate_series(2000, 2100) AS n, generate_series(1, 2) AS tag
+	someWrites = `INSERT INTO t (id, tag) SELECT n, tag
+		FROM generate_series(2000, 2100) AS n, generate_series(1, 2) AS tag
 			ON CONFLICT DO NOTHING;
 		DELETE FROM t WHERE id = (SELECT min(id) FROM t WHERE tag = 2);
 		UPDATE t SET id = -id WHERE id = (SELECT min(id) FROM t WHERE tag = 2 AND id > 0);`
@@ -198,7 +199,8 @@ func TestTheStateOfAnotherClusterIsNotTrusted(t *testing.T) {
 
 func TestPublicationOfAllTables(t *testing.T) {
 	const publication = "CREATE PUBLICATION everything FOR ALL TABLES"
-	if f := plan(t, membership+";"+publication, allOf)[0]; len(f.Steps) > 0 || !strings.Contains(f.Reason, "everything") {
+	f := plan(t, membership+";"+publication, allOf)[0]
+	if len(f.Steps) > 0 || !strings.Contains(f.Reason, "everything") {
 		t.Errorf("want no steps, and the reason: %+v", f)
 	}
 	s := newSite(t, membership, allOf)
@@ -218,7 +220,8 @@ func TestSubscribers(t *testing.T) {
 		publisher.MustExec("CREATE PUBLICATION later FOR " + tables)
 		// A subscription to the same server cannot make its own slot.
 		publisher.MustExec("SELECT pg_create_logical_replication_slot($1, 'pgoutput')", subscriber.Name)
-		subscriber.MustExec(fmt.Sprintf("CREATE SUBSCRIPTION %s CONNECTION '%s' PUBLICATION later WITH (create_slot = false)",
+		subscriber.MustExec(fmt.Sprintf("CREATE SUBSCRIPTION %s CONNECTION '%s' "+
+			"PUBLICATION later WITH (create_slot = false)",
 			subscriber.Name, publisher.URL()))
 		const digest = "SELECT count(*), sum(hashtext(t::text)) FROM t"
 		for _, write := range []string{"SELECT", someWrites, "CALL t_by_tag.refresh()", someWrites} {

@@ -7,7 +7,6 @@ import (
 	"schemagen/analyzer/idiom/tagset"
 	"schemagen/analyzer/installed"
 	"schemagen/analyzer/quote"
-	"schemagen/internal/lists"
 	"schemagen/patterns/pattern"
 	"schemagen/templates"
 )
@@ -42,7 +41,9 @@ func markedColumns(layout tagset.Layout) []installed.Column {
 	if layout.Bits == nil {
 		return []installed.Column{tag, {Label: "id", Name: layout.Position.Name}}
 	}
-	return []installed.Column{tag, {Label: "segment", Name: layout.Position.Name}, {Label: "bits", Name: layout.Bits.Name}}
+	return []installed.Column{
+		tag, {Label: "segment", Name: layout.Position.Name}, {Label: "bits", Name: layout.Bits.Name},
+	}
 }
 
 func describeFunctions(in *pattern.Input, layout tagset.Layout) templates.BitmapFunctions {
@@ -77,6 +78,8 @@ func describeTables(in *pattern.Input, layout tagset.Layout) templates.BitmapTab
 	}
 	change.Derived = in.NewCopy(id, table, change.Prefix.Name, markedColumns(layout))
 	change.Tables, change.ComparesUpdates = []string{"stored"}, true
-	change.Outside = lists.Map(change.Calls(), func(suffix string) string { return "FUNCTION " + change.Object(suffix) })
+	for _, suffix := range change.Calls() {
+		change.Outside = append(change.Outside, "FUNCTION "+change.Object(suffix))
+	}
 	return change
 }

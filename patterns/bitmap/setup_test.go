@@ -66,7 +66,8 @@ func newSite(t *testing.T, schema string, queries ...string) *site {
 	}
 	s := &site{DB: pgtest.Database(t), t: t, finding: findings[0]}
 	s.owner, s.app = s.newRole(), s.newRole()
-	s.MustExec(fmt.Sprintf("GRANT CREATE ON SCHEMA public TO %s; GRANT CREATE ON DATABASE %s TO %[1]s", s.owner, s.Name))
+	s.MustExec(fmt.Sprintf("GRANT CREATE ON SCHEMA public TO %s; GRANT CREATE ON DATABASE %s TO %[1]s",
+		s.owner, s.Name))
 	s.exec(s.as(s.owner), schema+"; GRANT ALL ON ALL TABLES IN SCHEMA public TO "+s.app)
 	for i, query := range queries {
 		if i >= len(s.finding.Queries) || s.finding.Queries[i].Line != i+1 || s.finding.Queries[i].RewriteSQL == "" {

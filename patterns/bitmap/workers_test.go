@@ -26,8 +26,9 @@ const (
 		END $$;
 		ALTER TABLE t ENABLE ROW LEVEL SECURITY;
 		CREATE POLICY open ON t USING (gate() AND seg::text IS DISTINCT FROM current_setting('app.hidden', true))`
-	countBoth   = "SELECT t_by_tag_count(all_of => '{1,2}')"
-	allWorkers  = "SELECT count(*) FROM pg_stat_activity WHERE datname = current_database() AND application_name = 'schemagen_worker'"
+	countBoth  = "SELECT t_by_tag_count(all_of => '{1,2}')"
+	allWorkers = "SELECT count(*) FROM pg_stat_activity WHERE datname = current_database() " +
+		"AND application_name = 'schemagen_worker'"
 	busyWorkers = allWorkers + " AND state <> 'idle'"
 	// ownSegments is how many segments this transaction has counted for itself.
 	ownSegments = "SELECT pg_stat_get_xact_function_calls('t_by_tag_segment'::regproc)"
@@ -42,7 +43,8 @@ type caller struct {
 func newGated(t *testing.T) (*site, *caller) {
 	t.Helper()
 	s := newSite(t, gated, perSegment)
-	s.MustExec("INSERT INTO t SELECT tag, seg, repeat('1', 1024)::varbit FROM generate_series(1, 2) AS tag, generate_series(1, 6) AS seg")
+	s.MustExec("INSERT INTO t SELECT tag, seg, repeat('1', 1024)::varbit " +
+		"FROM generate_series(1, 2) AS tag, generate_series(1, 6) AS seg")
 	s.migrate()
 	s.addWorkers()
 	config, c := s.as(s.app).Config(), &caller{}
@@ -146,7 +148,8 @@ func TestWorkersNeverAnswerForAnotherSnapshot(t *testing.T) {
 	s, c := newGated(t)
 	s.exec(c.Conn, "BEGIN ISOLATION LEVEL REPEATABLE READ")
 	s.wantCount(c, 6144, 2)
-	s.MustExec("UPDATE t SET v = set_bit(v, 0, 0) WHERE tag = 1 AND seg = 6; INSERT INTO t SELECT tag, 7, v FROM t WHERE seg = 1")
+	s.MustExec("UPDATE t SET v = set_bit(v, 0, 0) WHERE tag = 1 AND seg = 6; INSERT INTO t SELECT tag, 7, v " +
+		"FROM t WHERE seg = 1")
 	s.wantCount(c, 6144, 3)
 	s.MustExec("DELETE FROM t WHERE seg = 7")
 
@@ -180,10 +183,13 @@ func TestQueuedAlterTableDoesNotDeadlock(t *testing.T) {
 
 func TestMisconfiguredWorkersAreNotUsed(t *testing.T) {
 	for name, change := range map[string]struct{ sql, warning string }{
-		"no mapping":     {"DROP USER MAPPING FOR APP SERVER schemagen_workers", ""},
-		"wrong password": {"ALTER USER MAPPING FOR APP SERVER schemagen_workers OPTIONS (SET password 'wrong')", "could not establish connection"},
-		"another role":   {"ALTER USER MAPPING FOR APP SERVER schemagen_workers OPTIONS (SET user 'OWNER')", "own server, database and role"},
-		"a twin":         {"ALTER SERVER schemagen_workers OPTIONS (SET dbname 'TWIN')", "own server, database and role"},
+		"no mapping": {"DROP USER MAPPING FOR APP SERVER schemagen_workers", ""},
+		"wrong password": {"ALTER USER MAPPING FOR APP SERVER schemagen_workers OPTIONS (SET password 'wrong')",
+			"could not establish connection"},
+		"another role": {"ALTER USER MAPPING FOR APP SERVER schemagen_workers OPTIONS (SET user 'OWNER')",
+			"own server, database and role"},
+		"a twin": {"ALTER SERVER schemagen_workers OPTIONS (SET dbname 'TWIN')",
+			"own server, database and role"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			s, c := newGated(t)
@@ -191,7 +197,8 @@ func TestMisconfiguredWorkersAreNotUsed(t *testing.T) {
 			if strings.Contains(change.sql, "TWIN") {
 				twin, _ = newGated(t)
 			}
-			s.MustExec(strings.NewReplacer("FOR APP", "FOR "+s.app, "OWNER", s.owner, "TWIN", twin.Name).Replace(change.sql))
+			names := strings.NewReplacer("FOR APP", "FOR "+s.app, "OWNER", s.owner, "TWIN", twin.Name)
+			s.MustExec(names.Replace(change.sql))
 			s.exec(c.Conn, "BEGIN")
 			s.wantCount(c, 6144, 6)
 			s.wantWarning(c, change.warning)
