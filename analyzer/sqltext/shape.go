@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"strconv"
 	"strings"
+
+	"schemagen/internal/lists"
 )
 
 // Shape is a statement that a server ran, without its comments and constants, and with each list
@@ -40,7 +42,13 @@ type Shaper struct {
 	holeOf []int
 	// constants has the text of each hole's constant.
 	constants []string
+	// values has the whole text of each hole's constant or parameter. It may be longer than holes.
+	values []string
 }
+
+// Values returns the constant or parameter in each hole of the shape that Each is yielding, as SQL.
+// The constants are users' data.
+func (s *Shaper) Values() []string { return lists.Map(s.values[:len(s.holes)], strings.Clone) }
 
 // MaxConstantBytes is the longest constant, or list of constants, that Constants returns.
 const MaxConstantBytes = 200
@@ -105,7 +113,11 @@ func (s *Shaper) take(token Token) {
 		}
 		if s.last.Is("-", "+") && !endsValue(s.beforeLast) {
 			s.out = bytes.TrimSuffix(s.out[:len(s.out)-1], []byte(" "))
+			signed := s.last.Text + token.Text
 			token.Start, token.Text, s.last = s.last.Start, "", s.beforeLast
+			s.value(token, 0)
+			s.values[len(s.values)-1] = signed
+			return
 		}
 		s.value(token, 0)
 	case String:
@@ -208,7 +220,7 @@ func (s *Shaper) expandSquashedList(comment Token) {
 		item := s.out[top.start:]
 		s.endItem(top)
 		s.out, s.holes = append(append(s.out, ", "...), item...), append(s.holes, 0)
-		s.constants = append(s.constants, "")
+		s.constants, s.values = append(s.constants, ""), append(s.values[:len(s.holes)-1], s.values[len(s.holes)-2])
 	}
 }
 
@@ -243,6 +255,7 @@ func (s *Shaper) parameter(token Token) {
 
 func (s *Shaper) value(token Token, parameter int) {
 	s.space(token)
+	s.values = append(s.values[:len(s.holes)], token.Text)
 	s.out, s.holes = append(s.out, hole), append(s.holes, parameter)
 	if token.Kind == Parameter || len(token.Text) > MaxConstantBytes {
 		token.Text = ""

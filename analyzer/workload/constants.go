@@ -41,7 +41,7 @@ func (w *Workload) RestoreConstants(schema *catalog.Catalog) {
 			if text := filled(q.Text, v.constants); text != q.Text {
 				if statement := sqltext.Recorded([]string{text})[0]; statement.Err == nil {
 					statement.Position = q.Position
-					part.Statement = statement
+					part.Statement, part.Samples = statement, unfilled(q.Samples, v.constants)
 				}
 			}
 			queries = append(queries, &part)

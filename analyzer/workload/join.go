@@ -93,6 +93,9 @@ func joinGroup(written, logged, exported []*Query) (absorbed []*Query) {
 		return exported
 	}
 	parts := map[*Query]float64{}
+	for _, q := range written {
+		q.takeSamples(logged)
+	}
 	for _, q := range logged {
 		if q.variants = giveToWritten(q.variants, written, parts); len(q.variants) == 0 {
 			absorbed = append(absorbed, q)

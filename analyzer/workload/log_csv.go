@@ -16,6 +16,7 @@ func readCSVLog(text *bufio.Reader, into *tally, separator rune) error {
 		switch {
 		case len(fields) > csvMessage+1:
 			log.message(line, fields[csvProcess], fields[csvMessage])
+			log.bind(fields[csvMessage+1])
 		case !isBlank(fields):
 			into.skip(line, "the line is not a whole csvlog record")
 		}

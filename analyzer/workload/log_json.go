@@ -66,10 +66,12 @@ func (l *jsonLog) takeLine(number int, line []byte) {
 	var plain struct {
 		Process  int    `json:"pid"`
 		Message  string `json:"message"`
+		Detail   string `json:"detail"`
 		Severity string `json:"error_severity"`
 	}
 	if json.Unmarshal(line, &plain) == nil && plain.Severity != "" {
 		l.message(number, strconv.Itoa(plain.Process), plain.Message)
+		l.bind(plain.Detail)
 	} else if l.walk(bytes.NewReader(line), number) != nil {
 		l.skip(number, "the line is not a whole jsonlog record")
 	}

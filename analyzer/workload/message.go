@@ -76,7 +76,9 @@ func (l *serverLog) message(line int, process, text string) {
 		if l.call(s, entry{line: line, text: sql, totalMS: ms}, false); timed {
 			s.running = nil
 		}
-	} else if timed && text == "" {
+	} else if !timed {
+		l.bind(text)
+	} else if text == "" {
 		s := l.session(process)
 		if l.newestFirst {
 			s.earlyMS = ms

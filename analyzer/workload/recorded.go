@@ -29,7 +29,7 @@ func (t *tally) addTo(w *Workload) {
 			statement.Err = sqltext.ErrCutShort
 		}
 		query := &Query{Statement: statement, Name: s.name, Calls: s.calls, CallsKnown: s.callsKnown, TotalMS: s.totalMS}
-		query.origin, query.variants = s.origin, s.variants
+		query.origin, query.variants, query.Samples = s.origin, s.variants, s.samples
 		switch {
 		case statement.Err != nil:
 			w.skip(query, statement.Skipped())

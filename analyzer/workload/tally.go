@@ -31,6 +31,9 @@ type tally struct {
 	problems            []*problem
 	// touched is scratch space for the shapes of one entry.
 	touched []*shape
+	// unbound is the last entry's call, if it is wanted as a sample and the log has yet to give its parameters.
+	unbound      *sample
+	sampledBytes int
 }
 
 // recording is one export or log.
@@ -57,6 +60,9 @@ type shape struct {
 	callsKnown     bool
 	origin         origin
 	variants       []variant
+	// samples are the values of a few calls, and slowestMS the time of the slowest.
+	samples   [][]string
+	slowestMS float64
 }
 
 // problem is one reason to skip input, reported once for each file.
@@ -105,13 +111,14 @@ func (t *tally) skip(line int, reason string) {
 
 // add counts the statements of an entry, which share its time. It returns the last query among them, if any.
 func (t *tally) add(e entry) *shape {
-	t.line, t.touched = e.line, t.touched[:0]
+	t.line, t.touched, t.unbound = e.line, t.touched[:0], nil
 	t.file.longest = max(t.file.longest, len(e.text))
 	t.shaper.Each(e.text, func(text sqltext.Shape, whole bool) {
 		if s := t.find(text, whole, e); s != nil {
 			t.touched = append(t.touched, s)
 			if e.logged && s != e.counted {
 				t.count(s, t.shaper.Constants())
+				t.sample(s, e)
 			}
 		}
 	})

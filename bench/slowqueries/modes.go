@@ -63,7 +63,8 @@ func planByTuning(ctx context.Context, db *loaded) (fix, error) {
 	if err != nil {
 		return fix{}, err
 	}
-	tuned, err := tune.On(ctx, db.Server, db.config(), plan, verify.Options{Source: db.URL()}, tune.Limits{Budget: *budget})
+	tuned, err := tune.On(ctx, db.Server, db.config(), plan, verify.Options{Source: db.URL()},
+		tune.Limits{Budget: *budget})
 	if err != nil {
 		return fix{}, err
 	}

@@ -172,7 +172,8 @@ func (s *indexSet) apply(ctx context.Context, base *pgserver.Database) error {
 	if s.conn, err = db.Connect(ctx); err != nil {
 		return err
 	}
-	return s.conn.QueryRow(ctx, "SELECT sum(pg_relation_size(indexrelid))::float8 / 2^20 FROM pg_stat_user_indexes").Scan(&s.indexMB)
+	return s.conn.QueryRow(ctx,
+		"SELECT sum(pg_relation_size(indexrelid))::float8 / 2^20 FROM pg_stat_user_indexes").Scan(&s.indexMB)
 }
 
 // timeQuery averages over the query's argument lines. The sets take turns, so that a slow

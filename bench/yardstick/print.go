@@ -68,7 +68,8 @@ func printResults(queries []*access.Query, sets []*indexSet) error {
 func compare(queries []*access.Query, mine, other *indexSet) {
 	worst, worstRatio := "", 1.0
 	for i, query := range queries {
-		if ratio := mine.ms[i] / other.ms[i]; ratio > worstRatio && mine.ms[i]-other.ms[i] >= noiseMS && !writes(query) {
+		if ratio := mine.ms[i] / other.ms[i]; ratio > worstRatio && mine.ms[i]-other.ms[i] >= noiseMS &&
+			!writes(query) {
 			worst, worstRatio = title(query), ratio
 		}
 	}
@@ -84,7 +85,9 @@ func title(query *access.Query) string { return cmp.Or(query.Name, query.Positio
 
 // writes holds for an insert or update, which an index can only slow.
 func writes(query *access.Query) bool {
-	return slices.ContainsFunc(query.Accesses, func(a *access.Access) bool { return a.Action == access.Insert || a.Action == access.Update })
+	return slices.ContainsFunc(query.Accesses, func(a *access.Access) bool {
+		return a.Action == access.Insert || a.Action == access.Update
+	})
 }
 
 func (s *indexSet) geomean() float64 {

@@ -90,11 +90,14 @@ func labFlags(cmd *cobra.Command) func(config.Config, labWork) error {
 	flags := cmd.Flags()
 	flags.StringVar(&given.Data, "data", "",
 		"rows: an SQL file, a pg_dump archive, or a database to copy (`FILE|URL`; default: synthetic rows)")
-	flags.IntVar(&given.Rows, "rows", 0, "`N` synthetic rows in the largest tables (default 100000; fewer for many tables)")
+	flags.IntVar(&given.Rows, "rows", 0,
+		"`N` synthetic rows in the largest tables (default 100000; fewer for many tables)")
 	flags.Uint64Var(&given.Seed, "seed", 0, "`N` that decides the synthetic rows")
 	flags.DurationVar(&given.Timeout, "timeout", 0, "longest `TIME` for one run of a query (default 10s)")
-	flags.StringVar(&target.Bin, "pg-bin", "", "`FOLDER` that holds initdb and postgres (default: an installed server, else a download)")
-	flags.StringVar(&target.URL, "database-url", "", "run on the server at `URL`, in new databases that are dropped afterwards")
+	flags.StringVar(&target.Bin, "pg-bin", "",
+		"`FOLDER` that holds initdb and postgres (default: an installed server, else a download)")
+	flags.StringVar(&target.URL, "database-url", "",
+		"run on the server at `URL`, in new databases that are dropped afterwards")
 	cmd.MarkFlagsMutuallyExclusive("pg-bin", "database-url")
 	cmd.MarkFlagsMutuallyExclusive("data", "rows")
 

@@ -19,7 +19,8 @@ import (
 )
 
 var rowsOf = map[pattern.Basis]string{
-	pattern.Measured: "real rows", pattern.Statistics: "rows made up from the statistics", pattern.Assumed: "made-up rows",
+	pattern.Measured: "real rows", pattern.Statistics: "rows made up from the statistics",
+	pattern.Assumed: "made-up rows",
 }
 
 // indexes returns a finding for each of a pattern's locked indexes that is still wanted and not yet built.

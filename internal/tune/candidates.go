@@ -134,7 +134,8 @@ func upkeepOf(x *index, st *statement) float64 {
 	own *= x.share
 	entries := (inserted + updated) * own
 	for _, use := range st.Accesses {
-		if use.Action != access.Update || use.Table.Root() != x.table.Root() || !pipeline.CanBeHOT(x.table, use.Writes) {
+		if use.Action != access.Update || use.Table.Root() != x.table.Root() ||
+			!pipeline.CanBeHOT(x.table, use.Writes) {
 			continue
 		}
 		// A HOT update writes to no index. One that stops being HOT writes to them all.

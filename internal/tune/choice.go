@@ -290,7 +290,9 @@ func (s *search) choose(guesses [][]guess) *choice {
 		}
 	}
 	if !s.limited {
-		consider(s.newChoice(guesses, filter(s.indexes, func(x *index) bool { return x.planned && x.probed })).improve(moves))
+		consider(s.newChoice(guesses, filter(s.indexes, func(x *index) bool {
+			return x.planned && x.probed
+		})).improve(moves))
 		return best
 	}
 	gain := s.newChoice(guesses, nil).score() - best.score()

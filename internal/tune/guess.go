@@ -82,7 +82,8 @@ func (s *search) guess(t *trial, x *index) []guess {
 			saved, covering, usable := s.saving(t.form, sc, x)
 			if usable && (saved > 0 || replaces && len(sc.through) > 0) {
 				applies = applies || !replaces || saved <= 0
-				g.work, g.covering, freed = g.work-saved/float64(len(t.runs)), g.covering || covering, append(freed, sc.through...)
+				g.work, g.covering, freed = g.work-saved/float64(len(t.runs)), g.covering ||
+					covering, append(freed, sc.through...)
 			} else {
 				needed = append(needed, sc.through...)
 			}
@@ -142,7 +143,8 @@ func (s *search) workThrough(sc *scan, x *index, j join, covering bool) float64 
 	}
 	passing := func(columns []string) float64 {
 		all := s.strength(sc, tested)
-		return start * math.Pow(min(1, max(1, sc.kept)/max(1, start)), (all-s.strength(sc, without(tested, columns)))/max(all, 1e-9))
+		return start * math.Pow(min(1, max(1, sc.kept)/max(1, start)),
+			(all-s.strength(sc, without(tested, columns)))/max(all, 1e-9))
 	}
 	entries, fetched := passing(narrowing), passing(slices.Concat(slices.Concat(x.keys...), x.filtered))
 	if joined {
@@ -244,7 +246,8 @@ func (s *search) guessesOf(st *statement) []guess {
 			for _, g := range s.guessesFrom(from) {
 				g.work += f.misses[g.index.family(g.covering)]
 				g.uses = lists.With(slices.Clip(g.uses), f.needs...)
-				if g.index.open() && !f.unwanted[g.index] && s.fits(g.index.bytes) && measure.ClearlyLess(st.baseline.work, g.work) {
+				if g.index.open() && !f.unwanted[g.index] && s.fits(g.index.bytes) &&
+					measure.ClearlyLess(st.baseline.work, g.work) {
 					guesses = append(guesses, g)
 				}
 			}

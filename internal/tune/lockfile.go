@@ -36,7 +36,8 @@ func (s *search) newLock(everyTable bool) *lock.Lock {
 // concerns holds for a table that a statement names or that a candidate is for.
 func (s *search) concerns(table *catalog.Table) bool {
 	return slices.ContainsFunc(s.all, func(st *statement) bool {
-		return table.PartitionOf == nil && slices.Contains(st.tables, table) || slices.ContainsFunc(st.Accesses, func(use *access.Access) bool { return use.Table == table })
+		return table.PartitionOf == nil && slices.Contains(st.tables, table) ||
+			slices.ContainsFunc(st.Accesses, func(use *access.Access) bool { return use.Table == table })
 	})
 }
 
@@ -103,7 +104,9 @@ func (s *search) lock() *lock.Lock {
 		l.Indexes = append(l.Indexes, entry)
 	}
 	for _, x := range s.unjudged() {
-		l.Indexes = append(l.Indexes, lockEntry(x, lists.Map(x.serves, func(f *form) *statement { return f.statement })))
+		l.Indexes = append(l.Indexes, lockEntry(x, lists.Map(x.serves, func(f *form) *statement {
+			return f.statement
+		})))
 	}
 	kept := filter(s.statistics, (*statistic).kept)
 	for _, c := range kept {

@@ -94,7 +94,8 @@ func (s *search) takePlan(plan *pipeline.Plan, untuned bool) error {
 				serves = append(serves, current(st))
 			}
 		}
-		if table == nil && len(finding.Needed) == 0 || len(serves) == 0 || len(finding.Steps) == 0 || !isAllowed(finding) || !isTunable(finding) {
+		if table == nil && len(finding.Needed) == 0 || len(serves) == 0 || len(finding.Steps) == 0 ||
+			!isAllowed(finding) || !isTunable(finding) {
 			continue
 		}
 		planned := untuned && !finding.Held
@@ -124,7 +125,9 @@ func (s *search) takeRewrites(plan *pipeline.Plan, untuned bool) func(*statement
 	}
 	current := map[*statement]*form{}
 	for st := range texts {
-		if current[st] = lists.First(st.forms, func(f *form) bool { return f.query.SQL == texts[st].RewriteSQL }); current[st] != nil {
+		if current[st] = lists.First(st.forms, func(f *form) bool {
+			return f.query.SQL == texts[st].RewriteSQL
+		}); current[st] != nil {
 			continue
 		}
 		analysed, _ := access.Analyze(s.lab.Catalog, []*workload.Query{st.Rewritten(texts[st].RewriteSQL)})
@@ -171,7 +174,8 @@ func (s *search) takeIndexes(finding pipeline.Finding, serves []*form, planned b
 		x.serves = lists.With(x.serves, serves...)
 		for _, f := range serves {
 			f.statement.tables = lists.With(f.statement.tables, table.Root())
-			if i < len(finding.Changes) && slices.ContainsFunc(f.findings, func(own pipeline.Finding) bool { return own.ID == finding.ID }) {
+			if i < len(finding.Changes) &&
+				slices.ContainsFunc(f.findings, func(own pipeline.Finding) bool { return own.ID == finding.ID }) {
 				f.needs, x.users = lists.With(f.needs, x), lists.With(x.users, f.statement)
 			}
 		}

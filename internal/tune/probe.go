@@ -79,7 +79,9 @@ func (s *search) vacuum(ctx context.Context) error {
 // Unless it must be sure, it passes over a new plan that the planner itself finds no better.
 func (s *search) probe(ctx context.Context, visible []*index, forms []*form, sure bool) error {
 	key := func(f *form) string {
-		return keyOf(filter(visible, func(x *index) bool { return slices.Contains(f.statement.tables, x.table.Root()) }))
+		return keyOf(filter(visible, func(x *index) bool {
+			return slices.Contains(f.statement.tables, x.table.Root())
+		}))
 	}
 	forms = filter(forms, func(f *form) bool { return f.rejected == "" && lists.All(f.needs, within(visible)) })
 	if unknown := filter(forms, func(f *form) bool { return f.byIndexes[key(f)] == nil }); len(unknown) > 0 {

@@ -67,13 +67,17 @@ func (s *search) report(ending Ending) *Report {
 		Server: fmt.Sprintf("PostgreSQL %d", s.lab.Sandbox.Server.Version), Data: s.lab.Data, HypoPG: s.hasHypoPG,
 		Ending: ending, Seconds: time.Since(s.start).Round(100 * time.Millisecond).Seconds(),
 		MaxBytes: s.limits.MaxBytes, Kept: []Fix{}, Lost: []Fix{}, Lock: s.lock(),
-		Skipped: s.lab.Plan.Skipped, LeftOut: append([]sqltext.Skipped{}, s.lab.Sandbox.LeftOut...), NotRun: s.lab.NotRun(),
+		Skipped: s.lab.Plan.Skipped, LeftOut: append([]sqltext.Skipped{}, s.lab.Sandbox.LeftOut...),
+		NotRun: s.lab.NotRun(),
 	}
 	saved := func(st *statement) float64 { return (st.baseline.work - s.best.trials[st].work) * st.Query.Calls }
 	for _, st := range slices.SortedStableFunc(slices.Values(s.statements), func(a, b *statement) int {
 		return cmp.Compare(saved(b), saved(a))
 	}) {
-		r.Before, r.After = r.Before+st.baseline.work*st.Query.Calls, r.After+s.best.trials[st].work*st.Query.Calls
+		if !st.Nested() {
+			r.Before += st.baseline.work * st.Query.Calls
+			r.After += s.best.trials[st].work * st.Query.Calls
+		}
 		r.Queries = append(r.Queries, s.measurement(st))
 	}
 	for _, x := range s.best.indexes {

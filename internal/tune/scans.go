@@ -53,7 +53,9 @@ func (s *search) scansOf(f *form, plan measure.Node) []*scan {
 		table := s.lab.Catalog.Table(catalog.Name{Schema: node.Schema, Name: node.Relation})
 		if table != nil && strings.HasSuffix(node.Type, "Scan") && node.Loops > 0 {
 			sc := s.newScan(table, node, above)
-			same := lists.First(scans, func(other *scan) bool { return other.table == sc.table && other.alias == sc.alias })
+			same := lists.First(scans, func(other *scan) bool {
+				return other.table == sc.table && other.alias == sc.alias
+			})
 			if same != nil {
 				same.read, same.kept, same.work = same.read+sc.read, same.kept+sc.kept, same.work+sc.work
 			} else if sc.use = likeliestUse(f.query, sc); sc.use != nil {

@@ -337,7 +337,8 @@ func (s *search) try(ctx context.Context, x *index, others []*index, guesses []g
 			(slices.Contains(wanted, f) || s.best.trials[f.statement].form == f)
 	})
 	alone := filter(others, func(y *index) bool {
-		return y.table != x.table || slices.ContainsFunc(wanted, func(f *form) bool { return slices.Contains(f.needs, y) })
+		return y.table != x.table ||
+			slices.ContainsFunc(wanted, func(f *form) bool { return slices.Contains(f.needs, y) })
 	})
 	for _, visible := range [][]*index{append(slices.Clip(others), x), append(alone, x)} {
 		if err := errors.Join(s.probe(ctx, visible, wanted, true), s.probe(ctx, visible, forms, false)); err != nil {
@@ -358,7 +359,8 @@ func (s *search) settle(ctx context.Context) error {
 	const attempts = 8
 	for range attempts {
 		c := s.choose(nil)
-		if c.score() >= s.best.score-1e-6 && s.fits(s.bytesOf(s.best.indexes)) && len(c.indexes) >= len(s.best.indexes) {
+		if c.score() >= s.best.score-1e-6 && s.fits(s.bytesOf(s.best.indexes)) &&
+			len(c.indexes) >= len(s.best.indexes) {
 			break
 		}
 		was := s.best
@@ -450,7 +452,8 @@ func (s *search) checkRewrites(ctx context.Context, r *result) (sound bool, err 
 // compareAnswers checks the statements whose plans have changed, though their text has not.
 func (s *search) compareAnswers(ctx context.Context) {
 	for _, st := range s.statements {
-		if t := s.best.trials[st]; t != st.baseline && !t.form.isRewrite() && !st.baseline.timedOut && ctx.Err() == nil {
+		if t := s.best.trials[st]; t != st.baseline && !t.form.isRewrite() && !st.baseline.timedOut &&
+			ctx.Err() == nil {
 			s.show("comparing answers")
 			s.best.answers[st], _ = s.compare(ctx, st.baseline, t, s.best.indexes)
 		}

@@ -60,7 +60,8 @@ func (s *search) countValues(ctx context.Context) error {
 		if s.conn.IsClosed() {
 			return err
 		}
-		if off := float64(count.Distinct) / s.column(c.table, c.name).Distinct; err == nil && max(off, 1/off) >= miscount {
+		if off := float64(count.Distinct) / s.column(c.table, c.name).Distinct; err == nil &&
+			max(off, 1/off) >= miscount {
 			s.counts = append(s.counts, count)
 		}
 	}

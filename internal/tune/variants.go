@@ -49,7 +49,8 @@ func (s *search) addVariant(table *catalog.Table, variant variants.Variant, serv
 		// Entries with equal keys share their storage, but only in an index that includes nothing.
 		allKeys := spec
 		allKeys.Include, allKeys.Keys = nil, slices.Concat(spec.Keys, lists.Map(spec.Include, variants.KeyOn))
-		if s.sizeOf(table, allKeys, 1) < mostEntryShare*s.sizeOf(table, spec, 1) && variants.CanSort(table, spec.Include) {
+		if s.sizeOf(table, allKeys, 1) < mostEntryShare*s.sizeOf(table, spec, 1) &&
+			variants.CanSort(table, spec.Include) {
 			spec = allKeys
 		}
 		if s.sizeOf(table, spec, 1) > mostEntryShare*float64(s.stats[table.Name].Bytes) && len(spec.Include) > 1 {
@@ -102,7 +103,8 @@ func (s *search) addRelatives(set []*index) error {
 			}
 			for _, name := range columnNames(x.table) {
 				if slices.Contains(wanted, name) && !slices.Contains(both.Keys, variants.KeyOn(name)) &&
-					!(len(both.Conditions) > 0 && slices.Contains(x.filtered, name) && !x.holds(name) && !y.holds(name)) {
+					!(len(both.Conditions) > 0 && slices.Contains(x.filtered,
+						name) && !x.holds(name) && !y.holds(name)) {
 					both.Include = append(both.Include, name)
 				}
 			}

@@ -135,7 +135,9 @@ func (p *pair) measurement(timeout time.Duration) Measurement {
 
 // CostOf is a run as a report shows it.
 func CostOf(run measure.Run, work measure.Work) Cost {
-	return Cost{MS: run.MS(), Buffers: work.Pages, Rows: work.Rows, RoundTrips: work.RoundTrips, Plan: run.Plan.String()}
+	return Cost{
+		MS: run.MS(), Buffers: work.Pages, Rows: work.Rows, RoundTrips: work.RoundTrips, Plan: run.Plan.String(),
+	}
 }
 
 func label(subject *Subject) string { return cmp.Or(subject.Name, subject.Position.String()) }

@@ -128,12 +128,12 @@ func (l *Lab) makeUpData(ctx context.Context) error {
 			}
 		}
 	}
-	conn, err := l.Database.BulkSession(ctx)
+	sessions, closeAll, err := openSeveral(ctx, l.Database.BulkSession)
 	if err != nil {
 		return err
 	}
-	defer conn.Close(ctx)
-	filled, err := synth.Fill(ctx, conn, request,
+	defer closeAll()
+	filled, err := synth.Fill(ctx, sessions, request,
 		func(done, total int) { l.options.Progress("making up rows", done, total) })
 	l.Data = Data{Kind: "synthetic", Rows: filled.Largest, Seed: l.options.Seed, Statistics: len(l.Plan.Stats) > 0}
 	l.madeRows, l.Sandbox.LeftOut = filled.Rows, append(l.Sandbox.LeftOut, filled.Problems...)

@@ -41,7 +41,9 @@ func (t *trial) timeInserts(ctx context.Context, c *candidate) {
 	for round, start := 0, time.Now(); round < insertRounds && time.Since(start) < insertTime; round++ {
 		err := run(t.afterConn, &with)
 		if indexes := t.removable(c); err == nil && indexes != nil {
-			err = Run{Conn: t.afterConn, without: indexes}.asItWouldBe(ctx, func() error { return run(t.afterConn, &without) })
+			err = Run{Conn: t.afterConn, without: indexes}.asItWouldBe(ctx, func() error {
+				return run(t.afterConn, &without)
+			})
 		} else if err == nil {
 			err = run(t.beforeConn, &without)
 		}

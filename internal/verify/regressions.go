@@ -139,7 +139,9 @@ func (t *trial) run(
 	if p.after, err = after.count(ctx); err != nil {
 		return nil, "it fails: " + measure.Discreet(err), t.lost(err)
 	}
-	if p.before.timedOut || p.after.timedOut {
+	// With nothing new but indexes, the same plan gives the same rows.
+	samePlan := !answerCounts && p.before.timed.Plan.Shape() == p.after.timed.Plan.Shape() && !p.lessWork()
+	if p.before.timedOut || p.after.timedOut || samePlan {
 		return p, "", nil
 	}
 	same, err := CompareAnswers(ctx, subject, before, after)

@@ -49,7 +49,9 @@ func Plan(
 // NewOptions checks the settings, and reads the data scripts.
 func NewOptions(cfg config.Config, progress func(task string, done, total int)) (Options, error) {
 	given := cfg.Verify
-	options := Options{Rows: given.Rows, Seed: given.Seed, Timeout: given.Timeout, Source: given.Source, Progress: progress}
+	options := Options{
+		Rows: given.Rows, Seed: given.Seed, Timeout: given.Timeout, Source: given.Source, Progress: progress,
+	}
 	path := given.Data
 	if !filepath.IsAbs(path) {
 		path = filepath.Join(cfg.Root, path)

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/jackc/pgx/v5"
+	"golang.org/x/sync/errgroup"
 
 	"schemagen/analyzer/quote"
 	"schemagen/internal/verify/measure"
@@ -177,10 +178,10 @@ func (t *trial) measure(ctx context.Context) (err error) {
 }
 
 func (t *trial) vacuum(ctx context.Context) error {
-	if err := t.before.Vacuum(ctx); err != nil {
-		return err
-	}
-	return t.after.Vacuum(ctx)
+	var group errgroup.Group
+	group.Go(func() error { return t.before.Vacuum(ctx) })
+	group.Go(func() error { return t.after.Vacuum(ctx) })
+	return group.Wait()
 }
 
 // undo runs the down steps, last first, and checks that each finding leaves the schema as it found it.

@@ -168,23 +168,22 @@ func (l *Lab) analyze(ctx context.Context, database *sandbox.Database) error {
 		return err
 	}
 	defer conn.Close(ctx)
+	// A view or table on which these fail shows in the queries that need it.
+	views, err := measure.Fetch(ctx, conn, emptyViewsSQL)
+	if err != nil {
+		return err
+	}
+	for _, view := range views.Lines() {
+		_, _ = conn.Exec(ctx, fmt.Sprintf("SET LOCAL statement_timeout = %d; REFRESH MATERIALIZED VIEW %s",
+			l.options.Timeout.Milliseconds(), view))
+	}
+	tables, err := measure.Fetch(ctx, conn, unanalyzedSQL)
+	if err != nil {
+		return err
+	}
 	target := min(1000, max(100, l.Data.Rows/sampledPerTarget+1))
-	if _, err := conn.Exec(ctx, fmt.Sprintf("SET default_statistics_target = %d", target)); err != nil {
-		return err
-	}
-	refresh := fmt.Sprintf("SET LOCAL statement_timeout = %d; REFRESH MATERIALIZED VIEW ",
-		l.options.Timeout.Milliseconds())
-	if err := forEach(ctx, conn, emptyViewsSQL, refresh); err != nil {
-		return err
-	}
-	return forEach(ctx, conn, unanalyzedSQL, "ANALYZE ")
-}
-
-// forEach runs a command on each relation that a query lists. One that fails shows in the queries that need it.
-func forEach(ctx context.Context, conn *pgx.Conn, list, command string) error {
-	relations, err := measure.Fetch(ctx, conn, list)
-	for _, row := range relations.Values {
-		_, _ = conn.Exec(ctx, command+row[0])
-	}
-	return err
+	return share(ctx, database.Session, tables.Lines(), func(conn *pgx.Conn, table string) error {
+		_, _ = conn.Exec(ctx, fmt.Sprintf("SET LOCAL default_statistics_target = %d; ANALYZE %s", target, table))
+		return ctx.Err()
+	})
 }

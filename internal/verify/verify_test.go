@@ -296,3 +296,60 @@ func TestBlamesASlowTriggerAndNotTheIndexItUses(t *testing.T) {
 		"DROP TRIGGER slow ON orders; DROP FUNCTION slow", "")
 	p.want("no gain", "regressed")
 }
+
+func TestSaysWhenAGainRestsOnAnInventedSize(t *testing.T) {
+	const query = "SELECT id FROM customers WHERE email = $1"
+	p := newProject(t, shop, query, "covering-index")
+	if proof := p.want("proven").Findings[0]; proof.IfRows != 6000 || proof.Basis != "assumed" ||
+		!strings.Contains(proof.Measurements[0].Before.Plan, "rows=1 ") {
+		t.Errorf("got %+v", proof)
+	}
+	p.cfg.Rows = map[string]float64{"customers": 4000}
+	var err error
+	p.plan, err = pipeline.Run(p.cfg)
+	p.must(err)
+	if proof := p.want("proven").Findings[0]; proof.IfRows != 0 || proof.Basis != "statistics" ||
+		!strings.Contains(proof.Measurements[0].Before.Plan, "discarded=3999") {
+		t.Errorf("got %+v", proof)
+	}
+}
+
+func TestProvesIndexesThatWorkOnlyTogether(t *testing.T) {
+	p := badPlan(t, shop, "SELECT id FROM orders WHERE total = $1 OR placed_at = $2")
+	p.propose("CREATE INDEX one ON orders (total)", "DROP INDEX one", "")
+	p.propose("CREATE INDEX idle ON orders (paid)", "DROP INDEX idle", "")
+	p.propose("CREATE INDEX other ON orders (placed_at)", "DROP INDEX other", "")
+	if m := p.want("proven", "no gain", "proven").Findings[1].Measurements[0]; m.Change != verify.Unchanged {
+		t.Errorf("the idle index is shown with the gain of the others: %+v", m)
+	}
+}
+
+func TestAQueueHasABacklog(t *testing.T) {
+	p := badPlan(t, shop+"CREATE INDEX ON orders (paid);",
+		"SELECT id FROM orders WHERE NOT paid ORDER BY placed_at LIMIT 5")
+	p.options.Rows = 30000
+	p.propose("CREATE INDEX lure ON orders (placed_at)", "DROP INDEX lure", "")
+	p.want("regressed")
+}
+
+func TestRunsQueriesUnderRowLevelSecurity(t *testing.T) {
+	p := badPlan(t, shop+`ALTER TABLE orders ENABLE ROW LEVEL SECURITY;
+		CREATE POLICY own ON orders TO shopper USING (customer_id = current_setting('app.customer')::int);`,
+		"SELECT id FROM orders WHERE abs(total) = $1")
+	// The first serves only the policy. The second is of no use under it, since abs is not leakproof.
+	p.propose("CREATE INDEX mine ON orders (customer_id)", "DROP INDEX mine", "")
+	p.propose("CREATE INDEX leaky ON orders (abs(total))", "DROP INDEX leaky", "")
+	p.want("proven", "no gain")
+}
+
+func TestRunsEveryQueryThatTheServerCanPrepare(t *testing.T) {
+	p := badPlan(t, shop+`CREATE TYPE mood AS ENUM ('glad');
+		CREATE MATERIALIZED VIEW sums AS SELECT sum(total) FROM orders;`,
+		`SELECT (SELECT id FROM orders ORDER BY total LIMIT $1);
+		 SELECT $1::text::mood, $2::text::uuid FROM orders LIMIT 1;
+		 REFRESH MATERIALIZED VIEW sums;`)
+	p.propose("CREATE INDEX by_total ON orders (total)", "DROP INDEX by_total", "")
+	if report := p.want("proven"); len(report.NotRun) > 0 {
+		t.Errorf("not run: %v", report.NotRun)
+	}
+}

@@ -26,7 +26,8 @@ var verdictMarks = map[verify.Verdict]string{
 func Markdown(w io.Writer, report *verify.Report) error {
 	var comment markdown.Comment
 	comment.Add(markdown.Block{Rank: summaryRank,
-		Text: "### schemagen verify: " + tally(report) + "\n\n" + markdown.Text(setting(report.Server, report.Data)) + "\n\n"})
+		Text: "### schemagen verify: " + tally(report) + "\n\n" + markdown.Text(setting(report.Server,
+			report.Data)) + "\n\n"})
 	proofs := worstFirst(report)
 	if len(proofs) > 0 {
 		comment.Add(markdown.Block{Rank: summaryRank, Text: "| Verdict | Finding | Measured |\n|---|---|---|\n"})

@@ -66,7 +66,8 @@ func Text(w io.Writer, report *verify.Report, colored bool) error {
 	for _, list := range noteLists(report.Skipped, report.LeftOut, report.NotRun) {
 		out.notes(list.Title, list.Notes)
 	}
-	fmt.Fprintln(out, out.paint("Verdicts: "+tally(report)+".", color.Bold), quote.Line(setting(report.Server, report.Data)))
+	fmt.Fprintln(out, out.paint("Verdicts: "+tally(report)+".", color.Bold),
+		quote.Line(setting(report.Server, report.Data)))
 	return out.Flush()
 }
 

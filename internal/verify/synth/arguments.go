@@ -72,7 +72,8 @@ func Calls(ctx context.Context, conn *pgx.Conn, query *access.Query, madeUp bool
 			return nil, err
 		}
 		fruitful := drawn.try(ctx, conn, call)
-		for mended := 0; drawn.failed && mended < len(parameters) && mend(ctx, conn, call, parameters, drawn.failure); mended++ {
+		for mended := 0; drawn.failed && mended < len(parameters) &&
+			mend(ctx, conn, call, parameters, drawn.failure); mended++ {
 			fruitful = drawn.try(ctx, conn, call)
 		}
 		if fruitful || full.SQL == "" {

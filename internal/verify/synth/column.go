@@ -116,7 +116,9 @@ func (t *table) applyStats(c *column, figures stats.Table) {
 		return
 	}
 	c.nullShare, c.width, c.unordered = known.NullFraction, min(known.Width, 1000), math.Abs(known.Correlation) < 0.5
-	c.frequencies = lists.Map(known.Frequencies, func(share float64) float64 { return share / (1 - min(c.nullShare, 0.999)) })
+	c.frequencies = lists.Map(known.Frequencies, func(share float64) float64 {
+		return share / (1 - min(c.nullShare, 0.999))
+	})
 	if slices.Contains(c.rare, measure.Null) {
 		if c.rare = lists.Without(c.rare, measure.Null); t.queue && c.nullShare < 0.5 {
 			c.rare, t.unusualShare = append(c.rare, measure.Null), c.nullShare

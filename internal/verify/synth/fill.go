@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/jackc/pgx/v5"
+	"golang.org/x/sync/errgroup"
 
 	"schemagen/analyzer/catalog"
 	"schemagen/analyzer/quote"
@@ -39,31 +40,57 @@ type Filled struct {
 	Problems []sqltext.Skipped
 }
 
-// Fill loads rows through a session that fires no triggers, and tells progress of each table.
-func Fill(ctx context.Context, conn *pgx.Conn, request Request, progress func(done, total int)) (Filled, error) {
+// Fill loads rows through sessions that fire no triggers, and tells progress of each table.
+// Each session loads one table at a time, once the tables that it refers to are done.
+func Fill(ctx context.Context, sessions []*pgx.Conn, request Request, progress func(done, total int)) (Filled, error) {
 	m := newModel(request)
+	loaders := make(map[*table]*loader, len(m.tables))
+	for _, t := range m.tables {
+		loaders[t] = &loader{table: t, done: make(chan struct{})}
+	}
+	idle := make(chan *pgx.Conn, len(sessions))
+	for _, conn := range sessions {
+		idle <- conn
+	}
+	var group errgroup.Group
+	for _, l := range loaders {
+		group.Go(func() error {
+			defer close(l.done)
+			for _, link := range l.links {
+				if !link.circular {
+					<-loaders[link.parent].done
+				}
+			}
+			l.conn = <-idle
+			defer func() { idle <- l.conn }()
+			return l.run(ctx, request.Seed)
+		})
+	}
 	filled := Filled{Largest: m.Rows, Rows: map[catalog.Name]int{}}
 	for i, t := range m.tables {
 		progress(i, len(m.tables))
-		if t.Kind != catalog.PlainTable && t.Kind != catalog.ForeignTable || len(t.columns) == 0 || t.rows == 0 {
-			continue
-		}
-		l := loader{table: t, conn: conn}
-		name := fnv.New64()
-		name.Write([]byte(t.Name.String()))
-		l.random = rand.New(rand.NewPCG(request.Seed, name.Sum64()))
-		err := pgx.BeginFunc(ctx, conn, func(pgx.Tx) error { return l.load(ctx) })
-		if err != nil && measure.SQLState(err) == "" {
-			return filled, err
-		}
-		if filled.Rows[t.Name] = t.rows; err != nil {
-			l.problems = []string{fmt.Sprintf("no rows could be made for %s: %s", t.Name, measure.Message(err))}
-		}
-		for _, problem := range l.problems {
+		<-loaders[t].done
+		filled.Rows[t.Name] = t.rows
+		for _, problem := range loaders[t].problems {
 			filled.Problems = append(filled.Problems, sqltext.Skipped{Position: t.Position, Reason: problem})
 		}
 	}
-	return filled, nil
+	return filled, group.Wait()
+}
+
+func (l *loader) run(ctx context.Context, seed uint64) error {
+	if l.Kind != catalog.PlainTable && l.Kind != catalog.ForeignTable || len(l.columns) == 0 || l.rows == 0 {
+		return nil
+	}
+	name := fnv.New64()
+	name.Write([]byte(l.Name.String()))
+	l.random = rand.New(rand.NewPCG(seed, name.Sum64()))
+	err := pgx.BeginFunc(ctx, l.conn, func(pgx.Tx) error { return l.load(ctx) })
+	if l.taken = nil; measure.SQLState(err) != "" {
+		l.problems = []string{fmt.Sprintf("no rows could be made for %s: %s", l.Name, measure.Message(err))}
+		return nil
+	}
+	return err
 }
 
 // loader passes one table's rows through a staging table, so that the server decides which rows are valid.
@@ -73,6 +100,7 @@ type loader struct {
 	random   *rand.Rand
 	taken    map[string]bool
 	problems []string
+	done     chan struct{}
 }
 
 func (l *loader) load(ctx context.Context) error {

@@ -4,6 +4,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/jackc/pgx/v5"
+
 	"schemagen/analyzer/access"
 	"schemagen/analyzer/catalog"
 	"schemagen/analyzer/replay"
@@ -76,7 +78,7 @@ func fill(
 	// The session keeps its triggers, so the server checks every foreign key.
 	db := pgtest.Database(t)
 	db.MustExec(ddl)
-	filled, err := synth.Fill(t.Context(), db.Conn, request, func(int, int) {})
+	filled, err := synth.Fill(t.Context(), []*pgx.Conn{db.Conn}, request, func(int, int) {})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -199,7 +199,9 @@ func (u use) orders(conditions []access.Condition) []keys {
 			add(joins[c.Values[0].From[0]])
 		}
 	}
-	groups := lists.Map(u.Group, func(operand access.Operand) access.SortKey { return access.SortKey{Operand: operand} })
+	groups := lists.Map(u.Group, func(operand access.Operand) access.SortKey {
+		return access.SortKey{Operand: operand}
+	})
 	for _, tail := range []keys{sorted, u.keys(groups), u.keys(u.Extremes)} {
 		if len(tail) > 0 {
 			add(equal, tail)
