@@ -115,6 +115,8 @@ type Count struct {
 	Column   string `yaml:"column"`
 	Rows     int64  `yaml:"rows"`
 	Distinct int64  `yaml:"distinct"`
+	// Typical is how many rows the median value has.
+	Typical int64 `yaml:"typical"`
 }
 
 // Read returns the lock in a folder, or nil if there is none.

@@ -10,7 +10,6 @@ import (
 
 	"schemagen/analyzer/access"
 	"schemagen/analyzer/catalog"
-	"schemagen/analyzer/stats"
 	"schemagen/analyzer/workload"
 	"schemagen/internal/config"
 	"schemagen/internal/lists"
@@ -196,14 +195,16 @@ func Tunable(p pattern.Pattern, changes []templates.Change) bool {
 	})
 }
 
-func (c *choices) counted() stats.Stats {
-	counted := stats.Stats{}
+func (c *choices) counted() map[catalog.Name]map[string]pattern.Count {
+	counted := map[catalog.Name]map[string]pattern.Count{}
 	for _, count := range c.Counts {
 		if table := c.tables[count.Table]; table != nil {
-			if _, listed := counted[table.Name]; !listed {
-				counted[table.Name] = stats.Table{Rows: float64(count.Rows), Columns: map[string]stats.Column{}}
+			if counted[table.Name] == nil {
+				counted[table.Name] = map[string]pattern.Count{}
 			}
-			counted[table.Name].Columns[count.Column] = stats.Column{Distinct: float64(count.Distinct)}
+			counted[table.Name][count.Column] = pattern.Count{
+				Rows: float64(count.Rows), Distinct: float64(count.Distinct), Typical: float64(count.Typical),
+			}
 		}
 	}
 	return counted

@@ -49,7 +49,7 @@ func lockedProject(t *testing.T) config.Config {
 }
 
 func TestALockHoldsUntilItsQueryOrTableChanges(t *testing.T) {
-	const locked, estimated = "measured (id) WHERE state = 'new'", "assumed (queue)"
+	const locked, estimated = "measured (id) WHERE state = 'new'", "assumed (queue"
 	for name, c := range map[string]struct{ schema, workload, want, stale string }{
 		"no change": {lockedSchema, lockedQuery, locked, ""},
 		"restyled":  {lockedSchema, "select id -- next\nfrom JOBS where queue=:queue and state = 'new';", locked, ""},

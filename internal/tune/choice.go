@@ -290,9 +290,8 @@ func (s *search) choose(guesses [][]guess) *choice {
 		}
 	}
 	if !s.limited {
-		consider(s.newChoice(guesses, filter(s.indexes, func(x *index) bool {
-			return x.planned && x.probed
-		})).improve(moves))
+		untuned := filter(s.indexes, func(x *index) bool { return x.planned && x.probed })
+		consider(s.newChoice(guesses, untuned).improve(moves))
 		return best
 	}
 	gain := s.newChoice(guesses, nil).score() - best.score()

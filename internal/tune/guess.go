@@ -39,7 +39,7 @@ func (s *search) guessesFrom(t *trial) []guess {
 		}
 	}
 	for _, x := range s.indexes[t.guessed:s.weighed] {
-		if !x.open() || !slices.Contains(t.form.statement.tables, x.table.Root()) {
+		if !x.open() || !t.form.statement.touches(x) {
 			continue
 		}
 		guesses := s.guess(t, x)
@@ -82,8 +82,8 @@ func (s *search) guess(t *trial, x *index) []guess {
 			saved, covering, usable := s.saving(t.form, sc, x)
 			if usable && (saved > 0 || replaces && len(sc.through) > 0) {
 				applies = applies || !replaces || saved <= 0
-				g.work, g.covering, freed = g.work-saved/float64(len(t.runs)), g.covering ||
-					covering, append(freed, sc.through...)
+				g.work -= saved / float64(len(t.runs))
+				g.covering, freed = g.covering || covering, append(freed, sc.through...)
 			} else {
 				needed = append(needed, sc.through...)
 			}

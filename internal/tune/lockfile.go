@@ -104,9 +104,8 @@ func (s *search) lock() *lock.Lock {
 		l.Indexes = append(l.Indexes, entry)
 	}
 	for _, x := range s.unjudged() {
-		l.Indexes = append(l.Indexes, lockEntry(x, lists.Map(x.serves, func(f *form) *statement {
-			return f.statement
-		})))
+		serves := lists.Map(x.serves, func(f *form) *statement { return f.statement })
+		l.Indexes = append(l.Indexes, lockEntry(x, serves))
 	}
 	kept := filter(s.statistics, (*statistic).kept)
 	for _, c := range kept {

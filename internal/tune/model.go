@@ -31,6 +31,8 @@ type statement struct {
 
 func (st *statement) label() string { return cmp.Or(st.Name, st.Position.String()) }
 
+func (st *statement) touches(x *index) bool { return slices.Contains(st.tables, x.table.Root()) }
+
 // form is one text of a statement.
 type form struct {
 	statement *statement

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"schemagen/analyzer/access"
+	"schemagen/analyzer/stats"
 	"schemagen/analyzer/workload"
 	"schemagen/internal/lists"
 	"schemagen/internal/lock"
@@ -22,7 +23,12 @@ func (s *search) gatherOffers() error {
 	if err := s.takePlan(s.lab.Plan, true); err != nil {
 		return err
 	}
-	asWritten, err := s.planWith(nil)
+	if s.lab.Data.Basis() == pattern.Measured {
+		if _, err := s.planWith(nil, s.stats); err != nil {
+			return err
+		}
+	}
+	asWritten, err := s.planWith(nil, nil)
 	if err != nil {
 		return err
 	}
@@ -40,19 +46,20 @@ func (s *search) gatherOffers() error {
 		for st, ids := range rewrites {
 			chosen[st] = ids[min(round, len(ids)):min(round+1, len(ids))]
 		}
-		if _, err := s.planWith(chosen); err != nil {
+		if _, err := s.planWith(chosen, nil); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// planWith plans with some rewrites and the data's own statistics, and takes up what that plan offers.
-func (s *search) planWith(rewrites map[*statement][]string) (*pipeline.Plan, error) {
+// planWith plans with some rewrites, and takes up what that plan offers. Under other statistics than the project's it
+// takes only indexes: the lock holds those whole, but names other findings, which a later plan must find again.
+func (s *search) planWith(rewrites map[*statement][]string, figures stats.Stats) (*pipeline.Plan, error) {
 	in := *s.lab.Plan.Inputs
 	in.Tuning, in.Lock = true, s.newLock(true)
-	if s.lab.Data.Basis() == pattern.Measured {
-		in.Stats = s.stats
+	if figures != nil {
+		in.Stats = figures
 	}
 	for _, st := range s.all {
 		// With a speed-up, a marginal finding is no longer held.
@@ -62,6 +69,11 @@ func (s *search) planWith(rewrites map[*statement][]string) (*pipeline.Plan, err
 	plan, err := in.Plan(s.cfg)
 	if err != nil {
 		return nil, err
+	}
+	if figures != nil {
+		plan.Alternatives = filter(plan.Alternatives, func(f pipeline.Finding) bool {
+			return !patternOf(f).Verify.Statistics
+		})
 	}
 	return plan, s.takePlan(plan, false)
 }
@@ -125,9 +137,8 @@ func (s *search) takeRewrites(plan *pipeline.Plan, untuned bool) func(*statement
 	}
 	current := map[*statement]*form{}
 	for st := range texts {
-		if current[st] = lists.First(st.forms, func(f *form) bool {
-			return f.query.SQL == texts[st].RewriteSQL
-		}); current[st] != nil {
+		isKnown := func(f *form) bool { return f.query.SQL == texts[st].RewriteSQL }
+		if current[st] = lists.First(st.forms, isKnown); current[st] != nil {
 			continue
 		}
 		analysed, _ := access.Analyze(s.lab.Catalog, []*workload.Query{st.Rewritten(texts[st].RewriteSQL)})
@@ -176,7 +187,7 @@ func (s *search) takeIndexes(finding pipeline.Finding, serves []*form, planned b
 			f.statement.tables = lists.With(f.statement.tables, table.Root())
 			if i < len(finding.Changes) &&
 				slices.ContainsFunc(f.findings, func(own pipeline.Finding) bool { return own.ID == finding.ID }) {
-				f.needs, x.users = lists.With(f.needs, x), lists.With(x.users, f.statement)
+				f.needs = lists.With(f.needs, x)
 			}
 		}
 	}

@@ -79,9 +79,7 @@ func (s *search) vacuum(ctx context.Context) error {
 // Unless it must be sure, it passes over a new plan that the planner itself finds no better.
 func (s *search) probe(ctx context.Context, visible []*index, forms []*form, sure bool) error {
 	key := func(f *form) string {
-		return keyOf(filter(visible, func(x *index) bool {
-			return slices.Contains(f.statement.tables, x.table.Root())
-		}))
+		return keyOf(filter(visible, f.statement.touches))
 	}
 	forms = filter(forms, func(f *form) bool { return f.rejected == "" && lists.All(f.needs, within(visible)) })
 	if unknown := filter(forms, func(f *form) bool { return f.byIndexes[key(f)] == nil }); len(unknown) > 0 {
@@ -119,7 +117,7 @@ func (f *form) adopt(t *trial, visible []*index) {
 			t.estimate = math.Nextafter(other.estimate, math.Inf(-1))
 		}
 	}
-	for _, x := range t.uses {
+	for _, x := range slices.Concat(t.uses, f.needs) {
 		x.users = lists.With(x.users, f.statement)
 	}
 }
@@ -140,7 +138,7 @@ func (s *search) look(ctx context.Context, f *form, worthwhile float64) (*trial,
 	for _, call := range f.calls() {
 		plan, err := call.Plan(ctx, s.conn)
 		if err != nil {
-			return nil, s.refuse(f, err)
+			return nil, s.refuse(ctx, f, err)
 		}
 		shape, t.estimate, names = shape+plan.Shape(), t.estimate+plan.Cost, append(names, plan.Indexes()...)
 	}
@@ -152,7 +150,7 @@ func (s *search) look(ctx context.Context, f *form, worthwhile float64) (*trial,
 		return nil, nil //nolint:nilnil // As the comment says.
 	}
 	if err := s.execute(ctx, t); err != nil {
-		return nil, s.refuse(f, err)
+		return nil, s.refuse(ctx, f, err)
 	}
 	for _, r := range t.runs {
 		if st.hidden {
@@ -172,8 +170,8 @@ func (s *search) look(ctx context.Context, f *form, worthwhile float64) (*trial,
 }
 
 // refuse gives up a form that fails. The error is that of a lost session.
-func (s *search) refuse(f *form, err error) error {
-	if s.conn.IsClosed() {
+func (s *search) refuse(ctx context.Context, f *form, err error) error {
+	if err := s.lost(ctx); err != nil {
 		return err
 	}
 	if f.rejected = "it fails: " + measure.Discreet(err); !f.isRewrite() {
@@ -259,6 +257,9 @@ func (s *search) build(ctx context.Context, x *index) error {
 			err = s.conn.QueryRow(ctx, builtSQL, name.SQL()).Scan(&own, &size)
 			names, bytes, drop = append(names, own...), bytes+size, drop+"DROP INDEX "+name.SQL()+";"
 		}
+	}
+	if err := s.lost(ctx); err != nil {
+		return err
 	}
 	if err != nil {
 		x.rejected = "it cannot be built: " + measure.Discreet(err)

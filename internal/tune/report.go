@@ -190,9 +190,9 @@ func (s *search) whyLost(x *index) string {
 		return "the planner does not use it"
 	case !helps:
 		return "it saves too little"
-	case with.score() >= score && (len(x.upkeep) == 0 || len(s.best.indexes) > 0):
+	case len(s.best.indexes) > 0 && (with.score() >= score || with.weighted >= weighted && len(x.upkeep) == 0):
 		return "the fixes that were kept do about as well"
-	case with.weighted >= weighted:
+	case with.weighted >= weighted && len(x.upkeep) > 0:
 		return "it costs writes more than it saves"
 	case !s.fits(with.bytes):
 		return "others save more within --max-size"

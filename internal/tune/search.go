@@ -127,6 +127,14 @@ func leftToAnotherFix(plan *pipeline.Plan, subject *verify.Subject) bool {
 
 func (s *search) fits(bytes float64) bool { return bytes <= s.room }
 
+// lost returns an error once the search cannot go on. A failure is then no candidate's fault.
+func (s *search) lost(ctx context.Context) error {
+	if ctx.Err() == nil && s.conn.IsClosed() {
+		return errors.New("the session with the scratch database ended")
+	}
+	return ctx.Err()
+}
+
 // spent is the share of the budget that has gone.
 func (s *search) spent() float64 { return float64(time.Since(s.start)) / float64(s.limits.Budget) }
 
@@ -229,9 +237,6 @@ func (s *search) measureBaseline(ctx context.Context) error {
 			}
 		}
 	}
-	for _, x := range s.indexes {
-		x.users = filter(x.users, func(st *statement) bool { return st.baseline != nil })
-	}
 	if len(s.statements) == 0 {
 		return nil
 	}
@@ -333,7 +338,7 @@ func (s *search) try(ctx context.Context, x *index, others []*index, guesses []g
 		return err
 	}
 	forms := filter(s.forms(), func(f *form) bool {
-		return slices.Contains(f.statement.tables, x.table.Root()) &&
+		return f.statement.touches(x) &&
 			(slices.Contains(wanted, f) || s.best.trials[f.statement].form == f)
 	})
 	alone := filter(others, func(y *index) bool {
@@ -438,8 +443,8 @@ func (s *search) checkRewrites(ctx context.Context, r *result) (sound bool, err 
 		original := slices.MinFunc(st.forms[0].trials, func(a, b *trial) int { return cmp.Compare(a.work, b.work) })
 		answer, same := s.compare(ctx, original, r.trials[st], r.indexes)
 		switch f.compared, f.answer = true, answer; {
-		case s.conn.IsClosed():
-			return false, cmp.Or(ctx.Err(), errors.New("the session ended"))
+		case s.lost(ctx) != nil:
+			return false, s.lost(ctx)
 		case !same:
 			sound, f.rejected = false, "it does not give the same answer: "+answer
 		case answer == "" && !f.planned:

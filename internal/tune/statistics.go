@@ -24,6 +24,9 @@ const (
 	mostCounts = 8
 )
 
+const countSQL = `SELECT sum(n)::int8, count(value), percentile_disc(0.5) WITHIN GROUP (ORDER BY n)
+	FROM (SELECT %s AS value, count(*) AS n FROM %s GROUP BY 1) counted`
+
 // misjudged holds for a statement that still does real work, on a plan with a bad estimate.
 func (s *search) misjudged(st *statement) bool {
 	t := s.best.trials[st]
@@ -54,21 +57,21 @@ func (s *search) countValues(ctx context.Context) error {
 	for _, c := range doubted[:min(len(doubted), mostCounts)] {
 		s.show("counting the values of " + c.table.Name.String() + "." + c.name)
 		count := lock.Count{Table: c.table.Name.String(), Column: c.name}
-		err := s.conn.QueryRow(ctx, fmt.Sprintf("SELECT sum(n)::int8, count(value) FROM "+
-			"(SELECT %s AS value, count(*) AS n FROM %s GROUP BY 1) counted", quote.Ident(c.name), c.table.Name.SQL()),
-		).Scan(&count.Rows, &count.Distinct)
-		if s.conn.IsClosed() {
+		err := s.conn.QueryRow(ctx, fmt.Sprintf(countSQL, quote.Ident(c.name), c.table.Name.SQL())).
+			Scan(&count.Rows, &count.Distinct, &count.Typical)
+		if err := s.lost(ctx); err != nil {
 			return err
 		}
-		if off := float64(count.Distinct) / s.column(c.table, c.name).Distinct; err == nil &&
-			max(off, 1/off) >= miscount {
+		assumed := s.column(c.table, c.name).Distinct
+		if err == nil && (float64(count.Rows/count.Typical) >= miscount*assumed ||
+			assumed >= miscount*float64(count.Distinct) || float64(count.Distinct) >= miscount*assumed) {
 			s.counts = append(s.counts, count)
 		}
 	}
 	if len(s.counts) == 0 {
 		return nil
 	}
-	_, err := s.planWith(nil)
+	_, err := s.planWith(nil, nil)
 	return err
 }
 
@@ -96,7 +99,10 @@ func (s *search) tryStatistic(ctx context.Context, c *statistic) error {
 		return err
 	}
 	speedup, rejected, err := s.judgeStatistic(ctx, c, forms)
-	if err != nil && !s.conn.IsClosed() {
+	if err := s.lost(ctx); err != nil {
+		return err
+	}
+	if err != nil {
 		rejected = "it fails: " + measure.Discreet(err)
 	}
 	if rejected != "" {
@@ -121,6 +127,11 @@ func (s *search) tryStatistic(ctx context.Context, c *statistic) error {
 	}
 	if err := s.confirm(ctx, s.best.indexes, true); err != nil {
 		return err
+	}
+	for _, earlier := range s.statistics {
+		if earlier.speedup > 0 && earlier.Title == c.Title { // Both set the same thing.
+			earlier.speedup, earlier.rejected = 0, "another value does better"
+		}
 	}
 	c.speedup = speedup
 	return s.settle(ctx)

@@ -102,9 +102,8 @@ func (s *search) addRelatives(set []*index) error {
 				both.Conditions, wanted = nil, slices.Concat(wanted, x.filtered)
 			}
 			for _, name := range columnNames(x.table) {
-				if slices.Contains(wanted, name) && !slices.Contains(both.Keys, variants.KeyOn(name)) &&
-					!(len(both.Conditions) > 0 && slices.Contains(x.filtered,
-						name) && !x.holds(name) && !y.holds(name)) {
+				settled := len(both.Conditions) > 0 && !x.holds(name) && !y.holds(name)
+				if slices.Contains(wanted, name) && !slices.Contains(both.Keys, variants.KeyOn(name)) && !settled {
 					both.Include = append(both.Include, name)
 				}
 			}

@@ -204,21 +204,33 @@ func (l *Lab) Session(ctx context.Context, database *sandbox.Database) (*pgx.Con
 }
 
 func (l *Lab) prepareCalls(ctx context.Context) error {
-	conn, err := l.Session(ctx, l.Database)
+	// Statements that lock rows go in one group, so that none waits for another.
+	groups := [][]*Subject{nil}
+	for _, subject := range l.Subjects {
+		if subject.Writes() ||
+			slices.ContainsFunc(subject.Accesses, func(use *access.Access) bool { return use.Locks }) {
+			groups[0] = append(groups[0], subject)
+		} else {
+			groups = append(groups, []*Subject{subject})
+		}
+	}
+	l.options.Progress("choosing arguments", 0, 0)
+	connect := func(ctx context.Context) (*pgx.Conn, error) { return l.Session(ctx, l.Database) }
+	err := share(ctx, connect, groups, func(conn *pgx.Conn, group []*Subject) (err error) {
+		for _, subject := range group {
+			if subject.Calls, err = synth.Calls(ctx, conn, subject.Query, l.options.madeUp()); conn.IsClosed() {
+				return fmt.Errorf("%s: %w", subject.Position, cmp.Or(ctx.Err(), err, errors.New("the session ended")))
+			}
+			if err != nil {
+				subject.Unusable = measure.Discreet(err)
+			}
+		}
+		return ctx.Err()
+	})
 	if err != nil {
 		return err
 	}
-	defer conn.Close(ctx)
-	for i, subject := range l.Subjects {
-		l.options.Progress("choosing arguments", i, len(l.Subjects))
-		if subject.Calls, err = synth.Calls(ctx, conn, subject.Query, l.options.madeUp()); conn.IsClosed() {
-			return fmt.Errorf("%s: %w", subject.Position, cmp.Or(ctx.Err(), err, errors.New("the session ended")))
-		}
-		if err != nil {
-			subject.Unusable = measure.Discreet(err)
-		}
-	}
-	return l.applyPolicies(ctx, conn)
+	return l.applyPolicies(ctx)
 }
 
 // NotRun lists the workload's queries that could not run.

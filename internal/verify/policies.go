@@ -7,8 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/jackc/pgx/v5"
-
 	"schemagen/analyzer/access"
 	"schemagen/analyzer/quote"
 	"schemagen/internal/verify/measure"
@@ -29,10 +27,15 @@ func (s *Subject) hasPolicies() bool {
 }
 
 // applyPolicies makes the calls of queries run as a role to which row-level security applies, which the login is not.
-func (l *Lab) applyPolicies(ctx context.Context, conn *pgx.Conn) error {
+func (l *Lab) applyPolicies(ctx context.Context) error {
 	if l.options.Trusted || !slices.ContainsFunc(l.Subjects, (*Subject).hasPolicies) {
 		return nil
 	}
+	conn, err := l.Session(ctx, l.Database)
+	if err != nil {
+		return err
+	}
+	defer conn.Close(ctx)
 	role, err := l.Database.AddApplicationRole(ctx, conn, l.Catalog)
 	if err != nil {
 		return err
@@ -47,7 +50,7 @@ func (l *Lab) applyPolicies(ctx context.Context, conn *pgx.Conn) error {
 		}
 		var calls []measure.Query
 		for _, call := range subject.Calls {
-			call.Setup = signIn(role, settings.Lines(), synth.Caller(ctx, conn, subject.Query, call))
+			call.Setup += signIn(role, settings.Lines(), synth.Caller(ctx, conn, subject.Query, call))
 			// A policy that wants a setting of which we know nothing fails, or lets the query read nothing.
 			_, work, err := call.Count(ctx, conn)
 			if err == nil && len(work.Tables) > 0 || measure.SQLState(err) == measure.TimedOut {

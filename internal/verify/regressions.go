@@ -12,9 +12,13 @@ import (
 func (t *trial) runUnchanged(ctx context.Context, subject *Subject, suspects []*candidate) error {
 	// An index cannot change an answer, so it is blamed only when there is nothing else.
 	others := slices.DeleteFunc(slices.Clone(suspects), func(c *candidate) bool {
-		return len(c.steps) == 0 || c.indexes() != nil
+		changed := c.is.Touched(c.was)
+		return len(c.steps) == 0 || len(changed) > 0 && len(indexesAmong(changed)) == len(changed)
 	})
 	for _, call := range subject.Calls {
+		if len(others) == 0 && t.unaffected(ctx, subject, call, suspects) {
+			continue
+		}
 		p, broken, err := t.run(ctx, subject, call, "", len(others) > 0)
 		if err != nil {
 			return err
@@ -65,6 +69,17 @@ func (t *trial) runUnchanged(ctx context.Context, subject *Subject, suspects []*
 		t.slower = append(t.slower, slower)
 	}
 	return err
+}
+
+// unaffected holds for a read that no finding names and whose plan is as it was, so that it need not be run.
+func (t *trial) unaffected(ctx context.Context, subject *Subject, call measure.Query, indexes []*candidate) bool {
+	names := func(c *candidate) bool { _, serves := Served(c.Finding, subject); return serves }
+	if subject.Writes() || subject.checks != nil || slices.ContainsFunc(indexes, names) {
+		return false
+	}
+	before, beforeErr := call.Plan(ctx, t.beforeConn)
+	after, afterErr := call.Plan(ctx, t.afterConn)
+	return beforeErr == nil && afterErr == nil && !before.Opaque() && before.Shape() == after.Shape()
 }
 
 // narrowToDrops returns the suspects whose index drop alone slows the query, if there are any.

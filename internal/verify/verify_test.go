@@ -343,10 +343,12 @@ func TestRunsQueriesUnderRowLevelSecurity(t *testing.T) {
 }
 
 func TestRunsEveryQueryThatTheServerCanPrepare(t *testing.T) {
-	p := badPlan(t, shop+`CREATE TYPE mood AS ENUM ('glad');
+	p := badPlan(t, shop+`CREATE TABLE profiles (customer_id int PRIMARY KEY REFERENCES customers);
+		CREATE TYPE mood AS ENUM ('glad');
 		CREATE MATERIALIZED VIEW sums AS SELECT sum(total) FROM orders;`,
 		`SELECT (SELECT id FROM orders ORDER BY total LIMIT $1);
 		 SELECT $1::text::mood, $2::text::uuid FROM orders LIMIT 1;
+		 INSERT INTO profiles (customer_id) SELECT $1 FROM orders LIMIT 1;
 		 REFRESH MATERIALIZED VIEW sums;`)
 	p.propose("CREATE INDEX by_total ON orders (total)", "DROP INDEX by_total", "")
 	if report := p.want("proven"); len(report.NotRun) > 0 {

@@ -47,6 +47,9 @@ type Verification struct {
 	Statistics bool
 }
 
+// Count is a table's rows, a column's distinct values, and the rows of the median value.
+type Count struct{ Rows, Distinct, Typical float64 }
+
 // Input is what a pattern sees. The catalog already holds the steps of earlier patterns.
 type Input struct {
 	// Dialect says what the server can do.
@@ -78,9 +81,9 @@ type Input struct {
 	Settings    Settings
 	// Tuning asks for runners-up as well. They come after the picks, and must change neither those nor their names.
 	Tuning bool
-	// Counted holds what tune counted on real rows: for each column whose number of distinct values
-	// ANALYZE gets badly wrong, the true number, with the table's rows. It is nil unless Tuning is set.
-	Counted stats.Stats
+	// Counted holds what tune counted on real rows, for each column whose number of distinct values ANALYZE gets
+	// badly wrong. It is nil unless Tuning is set.
+	Counted map[catalog.Name]map[string]Count
 
 	claimed       map[catalog.Name]bool
 	makers        *partitioning.Makers

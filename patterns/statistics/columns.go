@@ -71,7 +71,9 @@ func fullList(u use) (findings []pattern.Finding) {
 }
 
 func (u use) hasIndexStarting(column string) bool {
-	return slices.ContainsFunc(u.Table.Indexes, func(index *catalog.Index) bool { return index.Keys[0].Column == column })
+	return slices.ContainsFunc(u.Table.Indexes, func(index *catalog.Index) bool {
+		return index.Keys[0].Column == column
+	})
 }
 
 // hasOrderedIndex is true when an index finds the rows of the column's one value in the page's order.
@@ -85,7 +87,9 @@ func (u use) hasOrderedIndex(column string) bool {
 // distinct proposes a number of distinct values: a count, or a share of the rows if negative.
 // A setting that the schema has already stays.
 func (u use) distinct(column string, count float64, reason string) []pattern.Finding {
-	if slices.ContainsFunc(u.Table.Column(column).Options, func(o catalog.Option) bool { return o.Name == "n_distinct" }) {
+	if slices.ContainsFunc(u.Table.Column(column).Options, func(o catalog.Option) bool {
+		return o.Name == "n_distinct"
+	}) {
 		return nil
 	}
 	twoDigits, _ := strconv.ParseFloat(strconv.FormatFloat(count, 'g', 2, 64), 64)

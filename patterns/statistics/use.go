@@ -25,7 +25,9 @@ func hasChoiceOfPlan(q *access.Query) bool {
 			return c.Test == access.Equal && isGiven(c) && a.Table.IsUnique(c.Operand.Column)
 		})
 	})
-	reads := slices.DeleteFunc(slices.Clone(q.Accesses), func(a *access.Access) bool { return a.Action == access.Insert })
+	reads := slices.DeleteFunc(slices.Clone(q.Accesses), func(a *access.Access) bool {
+		return a.Action == access.Insert
+	})
 	return !startsFromOneRow && (len(reads) > 1 || slices.ContainsFunc(reads, isSortedPage))
 }
 

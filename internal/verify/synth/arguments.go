@@ -73,7 +73,7 @@ func Calls(ctx context.Context, conn *pgx.Conn, query *access.Query, madeUp bool
 		}
 		fruitful := drawn.try(ctx, conn, call)
 		for mended := 0; drawn.failed && mended < len(parameters) &&
-			mend(ctx, conn, call, parameters, drawn.failure); mended++ {
+			mend(ctx, conn, &call, parameters, drawn.failure); mended++ {
 			fruitful = drawn.try(ctx, conn, call)
 		}
 		if fruitful || full.SQL == "" {

@@ -2,21 +2,29 @@ package synth
 
 import (
 	"context"
+	"errors"
 	"regexp"
 	"strings"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
 
+	"schemagen/analyzer/catalog"
+	"schemagen/analyzer/quote"
 	"schemagen/internal/verify/measure"
 )
 
-const tooManyRows = "21000"
+const tooManyRows, duplicateKey = "21000", "23505"
 
 var refusedValue = regexp.MustCompile(`^invalid input (?:value for enum|syntax for type) (.+?): "(.*)"$`)
 
 // mend changes the arguments of a call that failed, if the error says what is wrong with them.
 // It also sets what the later draws of those parameters will be.
-func mend(ctx context.Context, conn *pgx.Conn, call measure.Query, parameters []*parameter, failure error) bool {
+func mend(ctx context.Context, conn *pgx.Conn, call *measure.Query, parameters []*parameter, failure error) bool {
+	if measure.SQLState(failure) == duplicateKey && call.Setup == "" {
+		call.Setup = makeRoomFor(call, parameters, failure)
+		return call.Setup != ""
+	}
 	var mended bool
 	set := func(i int, value string) {
 		if parameters[i].fixed = value; parameters[i].array {
@@ -48,4 +56,25 @@ func mend(ctx context.Context, conn *pgx.Conn, call measure.Query, parameters []
 		}
 	}
 	return mended
+}
+
+// makeRoomFor returns SQL that deletes the row in an insert's way. Where each parent may have one child, all have it.
+func makeRoomFor(call *measure.Query, parameters []*parameter, failure error) string {
+	refusal, _ := errors.AsType[*pgconn.PgError](failure)
+	var table *catalog.Table
+	var conditions []string
+	for i, p := range parameters {
+		if p.access == nil || p.array || call.Arguments[i] == measure.Null {
+			continue
+		}
+		column := p.condition.Operand.Column
+		if key := p.access.Table.Index(refusal.ConstraintName); key != nil && key.HasKey(column) {
+			table = p.access.Table
+			conditions = append(conditions, quote.Ident(column)+" = "+quote.Literal(call.Arguments[i]))
+		}
+	}
+	if table == nil {
+		return ""
+	}
+	return "DELETE FROM " + table.Name.SQL() + " WHERE " + conjunction(conditions) + ";"
 }

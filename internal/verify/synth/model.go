@@ -29,8 +29,8 @@ type Request struct {
 const (
 	defaultRows = 100_000
 	// rowBudget is shared among the large tables when there are many, down to fewestRows each.
-	rowBudget  = 600_000
-	fewestRows = 20_000
+	rowBudget  = 400_000
+	fewestRows = 10_000
 	// rowsPerValue is how often a value repeats, on average, where nothing says otherwise.
 	rowsPerValue = 100
 	tagCount     = 12
