@@ -18,6 +18,8 @@ const (
 	rewritePrice, plannedRewritePrice        = 1.3, 1.05
 	// The cost to writes is partly an estimate. This share of it is not held against an index of the untuned plan.
 	plannedUpkeepDoubt = 0.5
+	// totalShare is the part of the score that the work of all calls has.
+	totalShare = 0.4
 	// slowerPrice outweighs any gain.
 	slowerPrice = 1e6
 	// passes bounds the rounds of a local search.
@@ -62,10 +64,11 @@ func (s *search) newChoice(guesses [][]guess, indexes []*index) *choice {
 	return c
 }
 
-// score is lower for a better set. Half of it is the work of all calls together. The other half is the geometric mean
-// of the statements' work, so that one costly statement does not hide what can be done for the others.
+// score is lower for a better set. It combines the work of all calls together with the geometric mean of the
+// statements' work, so that one costly statement does not hide what can be done for the others.
 func (c *choice) score() float64 {
-	return (c.logs+float64(len(c.statements))*math.Log(max(c.weighted, 1e-9)))/2 + c.prices + c.rent*c.bytes
+	total := float64(len(c.statements)) * math.Log(max(c.weighted, 1e-9))
+	return totalShare*total + (1-totalShare)*c.logs + c.prices + c.rent*c.bytes
 }
 
 func (c *choice) holds(x *index) bool { return c.has[x.number] }

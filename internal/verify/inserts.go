@@ -57,9 +57,9 @@ func (t *trial) timeInserts(ctx context.Context, c *candidate) {
 	}
 }
 
-// weighsOnWrites reports whether a finding can slow writes, which it cannot if it adds only functions.
+// weighsOnWrites reports whether a finding can slow writes, which it cannot if it adds only functions and views.
 func (c *candidate) weighsOnWrites() bool {
 	return slices.ContainsFunc(c.is.Touched(c.was), func(object measure.Object) bool {
-		return object.Kind != "function"
+		return !slices.Contains([]string{"function", "view", "schema"}, object.Kind)
 	})
 }

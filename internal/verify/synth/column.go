@@ -194,7 +194,7 @@ func (c *column) draw(at place) string {
 		return c.array(at)
 	}
 	value := ""
-	for range 8 {
+	for range 32 {
 		if value = c.ordinary(at); !slices.Contains(c.rare, value) && !slices.Contains(c.usual, value) {
 			break
 		}

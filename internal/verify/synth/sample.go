@@ -174,7 +174,7 @@ func (s *sampler) argument(ctx context.Context, p *parameter, index int) string 
 		values = nil
 		for i := range listLength {
 			values = append(values, p.standIn(s.draw,
-				place{random: generator(s.draw), row: s.draw*listLength + i, rows: 1000}))
+				place{random: generator(s.draw), row: (index*draws+s.draw)*listLength + i, rows: 1000}))
 		}
 		if p.array {
 			return arrayOf(values)
