@@ -131,7 +131,7 @@ func (r *rehearsal) checkRewritesAfterWrites() {
 
 // excessSQL lists what a role's privileges allow on a new relation and not on its source: "" for a write, or a column.
 const excessSQL = `
-	WITH made AS (SELECT * FROM pg_class WHERE oid = $2::regclass AND has_schema_privilege($1, relnamespace, 'USAGE'))
+	WITH made AS (SELECT oid FROM pg_class WHERE oid = $2::regclass AND has_schema_privilege($1, relnamespace, 'USAGE'))
 	SELECT '' FROM made WHERE has_table_privilege($1, made.oid, 'INSERT, UPDATE, DELETE, TRUNCATE')
 		AND pg_relation_is_updatable(made.oid, true) > 0
 			AND NOT has_table_privilege($1, $3::regclass, 'DELETE, TRUNCATE')
