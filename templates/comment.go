@@ -16,7 +16,8 @@ var directive = regexp.MustCompile(
 func Comment(text string) string {
 	text = strings.ReplaceAll(quote.Line(text), ";", ",")
 	// The search is slow, and few lines need it.
-	if lower := strings.ToLower(text); !strings.ContainsAny(text, "+{/>") && !strings.Contains(lower, "migrate") && !strings.Contains(lower, "atlas") {
+	if lower := strings.ToLower(text); !strings.ContainsAny(text, "+{/>") && !strings.Contains(lower, "migrate") &&
+		!strings.Contains(lower, "atlas") {
 		return text
 	}
 	// Directives can overlap, as in +migrate:up.

@@ -70,7 +70,8 @@ func saveCapture(cmd *cobra.Command, w io.Writer, url, out string, needsSchema b
 		fmt.Fprintf(w, "%s: the schema, for --schema\n", filepath.Join(out, capture.SchemaFile))
 	}
 	if workload := captured.Workload; workload != nil {
-		fmt.Fprintf(w, "%s: %d queries, for --workload\n", filepath.Join(out, capture.WorkloadFile), len(workload.Queries))
+		fmt.Fprintf(w, "%s: %d queries, for --workload\n", filepath.Join(out, capture.WorkloadFile),
+			len(workload.Queries))
 	}
 	_, err = fmt.Fprintf(w, "%s: %d tables, for --stats\n", filepath.Join(out, capture.StatsFile), len(captured.Stats))
 	return err

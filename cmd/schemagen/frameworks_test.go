@@ -50,7 +50,9 @@ var frameworks = []framework{
 	{
 		name: "drizzle", tool: "drizzle-kit", setUp: "drizzle-kit generate", migrate: "drizzle-kit migrate",
 		drive: "tsx src/drive.ts",
-		diffs: map[string]string{"drizzle-kit generate": "No schema changes", "drizzle-kit push": "No changes detected"},
+		diffs: map[string]string{
+			"drizzle-kit generate": "No schema changes", "drizzle-kit push": "No changes detected",
+		},
 	},
 	{
 		name: "typeorm", tool: "typeorm", migrate: typeORM + "run", drive: "tsx src/drive.ts",
@@ -222,6 +224,7 @@ func newApplication(t *testing.T, f framework, server *pgserver.Server) applicat
 func (a application) fromURLToMigration(original testkit.Files) {
 	a.psql(testkit.Read(a, "cmd/schemagen/testdata/frameworks/data.sql") + "CREATE EXTENSION pg_stat_statements;")
 	a.run(a.drive)
+	a.psql(strings.Repeat("SELECT * FROM readers WHERE email ILIKE '%der777@%';", 20))
 	before := a.dump(a.db)
 	a.schemagen("init", "--database-url", a.db.URL())
 	files, messages := a.schemagen("generate")
@@ -247,7 +250,7 @@ func (a application) fromURLToMigration(original testkit.Files) {
 	a.run(a.migrate)
 	const built = `SELECT count(*) FROM pg_index JOIN pg_class ON oid = indrelid
 		WHERE indisvalid AND NOT indisprimary AND relname IN ('orders', 'readers')`
-	if count := a.psql(built); count != "3\n" {
+	if count := a.psql(built); count != "4\n" {
 		a.Fatalf("indexes built: %s", count)
 	}
 	after := a.dump(a.db)

@@ -72,7 +72,8 @@ func summarize(w io.Writer, result generate.Result) {
 		}
 		for _, query := range finding.Queries {
 			if finding.Writable() && query.Rewrite != "" {
-				fmt.Fprintln(w, quote.Line("note: change the query at "+query.Position.String()+" to gain; the migration shows how"))
+				fmt.Fprintln(w, quote.Line("note: change the query at "+query.Position.String()+" to gain; the "+
+					"migration shows how"))
 			}
 		}
 	}
@@ -81,7 +82,8 @@ func summarize(w io.Writer, result generate.Result) {
 		return
 	}
 	if result.Runner == "flyway" {
-		fmt.Fprintln(w, "note: run Flyway with postgresql.transactional.lock=false, or a concurrent build waits for Flyway's own lock")
+		fmt.Fprintln(w, "note: run Flyway with postgresql.transactional.lock=false, or a concurrent build waits for "+
+			"Flyway's own lock")
 	}
 	fmt.Fprintf(w, "%s Written for the %s runner.\n", report.Summary(result.Plan), result.Runner)
 	for _, script := range result.Scripts {

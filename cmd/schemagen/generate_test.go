@@ -72,7 +72,9 @@ func TestTheDiffIsExactlyWhatGenerateWrites(t *testing.T) {
 		testkit.WriteFiles(t, patched, testkit.ReadFiles(t, generated))
 		testkit.Commit(t, top)
 
-		testkit.WriteFiles(t, top, testkit.Files{"patch": runIn(t, patched, 0, "plan", "--format=diff", "--runner", name, fixedClock)})
+		testkit.WriteFiles(t, top, testkit.Files{
+			"patch": runIn(t, patched, 0, "plan", "--format=diff", "--runner", name, fixedClock),
+		})
 		testkit.Run(t, patched, "git", "apply", "--whitespace=error", "../patch")
 		runIn(t, generated, 0, "generate", "--runner", name, fixedClock)
 		if diff := cmp.Diff(testkit.ReadFiles(t, generated), testkit.ReadFiles(t, patched)); diff != "" {
@@ -104,7 +106,8 @@ func TestAFailedWriteIsCompletedByTheNextRun(t *testing.T) {
 	if err := os.Symlink("nowhere/deeper/../..", obstacle); err != nil {
 		t.Skip(err)
 	}
-	if message := runIn(t, broken, 2, "generate", fixedClock); !strings.Contains(message, "the next generate adds the rest") {
+	if message := runIn(t, broken, 2, "generate", fixedClock); !strings.Contains(message,
+		"the next generate adds the rest") {
 		t.Fatal(message)
 	}
 	if err := os.Remove(obstacle); err != nil {
@@ -118,8 +121,9 @@ func TestAFailedWriteIsCompletedByTheNextRun(t *testing.T) {
 
 func TestAHeldFindingIsWrittenOnlyWhenAllowed(t *testing.T) {
 	dir := testkit.Folder(t, testkit.Files{
-		"m/1_a.up.sql": "CREATE TABLE t (id int PRIMARY KEY, a int); CREATE INDEX one ON t (a); CREATE INDEX two ON t (a);",
-		"q.sql":        "SELECT a FROM t WHERE id = $1;",
+		"m/1_a.up.sql": "CREATE TABLE t (id int PRIMARY KEY, a int); CREATE INDEX one ON t (a); CREATE INDEX two ON " +
+			"t (a);",
+		"q.sql": "SELECT a FROM t WHERE id = $1;",
 	})
 	runIn(t, dir, 0, "init")
 	if written := runIn(t, dir, 0, "generate"); written != "" {
@@ -131,14 +135,18 @@ func TestAHeldFindingIsWrittenOnlyWhenAllowed(t *testing.T) {
 }
 
 func TestWhereGenerateWrites(t *testing.T) {
-	files := testkit.Files{"old/07_a.up.sql": "CREATE TABLE t (id int PRIMARY KEY, a uuid);", "q.sql": "SELECT id FROM t WHERE a = $1;"}
+	files := testkit.Files{
+		"old/07_a.up.sql": "CREATE TABLE t (id int PRIMARY KEY, a uuid);", "q.sql": "SELECT id FROM t WHERE a = $1;",
+	}
 	for dir, want := range map[string]string{"": "old/08_add_t_a_idx.up.sql", "new": "new/08_add_t_a_idx.up.sql"} {
-		if written := runIn(t, testkit.Folder(t, files), 0, "generate", "--schema=old", "--workload=q.sql", "--dir="+dir); !strings.HasPrefix(written, want) {
+		if written := runIn(t, testkit.Folder(t, files), 0, "generate", "--schema=old", "--workload=q.sql",
+			"--dir="+dir); !strings.HasPrefix(written, want) {
 			t.Errorf("wrote %s", written)
 		}
 	}
 	dir := testkit.Folder(t, files)
-	if message := runIn(t, dir, 2, "generate", "--schema=old/07_a.up.sql", "--workload=q.sql"); !strings.Contains(message, "--dir") {
+	if message := runIn(t, dir, 2, "generate", "--schema=old/07_a.up.sql",
+		"--workload=q.sql"); !strings.Contains(message, "--dir") {
 		t.Error(message)
 	}
 	runIn(t, dir, 2, "generate", "--schema=old", "--workload=gone.sql", "--dir=new/deep")
@@ -164,7 +172,8 @@ func TestTheManualsTemplateOverride(t *testing.T) {
 	block, _, _ = strings.Cut(block, "```")
 	runIn(t, dir, 0, "templates", "house")
 	testkit.WriteFiles(t, dir, testkit.Files{"house/fast.tmpl": block})
-	if sql := runIn(t, dir, 0, "plan", "--templates=house", "--format=sql"); !strings.Contains(sql, " TABLESPACE fast;") {
+	if sql := runIn(t, dir, 0, "plan", "--templates=house", "--format=sql"); !strings.Contains(sql,
+		" TABLESPACE fast;") {
 		t.Error(sql)
 	}
 	testkit.WriteFiles(t, dir, testkit.Files{"house/index.tmpl": "{{ alone }}CREATE INDEKS;"})

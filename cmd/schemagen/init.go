@@ -39,7 +39,8 @@ func newInit() *cobra.Command {
 		}
 		next := "Next: schemagen plan"
 		if len(project.Workload) == 0 {
-			next = "No queries were found. List files or a log under workload, or save production's with `schemagen capture`."
+			next = "No queries were found. List files or a log under workload, or save production's with `schemagen " +
+				"capture`."
 		}
 		fmt.Fprint(cmd.OutOrStdout(), project.Text())
 		if project.Note != "" {

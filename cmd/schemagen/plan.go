@@ -55,7 +55,8 @@ func newPlan() *cobra.Command {
 }
 
 func baseFlag(cmd *cobra.Command) *string {
-	return cmd.Flags().String("base", "", "only the findings that are new since the branch left the git `REF`")
+	return cmd.Flags().String("base", "",
+		"only the findings that are new since the branch left the git `REF`, or since a checkout such as ../main")
 }
 
 func printPlan(cmd *cobra.Command, format string, details bool, cfg config.Config, plan *pipeline.Plan) error {

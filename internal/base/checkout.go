@@ -21,6 +21,10 @@ func Checkout(cfg config.Config, ref string) (past config.Config, remove func(),
 	if slices.Contains(cfg.Schema, "-") || slices.Contains(cfg.Workload, "-") {
 		return past, nil, errors.New("--base reads the inputs twice, so it cannot take standard input")
 	}
+	if isFolder(ref) {
+		past, err = inFolder(cfg, ref)
+		return past, func() {}, err
+	}
 	temp, err := os.MkdirTemp("", "schemagen-base-")
 	if err != nil {
 		return past, nil, err

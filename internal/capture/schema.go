@@ -58,7 +58,8 @@ func dump(ctx context.Context, address, password string, server dialect.Dialect)
 		return "", err
 	}
 	// Other users can read a command line, so the password goes in the environment.
-	command := exec.CommandContext(ctx, path, append(arguments, "--encoding=UTF8", "--dbname="+withoutPassword(address))...)
+	command := exec.CommandContext(ctx, path,
+		append(arguments, "--encoding=UTF8", "--dbname="+withoutPassword(address))...)
 	if command.Env = os.Environ(); password != "" {
 		command.Env = append(command.Env, "PGPASSWORD="+password)
 	}

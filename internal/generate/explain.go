@@ -33,7 +33,8 @@ func Header(f pipeline.Finding) []string {
 	for _, query := range f.Queries {
 		if rewrite := cmp.Or(query.Rewrite, query.SharedRewrite); rewrite != "" {
 			lines := strings.Split(strings.TrimSuffix(rewrite, ";"), "\n")
-			h.field("Rewrite", append([]string{"To gain, change the query at " + query.Position.String() + " to:"}, lines...))
+			h.field("Rewrite",
+				append([]string{"To gain, change the query at " + query.Position.String() + " to:"}, lines...))
 		}
 	}
 	return h

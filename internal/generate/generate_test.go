@@ -36,7 +36,8 @@ func eachPlan(t *testing.T, check func(*testing.T, config.Config, *pipeline.Plan
 			}
 			cfg.Allow = []string{"all"}
 			plan, err := pipeline.Run(cfg)
-			if err == nil && plan.Dialect == pipeline.Postgres && slices.ContainsFunc(plan.Findings, pipeline.Finding.Writable) {
+			if err == nil && plan.Dialect == pipeline.Postgres &&
+				slices.ContainsFunc(plan.Findings, pipeline.Finding.Writable) {
 				t.Run(c.Name, func(t *testing.T) { check(t, cfg, plan) })
 			}
 		}
@@ -61,7 +62,8 @@ func TestEachRunnersFilesAreReadBackAsDone(t *testing.T) {
 		for _, name := range runner.Names() {
 			cfg.Dir, cfg.Runner = write(t, cfg, plan, name, "."), name
 			again, err := pipeline.Run(cfg)
-			if err != nil || slices.ContainsFunc(again.Findings, pipeline.Finding.Writable) || len(again.Skipped) > len(plan.Skipped) {
+			if err != nil || slices.ContainsFunc(again.Findings, pipeline.Finding.Writable) ||
+				len(again.Skipped) > len(plan.Skipped) {
 				t.Fatalf("%s: %v, %+v", name, err, again)
 			}
 		}
@@ -78,7 +80,10 @@ func TestSquawk(t *testing.T) {
 	}
 	eachPlan(t, func(t *testing.T, cfg config.Config, plan *pipeline.Plan) {
 		root := write(t, cfg, plan, "sql", ".")
-		ups := slices.DeleteFunc(slices.Sorted(maps.Keys(testkit.ReadFiles(t, root))), func(name string) bool { return strings.HasPrefix(name, "down/") })
-		testkit.Run(t, root, "squawk", append([]string{"--reporter=gcc", "--exclude=" + strings.Join(excluded, ",")}, ups...)...)
+		ups := slices.DeleteFunc(slices.Sorted(maps.Keys(testkit.ReadFiles(t, root))), func(name string) bool {
+			return strings.HasPrefix(name, "down/")
+		})
+		testkit.Run(t, root, "squawk",
+			append([]string{"--reporter=gcc", "--exclude=" + strings.Join(excluded, ",")}, ups...)...)
 	})
 }

@@ -137,7 +137,8 @@ var realRunners = []struct {
 // TestRealRunners has each installed runner apply and roll back each example's migrations, and
 // compares with the plan's steps applied directly. Prisma and Flyway are only imitated.
 func TestRealRunners(t *testing.T) {
-	for _, setting := range []string{"ATLAS_NO_UPDATE_NOTIFIER", "ATLAS_NO_ANON_TELEMETRY", "DO_NOT_TRACK", "SUPABASE_NO_UPDATE_NOTIFIER"} {
+	for _, setting := range []string{"ATLAS_NO_UPDATE_NOTIFIER", "ATLAS_NO_ANON_TELEMETRY", "DO_NOT_TRACK",
+		"SUPABASE_NO_UPDATE_NOTIFIER"} {
 		t.Setenv(setting, "1")
 	}
 	eachPlan(t, func(t *testing.T, cfg config.Config, plan *pipeline.Plan) {

@@ -95,7 +95,11 @@ func load(cfg config.Config, withSchema func(*Inputs)) (*Inputs, error) {
 	if len(cfg.Workload) > 0 {
 		in.Workload, workloadErr = workload.Read(cfg.Root, cfg.Workload)
 	}
-	return in, errors.Join(group.Wait(), workloadErr, in.readStats(cfg))
+	if err := errors.Join(group.Wait(), workloadErr, in.readStats(cfg)); err != nil {
+		return in, err
+	}
+	in.separateDefinitions()
+	return in, nil
 }
 
 func (in *Inputs) readSchema(cfg config.Config, then func(*Inputs)) error {

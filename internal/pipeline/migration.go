@@ -18,7 +18,8 @@ func Allows(cfg config.Config, hazard pattern.Hazard) bool {
 }
 
 // inSingleTransaction holds back a finding that needs commits between its steps, where the runner has none.
-func (r renderer) inSingleTransaction(id string, f pattern.Finding, steps []templates.Step) (_ pattern.Finding, changed bool) {
+// It reports whether it changed the finding.
+func (r renderer) inSingleTransaction(id string, f pattern.Finding, steps []templates.Step) (pattern.Finding, bool) {
 	if !r.cfg.SingleTransaction {
 		return f, false
 	}

@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"slices"
 
+	"schemagen/analyzer/sqltext"
+	"schemagen/analyzer/workload"
 	"schemagen/internal/config"
 	"schemagen/internal/runner"
 )
@@ -28,9 +30,22 @@ func refuseSources(cfg config.Config) error {
 		case i < len(cfg.Schema):
 			return fmt.Errorf("%s is written in %s, and the schema must be SQL; %s", name, language, runner.GetDump)
 		default:
-			return fmt.Errorf("%s is written in %s, and the workload must be SQL; run `schemagen capture --database-url URL`, "+
-				"or give a server log or a pg_stat_statements export", name, language)
+			return fmt.Errorf("%s is written in %s, and the workload must be SQL; give a server log or a "+
+				"pg_stat_statements export, or run `schemagen capture --database-url URL`", name, language)
 		}
 	}
 	return nil
+}
+
+var definitionWords = sqltext.NewKeywords("create alter drop comment grant revoke do")
+
+// separateDefinitions takes out of the workload the DDL of any file that holds both tables and queries.
+func (in *Inputs) separateDefinitions() {
+	isSchema := map[string]bool{}
+	for _, file := range in.files {
+		isSchema[file.Path] = true
+	}
+	in.Workload.Queries = slices.DeleteFunc(in.Workload.Queries, func(query *workload.Query) bool {
+		return isSchema[query.File] && definitionWords.Has(sqltext.Tokens(query.Text)[0])
+	})
 }

@@ -98,7 +98,9 @@ func (f *Folder) HoldsCode() bool {
 }
 
 func (f *Folder) forFramework() orm.Folder {
-	return orm.Folder{Path: filepath.ToSlash(f.path), Names: f.names, Files: os.DirFS(f.path), Project: os.DirFS(f.root)}
+	return orm.Folder{
+		Path: filepath.ToSlash(f.path), Names: f.names, Files: os.DirFS(f.path), Project: os.DirFS(f.root),
+	}
 }
 
 func resolve(root, name string) string {

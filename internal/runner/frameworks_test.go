@@ -66,7 +66,8 @@ func TestFrameworkConventions(t *testing.T) {
 			dir: ".",
 			files: djangoProject(testkit.Files{
 				"store/migrations/0002_a.py": djangoAfter("0001_initial"), "store/migrations/max_migration.txt": "x\n",
-				"store/migrations/0002_squashed_0007_b.py": djangoAfter("0001_initial") + "\n    replaces = [('shop', '0002_a')]",
+				"store/migrations/0002_squashed_0007_b.py": djangoAfter("0001_initial") + "\n    replaces = " +
+					"[('shop', '0002_a')]",
 			}),
 			want: []string{
 				"store/migrations/0008_add", `("shop", "0002_squashed_0007_b")`, "max_migration.txt\n0008_add",
@@ -90,41 +91,56 @@ func TestFrameworkConventions(t *testing.T) {
 		"django with two leaves": {
 			dir: ".",
 			files: djangoProject(testkit.Files{
-				"store/migrations/0002_a.py": djangoAfter("0001_initial"), "store/migrations/0002_b.py": djangoAfter("0001_initial"),
+				"store/migrations/0002_a.py": djangoAfter("0001_initial"),
+				"store/migrations/0002_b.py": djangoAfter("0001_initial"),
 			}),
 			want: []string{"(0002_a, 0002_b); run `manage.py makemigrations --merge`"},
 		},
 		"alembic after a merge, with dates and a counter": {
 			dir: "m",
 			files: testkit.Files{
-				"m/versions/z.py": "revision = '001'\ndown_revision = None", "m/versions/y.py": "revision = 'b'\ndown_revision = None",
-				"m/versions/2025_01_02-007_merge.py": "revision = '007'\ndown_revision = (\n  '001',\n  'b')", "m/env.py": "",
+				"m/versions/z.py":                    "revision = '001'\ndown_revision = None",
+				"m/versions/y.py":                    "revision = 'b'\ndown_revision = None",
+				"m/versions/2025_01_02-007_merge.py": "revision = '007'\ndown_revision = (\n  '001',\n  'b')",
+				"m/env.py":                           "",
 			},
 			want: []string{"m/versions/2026_03_04-008_add", `down_revision = "007"`},
 		},
 		"alembic with two heads": {
-			dir:   "m",
-			files: testkit.Files{"m/a.py": "revision = 'a'\ndown_revision = None", "m/b.py": "revision = 'b'\ndown_revision = None"},
-			want:  []string{"several heads (a, b)"},
+			dir: "m",
+			files: testkit.Files{
+				"m/a.py": "revision = 'a'\ndown_revision = None", "m/b.py": "revision = 'b'\ndown_revision = None",
+			},
+			want: []string{"several heads (a, b)"},
 		},
 		"typeorm in CommonJS": {
-			dir: "m", files: testkit.Files{"m/1999999999999-A.js": "module.exports = class { async up(queryRunner) {} }"},
-			want: []string{"m/2000000000000-AddShopOrderBuyerIdIdx.js", "module.exports = class AddShopOrderBuyerIdIdx2000000000000 {"},
+			dir: "m", files: testkit.Files{
+				"m/1999999999999-A.js": "module.exports = class { async up(queryRunner) {} }",
+			},
+			want: []string{
+				"m/2000000000000-AddShopOrderBuyerIdIdx.js",
+				"module.exports = class AddShopOrderBuyerIdIdx2000000000000 {",
+			},
 		},
 		"drizzle after a migration from the future": {
 			dir: "m",
 			files: testkit.Files{
-				"m/0004_a.sql":         "",
-				"m/meta/_journal.json": `{"dialect": "postgresql", "entries": [{"idx": 4, "when": 1999999999999, "tag": "0004_a"}]}`,
+				"m/0004_a.sql": "",
+				"m/meta/_journal.json": `{"dialect": "postgresql",
+					"entries": [{"idx": 4, "when": 1999999999999, "tag": "0004_a"}]}`,
 			},
 			want: []string{"m/0005_add", `"idx": 5`, `"when": 2000000000000`, ".on(t.buyerId, t.total)"},
 		},
 		"drizzle 1": {
-			dir: "m", files: testkit.Files{"m/20260101000000_a/migration.sql": "", "m/20260101000000_a/snapshot.json": "{}"},
+			dir: "m", files: testkit.Files{
+				"m/20260101000000_a/migration.sql": "", "m/20260101000000_a/snapshot.json": "{}",
+			},
 			want: []string{"belongs to drizzle 1"},
 		},
 		"prisma lists INCLUDE columns as keys": {
-			dir: "prisma/m", files: testkit.Files{"prisma/m/migration_lock.toml": "", "prisma/schema.prisma": prismaOrder},
+			dir: "prisma/m", files: testkit.Files{
+				"prisma/m/migration_lock.toml": "", "prisma/schema.prisma": prismaOrder,
+			},
 			want: []string{"Add to model Order:\n    @@index([buyer, total], map: \"shop_order_buyer_id_idx\")"},
 		},
 		"prisma gets a block in place of BEGIN": {
@@ -156,7 +172,8 @@ func TestFrameworkConventions(t *testing.T) {
 					t.Errorf("want %q in:\n%s", want, got)
 				}
 			}
-			if again, againErr := generate.Run(cfg, pipeline.Run); err == nil && (againErr != nil || len(again.Files) > 0) {
+			if again, againErr := generate.Run(cfg, pipeline.Run); err == nil &&
+				(againErr != nil || len(again.Files) > 0) {
 				t.Errorf("a second run: %v, %v", againErr, again.Files)
 			}
 		})

@@ -17,7 +17,8 @@ func FuzzWhatIsWrittenReadsBackAsItsUpSteps(f *testing.F) {
 	for _, seed := range []string{
 		"plain", "\n-- +goose Down\n", "\n-- migrate:down\n", "\n" + ternDivider,
 		"\n-- Up Migration\n-- Down Migration\n", "a;'$$", breakpoint, "\n" + blockEnd,
-		"#{a} #@b ${c} `d` \\u0041 \"\"\" \u2028", "\nSQL\n  def down\n\treverse_sql async down\r\n# SQL: DROP TABLE t;",
+		"#{a} #@b ${c} `d` \\u0041 \"\"\" \u2028",
+		"\nSQL\n  def down\n\treverse_sql async down\r\n# SQL: DROP TABLE t;",
 	} {
 		f.Add(seed)
 	}
@@ -34,7 +35,8 @@ func FuzzWhatIsWrittenReadsBackAsItsUpSteps(f *testing.F) {
 				Steps: []templates.Step{{Up: up + ";", Down: "DROP TABLE t;", Transactional: len(text)%2 == 0}},
 			}
 			for _, r := range writable {
-				if r.language == nil && constant[0] == '\'' && strings.Contains(text, "\n") || r.misread(change.Parsed()) != "" {
+				if r.language == nil && constant[0] == '\'' && strings.Contains(text, "\n") ||
+					r.misread(change.Parsed()) != "" {
 					continue
 				}
 				if read := writeAndRead(t, r, change); !slices.Equal(read, []string{up}) {

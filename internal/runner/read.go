@@ -48,6 +48,9 @@ type reader struct {
 	seen   map[string]bool
 	// onSupabase is set once a folder of Supabase's has been read.
 	onSupabase bool
+	// code is a folder of migrations that are programs. hasSQL is set once anything else has been read.
+	code   *Folder
+	hasSQL bool
 }
 
 // GetDump says how to get a schema that only the database has as SQL.
@@ -74,9 +77,9 @@ func Read(root string, paths []string, dir, runnerName string) (History, error) 
 			return History{}, err
 		}
 	}
-	if r.output != nil && r.output.HoldsCode() && len(paths) == 0 {
+	if r.code != nil && !r.hasSQL {
 		return History{}, fmt.Errorf("%s: the migrations of %s are code, which does not show the schema; %s",
-			r.output.Dir, cmp.Or(r.output.shown, r.output.Runner).Name, GetDump)
+			r.code.Dir, cmp.Or(r.code.shown, r.code.Runner).Name, GetDump)
 	}
 	history := r.history()
 	if r.output != nil && r.output.Runner == django {
@@ -168,6 +171,9 @@ func (r *reader) migrationFolder(dir string) *Folder {
 // addFolder adds a folder's migrations: all of them, or those in only.
 func (r *reader) addFolder(folder *Folder, only map[string]bool) error {
 	entries, err := folder.replay()
+	if folder.HoldsCode() {
+		r.code = folder
+	}
 	r.onSupabase = r.onSupabase || folder.Runner == supabase
 	if only == nil || folder == r.output {
 		r.seen[folder.path] = true
@@ -185,7 +191,7 @@ func (r *reader) add(p part) {
 	p.entries = slices.DeleteFunc(p.entries, func(e entry) bool {
 		key := resolve(base, e.file.Path)
 		repeated := r.seen[key]
-		r.seen[key] = true
+		r.seen[key], r.hasSQL = true, r.hasSQL || e.folder == nil || !e.folder.HoldsCode()
 		return repeated
 	})
 	if len(p.entries) > 0 {

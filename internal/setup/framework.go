@@ -16,7 +16,8 @@ var (
 	drizzleOut    = regexp.MustCompile("\\bout\"?\\s*:\\s*[\"'`]([^\"'`]+)")
 	typeORMConfig = regexp.MustCompile(`(?i)^(?:[\w.-]*data-?source|ormconfig|typeorm)[\w.-]*\.[cm]?[jt]s(?:on)?$`)
 	// typeORMGlob matches the folder in the first glob of the option migrations.
-	typeORMGlob = regexp.MustCompile("\\bmigrations\"?\\s*:\\s*\\[([^\\]]*?)[\"'`](?:\\$\\{__dirname\\})?([^\"'`*$]*)/\\*")
+	typeORMGlob = regexp.MustCompile(
+		"\\bmigrations\"?\\s*:\\s*\\[([^\\]]*?)[\"'`](?:\\$\\{__dirname\\})?([^\"'`*$]*)/\\*")
 )
 
 // marksFramework holds for the name of a file that may show where a framework keeps its migrations.

@@ -169,7 +169,8 @@ const dumpTitle = "database dump"
 // holdsQuery reports whether a statement of its own reads or changes a table's rows.
 func holdsQuery(text string) bool {
 	return slices.ContainsFunc(sqltext.Schema(sqltext.File{Text: text}), func(statement sqltext.Statement) bool {
-		return startsQuery.MatchString(statement.Text) && sqltext.Tokens(statement.Text)[0].Is("select", "with", "update", "delete")
+		return startsQuery.MatchString(statement.Text) &&
+			sqltext.Tokens(statement.Text)[0].Is("select", "with", "update", "delete")
 	})
 }
 

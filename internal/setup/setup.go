@@ -45,7 +45,8 @@ func Find(root string) (Project, error) {
 		loose.queries = r.pair(folders, captured.schema, loose.queries)
 		if len(folders) > 0 {
 			loose.schema = slices.DeleteFunc(loose.schema, func(name string) bool {
-				return !isDumpOf(name, folders[0]) && (!folders[0].HoldsCode() || !strings.Contains(r.head(name), dumpTitle))
+				return !isDumpOf(name, folders[0]) &&
+					(!folders[0].HoldsCode() || !strings.Contains(r.head(name), dumpTitle))
 			})
 		}
 		databases = []database{loose}
@@ -59,7 +60,8 @@ func Find(root string) (Project, error) {
 			return p, errors.New("found no migrations, sqlc.yaml or file that creates a table; " + runner.GetDump)
 		}
 		if first := folders[0]; first.HoldsCode() || first.Len() == 0 {
-			return p, fmt.Errorf("found a project of %s, but no SQL that shows its schema; %s", first.Runner.Name, runner.GetDump)
+			return p, fmt.Errorf("found a project of %s, but no SQL that shows its schema; %s", first.Runner.Name,
+				runner.GetDump)
 		}
 	}
 	for _, other := range databases[1:] {
@@ -90,7 +92,8 @@ func (p Project) unused(paths []string) []string {
 
 // isDumpOf holds for the dump that a runner or a team keeps beside a migration folder.
 func isDumpOf(name string, folder *runner.Folder) bool {
-	return path.Dir(name) == path.Dir(folder.Dir) && slices.Contains([]string{"schema.sql", "structure.sql"}, path.Base(name))
+	return path.Dir(name) == path.Dir(folder.Dir) &&
+		slices.Contains([]string{"schema.sql", "structure.sql"}, path.Base(name))
 }
 
 // chooseFolder prefers the folder that the schema is read from, then the largest that no other database claims.
@@ -101,7 +104,9 @@ func (p *Project) chooseFolder(folders []*runner.Folder) {
 	makesSchema := func(f *runner.Folder) bool {
 		return slices.ContainsFunc(p.Schema, func(name string) bool { return within(f)(name) || isDumpOf(name, f) })
 	}
-	folders = slices.DeleteFunc(slices.Clone(folders), func(f *runner.Folder) bool { return slices.ContainsFunc(p.Others, within(f)) && !makesSchema(f) })
+	folders = slices.DeleteFunc(slices.Clone(folders), func(f *runner.Folder) bool {
+		return slices.ContainsFunc(p.Others, within(f)) && !makesSchema(f)
+	})
 	if len(folders) == 0 {
 		p.Dir, p.Runner = "migrations", "sql"
 		if len(p.Schema) > 0 {
@@ -140,7 +145,8 @@ func (p Project) Text() string {
 	var text strings.Builder
 	text.WriteString("# Settings for schemagen. Flags of the same names override them.\n")
 	if len(p.Schema) > 0 {
-		text.WriteString("\n# DDL to read first. Migrations that it already reflects are not applied again.\nschema:\n" + list(p.Schema))
+		text.WriteString("\n# DDL to read first. Migrations that it already reflects are not applied " +
+			"again.\nschema:\n" + list(p.Schema))
 	}
 	text.WriteString("\n# Migrations: read as the schema, and added to by `schemagen generate`.\ndir: " + scalar(p.Dir))
 	fmt.Fprintf(&text, "\n# One of %s.\nrunner: %s\n", strings.Join(runner.Names(), ", "), p.Runner)
@@ -149,10 +155,12 @@ func (p Project) Text() string {
 		text.WriteString("  # - queries.sql\n")
 	}
 	if p.Stats != "" {
-		text.WriteString("\n# Table statistics. `schemagen capture --database-url URL` refreshes the files in this folder.\n")
+		text.WriteString("\n# Table statistics. `schemagen capture --database-url URL` refreshes the files in this " +
+			"folder.\n")
 		text.WriteString("stats: " + scalar(p.Stats))
 	}
-	text.WriteString("\n# Findings never to show again, each with its reason.\n# dismiss:\n#   covering-index-0123abcd: only the nightly export runs this query\n")
+	text.WriteString("\n# Findings never to show again, each with its reason.\n# dismiss:\n#   " +
+		"covering-index-0123abcd: only the nightly export runs this query\n")
 	if len(p.Others) > 0 {
 		text.WriteString("\n# Also found. Give each other database a settings file of its own, and run with -C.\n")
 	}

@@ -43,47 +43,68 @@ func TestFind(t *testing.T) {
 	}{
 		"sqlc over a migration folder": {
 			testkit.Files{
-				"svc/sqlc.yaml":    "sql:\n- &a {engine: postgresql, schema: ./m/, queries: [q/a.sql, gone.sql]}\n- {<<: *a, queries: q/b.sql}\n- {engine: mysql, schema: my.sql, queries: my.sql}",
+				"svc/sqlc.yaml": "sql:\n- &a {engine: postgresql, schema: ./m/, queries: [q/a.sql, gone.sql]}\n- " +
+					"{<<: *a, queries: q/b.sql}\n- {engine: mysql, schema: my.sql, queries: my.sql}",
 				"svc/m/1_a.up.sql": table, "svc/q/a.sql": query, "svc/q/b.sql": query, "svc/my.sql": table,
 			},
 			Project{Dir: "svc/m", Runner: "golang-migrate", Workload: []string{"svc/q"}},
 		},
 		"sqlc over a dump, with migrations elsewhere": {
-			testkit.Files{"sqlc.json": `{"packages": [{"schema": "s.sql", "queries": "q.sql"}]}`, "s.sql": table, "q.sql": query, "cmd/m/1_a.sql": "-- +goose Up\n"},
+			testkit.Files{
+				"sqlc.json": `{"packages": [{"schema": "s.sql", "queries": "q.sql"}]}`, "s.sql": table, "q.sql": query,
+				"cmd/m/1_a.sql": "-- +goose Up\n",
+			},
 			Project{Schema: []string{"s.sql"}, Dir: "cmd/m", Runner: "goose", Workload: []string{"q.sql"}},
 		},
 		"two databases": {
 			testkit.Files{
 				"sqlc.yml":       "sql:\n- {schema: a/m, queries: a/q}\n- {schema: b/m, queries: b/q}",
-				"a/m/1_a.up.sql": table, "a/m/2_a.up.sql": table, "a/q/1.sql": query, "b/m/1_a.up.sql": table, "b/q/1.sql": query, "b/q/2.sql": query,
+				"a/m/1_a.up.sql": table, "a/m/2_a.up.sql": table, "a/q/1.sql": query, "b/m/1_a.up.sql": table,
+				"b/q/1.sql": query, "b/q/2.sql": query,
 			},
 			Project{Dir: "b/m", Runner: "golang-migrate", Workload: []string{"b/q"}, Others: []string{"a/m"}},
 		},
 		"sqlc with globs, and a dump of a folder that another package reads in part": {
 			testkit.Files{
-				"sqlc.yml":     "sql:\n- {schema: db/m/1_a.sql, queries: a/q.sql}\n- {schema: db/schema.sql, queries: '*/q.sql'}",
+				"sqlc.yml": "sql:\n- {schema: db/m/1_a.sql, queries: a/q.sql}\n- {schema: db/schema.sql, " +
+					"queries: '*/q.sql'}",
 				"db/m/1_a.sql": "-- +goose Up\n", "db/schema.sql": table, "a/q.sql": query, "b/q.sql": query,
 			},
 			Project{Schema: []string{"db/schema.sql"}, Dir: "db/m", Runner: "goose", Workload: []string{"*/q.sql"}},
 		},
 		"sqlc with DDL that follows the migrations": {
-			testkit.Files{"sqlc.yml": "sql:\n- {schema: [m, more.sql], queries: q.sql}", "m/1_a.up.sql": table, "more.sql": table, "q.sql": query},
+			testkit.Files{
+				"sqlc.yml": "sql:\n- {schema: [m, more.sql], queries: q.sql}", "m/1_a.up.sql": table, "more.sql": table,
+				"q.sql": query,
+			},
 			Project{Schema: []string{"m", "more.sql"}, Dir: "m", Runner: "golang-migrate", Workload: []string{"q.sql"}},
 		},
 		"named queries beside test data": {
-			testkit.Files{"schema.sql": table, "q/add.sql": "-- :name add! :!\nINSERT INTO t VALUES (:a)", "q/more/find.sql": "-- name: find\n" + query, "demo/rows.sql": query},
+			testkit.Files{
+				"schema.sql": table, "q/add.sql": "-- :name add! :!\nINSERT INTO t VALUES (:a)",
+				"q/more/find.sql": "-- name: find\n" + query, "demo/rows.sql": query,
+			},
 			Project{Schema: []string{"schema.sql"}, Dir: "migrations", Runner: "sql", Workload: []string{"q"}},
 		},
 		"scripts that run once": {
-			testkit.Files{"schema.sql": table, "immigration.sql": query, "db/data-migrations/fill.sql": query, "scripts/fix.sql": query},
-			Project{Schema: []string{"schema.sql"}, Dir: "migrations", Runner: "sql", Workload: []string{"immigration.sql"}},
+			testkit.Files{
+				"schema.sql": table, "immigration.sql": query, "db/data-migrations/fill.sql": query,
+				"scripts/fix.sql": query,
+			},
+			Project{
+				Schema: []string{"schema.sql"}, Dir: "migrations", Runner: "sql", Workload: []string{"immigration.sql"},
+			},
 		},
 		"dbmate with its dump, seeds and fixtures": {
 			testkit.Files{
-				"db/migrations/1_a.sql": "-- migrate:up\n", "db/schema.sql": table, "db/seed.sql": "INSERT INTO t VALUES (1);",
+				"db/migrations/1_a.sql": "-- migrate:up\n", "db/schema.sql": table,
+				"db/seed.sql":        "INSERT INTO t VALUES (1);",
 				"app/#1: q/find.sql": query, "node_modules/x/q.sql": query, "test/q.sql": query, "docs/demo.sql": table,
 			},
-			Project{Schema: []string{"db/schema.sql"}, Dir: "db/migrations", Runner: "dbmate", Workload: []string{"app/#1: q"}},
+			Project{
+				Schema: []string{"db/schema.sql"}, Dir: "db/migrations", Runner: "dbmate",
+				Workload: []string{"app/#1: q"},
+			},
 		},
 		"prisma": {
 			testkit.Files{"prisma/migrations/0_init/migration.sql": table, "prisma/sql/find.sql": query},
@@ -95,7 +116,9 @@ func TestFind(t *testing.T) {
 		},
 		"two plain files": {
 			testkit.Files{"schema.sql": table, "queries.sql": query},
-			Project{Schema: []string{"schema.sql"}, Dir: "migrations", Runner: "sql", Workload: []string{"queries.sql"}},
+			Project{
+				Schema: []string{"schema.sql"}, Dir: "migrations", Runner: "sql", Workload: []string{"queries.sql"},
+			},
 		},
 		"a runner that is only read": {
 			testkit.Files{"db/m/1_a.sql": "-- +migrate Up\n"},
@@ -103,18 +126,25 @@ func TestFind(t *testing.T) {
 		},
 		"one file with tables and queries": {
 			testkit.Files{"app.sql": table + query, "views.sql": table + "CREATE VIEW v AS\n" + query},
-			Project{Schema: []string{"app.sql", "views.sql"}, Dir: "migrations", Runner: "sql", Workload: []string{"app.sql"}},
+			Project{
+				Schema: []string{"app.sql", "views.sql"}, Dir: "migrations", Runner: "sql",
+				Workload: []string{"app.sql"},
+			},
 		},
 		"the queries of the smaller of two databases": {
 			testkit.Files{
-				"a/m/1_a.up.sql": "CREATE TABLE u (a int);", "a/m/2_a.up.sql": "", "a/m/3_a.up.sql": "", "b/m/1_a.up.sql": table,
-				"a/q.sql": "SELECT a FROM u;", "a/one.sql": query, "sql/two.sql": query,
+				"a/m/1_a.up.sql": "CREATE TABLE u (a int);", "a/m/2_a.up.sql": "", "a/m/3_a.up.sql": "",
+				"b/m/1_a.up.sql": table,
+				"a/q.sql":        "SELECT a FROM u;", "a/one.sql": query, "sql/two.sql": query,
 			},
-			Project{Dir: "b/m", Runner: "golang-migrate", Workload: []string{"a/one.sql", "sql"}, Others: []string{"a/m"}},
+			Project{
+				Dir: "b/m", Runner: "golang-migrate", Workload: []string{"a/one.sql", "sql"}, Others: []string{"a/m"},
+			},
 		},
 		"an earlier capture, and another tool's stats.json": {
 			testkit.Files{
-				"m/1_a.up.sql": table, "stats.json": `{"assets": []}`, "db/stats.json": statistics, "db/workload.sql": header + query,
+				"m/1_a.up.sql": table, "stats.json": `{"assets": []}`, "db/stats.json": statistics,
+				"db/workload.sql": header + query,
 			},
 			Project{Dir: "m", Runner: "golang-migrate", Workload: []string{"db/workload.sql"}, Stats: "db/stats.json"},
 		},
@@ -139,11 +169,14 @@ func TestFind(t *testing.T) {
 			fromCapture("db/out", "drizzle"),
 		},
 		"typeorm with no migration yet": {
-			withCapture(testkit.Files{"src/data-source.ts": `{type: "postgres", entities, migrations: ["dist/db/*.js"]}`}),
+			withCapture(testkit.Files{
+				"src/data-source.ts": `{type: "postgres", entities, migrations: ["dist/db/*.js"]}`,
+			}),
 			fromCapture("src/db", "typeorm"),
 		},
 		"prisma 8": {
-			withCapture(testkit.Files{"migrations/app/20260515T1200_init/ops.json": "[]"}), fromCapture("schemagen", "sql"),
+			withCapture(testkit.Files{"migrations/app/20260515T1200_init/ops.json": "[]"}),
+			fromCapture("schemagen", "sql"),
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -156,7 +189,9 @@ func TestFind(t *testing.T) {
 				t.Fatal(err)
 			}
 			cfg, err := config.Load(root)
-			read := Project{Schema: cfg.Schema, Workload: cfg.Workload, Dir: cfg.Dir, Runner: cfg.Runner, Stats: cfg.Stats}
+			read := Project{
+				Schema: cfg.Schema, Workload: cfg.Workload, Dir: cfg.Dir, Runner: cfg.Runner, Stats: cfg.Stats,
+			}
 			read.Others = found.Others
 			if diff := cmp.Diff(found, read, ignored...); err != nil || diff != "" {
 				t.Error(err, diff)
@@ -188,10 +223,14 @@ func FuzzAnyPathSurvivesTheSettingsFile(f *testing.F) {
 		if name == "" || !utf8.ValidString(name) || strings.Contains(name, "\x00") {
 			return
 		}
-		project := Project{Schema: []string{name, name}, Workload: []string{name}, Dir: name, Runner: "sql", Others: []string{name}}
+		project := Project{
+			Schema: []string{name, name}, Workload: []string{name}, Dir: name, Runner: "sql", Others: []string{name},
+		}
 		testkit.WriteFiles(t, root, testkit.Files{config.FileName: project.Text()})
 		cfg, err := config.Load(root)
-		read := Project{Schema: cfg.Schema, Workload: cfg.Workload, Dir: cfg.Dir, Runner: cfg.Runner, Others: project.Others}
+		read := Project{
+			Schema: cfg.Schema, Workload: cfg.Workload, Dir: cfg.Dir, Runner: cfg.Runner, Others: project.Others,
+		}
 		if diff := cmp.Diff(project, read); err != nil || diff != "" {
 			t.Error(err, diff)
 		}

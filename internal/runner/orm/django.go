@@ -36,8 +36,8 @@ type django struct {
 // OpenDjango opens a folder that holds apps, such as the one with manage.py, or one app's migrations package.
 func OpenDjango(folder Folder, rules *pack.Rules, _ time.Time) (Writer, error) {
 	d := &django{
-		folder: folder, apps: djangoApps(folder), installed: installedApps(folder), oneTransaction: rules.OneTransaction,
-		tables: map[string]*djangoModel{}, leaves: map[string][]string{},
+		folder: folder, apps: djangoApps(folder), installed: installedApps(folder),
+		tables: map[string]*djangoModel{}, leaves: map[string][]string{}, oneTransaction: rules.OneTransaction,
 	}
 	if len(d.apps) == 0 {
 		return nil, errors.New("no app has a migrations package; run `manage.py makemigrations` for one first")
@@ -118,7 +118,7 @@ func (d *django) declaring(step pack.Step) *djangoModel {
 func (d *django) Add(m pack.Migration, _ string) ([]File, error) {
 	app := d.owner(m.Steps[0].Table)
 	if len(d.leaves[app]) > 1 {
-		return nil, fmt.Errorf("the app %s has several last migrations (%s); run `manage.py makemigrations --merge` first",
+		return nil, fmt.Errorf("%s has several last migrations (%s); run `manage.py makemigrations --merge` first",
 			app, strings.Join(d.leaves[app], ", "))
 	}
 	s := &source{Language: Python}
@@ -139,7 +139,8 @@ func (d *django) Add(m pack.Migration, _ string) ([]File, error) {
 	})
 
 	var files []File
-	if marker := path.Join(d.apps[app], "__init__.py"); d.leaves[app] == nil && !slices.Contains(d.folder.Names, marker) {
+	marker := path.Join(d.apps[app], "__init__.py")
+	if d.leaves[app] == nil && !slices.Contains(d.folder.Names, marker) {
 		files = append(files, File{Name: marker})
 	}
 	name := fmt.Sprintf("%04d_%s", d.lastNumber(app)+1, m.Name)
@@ -175,7 +176,8 @@ func (d *django) dependencies(app string, m pack.Migration) []djangoKey {
 	}
 	labels := lists.Map(d.installed, func(name string) string { return name[strings.LastIndex(name, ".")+1:] })
 	for _, step := range m.Steps {
-		if label := labelOf(step.Table, labels); d.tables[step.Table.Name] == nil && d.apps[label] == "" && label != "" {
+		label := labelOf(step.Table, labels)
+		if label != "" && d.apps[label] == "" && d.tables[step.Table.Name] == nil {
 			keys = lists.With(keys, djangoKey{label, "__first__"})
 		}
 	}
@@ -196,7 +198,8 @@ func (d *django) preamble(s *source, m pack.Migration) {
 	modules, skips := "migrations", false
 	for _, step := range m.Steps {
 		if index, ok := d.index(step); ok {
-			imports = append(append(imports, index.imports...), "from django.contrib.postgres.operations import AddIndexConcurrently")
+			imports = append(append(imports, index.imports...),
+				"from django.contrib.postgres.operations import AddIndexConcurrently")
 			modules, skips = "migrations, models", skips || step.IfMissing
 		}
 		if d.declaring(step) != nil {

@@ -43,7 +43,8 @@ func (d *django) index(step pack.Step) (declared djangoIndex, ok bool) {
 	class := "models.Index"
 	if index.Method != "btree" {
 		// Django's checks refuse these classes unless that app is installed.
-		if class = djangoClasses[index.Method]; class == "" || !slices.Contains(d.installed, "django.contrib.postgres") {
+		if class = djangoClasses[index.Method]; class == "" ||
+			!slices.Contains(d.installed, "django.contrib.postgres") {
 			return declared, false
 		}
 		declared.imports = []string{"from django.contrib.postgres.indexes import " + class}
@@ -84,7 +85,8 @@ func (i *djangoIndex) keys(keys []catalog.IndexKey) (arguments []string, ok bool
 		case key.NullsFirst:
 			expression += ".asc(nulls_first=True)"
 		}
-		arguments, fields, opclasses = append(arguments, expression), append(fields, field), append(opclasses, key.Opclass)
+		arguments, fields, opclasses = append(arguments, expression), append(fields, field),
+			append(opclasses, key.Opclass)
 		hasOpclass = hasOpclass || key.Opclass != ""
 		needsExpressions = needsExpressions || isExpression(key) || !hasUsualNulls(key)
 	}

@@ -42,7 +42,8 @@ func (m *djangoModel) tableName() string { return cmp.Or(m.table, m.app+"_"+stri
 // field returns the name of a column's field, or "".
 func (m *djangoModel) field(column string) string {
 	for name, field := range m.fields {
-		if field.column == column || field.column == "" && column == name+map[bool]string{true: "_id"}[field.isRelation] {
+		if field.column == column ||
+			field.column == "" && column == name+map[bool]string{true: "_id"}[field.isRelation] {
 			return name
 		}
 	}

@@ -98,7 +98,9 @@ type drizzleKey struct {
 // newDrizzleIndex follows what drizzle-kit push sees in the database: INCLUDE columns are keys,
 // and if one key is an expression, all are.
 func newDrizzleIndex(index *catalog.Index) drizzleIndex {
-	recorded := drizzleIndex{Name: index.Name, IsUnique: index.Unique, Where: index.Predicate.SQL(), Method: index.Method}
+	recorded := drizzleIndex{
+		Name: index.Name, IsUnique: index.Unique, Where: index.Predicate.SQL(), Method: index.Method,
+	}
 	for _, key := range keysAsRead(index) {
 		column := drizzleKey{Expression: key.Column, Asc: !key.Descending, Nulls: "last", Opclass: key.Opclass}
 		if key.NullsFirst {
@@ -178,8 +180,8 @@ func (d *drizzle) property(table, column string) string {
 		}
 	}
 	named := regexp.MustCompile(`(\w+)["']?\s*:\s*[\w.]+\s*\(\s*["'` + "`]" + regexp.QuoteMeta(column) + "[\"'`]")
-	unnamed := regexp.MustCompile(`\b(` + regexp.QuoteMeta(column) + "|" + regexp.QuoteMeta(lowerCamel(column)) + `)\s*:`)
 	name := lowerCamel(column)
+	unnamed := regexp.MustCompile(`\b(` + regexp.QuoteMeta(column) + "|" + regexp.QuoteMeta(name) + `)\s*:`)
 	for _, code := range []string{all, own} {
 		for _, pattern := range []*regexp.Regexp{unnamed, named} {
 			if match := pattern.FindStringSubmatch(code); match != nil {

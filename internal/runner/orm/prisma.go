@@ -64,15 +64,23 @@ func (p *prisma) Declare(c pack.Change) []Declaration {
 		if slices.ContainsFunc(index.Keys, isExpression) || index.Predicate != nil && !seesPartial {
 			continue
 		}
+		if index.Predicate != nil {
+			// Prisma compares the predicate with the server's spelling, casts included.
+			declarations = append(declarations, Declaration{Instruction: "After you migrate, run `prisma db pull` to " +
+				"declare the partial index " + index.Name + "."})
+			continue
+		}
 		model, body := p.model(index.Table.Name.Name)
-		fields := lists.Map(keysAsRead(index), func(key catalog.IndexKey) string { return prismaKey(body, key) })
+		fields := lists.Map(keysAsRead(index), func(key catalog.IndexKey) string {
+			if index.Method == "btree" {
+				key.Opclass = "" // Prisma does not read a B-tree's, so one in the model would never match.
+			}
+			return prismaKey(body, key)
+		})
 		code := map[bool]string{true: "@@unique", false: "@@index"}[index.Unique] +
 			"([" + strings.Join(fields, ", ") + "], map: " + JavaScript.str(index.Name)
 		if kind := prismaTypes[index.Method]; kind != "" {
 			code += ", type: " + kind
-		}
-		if index.Predicate != nil {
-			code += ", where: raw(" + JavaScript.str(index.Predicate.SQL()) + ")"
 		}
 		declarations = append(declarations, Declaration{"Add to model " + model + ":", code + ")"})
 	}

@@ -2,6 +2,7 @@ package orm
 
 import (
 	"io/fs"
+	"os"
 	"path"
 	"regexp"
 	"slices"
@@ -38,8 +39,12 @@ var (
 // OpenRails opens db/migrate.
 func OpenRails(folder Folder, _ *pack.Rules, _ time.Time) (Writer, error) {
 	r := &rails{version: "5.0", acronyms: map[string]string{}, classes: map[string]bool{}}
+	if application, ok := strings.CutSuffix(folder.Path, "/db/migrate"); ok {
+		folder.Project = os.DirFS(application)
+	}
 	texts := folder.sources(func(name string) bool {
-		return name == "Gemfile.lock" || name == "db/schema.rb" || strings.HasSuffix(path.Dir(name), "config/initializers")
+		return name == "Gemfile.lock" || name == "db/schema.rb" ||
+			strings.HasSuffix(path.Dir(name), "config/initializers")
 	})
 	for _, source := range texts {
 		r.checked = r.checked || strings.Contains(source, " strong_migrations (")
@@ -76,7 +81,8 @@ func (r *rails) Declare(c pack.Change) []Declaration {
 			"from the schema to have it, set in config/application.rb:", setting}}
 	case !r.atLeast("7.1") && slices.ContainsFunc(c.Indexes, includes):
 		return []Declaration{{"Before 7.1, Rails writes INCLUDE columns as keys in db/schema.rb. A database loaded " +
-			"from it gets an index that serves the same queries. For an exact copy, set in config/application.rb:", setting}}
+			"from it gets an index that serves the same queries. For an exact copy, set in config/application.rb:",
+			setting}}
 	}
 	return nil
 }

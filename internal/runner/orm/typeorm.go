@@ -89,7 +89,9 @@ func (t *typeORM) method(s *source, name string, m pack.Migration, statements []
 		before = []string{"// Nothing to do in this direction."}
 	case m.Shared:
 	case m.Transactional():
-		before = []string{"// This needs a new transaction, which holds no locks yet.", wrapped, "if (wrapped) " + commit, start}
+		before = []string{
+			"// This needs a new transaction, which holds no locks yet.", wrapped, "if (wrapped) " + commit, start,
+		}
 		after = []string{"if (!wrapped) " + commit}
 	default:
 		before = []string{"// These statements cannot run in a transaction.", wrapped, "if (wrapped) " + commit}

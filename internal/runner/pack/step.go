@@ -109,7 +109,8 @@ func blocking(sql string) string { return concurrent.ReplaceAllString(sql, "$1 "
 
 // Carries reports whether a statement of a migration is a planned one, in any form that Pack gives it.
 func Carries(written, planned string) bool {
-	return written == planned || written == ifMissing(planned) || written == blocking(planned) && isRepeatable(written) ||
+	return written == planned || written == ifMissing(planned) ||
+		written == blocking(planned) && isRepeatable(written) ||
 		strings.HasPrefix(written, "DO ") && strings.Contains(written, " "+blocking(planned)+";\n")
 }
 

@@ -12,7 +12,7 @@ DATABASES = {
         "PORT": url.port,
     }
 }
-INSTALLED_APPS = ["people", "shop"]
+INSTALLED_APPS = ["django.contrib.postgres", "people", "shop"]
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 SECRET_KEY = "none"
 USE_TZ = True

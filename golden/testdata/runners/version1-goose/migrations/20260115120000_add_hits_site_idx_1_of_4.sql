@@ -1,0 +1,17 @@
+-- Index public.hits (site) INCLUDE (day)
+-- Written by schemagen for finding covering-index-3961311a.
+--
+-- Serves:   workload.sql:3
+-- Why:      The query filters by site, and now reads the whole table. With day included, the index
+--           answers without the table.
+-- Cost:     Up to about 31 MB per million rows, and one more entry per insert.
+--
+-- This is part 1 of 4. Apply the parts in order.
+
+-- +goose Up
+SET LOCAL lock_timeout = '2s';
+CREATE INDEX hits_site_idx ON ONLY public.hits (site) INCLUDE (day);
+
+-- +goose Down
+SET LOCAL lock_timeout = '2s';
+DROP INDEX IF EXISTS public.hits_site_idx;

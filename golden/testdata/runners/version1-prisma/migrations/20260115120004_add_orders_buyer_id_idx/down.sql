@@ -1,0 +1,3 @@
+-- Undoes 20260115120004_add_orders_buyer_id_idx.
+
+DROP INDEX CONCURRENTLY IF EXISTS public.orders_buyer_id_idx;
