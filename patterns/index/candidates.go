@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 
+	"schemagen/patterns/index/cost"
+
 	"schemagen/analyzer/access"
 )
 
@@ -11,71 +13,25 @@ const (
 	maxKeys = 5
 	// maxSortKeys is the most keys to add only to save a sort of all the rows, unless the calls are known.
 	maxSortKeys = 2
-	// fewRows is the estimate under which one more key narrows nothing.
-	fewRows = 10
 	// maxPartners bounds the other scans that each one is merged with, heaviest first.
 	maxPartners = 32
 )
 
-// keyFilters are the filters that are selective enough to justify a B-tree.
-func (s *scan) keyFilters() []filter {
-	return slices.DeleteFunc(s.keyableFilters(), func(f filter) bool { return f.coarse })
-}
-
-func (s *scan) keyableFilters() []filter {
-	var keyable []filter
-	var pinned filterSet
-	for i, f := range s.filters {
-		if pinned != 0 && !f.profile.tenant && s.rows(pinned) < fewRows {
-			continue
-		}
-		if (f.pins() || f.ranges() || f.prefixes() || f.Test == access.IsNull && !f.coarse) &&
-			s.table.keyable(f.Operand) &&
-			!slices.ContainsFunc(keyable, func(k filter) bool { return sameOperand(k.Operand, f.Operand) }) {
-			keyable = append(keyable, f)
-			if f.pins() {
-				pinned |= 1 << i
-			}
-		}
-	}
-	return keyable
-}
-
-func (t *table) keyable(operand access.Operand) bool {
-	return t.canIndex(operand) && t.profile(operand).sortable(t.input.Yugabyte) &&
-		(t.allowsLongKeys || !t.mayBeLong(operand))
-}
-
-// canIndex is true for an operand that an index can be built on.
-func (t *table) canIndex(operand access.Operand) bool {
-	if operand.Column == "" && len(operand.Columns) == 0 {
-		return false
-	}
-	// Row-level security keeps a function that is not leakproof out of index conditions.
-	if operand.Column == "" && t.RowSecurity && t.ForceRowSecurity {
-		return false
-	}
-	stored := func(name string) bool { c := t.Column(name); return c != nil && !c.Virtual }
-	return (operand.Indexable || operand.MayRaise && t.allowsLongKeys) &&
-		(operand.Column == "" || stored(operand.Column)) &&
-		!slices.ContainsFunc(operand.Columns, func(name string) bool { return !stored(name) })
-}
-
 // sketch is a candidate whose equality keys may still stand in any order.
 type sketch struct {
-	equal     []key
-	tail      []key
+	equal     []cost.Key
+	tail      []cost.Key
 	predicate []access.Condition
 }
 
 // btreeCandidates returns the indexes worth considering for a table's scans: those made for
 // one, with their equality keys also arranged so that the same index serves another.
-func (t *table) btreeCandidates(scans []*scan) []*shape {
-	var candidates []*shape
+func btreeCandidates(t *cost.Table, scans []*cost.Scan) []*cost.Index {
+	var candidates []*cost.Index
 	var sketches []sketch
 	seen := map[string]bool{}
-	add := func(x *shape) bool {
-		signature := x.signature()
+	add := func(x *cost.Index) bool {
+		signature := x.Signature()
 		fresh := !seen[signature]
 		if fresh {
 			seen[signature], candidates = true, append(candidates, x)
@@ -83,69 +39,66 @@ func (t *table) btreeCandidates(scans []*scan) []*shape {
 		return fresh
 	}
 	for _, s := range scans {
-		for _, sk := range s.sketches() {
-			if add(t.build(sk)) {
+		for _, sk := range sketchesFor(s) {
+			if add(build(t, sk)) {
 				sketches = append(sketches, sk)
 			}
 		}
-		for _, f := range s.filters {
+		for _, f := range s.Filters {
 			// A hash index stores only a hash code, so no value is too long for it.
-			long := f.profile.long() || t.mayBeLong(f.Operand)
-			if f.pins() && long && f.profile.hashable() && t.canIndex(f.Operand) && !t.repeatsOften(f) &&
-				t.input.HasIndexMethod("hash") {
-				add(&shape{method: hash, keys: []key{keyOn(f.Operand)}})
+			long := f.Profile.Long() || t.MayBeLong(f.Operand)
+			if f.Pins() && long && f.Profile.Hashable() && t.CanIndex(f.Operand) && !repeatsOften(t, f) &&
+				t.Input.HasIndexMethod("hash") {
+				add(&cost.Index{Method: cost.Hash, Keys: []cost.Key{cost.KeyOn(f.Operand)}})
 			}
 		}
 	}
 	for _, sk := range sketches {
 		for _, partner := range sketches[:min(len(sketches), maxPartners)] {
 			if led, moved := sk.ledBy(partner); moved {
-				add(t.build(led))
+				add(build(t, led))
 			}
 		}
 	}
 	return candidates
 }
 
-func keyOn(operand access.Operand) key {
-	return key{SortKey: &access.SortKey{Operand: operand}}
-}
-
-// sketches treats a scan's constant states in each of three ways: as a predicate, as keys, and not at all.
-func (s *scan) sketches() []sketch {
-	if s.constraint != nil && len(s.filters) > 1 && len(s.filters) <= maxKeys {
-		return s.wholeForeignKey()
+// sketchesFor treats a scan's constant states in each of three ways: as a predicate, as keys, and not at all.
+func sketchesFor(s *cost.Scan) []sketch {
+	if s.Constraint != nil && len(s.Filters) > 1 && len(s.Filters) <= maxKeys {
+		return wholeForeignKey(s)
 	}
 	// A flag halves the rows at best, which is worth a key only ahead of an order.
-	keyable := slices.DeleteFunc(s.keyableFilters(), func(f filter) bool {
-		return f.share >= evenShare && s.limit == 0 || f.keepsLiveRows()
+	keyable := slices.DeleteFunc(s.KeyableFilters(), func(f cost.Filter) bool {
+		return f.Share >= cost.EvenShare && s.Limit == 0 || f.KeepsLiveRows()
 	})
 	var states []access.Condition
-	for _, f := range s.filters {
-		if f.state && (f.Test == access.Or || s.table.canIndex(f.Operand)) && !implied(*f.Condition, states) {
+	for _, f := range s.Filters {
+		if f.State && (f.Test == access.Or || s.Table.CanIndex(f.Operand)) && !cost.Implied(*f.Condition, states) {
 			states = append(states, *f.Condition)
 		}
 	}
-	stateless := slices.DeleteFunc(slices.Clone(keyable), func(f filter) bool { return f.state })
-	sketches := s.sketchesOver(slices.DeleteFunc(slices.Clone(stateless), func(f filter) bool { return f.coarse }), nil)
-	sketches = append(sketches, s.sketchesOver(keyable, nil)...)
+	stateless := slices.DeleteFunc(slices.Clone(keyable), func(f cost.Filter) bool { return f.State })
+	selective := slices.DeleteFunc(slices.Clone(stateless), func(f cost.Filter) bool { return f.Coarse })
+	sketches := sketchesOver(s, selective, nil)
+	sketches = append(sketches, sketchesOver(s, keyable, nil)...)
 	if len(states) == 0 {
 		return sketches
 	}
-	partial := s.sketchesOver(stateless, states)
-	if len(partial) == 0 && len(keyable) > 0 && !keyable[0].coarse && keyable[0].profile.distinct > 0 {
+	partial := sketchesOver(s, stateless, states)
+	if len(partial) == 0 && len(keyable) > 0 && !keyable[0].Coarse && keyable[0].Profile.Distinct > 0 {
 		// A rare state is all there is: index just its rows.
-		partial = []sketch{{equal: []key{keyOn(keyable[0].Operand)}, predicate: states}}
+		partial = []sketch{{equal: []cost.Key{cost.KeyOn(keyable[0].Operand)}, predicate: states}}
 	}
 	return append(sketches, partial...)
 }
 
 // wholeForeignKey keeps all the columns of a composite foreign key, since nothing says which of them tell rows apart.
-func (s *scan) wholeForeignKey() []sketch {
-	var keys []key
-	for _, c := range s.conditions {
-		if s.table.keyable(c.Operand) {
-			keys = append(keys, keyOn(c.Operand))
+func wholeForeignKey(s *cost.Scan) []sketch {
+	var keys []cost.Key
+	for _, c := range s.Conditions {
+		if s.Table.Keyable(c.Operand) {
+			keys = append(keys, cost.KeyOn(c.Operand))
 		}
 	}
 	if len(keys) == 0 {
@@ -155,29 +108,29 @@ func (s *scan) wholeForeignKey() []sketch {
 }
 
 // sketchesOver puts the equalities first, then either the order, or the lists and one range.
-func (s *scan) sketchesOver(filters []filter, predicate []access.Condition) []sketch {
-	var equal, lists []key
-	var tails [][]key
+func sketchesOver(s *cost.Scan, filters []cost.Filter, predicate []access.Condition) []sketch {
+	var equal, lists []cost.Key
+	var tails [][]cost.Key
 	selective := false
 	// Tenants lead, as they do in most scans of their table; coarse filters never do.
-	slices.SortStableFunc(filters, func(a, b filter) int { return cmp.Compare(a.rank(), b.rank()) })
+	slices.SortStableFunc(filters, func(a, b cost.Filter) int { return cmp.Compare(rank(a), rank(b)) })
 	for _, f := range filters {
-		if !f.pins() && (s.limit == 0 || s.purges) && s.table.isOftenUpdated(f.Operand) && !f.prefixes() {
+		if !f.Pins() && (s.Limit == 0 || s.Purges) && s.Table.IsOftenUpdated(f.Operand) && !f.Prefixes() {
 			continue
 		}
-		selective = selective || !f.coarse && (f.Test != access.Equal && f.Test != access.In || !f.profile.isState())
+		selective = selective || !f.Coarse && (f.Test != access.Equal && f.Test != access.In || !f.Profile.IsState())
 		switch f.Test {
 		case access.Equal, access.IsNull:
-			equal = append(equal, keyOn(f.Operand))
+			equal = append(equal, cost.KeyOn(f.Operand))
 		case access.In:
-			lists = append(lists, keyOn(f.Operand))
+			lists = append(lists, cost.KeyOn(f.Operand))
 		default:
-			tails = append(tails, s.table.rangeKeys(f))
+			tails = append(tails, rangeKeys(s.Table, f))
 		}
 	}
 	var sketches []sketch
-	if order := s.orderKeys(); len(order) > 0 && (s.limit > 0 ||
-		selective && !s.table.isOftenUpdated(order[0].Operand) && (len(order) <= maxSortKeys || s.matters())) {
+	if order := orderKeys(s); len(order) > 0 && (s.Limit > 0 ||
+		selective && !s.Table.IsOftenUpdated(order[0].Operand) && (len(order) <= maxSortKeys || s.Matters())) {
 		sketches = append(sketches, sketch{equal, order, predicate})
 	}
 	if !selective {
@@ -193,47 +146,40 @@ func (s *scan) sketchesOver(filters []filter, predicate []access.Condition) []sk
 	return sketches
 }
 
-func (f *filter) rank() int {
+func rank(f cost.Filter) int {
 	switch {
-	case f.coarse || f.state || f.FromPolicy:
+	case f.Coarse || f.State || f.FromPolicy:
 		return 2
-	case f.profile.tenant:
+	case f.Profile.Tenant:
 		return 0
 	default:
 		return 1
 	}
 }
 
-func (t *table) rangeKeys(f filter) []key {
-	first := keyOn(f.Operand)
-	switch collation := t.collationOf(f.Operand); {
-	case !f.prefixes() || collation == byteCollation:
-	case t.input.Yugabyte && (collation != "" || f.Operand.Column == "" || f.profile.typ.Defined != nil):
+func rangeKeys(t *cost.Table, f cost.Filter) []cost.Key {
+	first := cost.KeyOn(f.Operand)
+	switch collation := t.CollationOf(f.Operand); {
+	case !f.Prefixes() || collation == cost.ByteCollation:
+	case t.Input.Yugabyte && (collation != "" || f.Operand.Column == "" || f.Profile.Type.Defined != nil):
 		// YugabyteDB refuses the pattern operator classes under a collation, which an expression or domain may have.
-		first.Collation = byteCollation
-	case f.profile.typ.Base == "bpchar":
-		first.opclass = "bpchar_pattern_ops"
+		first.Collation = cost.ByteCollation
+	case f.Profile.Type.Base == "bpchar":
+		first.Opclass = "bpchar_pattern_ops"
 	default:
-		first.opclass = "text_pattern_ops"
+		first.Opclass = "text_pattern_ops"
 	}
-	return []key{first}
+	return []cost.Key{first}
 }
 
-func (t *table) collationOf(operand access.Operand) string {
-	if column := t.Column(operand.Column); column != nil && operand.Collation == "" {
-		return column.Collation
-	}
-	return operand.Collation
-}
-
-func (s *scan) orderKeys() []key {
-	var keys []key
-	for i := range s.order {
-		k := &s.order[i]
-		if !s.table.keyable(k.Operand) {
+func orderKeys(s *cost.Scan) []cost.Key {
+	var keys []cost.Key
+	for i := range s.Order {
+		k := &s.Order[i]
+		if !s.Table.Keyable(k.Operand) {
 			break
 		}
-		keys = append(keys, key{SortKey: k})
+		keys = append(keys, cost.Key{SortKey: k})
 	}
 	return keys
 }
@@ -245,46 +191,47 @@ func (sk sketch) ledBy(partner sketch) (sketch, bool) {
 	}
 	moved := false
 	for place, wanted := range slices.Concat(partner.equal, partner.tail) {
-		i := place + slices.IndexFunc(sk.equal[place:], func(k key) bool {
-			return sameOperand(k.Operand, wanted.Operand)
+		i := place + slices.IndexFunc(sk.equal[place:], func(k cost.Key) bool {
+			return cost.SameOperand(k.Operand, wanted.Operand)
 		})
 		if i < place {
 			break
 		}
-		if i > place || !wanted.sortsLike(sk.equal[i]) {
-			sk.equal, moved = slices.Concat(sk.equal[:place], []key{wanted}, sk.equal[place:i], sk.equal[i+1:]), true
+		if i > place || !wanted.SortsLike(sk.equal[i]) {
+			sk.equal = slices.Concat(sk.equal[:place], []cost.Key{wanted}, sk.equal[place:i], sk.equal[i+1:])
+			moved = true
 		}
 	}
 	return sk, moved
 }
 
 // build turns a sketch into an index whose bounded keys always fit a B-tree row.
-func (t *table) build(sk sketch) *shape {
-	x := &shape{method: btree, predicate: sk.predicate}
-	bytes := entryOverhead
+func build(t *cost.Table, sk sketch) *cost.Index {
+	x := &cost.Index{Method: cost.BTree, Predicate: sk.predicate}
+	bytes := cost.EntryOverhead
 	wanted := slices.Concat(sk.equal[:min(len(sk.equal), maxKeys-min(len(sk.tail), 1))], sk.tail)
-	x.keys = wanted[:0]
+	x.Keys = wanted[:0]
 	for _, k := range wanted {
-		if slices.ContainsFunc(x.keys, func(other key) bool { return sameOperand(other.Operand, k.Operand) }) {
+		if slices.ContainsFunc(x.Keys, func(has cost.Key) bool { return cost.SameOperand(has.Operand, k.Operand) }) {
 			continue
 		}
-		bytes += t.profile(k.Operand).keyBytes()
-		if len(x.keys) == maxKeys || bytes > maxRowBytes && len(x.keys) > 0 {
+		bytes += t.Profile(k.Operand).KeyBytes()
+		if len(x.Keys) == maxKeys || bytes > cost.MaxRowBytes && len(x.Keys) > 0 {
 			break
 		}
-		x.keys = append(x.keys, k)
+		x.Keys = append(x.Keys, k)
 	}
 	// Hashing spreads writes over tablets, but only a key of many values that is always given can be hashed.
-	first := &x.keys[0]
-	if t.input.HasHashSharding() && !t.Colocated && len(sk.equal) > 0 && !t.listsPartitionsBy(first.Column) &&
-		!t.profile(first.Operand).isState() && !first.patternOps() {
-		*first = key{SortKey: &access.SortKey{Operand: first.Operand}, hashed: true}
+	first := &x.Keys[0]
+	if t.Input.HasHashSharding() && !t.Colocated && len(sk.equal) > 0 && !listsPartitionsBy(t, first.Column) &&
+		!t.Profile(first.Operand).IsState() && !first.PatternOps() {
+		*first = cost.Key{SortKey: &access.SortKey{Operand: first.Operand}, Hashed: true}
 	}
 	return x
 }
 
 // listsPartitionsBy is true for a LIST partition key, which has very few values within each partition.
-func (t *table) listsPartitionsBy(column string) bool {
+func listsPartitionsBy(t *cost.Table, column string) bool {
 	return column != "" && t.PartitionKey != nil && t.PartitionKey.Strategy == "list" &&
 		t.PartitionKey.Keys[0].Column == column
 }

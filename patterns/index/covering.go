@@ -5,6 +5,8 @@ package index
 import (
 	"slices"
 
+	"schemagen/patterns/index/cost"
+
 	"schemagen/analyzer/access"
 	"schemagen/patterns/index/advice"
 	"schemagen/patterns/index/blockrange"
@@ -21,15 +23,15 @@ var Covering = pattern.Pattern{
 }
 
 func findCovering(in *pattern.Input) []pattern.Finding {
-	m := newModel(in)
-	m.addQueries(coveringID, func(a *access.Access) bool { return a.Action != access.Insert })
+	m := cost.NewModel(in)
+	m.AddQueries(coveringID, func(a *access.Access) bool { return a.Action != access.Insert })
 	for _, q := range in.Queries {
-		m.addVictims(q)
+		m.AddVictims(q)
 	}
 	// Foreign keys take part so that one index can serve a query and a key check both.
-	m.addKeyChecks(coveringID)
-	choices := slices.DeleteFunc(m.choose((*table).btreeCandidates), func(c choice) bool {
-		return !slices.ContainsFunc(c.gains, gain.runsQuery)
+	m.AddKeyChecks(coveringID)
+	choices := slices.DeleteFunc(choose(m, btreeCandidates), func(c choice) bool {
+		return !slices.ContainsFunc(c.gains, cost.Gain.RunsQuery)
 	})
 	return append(blockrange.Replace(in, btreeFindings(in, choices)), advice.Find(in)...)
 }

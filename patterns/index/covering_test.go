@@ -212,6 +212,9 @@ func TestJoins(t *testing.T) {
 		on("a max over a join is no top-N", `SELECT max(at) FROM posts
 			WHERE EXISTS (SELECT FROM authors a WHERE a.id = author_id AND a.email = $1)`,
 			"posts (author_id) INCLUDE (at)"),
+		on("a subquery for each day starts from that day", `SELECT (SELECT count(p.body) FROM posts p
+			JOIN authors a ON a.id = p.author_id WHERE p.at = d AND a.name = $1) FROM unnest($2::timestamptz[]) d`,
+			"posts (at)").given(`CREATE INDEX ON authors (name); CREATE INDEX ON posts (author_id);`),
 		on("whole tables are hashed",
 			`SELECT a.name, count(*) FROM posts p JOIN authors a ON p.author_id = a.id GROUP BY 1`),
 		on("preserved side of an outer join",

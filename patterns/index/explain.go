@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"schemagen/patterns/index/cost"
+
 	"github.com/dustin/go-humanize/english"
 
 	"schemagen/analyzer/access"
@@ -21,7 +23,7 @@ import (
 func btreeFindings(in *pattern.Input, choices []choice) []pattern.Finding {
 	findings := parallel.Map(choices, choice.explain)
 	for i, c := range choices {
-		c.addBuild(in, &findings[i], c.index.spec())
+		c.addBuild(in, &findings[i], c.index.Spec())
 	}
 	return findings
 }
@@ -36,15 +38,15 @@ func (c choice) addBuild(in *pattern.Input, finding *pattern.Finding, spec templ
 		return
 	}
 	finding.Changes = []templates.Change{change}
-	if c.table.refusesLongValues(c.index) != "" {
+	if refusesLongValues(c.table, c.index) != "" {
 		finding.Hazards = []pattern.Hazard{pattern.LongValues}
 	}
-	if risk := c.index.mayRaise(); risk != "" {
+	if risk := mayRaise(c.index); risk != "" {
 		finding.Hazards, finding.Cost = append(finding.Hazards, pattern.RejectsValues), finding.Cost+" "+risk
 	}
 	if c.doubt != "" {
 		*finding = finding.HeldAsMarginal(c.doubt)
-		finding.Benefit /= likelihood * likelihood
+		finding.Benefit /= cost.Likelihood * cost.Likelihood
 	}
 	finding.InsteadOf = c.insteadOf
 }
@@ -61,42 +63,38 @@ func whyNoBuild(change templates.BuildIndex) string {
 
 // explain says which queries a choice is for, why, and at what cost.
 func (c choice) explain() pattern.Finding {
-	slices.SortStableFunc(c.gains, func(a, b gain) int { return cmp.Compare(b.saved(), a.saved()) })
+	slices.SortStableFunc(c.gains, func(a, b cost.Gain) int { return cmp.Compare(b.Saved(), a.Saved()) })
 	var alsoChecks string
-	if i := slices.IndexFunc(c.gains, gain.checksKey); i >= 0 && slices.ContainsFunc(c.gains, gain.runsQuery) {
-		alsoChecks = " It also serves the checks of " + c.gains[i].scan.constraint.Name + "."
-		c.gains = slices.DeleteFunc(c.gains, gain.checksKey)
+	if i := slices.IndexFunc(c.gains, cost.Gain.ChecksKey); i >= 0 &&
+		slices.ContainsFunc(c.gains, cost.Gain.RunsQuery) {
+		alsoChecks = " It also serves the checks of " + c.gains[i].Scan.Constraint.Name + "."
+		c.gains = slices.DeleteFunc(c.gains, cost.Gain.ChecksKey)
 	}
 	finding := pattern.Finding{
-		Table: c.table.Name, Subject: c.index.signature(), Message: c.message(), Reason: c.reason() + alsoChecks,
+		Table: c.table.Name, Subject: c.index.Signature(), Message: c.message(), Reason: c.reason() + alsoChecks,
 		Cost: c.describeCost(),
 	}
 	listed := map[*access.Query]bool{}
 	for _, g := range c.gains {
-		if q := g.scan.query; !listed[q] {
+		if q := g.Scan.Query; !listed[q] {
 			listed[q] = true
-			finding.Speedup = max(finding.Speedup, (g.before+g.scan.rest)/(g.after+g.scan.rest))
-			finding.Benefit += g.expectedMS()
+			finding.Speedup = max(finding.Speedup, (g.Before+g.Scan.Rest)/(g.After+g.Scan.Rest))
+			finding.Benefit += g.ExpectedMS()
 			finding.Queries = append(finding.Queries, pattern.Served{Query: q})
 		}
 	}
 	return finding
 }
 
-func (g gain) checksKey() bool { return g.scan.constraint != nil }
-func (g gain) runsQuery() bool { return !g.checksKey() }
-
-func (g gain) saved() float64 { return g.scan.saving(g.before, g.after) }
-
 func (c choice) message() string {
-	message := fmt.Sprintf("Index %s %s", c.table.Name, c.index.keyList())
-	if c.index.method != btree {
-		message += " with " + strings.Replace(strings.ToUpper(c.index.method), "GIST", "GiST", 1)
+	message := fmt.Sprintf("Index %s %s", c.table.Name, c.index.KeyList())
+	if c.index.Method != cost.BTree {
+		message += " with " + strings.Replace(strings.ToUpper(c.index.Method), "GIST", "GiST", 1)
 	}
-	if len(c.index.include) > 0 {
-		message += " INCLUDE (" + strings.Join(c.index.include, ", ") + ")"
+	if len(c.index.Include) > 0 {
+		message += " INCLUDE (" + strings.Join(c.index.Include, ", ") + ")"
 	}
-	if predicate := c.index.predicateSQL(); predicate != "" {
+	if predicate := c.index.PredicateSQL(); predicate != "" {
 		message += " WHERE " + predicate
 	}
 	return message
@@ -105,26 +103,27 @@ func (c choice) message() string {
 // reason describes the scan that gains most.
 func (c choice) reason() string {
 	g := c.gains[0]
-	s := g.scan
-	if s.constraint != nil {
+	s := g.Scan
+	if s.Constraint != nil {
 		return fmt.Sprintf("For each row of %s that is deleted or changes its key, "+
 			"%s looks for the rows that refer to it, %s.",
-			s.constraint.References.Name, s.constraint.Name, g.today("by reading"))
+			s.Constraint.References.Name, s.Constraint.Name, today(g, "by reading"))
 	}
 	sentences := []string{
-		fmt.Sprintf("%s %s, %s.", cmp.Or(s.query.Name, "The query"), s.describe(c.index), g.today("and now reads")),
+		fmt.Sprintf("%s %s, %s.", cmp.Or(s.Query.Name, "The query"), describe(s, c.index), today(g, "and now reads")),
 	}
-	if s.optional {
+	if s.Optional {
 		sentences = append(sentences,
 			"The filter is optional: the index serves the calls that give it a value, "+
 				"when they are planned with that value.")
 	}
-	if len(c.index.include) > 0 {
+	if len(c.index.Include) > 0 {
 		sentences = append(sentences,
-			"With "+english.WordSeries(c.index.include, "and")+" included, the index answers without the table.")
+			"With "+english.WordSeries(c.index.Include, "and")+" included, the index answers without the table.")
 	}
 	if c.table.RowSecurity &&
-		(c.index.method != btree || slices.ContainsFunc(c.index.keys, func(k key) bool { return k.Column == "" })) {
+		(c.index.Method != cost.BTree ||
+			slices.ContainsFunc(c.index.Keys, func(k cost.Key) bool { return k.Column == "" })) {
 		sentences = append(sentences,
 			"Only roles that bypass the table's row-level security are sure to use it, "+
 				"since the condition may not be leakproof.")
@@ -136,19 +135,19 @@ func (c choice) reason() string {
 	return strings.Join(sentences, " ")
 }
 
-func (g gain) today(verb string) string {
+func today(g cost.Gain, verb string) string {
 	switch {
-	case g.through == nil && len(g.scan.order) > 0 && g.scan.limit > 0:
+	case g.Through == nil && len(g.Scan.Order) > 0 && g.Scan.Limit > 0:
 		return verb + " and sorts the whole table"
-	case g.through == nil:
+	case g.Through == nil:
 		return verb + " the whole table"
 	}
-	through := g.through.name()
-	p, _ := g.scan.path(g.through)
+	through := g.Through.Name()
+	p, _ := g.Scan.Path(g.Through)
 	switch {
-	case !p.ordered:
+	case !p.Ordered:
 		return verb + " and sorts all that " + through + " finds"
-	case g.scan.rows(p.checked) > g.scan.rows(allFilters):
+	case g.Scan.Rows(p.Checked) > g.Scan.Rows(cost.AllFilters):
 		return verb + " and discards rows that " + through + " cannot rule out"
 	default:
 		return verb + " a table row for each entry of " + through
@@ -156,14 +155,14 @@ func (g gain) today(verb string) string {
 }
 
 // describe says what a scan does with an index.
-func (s *scan) describe(x *shape) string {
-	p, _ := s.path(x)
+func describe(s *cost.Scan, x *cost.Index) string {
+	p, _ := s.Path(x)
 	var filtered, joined, actions []string
-	for i, f := range s.filters {
-		name := label(f.Operand)
+	for i, f := range s.Filters {
+		name := cost.Label(f.Operand)
 		switch {
-		case !p.checked.has(i) || name == "" || slices.Contains(filtered, name) || slices.Contains(joined, name):
-		case f.joined:
+		case !p.Checked.Has(i) || name == "" || slices.Contains(filtered, name) || slices.Contains(joined, name):
+		case f.Joined:
 			joined = append(joined, name)
 		default:
 			filtered = append(filtered, name)
@@ -176,11 +175,11 @@ func (s *scan) describe(x *shape) string {
 		actions = append(actions, "filters by "+english.WordSeries(filtered, "and"))
 	}
 	switch {
-	case !p.ordered || len(s.order) == 0:
-	case s.limit > 0:
-		actions = append(actions, "takes the first rows by "+label(s.order[0].Operand))
+	case !p.Ordered || len(s.Order) == 0:
+	case s.Limit > 0:
+		actions = append(actions, "takes the first rows by "+cost.Label(s.Order[0].Operand))
 	default:
-		actions = append(actions, "sorts by "+label(s.order[0].Operand))
+		actions = append(actions, "sorts by "+cost.Label(s.Order[0].Operand))
 	}
 	return cmp.Or(strings.Join(actions, ", "), "wants only the rows of the predicate")
 }
@@ -189,14 +188,14 @@ func (s *scan) describe(x *shape) string {
 func (c choice) describeCost() string {
 	t, x := c.table, c.index
 	sentences := []string{c.size()}
-	if lost := c.lostHOT(); lost != "" && t.input.HasHeap() {
+	if lost := c.lostHOT(); lost != "" && t.Input.HasHeap() {
 		sentences = append(sentences, lost)
 	}
-	if x.method == hash {
+	if x.Method == cost.Hash {
 		sentences = append(sentences, "A hash index accepts values of any length, which a B-tree does not. "+
 			"It serves only equality, and inserts slow down for a value that very many rows share.")
 	}
-	if refusal := t.refusesLongValues(x); refusal != "" {
+	if refusal := refusesLongValues(t, x); refusal != "" {
 		sentences = append(sentences, refusal)
 	}
 	return strings.Join(sentences, " ")
@@ -206,11 +205,11 @@ func (c choice) describeCost() string {
 func (c choice) lostHOT() string {
 	var columns []string
 	calls, stated := 0.0, true
-	for _, u := range c.table.writes.updates {
-		if c.table.losesHOT(u, c.index, c.table.existingIndexes()) {
-			calls, stated = calls+u.calls, stated && u.stated
-			columns = lists.With(columns, slices.DeleteFunc(slices.Clone(u.columns), func(column string) bool {
-				return !c.index.depends(column)
+	for _, u := range c.table.Writes.Updates {
+		if c.table.LosesHOT(u, c.index, c.table.ExistingIndexes()) {
+			calls, stated = calls+u.Calls, stated && u.Stated
+			columns = lists.With(columns, slices.DeleteFunc(slices.Clone(u.Columns), func(column string) bool {
+				return !c.index.Depends(column)
 			})...)
 		}
 	}
@@ -224,24 +223,18 @@ func (c choice) lostHOT() string {
 	return lost + "."
 }
 
-func nameOfQuery(q *access.Query) string { return cmp.Or(q.Name, "the query at "+q.Position.String()) }
-
 func (c choice) size() string {
 	const fill, alignment = 0.9, 8
 	switch {
-	case c.index.method != btree:
+	case c.index.Method != cost.BTree:
 		return "Each insert, and each update of the column, also writes to the index."
-	case len(c.index.predicate) > 0:
+	case len(c.index.Predicate) > 0:
 		return "One entry for each row that meets the predicate."
 	}
 	const linePointer = 4
-	bytes := (math.Ceil((c.table.entryBytes(c.index)-linePointer)/alignment)*alignment + linePointer) / fill
-	if !c.table.size.Known {
+	bytes := (math.Ceil((c.table.EntryBytes(c.index)-linePointer)/alignment)*alignment + linePointer) / fill
+	if !c.table.Size.Known {
 		return fmt.Sprintf("Up to about %.0f MB per million rows, and one more entry per insert.", bytes)
 	}
-	return fmt.Sprintf("Up to about %.0f MB, and one more entry per insert.", math.Ceil(bytes*c.table.rows/1e6))
-}
-
-func (t *table) existingIndexes() []*shape {
-	return slices.DeleteFunc(slices.Clone(t.indexes), func(x *shape) bool { return x.existing == nil })
+	return fmt.Sprintf("Up to about %.0f MB, and one more entry per insert.", math.Ceil(bytes*c.table.Rows/1e6))
 }

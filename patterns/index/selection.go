@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 
+	"schemagen/patterns/index/cost"
+
 	"schemagen/internal/lists"
 )
 
@@ -16,18 +18,18 @@ const maxOpenScans = 400
 
 // selection weighs candidates against the scans of one table that could still gain.
 type selection struct {
-	table      *table
+	table      *cost.Table
 	minBenefit float64
 	// room is how many more indexes the table may have. Only a limit that the settings state is firm.
 	room   int
 	firm   bool
-	open   []gain
+	open   []cost.Gain
 	picked []*option
 }
 
 // option is a candidate with its cost for each open scan.
 type option struct {
-	index *shape
+	index *cost.Index
 	costs []float64
 	// overhead is the cost of its size and of keeping it up to date.
 	overhead float64
@@ -35,28 +37,29 @@ type option struct {
 
 // standing is how an open scan fares with some of the picks.
 type standing struct {
-	gain
+	cost.Gain
 	// wanted is set if the scan is reason enough for one more index.
 	wanted bool
 }
 
-func (m *model) round(t *table, candidates candidateFunc) []choice {
+// pick runs one round of selection, beside the indexes that the table has so far.
+func pick(m *cost.Model, t *cost.Table, candidates candidateFunc) []choice {
 	limit := m.Settings.Indexes.MaxPerTable
 	sel := selection{
-		table: t, minBenefit: m.minBenefit(),
-		room: *cmp.Or(limit, new(defaultMaxPerTable)) - t.countedIndexes(), firm: limit != nil,
+		table: t, minBenefit: m.MinBenefit(),
+		room: *cmp.Or(limit, new(defaultMaxPerTable)) - t.CountedIndexes(), firm: limit != nil,
 	}
-	var scans []*scan
-	for _, s := range t.scans {
+	var scans []*cost.Scan
+	for _, s := range t.Scans {
 		if len(scans) == maxOpenScans {
 			break
 		}
-		if cost, through := s.currentCost(t.indexes); !s.isQuickWith(through, cost) {
-			sel.open, scans = append(sel.open, gain{scan: s, before: cost, through: through}), append(scans, s)
+		if now, through := s.CurrentCost(t.Usable); !s.IsQuickWith(through, now) {
+			sel.open, scans = append(sel.open, cost.Gain{Scan: s, Before: now, Through: through}), append(scans, s)
 		}
 	}
 	if !slices.ContainsFunc(sel.without(nil), func(now standing) bool {
-		return now.wanted && (now.scan.report || now.before >= now.scan.idealCost()*sel.minBenefit)
+		return now.wanted && (now.Scan.Report || now.Before >= now.Scan.IdealCost()*sel.minBenefit)
 	}) {
 		return nil
 	}
@@ -88,47 +91,27 @@ func (m *model) round(t *table, candidates candidateFunc) []choice {
 	return sel.choices()
 }
 
-// isQuickWith is true when an index leads each probe to a few dozen rows: good enough.
-func (s *scan) isQuickWith(through *shape, cost float64) bool {
-	if through == nil {
-		return false
-	}
-	p, _ := s.path(through)
-	return (cost-statementCost)/s.loops/p.probes <= fewRowsCost
-}
-
-// countedIndexes counts the indexes that count towards the table's limit.
-func (t *table) countedIndexes() int {
-	count := 0
-	for _, x := range t.indexes {
-		if !x.unique && replacement(x, t.indexes) == nil {
-			count++
-		}
-	}
-	return count
-}
-
-func (sel *selection) optionOf(x *shape) *option {
+func (sel *selection) optionOf(x *cost.Index) *option {
 	t := sel.table
 	o := &option{index: x, costs: make([]float64, len(sel.open))}
 	share := 1.0
-	for i := range x.predicate {
-		share *= t.filterOf(&x.predicate[i], false).share
+	for i := range x.Predicate {
+		share *= t.FilterOf(&x.Predicate[i], false).Share
 	}
-	o.overhead = t.upkeep(x, t.indexes) + t.rows*share*t.entryBytes(x)*costPerByte
+	o.overhead = t.Upkeep(x, t.Usable) + t.Rows*share*t.EntryBytes(x)*costPerByte
 	for i, g := range sel.open {
-		s := g.scan
-		covers := s.countsCovering() ||
-			s.report && g.through == nil && (len(s.reads) <= narrowReport || s.isJoinOfReport())
-		o.costs[i] = s.cost(x, covers && s.coveredBy(x))
+		s := g.Scan
+		covers := s.CountsCovering() ||
+			s.Report && g.Through == nil && (len(s.Reads) <= narrowReport || s.IsJoinOfReport())
+		o.costs[i] = s.Cost(x, covers && s.CoveredBy(x))
 		switch {
-		case o.costs[i] == unusable:
+		case o.costs[i] == cost.Unusable:
 		case covers:
-			if wider := s.cover(x); wider != nil {
-				o.costs[i] = s.cost(wider, true)
+			if wider := s.Cover(x); wider != nil {
+				o.costs[i] = s.Cost(wider, true)
 			}
-		case g.through != nil && !s.doesMore(x, g.through):
-			o.costs[i] = unusable
+		case g.Through != nil && !s.DoesMore(x, g.Through):
+			o.costs[i] = cost.Unusable
 		}
 	}
 	return o
@@ -140,12 +123,12 @@ func (sel *selection) without(left *option) []standing {
 	all := make([]standing, len(sel.open))
 	for i, g := range sel.open {
 		for _, o := range others {
-			if o.costs[i] < g.before {
-				g.before, g.through = o.costs[i], o.index
+			if o.costs[i] < g.Before {
+				g.Before, g.Through = o.costs[i], o.index
 			}
 		}
-		all[i] = standing{g, !g.scan.isQuickWith(g.through, g.before) &&
-			(sel.table.allowsMarginal || g.doubt(!sel.firm && len(others) >= sel.room) == "")}
+		all[i] = standing{g, !g.Scan.IsQuickWith(g.Through, g.Before) &&
+			(sel.table.AllowsMarginal || g.Doubt(!sel.firm && len(others) >= sel.room) == "")}
 	}
 	return all
 }
@@ -155,9 +138,9 @@ func (sel *selection) without(left *option) []standing {
 func (sel *selection) worth(o *option, standings []standing) float64 {
 	saved, needed := 0.0, false
 	for i := range standings {
-		if now, after := &standings[i], o.costs[i]; after < now.before && (now.wanted || now.through == nil) {
-			saved += now.scan.saving(now.before, after)
-			needed = needed || now.wanted && now.before >= after*sel.minBenefit
+		if now, after := &standings[i], o.costs[i]; after < now.Before && (now.wanted || now.Through == nil) {
+			saved += now.Scan.Saving(now.Before, after)
+			needed = needed || now.wanted && now.Before >= after*sel.minBenefit
 		}
 	}
 	if !needed {
@@ -182,15 +165,15 @@ func (sel *selection) best(options []*option, replaced *option) *option {
 func (sel *selection) isHarmful(o *option) bool { return sel.harm(o) != "" }
 
 func (sel *selection) harm(o *option) string {
-	if len(sel.table.victims) == 0 {
+	if len(sel.table.Victims) == 0 {
 		return ""
 	}
 	matters := false
 	for i, g := range sel.open {
-		matters = matters || g.scan.matters() && g.before >= o.costs[i]*sel.minBenefit
+		matters = matters || g.Scan.Matters() && g.Before >= o.costs[i]*sel.minBenefit
 	}
-	picked := lists.Map(sel.picked, func(o *option) *shape { return o.index })
-	return sel.table.harm(o.index, slices.Concat(sel.table.indexes, picked), matters)
+	picked := lists.Map(sel.picked, func(o *option) *cost.Index { return o.index })
+	return sel.table.Harm(o.index, slices.Concat(sel.table.Usable, picked), matters)
 }
 
 // prune drops earlier picks that later ones have left with too little to do, unless one keeps another harmless.
@@ -211,19 +194,20 @@ func (sel *selection) choices() []choice {
 	taken := make([]bool, len(standings))
 	for _, o := range sel.picked {
 		c := choice{table: sel.table, index: o.index}
-		var scans []*scan
+		var scans []*cost.Scan
 		for i, g := range sel.open {
-			if !taken[i] && standings[i].through == o.index &&
-				g.before >= o.costs[i]*min(sel.minBenefit, defaultMinBenefit) {
-				taken[i], c.gains, scans = true, append(c.gains, g), append(scans, g.scan)
+			if !taken[i] && standings[i].Through == o.index &&
+				g.Before >= o.costs[i]*min(sel.minBenefit, cost.DefaultMinBenefit) {
+				taken[i], c.gains, scans = true, append(c.gains, g), append(scans, g.Scan)
 			}
 		}
-		sel.table.widen(c.index, scans)
+		sel.table.Widen(c.index, scans)
 		for i := range c.gains {
 			g := &c.gains[i]
-			g.after = g.scan.cost(c.index, g.scan.coveredBy(c.index))
+			g.After = g.Scan.Cost(c.index, g.Scan.CoveredBy(c.index))
 		}
-		if c.gains = slices.DeleteFunc(c.gains, func(g gain) bool { return g.after >= g.before }); len(c.gains) > 0 {
+		c.gains = slices.DeleteFunc(c.gains, func(g cost.Gain) bool { return g.After >= g.Before })
+		if len(c.gains) > 0 {
 			c.doubt = sel.doubtAbout(c)
 			choices = append(choices, c)
 		}
@@ -233,11 +217,11 @@ func (sel *selection) choices() []choice {
 
 // doubtAbout names the sign that kept a choice from being picked among those to write.
 func (sel *selection) doubtAbout(c choice) string {
-	if !sel.table.allowsMarginal {
+	if !sel.table.AllowsMarginal {
 		return ""
 	}
 	for _, g := range c.gains {
-		if doubt := g.doubt(!sel.firm && sel.room <= 0); doubt != "" {
+		if doubt := g.Doubt(!sel.firm && sel.room <= 0); doubt != "" {
 			return doubt
 		}
 	}
@@ -252,16 +236,16 @@ func (sel *selection) explainLosers(options []*option) {
 			continue
 		}
 		best := slices.MinFunc(options, func(a, b *option) int { return cmp.Compare(a.costs[i], b.costs[i]) })
-		index := fmt.Sprintf("an index on %s %s", t.Name, best.index.keyList())
+		index := fmt.Sprintf("an index on %s %s", t.Name, best.index.KeyList())
 		switch {
-		case now.before < best.costs[i]*sel.minBenefit:
+		case now.Before < best.costs[i]*sel.minBenefit:
 		case sel.isHarmful(best):
-			t.decline(now.scan, sel.harm(best))
+			t.Decline(now.Scan, sel.harm(best))
 		case sel.worth(best, standings) <= 0:
-			t.decline(now.scan, index+" would cost the writes more than it saves")
+			t.Decline(now.Scan, index+" would cost the writes more than it saves")
 		default:
-			t.decline(now.scan, fmt.Sprintf("%s would serve it, but indexes.max-per-table allows only %d",
-				index, *t.input.Settings.Indexes.MaxPerTable))
+			t.Decline(now.Scan, fmt.Sprintf("%s would serve it, but indexes.max-per-table allows only %d",
+				index, *t.Input.Settings.Indexes.MaxPerTable))
 		}
 	}
 }

@@ -1,4 +1,4 @@
-package index
+package cost
 
 import (
 	"slices"
@@ -15,7 +15,7 @@ const (
 
 // joinGraph is a group of accesses that conditions connect.
 type joinGraph struct {
-	model    *model
+	model    *Model
 	query    *access.Query
 	accesses []*access.Access
 	// waits holds what must be read before an access can be: the outer side of its join.
@@ -31,7 +31,7 @@ type joinOrder struct {
 
 type joinStep struct {
 	access *access.Access
-	scan   *scan
+	scan   *Scan
 }
 
 // providers are the accesses whose rows drive a condition.
@@ -53,7 +53,7 @@ func providers(c access.Condition) []*access.Access {
 }
 
 // joinGraphs splits a query's accesses into the groups that can be planned apart.
-func (m *model) joinGraphs(q *access.Query) []*joinGraph {
+func (m *Model) joinGraphs(q *access.Query) []*joinGraph {
 	reads := slices.DeleteFunc(slices.Clone(q.Accesses), func(a *access.Access) bool {
 		return a.Action == access.Insert
 	})
@@ -117,7 +117,7 @@ func waitsOf(reads []*access.Access, needs map[*access.Access][]*access.Access) 
 func (g *joinGraph) plausibleOrders() []joinOrder {
 	starts := g.ready(nil)
 	var orders []joinOrder
-	cheapest := unusable
+	cheapest := Unusable
 	for _, start := range starts[:min(len(starts), maxStarts)] {
 		order := g.orderFrom(start)
 		orders, cheapest = append(orders, order), min(cheapest, order.ideal)
@@ -126,7 +126,7 @@ func (g *joinGraph) plausibleOrders() []joinOrder {
 }
 
 // ready returns the accesses that can be read next.
-func (g *joinGraph) ready(placed map[*access.Access]*scan) []*access.Access {
+func (g *joinGraph) ready(placed map[*access.Access]*Scan) []*access.Access {
 	var ready, left []*access.Access
 	for _, a := range g.accesses {
 		if placed[a] != nil {
@@ -145,15 +145,15 @@ func (g *joinGraph) ready(placed map[*access.Access]*scan) []*access.Access {
 
 // orderFrom starts at one access, and each time joins the one that is cheapest to reach.
 func (g *joinGraph) orderFrom(start *access.Access) joinOrder {
-	placed := map[*access.Access]*scan{}
+	placed := map[*access.Access]*Scan{}
 	var order joinOrder
 	for next := []*access.Access{start}; len(next) > 0; next = g.ready(placed) {
 		var best joinStep
-		bestCost := unusable
+		bestCost := Unusable
 		next = connected(next, placed)
 		for _, a := range next[:min(len(next), maxStarts)] {
 			s := g.reach(a, placed)
-			if cost := s.idealCost(); best.scan == nil || cost < bestCost {
+			if cost := s.IdealCost(); best.scan == nil || cost < bestCost {
 				best, bestCost = joinStep{a, s}, cost
 			}
 		}
@@ -164,7 +164,7 @@ func (g *joinGraph) orderFrom(start *access.Access) joinOrder {
 }
 
 // connected keeps the accesses that are joined to one that is placed, if any is. The planner avoids cross products.
-func connected(accesses []*access.Access, placed map[*access.Access]*scan) []*access.Access {
+func connected(accesses []*access.Access, placed map[*access.Access]*Scan) []*access.Access {
 	joined := slices.DeleteFunc(slices.Clone(accesses), func(a *access.Access) bool {
 		return !slices.ContainsFunc(a.Conditions, func(c access.Condition) bool {
 			return slices.ContainsFunc(providers(c), func(from *access.Access) bool { return placed[from] != nil })

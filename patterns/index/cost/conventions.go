@@ -1,4 +1,4 @@
-package index
+package cost
 
 import "regexp"
 
@@ -12,8 +12,8 @@ var (
 	rowName = regexp.MustCompile(`(?i)(name|title)$`)
 	// idName matches a column that holds the id of another row.
 	idName = regexp.MustCompile(`(?i:_id|key)$|[a-z]I[dD]$`)
-	// categoryName matches a column of few values, or such a field of a document, as in payload ->> 'status'.
-	categoryName = regexp.MustCompile(`(?i)(type|kind|status|state|level|category|event|action|source|role)('\)*)?$`)
+	// CategoryName matches a column of few values, or such a field of a document, as in payload ->> 'status'.
+	CategoryName = regexp.MustCompile(`(?i)(type|kind|status|state|level|category|event|action|source|role)('\)*)?$`)
 	// touchedName matches a time that is set each time a row is used.
 	touchedName = regexp.MustCompile(`(?i)^last_?(seen|access|used|activ|heartbeat)`)
 	// changedName matches other times that are set again and again.
@@ -22,25 +22,25 @@ var (
 	accountsName = regexp.MustCompile(`(?i)^(user|account|project|workspace|team)s?$`)
 	// stateWord and stateNumber match constants that read like a state, not like data.
 	stateNumber = regexp.MustCompile(`^\d\d?$`)
-	stateWord   = regexp.MustCompile(`^([a-z][a-z_]{0,23}|[A-Z][A-Z_]{0,23})$`)
+	StateWord   = regexp.MustCompile(`^([a-z][a-z_]{0,23}|[A-Z][A-Z_]{0,23})$`)
 )
 
 // isSecret is true for a lookup by a token or a hash.
-func (f *filter) isSecret() bool {
-	return f.pins() && !f.joined && !f.profile.isState() && secretName.MatchString(f.Operand.Column)
+func (f *Filter) isSecret() bool {
+	return f.Pins() && !f.Joined && !f.Profile.IsState() && secretName.MatchString(f.Operand.Column)
 }
 
 // looksUnique is true for a lookup by a value that is meant to find one row.
-func (f *filter) looksUnique() bool {
-	return f.isSecret() || f.pins() && len(f.Operand.Columns) == 1 && personName.MatchString(f.Operand.Columns[0])
+func (f *Filter) looksUnique() bool {
+	return f.isSecret() || f.Pins() && len(f.Operand.Columns) == 1 && personName.MatchString(f.Operand.Columns[0])
 }
 
 // identifies is true for a filter that picks the rows of one thing, and not those of a kind or of a tenant.
-func (f *filter) identifies() bool {
-	return f.pins() && !f.coarse && !f.state && !f.profile.tenant && !categoryName.MatchString(label(f.Operand))
+func (f *Filter) identifies() bool {
+	return f.Pins() && !f.Coarse && !f.State && !f.Profile.Tenant && !CategoryName.MatchString(Label(f.Operand))
 }
 
 // isByID is true for a filter that identifies by an id or the like, and not by text that may be a category.
-func (f *filter) isByID() bool {
-	return f.looksUnique() || f.identifies() && (f.joined || f.profile.isID() || idName.MatchString(f.Operand.Column))
+func (f *Filter) isByID() bool {
+	return f.looksUnique() || f.identifies() && (f.Joined || f.Profile.isID() || idName.MatchString(f.Operand.Column))
 }

@@ -1,4 +1,4 @@
-package index
+package cost
 
 import (
 	"maps"
@@ -9,8 +9,8 @@ import (
 )
 
 // reach returns the cheaper scan of a table: a lookup for each row joined so far, or a scan by its own filters.
-func (g *joinGraph) reach(a *access.Access, placed map[*access.Access]*scan) *scan {
-	t := g.model.table(a.Table)
+func (g *joinGraph) reach(a *access.Access, placed map[*access.Access]*Scan) *Scan {
+	t := g.model.Table(a.Table)
 	// Most accesses have only conditions of their own, and share them with their scans.
 	own := a.Conditions
 	var joined []access.Condition
@@ -48,57 +48,63 @@ func (g *joinGraph) reach(a *access.Access, placed map[*access.Access]*scan) *sc
 		g.applyOrder(probe, a)
 	}
 	alone.kept = probe.result()
-	if probe.rows(allFilters) == 1 && a.Join != access.Outer {
+	if probe.Rows(AllFilters) == 1 && a.Join != access.Outer {
 		// Only some of the rows that a key finds pass the table's own filters.
-		alone.kept = max(1, alone.kept*alone.rows(allFilters)/t.rows)
+		alone.kept = max(1, alone.kept*alone.Rows(AllFilters)/t.Rows)
 		probe.kept = alone.kept
 	}
 	// A join on a unique key that beats reading the table needs no index of its own.
-	byKey := probe.rows(allFilters) == 1 && probe.idealCost() < alone.scanCost()/2
-	if probe.correlated || byKey || keepsOrder(a, placed) || probe.idealCost() <= alone.idealCost() {
+	byKey := probe.Rows(AllFilters) == 1 && probe.IdealCost() < alone.scanCost()/2
+	if probe.correlated || byKey || keepsOrder(a, placed) || probe.IdealCost() <= alone.IdealCost() {
 		return probe
 	}
 	return alone
 }
 
-// drive sets how often a join looks rows up: once for each row of the side that has the fewest.
-func (s *scan) drive(placed map[*access.Access]*scan) {
-	s.loops = unusable
-	for i := range s.filters {
-		f := &s.filters[i]
+// drive sets how often a join looks rows up: once for each row of the side that has the fewest. A subquery
+// runs for each outer row, and so goes by the side that has the most.
+func (s *Scan) drive(placed map[*access.Access]*Scan) {
+	var sides []float64
+	for i := range s.Filters {
+		f := &s.Filters[i]
 		from := providers(*f.Condition)
-		if len(from) == 0 && !f.joined {
+		if len(from) == 0 && !f.Joined {
 			continue
 		}
 		loops := drivingRows(from, placed)
 		if parent := s.parentBy(f, placed); parent != nil && loops == 1 && s.hasManyRowsFor(parent) {
-			f.share = max(f.share, equalShare)
+			f.Share = max(f.Share, equalShare)
 		} else if parent != nil && !s.correlated {
 			// The parent's filters keep the same share of this table's rows, whatever sizes are assumed for the two.
-			loops = max(loops/parent.table.rows/f.share, min(loops, assumedLimit))
+			loops = max(loops/parent.Table.Rows/f.Share, min(loops, assumedLimit))
 		}
-		s.loops = min(s.loops, loops)
+		sides = append(sides, loops)
 	}
-	if s.loops == unusable {
+	switch {
+	case len(sides) == 0:
 		s.loops = assumedList
+	case s.correlated:
+		s.loops = slices.Max(sides)
+	default:
+		s.loops = slices.Min(sides)
 	}
 }
 
 // parentBy returns the scan whose unique key a filter is joined to, if several rows of this table can match each.
-func (s *scan) parentBy(f *filter, placed map[*access.Access]*scan) *scan {
-	if !f.pins() || len(f.Values) != 1 || len(f.Values[0].From) != 1 || s.table.IsUnique(f.Operand.Column) ||
-		f.partOfKey || f.profile.tenant {
+func (s *Scan) parentBy(f *Filter, placed map[*access.Access]*Scan) *Scan {
+	if !f.Pins() || len(f.Values) != 1 || len(f.Values[0].From) != 1 || s.Table.IsUnique(f.Operand.Column) ||
+		f.partOfKey || f.Profile.Tenant {
 		return nil
 	}
-	if parent := placed[f.Values[0].From[0]]; parent != nil && parent.table.IsUnique(f.Values[0].Column) {
+	if parent := placed[f.Values[0].From[0]]; parent != nil && parent.Table.IsUnique(f.Values[0].Column) {
 		return parent
 	}
 	return nil
 }
 
 // hasManyRowsFor is true when one row of a parent may be a busy one, as the value in col = $1 is.
-func (s *scan) hasManyRowsFor(parent *scan) bool {
-	return s.isSlow() || s.table.size.Class == size.Large && parent.table.size.Class != size.Large
+func (s *Scan) hasManyRowsFor(parent *Scan) bool {
+	return s.isSlow() || s.Table.Size.Class == size.Large && parent.Table.Size.Class != size.Large
 }
 
 // joinsInto is true for an access that the planner joins with a block's tables: one of them, or a semi-join below.
@@ -107,9 +113,9 @@ func joinsInto(a *access.Access, block *access.Block) bool {
 }
 
 // keepsOrder is true when a top-N scan leads the join, since a hash join would lose its order.
-func keepsOrder(a *access.Access, placed map[*access.Access]*scan) bool {
+func keepsOrder(a *access.Access, placed map[*access.Access]*Scan) bool {
 	for leader, s := range placed {
-		if len(s.order) > 0 && s.limit > 0 && joinsInto(a, leader.Block) {
+		if len(s.Order) > 0 && s.Limit > 0 && joinsInto(a, leader.Block) {
 			return true
 		}
 	}
@@ -132,7 +138,7 @@ func correlated(block *access.Block) bool {
 	return false
 }
 
-func drivingRows(from []*access.Access, placed map[*access.Access]*scan) float64 {
+func drivingRows(from []*access.Access, placed map[*access.Access]*Scan) float64 {
 	rows := 0.0
 	for _, a := range from {
 		if s := placed[a]; s != nil {
@@ -146,7 +152,7 @@ func drivingRows(from []*access.Access, placed map[*access.Access]*scan) float64
 }
 
 // applyOrder gives a block's first scan the block's ORDER BY and LIMIT, if that scan can apply them.
-func (g *joinGraph) applyOrder(s *scan, a *access.Access) {
+func (g *joinGraph) applyOrder(s *Scan, a *access.Access) {
 	limit := wantedRows(a.Block)
 	// The planner takes a min or max from an index only for a single table, and EXISTS makes a join.
 	joined := slices.ContainsFunc(g.accesses, func(other *access.Access) bool {
@@ -155,13 +161,13 @@ func (g *joinGraph) applyOrder(s *scan, a *access.Access) {
 	switch {
 	case len(a.Extremes) > 0 && len(a.Block.Accesses) == 1 && !joined && len(a.Group) == 0:
 		s.ordered(a.Extremes[:1], 1)
-		s.report = false
-	case len(a.Order) > 0 && (!a.Block.Aggregates || len(a.Group) == 0 || sameOperand(a.Group[0], a.Order[0].Operand)):
+		s.Report = false
+	case len(a.Order) > 0 && (!a.Block.Aggregates || len(a.Group) == 0 || SameOperand(a.Group[0], a.Order[0].Operand)):
 		s.ordered(a.Order, limit*g.rowsPerResult(a))
 	case len(a.Group) > 0:
 		s.ordered(groupOrder(a.Group), 0)
-	case !a.Block.Sorted && (a.Join != access.Semi || len(s.filters) > 0):
-		s.limit = limit * g.rowsPerResult(a)
+	case !a.Block.Sorted && (a.Join != access.Semi || len(s.Filters) > 0):
+		s.Limit = limit * g.rowsPerResult(a)
 	}
 }
 
@@ -172,11 +178,11 @@ func (g *joinGraph) rowsPerResult(a *access.Access) float64 {
 		if other == a || other.Join == access.Outer || !joinsInto(other, a.Block) {
 			continue
 		}
-		t := g.model.table(other.Table)
+		t := g.model.Table(other.Table)
 		for i := range other.Conditions {
-			if f := t.filterOf(&other.Conditions[i], false); !f.Optional && !f.joined && !f.profile.tenant {
-				rows /= f.share
-				if f.pins() && !f.coarse && !f.state && len(a.Order) > 0 {
+			if f := t.FilterOf(&other.Conditions[i], false); !f.Optional && !f.Joined && !f.Profile.Tenant {
+				rows /= f.Share
+				if f.Pins() && !f.Coarse && !f.State && len(a.Order) > 0 {
 					clustered = clustering
 				}
 			}

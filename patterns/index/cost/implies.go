@@ -1,4 +1,4 @@
-package index
+package cost
 
 import (
 	"slices"
@@ -6,8 +6,8 @@ import (
 	"schemagen/analyzer/access"
 )
 
-// implied reports whether the planner can prove a partial index's condition from a query's.
-func implied(wanted access.Condition, known []access.Condition) bool {
+// Implied reports whether the planner can prove a partial index's condition from a query's.
+func Implied(wanted access.Condition, known []access.Condition) bool {
 	for _, arm := range wanted.Arms {
 		if allImplied(arm, known) {
 			return true
@@ -17,7 +17,7 @@ func implied(wanted access.Condition, known []access.Condition) bool {
 }
 
 func allImplied(wanted, known []access.Condition) bool {
-	return !slices.ContainsFunc(wanted, func(c access.Condition) bool { return !implied(c, known) })
+	return !slices.ContainsFunc(wanted, func(c access.Condition) bool { return !Implied(c, known) })
 }
 
 func proves(known, wanted access.Condition) bool {
@@ -26,9 +26,9 @@ func proves(known, wanted access.Condition) bool {
 		return true
 	}
 	if known.Test == access.Or {
-		return !slices.ContainsFunc(known.Arms, func(arm []access.Condition) bool { return !implied(wanted, arm) })
+		return !slices.ContainsFunc(known.Arms, func(arm []access.Condition) bool { return !Implied(wanted, arm) })
 	}
-	if nameOf(wanted.Operand) == "" || !sameOperand(known.Operand, wanted.Operand) {
+	if nameOf(wanted.Operand) == "" || !SameOperand(known.Operand, wanted.Operand) {
 		return false
 	}
 	listed := known.Predicate != "" && (known.Test == access.Equal || known.Test == access.In)

@@ -1,4 +1,4 @@
-package index
+package cost
 
 import (
 	"slices"
@@ -28,13 +28,13 @@ const (
 // writes is what the workload does to a table's rows.
 type writes struct {
 	inserts float64
-	updates []update
+	Updates []update
 }
 
 type update struct {
-	columns []string
-	calls   float64
-	stated  bool
+	Columns []string
+	Calls   float64
+	Stated  bool
 }
 
 // writesByTable collects the workload's writes, and the updates that their triggers run.
@@ -50,7 +50,7 @@ func writesByTable(schema *catalog.Catalog, queries []*access.Query) map[*catalo
 		if q.CallsKnown {
 			u = update{columns, q.Calls, true}
 		}
-		w.updates = append(w.updates, u)
+		w.Updates = append(w.Updates, u)
 		byTable[table] = w
 	}
 	for _, q := range queries {
@@ -59,7 +59,7 @@ func writesByTable(schema *catalog.Catalog, queries []*access.Query) map[*catalo
 			case access.Read:
 				continue
 			case access.Insert:
-				byTable[a.Table] = writes{byTable[a.Table].inserts + q.Calls, byTable[a.Table].updates}
+				byTable[a.Table] = writes{byTable[a.Table].inserts + q.Calls, byTable[a.Table].Updates}
 			case access.Update:
 				addUpdate(a.Table, a.Writes, q)
 			}
@@ -76,12 +76,12 @@ func writesByTable(schema *catalog.Catalog, queries []*access.Query) map[*catalo
 }
 
 // writesTo returns the writes to a table, with the columns that each update is likely to change.
-func (m *model) writesTo(t *table) writes {
+func (m *Model) writesTo(t *Table) writes {
 	w := m.writes[t.Table]
-	if len(w.updates) > 0 {
+	if len(w.Updates) > 0 {
 		touched := trigger.Assigned(m.Catalog, t.Table)
-		for i, u := range w.updates {
-			w.updates[i].columns = slices.Concat(t.changedBy(u.columns), touched)
+		for i, u := range w.Updates {
+			w.Updates[i].Columns = slices.Concat(t.changedBy(u.Columns), touched)
 		}
 	}
 	return w
@@ -89,7 +89,7 @@ func (m *model) writesTo(t *table) writes {
 
 // changedBy returns the columns that an update changes. An ORM may set every column, most of them to the value
 // that they have, and the update is still HOT. Of those, ids, names and the time of creation seldom change.
-func (t *table) changedBy(set []string) []string {
+func (t *Table) changedBy(set []string) []string {
 	settable := 0
 	for _, column := range t.Columns {
 		if !t.IsUnique(column.Name) && column.Generated == nil && !size.MarksCreation(column.Name) {
@@ -102,59 +102,59 @@ func (t *table) changedBy(set []string) []string {
 	return slices.DeleteFunc(slices.Clone(set), func(name string) bool {
 		p := t.columns[name]
 		return p == nil || p.reference || idName.MatchString(name) || size.MarksCreation(name) ||
-			t.IsUnique(name) || p.isText() && !p.isState() && !categoryName.MatchString(name)
+			t.IsUnique(name) || p.isText() && !p.IsState() && !CategoryName.MatchString(name)
 	})
 }
 
-// losesHOT reports whether an index takes from an update the chance to stay on its page.
-func (t *table) losesHOT(u update, x *shape, others []*shape) bool {
-	if counted := t.input.Stats[t.Name].Activity; counted != nil && counted.HOTUpdates < counted.Updates*fewHOTShare {
+// LosesHOT reports whether an index takes from an update the chance to stay on its page.
+func (t *Table) LosesHOT(u update, x *Index, others []*Index) bool {
+	if counted := t.Input.Stats[t.Name].Activity; counted != nil && counted.HOTUpdates < counted.Updates*fewHOTShare {
 		return false
 	}
 	return u.changes(x) && !u.changesAny(others)
 }
 
-// upkeep is what one more index costs all the workload's writes.
-func (t *table) upkeep(x *shape, others []*shape) float64 {
+// Upkeep is what one more index costs all the workload's writes.
+func (t *Table) Upkeep(x *Index, others []*Index) float64 {
 	perEntry := float64(entryWriteCost)
-	if x.method == gin {
+	if x.Method == GIN {
 		perEntry *= invertedEntries
 	}
-	cost := t.writes.inserts * perEntry
-	for _, u := range t.writes.updates {
+	cost := t.Writes.inserts * perEntry
+	for _, u := range t.Writes.Updates {
 		switch {
-		case t.losesHOT(u, x, others):
-			cost += u.calls * lostHOTCost
+		case t.LosesHOT(u, x, others):
+			cost += u.Calls * lostHOTCost
 		case u.changes(x) || u.changesAny(others):
-			cost += u.calls * perEntry
+			cost += u.Calls * perEntry
 		}
 	}
 	return cost
 }
 
-func (u update) changes(x *shape) bool { return slices.ContainsFunc(u.columns, x.depends) }
+func (u update) changes(x *Index) bool { return slices.ContainsFunc(u.Columns, x.Depends) }
 
-func (u update) changesAny(indexes []*shape) bool { return slices.ContainsFunc(indexes, u.changes) }
+func (u update) changesAny(indexes []*Index) bool { return slices.ContainsFunc(indexes, u.changes) }
 
 // updatesOf returns the calls that set a column, and whether they are all stated.
-func (t *table) updatesOf(column string) (calls float64, stated bool) {
+func (t *Table) updatesOf(column string) (calls float64, stated bool) {
 	stated = true
-	for _, u := range t.writes.updates {
-		if slices.Contains(u.columns, column) {
-			calls, stated = calls+u.calls, stated && u.stated
+	for _, u := range t.Writes.Updates {
+		if slices.Contains(u.Columns, column) {
+			calls, stated = calls+u.Calls, stated && u.Stated
 		}
 	}
 	return calls, stated
 }
 
-// isOftenUpdated is true for a column that the workload updates at an unknown rate. It may be a key for
+// IsOftenUpdated is true for a column that the workload updates at an unknown rate. It may be a key for
 // equality or for a top-N query, but not for a range or a full sort.
-func (t *table) isOftenUpdated(operand access.Operand) bool {
+func (t *Table) IsOftenUpdated(operand access.Operand) bool {
 	calls, stated := t.updatesOf(operand.Column)
-	if touchedName.MatchString(operand.Column) && t.profile(operand).isTime() {
+	if touchedName.MatchString(operand.Column) && t.Profile(operand).isTime() {
 		return !stated || calls == 0
 	}
 	// A time that starts as null, such as finished_at, is set once.
-	return !stated && (t.Column(operand.Column).NotNull || !t.profile(operand).isTime() ||
+	return !stated && (t.Column(operand.Column).NotNull || !t.Profile(operand).isTime() ||
 		changedName.MatchString(operand.Column))
 }
