@@ -26,6 +26,7 @@ func newGenerate() *cobra.Command {
 	}
 	loadConfig := configFlags(cmd)
 	ref := baseFlag(cmd)
+	editQueries := cmd.Flags().Bool("edit-queries", false, "also put the rewrites into the query files")
 	verified := cmd.Flags().Bool("verified", false, "write only what verify proves; takes the flags below")
 	prove := proofFlags(cmd)
 	plan := func(cfg config.Config) (*pipeline.Plan, error) {
@@ -57,28 +58,49 @@ func newGenerate() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		summarize(cmd.ErrOrStderr(), result)
-		return nil
+		if *editQueries {
+			err = writeQueries(cmd, cfg.Root, result.Plan)
+		}
+		if err == nil {
+			summarize(cmd.ErrOrStderr(), result, *editQueries)
+		}
+		return err
 	}
 	return cmd
 }
 
+func writeQueries(cmd *cobra.Command, root string, plan *pipeline.Plan) error {
+	files, byHand, err := generate.QueryEdits(root, plan)
+	if err == nil {
+		err = generate.WriteQueries(root, files)
+	}
+	if err != nil {
+		return err
+	}
+	for _, file := range files {
+		fmt.Fprintln(cmd.OutOrStdout(), quote.Line(file.Name))
+	}
+	warn(cmd.ErrOrStderr(), byHand)
+	return nil
+}
+
 // summarize says what the list of files does not: what was left out, and what the user must still do.
-func summarize(w io.Writer, result generate.Result) {
+func summarize(w io.Writer, result generate.Result, edited bool) {
 	warnOf(w, result.Plan)
 	for _, finding := range result.Plan.Findings {
 		if finding.Held {
 			fmt.Fprintln(w, quote.Line("held: "+finding.Message+" (--allow "+finding.ID+")"))
 		}
 		for _, query := range finding.Queries {
-			if finding.Writable() && query.Rewrite != "" {
-				fmt.Fprintln(w, quote.Line("note: change the query at "+query.Position.String()+" to gain; the "+
-					"migration shows how"))
+			if !finding.Held && !edited && query.Rewrite != "" {
+				fmt.Fprintln(w, quote.Line("note: change the query at "+query.Position.String()+
+					" to gain: plan shows how, and --edit-queries does it"))
 			}
 		}
 	}
 	if len(result.Files) == 0 {
-		fmt.Fprintln(w, report.Summary(result.Plan), "Nothing to write.")
+		nothing := map[bool]string{false: "Nothing to write.", true: "No migration to write."}[edited]
+		fmt.Fprintln(w, report.Summary(result.Plan), nothing)
 		return
 	}
 	if result.Runner == "flyway" {

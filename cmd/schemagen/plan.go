@@ -15,6 +15,7 @@ import (
 	"schemagen/internal/generate"
 	"schemagen/internal/pipeline"
 	"schemagen/internal/report"
+	"schemagen/internal/runner"
 )
 
 var planFormats = []string{"text", "sql", "json", "diff", "markdown", "sarif", "github"}
@@ -69,7 +70,7 @@ func printPlan(cmd *cobra.Command, format string, details bool, cfg config.Confi
 		return report.SQL(out, plan)
 	case "diff":
 		warnOf(cmd.ErrOrStderr(), plan)
-		files, err := generate.Files(cfg, plan)
+		files, err := diffFiles(cmd.ErrOrStderr(), cfg, plan)
 		if err != nil {
 			return err
 		}
@@ -83,6 +84,27 @@ func printPlan(cmd *cobra.Command, format string, details bool, cfg config.Confi
 	default:
 		return report.Text(out, plan, report.TextOptions{Colored: colored(out), Details: details})
 	}
+}
+
+// diffFiles returns the migrations, and the edits to those query files that a patch can hold.
+func diffFiles(stderr io.Writer, cfg config.Config, plan *pipeline.Plan) ([]runner.File, error) {
+	edits, byHand, err := generate.QueryEdits(cfg.Root, plan)
+	if err != nil {
+		return nil, err
+	}
+	warn(stderr, byHand)
+	var files []runner.File
+	if len(edits) == 0 || slices.ContainsFunc(plan.Findings, pipeline.Finding.Writable) {
+		files, err = generate.Files(cfg, plan)
+	}
+	for _, file := range edits {
+		if generate.IsUTF16(file.Text) {
+			fmt.Fprintln(stderr, quote.Line("warning: "+file.Name+": a patch cannot hold UTF-16: use generate --edit-queries"))
+		} else {
+			files = append(files, file)
+		}
+	}
+	return files, err
 }
 
 func warnOf(w io.Writer, plan *pipeline.Plan) {

@@ -156,7 +156,7 @@ func (r renderer) query(served pattern.Served) (query Query, err error) {
 			return query, err
 		}
 	}
-	if query.RewriteSQL == "" {
+	if query.RewriteSQL == "" || served.Applied {
 		return query, nil
 	}
 	query.MakesRewrite = true

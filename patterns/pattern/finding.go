@@ -70,6 +70,8 @@ type Served struct {
 	// Rewrite is SQL with the query's $n parameters that returns the same columns and
 	// rows. It is set when the application must change the query to gain.
 	Rewrite string
+	// Applied is set where the finding's own steps make the rewrite, as in a function's body.
+	Applied bool
 	// RewriteFrom renders Rewrite from a template instead.
 	RewriteFrom templates.Change
 	// LeavesTable is set when the rewrite no longer searches the finding's table.

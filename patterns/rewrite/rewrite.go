@@ -34,10 +34,14 @@ var Pattern = pattern.Pattern{
 }
 
 func find(in *pattern.Input) []pattern.Finding {
-	queries := slices.DeleteFunc(slices.Clone(in.Queries), func(q *access.Query) bool { return q.Ignores(id) || q.Quick() })
+	queries := slices.DeleteFunc(slices.Clone(in.Queries), func(q *access.Query) bool { return !mayBeSlow(q) })
+	functions, done := functionFindings(in, queries)
+	queries = slices.DeleteFunc(queries, func(q *access.Query) bool { return done[q] })
 	found := parallel.Map(queries, func(q *access.Query) []pattern.Finding { return findingsFor(in, q) })
-	return merged(slices.Concat(found...))
+	return slices.Concat(viewFindings(in), functions, merged(slices.Concat(found...)))
 }
+
+func mayBeSlow(q *access.Query) bool { return !q.Ignores(id) && !q.Quick() }
 
 // attempt is a query with the changes that one choice among the rules has made to it.
 type attempt struct {
@@ -96,10 +100,10 @@ func findingsFor(in *pattern.Input, q *access.Query) []pattern.Finding {
 }
 
 func findingOf(in *pattern.Input, q *access.Query, a attempt) pattern.Finding {
-	finding := describe(in, a.changes)
+	finding := describe(in, cmp.Or(q.Name, "a query on "+a.changes[0].Table.Name.String()), a.changes)
 	finding.Subject = strings.Join(a.rules(), " ") + " in " + cmp.Or(q.Name, strings.Join(strings.Fields(q.AsWritten().SQL), " "))
 	finding.Queries = []pattern.Served{{Query: q, Rewrite: a.SQL}}
-	finding.Benefit = cmp.Or(q.TotalMS, in.Sizes.Of(a.changes[0].Table).Rows*rowMS*q.Calls)
+	finding.Benefit = benefit(in, q, a.changes)
 	if needs := needsOf(a.changes); len(needs) > 0 {
 		finding.Title = "index " + needs[0].Table.Name.Name + " for a rewritten query"
 		finding.MissingIndexes = func(in *pattern.Input) []templates.Change { return missingIndexes(in, needs) }
@@ -113,8 +117,12 @@ func findingOf(in *pattern.Input, q *access.Query, a attempt) pattern.Finding {
 	return finding
 }
 
+func benefit(in *pattern.Input, q *access.Query, changes []rules.Change) float64 {
+	return cmp.Or(q.TotalMS, in.Sizes.Of(changes[0].Table).Rows*rowMS*q.Calls)
+}
+
 // describe words some changes, and gives the finding their hazards.
-func describe(in *pattern.Input, changes []rules.Change) pattern.Finding {
+func describe(in *pattern.Input, what string, changes []rules.Change) pattern.Finding {
 	var messages, reasons []string
 	for _, c := range changes {
 		messages, reasons = lists.With(messages, strings.ToLower(c.Message[:1])+c.Message[1:]), lists.With(reasons, c.Reason)
@@ -122,7 +130,7 @@ func describe(in *pattern.Input, changes []rules.Change) pattern.Finding {
 	table := changes[0].Table
 	finding := pattern.Finding{
 		Table: table.Name, Reason: strings.Join(reasons, " "),
-		Message: "Rewrite a query on " + table.Name.String() + ": " + strings.Join(messages, "; "),
+		Message: "Rewrite " + what + ": " + strings.Join(messages, "; "),
 	}
 	if slices.ContainsFunc(changes, func(c rules.Change) bool { return c.LocksMore }) {
 		finding.Hazards = []pattern.Hazard{pattern.LocksMoreRows}

@@ -190,11 +190,25 @@ type link struct {
 
 func (b *block) links(it *item) (found []link) {
 	for _, c := range b.restrictions(it) {
-		if column, operator, value := compared(c.Expr, it); operator == "=" {
-			found = append(found, link{column, value, c})
+		for _, test := range pairs(c.Expr) {
+			if column, operator, value := compared(test, it); operator == "=" {
+				found = append(found, link{column, value, c})
+			}
 		}
 	}
 	return found
+}
+
+// pairs takes an equality of two rows apart.
+func pairs(e *resolve.Expr) (tests []*resolve.Expr) {
+	if !e.Is(resolve.Operator, "=") || len(e.Args) != 2 || e.Args[0].Form != resolve.Row || e.Args[1].Form != resolve.Row ||
+		len(e.Args[0].Args) != len(e.Args[1].Args) {
+		return []*resolve.Expr{e}
+	}
+	for i, left := range e.Args[0].Args {
+		tests = append(tests, resolve.Compare("=", left, e.Args[1].Args[i]))
+	}
+	return tests
 }
 
 // compared reads a comparison of a column of the item with anything else, with the column on the left.

@@ -123,23 +123,23 @@ func (s *statement) breadthOfTable(r *resolve.Relation) breadth {
 	if a := s.accessOf(r); a != nil {
 		least = s.breadthOfAccess(a, true)
 	}
-	// A view gains only if all its readers do.
-	widest, read := oneRow, false
-	for _, reader := range s.ViewReaders {
-		for _, a := range reader.Accesses {
-			if a.Table == r.Table && a.View != nil {
-				seen := s.breadthOfAccess(a, true)
-				if a.Block.Limit != nil && a.OrderComplete && !a.Block.Aggregates {
-					seen = min(seen, fewRows)
-				}
-				widest, read = max(widest, seen), true
+	var seen []breadth
+	for _, reader := range s.readers {
+		for _, a := range filter(reader.Accesses, func(a *access.Access) bool { return a.Table == r.Table && a.View != nil }) {
+			narrowed := min(least, s.breadthOfAccess(a, true))
+			if a.Block.Limit != nil && a.OrderComplete && !a.Block.Aggregates {
+				narrowed = min(narrowed, fewRows)
 			}
+			seen = append(seen, narrowed)
 		}
 	}
-	if read {
-		return min(least, widest)
+	switch {
+	case len(seen) == 0:
+		return least
+	case s.forNarrowest:
+		return slices.Min(seen)
 	}
-	return least
+	return slices.Max(seen)
 }
 
 func (s *statement) accessOf(r *resolve.Relation) *access.Access {

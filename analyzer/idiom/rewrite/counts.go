@@ -54,7 +54,7 @@ func countRows(b *block) {
 		if first.GetFuncCall().AggDistinct {
 			change.Message = "Use count(*) instead of count(DISTINCT " + column.Name + ")"
 			change.Reason = "No two rows have the same " + column.Name + " here, so the sort for DISTINCT is needless."
-			change.Doubtful = change.Doubtful && b.breadth() < someRows
+			change.Doubtful = change.Doubtful && b.breadth() < allRows
 		}
 		b.offer(change, func(e *editor) {
 			for _, node := range same {

@@ -41,7 +41,7 @@ func distinctJoin(b *block) {
 		Reason: "The join gives a row for every match, and all but one are then removed. " +
 			"EXISTS stops at the first match.",
 		Doubtful: b.breadthOfJoin(b.level, relationsOf(r.kept)...) < someRows && !(unique && b.takesPage()) ||
-			!unique && len(b.level.Aggregates) == 0 && b.breadth() < someRows,
+			!unique && b.breadth() < someRows,
 	}
 	if len(multiplying) == 0 {
 		if !unique || len(b.level.Distinct) == 0 {

@@ -196,10 +196,18 @@ func (e *editor) readColumns(it *item) string {
 	var columns []string
 	for _, column := range it.Table.Columns {
 		if slices.Contains(read, column.Name) {
-			columns = append(columns, column.Name)
+			columns = append(columns, e.bare(it.name, column.Name))
 		}
 	}
-	return quote.Idents(columns)
+	return list(columns)
+}
+
+// bare names a column where no other item is in sight. In a function it could still be taken for a variable.
+func (e *editor) bare(item, column string) string {
+	if e.b.query.Inside != nil {
+		return quote.Qualified(item, column)
+	}
+	return quote.Ident(column)
 }
 
 // reliesOnKeyToGroup reports whether a grouped block uses a column of the item that is no key of GROUP BY.
@@ -227,10 +235,14 @@ func where(conditions ...string) string {
 	if len(conditions) == 0 {
 		return ""
 	}
+	return "WHERE " + conjunction(conditions)
+}
+
+func conjunction(conditions []string) string {
 	if len(conditions) > 2 {
-		return "WHERE " + strings.Join(conditions, edit.NewLine+"  AND ")
+		return strings.Join(conditions, edit.NewLine+"  AND ")
 	}
-	return "WHERE " + strings.Join(conditions, " AND ")
+	return strings.Join(conditions, " AND ")
 }
 
 func list(parts []string) string { return strings.Join(parts, ", ") }

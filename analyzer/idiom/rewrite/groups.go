@@ -70,8 +70,8 @@ func filterIntoGroups(b *block) {
 			} else if !other.left && !it.left && b.canList(other) {
 				rows := b.breadthOf(other.Relation)
 				b.offerFilter(it, l.column, rows, rows, func(e *editor) {
-					e.Replace(l.node, e.text(l.node)+" AND "+e.column(l.column)+" = ANY (ARRAY("+
-						e.selectFrom(other, e.column(l.value))+"))")
+					e.Replace(l.node, e.text(l.node)+" AND "+e.column(l.column)+" = ANY (ARRAY"+
+						e.selectFrom(other, e.column(l.value))+")")
 				})
 			}
 		}
@@ -115,10 +115,10 @@ func givesSameRows(l *resolve.Level) bool {
 		lists.All(l.Relations, func(r *resolve.Relation) bool { return r.Materialized() || lists.All(r.Arms, givesSameRows) })
 }
 
-// selectFrom writes a query on one item, with the filters that concern only that item.
+// selectFrom writes a subquery on one item, with the filters that concern only that item.
 func (e *editor) selectFrom(it *item, targets string) string {
 	own := filter(e.b.restrictions(it), func(c *condition) bool { return c.isOnly(it) })
-	return strings.TrimSpace("SELECT " + targets + " FROM " + e.Text(it.node) + " " + where(e.conditions(own)...))
+	return nested("SELECT "+targets+" FROM "+e.Text(it.node), where(e.conditions(own)...))
 }
 
 // lateral computes a subquery for one value of a linked column at a time.

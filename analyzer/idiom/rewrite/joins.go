@@ -40,7 +40,13 @@ func (b *block) reduceTo(kept []*item) (reduction, bool) {
 		return !it.readsSiblings(without(b.items, r.kept...)...) && (it != r.kept[0] || !it.left) &&
 			lists.All(r.on(it), func(c *condition) bool { return !it.left || subset(c.items, r.kept) })
 	}
-	ok := b.chain && len(r.kept) > 0 && lists.All(r.kept, staysWhole) &&
+	// Without the items that joined them, the kept ones would form every pair.
+	isJoined := func(it *item) bool {
+		return it == r.kept[0] || slices.ContainsFunc(r.conditions, func(c *condition) bool {
+			return c.mentions(it) && len(c.items) > 1 && subset(c.items, r.kept)
+		})
+	}
+	ok := b.chain && len(r.kept) > 0 && lists.All(r.kept, isJoined) && lists.All(r.kept, staysWhole) &&
 		lists.All(slices.Concat(r.tested, r.optional), func(it *item) bool { return !it.readsSiblings(b.items...) }) &&
 		lists.All(r.conditions, func(c *condition) bool { return c.node != nil })
 	return r, ok && r.optionalFitsOneOr()
@@ -202,7 +208,7 @@ func (e *editor) reduce(r reduction) {
 	if len(conditions) == 0 {
 		e.RemoveClauses(e.b.sel, edit.Where)
 	} else {
-		e.SetClause(e.b.sel, edit.Where, strings.Join(conditions, " AND "))
+		e.SetClause(e.b.sel, edit.Where, conjunction(conditions))
 	}
 }
 

@@ -132,7 +132,7 @@ func (b *block) correlations() (links []link) {
 	isOuter := func(e *resolve.Expr) bool { return slices.Contains(b.level.OuterColumns, e) }
 	for _, it := range b.items {
 		links = append(links, filter(b.links(it), func(l link) bool {
-			return l.on == nil && isOuter(l.value) && sameEquality(l.column, l.value)
+			return l.on == nil && len(pairs(l.Expr)) == 1 && isOuter(l.value) && sameEquality(l.column, l.value)
 		})...)
 	}
 	uses := tree.Collect(func(node *pg.Node) bool {
@@ -242,7 +242,8 @@ func (e *editor) union(or *condition, arms []arm) {
 		switch {
 		case at < 0:
 			name := e.NewName("sort")
-			targets, shown = targets+", "+e.value(key.Expr)+" AS "+name, list(outputs)
+			targets += ", " + e.value(key.Expr) + " AS " + name
+			shown = list(lists.Map(b.level.Outputs, func(output resolve.Field) string { return e.bare(united, output.Name) }))
 			keys = append(keys, name+direction(key))
 			e.refused = e.refused || len(lists.With(nil, outputs...)) < len(outputs)
 		case slices.Contains(outputs[at+1:], outputs[at]) || slices.Index(outputs, outputs[at]) < at:

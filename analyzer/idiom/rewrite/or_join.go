@@ -38,9 +38,9 @@ func orInJoin(b *block) {
 				for n, column := range columns {
 					// A row with the same value twice matches only once.
 					differs := lists.Map(columns[:n], func(earlier *resolve.Expr) string {
-						return quote.Ident(column.Name) + " IS DISTINCT FROM " + quote.Ident(earlier.Name)
+						return e.bare(it.name, column.Name) + " IS DISTINCT FROM " + e.bare(it.name, earlier.Name)
 					})
-					parts = append(parts, "UNION ALL", strings.TrimSpace("SELECT "+read+", "+quote.Ident(column.Name)+
+					parts = append(parts, "UNION ALL", strings.TrimSpace("SELECT "+read+", "+e.bare(it.name, column.Name)+
 						" AS "+key+" FROM "+e.Text(it.node)+" "+where(differs...)))
 				}
 				e.Replace(it.node, nested(parts[1:]...)+" AS "+quote.Ident(it.name))

@@ -45,8 +45,8 @@ func pageFirst(b *block) {
 			}
 			page := e.Expand(row(lists.Map(key, e.column)) + " IN " +
 				nested("SELECT "+e.columns(key)+" FROM "+from, where(conditions...), "ORDER BY "+e.order(l.Order)+" "+limit))
-			e.remove(filter(b.inWhere(), func(c *condition) bool { return len(c.items) == 0 || c.isOnly(it) }))
-			e.AddCondition(b.sel, page)
+			rest := filter(b.inWhere(), func(c *condition) bool { return len(c.items) > 0 && !c.isOnly(it) })
+			e.SetClause(b.sel, edit.Where, conjunction(append(e.conditions(rest), page)))
 			e.RemoveClauses(b.sel, edit.Limit, edit.Offset)
 		})
 	}

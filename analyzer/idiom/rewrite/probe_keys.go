@@ -135,7 +135,7 @@ func (e *editor) probe(p probe) {
 		sql = "LATERAL " + nested(e.firstRows(p, read, own, values))
 	case p.keys.scans && len(p.orders) == 0 && len(own) == len(e.b.stepFilters(p)) && e.b.returnsOnly(it, columns):
 		// The steps have found all that the query needs.
-		sql = nested(e.steps(p, names(columns)), e.nullKeys(p, quote.Idents(names(columns)), own))
+		sql = nested(e.steps(p, names(columns)), e.nullKeys(p, e.columns(columns), own))
 	default:
 		keys, keyNames := e.NewName("keys"), lists.Map(columns, func(*resolve.Expr) string { return e.NewName("key") })
 		values := lists.Map(keyNames, func(key string) string { return keys + "." + key })
@@ -176,7 +176,7 @@ func (e *editor) keyList(p probe, keyNames []string) string {
 			targets = append(targets, e.column(p.joinedTo(column))+" AS "+keyNames[i])
 			e.refused = e.refused || !other.has(p.joinedTo(column)) || other.left || !e.b.canList(other)
 		}
-		return "(" + e.selectFrom(other, "DISTINCT "+list(targets)) + ")"
+		return e.selectFrom(other, "DISTINCT "+list(targets))
 	case c.HasForm(resolve.Subquery):
 		_, inner := e.b.listedBy(c.Expr)
 		return nested("SELECT DISTINCT * FROM (" + e.listOf(c.Expr, inner) + ") AS listed (" + keyNames[0] + ")")

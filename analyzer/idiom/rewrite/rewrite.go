@@ -42,8 +42,10 @@ type Rewriter struct {
 	Accept func(Change) bool
 	// IgnoresConstraints keeps the rules from relying on NOT NULL, unique keys and foreign keys.
 	IgnoresConstraints bool
-	// ViewReaders is set for the definition of a view. It holds the queries whose filters and limits apply to it.
-	ViewReaders []*access.Query
+
+	// readers is set for the definition of a view. It holds the queries whose filters and limits apply to it.
+	readers      []*access.Query
+	forNarrowest bool
 }
 
 // Change is one use of a rule.

@@ -9,6 +9,7 @@ import (
 	"schemagen/analyzer/edit"
 	"schemagen/analyzer/quote"
 	"schemagen/analyzer/resolve"
+	"schemagen/analyzer/size"
 	"schemagen/analyzer/tree"
 	"schemagen/internal/lists"
 )
@@ -162,7 +163,10 @@ func notIn(b *block) {
 				"for each row. NOT EXISTS can run as an anti-join or as index lookups.",
 		}
 		for _, m := range arms {
-			change.Doubtful = change.Doubtful && m.inner.breadthOfLevel(m.inner.level) < someRows
+			// A hash of the list is quick while the list is short, unless the query tests far fewer rows still.
+			listed := m.inner.breadthOfLevel(m.inner.level)
+			change.Doubtful = change.Doubtful && listed < allRows && (listed < someRows ||
+				listed <= b.breadth() && (change.Table == nil || b.Sizes.Of(change.Table).Class < size.Large))
 			// Under OR there is no anti-join, and without an index each search would read the table.
 			if !b.isCondition(node) || !m.listsNoNull() {
 				change.Needs = append(change.Needs, m.lookups()...)

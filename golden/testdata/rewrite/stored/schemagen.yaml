@@ -1,0 +1,2 @@
+runner: goose
+only: [query-rewrite]
