@@ -16,7 +16,8 @@ const (
 	slowQuery = "-- name: Idle :many\nSELECT id FROM users -- café\n" +
 		"WHERE name > sqlc.arg(after) AND id NOT IN (SELECT user_id FROM posts); SELECT 1;\n"
 	fastQuery = "-- name: Idle :many\nSELECT id FROM users -- café\n" +
-		"WHERE name > sqlc.arg(after) AND NOT EXISTS (\n  SELECT 1 FROM posts\n  WHERE posts.user_id = users.id\n); SELECT 1;\n"
+		"WHERE name > sqlc.arg(after) AND NOT EXISTS (\n" +
+		"  SELECT 1 FROM posts\n  WHERE posts.user_id = users.id\n); SELECT 1;\n"
 )
 
 func projectWith(t *testing.T, queries string) string {

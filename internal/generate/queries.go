@@ -28,7 +28,8 @@ func QueryEdits(root string, plan *pipeline.Plan) (files []runner.File, byHand [
 				continue
 			}
 			if why := whyNotEditable(query); why != "" {
-				byHand = append(byHand, sqltext.Skipped{Position: query.Position, Reason: "rewrite this by hand: " + why})
+				byHand = append(byHand, sqltext.Skipped{Position: query.Position,
+					Reason: "rewrite this by hand: " + why})
 			} else if byFile[query.File] = append(byFile[query.File], query); len(byFile[query.File]) == 1 {
 				names = append(names, query.File)
 			}
@@ -96,7 +97,8 @@ func edit(data string, queries []pipeline.Query) (edited string, missed []sqltex
 		from, to := find(text, ends, query, done)
 		if to == 0 || again != data {
 			missed = append(missed, sqltext.Skipped{
-				Position: query.Position, Reason: "rewrite this by hand: the file no longer has this text, or is damaged",
+				Position: query.Position,
+				Reason:   "rewrite this by hand: the file no longer has this text, or is damaged",
 			})
 			continue
 		}
@@ -105,7 +107,7 @@ func edit(data string, queries []pipeline.Query) (edited string, missed []sqltex
 			end := ends[min(query.Line, len(ends))-1]
 			separator = text[end[0]:end[1]]
 		}
-		out.WriteString(text[done:from] + withLineEnds(query.Rewrite, separator))
+		out.WriteString(text[done:from] + strings.ReplaceAll(query.Rewrite, "\n", separator))
 		done = to
 	}
 	if edited, err := codec.NewEncoder().String(out.String() + text[done:]); err == nil && done > 0 {
@@ -114,9 +116,8 @@ func edit(data string, queries []pipeline.Query) (edited string, missed []sqltex
 	return data, missed
 }
 
-func withLineEnds(sql, separator string) string { return strings.ReplaceAll(sql, "\n", separator) }
-
-// find returns the span of a query's text, which starts on its line and not before an offset. It is empty if there is none.
+// find returns the span of a query's text, which starts on its line and not before an offset. It is empty if there is
+// none.
 func find(text string, ends [][]int, query pipeline.Query, offset int) (from, to int) {
 	if query.Line > len(ends)+1 {
 		return 0, 0
@@ -151,7 +152,10 @@ func cutLines(text string, lines []string) (rest string, ok bool) {
 
 // endsStatement tells a statement from a longer one on the same line that starts with the same text.
 func endsStatement(rest string) bool {
-	lexer := sqltext.NewLexer(rest[:len(rest)-len(strings.TrimLeftFunc(rest, func(r rune) bool { return r != '\r' && r != '\n' }))])
+	if end := strings.IndexAny(rest, "\r\n"); end >= 0 {
+		rest = rest[:end]
+	}
+	lexer := sqltext.NewLexer(rest)
 	next := lexer.Next()
 	return next.Kind == sqltext.End || next.Kind == sqltext.Comment || next.Is(";", `\`)
 }

@@ -141,15 +141,20 @@ func (p *Plan) addMissingIndexes(set *templates.Set, in *pattern.Input) error {
 			continue
 		}
 		finding.Needed = finding.missingIndexes(in)
+		builds := *finding
+		builds.Steps = nil
 		for _, build := range finding.Needed {
 			steps, err := set.Steps(build)
 			if err != nil {
 				return err
 			}
-			finding.Steps = append(finding.Steps, steps...)
+			builds.Steps = append(builds.Steps, steps...)
 		}
-		if _, err := (&Plan{Catalog: p.Catalog}).add([]Finding{*finding}); err != nil {
+		if _, err := (&Plan{Catalog: p.Catalog}).add([]Finding{builds}); err != nil {
 			return err
+		}
+		if len(builds.Steps) > 0 {
+			finding.Steps = append(builds.Steps, finding.Steps...)
 		}
 	}
 	return nil

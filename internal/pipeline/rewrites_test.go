@@ -36,7 +36,8 @@ func TestAQueryHasOneRewriteThatHoldsEveryChange(t *testing.T) {
 			}
 		}
 	}
-	if len(rewrites) != 1 || strings.Count(rewrites[0], "WITH RECURSIVE") != 2 || !strings.Contains(rewrites[0], "NOT EXISTS") {
+	if len(rewrites) != 1 || strings.Count(rewrites[0], "WITH RECURSIVE") != 2 ||
+		!strings.Contains(rewrites[0], "NOT EXISTS") {
 		t.Error(strings.Join(rewrites, "\n\n"))
 	}
 }

@@ -57,14 +57,14 @@ func shownRewrite(query pipeline.Query) string {
 	before, after := templates.WithoutPasswords(query.Analysis.Text)+"\n", query.Rewrite+"\n"
 	diff, err := udiff.ToUnifiedDiff("", "", before, udiff.Lines(before, after), context)
 	var text strings.Builder
-	keeps := false
+	keeps, marks := false, map[udiff.OpKind]string{udiff.Delete: "- ", udiff.Insert: "+ ", udiff.Equal: "  "}
 	for i, hunk := range diff.Hunks {
 		if i > 0 || hunk.FromLine > 1 {
 			text.WriteString("  …\n")
 		}
 		for _, line := range hunk.Lines {
 			keeps = keeps || line.Kind == udiff.Equal
-			text.WriteString(map[udiff.OpKind]string{udiff.Delete: "- ", udiff.Insert: "+ ", udiff.Equal: "  "}[line.Kind] + line.Content)
+			text.WriteString(marks[line.Kind] + line.Content)
 		}
 	}
 	if err != nil || !keeps {

@@ -39,7 +39,7 @@ type Finding struct {
 	RunnerUp bool
 	Queries  []Served
 	Changes  []templates.Change
-	// MissingIndexes is for a finding with a rewrite and no Changes. It is called after the last pattern,
+	// MissingIndexes is for a finding with a rewrite. It is called after the last pattern,
 	// and returns the builds of those indexes that the rewrite needs and the plan still lacks.
 	MissingIndexes func(*Input) []templates.Change
 }

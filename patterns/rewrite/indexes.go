@@ -41,7 +41,8 @@ func canBuild(in *pattern.Input, n rules.Need) bool {
 	}
 	// This input claims no names for the real one.
 	trial := pattern.Input{Dialect: in.Dialect, Catalog: in.Catalog, NewDatabase: in.NewDatabase}
-	return len(pattern.Finding{Changes: []templates.Change{trial.BuildIndex(table, spec)}}.WithBuildHazards().Hazards) == 0
+	build := pattern.Finding{Changes: []templates.Change{trial.BuildIndex(table, spec)}}
+	return len(build.WithBuildHazards().Hazards) == 0
 }
 
 // indexFor returns the plainest index that meets a need. One that is read in order must skip no rows,
@@ -58,14 +59,17 @@ func indexFor(n rules.Need) templates.Index {
 		spec.Keys = append(spec.Keys, templates.IndexKey{Column: column})
 	}
 	for _, key := range n.Order {
-		spec.Keys = append(spec.Keys, templates.IndexKey{Column: key.Column, Descending: key.Descending, NullsFirst: key.NullsFirst})
+		spec.Keys = append(spec.Keys, templates.IndexKey{Column: key.Column, Descending: key.Descending,
+			NullsFirst: key.NullsFirst})
 	}
 	return spec
 }
 
-// missingIndexes returns a build for each need that neither the catalog nor an earlier one of these builds meets.
-func missingIndexes(in *pattern.Input, needs []rules.Need) (builds []templates.Change) {
-	var planned []*catalog.Index
+// missingIndexes returns a build for each need that neither the catalog nor a planned index meets.
+// It also returns the planned ones with these.
+func missingIndexes(in *pattern.Input, needs []rules.Need, planned ...*catalog.Index) (
+	builds []templates.Change, all []*catalog.Index,
+) {
 	for _, n := range needs {
 		serves := func(index *catalog.Index) bool { return index.Table == n.Table && n.ServedBy(index) }
 		if isMet(in, n) || slices.ContainsFunc(planned, serves) {
@@ -73,9 +77,18 @@ func missingIndexes(in *pattern.Input, needs []rules.Need) (builds []templates.C
 		}
 		spec := indexFor(n)
 		builds = append(builds, in.BuildIndex(n.Table, spec))
-		planned = append(planned, &catalog.Index{Table: n.Table, Method: "btree", Keys: lists.Map(spec.Keys, catalogKey)})
+		planned = append(planned, &catalog.Index{Table: n.Table, Method: "btree",
+			Keys: lists.Map(spec.Keys, catalogKey)})
 	}
-	return builds
+	return builds, planned
+}
+
+// lateIndexes returns a finding's MissingIndexes.
+func lateIndexes(needs []rules.Need) func(*pattern.Input) []templates.Change {
+	return func(in *pattern.Input) []templates.Change {
+		builds, _ := missingIndexes(in, needs)
+		return builds
+	}
 }
 
 func catalogKey(key templates.IndexKey) catalog.IndexKey {

@@ -14,7 +14,6 @@ import (
 	"schemagen/internal/lists"
 	"schemagen/internal/parallel"
 	"schemagen/patterns/pattern"
-	"schemagen/templates"
 )
 
 const (
@@ -35,10 +34,12 @@ var Pattern = pattern.Pattern{
 
 func find(in *pattern.Input) []pattern.Finding {
 	queries := slices.DeleteFunc(slices.Clone(in.Queries), func(q *access.Query) bool { return !mayBeSlow(q) })
-	functions, done := functionFindings(in, queries)
+	stored := stored{Input: in}
+	views := stored.views()
+	functions, done := stored.functions(queries)
 	queries = slices.DeleteFunc(queries, func(q *access.Query) bool { return done[q] })
 	found := parallel.Map(queries, func(q *access.Query) []pattern.Finding { return findingsFor(in, q) })
-	return slices.Concat(viewFindings(in), functions, merged(slices.Concat(found...)))
+	return slices.Concat(views, functions, merged(slices.Concat(found...)))
 }
 
 func mayBeSlow(q *access.Query) bool { return !q.Ignores(id) && !q.Quick() }
@@ -59,7 +60,8 @@ func newRewriter(in *pattern.Input, wanted func(rules.Change) bool) *rules.Rewri
 		Dialect: in.Dialect, Catalog: in.Catalog, Sizes: in.Sizes, Stats: in.Stats,
 		Accept: func(c rules.Change) bool {
 			possible := func(n rules.Need) bool { return isMet(in, n) || canBuild(in, n) }
-			return in.Sizes.Of(c.Table).Class != size.Tiny && !c.Table.HasForeignPart() && lists.All(c.Needs, possible) &&
+			return in.Sizes.Of(c.Table).Class != size.Tiny && !c.Table.HasForeignPart() &&
+				lists.All(c.Needs, possible) &&
 				wanted(c)
 		},
 	}
@@ -71,7 +73,8 @@ func findingsFor(in *pattern.Input, q *access.Query) []pattern.Finding {
 	var seen, doubtful []string
 	try := func(wanted func(rules.Change) bool) *pattern.Finding {
 		var a attempt
-		if a.Query, a.changes = newRewriter(in, wanted).Rewrite(q); len(a.changes) == 0 || slices.Contains(seen, a.SQL) {
+		if a.Query, a.changes = newRewriter(in, wanted).Rewrite(q); len(a.changes) == 0 ||
+			slices.Contains(seen, a.SQL) {
 			return &pattern.Finding{}
 		}
 		seen, findings = append(seen, a.SQL), append(findings, findingOf(in, q, a))
@@ -101,12 +104,13 @@ func findingsFor(in *pattern.Input, q *access.Query) []pattern.Finding {
 
 func findingOf(in *pattern.Input, q *access.Query, a attempt) pattern.Finding {
 	finding := describe(in, cmp.Or(q.Name, "a query on "+a.changes[0].Table.Name.String()), a.changes)
-	finding.Subject = strings.Join(a.rules(), " ") + " in " + cmp.Or(q.Name, strings.Join(strings.Fields(q.AsWritten().SQL), " "))
+	finding.Subject = strings.Join(a.rules(), " ") + " in " +
+		cmp.Or(q.Name, strings.Join(strings.Fields(q.AsWritten().SQL), " "))
 	finding.Queries = []pattern.Served{{Query: q, Rewrite: a.SQL}}
 	finding.Benefit = benefit(in, q, a.changes)
 	if needs := needsOf(a.changes); len(needs) > 0 {
 		finding.Title = "index " + needs[0].Table.Name.Name + " for a rewritten query"
-		finding.MissingIndexes = func(in *pattern.Input) []templates.Change { return missingIndexes(in, needs) }
+		finding.MissingIndexes = lateIndexes(needs)
 		if !lists.All(needs, func(n rules.Need) bool { return isMet(in, n) }) {
 			finding.Cost = "The rewrite needs a new index, which is in this plan. Build that before the query changes."
 		}
@@ -125,7 +129,8 @@ func benefit(in *pattern.Input, q *access.Query, changes []rules.Change) float64
 func describe(in *pattern.Input, what string, changes []rules.Change) pattern.Finding {
 	var messages, reasons []string
 	for _, c := range changes {
-		messages, reasons = lists.With(messages, strings.ToLower(c.Message[:1])+c.Message[1:]), lists.With(reasons, c.Reason)
+		messages, reasons = lists.With(messages, strings.ToLower(c.Message[:1])+c.Message[1:]),
+			lists.With(reasons, c.Reason)
 	}
 	table := changes[0].Table
 	finding := pattern.Finding{

@@ -21,11 +21,18 @@ type replacement struct {
 	served  []pattern.Served
 }
 
-// storedFindings returns the migration for a view or function, and a held alternative if that goes further.
+// stored writes the migrations for views and functions.
+type stored struct {
+	*pattern.Input
+	// planned holds the indexes that its earlier findings build. One must be there before the definition changes.
+	planned []*catalog.Index
+}
+
+// findings returns the migration for a view or function, and a held alternative if that goes further.
 // Nothing stops the user from dropping a constraint later, so the first relies on none.
-func storedFindings(in *pattern.Input, base pattern.Finding, replace func(*rules.Rewriter) replacement) []pattern.Finding {
+func (s *stored) findings(base pattern.Finding, replace func(*rules.Rewriter) replacement) []pattern.Finding {
 	var findings []pattern.Finding
-	previous := ""
+	in, previous, planned := s.Input, "", slices.Clip(s.planned)
 	for _, risky := range []bool{false, true} {
 		r := newRewriter(in, func(c rules.Change) bool { return !c.Doubtful && (risky || !c.LocksMore) })
 		r.IgnoresConstraints = !risky
@@ -35,7 +42,15 @@ func storedFindings(in *pattern.Input, base pattern.Finding, replace func(*rules
 		}
 		finding := describe(in, base.Subject, found.changes)
 		finding.Subject, finding.Title, finding.Place = base.Subject, base.Title, base.Place
-		finding.Queries, finding.Changes = found.served, append(missingIndexes(in, needsOf(found.changes)), found.step)
+		builds, all := missingIndexes(in, needsOf(found.changes), planned...)
+		if finding.Queries, finding.Changes = found.served, append(builds, found.step); !risky &&
+			len(finding.Hazards) == 0 {
+			s.planned = all
+		}
+		if len(finding.Hazards) == 0 && len(builds) == 0 {
+			// The finding that was to build the index may be dismissed.
+			finding.MissingIndexes = lateIndexes(needsOf(found.changes))
+		}
 		finding.Cost = "It keeps its columns, options, owner and grants, and no query changes. " +
 			"The migration must run as its owner."
 		for _, served := range found.served {
@@ -55,7 +70,8 @@ func storedFindings(in *pattern.Input, base pattern.Finding, replace func(*rules
 	return findings
 }
 
-func viewFindings(in *pattern.Input) []pattern.Finding {
+func (s *stored) views() []pattern.Finding {
+	in := s.Input
 	var views []*catalog.Table
 	readers := map[*catalog.Table][]*access.Query{}
 	for i, read := range parallel.Map(in.Queries, rules.ViewsOf) {
@@ -70,8 +86,9 @@ func viewFindings(in *pattern.Input) []pattern.Finding {
 		if len(view.Doubts) > 0 || isGenerated(in, view) || !slices.ContainsFunc(readers[view], mayBeSlow) {
 			continue
 		}
-		base := pattern.Finding{Subject: "the view " + view.Name.String(), Title: "rewrite " + view.Name.Name, Place: view.Position}
-		findings = append(findings, storedFindings(in, base, func(r *rules.Rewriter) replacement {
+		base := pattern.Finding{Subject: "the view " + view.Name.String(), Title: "rewrite " + view.Name.Name,
+			Place: view.Position}
+		findings = append(findings, s.findings(base, func(r *rules.Rewriter) replacement {
 			before, after, changes := r.View(view, readers[view])
 			step := templates.ReplaceView{View: view.Name, Options: view.Options, Query: after, Previous: before}
 			if !view.NamesItsColumns() {
@@ -91,8 +108,8 @@ func isGenerated(in *pattern.Input, view *catalog.Table) bool {
 	})
 }
 
-// functionFindings also returns the statements that it has rewritten.
-func functionFindings(in *pattern.Input, queries []*access.Query) (findings []pattern.Finding, done map[*access.Query]bool) {
+// functions also returns the statements that it has rewritten.
+func (s *stored) functions(queries []*access.Query) (findings []pattern.Finding, done map[*access.Query]bool) {
 	var functions []*catalog.Function
 	statements, done := map[*catalog.Function][]*access.Query{}, map[*access.Query]bool{}
 	for _, q := range queries {
@@ -106,14 +123,15 @@ func functionFindings(in *pattern.Input, queries []*access.Query) (findings []pa
 	}
 	for _, analysed := range functions {
 		// The workload may have been read against an earlier catalog.
-		function := lists.First(in.Catalog.Overloads(analysed.Name), func(f *catalog.Function) bool {
+		function := lists.First(s.Catalog.Overloads(analysed.Name), func(f *catalog.Function) bool {
 			return f.Signature() == analysed.Signature()
 		})
 		if function == nil {
 			continue
 		}
-		base := pattern.Finding{Subject: function.Signature(), Title: "rewrite " + function.Name.Name, Place: function.Position}
-		findings = append(findings, storedFindings(in, base, func(r *rules.Rewriter) replacement {
+		base := pattern.Finding{Subject: function.Signature(), Title: "rewrite " + function.Name.Name,
+			Place: function.Position}
+		findings = append(findings, s.findings(base, func(r *rules.Rewriter) replacement {
 			return replaceFunction(r, function, statements[analysed])
 		})...)
 	}

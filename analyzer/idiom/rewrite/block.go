@@ -23,7 +23,7 @@ type statement struct {
 	change Change
 }
 
-// block is a SELECT with a FROM clause, an UPDATE or a DELETE.
+// block is a plain SELECT, an UPDATE or a DELETE.
 type block struct {
 	*statement
 	level *resolve.Level
@@ -82,7 +82,7 @@ func newStatement(r *Rewriter, q *access.Query) *statement {
 		case *pg.Node_DeleteStmt:
 			b.writes(n.DeleteStmt.Relation, n.DeleteStmt.UsingClause, n.DeleteStmt.WhereClause)
 		}
-		if b.level != nil && len(b.from) > 0 && b.readItems() {
+		if b.level != nil && b.sel.GetLarg() == nil && b.sel.GetValuesLists() == nil && b.readItems() {
 			s.blocks = append(s.blocks, b)
 		}
 		return true
@@ -109,7 +109,8 @@ func (b *block) readItems() bool {
 			return false
 		}
 		join := lists.First(joins, func(join *pg.JoinExpr) bool { return join.Rarg == node })
-		b.items = append(b.items, &item{r, node, tree.ItemName(node), join, join.GetJointype() == pg.JoinType_JOIN_LEFT})
+		b.items = append(b.items, &item{r, node, tree.ItemName(node), join,
+			join.GetJointype() == pg.JoinType_JOIN_LEFT})
 	}
 	b.chain = lists.All(joins, func(join *pg.JoinExpr) bool {
 		return (join.Jointype == pg.JoinType_JOIN_INNER || join.Jointype == pg.JoinType_JOIN_LEFT) &&
@@ -125,8 +126,18 @@ func (b *block) readItems() bool {
 	}
 	b.addConditions(b.where, nil)
 	b.steady = b.repeats(b.where) && lists.All(b.from, b.repeats) && lists.All(b.sel.GetSortClause(), b.repeats) &&
-		!slices.ContainsFunc(b.sel.GetTargetList(), func(node *pg.Node) bool { return b.calls(node, catalog.Volatile) })
+		!slices.ContainsFunc(b.sel.GetTargetList(), func(node *pg.Node) bool {
+			return b.calls(node, catalog.Volatile)
+		}) &&
+		!slices.ContainsFunc(b.items, b.isStepOf) &&
+		!tree.Contains(b.node, func(node *pg.Node) bool { return node.GetSortBy().GetUseOp() != nil })
 	return true
+}
+
+// isStepOf reports whether the block is part of the recursive CTE that an item reads. It may name that only once.
+func (b *block) isStepOf(it *item) bool {
+	return it.CTE != nil && b.sel != nil &&
+		tree.Contains(it.CTE.Definition.Ctequery, func(node *pg.Node) bool { return node.GetSelectStmt() == b.sel })
 }
 
 func (b *block) addConditions(clause *pg.Node, on *item) {
@@ -201,7 +212,8 @@ func (b *block) links(it *item) (found []link) {
 
 // pairs takes an equality of two rows apart.
 func pairs(e *resolve.Expr) (tests []*resolve.Expr) {
-	if !e.Is(resolve.Operator, "=") || len(e.Args) != 2 || e.Args[0].Form != resolve.Row || e.Args[1].Form != resolve.Row ||
+	if !e.Is(resolve.Operator, "=") || len(e.Args) != 2 || e.Args[0].Form != resolve.Row ||
+		e.Args[1].Form != resolve.Row ||
 		len(e.Args[0].Args) != len(e.Args[1].Args) {
 		return []*resolve.Expr{e}
 	}
@@ -266,7 +278,8 @@ func (b *block) sortExprs() []*resolve.Expr {
 // takesPage reports whether the block keeps only the first rows of an order.
 func (b *block) takesPage() bool {
 	usesSubquery := func(e *resolve.Expr) bool { return e != nil && (e.HasForm(resolve.Subquery) || e.Varies()) }
-	return b.level.Limit != nil && len(b.level.Order) > 0 && b.sel.LimitOption != pg.LimitOption_LIMIT_OPTION_WITH_TIES &&
+	return b.level.Limit != nil && len(b.level.Order) > 0 &&
+		b.sel.LimitOption != pg.LimitOption_LIMIT_OPTION_WITH_TIES &&
 		!usesSubquery(b.level.Limit) && !usesSubquery(b.level.Offset)
 }
 
@@ -292,13 +305,19 @@ func (b *block) ownNodes(match func(*pg.Node) bool) (found []*pg.Node) {
 	return found
 }
 
-// decides reports whether a node stands in WHERE or ON under nothing but AND and OR, where null counts as false.
+// decides reports whether a node stands in WHERE, ON or WHEN under nothing but AND and OR, where null counts as false.
 func (b *block) decides(node *pg.Node) bool {
 	var holds func(*pg.Node) bool
 	holds = func(parent *pg.Node) bool {
-		return parent == node || tree.Negated(parent) == nil && slices.ContainsFunc(parent.GetBoolExpr().GetArgs(), holds)
+		return parent == node || tree.Negated(parent) == nil &&
+			slices.ContainsFunc(parent.GetBoolExpr().GetArgs(), holds)
 	}
-	return slices.ContainsFunc(b.conditions, func(c *condition) bool { return holds(c.node) })
+	decidesCase := func(parent *pg.Node) bool {
+		return parent.GetCaseExpr().GetArg() == nil && slices.ContainsFunc(parent.GetCaseExpr().GetArgs(),
+			func(when *pg.Node) bool { return holds(when.GetCaseWhen().Expr) })
+	}
+	return slices.ContainsFunc(b.conditions, func(c *condition) bool { return holds(c.node) }) ||
+		len(b.ownNodes(decidesCase)) > 0
 }
 
 func filter[T any](items []T, keep func(T) bool) []T {

@@ -109,7 +109,8 @@ func (b *block) impliedBounds(it *item, arms [][]*resolve.Expr, order []resolve.
 		// least and greatest compare in the values' collation, and in the type that those have in common.
 		comparable := func(value *resolve.Expr) bool { return value.Type.Base == "" || sameEquality(key.Expr, value) }
 		if len(given) == 0 || len(given) > 1 && (collation(key.Expr) != "" || !lists.All(given, comparable) ||
-			key.Type.Family() == catalog.TextFamily && !key.Type.Is("text", "varchar")) || len(columns) == 0 && len(tied) == 0 {
+			key.Type.Family() == catalog.TextFamily && !key.Type.Is("text", "varchar")) ||
+			len(columns) == 0 && len(tied) == 0 {
 			break
 		}
 		columns, values, arms = append(columns, key.Expr), append(values, given), tied
@@ -129,11 +130,14 @@ func (b *block) boundIn(tests []*resolve.Expr, it *item, wanted *resolve.Expr, d
 }
 
 // boundOn reports whether a condition other than the given one bounds a column, and whether it does so by the values.
-func (b *block) boundOn(column *resolve.Expr, direction string, except *condition, values []*resolve.Expr) (bounded, same bool) {
+func (b *block) boundOn(column *resolve.Expr, direction string, except *condition, values []*resolve.Expr) (
+	bounded, same bool,
+) {
 	it := b.itemOf(column.Relation)
 	for _, c := range without(b.conditions, except) {
 		c.Has(func(test *resolve.Expr) bool {
-			if len(test.Args) == 2 && test.Args[0].Form == resolve.Row && test.Args[1].Form == resolve.Row {
+			if len(test.Args) == 2 && test.Args[0].Form == resolve.Row && test.Args[1].Form == resolve.Row &&
+				len(test.Args[0].Args)*len(test.Args[1].Args) > 0 {
 				test = resolve.Compare(test.Name, test.Args[0].Args[0], test.Args[1].Args[0])
 			}
 			if found, operator, value := compared(test, it); found == column && operator[:1] == direction {

@@ -45,6 +45,11 @@ func (r *Rewriter) isState(table *catalog.Table, name string) bool {
 	return column.Type.Is("bool") || column.Type.IsEnum() || stateName.MatchString(name)
 }
 
+// isConstant reports whether a value is spelled out in the query.
+func isConstant(e *resolve.Expr) bool {
+	return !e.HasForm(resolve.Parameter, resolve.Opaque, resolve.Call, resolve.Subquery, resolve.Column)
+}
+
 // isID reports whether a column names a thing, in its own table or in another.
 func isID(table *catalog.Table, name string) bool {
 	return idName.MatchString(name) || table.IsUnique(name) ||
@@ -125,7 +130,8 @@ func (s *statement) breadthOfTable(r *resolve.Relation) breadth {
 	}
 	var seen []breadth
 	for _, reader := range s.readers {
-		for _, a := range filter(reader.Accesses, func(a *access.Access) bool { return a.Table == r.Table && a.View != nil }) {
+		for _, a := range filter(reader.Accesses,
+			func(a *access.Access) bool { return a.Table == r.Table && a.View != nil }) {
 			narrowed := min(least, s.breadthOfAccess(a, true))
 			if a.Block.Limit != nil && a.OrderComplete && !a.Block.Aggregates {
 				narrowed = min(narrowed, fewRows)

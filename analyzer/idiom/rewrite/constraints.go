@@ -113,7 +113,11 @@ func collation(e *resolve.Expr) string {
 
 // key returns columns that tell the rows of a table apart and are never null, or nil.
 func (b *block) key(it *item) []*resolve.Expr {
-	if !it.isTable() || !b.trusts(it.Table) {
+	// A role with rights on some columns may not be allowed to read the key.
+	if !it.isTable() || !b.trusts(it.Table) ||
+		slices.ContainsFunc(it.Table.Grants, func(g catalog.Grant) bool {
+			return g.Privilege == "select" && g.Columns != nil
+		}) {
 		return nil
 	}
 	indexes := it.Table.Indexes
@@ -143,7 +147,7 @@ func (b *block) matchesOneRow(it *item, known []*item) bool {
 	if it.Table != nil {
 		return b.trusts(it.Table) && it.Table.IsUnique(names(given)...)
 	}
-	if len(it.Arms) != 1 || it.readsSiblings(without(b.items, known...)...) {
+	if len(it.Arms) != 1 || it.Open || it.readsSiblings(without(b.items, known...)...) {
 		return false
 	}
 	arm := it.Arms[0]
@@ -181,11 +185,14 @@ func (b *block) alwaysMatches(it *item, conditions []*condition) bool {
 	var from *resolve.Relation
 	for _, c := range conditions {
 		column, operator, value := compared(c.Expr, it)
-		if operator != "=" || value.Declaration() == nil || !b.notNull(value) || b.itemOf(value.Relation) == nil ||
-			from != nil && from != value.Relation {
+		if operator != "=" || !b.notNull(value) || b.itemOf(value.Relation) == nil {
 			return false
 		}
-		from, referring[column.Name] = value.Relation, value.Name
+		table, name := value.BaseColumn()
+		if table == nil || from != nil && from != table {
+			return false
+		}
+		from, referring[column.Name] = table, name
 	}
 	return slices.ContainsFunc(from.Table.Constraints, func(key *catalog.Constraint) bool {
 		return key.References == it.Table && !key.NotValid && !key.NotEnforced && !key.Deferrable &&

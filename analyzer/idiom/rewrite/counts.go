@@ -73,7 +73,9 @@ func (b *block) gainsIndexOnlyScan(a *access.Access, counted string) bool {
 	var n Need
 	n.addConditions(a)
 	answers := func(index *catalog.Index, columns []string) bool {
-		stored := append(lists.Map(index.Keys, func(key catalog.IndexKey) string { return key.Column }), index.Include...)
+		stored := append(lists.Map(index.Keys, func(key catalog.IndexKey) string {
+			return key.Column
+		}), index.Include...)
 		for _, c := range access.Conditions(a.Table, index.Predicate) {
 			stored = append(stored, without(c.Operand.Columns, a.Needs...)...)
 		}
@@ -96,10 +98,11 @@ func countToExists(b *block) {
 			Reason:  "count reads every matching row. EXISTS stops at the first.",
 		}
 	}
-	for _, node := range b.ownNodes(func(node *pg.Node) bool { counted, _ := comparedWithZero(node); return counted != nil }) {
+	for _, node := range b.ownNodes(func(node *pg.Node) bool { return node.GetAExpr() != nil }) {
 		counted, test := comparedWithZero(node)
 		inner := b.blockOf(tree.Subquery(counted, pg.SubLinkType_EXPR_SUBLINK))
 		switch {
+		case counted == nil:
 		case inner != nil && len(inner.level.Outputs) == 1 && inner.onlyCounts(inner.level.Outputs[0].Node):
 			b.offer(change(inner), func(e *editor) {
 				e.SetClause(inner.sel, edit.Targets, "1")
@@ -139,7 +142,8 @@ func (b *block) findsOneRow() bool {
 func comparedWithZero(node *pg.Node) (*pg.Node, string) {
 	comparisons := tree.Comparisons(node)
 	if e := node.GetAExpr(); e.GetKind() == pg.A_Expr_Kind_AEXPR_OP && tree.BuiltIn(e.Name) == "<>" {
-		comparisons = []tree.Comparison{{Left: e.Lexpr, Operator: ">", Right: e.Rexpr}, {Left: e.Rexpr, Operator: ">", Right: e.Lexpr}}
+		comparisons = []tree.Comparison{{Left: e.Lexpr, Operator: ">", Right: e.Rexpr},
+			{Left: e.Rexpr, Operator: ">", Right: e.Lexpr}}
 		comparisons = filter(comparisons, func(c tree.Comparison) bool { return tree.Constant(c.Right) == "0" })
 	}
 	for _, c := range comparisons {

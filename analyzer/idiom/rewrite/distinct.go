@@ -5,6 +5,7 @@ import (
 
 	pg "github.com/pganalyze/pg_query_go/v5"
 
+	"schemagen/analyzer/catalog"
 	"schemagen/analyzer/edit"
 	"schemagen/analyzer/resolve"
 	"schemagen/analyzer/tree"
@@ -14,10 +15,11 @@ import (
 // ignoresDuplicates reports whether the block gives the same result however often each row of its FROM repeats.
 func (b *block) ignoresDuplicates() bool {
 	l := b.level
-	calls := b.ownNodes(func(node *pg.Node) bool { return b.Is(node, resolve.Aggregate) })
+	calls := b.aggregateCalls()
 	return l.ReadsAllRows() && len(l.Windows) == 0 && len(calls) == len(l.Aggregates) &&
 		lists.All(calls, func(node *pg.Node) bool {
-			return node.GetFuncCall().GetAggDistinct() || slices.Contains([]string{"min", "max"}, tree.FunctionName(node))
+			return node.GetFuncCall().GetAggDistinct() ||
+				slices.Contains([]string{"min", "max"}, tree.FunctionName(node))
 		})
 }
 
@@ -48,8 +50,10 @@ func distinctJoin(b *block) {
 			return
 		}
 		change = Change{
-			Rule: "distinct-join", Table: b.largest(relationsOf(r.kept)), Message: "Leave out a DISTINCT that removes nothing",
-			Reason:   "A unique key already keeps the rows apart. DISTINCT makes the server sort all of them before the LIMIT.",
+			Rule: "distinct-join", Table: b.largest(relationsOf(r.kept)),
+			Message: "Leave out a DISTINCT that removes nothing",
+			Reason: "A unique key already keeps the rows apart. " +
+				"DISTINCT makes the server sort all of them before the LIMIT.",
 			Doubtful: b.level.Limit == nil || b.breadth() < someRows,
 		}
 	}
@@ -81,7 +85,8 @@ func joinedDistinct(b *block) {
 	for _, it := range without(b.items, b.itemsIn(b.results()...)...) {
 		inner := b.blockOf(it.node.GetRangeSubselect().GetSubquery().GetSelectStmt())
 		others := without(b.items, it)
-		if inner == nil || it.left || !inner.isSearchable() || !inner.removesDuplicates() || inner.level.Having != nil ||
+		if inner == nil || it.left || !inner.isSearchable() || !inner.removesDuplicates() ||
+			inner.level.Having != nil ||
 			!inner.keepsValuesApart() || !b.matchesOneRow(it, others) {
 			continue
 		}
@@ -95,7 +100,7 @@ func joinedDistinct(b *block) {
 			Message: "Use EXISTS instead of a join to distinct values",
 			Reason: "The server lists all the distinct values, however few rows it joins them to. " +
 				"EXISTS looks each row up, and stops at the first match.",
-			Doubtful: min(b.breadthOfJoin(b.level, it.Relation), b.breadthOfRows()) >= b.breadthOf(it.Relation),
+			Doubtful: min(b.breadthOfJoin(b.level, it.Relation), someRows) >= b.breadthOf(it.Relation),
 		}, func(e *editor) { e.reduce(r) })
 	}
 }
@@ -118,7 +123,8 @@ func unmatchedJoin(b *block) {
 		joined := slices.ContainsFunc(on, func(c *condition) bool { return rejectsNull(c.Expr, column) })
 		inner := b.blockOf(it.node.GetRangeSubselect().GetSubquery().GetSelectStmt())
 		listsValues := inner != nil && inner.isSearchable() && inner.removesDuplicates()
-		if joined && !listsValues || !joined && (!b.storedNotNull(column) || column.Type.Family() == 0) {
+		if joined && !listsValues || !joined &&
+			(!b.storedNotNull(column) || column.Type.Family() == catalog.OtherFamily) {
 			continue
 		}
 		b.offer(Change{
@@ -126,8 +132,9 @@ func unmatchedJoin(b *block) {
 			Message: "Use NOT EXISTS instead of LEFT JOIN and IS NULL",
 			Reason: "The server builds every match and then throws it away, and it misjudges how many rows are left. " +
 				"NOT EXISTS is an anti-join, which stops at the first match.",
-			Doubtful: b.breadth() == oneRow || !listsValues && b.matchesOneRow(it, without(b.items, it)) ||
-				listsValues && b.breadthOfRows() >= b.breadthOf(it.Relation),
+			Doubtful: b.breadth() == oneRow ||
+				!listsValues && b.breadth() < allRows && b.matchesOneRow(it, without(b.items, it)) ||
+				listsValues && min(b.breadth(), someRows) >= b.breadthOf(it.Relation),
 		}, func(e *editor) {
 			e.Replace(tests[0].node, "NOT "+e.existsIn([]*item{it}, e.conditions(on)))
 			e.Replace(&pg.Node{Node: &pg.Node_JoinExpr{JoinExpr: it.join}}, e.Text(it.join.Larg))

@@ -147,7 +147,9 @@ func (e *editor) spellOutStars(widened *item) {
 		}
 		refs, known := e.b.Stars[star.GetColumnRef()]
 		covers := len(tree.RefName(star)) == 1 ||
-			widened != nil && slices.ContainsFunc(refs, func(ref resolve.Reference) bool { return widened.has(ref.Expr) })
+			widened != nil && slices.ContainsFunc(refs, func(ref resolve.Reference) bool {
+				return widened.has(ref.Expr)
+			})
 		if !covers {
 			continue
 		}

@@ -52,7 +52,9 @@ func alwaysTrue(b *block) {
 		}
 		it := c.items[0]
 		isInOn := func(arm *resolve.Expr) bool {
-			return slices.ContainsFunc(b.conditions, func(on *condition) bool { return on.on == it && resolve.Same(on.Expr, arm) })
+			return slices.ContainsFunc(b.conditions, func(on *condition) bool {
+				return on.on == it && resolve.Same(on.Expr, arm)
+			})
 		}
 		testsNull := func(arm *resolve.Expr) bool { return arm.Is(resolve.Test, "IS NULL") && it.has(arm.Args[0]) }
 		if !slices.ContainsFunc(arms, isInOn) || !slices.ContainsFunc(arms, testsNull) {

@@ -18,7 +18,9 @@ func bareColumn(b *block) {
 			if len(o.Plain) == 0 || a.Table.Kind == catalog.ForeignTable {
 				continue
 			}
-			change := Change{Rule: string(o.Kind), Table: a.Table, Doubtful: a.GivesUniqueKey()}
+			// An optional filter gets no index of its own beside one that is always there.
+			spare := o.Plain[0].Optional && b.breadthOfAccess(a, true) < allRows
+			change := Change{Rule: string(o.Kind), Table: a.Table, Doubtful: a.GivesUniqueKey() || spare}
 			change.Message, change.Reason = o.Explain(a.Table)
 			if o.Kind == access.LocalTime {
 				change.Reason += " The range has a margin, which keeps it exact where clocks change at midnight."

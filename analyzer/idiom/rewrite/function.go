@@ -40,6 +40,7 @@ func (r *Rewriter) InBody(body string, rewritten *access.Query) (string, bool) {
 	if first := sqltext.Tokens(text)[0]; wanted[0].Is("select") && first.Is("select") {
 		wanted, text = wanted[1:], strings.TrimLeft(text[first.End():], " ")
 	}
+	text = strings.TrimSuffix(text, ` AS "?column?"`)
 	var results []string
 	for start := range tokens {
 		if end, into := match(body, tokens[start:], wanted); end > 0 {
@@ -103,7 +104,8 @@ func (r *Rewriter) keepsVariables(rewritten *access.Query, text string) bool {
 }
 
 func mayDeclare(function *catalog.Function, name string) bool {
-	return function.Mentions(strings.ToLower(name)) || tree.Contains(function.Definition.Node, func(node *pg.Node) bool {
-		return node.GetFunctionParameter().GetName() == name
-	})
+	return function.Mentions(strings.ToLower(name)) ||
+		tree.Contains(function.Definition.Node, func(node *pg.Node) bool {
+			return node.GetFunctionParameter().GetName() == name
+		})
 }

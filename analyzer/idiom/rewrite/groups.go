@@ -9,6 +9,7 @@ import (
 	"schemagen/analyzer/edit"
 	"schemagen/analyzer/quote"
 	"schemagen/analyzer/resolve"
+	"schemagen/analyzer/size"
 	"schemagen/analyzer/tree"
 	"schemagen/internal/lists"
 )
@@ -60,7 +61,8 @@ func filterIntoGroups(b *block) {
 		}
 		for _, l := range b.links(it) {
 			other := b.itemOf(l.value.Relation)
-			if other == nil || !sameEquality(l.column, l.value) || b.isGivenValues(l.column) || b.isGivenOneValue(l.value) {
+			if other == nil || !sameEquality(l.column, l.value) || b.isGivenValues(l.column) ||
+				b.isGivenOneValue(l.value) {
 				continue
 			}
 			// The target of a write is out of a LATERAL subquery's sight.
@@ -86,7 +88,8 @@ func (b *block) offerFilter(it *item, column *resolve.Expr, rows, filtered bread
 	b.offer(Change{
 		Rule: "filter-first", Table: b.largest(relationsOf([]*item{it})), Needs: b.needs(sources...),
 		Message: "Compute " + it.name + " only for the rows that the query needs",
-		Reason: "The server computes all of " + it.name + " before it joins, since it cannot move a join into a query " +
+		Reason: "The server computes all of " + it.name +
+			" before it joins, since it cannot move a join into a query " +
 			"that groups or ranks. Rewritten, that query gets the wanted values of " + it.columnName(column) + ".",
 		Doubtful: max(rows, min(filtered, rows), fewRows) >= b.breadthOf(it.Relation),
 	}, change)
@@ -102,17 +105,22 @@ func (b *block) isGivenValues(column *resolve.Expr) bool {
 // isGivenOneValue reports whether a column of the block must equal a value that is the same for all rows.
 func (b *block) isGivenOneValue(column *resolve.Expr) bool {
 	it := b.itemOf(column.Relation)
-	return it != nil && slices.ContainsFunc(b.links(it), func(l link) bool { return l.column == column && b.fixed(l.value) })
+	return it != nil && slices.ContainsFunc(b.links(it), func(l link) bool {
+		return l.column == column && b.fixed(l.value)
+	})
 }
 
 // canList reports whether a second read of an item, by itself, gives the same rows.
 func (b *block) canList(it *item) bool {
-	return !it.readsSiblings(b.items...) && !isRecursive(it.Relation) && (it.Materialized() || lists.All(it.Arms, givesSameRows))
+	return !it.readsSiblings(b.items...) && !isRecursive(it.Relation) &&
+		(it.Materialized() || lists.All(it.Arms, givesSameRows))
 }
 
 func givesSameRows(l *resolve.Level) bool {
 	return l.Limit == nil && l.Offset == nil && len(l.Windows) == 0 && len(l.Distinct) == 0 &&
-		lists.All(l.Relations, func(r *resolve.Relation) bool { return r.Materialized() || lists.All(r.Arms, givesSameRows) })
+		lists.All(l.Relations, func(r *resolve.Relation) bool {
+			return r.Materialized() || lists.All(r.Arms, givesSameRows)
+		})
 }
 
 // selectFrom writes a subquery on one item, with the filters that concern only that item.
@@ -125,7 +133,8 @@ func (e *editor) selectFrom(it *item, targets string) string {
 func (e *editor) lateral(it *item, l link) {
 	sub := it.node.GetRangeSubselect()
 	inner, output := e.b.blockOf(sub.GetSubquery().GetSelectStmt()), it.Output(l.column.Index)
-	if inner != nil && !sub.Lateral && inner.level.ReadsAllRows() && !inner.hasItemNamed(e.b.itemOf(l.value.Relation).name) &&
+	if inner != nil && !sub.Lateral && inner.level.ReadsAllRows() &&
+		!inner.hasItemNamed(e.b.itemOf(l.value.Relation).name) &&
 		output.Node != nil && inner.steady {
 		e.AddCondition(inner.sel, e.Text(output.Node)+" = "+e.column(l.value))
 		e.Replace(it.node, "LATERAL "+e.Text(it.node))
@@ -140,7 +149,9 @@ func (e *editor) lateral(it *item, l link) {
 }
 
 func (it *item) isWholeRowRead(b *block) bool {
-	return tree.Contains(b.node, func(node *pg.Node) bool { return b.Columns[node.GetColumnRef()].WholeRow == it.Relation })
+	return tree.Contains(b.node, func(node *pg.Node) bool {
+		return b.Columns[node.GetColumnRef()].WholeRow == it.Relation
+	})
 }
 
 // plainAggregates give the same result for the same rows in any order, and null for no rows, except for count.
@@ -151,14 +162,23 @@ var plainAggregates = []string{
 
 // aggregateOnce turns a correlated aggregate into a join to a grouped subquery, which computes each value once.
 func aggregateOnce(b *block) {
-	if !b.isPlainSelect() || !b.chain || len(b.from) != 1 {
+	if !b.steady || !b.chain || len(b.from) == 0 {
 		return
 	}
+	canJoin := b.isPlainSelect() && len(b.from) == 1
 	scalar := func(node *pg.Node) *block { return b.blockOf(tree.Subquery(node, pg.SubLinkType_EXPR_SUBLINK)) }
 	for _, node := range b.ownNodes(func(node *pg.Node) bool { return scalar(node) != nil }) {
 		inner, inWhere := scalar(node), holds(b.where, node)
 		links, calls := inner.correlations(), inner.onlyAggregates()
-		if len(links) == 0 || calls == nil || holds(b.from[0], node) ||
+		// A comparison with a null fails, so it can go into an EXISTS, which a write or a locking query can have too.
+		test := lists.First(b.inWhere(), func(c *condition) bool {
+			return c.Is(resolve.Operator, "=", "<>", "<", "<=", ">", ">=") && slices.Contains(c.Args, b.exprOf(node))
+		})
+		if canJoin || len(calls) != 1 || calls[0] != inner.level.Outputs[0].Node ||
+			tree.FunctionName(calls[0]) == "count" {
+			test = nil
+		}
+		if len(links) == 0 || calls == nil || !canJoin && test == nil || holds(b.from[0], node) ||
 			!inWhere && (b.level.Groups() || len(b.level.Distinct) > 0) {
 			continue
 		}
@@ -172,22 +192,25 @@ func aggregateOnce(b *block) {
 			Message: "Compute an aggregate once for each " + list(names(values)) + " instead of once for each row",
 			Reason: "The subquery runs again for every row, and reads its rows through an index each time. " +
 				"A join to a grouped subquery reads them once.",
-			Doubtful: !b.repeatsWork(outer[0], values, calls, inWhere || slices.Contains(b.sortExprs(), b.exprOf(node))),
-		}, func(e *editor) { e.joinGroups(node, inner, links, calls) })
+			Doubtful: !b.repeatsWork(outer[0], values, inner, inWhere ||
+				slices.Contains(b.sortExprs(), b.exprOf(node))),
+		}, func(e *editor) { e.joinGroups(node, inner, test) })
 	}
 }
 
 // onlyAggregates returns the calls in a SELECT of one value that is computed from aggregates of all its rows.
 func (b *block) onlyAggregates() []*pg.Node {
 	l := b.level
-	calls := b.ownNodes(func(node *pg.Node) bool { return b.Is(node, resolve.Aggregate) })
+	calls := b.aggregateCalls()
 	// The arguments are now computed for rows that the query did not read before, so they must not raise.
 	movable := func(node *pg.Node) bool {
-		return slices.Contains(plainAggregates, tree.FunctionName(node)) && lists.All(b.exprOf(node).Args, (*resolve.Expr).Indexable)
+		return slices.Contains(plainAggregates, tree.FunctionName(node)) &&
+			lists.All(b.exprOf(node).Args, (*resolve.Expr).Indexable)
 	}
 	if !b.isPlainSelect() || b.sel.WithClause != nil || tree.Limited(b.sel) || l.Having != nil || len(l.Outputs) != 1 ||
 		len(l.Group)+len(l.Order)+len(l.Windows)+len(l.Distinct) > 0 || !lists.All(calls, movable) ||
-		l.Outputs[0].HasForm(resolve.Subquery) || len(tree.ColumnRefs(l.Outputs[0].Node)) != len(tree.ColumnRefs(calls...)) {
+		l.Outputs[0].HasForm(resolve.Subquery) ||
+		len(tree.ColumnRefs(l.Outputs[0].Node)) != len(tree.ColumnRefs(calls...)) {
 		return nil
 	}
 	return calls
@@ -195,21 +218,30 @@ func (b *block) onlyAggregates() []*pg.Node {
 
 // repeatsWork reports whether a correlated aggregate clearly costs more than one pass over its table.
 // forAllRows is set where a LIMIT spares none of its runs.
-func (b *block) repeatsWork(outer *item, values []*resolve.Expr, calls []*pg.Node, forAllRows bool) bool {
-	if b.level.Limit != nil && !forAllRows {
+func (b *block) repeatsWork(outer *item, values []*resolve.Expr, inner *block, forAllRows bool) bool {
+	if b.level.Limit != nil && !forAllRows || outer.Table == nil || b.breadth() == oneRow {
 		return false
 	}
-	if outer.Table != nil && !outer.Table.IsUnique(names(values)...) {
-		return b.breadth() == allRows || b.breadth() > oneRow && lists.All(values, b.isGivenOneValue)
+	if !outer.Table.IsUnique(names(values)...) {
+		// The planner carries a single value into the grouped subquery.
+		given := filter(values, b.isGivenOneValue)
+		return b.breadth() >= inner.breadthOfFilters() || len(given) == len(values) ||
+			len(given) > 0 && b.breadth() > fewRows
 	}
-	// An index answers min and max with one probe.
-	return b.breadth() == allRows && !b.isSmall(outer.Table) && b.level.Limit != nil && len(b.level.Order) > 0 &&
-		!b.level.Order[0].Indexable() &&
-		!lists.All(calls, func(call *pg.Node) bool { return tree.PlainCall(call, "min", "max") != nil })
+	isFilter := func(c *condition) bool { return len(c.items) == 1 && !c.HasForm(resolve.Subquery) }
+	// An index answers min and max with one probe, and may give a page in order.
+	return !slices.ContainsFunc(b.conditions, isFilter) && b.breadth() == allRows &&
+		b.Sizes.Of(outer.Table).Class > size.Small &&
+		(b.level.Limit == nil || len(b.level.Order) > 0 && !b.level.Order[0].Indexable()) &&
+		!lists.All(inner.aggregateCalls(), func(call *pg.Node) bool {
+			return tree.PlainCall(call, "min", "max") != nil
+		})
 }
 
-func (e *editor) joinGroups(subquery *pg.Node, inner *block, links []link, calls []*pg.Node) {
+// joinGroups adds the grouped subquery to FROM, or if a test is given, puts both into an EXISTS.
+func (e *editor) joinGroups(subquery *pg.Node, inner *block, test *condition) {
 	within, name := &editor{Editor: e.Editor, b: inner}, e.NewName("totals")
+	links, calls := inner.correlations(), inner.aggregateCalls()
 	var targets, keys, on []string
 	conditions := inner.inWhere()
 	for _, l := range links {
@@ -226,10 +258,16 @@ func (e *editor) joinGroups(subquery *pg.Node, inner *block, links []link, calls
 		e.Replace(call, column)
 	}
 	e.Replace(subquery, e.Text(inner.level.Outputs[0].Node))
-	groups := nested("SELECT "+list(targets)+" FROM "+e.Clause(inner.sel, edit.From), where(e.conditions(conditions)...),
+	groups := nested("SELECT "+list(targets)+" FROM "+e.Clause(inner.sel, edit.From),
+		where(e.conditions(conditions)...),
 		"GROUP BY "+list(keys))
+	e.refused = e.refused || within.refused
+	if test != nil {
+		e.Replace(test.node, "EXISTS "+nested("SELECT 1 FROM "+groups+" AS "+name,
+			where(append(on, e.Text(test.node))...)))
+		return
+	}
 	e.SetClause(e.b.sel, edit.From,
 		lines(e.Clause(e.b.sel, edit.From), "LEFT JOIN "+groups+" AS "+name+" ON "+strings.Join(on, " AND ")))
 	e.spellOutStars(nil)
-	e.refused = e.refused || within.refused
 }

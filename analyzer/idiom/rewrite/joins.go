@@ -80,7 +80,9 @@ func (b *block) droppable(kept []*item) (dropped []*item, conditions []*conditio
 	conditions = b.conditions
 	for _, it := range slices.Backward(without(b.items, kept...)) {
 		own := filter(conditions, func(c *condition) bool { return c.on == it && it.left || c.mentions(it) })
-		isRead := slices.ContainsFunc(without(b.items, dropped...), func(other *item) bool { return other.readsSiblings(it) })
+		isRead := slices.ContainsFunc(without(b.items, dropped...), func(other *item) bool {
+			return other.readsSiblings(it)
+		})
 		onlyJoins := lists.All(own, func(c *condition) bool { return c.on == it })
 		filters := lists.All(own, (*condition).filtersRows)
 		if !isRead && (it.left && onlyJoins || !it.left && filters && b.alwaysMatches(it, own) || it.givesOneRow(own)) {
@@ -132,7 +134,8 @@ func orArms(node *pg.Node) []*pg.Node { return tree.Operands(node, pg.BoolExprTy
 // reduced writes the FROM clause and the conditions of a reduction.
 func (e *editor) reduced(r reduction) (from string, conditions []string) {
 	inside := filter(r.conditions, func(c *condition) bool {
-		return !slices.Contains(r.optional, c.on) && (mentionsAny(r.tested)(c) || slices.Contains(r.tested, c.on) && c.on.left)
+		return !slices.Contains(r.optional, c.on) &&
+			(mentionsAny(r.tested)(c) || slices.Contains(r.tested, c.on) && c.on.left)
 	})
 	rest := without(r.conditions, slices.Concat(inside, r.on(r.optional...))...)
 	for i, it := range r.kept {

@@ -12,7 +12,8 @@ import (
 // Need describes an index that a rewrite looks rows up in.
 type Need struct {
 	Table *catalog.Table
-	// Keys are the columns that it looks up. Fixed are others that the query gives one value, which may stand among them.
+	// Keys are the columns that it looks up. Fixed are others that the query gives one value, which may stand among
+	// them.
 	Keys, Fixed []string
 	// Order is the order in which it then reads the rows, forwards or backwards.
 	Order []Key
@@ -86,7 +87,8 @@ func (n Need) pins(column string) bool {
 func (n Need) Met() bool { return n.metOn(n.Table) }
 
 func (n Need) metOn(table *catalog.Table) bool {
-	return slices.ContainsFunc(table.Indexes, n.ServedBy) || len(table.Partitions) > 0 && lists.All(table.Partitions, n.metOn)
+	return slices.ContainsFunc(table.Indexes, n.ServedBy) ||
+		len(table.Partitions) > 0 && lists.All(table.Partitions, n.metOn)
 }
 
 // ServedBy reports whether an index is such a one.

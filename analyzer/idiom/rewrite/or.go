@@ -79,9 +79,12 @@ func (b *block) searchableArms(c *condition) []arm {
 func (b *block) findLookup(a *arm, term *resolve.Expr) {
 	selective := func(column, value *resolve.Expr) bool {
 		r, name := column.BaseColumn()
-		return r != nil && b.itemOf(column.Relation) != nil &&
-			b.breadthOfValue(r.Table, name, !value.HasForm(resolve.Parameter, resolve.Opaque, resolve.Call, resolve.Subquery) &&
-				(value.Type.Base != "" || r.Table.Column(name).Type.Family() != catalog.TextFamily || b.isState(r.Table, name))) < allRows
+		if r == nil || b.itemOf(column.Relation) == nil {
+			return false
+		}
+		// Arms with constant text, such as an address or a name, are as a rule searches for one thing.
+		isKind := isConstant(value) && column.Type.Family() != catalog.TextFamily
+		return b.breadthOfValue(r.Table, name, isKind) < allRows
 	}
 	if column, inner := b.listedBy(term); inner != nil {
 		if inner.breadthOfFilters() < allRows {
@@ -99,9 +102,9 @@ func (b *block) findLookup(a *arm, term *resolve.Expr) {
 		}
 	}
 	if term.Is(resolve.Operator, "~~", "~~*", "@@", "@>", "&&", "%") && b.fixed(term.Args[1]) {
-		if r, name := term.Args[0].BaseColumn(); r != nil && slices.ContainsFunc(r.Table.Indexes, func(x *catalog.Index) bool {
-			return (x.Method == "gin" || x.Method == "gist") && x.HasKey(name)
-		}) {
+		r, name := term.Args[0].BaseColumn()
+		searches := func(x *catalog.Index) bool { return (x.Method == "gin" || x.Method == "gist") && x.HasKey(name) }
+		if r != nil && slices.ContainsFunc(r.Table.Indexes, searches) {
 			a.column, a.searches = term.Args[0].Bare(), true
 		}
 	}
@@ -190,6 +193,12 @@ func orToUnion(b *block) {
 		b.sel.LimitOption == withTies || b.isTestedForRows() {
 		return
 	}
+	// An INSERT or a UNION around the block gives an untyped output its type, but no longer would.
+	if l.Parent != nil && slices.ContainsFunc(b.outputExprs(), func(e *resolve.Expr) bool {
+		return e.Form == resolve.Parameter || e.Form == resolve.String || e.Form == resolve.Null
+	}) {
+		return
+	}
 	for _, c := range b.conditions {
 		arms := b.searchableArms(c)
 		if arms == nil {
@@ -203,7 +212,7 @@ func orToUnion(b *block) {
 		switch {
 		case b.spansTables(arms) && (b.takesPage() || !b.fitsArrays(arms)):
 		case !b.spansTables(arms) && b.takesPage() && b.readsInOrder(arms):
-			change.Reason = "A bitmap scan finds all the rows of both sides of an OR, and sorts them before the LIMIT. " +
+			change.Reason = "A bitmap scan finds all the rows of both sides of an OR, and sorts them. " +
 				"Each arm of the union reads its own index in order, and stops at the limit."
 		default:
 			continue
@@ -238,12 +247,16 @@ func (e *editor) union(or *condition, arms []arm) {
 	var keys []string
 	shown, united := "*", e.NewName("arms")
 	for _, key := range b.level.Order {
-		at := slices.IndexFunc(b.outputExprs(), func(output *resolve.Expr) bool { return resolve.Same(output, key.Expr) })
+		at := slices.IndexFunc(b.outputExprs(), func(output *resolve.Expr) bool {
+			return resolve.Same(output, key.Expr)
+		})
 		switch {
 		case at < 0:
 			name := e.NewName("sort")
 			targets += ", " + e.value(key.Expr) + " AS " + name
-			shown = list(lists.Map(b.level.Outputs, func(output resolve.Field) string { return e.bare(united, output.Name) }))
+			shown = list(lists.Map(b.level.Outputs, func(output resolve.Field) string {
+				return e.bare(united, output.Name)
+			}))
 			keys = append(keys, name+direction(key))
 			e.refused = e.refused || len(lists.With(nil, outputs...)) < len(outputs)
 		case slices.Contains(outputs[at+1:], outputs[at]) || slices.Index(outputs, outputs[at]) < at:
@@ -329,13 +342,14 @@ func (e *editor) listOf(test *resolve.Expr, inner *block) string {
 // orToKeys is for an OR across tables in a block that cannot become a union, such as a count or an UPDATE.
 // It adds a condition that the OR implies: the row's key is among those that the arms find.
 func orToKeys(b *block) {
-	if !b.steady || !b.chain || slices.ContainsFunc(b.conditions, isListedByUnion) {
+	if !b.steady || !b.chain || len(b.items) == 0 || slices.ContainsFunc(b.conditions, isListedByUnion) {
 		return
 	}
 	first := b.items[0]
 	for _, c := range b.inWhere() {
 		arms, key := b.searchableArms(c), b.key(first)
-		if arms == nil || key == nil || !b.spansTables(arms) || slices.ContainsFunc(arms, func(a arm) bool { return a.joins }) {
+		if arms == nil || key == nil || !b.spansTables(arms) ||
+			slices.ContainsFunc(arms, func(a arm) bool { return a.joins }) {
 			continue
 		}
 		b.offer(b.orChange("or-keys", arms), func(e *editor) {

@@ -40,8 +40,9 @@ func orInJoin(b *block) {
 					differs := lists.Map(columns[:n], func(earlier *resolve.Expr) string {
 						return e.bare(it.name, column.Name) + " IS DISTINCT FROM " + e.bare(it.name, earlier.Name)
 					})
-					parts = append(parts, "UNION ALL", strings.TrimSpace("SELECT "+read+", "+e.bare(it.name, column.Name)+
-						" AS "+key+" FROM "+e.Text(it.node)+" "+where(differs...)))
+					parts = append(parts, "UNION ALL",
+						strings.TrimSpace("SELECT "+read+", "+e.bare(it.name, column.Name)+
+							" AS "+key+" FROM "+e.Text(it.node)+" "+where(differs...)))
 				}
 				e.Replace(it.node, nested(parts[1:]...)+" AS "+quote.Ident(it.name))
 				e.Replace(c.node, quote.Qualified(it.name, key)+" = "+e.value(value))

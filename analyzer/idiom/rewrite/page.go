@@ -5,6 +5,7 @@ import (
 
 	"schemagen/analyzer/access"
 	"schemagen/analyzer/edit"
+	"schemagen/analyzer/quote"
 	"schemagen/analyzer/resolve"
 	"schemagen/analyzer/tree"
 	"schemagen/internal/lists"
@@ -39,17 +40,48 @@ func pageFirst(b *block) {
 		}
 		b.offer(b.pageChange(it, r, without(b.items, determined...)), func(e *editor) {
 			from, conditions := e.reduced(r)
-			limit := "LIMIT " + e.Text(b.sel.LimitCount)
-			if l.Offset != nil {
-				limit += " OFFSET " + e.Text(b.sel.LimitOffset)
-			}
 			page := e.Expand(row(lists.Map(key, e.column)) + " IN " +
-				nested("SELECT "+e.columns(key)+" FROM "+from, where(conditions...), "ORDER BY "+e.order(l.Order)+" "+limit))
+				nested("SELECT "+e.columns(key)+" FROM "+from, where(conditions...),
+					"ORDER BY "+e.order(l.Order)+" "+e.pageLimits()))
 			rest := filter(b.inWhere(), func(c *condition) bool { return len(c.items) > 0 && !c.isOnly(it) })
 			e.SetClause(b.sel, edit.Where, conjunction(append(e.conditions(rest), page)))
 			e.RemoveClauses(b.sel, edit.Limit, edit.Offset)
 		})
 	}
+}
+
+// pageLimits writes the block's LIMIT and OFFSET.
+func (e *editor) pageLimits() string {
+	if e.b.level.Offset == nil {
+		return "LIMIT " + e.Text(e.b.sel.LimitCount)
+	}
+	return "LIMIT " + e.Text(e.b.sel.LimitCount) + " OFFSET " + e.Text(e.b.sel.LimitOffset)
+}
+
+// pageOfSubquery is pageFirst for rows that a subquery, CTE or view computes, and that the joins only add columns to.
+func pageOfSubquery(b *block) {
+	sorted := b.itemsIn(b.sortExprs()...)
+	if !b.isPlainSelect() || !b.chain || !b.takesPage() || b.level.ReadsAllRows() || len(sorted) != 1 ||
+		len(b.items) < 2 {
+		return
+	}
+	it := sorted[0]
+	dropped, own := b.droppable(sorted)
+	if len(it.Arms) != 1 || !it.Arms[0].ReadsAllRows() || it.Arms[0].Limit != nil || it.left || it.isWholeRowRead(b) ||
+		it.readsSiblings(b.items...) || len(dropped) < len(b.items)-1 || len(b.determined(it)) < len(b.items) {
+		return
+	}
+	b.offer(Change{
+		Rule: "page-first", Table: b.largest(relationsOf(dropped)),
+		Message:  "Pick the page of " + it.name + " before the joins",
+		Reason:   "The server joins every row of " + it.name + ", and only then sorts them and keeps a page.",
+		Doubtful: b.breadth() < someRows || !slices.ContainsFunc(dropped, b.isNeeded),
+	}, func(e *editor) {
+		e.Replace(it.node, e.Expand(nested("SELECT * FROM "+e.Text(it.node), where(e.conditions(own)...),
+			"ORDER BY "+e.order(b.level.Order)+" "+e.pageLimits()))+" AS "+quote.Ident(it.name))
+		e.remove(own)
+		e.RemoveClauses(b.sel, edit.Limit, edit.Offset)
+	})
 }
 
 func (b *block) pageChange(it *item, r reduction, multiplying []*item) Change {
@@ -61,16 +93,21 @@ func (b *block) pageChange(it *item, r reduction, multiplying []*item) Change {
 	isSubquery := func(other *item) bool { return len(other.Arms) > 0 && !other.Arms[0].Plain() }
 	offset, constant := tree.Integer(b.sel.LimitOffset)
 	worksForEachRow := len(r.dropped) > 0 && slices.ContainsFunc(r.dropped, b.isNeeded) ||
-		resolve.NewOpaque(b.outputExprs()...).Has(func(e *resolve.Expr) bool { return e.Form == resolve.Subquery && !b.fixed(e) })
+		resolve.NewOpaque(b.outputExprs()...).Has(func(e *resolve.Expr) bool {
+			return e.Form == resolve.Subquery && !b.fixed(e)
+		})
 	switch breadth := b.breadthOfJoin(b.level); {
 	case b.breadthOf(it.Relation) == oneRow:
 		change.Doubtful = true
 	case len(multiplying) > 0:
 		change.Message = "Pick the page of " + it.Table.Name.Name + " before joining and grouping"
 		// The server can group in the order of the key, and stop at the limit.
-		change.Doubtful = slices.Contains(b.key(it), b.level.Order[0].Expr) && b.level.Offset == nil &&
-			len(b.level.Group) == 1 && len(multiplying) == 1 && breadth == allRows || len(r.dropped) == 0 && breadth < someRows
-	case slices.ContainsFunc(r.dropped, func(other *item) bool { return isSubquery(other) && !other.readsSiblings(b.items...) }):
+		streams := slices.Contains(b.key(it), b.level.Order[0].Expr) && b.level.Offset == nil && len(multiplying) == 1
+		change.Doubtful = streams && b.where == nil || breadth < someRows && (streams || len(r.dropped) == 0)
+	case slices.ContainsFunc(r.dropped, func(other *item) bool {
+		return isSubquery(other) &&
+			!other.readsSiblings(b.items...)
+	}):
 	case b.level.Offset != nil && (!constant || offset >= deepOffset):
 		change.Doubtful = !worksForEachRow || breadth < someRows && b.isOfOneThing()
 	default:
@@ -104,5 +141,7 @@ func (b *block) isNeeded(it *item) bool { return slices.Contains(b.itemsIn(b.res
 func (b *block) mustSort(it *item) bool {
 	a := b.accessOf(it.Relation)
 	return a != nil && (len(a.Order) == 0 || !a.Order[0].Indexable ||
-		slices.ContainsFunc(a.Conditions, func(c access.Condition) bool { return c.Test == access.Search && !c.Optional }))
+		slices.ContainsFunc(a.Conditions, func(c access.Condition) bool {
+			return c.Test == access.Search && !c.Optional
+		}))
 }

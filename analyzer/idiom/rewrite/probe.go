@@ -51,7 +51,7 @@ func (b *block) demand() (demand, bool) {
 // extremesDemand is for a block whose only aggregates are min, max and count(DISTINCT).
 func (b *block) extremesDemand() (demand, bool) {
 	d := demand{groups: b.level.Group}
-	calls := b.ownNodes(func(node *pg.Node) bool { return b.Is(node, resolve.Aggregate) })
+	calls := b.aggregateCalls()
 	for _, node := range calls {
 		call := tree.PlainCall(node, "min", "max", "count")
 		if call == nil || len(call.Args) != 1 {
@@ -68,7 +68,9 @@ func (b *block) extremesDemand() (demand, bool) {
 			d.orders, d.extremes = append(d.orders, []resolve.SortKey{key}), true
 		}
 	}
-	return d, len(d.orders) <= 2 && lists.All(d.orders, func(order []resolve.SortKey) bool { return order[0].Expr == d.orders[0][0].Expr })
+	return d, len(d.orders) <= 2 && lists.All(d.orders, func(order []resolve.SortKey) bool {
+		return order[0].Expr == d.orders[0][0].Expr
+	})
 }
 
 // rankDemand is for a subquery with one row_number or rank, of which its reader keeps the lowest.
@@ -86,7 +88,8 @@ func (b *block) rankDemand() (demand, bool) {
 	for _, c := range outer.restrictions(it) {
 		for _, test := range terms(c.Expr, resolve.And) {
 			column, operator, value := compared(test, it)
-			if column == nil || column.Index != at || operator[0] == '>' || !value.Fixed() || value.HasForm(resolve.Subquery) {
+			if column == nil || column.Index != at || operator[0] == '>' || !value.Fixed() ||
+				value.HasForm(resolve.Subquery) {
 				continue
 			}
 			d.limit = func(e *editor) string { return "greatest(" + e.text(value.Node) + ", 0::bigint)" }
@@ -105,16 +108,13 @@ func (b *block) rankDemand() (demand, bool) {
 // onlyWindow returns the place among the outputs of a subquery's one window function, if that has one of the names.
 // It also returns the one block that reads the subquery, or nil, and the subquery's item there.
 func (b *block) onlyWindow(names ...string) (at int, outer *block, it *item) {
-	l, readers := b.level, b.Readers(b.sel)
+	l := b.level
+	outer, it = b.reader()
 	at = slices.IndexFunc(l.Outputs, func(output resolve.Field) bool { return output.Is(resolve.Window, names...) })
-	if at < 0 || len(l.Windows) != 1 || l.Groups() || len(l.Distinct) > 0 || tree.Limited(b.sel) || len(readers) != 1 {
+	if at < 0 || len(l.Windows) != 1 || l.Groups() || len(l.Distinct) > 0 || tree.Limited(b.sel) || outer == nil {
 		return 0, nil, nil
 	}
-	outer = lists.First(b.blocks, func(other *block) bool { return other.level == readers[0].Level })
-	if outer == nil || !outer.chain {
-		return 0, nil, nil
-	}
-	return at, outer, outer.itemOf(readers[0])
+	return at, outer, it
 }
 
 // windowExtremeDemand is for a subquery with max(x) or min(x) over each partition, whose reader keeps the rows
@@ -130,14 +130,27 @@ func (b *block) windowExtremeDemand() (demand, bool) {
 	keepsExtreme := slices.ContainsFunc(outer.restrictions(it), func(c *condition) bool {
 		return c.Is(resolve.Operator, "=") && len(c.Args) == 2 && lists.All(c.Args, it.has) &&
 			slices.ContainsFunc(c.Args, func(column *resolve.Expr) bool { return column.Index == at }) &&
-			slices.ContainsFunc(c.Args, func(column *resolve.Expr) bool { return it.Output(column.Index).Expr == value })
+			slices.ContainsFunc(c.Args, func(column *resolve.Expr) bool {
+				return it.Output(column.Index).Expr == value
+			})
 	})
 	return demand{
-		groups: b.level.Windows[0].Partition, ranks: true, ties: true, paged: outer.takesPage(),
-		orders: [][]resolve.SortKey{{{Expr: value, Descending: greatest, NullsFirst: greatest}}},
-		limit:  func(*editor) string { return "1" },
-	}, keepsExtreme && b.notNull(value) && call != nil && call.AggFilter == nil && call.Over.Name == "" &&
-		call.Over.FrameOptions&ownFrame == 0
+			groups: b.level.Windows[0].Partition, ranks: true, ties: true, paged: outer.takesPage(),
+			orders: [][]resolve.SortKey{{{Expr: value, Descending: greatest, NullsFirst: greatest}}},
+			limit:  func(*editor) string { return "1" },
+		}, keepsExtreme && b.notNull(value) && call != nil && call.AggFilter == nil && call.Over.Name == "" &&
+			call.Over.FrameOptions&ownFrame == 0
+}
+
+// reader returns the one FROM item that reads a subquery or CTE, with its block, or nils.
+func (b *block) reader() (*block, *item) {
+	readers := b.Readers(b.sel)
+	for _, outer := range b.blocks {
+		if len(readers) == 1 && outer.level == readers[0].Level && outer.chain {
+			return outer, outer.itemOf(readers[0])
+		}
+	}
+	return nil, nil
 }
 
 // probe is a plan to read a table's first rows with an index probe for each key.
@@ -205,7 +218,8 @@ func (b *block) probeOf(it *item, d demand) (probe, bool) {
 	readsTable := func(other *item) bool { return other.readsSiblings(it) }
 	inTable := func(key resolve.SortKey) bool { return it.has(key.Expr) }
 	// With GROUP BY on a unique key, other columns of the table would be in the result.
-	return p, lists.All(slices.Concat(d.orders...), inTable) && !slices.ContainsFunc(without(b.items, dropped...), readsTable)
+	return p, lists.All(slices.Concat(d.orders...), inTable) &&
+		!slices.ContainsFunc(without(b.items, dropped...), readsTable)
 }
 
 // skipsLocked reports whether the block has one locking clause, which skips locked rows of this table and of no other.
@@ -256,7 +270,8 @@ func (b *block) probeChange(p probe) (Change, bool) {
 		change.Reason = "An index gives rows in order for one " + list(need.Keys) + ", but not for several. So the " +
 			"server sorts all their rows, or goes through those of others. Rewritten, it takes the first rows of each."
 	case len(p.orders) == 0:
-		change.Message = "Find the distinct values of " + list(need.Keys) + " in " + table.Name.Name + " by index probes"
+		change.Message = "Find the distinct values of " + list(need.Keys) + " in " + table.Name.Name +
+			" by index probes"
 	}
 	if p.keys.scans {
 		// A step to the next key reads the index in order, which a hashed one cannot give.

@@ -47,6 +47,12 @@ func (b *block) keySources(p probe) (sources []keySource) {
 			sources = append(sources, keySource{columns: []*resolve.Expr{column}, list: c, wins: wins})
 		}
 	}
+	for _, l := range b.readerLists() {
+		if it.has(l.column) && slices.Contains(p.groups, l.column) && subset(needed, []*resolve.Expr{l.column}) &&
+			b.breadthOfArray(l.condition, l.column) < someRows {
+			sources = append(sources, keySource{columns: []*resolve.Expr{l.column}, list: l.condition, wins: true})
+		}
+	}
 	switch {
 	case len(joined) > 0 && len(joined) == len(needed):
 		keys := b.breadthOfJoin(b.level, it.Relation)
@@ -63,27 +69,52 @@ func (b *block) keySources(p probe) (sources []keySource) {
 	return sources
 }
 
+// readerLists returns the lists with which the block's only reader filters one of its columns.
+func (b *block) readerLists() (found []link) {
+	outer, it := b.reader()
+	if outer == nil || tree.Limited(b.sel) {
+		return nil
+	}
+	for _, c := range outer.restrictions(it) {
+		if !c.Is(resolve.Any, "=") || !it.has(c.Args[0]) || !c.Args[1].Fixed() || !outer.repeats(c.node) {
+			continue
+		}
+		if output := it.Output(c.Args[0].Index).Expr; output != nil && b.level.FilterableBy(output) {
+			found = append(found, link{column: output, condition: c})
+		}
+	}
+	return found
+}
+
 // listedIn returns the column of a table that a condition compares with a list, and how long that list may be.
 func (b *block) listedIn(c *condition, it *item) (*resolve.Expr, breadth) {
 	if column, inner := b.listedBy(c.Expr); inner != nil && it.has(column) {
 		return column, min(inner.breadthOfFilters(), max(inner.breadthOfLevel(inner.level), someRows))
 	}
-	if !c.Is(resolve.Any, "=") || !b.fixed(c.Args[1]) || c.Args[1].HasForm(resolve.Subquery, resolve.Collate) {
+	if !c.Is(resolve.Any, "=") || !b.fixed(c.Args[1]) || !it.has(c.Args[0].Bare()) {
 		return nil, allRows
 	}
-	column, values := c.Args[0].Bare(), c.Args[1]
-	declared := column.Declaration()
+	if column, breadth := c.Args[0].Bare(), b.breadthOfArray(c, c.Args[0].Bare()); breadth < allRows {
+		return column, breadth
+	}
+	return nil, allRows
+}
+
+// breadthOfArray is for the values after IN or = ANY. It is allRows where they cannot serve as keys of the column.
+func (b *block) breadthOfArray(c *condition, column *resolve.Expr) breadth {
+	declared, values := column.Declaration(), c.Args[1]
+	switch {
+	case values.HasForm(resolve.Subquery, resolve.Collate) || c.node.GetAExpr() == nil:
+		return allRows
 	// One key must never equal two values that the table tells apart.
-	if !it.has(column) || !declared.EqualMeansIdentical() || declared.Type.Is("bpchar", "name") ||
-		declared.Type.Family() == catalog.TimeFamily && !declared.Type.Is("date") || c.node.GetAExpr() == nil ||
-		values.Type.Base != "" && column.Type.ConvertedBy(values.Type.Element()) {
-		return nil, allRows
-	}
+	case !declared.EqualMeansIdentical() || declared.Type.Is("bpchar", "name", "timestamp", "timestamptz"),
+		values.Type.Base != "" && column.Type.ConvertedBy(values.Type.Element()):
+		return allRows
 	// A partial index serves a list of constant states.
-	if !values.HasForm(resolve.Parameter, resolve.Opaque, resolve.Call) && b.isState(it.Table, column.Name) {
-		return column, someRows
+	case isConstant(values) && b.isState(declared.Table, column.Name):
+		return someRows
 	}
-	return column, fewRows
+	return fewRows
 }
 
 // canStepThrough reports whether a comparison leads from each combination of the columns' values to the next.
@@ -97,8 +128,10 @@ func (b *block) canStepThrough(columns []*resolve.Expr) bool {
 func (b *block) hasFewValues(p probe, columns []*resolve.Expr) bool {
 	table := p.table.Table
 	// A step cannot use other filters, and reads every partition.
-	if b.breadth() < someRows || len(p.own) > len(b.stepFilters(p)) && b.breadth() < allRows || len(table.Partitions) > 0 ||
-		b.level.Limit != nil && len(p.orders) == 0 {
+	narrowed := b.breadth() < someRows
+	switch {
+	case narrowed && (len(p.orders) > 0 || b.level.Parent != nil), len(table.Partitions) > 0,
+		len(p.own) > len(b.stepFilters(p)) && b.breadth() < allRows, b.level.Limit != nil && len(p.orders) == 0:
 		return false
 	}
 	if mean, _ := b.rowsPerValue(table, names(columns)); mean > 0 {
@@ -109,7 +142,7 @@ func (b *block) hasFewValues(p probe, columns []*resolve.Expr) bool {
 	return lists.All(columns, func(column *resolve.Expr) bool {
 		declared := column.Declaration()
 		return b.isState(table, column.Name) || tenantName.MatchString(column.Name) ||
-			returned && len(columns) == 1 && !declared.IsTime() ||
+			returned && len(columns) == 1 && !declared.IsTime() && !(narrowed && isID(table, column.Name)) ||
 			p.ranks && isID(table, column.Name) && b.Sizes.Of(table).Class == size.Large
 	})
 }
@@ -118,7 +151,8 @@ func (b *block) hasFewValues(p probe, columns []*resolve.Expr) bool {
 func (b *block) stepFilters(p probe) []*condition {
 	return filter(p.own, func(c *condition) bool {
 		_, operator, _ := compared(c.Expr, p.table)
-		return operator == "=" || c.Form == resolve.Test || c.Form == resolve.Column || c.Form == resolve.Not && c.Indexable()
+		return operator == "=" || c.Form == resolve.Test || c.Form == resolve.Column ||
+			c.Form == resolve.Not && c.Indexable()
 	})
 }
 
@@ -227,13 +261,15 @@ func (e *editor) steps(p probe, outputs []string) string {
 // nullKeys writes the arm for the rows whose key is null, which no step reaches.
 func (e *editor) nullKeys(p probe, read string, own []*condition) string {
 	key := p.keys.columns[0]
-	if !p.keys.scans || e.b.notNull(key) || slices.ContainsFunc(own, func(c *condition) bool { return rejectsNull(c.Expr, key) }) {
+	if !p.keys.scans || e.b.notNull(key) ||
+		slices.ContainsFunc(own, func(c *condition) bool { return rejectsNull(c.Expr, key) }) {
 		return ""
 	}
 	// The index has no order after a key that is tested for null, unless that key is sorted by too.
 	p.keys.columns = nil
 	p.orders = lists.Map(p.orders, func(order []resolve.SortKey) []resolve.SortKey {
-		return append([]resolve.SortKey{{Expr: key, Descending: order[0].Descending, NullsFirst: order[0].Descending}}, order...)
+		first := resolve.SortKey{Expr: key, Descending: order[0].Descending, NullsFirst: order[0].Descending}
+		return append([]resolve.SortKey{first}, order...)
 	})
 	if len(p.orders) == 0 {
 		p.orders = [][]resolve.SortKey{{{Expr: key}}}

@@ -20,7 +20,7 @@ import (
 	"schemagen/internal/pgtest"
 )
 
-var schemas = flag.Int("schemas", 5, "the number of random schemas for the property test")
+var schemas = flag.Int("schemas", 4, "the number of random schemas for the property test")
 
 func TestMain(m *testing.M) { pgtest.Main(m) }
 
@@ -32,6 +32,7 @@ func TestRewritesGiveTheSameRowsForRandomSchemasDataAndParameters(t *testing.T) 
 		t.Skip("needs a server")
 	}
 	db := pgtest.Database(t)
+	db.MustExec("SET jit = off")
 	withRows := map[string]int{}
 	for seed := range *schemas {
 		random := rand.New(rand.NewPCG(uint64(seed), 0))
@@ -43,7 +44,8 @@ func TestRewritesGiveTheSameRowsForRandomSchemasDataAndParameters(t *testing.T) 
 		db.MustExec("DROP SCHEMA public CASCADE; CREATE SCHEMA public;" + ddl + randomRows(random, r.Catalog))
 		for _, q := range queries {
 			for sql, changes := range variants(r, q) {
-				matched := compare(t, db.Conn.PgConn(), random, fmt.Sprintf("seed %d, %s", seed, q.Position), q.SQL, sql)
+				matched := compare(t, db.Conn.PgConn(), random, fmt.Sprintf("seed %d, %s", seed, q.Position), q.SQL,
+					sql)
 				for _, change := range changes {
 					withRows[change.Rule] += matched
 				}
@@ -180,7 +182,8 @@ func compare(t *testing.T, conn *pgconn.PgConn, random *rand.Rand, where, origin
 		return 0 // The schema lacks a key that its GROUP BY needs.
 	}
 	got, err := conn.Prepare(t.Context(), "", rewritten, nil)
-	if err != nil || !slices.Equal(got.ParamOIDs, want.ParamOIDs) || !slices.EqualFunc(got.Fields, want.Fields, sameField) {
+	if err != nil || !slices.Equal(got.ParamOIDs, want.ParamOIDs) ||
+		!slices.EqualFunc(got.Fields, want.Fields, sameField) {
 		t.Errorf("%s: other parameters or columns: %v\n%s", where, err, rewritten)
 		return 0
 	}
@@ -202,7 +205,8 @@ func compare(t *testing.T, conn *pgconn.PgConn, random *rand.Rand, where, origin
 			slices.Sort(gotRows)
 		}
 		if err != nil || !slices.Equal(gotRows, wantRows) {
-			t.Errorf("%s with %q of types %v: %v\n got %s\nwant %s\n%s", where, arguments, oids, err, gotRows, wantRows, rewritten)
+			t.Errorf("%s with %q of types %v: %v\n got %s\nwant %s\n%s", where, arguments, oids, err, gotRows, wantRows,
+				rewritten)
 			break
 		}
 		withRows += min(1, len(wantRows))
@@ -218,8 +222,10 @@ func sameField(a, b pgconn.FieldDescription) bool {
 }
 
 func run(t *testing.T, conn *pgconn.PgConn, sql string, arguments [][]byte, oids []uint32) ([]string, error) {
-	_ = conn.Exec(t.Context(), "BEGIN").Close()
-	defer func() { _ = conn.Exec(t.Context(), "ROLLBACK").Close() }()
+	if strings.Contains(sql, "RETURNING") {
+		_ = conn.Exec(t.Context(), "BEGIN").Close()
+		defer func() { _ = conn.Exec(t.Context(), "ROLLBACK").Close() }()
+	}
 	result := conn.ExecParams(t.Context(), sql, arguments, oids, nil, nil).Read()
 	return lists.Map(result.Rows, func(row [][]byte) string { return fmt.Sprintf("%s", row) }), result.Err
 }

@@ -26,7 +26,8 @@ var rules = []func(*block){
 	bareColumn, keysetBound, alwaysTrue,
 	notIn, countToExists, unmatchedJoin, inToExists, joinedDistinct, distinctJoin, countRows,
 	orInExists, orInJoin, orToUnion, orToArray, orToKeys,
-	pageFirst, filterIntoGroups, aggregateOnce, probeEachKey, boundAcrossJoin, recursiveList,
+	separateCounts, pageFirst, pageOfSubquery, groupFirst,
+	filterIntoGroups, aggregateOnce, probeEachKey, boundAcrossJoin, recursiveList,
 }
 
 // maxChanges bounds the work on one query.

@@ -24,7 +24,8 @@ type membership struct {
 func (b *block) memberships(node, tested *pg.Node, sub *pg.SelectStmt) []membership {
 	inWhere := slices.ContainsFunc(b.conditions, func(c *condition) bool { return holds(c.node, node) })
 	// In the select list of a grouped query, a subquery may not use every expression that the list may.
-	if sub == nil || !inWhere && b.level.ReadsAllRows() || !b.repeats(node) || !b.exprOf(tested).HasForm(resolve.Column) {
+	if sub == nil || !inWhere && b.level.ReadsAllRows() || !b.repeats(node) ||
+		!b.exprOf(tested).HasForm(resolve.Column) {
 		return nil
 	}
 	var found []membership
@@ -61,7 +62,8 @@ func unionArms(sel *pg.SelectStmt) []*pg.SelectStmt {
 // isSearchable reports whether a condition on the outputs of a SELECT can join its WHERE clause.
 func (b *block) isSearchable() bool {
 	l := b.level
-	return b.isPlainSelect() && b.sel.WithClause == nil && !tree.Limited(b.sel) && len(l.Windows) == 0 &&
+	return b.isPlainSelect() && len(b.from) > 0 && b.sel.WithClause == nil && !tree.Limited(b.sel) &&
+		len(l.Windows) == 0 &&
 		(len(l.Group) > 0 || !l.Groups()) && !b.hasDistinctOn() &&
 		lists.All(l.Outputs, func(output resolve.Field) bool { return !output.Varies() })
 }
@@ -147,7 +149,7 @@ func notIn(b *block) {
 		}
 		hasValue := lists.All(arms[0].values, func(value *pg.Node) bool {
 			x := b.exprOf(value).Bare()
-			return b.notNull(x) || holds(b.where, node) && b.decides(node) && rejectsNull(b.exprOf(b.where), x)
+			return b.notNull(x) || holds(b.where, node) && rejectsNull(b.exprOf(b.where), x)
 		})
 		// A search for a null runs the subquery again, which must then give the same rows.
 		exact := func(m membership) bool {
@@ -159,8 +161,8 @@ func notIn(b *block) {
 		change := Change{
 			Rule: "not-in", Table: b.largest(b.Levels[sub].Relations), Doubtful: true,
 			Message: "Use NOT EXISTS instead of NOT IN",
-			Reason: "NOT IN reads its whole subquery, and once that outgrows work_mem it goes through all of it again " +
-				"for each row. NOT EXISTS can run as an anti-join or as index lookups.",
+			Reason: "NOT IN reads its whole subquery, and once that outgrows work_mem it goes through " +
+				"all of it again for each row. NOT EXISTS can run as an anti-join or as index lookups.",
 		}
 		for _, m := range arms {
 			// A hash of the list is quick while the list is short, unless the query tests far fewer rows still.
@@ -190,7 +192,9 @@ func notIn(b *block) {
 func (e *editor) notMatching(m membership, hasValue bool) []string {
 	tests := []string{"NOT " + e.matching(m)}
 	if !m.listsNoNull() {
-		tests = append(tests, "NOT "+e.exists(m, func(outputs []string) []string { return []string{outputs[0] + " IS NULL"} }))
+		tests = append(tests, "NOT "+e.exists(m, func(outputs []string) []string {
+			return []string{outputs[0] + " IS NULL"}
+		}))
 	}
 	if !hasValue {
 		anyRow := e.exists(m, func([]string) []string { return nil })
@@ -210,7 +214,8 @@ func (m membership) listsNoNull() bool {
 
 // notInSubquery returns the two sides of NOT IN or <> ALL, and nil for any other node.
 func notInSubquery(node *pg.Node) (*pg.Node, *pg.SelectStmt) {
-	if link := node.GetSubLink(); link.GetSubLinkType() == pg.SubLinkType_ALL_SUBLINK && tree.BuiltIn(link.OperName) == "<>" {
+	if link := node.GetSubLink(); link.GetSubLinkType() == pg.SubLinkType_ALL_SUBLINK &&
+		tree.BuiltIn(link.OperName) == "<>" {
 		return link.Testexpr, link.Subselect.GetSelectStmt()
 	}
 	return tree.InSubquery(tree.Negated(node))
@@ -248,8 +253,10 @@ func inToExists(b *block) {
 		outer := b.breadthOfRows()
 		for _, m := range arms {
 			change.Needs = append(change.Needs, m.lookups()...)
-			change.Doubtful = change.Doubtful || len(m.lookups()) == 0 ||
-				outer >= m.inner.breadthOfLevel(m.inner.level) || outer > fewRows && m.inner.sel.HavingClause != nil
+			// Except with HAVING, the server can still choose to compute all of it.
+			listed := m.inner.breadthOfLevel(m.inner.level)
+			change.Doubtful = change.Doubtful || len(m.lookups()) == 0 || listed < allRows && outer >= listed ||
+				outer > fewRows && m.inner.sel.HavingClause != nil
 		}
 		b.offer(change, func(e *editor) { e.Replace(node, strings.Join(lists.Map(arms, e.matching), " OR ")) })
 	}

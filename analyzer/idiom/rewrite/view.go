@@ -27,7 +27,8 @@ func ViewsOf(q *access.Query) (views []*catalog.Table) {
 
 // View rewrites the definition of a view. A change must suit the broadest of its readers and the narrowest.
 func (r Rewriter) View(view *catalog.Table, readers []*access.Query) (before, after string, changes []Change) {
-	definition := &workload.Query{Statement: sqltext.Statement{Position: view.Position}.WithSQL(laidOut(view.Query.SQL()))}
+	before = laidOut(view.Query.SQL())
+	definition := &workload.Query{Statement: sqltext.Statement{Position: view.Position}.WithSQL(before)}
 	analysed, _ := access.Analyze(r.Catalog, []*workload.Query{definition})
 	locks := func(q *access.Query) bool {
 		return slices.ContainsFunc(q.Accesses, func(a *access.Access) bool { return a.Locks && a.View != nil })
@@ -46,7 +47,7 @@ func (r Rewriter) View(view *catalog.Table, readers []*access.Query) (before, af
 	if isUpdatable(rewritten.Resolve().Top) != isUpdatable(analysed[0].Resolve().Top) {
 		return "", "", nil
 	}
-	return definition.SQL, rewritten.SQL, changes
+	return before, rewritten.SQL, changes
 }
 
 func isUpdatable(l *resolve.Level) bool {
@@ -54,7 +55,8 @@ func isUpdatable(l *resolve.Level) bool {
 		l.Limit == nil && l.Offset == nil && !l.ReturnsSets
 }
 
-var startsClause = sqltext.NewKeywords("from where group having order left right full cross join union except intersect")
+var startsClause = sqltext.NewKeywords(
+	"from where group having order left right full cross join union except intersect")
 
 // laidOut starts a line at each clause of a query that is printed on one.
 func laidOut(sql string) string {

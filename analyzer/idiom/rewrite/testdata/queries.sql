@@ -49,6 +49,10 @@ SELECT id FROM posts WHERE user_id = $1 AND (status = 'a' OR id IN (SELECT post_
 SELECT id, id IN (SELECT post_id FROM comments) FROM posts WHERE user_id = $1;
 -- name: in-subquery
 SELECT id FROM comments WHERE user_id = $1 AND id = ANY (SELECT parent_id FROM comments GROUP BY parent_id);
+-- name: in-subquery
+SELECT id, CASE WHEN editor_id IN (SELECT parent_id FROM comments) THEN 1 ELSE 2 END FROM posts WHERE user_id = $1;
+-- name: in-subquery
+SELECT id FROM users WHERE id IN (SELECT DISTINCT editor_id FROM posts);
 -- name: none
 SELECT id FROM posts WHERE user_id = $1 AND id IN (SELECT post_id FROM comments);
 -- name: none
@@ -121,7 +125,9 @@ DELETE FROM profiles WHERE 0 = (SELECT count(id) FROM posts WHERE posts.user_id 
 -- name: count-exists
 SELECT CASE WHEN count(1) <> 0 THEN true ELSE false END FROM posts WHERE user_id = $1 OR title = 'a';
 -- name: none
-SELECT id FROM posts p WHERE (SELECT count(score) FROM comments WHERE post_id = p.id) > 0;
+SELECT id FROM posts p WHERE user_id = $1 AND (SELECT count(score) FROM comments WHERE post_id = p.id) > 0;
+-- name: count-exists
+SELECT (SELECT count(*) FROM posts WHERE user_id = $1) >= 1 AS found;
 -- name: none
 SELECT user_id, count(*) > 0 FROM posts GROUP BY user_id;
 -- name: none
@@ -155,6 +161,12 @@ SELECT count(*), sum(p.score) FROM posts p LEFT JOIN users u ON u.id = p.editor_
 DELETE FROM comments c USING posts p WHERE p.id = c.post_id AND (p.user_id = $1 OR c.user_id = $1) RETURNING c.id;
 -- name: none
 SELECT id FROM posts WHERE user_id = $1 OR editor_id = $1;
+-- name: none
+WITH RECURSIVE thread AS (SELECT id, user_id FROM comments WHERE id = $1 UNION
+  SELECT c.id, c.user_id FROM comments c JOIN thread t ON c.parent_id = t.id OR c.post_id = t.id)
+SELECT * FROM thread;
+-- name: none
+SELECT 1::bigint UNION ALL (SELECT '2' FROM posts WHERE user_id = $1 OR editor_id = $1 ORDER BY id LIMIT 2);
 -- name: none
 SELECT p.id FROM posts p JOIN users u ON u.id = p.user_id WHERE u.status = 'a' OR p.editor_id = $1;
 -- name: none
@@ -197,6 +209,27 @@ SELECT p.id, p.title FROM posts p LEFT JOIN comments c ON c.post_id = p.id ORDER
 -- name: none
 SELECT p.id, u.name FROM posts p JOIN users u ON u.id = p.user_id ORDER BY p.created_at, p.id LIMIT 3;
 
+-- name: page-first
+SELECT u.name, s.n FROM (SELECT user_id, count(*) AS n FROM posts GROUP BY 1) s JOIN users u ON u.id = s.user_id
+WHERE s.n > $1 ORDER BY s.n DESC, s.user_id LIMIT 2;
+-- name: group-first
+SELECT u.id, u.name, count(*) AS n, sum(p.score) FROM posts p JOIN users u ON u.id = p.user_id WHERE p.status = $1
+GROUP BY u.id, u.name HAVING max(p.score) > 1 ORDER BY count(*) DESC, u.id LIMIT 2 OFFSET $2;
+-- name: group-first
+SELECT editor_id, r.name, avg(score) FROM posts LEFT JOIN profiles r ON r.user_id = editor_id
+GROUP BY 1, 2 ORDER BY 3, 1 LIMIT 3;
+-- name: none
+SELECT u.name, count(*) FROM posts p JOIN users u ON u.id = p.user_id GROUP BY u.name ORDER BY 2, 1 LIMIT 2;
+-- name: none
+SELECT u.id, count(*) FROM posts p JOIN users u ON u.id = p.editor_id GROUP BY u.id ORDER BY 2, 1 LIMIT 2;
+-- name: separate-counts
+SELECT u.id, count(DISTINCT p.id) AS posts, count(DISTINCT c.post_id), max(c.score) FROM users u
+LEFT JOIN posts p ON p.user_id = u.id AND p.status = 'a' LEFT JOIN comments c ON c.user_id = u.id
+WHERE u.name = $1 GROUP BY u.id ORDER BY posts;
+-- name: none
+SELECT u.id, count(p.id), count(DISTINCT c.id) FROM users u
+LEFT JOIN posts p ON p.user_id = u.id LEFT JOIN comments c ON c.user_id = u.id GROUP BY u.id;
+
 -- name: filter-first
 SELECT p.id, c.n FROM posts p
 LEFT JOIN (SELECT post_id, count(*) AS n FROM comments WHERE score > 0 OR score IS NULL GROUP BY post_id) c
@@ -237,6 +270,10 @@ FROM posts p;
 SELECT id FROM posts p ORDER BY (SELECT coalesce(sum(score), 0) FROM comments WHERE post_id = p.id) DESC, id LIMIT 3;
 -- name: aggregate-once
 SELECT id FROM posts p WHERE user_id = $1 AND score < (SELECT avg(score) FROM posts WHERE user_id = p.user_id);
+-- name: aggregate-once
+DELETE FROM comments c WHERE score < (SELECT avg(score) FROM comments WHERE post_id = c.post_id) RETURNING id;
+-- name: none
+DELETE FROM comments c WHERE 2 > (SELECT count(*) FROM comments WHERE parent_id = c.post_id) RETURNING id;
 -- name: none
 SELECT id, (SELECT count(*) FROM comments WHERE post_id = p.id) FROM posts p WHERE user_id = $1;
 -- name: none
@@ -276,6 +313,14 @@ ORDER BY p.created_at, p.id LIMIT 2 FOR UPDATE OF p SKIP LOCKED;
 -- name: probe-each-key
 UPDATE posts SET status = 'b' WHERE id IN (
   SELECT id FROM posts WHERE title = ANY ($1) AND status = 'a' ORDER BY id LIMIT 2 FOR UPDATE SKIP LOCKED) RETURNING id;
+-- name: probe-each-key
+SELECT id FROM (SELECT c.*, row_number() OVER (PARTITION BY user_id ORDER BY score DESC, id) AS n FROM comments c) c
+WHERE user_id IN ($1, $2) AND n <= 2;
+-- name: none
+SELECT id FROM (SELECT c.*, row_number() OVER (PARTITION BY score ORDER BY id) AS n FROM comments c) c
+WHERE user_id IN ($1, $2) AND n <= 2;
+-- name: probe-each-key
+SELECT DISTINCT status FROM posts WHERE user_id = $1;
 -- name: probe-each-key
 SELECT DISTINCT editor_id FROM posts ORDER BY 1;
 -- name: probe-each-key

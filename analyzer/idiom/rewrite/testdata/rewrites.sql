@@ -111,6 +111,18 @@ SELECT id FROM comments WHERE user_id = $1 AND EXISTS (
   WHERE found_1.value_1 = comments.id
 );
 
+-- in-subquery
+SELECT id, CASE WHEN EXISTS (
+  SELECT 1 FROM comments
+  WHERE comments.parent_id = posts.editor_id
+) THEN 1 ELSE 2 END FROM posts WHERE user_id = $1;
+
+-- in-subquery
+SELECT id FROM users WHERE EXISTS (
+  SELECT 1 FROM posts
+  WHERE posts.editor_id = users.id
+);
+
 -- unmatched-join
 SELECT p.* FROM posts p WHERE NOT EXISTS (
   SELECT 1 FROM comments c
@@ -192,6 +204,9 @@ SELECT CASE WHEN EXISTS (
   WHERE user_id = $1 OR title = 'a'
 ) THEN true ELSE false END;
 
+-- count-exists
+SELECT EXISTS (SELECT 1 FROM posts WHERE user_id = $1) AS found;
+
 -- or-union
 SELECT id, title FROM (
   (SELECT id, title, posts.created_at AS sort_1
@@ -233,7 +248,10 @@ SELECT * FROM (
 SELECT * FROM (
   (SELECT p.score
     FROM (
-      SELECT p.* FROM (SELECT DISTINCT u.id AS key_1 FROM users u WHERE u.name = $1) AS keys_1
+      SELECT p.* FROM (
+        SELECT DISTINCT u.id AS key_1 FROM users u
+        WHERE u.name = $1
+      ) AS keys_1
       CROSS JOIN LATERAL (
         SELECT user_id, score FROM posts p
         WHERE p.user_id = keys_1.key_1
@@ -353,7 +371,9 @@ WHERE p.id IN (
 
 -- page-first
 SELECT p.id, u.name, sum(c.score) FROM posts p JOIN users u ON u.id = p.user_id JOIN comments c ON c.post_id = p.id
-WHERE u.status = 'a' AND c.score > 0 AND p.id IN (
+WHERE u.status = 'a'
+  AND c.score > 0
+  AND p.id IN (
   SELECT p.id FROM posts p
   WHERE EXISTS (
     SELECT 1 FROM users u, comments c
@@ -387,6 +407,35 @@ SELECT p.id, r.name FROM posts p LEFT JOIN profiles r ON r.user_id = p.editor_id
   ORDER BY p.score * 2, p.id LIMIT 3
 ) ORDER BY p.score * 2, p.id;
 
+-- page-first
+SELECT u.name, s.n FROM (
+  SELECT * FROM (SELECT user_id, count(*) AS n FROM posts GROUP BY 1) s
+  WHERE s.n > $1
+  ORDER BY s.n DESC, s.user_id LIMIT 2
+) AS s JOIN users u ON u.id = s.user_id ORDER BY s.n DESC, s.user_id;
+
+-- group-first
+SELECT u.id, u.name, p.total_1 AS n, p.total_2 AS sum FROM (
+  SELECT p.user_id, count(*) AS total_1, sum(p.score) AS total_2
+  FROM posts p
+  WHERE p.status = $1
+  GROUP BY p.user_id
+  HAVING max(p.score) > 1
+  ORDER BY count(*) DESC, p.user_id LIMIT 2 OFFSET $2
+) AS p JOIN users u ON u.id = p.user_id ORDER BY p.total_1 DESC, u.id;
+
+-- group-first
+SELECT editor_id, r.name, posts.total_1 AS avg FROM (
+  SELECT posts.editor_id, avg(posts.score) AS total_1, 3 AS total_2
+  FROM posts
+  GROUP BY posts.editor_id
+  ORDER BY avg(posts.score), posts.editor_id LIMIT 3
+) AS posts LEFT JOIN profiles r ON r.user_id = editor_id ORDER BY posts.total_2, 1;
+
+-- separate-counts
+SELECT u.id, (SELECT count(DISTINCT p.id) FROM posts p WHERE p.user_id = u.id AND p.status = 'a') AS posts, (SELECT count(DISTINCT c.post_id) FROM comments c WHERE c.user_id = u.id), (SELECT max(c.score) FROM comments c WHERE c.user_id = u.id) FROM users u
+WHERE u.name = $1 ORDER BY posts;
+
 -- filter-first
 SELECT p.id, c.n FROM posts p
 LEFT JOIN LATERAL (SELECT post_id, count(*) AS n FROM comments WHERE (score > 0 OR score IS NULL) AND post_id = p.id GROUP BY post_id) c
@@ -401,7 +450,10 @@ SELECT * FROM posts JOIN LATERAL (
 ) AS totals USING (id) WHERE user_id = $1;
 
 -- filter-first
-SELECT p.id, c.total FROM comment_counts c JOIN posts p ON p.id = c.post_id AND c.post_id = ANY (ARRAY(SELECT p.id FROM posts p WHERE p.id = ANY ($1))) WHERE p.id = ANY ($1);
+SELECT p.id, c.total FROM comment_counts c JOIN posts p ON p.id = c.post_id AND c.post_id = ANY (ARRAY(
+  SELECT p.id FROM posts p
+  WHERE p.id = ANY ($1)
+)) WHERE p.id = ANY ($1);
 
 -- filter-first
 SELECT * FROM comment_counts WHERE comment_counts.post_id = ANY (ARRAY(SELECT id FROM posts WHERE user_id = $1));
@@ -413,7 +465,10 @@ SELECT u.id FROM users u JOIN LATERAL (
 ) AS people ON people.user_id = u.id WHERE u.name = $1;
 
 -- filter-first
-UPDATE posts SET score = c.total FROM comment_counts c WHERE c.post_id = posts.id AND c.post_id = ANY (ARRAY(SELECT posts.id FROM posts WHERE user_id = $1)) AND user_id = $1 RETURNING id, score;
+UPDATE posts SET score = c.total FROM comment_counts c WHERE c.post_id = posts.id AND c.post_id = ANY (ARRAY(
+  SELECT posts.id FROM posts
+  WHERE user_id = $1
+)) AND user_id = $1 RETURNING id, score;
 
 -- filter-first probe-each-key
 SELECT u.id, r.id FROM users u
@@ -454,6 +509,15 @@ LEFT JOIN (
   SELECT posts.user_id AS key_1, avg(score) AS avg_1 FROM posts
   GROUP BY posts.user_id
 ) AS totals_1 ON totals_1.key_1 = p.user_id WHERE user_id = $1 AND score < totals_1.avg_1;
+
+-- aggregate-once
+DELETE FROM comments c WHERE EXISTS (
+  SELECT 1 FROM (
+    SELECT comments.post_id AS key_1, avg(score) AS avg_1 FROM comments
+    GROUP BY comments.post_id
+  ) AS totals_1
+  WHERE totals_1.key_1 = c.post_id AND score < totals_1.avg_1
+) RETURNING id;
 
 -- probe-each-key
 SELECT DISTINCT editor_id FROM (SELECT DISTINCT unnest(coalesce($1, NULL::integer[])) AS key_1) AS keys_1
@@ -558,7 +622,9 @@ WHERE f.follower_id = $1 ORDER BY p.created_at DESC, p.id LIMIT 3;
 -- probe-each-key
 WITH lanes AS (SELECT unnest($1::text[]) AS lane)
 SELECT p.id FROM (
-  SELECT p.* FROM (SELECT DISTINCT l.lane AS key_1 FROM lanes l) AS keys_1
+  SELECT p.* FROM (
+    SELECT DISTINCT l.lane AS key_1 FROM lanes l
+  ) AS keys_1
   CROSS JOIN LATERAL (
     SELECT id, title, status, created_at FROM posts p
     WHERE p.status = 'a' AND p.title = keys_1.key_1
@@ -591,7 +657,7 @@ SELECT DISTINCT editor_id FROM (
   )
   SELECT * FROM steps_1
   UNION ALL
-  (SELECT editor_id FROM posts
+  (SELECT posts.editor_id FROM posts
     WHERE posts.editor_id IS NULL
     ORDER BY posts.editor_id LIMIT 1)
 ) AS posts ORDER BY 1;
