@@ -64,9 +64,9 @@ func TestTheDiffOfAQueryFileApplies(t *testing.T) {
 }
 
 func TestPositionalPlaceholdersThatWouldRepeatAreLeftAlone(t *testing.T) {
-	const query = "SELECT id FROM users WHERE id NOT IN (SELECT length(name) FROM users WHERE name <> ?);\n"
+	const query = "SELECT id FROM users WHERE length(name) NOT IN (SELECT user_id FROM posts WHERE id <> ?);\n"
 	dir := projectWith(t, query)
-	if plan := runIn(t, dir, 0, "plan", "--allow", "all"); !strings.Contains(plan, "name <> $1") {
+	if plan := runIn(t, dir, 0, "plan", "--allow", "all"); !strings.Contains(plan, "id <> $1") {
 		t.Error(plan)
 	}
 	if runIn(t, dir, 0, "generate", "--allow", "all", "--edit-queries"); testkit.ReadFiles(t, dir)["q.sql"] != query {

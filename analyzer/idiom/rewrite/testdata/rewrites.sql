@@ -643,6 +643,31 @@ UPDATE posts SET status = 'b' WHERE id IN (
   ) AS posts ORDER BY id LIMIT 2) RETURNING id;
 
 -- probe-each-key
+SELECT id FROM (SELECT c.*, row_number() OVER (PARTITION BY user_id ORDER BY score DESC, id) AS n FROM (SELECT DISTINCT unnest(ARRAY[$1, $2, NULL::integer]) AS key_1) AS keys_1
+CROSS JOIN LATERAL (
+  SELECT * FROM comments c
+  WHERE c.user_id = keys_1.key_1
+  ORDER BY c.score DESC, c.id LIMIT 2
+) AS c) c
+WHERE user_id IN ($1, $2) AND n <= 2;
+
+-- probe-each-key
+SELECT DISTINCT status FROM (
+  WITH RECURSIVE steps_1 (status) AS (
+    (SELECT posts.status FROM posts
+      WHERE user_id = $1 AND posts.status IS NOT NULL
+      ORDER BY posts.status LIMIT 1)
+    UNION ALL
+    SELECT step.* FROM steps_1, LATERAL (
+      SELECT posts.status FROM posts
+      WHERE user_id = $1 AND posts.status > steps_1.status
+      ORDER BY posts.status LIMIT 1
+    ) AS step
+  )
+  SELECT * FROM steps_1
+) AS posts;
+
+-- probe-each-key
 SELECT DISTINCT editor_id FROM (
   WITH RECURSIVE steps_1 (editor_id) AS (
     (SELECT posts.editor_id FROM posts
