@@ -67,6 +67,9 @@ func TestStatementsThatTheWorkloadReaches(t *testing.T) {
 			"line 5, 9x 2ms: SELECT id FROM t WHERE a = $1 AND b = 7",
 			"line 6, 8x 1ms: SELECT (SELECT max(id) FROM t WHERE b = $1)",
 		},
+		"query,calls,total_time\n(SELECT max(id) FROM t WHERE b = v),8,1\n": {
+			"line 6, 8x 1ms: SELECT (SELECT max(id) FROM t WHERE b = $1)",
+		},
 		"query,calls,total_time\nUPDATE t SET a = $1,2,9\nDELETE FROM log WHERE t_id = NEW.id,50,7\n": {
 			"line 12, 50x 7ms: DELETE FROM log WHERE t_id = $1",
 		},

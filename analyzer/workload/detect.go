@@ -12,7 +12,7 @@ import (
 type reader func(text *bufio.Reader, into *tally) error
 
 var (
-	csvLogLine = regexp.MustCompile(`(?m)^"?\d{4}-\d\d-\d\d[ T][\d:.]+[^,;\t\n]*([,;\t]).*` +
+	csvLogLine = regexp.MustCompile(`(?m)^"?\d{4}-\d\d-\d\d[ T][\d:.]+ ?[\w+:/-]*"?([,;\t]).*` +
 		`[,;\t]"?[\pL\d]+"?[,;\t]"?(?:[0-9A-Z]{5}|0)"?[,;\t]`)
 	jsonLogLine = regexp.MustCompile(`(?m)^\{.*"(error_severity|@?[mM]essage|textPayload|log|logger|auditType)"\s*:.*\}\s*$`)
 	// logKey matches the fields that only a log has, and a line of a log inside a string.
@@ -45,7 +45,7 @@ func detect(head string, isSQLName bool) reader {
 	case jsonStart.MatchString(head):
 		return readJSONExport
 	}
-	if match := csvLogLine.FindStringSubmatch(head); match != nil {
+	if match := csvLogLine.FindStringSubmatch(head); match != nil && !strings.Contains(match[0], afterSeverity) {
 		return func(text *bufio.Reader, into *tally) error { return readCSVLog(text, into, rune(match[1][0])) }
 	}
 	hasSQL := false
@@ -82,8 +82,12 @@ func isMostlyTextLog(head string) bool {
 // isLogRecord is true for the first line of a record of csvlog or jsonlog.
 func isLogRecord(line string) bool {
 	return strings.HasPrefix(line, "{") && jsonLogLine.MatchString(line) ||
-		strings.HasPrefix(strings.TrimPrefix(line, `"`), "2") && csvLogLine.MatchString(line)
+		strings.HasPrefix(strings.TrimPrefix(line, `"`), "2") && csvLogLine.MatchString(line) &&
+			!strings.Contains(line, afterSeverity)
 }
+
+// afterSeverity tells a stderr line of pgaudit, which has commas too, from a csvlog record.
+const afterSeverity = ":  " + auditPrefix
 
 var (
 	queryWords = sqltext.NewKeywords(`select with insert update delete merge values table`)

@@ -49,7 +49,9 @@ func ShapeKey(sql string) (key string, constants []string) {
 		}
 		constants = slices.Clone(holes)
 	})
-	return strings.ReplaceAll(strings.Join(words, " "), "in ( ? , ? )", "in ( ? )"), constants
+	// An expression in PL/pgSQL is recorded with or without a SELECT.
+	key = strings.TrimPrefix(strings.Join(words, " "), "select ")
+	return strings.ReplaceAll(key, "in ( ? , ? )", "in ( ? )"), constants
 }
 
 // join makes one query of those that several kinds of input have with the same shape. A query file gives it its

@@ -87,6 +87,8 @@ func TestLogServices(t *testing.T) {
 		"pgaudit beside the server's own lines": {two(
 			"[7] LOG:  AUDIT: SESSION,#,1,READ,SELECT,,,"+auditSQL+",<not logged>\n"+
 				"[7] LOG:  duration: 2 ms  statement: "+auditSQL, "\n"), []string{twice}},
+		"pgaudit that looks like csvlog": {two("2030-01-01 10:00:00.1 UTC [#] LOG:  AUDIT: SESSION,1,1,WRITE,DELETE,,,"+
+			"delete from t,<none>", "\n"), []string{"2x 0ms delete from t"}},
 		"pgaudit without statements": {"[7] LOG:  statement: " + auditSQL +
 			"\n[7] LOG:  AUDIT: SESSION,1,1,READ,SELECT,,,<not logged>,<not logged>",
 			[]string{"1x 0ms " + byEmail, "line 2: pgaudit left out the statement: turn on pgaudit.log_statement"}},

@@ -137,7 +137,8 @@ func (t *tally) add(e entry) *shape {
 
 var (
 	wrapper    = regexp.MustCompile(`(?i)^(prepare \S+?( ?\(.*?\))? as|declare \S+ [a-z ]*?cursor [a-z ]*?for) ?`)
-	expression = regexp.MustCompile(`(?i)^(?:([\w.]+ ?:= ?)|(?:not )?exists ?\()`)
+	subquery = regexp.MustCompile(`(?i)\((select|with) `)
+	assignment = regexp.MustCompile(`^[\w.]+ ?:= ?`)
 	sqlcName   = regexp.MustCompile(`^\s*-- name: (\w+) :[a-z]+\s`)
 )
 
@@ -154,8 +155,8 @@ func (t *tally) find(text sqltext.Shape, whole bool, e entry) *shape {
 		}
 	}
 	// From PostgreSQL 14, an assignment or a condition in PL/pgSQL is recorded without a SELECT.
-	if found := expression.FindSubmatch(text); found != nil && !e.logged {
-		return t.find(append([]byte("SELECT "), text[len(found[1]):]...), whole, e)
+	if !e.logged && !startsStatement(first) && subquery.Match(text) {
+		return t.find(append([]byte("SELECT "), text[len(assignment.Find(text)):]...), whole, e)
 	}
 	switch {
 	case utilityWords.Has(first) && !first.Is("call"):

@@ -47,7 +47,7 @@ func unreadInFunctions(unread []sqltext.Skipped) (notes []string) {
 	const shown = 5
 	var reasons []string
 	places := map[string][]string{}
-	for _, skip := range unread {
+	for _, skip := range slices.SortedStableFunc(slices.Values(unread), byPosition) {
 		if places[skip.Reason] == nil {
 			reasons = append(reasons, skip.Reason)
 		}

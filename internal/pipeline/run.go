@@ -116,9 +116,7 @@ func (in *Inputs) analyze(cfg config.Config) (*Plan, error) {
 	in.completeWorkload(schema)
 	queries, unresolved := access.Analyze(schema, in.Workload.Queries)
 	workloadSkipped := slices.Concat(in.Workload.Skipped, unresolved)
-	slices.SortStableFunc(workloadSkipped, func(a, b sqltext.Skipped) int {
-		return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line))
-	})
+	slices.SortStableFunc(workloadSkipped, byPosition)
 	switch {
 	case len(queries)+len(workloadSkipped) == 0:
 		return nil, errors.New("no statement of the workload was understood: it holds no query")
@@ -158,4 +156,8 @@ func (in *Inputs) analyze(cfg config.Config) (*Plan, error) {
 		Sizes:      size.Estimate(schema, queries, figures),
 		Declined:   map[*workload.Query]string{},
 	}, nil
+}
+
+func byPosition(a, b sqltext.Skipped) int {
+	return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line))
 }

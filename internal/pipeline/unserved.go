@@ -50,8 +50,7 @@ func (p *Plan) unserved(cfg config.Config, queries []*access.Query, leftOut map[
 	facts, served, inner := diagnosis{sizes: p.Sizes}, p.served(), innerStatements(queries)
 	explain := func(q *access.Query) (reason string, scans bool) {
 		reason, scans = facts.explain(q)
-		return cmp.Or(whyPassedOver(cfg, q.Query, leftOut[q.Query]), p.Declined[q.Query], reason),
-			scans || p.Declined[q.Query] != ""
+		return cmp.Or(whyPassedOver(cfg, q.Query, leftOut[q.Query]), p.Declined[q.Query], p.Declined[q.AsWritten()], reason), scans
 	}
 	for _, q := range queries {
 		quiet := q.TotalMS > 0 || leftOut[q.Query] != "" || len(q.Ignored) > 0 || !runs(cfg, index.Covering.ID)
