@@ -54,6 +54,7 @@ func (o Operand) sharesColumn(other Operand) bool {
 
 // contradicts holds for two equalities of one column with different constants.
 func (c Condition) contradicts(other Condition) bool {
-	return c.Test == Equal && other.Test == Equal && c.Operand.Column != "" && c.Operand.Column == other.Operand.Column &&
+	return c.Test == Equal && other.Test == Equal && c.Operand.Column != "" &&
+		c.Operand.Column == other.Operand.Column &&
 		c.Predicate != "" && other.Predicate != "" && c.Predicate != other.Predicate
 }

@@ -45,7 +45,9 @@ func Expand(schema *catalog.Catalog, w *workload.Workload) (added Added) {
 		reached := len(inside.Callers) > 0
 		for _, source := range function.Statements() {
 			key, _ := workload.ShapeKey(source.Text)
-			records := slices.DeleteFunc(slices.Clone(recorded[key]), func(q *workload.Query) bool { return absorbed[q] })
+			records := slices.DeleteFunc(slices.Clone(recorded[key]), func(q *workload.Query) bool {
+				return absorbed[q]
+			})
 			if !reached && len(records) == 0 {
 				continue
 			}
@@ -135,7 +137,8 @@ func standalone(schema *catalog.Catalog, source catalog.FunctionStatement, insid
 		_, isColumn := info.Columns[ref]
 		if !isColumn && (!tree.IsStar(node) || isRowVariable(node)) {
 			variables = append(variables, sqltext.Variable{
-				Offset: int(ref.Location), Parts: len(ref.Fields), Cast: widerType(inside.Function, tree.ColumnName(node)),
+				Offset: int(ref.Location), Parts: len(ref.Fields),
+				Cast: widerType(inside.Function, tree.ColumnName(node)),
 			})
 		}
 	}

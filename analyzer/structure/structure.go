@@ -26,7 +26,9 @@ type Place struct {
 
 const (
 	key   = `[A-Za-z_][A-Za-z_-]{0,39}\d?[A-Za-z_-]{0,20}`
-	units = `(?:micro|milli)?seconds?|secs?|min(?:ute)?s?|h(?:ours?)?|d(?:ays?)?|w(?:eeks?)?|mon(?:th)?s?|quarter|y(?:ears?)?`
+	areas = `Africa|America|Asia|Atlantic|Australia|Europe|Indian|Pacific|Etc|US`
+	units = `(?:micro|milli)?seconds?|secs?|min(?:ute)?s?|h(?:ours?)?|` +
+		`d(?:ays?)?|w(?:eeks?)?|mon(?:th)?s?|quarter|y(?:ears?)?`
 )
 
 // The forms of structure. Each matches a whole constant, as SQL.
@@ -39,7 +41,7 @@ var (
 	weight    = form(`'[A-D]'`)
 	unit      = form(`'(?:` + units + `|epoch|dow|doy|isodow|isoyear|decade|century)'`)
 	interval  = form(`'(?:\d{1,4} ?(?:` + units + `) ?){1,3}'`)
-	zone      = form(`'(?:[A-Z]{3,4}|(?:Africa|America|Asia|Atlantic|Australia|Europe|Indian|Pacific|Etc|US)/[A-Za-z_/-]+)'`)
+	zone      = form(`'(?:[A-Z]{3,4}|(?:` + areas + `)/[A-Za-z_/-]+)'`)
 	// separator is a wildcard or what joins two texts.
 	separator = form(`'[ %_,.:/|-]{0,3}'`)
 	neutral   = form(`0|''|'\{\}'|'\[\]'`)

@@ -62,8 +62,9 @@ func TestStructureIsKept(t *testing.T) {
 func TestDataIsNeverKept(t *testing.T) {
 	const byState = "select id from t where state = "
 	for name, log := range map[string]string{
-		"one value in every call": logOf(40, "update t set note = 'x', tenant = 1 where id = 1 and doc @> '{\"a\": 1}' "+
-			"and doc ? 'x' and at > '2030-01-01' and doc->>$1 = 'x' and f('x', 1)"),
+		"one value in every call": logOf(40,
+			"update t set note = 'x', tenant = 1 where id = 1 and doc @> '{\"a\": 1}' "+
+				"and doc ? 'x' and at > '2030-01-01' and doc->>$1 = 'x' and f('x', 1)"),
 		"a label of another column": logOf(40, "select id from t where note = 'new'"),
 		"an unknown label":          logOf(40, byState+"'x'"),
 		"half a list":               logOf(40, "select id from t where state in ('new', 'open', 'x')"),
@@ -73,7 +74,8 @@ func TestDataIsNeverKept(t *testing.T) {
 		"keys that vary":            logOf(40, "select doc->>'k#' from t"),
 		"many frequent keys": logOf(20, "select doc->'ann'") + logOf(20, "select doc->'bo'") +
 			logOf(20, "select doc->'cy'") + logOf(20, "select doc->'di'"),
-		"text in a unit's place": logOf(40, "select date_trunc('x', at at time zone 'x y'), 'x'::interval, 'x' || note"),
+		"text in a unit's place": logOf(40,
+			"select date_trunc('x', at at time zone 'x y'), 'x'::interval, 'x' || note"),
 		"an export's one sample": "query,calls\n" + byState + "'new' limit 1,5000\n",
 	} {
 		for _, line := range restored(t, testkit.Files{"a.log": log}) {

@@ -14,7 +14,8 @@ type reader func(text *bufio.Reader, into *tally) error
 var (
 	csvLogLine = regexp.MustCompile(`(?m)^"?\d{4}-\d\d-\d\d[ T][\d:.]+ ?[\w+:/-]*"?([,;\t]).*` +
 		`[,;\t]"?[\pL\d]+"?[,;\t]"?(?:[0-9A-Z]{5}|0)"?[,;\t]`)
-	jsonLogLine = regexp.MustCompile(`(?m)^\{.*"(error_severity|@?[mM]essage|textPayload|log|logger|auditType)"\s*:.*\}\s*$`)
+	jsonLogLine = regexp.MustCompile(
+		`(?m)^\{.*"(error_severity|@?[mM]essage|textPayload|log|logger|auditType)"\s*:.*\}\s*$`)
 	// logKey matches the fields that only a log has, and a line of a log inside a string.
 	logKey = regexp.MustCompile(`(?i)"(error_severity|errorLevel(_s)?|textPayload|auditType|ingestionTime)"\s*:|LOG: `)
 	// workloadKey distinguishes an export or a log from other JSON.

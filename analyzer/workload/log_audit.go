@@ -7,7 +7,8 @@ const auditPrefix = "AUDIT: "
 
 // audit is what pgaudit says of a statement.
 type audit struct {
-	// id numbers the statement within its session. It repeats for each object that the statement uses.
+	// id numbers the statement within its session, and then the substatement.
+	// It repeats for each object that the statement uses.
 	id, object       string
 	class, statement string
 }
@@ -52,6 +53,10 @@ func (l *serverLog) audit(line int, process string, a audit) {
 	if a.statement == "<not logged>" {
 		l.skip(line, "pgaudit left out the statement: turn on pgaudit.log_statement")
 		return
+	}
+	if !strings.HasSuffix(a.id, ",1") {
+		// It runs inside a function, and only pgaudit logs it. The session's own statement is still under way.
+		s = &session{}
 	}
 	l.call(s, entry{line: line, text: a.statement}, true)
 }

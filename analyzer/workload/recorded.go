@@ -28,7 +28,9 @@ func (t *tally) addTo(w *Workload) {
 		if statement.Err == nil && s.file.cutsAt(s.length) {
 			statement.Err = sqltext.ErrCutShort
 		}
-		query := &Query{Statement: statement, Name: s.name, Calls: s.calls, CallsKnown: s.callsKnown, TotalMS: s.totalMS}
+		query := &Query{
+			Statement: statement, Name: s.name, Calls: s.calls, CallsKnown: s.callsKnown, TotalMS: s.totalMS,
+		}
 		query.origin, query.variants, query.Samples = s.origin, s.variants, s.samples
 		switch {
 		case statement.Err != nil:

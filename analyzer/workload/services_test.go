@@ -57,13 +57,15 @@ func TestLogServices(t *testing.T) {
 			"\n ],\n \"nextToken\": \"x\"\n}", []string{twice}},
 		"cloudwatch subscription": {two(`{"messageType": "DATA_MESSAGE", "logEvents": [{"id": "#", "message": "`+
 			rdsLine+`"}]}`, ""), []string{twice}},
-		"cloudwatch insights": {`{"results": [` + two(`[{"field": "@ptr", "value": "x"}, {"field": "@message", "value": "`+
+		"cloudwatch insights": {`{"results": [` + two(`[{"field": "@ptr", "value": "x"}, `+
+			`{"field": "@message", "value": "`+
 			rdsLine+`"}]`, ", ") + `], "status": "Complete"}`, []string{twice}},
 		"cloudwatch console": {"[" + two(`{"@timestamp": "2030-01-01 10:00:0#.000", "@message": "`+rdsLine+`"}`,
 			",\n") + "]", []string{twice}},
 		"cloudwatch messages": {"[\n" + two(`"`+rdsLine+`"`, ",\n") + "\n]", []string{twice}},
 		"azure storage": {two(`{"category": "PostgreSQLLogs", "properties": {"processId": 7, "errorLevel": "LOG", `+
-			`"statement": "secret", "message": "2030-01-01 10:00:00 UTC-6a.7-LOG:  `+timed+`"}}`, "\n"), []string{twice}},
+			`"statement": "secret", "message": "2030-01-01 10:00:00 UTC-6a.7-LOG:  `+timed+`"}}`, "\n"),
+			[]string{twice}},
 		"azure event hubs, with no prefix": {`{"records": [` + two(`{"properties": {"errorLevel": "LOG", "message": "`+
 			timed+`"}}, {"properties": {"errorLevel": "LOG", "message": "connection received"}}`, ", ") + "]}",
 			[]string{twice}},
@@ -81,12 +83,14 @@ func TestLogServices(t *testing.T) {
 			"[7] LOG:  AUDIT: SESSION,#,1,READ,SELECT,TABLE,\"public.\"\"a,b\"\"\",\"select a from \"\"t\"\"\n"+
 				"\twhere email = $1\",secret\n"+
 				"[7] LOG:  AUDIT: SESSION,#,1,READ,SELECT,TABLE,public.u,<previously logged>,<previously logged>\n"+
-				"[7] LOG:  AUDIT: OBJECT,#,1,READ,SELECT,TABLE,public.v,\"select a from \"\"t\"\" where email = $1\",\n"+
-				"[7] LOG:  AUDIT: SESSION,#,2,FUNCTION,EXECUTE,FUNCTION,public.f,select 1,<none>", "\n"),
+				"[7] LOG:  AUDIT: OBJECT,#,1,READ,SELECT,TABLE,public.v,\"select a from \"\"t\"\" where email = "+
+				"$1\",\n[7] LOG:  AUDIT: SESSION,#,2,FUNCTION,EXECUTE,FUNCTION,public.f,select 1,<none>", "\n"),
 			[]string{`2x 0ms select a from "t" where email = $1`}},
 		"pgaudit beside the server's own lines": {two(
 			"[7] LOG:  AUDIT: SESSION,#,1,READ,SELECT,,,"+auditSQL+",<not logged>\n"+
-				"[7] LOG:  duration: 2 ms  statement: "+auditSQL, "\n"), []string{twice}},
+				"[7] LOG:  AUDIT: SESSION,#,2,READ,SELECT,,,n := (select 1 from u),<not logged>\n"+
+				"[7] LOG:  duration: 2 ms  statement: "+auditSQL, "\n"),
+			[]string{twice, "2x 0ms SELECT (select $1 from u)"}},
 		"pgaudit that looks like csvlog": {two("2030-01-01 10:00:00.1 UTC [#] LOG:  AUDIT: SESSION,1,1,WRITE,DELETE,,,"+
 			"delete from t,<none>", "\n"), []string{"2x 0ms delete from t"}},
 		"pgaudit without statements": {"[7] LOG:  statement: " + auditSQL +

@@ -137,7 +137,7 @@ func (t *tally) add(e entry) *shape {
 
 var (
 	wrapper    = regexp.MustCompile(`(?i)^(prepare \S+?( ?\(.*?\))? as|declare \S+ [a-z ]*?cursor [a-z ]*?for) ?`)
-	subquery = regexp.MustCompile(`(?i)\((select|with) `)
+	subquery   = regexp.MustCompile(`(?i)\((select|with) `)
 	assignment = regexp.MustCompile(`^[\w.]+ ?:= ?`)
 	sqlcName   = regexp.MustCompile(`^\s*-- name: (\w+) :[a-z]+\s`)
 )
@@ -155,7 +155,7 @@ func (t *tally) find(text sqltext.Shape, whole bool, e entry) *shape {
 		}
 	}
 	// From PostgreSQL 14, an assignment or a condition in PL/pgSQL is recorded without a SELECT.
-	if !e.logged && !startsStatement(first) && subquery.Match(text) {
+	if !startsStatement(first) && subquery.Match(text) {
 		return t.find(append([]byte("SELECT "), text[len(assignment.Find(text)):]...), whole, e)
 	}
 	switch {

@@ -53,7 +53,8 @@ func (t *tally) count(s *shape, constants []string) {
 	}
 }
 
-// withoutMostVaried forgets the hole that has the most different constants, and merges the variants that are then equal.
+// withoutMostVaried forgets the hole that has the most different constants, and merges the variants that are then
+// equal.
 func withoutMostVaried(variants []variant) []variant {
 	worst, most := 0, 0
 	for hole := range variants[0].constants {

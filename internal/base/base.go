@@ -52,7 +52,8 @@ type Known struct {
 }
 
 // Study plans for the base; nothing is known of one that cannot be planned. Leaving a finding out can uncover
-// another that it made needless, such as a foreign key's index, and that one is no newer; so it plans until none is left.
+// another that it made needless, such as a foreign key's index, and that one is no newer; so it plans until none is
+// left.
 func Study(before *pipeline.Inputs, past config.Config) Known {
 	known := Known{findings: map[string]string{}, queries: map[string]bool{}}
 	// What only and skip name may be new on the branch.

@@ -20,7 +20,9 @@ const (
 // branch returns a project, in a subfolder of its repository, on a branch that has just left main.
 func branch(t *testing.T, settings string) string {
 	t.Helper()
-	top := testkit.Folder(t, testkit.Files{"app/schemagen.yaml": settings, "db/schema.sql": schema, "app/q/old.sql": oldQuery, ".gitignore": "ignored.sql"})
+	top := testkit.Folder(t, testkit.Files{
+		"app/schemagen.yaml": settings, "db/schema.sql": schema, "app/q/old.sql": oldQuery, ".gitignore": "ignored.sql",
+	})
 	testkit.Commit(t, top)
 	testkit.Run(t, top, "git", "checkout", "--quiet", "-b", "work")
 	return filepath.Join(top, "app")
@@ -54,15 +56,19 @@ func TestOnlyWhatTheBranchIntroducesIsReported(t *testing.T) {
 		changes  testkit.Files
 		want     string
 	}{
-		"no change":                      {"q", nil, ""},
-		"lines moved":                    {"q", testkit.Files{"q/old.sql": newQuery + oldQuery}, "public.new"},
-		"a new file in a glob":           {"'**/*.sql'", testkit.Files{"q/new.sql": newQuery + "nonsense;"}, "public.new q/new.sql"},
-		"a new file by name":             {"[q, new.sql]", testkit.Files{"new.sql": newQuery}, "public.new"},
-		"a file that git misses":         {"[q, ignored.sql]", testkit.Files{"ignored.sql": newQuery}, ""},
-		"moved inputs":                   {"q", testkit.Files{"schemagen.yaml": settings + "moved.sql", "moved.sql": newQuery + "SELECT id FROM old WHERE email = $1;"}, "public.new"},
-		"an old query restyled":          {"q", testkit.Files{"q/old.sql": "select id -- who\nfrom OLD where email=:email;\nSELECT nonsense FROM;"}, ""},
-		"a new query for an old finding": {"q", testkit.Files{"q/new.sql": "SELECT id FROM old WHERE email = ANY ($1);"}, "public.old"},
-		"no queries before":              {"first.sql", testkit.Files{"first.sql": newQuery}, "public.new"},
+		"no change":   {"q", nil, ""},
+		"lines moved": {"q", testkit.Files{"q/old.sql": newQuery + oldQuery}, "public.new"},
+		"a new file in a glob": {"'**/*.sql'", testkit.Files{"q/new.sql": newQuery + "nonsense;"},
+			"public.new q/new.sql"},
+		"a new file by name":     {"[q, new.sql]", testkit.Files{"new.sql": newQuery}, "public.new"},
+		"a file that git misses": {"[q, ignored.sql]", testkit.Files{"ignored.sql": newQuery}, ""},
+		"moved inputs": {"q", testkit.Files{"schemagen.yaml": settings + "moved.sql",
+			"moved.sql": newQuery + "SELECT id FROM old WHERE email = $1;"}, "public.new"},
+		"an old query restyled": {"q",
+			testkit.Files{"q/old.sql": "select id -- who\nfrom OLD where email=:email;\nSELECT nonsense FROM;"}, ""},
+		"a new query for an old finding": {"q",
+			testkit.Files{"q/new.sql": "SELECT id FROM old WHERE email = ANY ($1);"}, "public.old"},
+		"no queries before": {"first.sql", testkit.Files{"first.sql": newQuery}, "public.new"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			root := branch(t, settings+c.workload)
@@ -93,7 +99,8 @@ func TestABadRefIsAnErrorAndLeavesNothing(t *testing.T) {
 	root, temp := branch(t, ""), t.TempDir()
 	t.Setenv("TMPDIR", temp)
 	for _, ref := range []string{"no-such-branch", "--output=x"} {
-		if _, err := base.Run(config.Config{Root: root}, ref); err == nil || !strings.Contains(err.Error(), "no such commit") {
+		if _, err := base.Run(config.Config{Root: root}, ref); err == nil ||
+			!strings.Contains(err.Error(), "no such commit") {
 			t.Errorf("%s: got %v", ref, err)
 		}
 	}
@@ -106,8 +113,9 @@ func TestAnOldFindingUncoversNothingNew(t *testing.T) {
 	// The query's index would serve the foreign key too, so the base has no finding for that.
 	root := testkit.Folder(t, testkit.Files{
 		"schemagen.yaml": "schema: schema.sql\nworkload: q.sql",
-		"schema.sql":     "CREATE TABLE parent (id int PRIMARY KEY); CREATE TABLE child (parent_id int REFERENCES parent, note text);",
-		"q.sql":          "SELECT note FROM child WHERE parent_id = $1; DELETE FROM parent WHERE id = $1;",
+		"schema.sql": "CREATE TABLE parent (id int PRIMARY KEY); CREATE TABLE child (parent_id int REFERENCES " +
+			"parent, note text);",
+		"q.sql": "SELECT note FROM child WHERE parent_id = $1; DELETE FROM parent WHERE id = $1;",
 	})
 	testkit.Commit(t, root)
 	if got := introduced(t, root); got != "" {

@@ -71,7 +71,9 @@ func newSnapshot(root, ref, temp string) (*snapshot, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &snapshot{git: git{dir: top, index: filepath.Join(temp, "index")}, root: root, tree: filepath.Join(temp, "tree")}
+	s := &snapshot{
+		git: git{dir: top, index: filepath.Join(temp, "index")}, root: root, tree: filepath.Join(temp, "tree"),
+	}
 	s.pastRoot = filepath.Join(s.tree, prefix)
 	if _, err := s.git.run("", "read-tree", "--no-sparse-checkout", commit); err != nil {
 		return nil, err
@@ -149,7 +151,8 @@ func (s *snapshot) copyOut(name string) (string, error) {
 	if wanted.Len() == 0 {
 		return "", nil
 	}
-	if _, err := s.git.run(wanted.String(), "checkout-index", "--force", "-z", "--stdin", "--prefix="+s.tree+"/"); err != nil {
+	if _, err := s.git.run(wanted.String(), "checkout-index", "--force", "-z", "--stdin",
+		"--prefix="+s.tree+"/"); err != nil {
 		return "", err
 	}
 	return filepath.Rel(s.root, filepath.Join(fixed, glob))

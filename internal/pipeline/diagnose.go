@@ -21,7 +21,9 @@ type diagnosis struct {
 
 // explain returns a clause about the query, and whether it is sure to read all of a table that may be large.
 func (d *diagnosis) explain(q *access.Query) (reason string, scans bool) {
-	reads := slices.DeleteFunc(slices.Clone(q.Accesses), func(a *access.Access) bool { return a.Action == access.Insert })
+	reads := slices.DeleteFunc(slices.Clone(q.Accesses), func(a *access.Access) bool {
+		return a.Action == access.Insert
+	})
 	if a := lists.First(reads, func(a *access.Access) bool { return a.Table.HasForeignPart() }); a != nil {
 		return fmt.Sprintf("it reads %s, whose rows are on another server", a.Table.Name), false
 	}

@@ -22,7 +22,8 @@ func (p *Plan) notes(cfg config.Config) []string {
 		}
 	}
 	if quick > 0 {
-		notes = append(notes, fmt.Sprintf("No index is proposed for statements measured at under %g ms a call: %d of %d.", workload.QuickMS, quick, p.Understood))
+		notes = append(notes, fmt.Sprintf("No index is proposed for statements measured at under %g ms a call: %d of "+
+			"%d.", workload.QuickMS, quick, p.Understood))
 	}
 	missing := func(id string) bool {
 		_, dismissed := cfg.Dismiss[id]
@@ -58,7 +59,8 @@ func unreadInFunctions(unread []sqltext.Skipped) (notes []string) {
 		if len(list) > shown {
 			list = append(list[:shown], fmt.Sprintf("%d more", len(list)-shown))
 		}
-		notes = append(notes, fmt.Sprintf("Not analysed, in a function at %s: %s.", english.WordSeries(list, "and"), reason))
+		notes = append(notes, fmt.Sprintf("Not analysed, in a function at %s: %s.", english.WordSeries(list, "and"),
+			reason))
 	}
 	return notes
 }
@@ -72,8 +74,10 @@ func (p *Plan) strayStatistics() []string {
 	for name := range p.Inputs.Stats {
 		if p.Catalog.Table(name) != nil {
 			used = true
-		} else if meant := p.Catalog.Table(catalog.Name{Schema: fold(name.Schema), Name: fold(name.Name)}); meant != nil {
-			notes = append(notes, fmt.Sprintf("The statistics of %q are not used: the schema spells it %q.", name.String(), meant.Name.String()))
+		} else if meant := p.Catalog.Table(catalog.Name{Schema: fold(name.Schema),
+			Name: fold(name.Name)}); meant != nil {
+			notes = append(notes, fmt.Sprintf("The statistics of %q are not used: the schema spells it %q.",
+				name.String(), meant.Name.String()))
 		}
 	}
 	if !used && len(notes) == 0 {

@@ -69,7 +69,7 @@ func (r renderer) unwanted(patternID string, f pattern.Finding) bool {
 		return false
 	}
 	for _, served := range f.Queries {
-		r.leftOut[served.Query.Query] = cmp.Or(r.leftOut[served.Query.Query], id)
+		r.leftOut[served.Query.AsWritten()] = cmp.Or(r.leftOut[served.Query.AsWritten()], id)
 	}
 	return true
 }

@@ -61,7 +61,9 @@ func withoutRepeated(earlier, later []Finding) []Finding {
 	for _, finding := range later {
 		titles[[2]string{finding.Table, finding.Title}] = finding.Title != ""
 	}
-	return slices.DeleteFunc(earlier, func(f Finding) bool { return !f.Writable() && titles[[2]string{f.Table, f.Title}] })
+	return slices.DeleteFunc(earlier, func(f Finding) bool {
+		return !f.Writable() && titles[[2]string{f.Table, f.Title}]
+	})
 }
 
 // planPast plans anew without the failures, since the catalog holds a part of their steps.

@@ -26,7 +26,8 @@ func checkSelection(cfg config.Config, schema *catalog.Catalog) error {
 func runs(cfg config.Config, patternID string) bool {
 	mayName := func(entry string) bool {
 		_, err := patterns.Lookup(entry)
-		return entry == patternID || err != nil && (!findingIDForm.MatchString(entry) || strings.HasPrefix(entry, patternID))
+		return entry == patternID ||
+			err != nil && (!findingIDForm.MatchString(entry) || strings.HasPrefix(entry, patternID))
 	}
 	return !slices.Contains(cfg.Skip, patternID) && (len(cfg.Only) == 0 || slices.ContainsFunc(cfg.Only, mayName))
 }
@@ -43,7 +44,8 @@ func selects(cfg config.Config, schema *catalog.Catalog, patternID, id string, t
 func namesTable(entry string, table *catalog.Table) bool {
 	entry = strings.ReplaceAll(entry, `"`, "")
 	for ; table != nil; table = table.PartitionOf {
-		if strings.EqualFold(entry, table.Name.Name) || strings.EqualFold(entry, table.Name.Schema+"."+table.Name.Name) {
+		if strings.EqualFold(entry, table.Name.Name) ||
+			strings.EqualFold(entry, table.Name.Schema+"."+table.Name.Name) {
 			return true
 		}
 	}

@@ -50,10 +50,11 @@ func (p *Plan) unserved(cfg config.Config, queries []*access.Query, leftOut map[
 	facts, served, inner := diagnosis{sizes: p.Sizes}, p.served(), innerStatements(queries)
 	explain := func(q *access.Query) (reason string, scans bool) {
 		reason, scans = facts.explain(q)
-		return cmp.Or(whyPassedOver(cfg, q.Query, leftOut[q.Query]), p.Declined[q.Query], p.Declined[q.AsWritten()], reason), scans
+		declined := cmp.Or(p.Declined[q.Query], p.Declined[q.AsWritten()])
+		return cmp.Or(whyPassedOver(cfg, q.Query, leftOut[q.AsWritten()]), declined, reason), scans || declined != ""
 	}
 	for _, q := range queries {
-		quiet := q.TotalMS > 0 || leftOut[q.Query] != "" || len(q.Ignored) > 0 || !runs(cfg, index.Covering.ID)
+		quiet := q.TotalMS > 0 || leftOut[q.AsWritten()] != "" || len(q.Ignored) > 0 || !runs(cfg, index.Covering.ID)
 		if served[q.AsWritten()] || q.Nested() || quiet && !costly(q.Query) || !p.asksAbout(cfg, q) {
 			continue
 		}

@@ -48,7 +48,9 @@ func annotations(plan *pipeline.Plan) []annotation {
 		}
 	}
 	for _, skip := range plan.Skipped {
-		all = append(all, annotation{Position: skip.Position, rule: notUnderstood, title: "Not understood", text: quote.Line(skip.Reason)})
+		all = append(all, annotation{
+			Position: skip.Position, rule: notUnderstood, title: "Not understood", text: quote.Line(skip.Reason),
+		})
 	}
 	return all
 }
@@ -88,7 +90,8 @@ func GitHub(w io.Writer, plan *pipeline.Plan, locate Locator) error {
 		if a.File != "" {
 			place = fmt.Sprintf("file=%s,line=%d,", commandProperty.Replace(locate(a.File)), max(1, a.Line))
 		}
-		fmt.Fprintf(out, "::%s %stitle=%s::%s\n", level, place, commandProperty.Replace(quote.Line(a.title)), commandData.Replace(a.text))
+		fmt.Fprintf(out, "::%s %stitle=%s::%s\n", level, place, commandProperty.Replace(quote.Line(a.title)),
+			commandData.Replace(a.text))
 	}
 	return out.Flush()
 }

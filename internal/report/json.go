@@ -12,7 +12,8 @@ import (
 	"schemagen/internal/pipeline"
 )
 
-// JSON prints the whole plan. Each finding is encoded by itself, since an encoder holds several copies of all that it prints.
+// JSON prints the whole plan. Each finding is encoded by itself, since an encoder holds several copies of all that it
+// prints.
 func JSON(w io.Writer, plan *pipeline.Plan) error {
 	frame := *plan
 	frame.Findings = []pipeline.Finding{}
@@ -20,7 +21,9 @@ func JSON(w io.Writer, plan *pipeline.Plan) error {
 	if err != nil {
 		return err
 	}
-	findings, err := parallel.Try(plan.Findings, func(finding pipeline.Finding) (string, error) { return indented(finding, "    ") })
+	findings, err := parallel.Try(plan.Findings, func(finding pipeline.Finding) (string, error) {
+		return indented(finding, "    ")
+	})
 	if err != nil {
 		return err
 	}

@@ -162,7 +162,8 @@ func addTableChanges(c *markdown.Comment, changes []tableChange) {
 	var heading *markdown.Block
 	for i, change := range changes {
 		block := markdown.Block{Rank: rankSchema, Kind: "table definitions", Under: heading}
-		block.Text = "\n" + markdown.Folded(change.table, markdown.Code("diff", strings.Join(codeLines(change.diff), "\n")))
+		block.Text = "\n" + markdown.Folded(change.table,
+			markdown.Code("diff", strings.Join(codeLines(change.diff), "\n")))
 		if i == 0 {
 			block.Text = "\n### Schema before and after\n" + block.Text
 		}
@@ -184,7 +185,8 @@ func addSkipped(c *markdown.Comment, plan *pipeline.Plan) {
 	if len(plan.Skipped) > shown {
 		lines = append(lines, fmt.Sprintf("and %d more", len(plan.Skipped)-shown))
 	}
-	folded := markdown.Folded(fmt.Sprintf("Not understood (%d)", len(plan.Skipped)), markdown.Code("text", strings.Join(lines, "\n")))
+	folded := markdown.Folded(fmt.Sprintf("Not understood (%d)", len(plan.Skipped)),
+		markdown.Code("text", strings.Join(lines, "\n")))
 	c.Add(markdown.Block{Rank: rankSkipped, Kind: "lists of what was not understood", Text: "\n" + folded})
 }
 

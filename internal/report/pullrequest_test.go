@@ -54,12 +54,17 @@ func awkwardPlan() *pipeline.Plan {
 	return &pipeline.Plan{
 		Findings: []pipeline.Finding{
 			{
-				ID: "covering-index-00000001", Pattern: "covering-index", Table: awkward, Message: awkward, Reason: awkward,
-				Queries: []pipeline.Query{{Name: awkward, Position: sqltext.Position{File: "q, 1:2.sql", Line: 7}, Calls: 1, Rewrite: "SELECT '\n```\n'"}},
+				ID: "covering-index-00000001", Pattern: "covering-index", Table: awkward, Message: awkward,
+				Reason: awkward,
+				Queries: []pipeline.Query{
+					{Name: awkward, Position: sqltext.Position{File: "q, 1:2.sql", Line: 7}, Calls: 1,
+						Rewrite: "SELECT '\n```\n'"},
+				},
 			},
 			{
-				ID: "covering-index-00000002", Pattern: "covering-index", Message: "Drop it", Held: true, Hazards: []pattern.Hazard{pattern.DropsIndex},
-				Place: sqltext.Position{File: "schema.sql", Line: 3}, Steps: []templates.Step{{Up: "DROP INDEX i;"}},
+				ID: "covering-index-00000002", Pattern: "covering-index", Message: "Drop it", Held: true,
+				Hazards: []pattern.Hazard{pattern.DropsIndex},
+				Place:   sqltext.Position{File: "schema.sql", Line: 3}, Steps: []templates.Step{{Up: "DROP INDEX i;"}},
 			},
 		},
 		Skipped: []sqltext.Skipped{{Position: sqltext.Position{File: "q.sql", Line: 9}, Reason: awkward}},
@@ -90,7 +95,8 @@ func TestSARIFIsValidAndStable(t *testing.T) {
 		if err == nil {
 			err = log.Validate()
 		}
-		if err != nil || log.Version != "2.1.0" || strings.Contains(text, ": null") || text != printed(t, plan, report.SARIF) {
+		if err != nil || log.Version != "2.1.0" || strings.Contains(text, ": null") ||
+			text != printed(t, plan, report.SARIF) {
 			t.Fatal(err, text)
 		}
 	}
@@ -104,7 +110,8 @@ func TestSARIFIsValidAndStable(t *testing.T) {
 func TestNamesCannotChangeTheComment(t *testing.T) {
 	text := printed(t, awkwardPlan(), comment)
 	prose, _, _ := strings.Cut(text, "Not understood")
-	if strings.Count(prose, "</details>") != 2 || strings.Contains(prose, "a|b`</") || !strings.Contains(prose, "````sql\n") {
+	if strings.Count(prose, "</details>") != 2 || strings.Contains(prose, "a|b`</") ||
+		!strings.Contains(prose, "````sql\n") {
 		t.Error(text)
 	}
 }
@@ -124,7 +131,8 @@ func TestALongCommentKeepsItsHazardsAndSaysWhatIsMissing(t *testing.T) {
 	if len(text) > 65_000 || strings.Count(text, "<details>") != strings.Count(text, "</details>") {
 		t.Errorf("%d bytes, or an open fold", len(text))
 	}
-	for _, want := range []string{"`drops-index`", "Left out to fit GitHub's size limit: SQL scripts (", "300 findings"} {
+	for _, want := range []string{"`drops-index`", "Left out to fit GitHub's size limit: SQL scripts (",
+		"300 findings"} {
 		if !strings.Contains(text, want) {
 			t.Errorf("no %q", want)
 		}

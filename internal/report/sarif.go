@@ -34,7 +34,8 @@ func SARIF(w io.Writer, plan *pipeline.Plan, locate Locator) error {
 
 	all := annotations(plan)
 	for _, a := range all[:min(maxResults, len(all))] {
-		result := run.CreateResultForRule(a.rule).WithLevel(sarif.LevelNote).WithMessage(sarif.NewTextMessage(sarifText.Replace(a.text)))
+		result := run.CreateResultForRule(a.rule).WithLevel(sarif.LevelNote).
+			WithMessage(sarif.NewTextMessage(sarifText.Replace(a.text)))
 		if a.urgent {
 			result.WithLevel(sarif.LevelWarning)
 		}

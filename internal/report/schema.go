@@ -100,8 +100,11 @@ type typeJSON struct {
 func SchemaJSON(w io.Writer, s *pipeline.Schema) error {
 	schema := s.Catalog
 	out := schemaJSON{
-		Dialect: pipeline.Postgres, Tables: []tableJSON{}, Views: []tableJSON{}, Skipped: append([]sqltext.Skipped{}, s.Skipped...),
-		Types:      convert(schema.Types(), func(t *catalog.UserType) typeJSON { return typeJSON{t.Name.String(), t.Kind, t.Labels} }),
+		Dialect: pipeline.Postgres, Tables: []tableJSON{}, Views: []tableJSON{},
+		Skipped: append([]sqltext.Skipped{}, s.Skipped...),
+		Types: convert(schema.Types(), func(t *catalog.UserType) typeJSON {
+			return typeJSON{t.Name.String(), t.Kind, t.Labels}
+		}),
 		Sequences:  convert(schema.Sequences(), func(s *catalog.Sequence) string { return s.Name.String() }),
 		Functions:  convert(schema.Functions, (*catalog.Function).Signature),
 		Extensions: convert(schema.Extensions, func(e *catalog.Extension) string { return e.Name }),
@@ -130,13 +133,15 @@ func convert[T, U any](items []T, to func(T) U) []U {
 
 func describeTable(t *catalog.Table) tableJSON {
 	out := tableJSON{
-		Name: t.Name.String(), Kind: t.Kind, Position: t.Position, ColumnsUnknown: t.ColumnsUnknown, RowSecurity: t.RowSecurity,
-		Columns: convert(t.Columns, describeColumn), Constraints: convert(t.Constraints, describeConstraint),
+		Name: t.Name.String(), Kind: t.Kind, Position: t.Position, ColumnsUnknown: t.ColumnsUnknown,
+		RowSecurity: t.RowSecurity,
+		Columns:     convert(t.Columns, describeColumn), Constraints: convert(t.Constraints, describeConstraint),
 		Indexes:  convert(t.Indexes, describeIndex),
 		Triggers: convert(t.Triggers, func(t *catalog.Trigger) string { return t.Name }),
 		Policies: convert(t.Policies, func(p *catalog.Policy) string { return p.Name }),
 		Inherits: convert(t.Inherits, func(t *catalog.Table) string { return t.Name.String() }),
-		Query:    templates.WithoutPasswords(t.Query.SQL()), Colocated: t.Colocated, Tablegroup: t.Tablegroup, Split: t.Split, Doubts: t.Doubts,
+		Query:    templates.WithoutPasswords(t.Query.SQL()), Colocated: t.Colocated, Tablegroup: t.Tablegroup,
+		Split: t.Split, Doubts: t.Doubts,
 	}
 	if t.PartitionKey != nil {
 		out.PartitionBy, out.PartitionKey = t.PartitionKey.Strategy, convert(t.PartitionKey.Keys, describeKey)
@@ -151,7 +156,10 @@ func describeTable(t *catalog.Table) tableJSON {
 }
 
 func describeColumn(c *catalog.Column) columnJSON {
-	return columnJSON{c.Name, c.Type.SQL, c.NotNull, templates.WithoutPasswords(c.Default.SQL()), c.Identity, c.Generated.SQL(), c.Collation}
+	return columnJSON{
+		c.Name, c.Type.SQL, c.NotNull, templates.WithoutPasswords(c.Default.SQL()), c.Identity, c.Generated.SQL(),
+		c.Collation,
+	}
 }
 
 func describeConstraint(c *catalog.Constraint) constraintJSON {
@@ -167,8 +175,10 @@ func describeConstraint(c *catalog.Constraint) constraintJSON {
 
 func describeIndex(i *catalog.Index) indexJSON {
 	out := indexJSON{
-		Name: i.Name, Method: i.Method, Unique: i.Unique, Primary: i.Constraint != nil && i.Constraint.Kind == catalog.PrimaryKey,
-		Keys: convert(i.Keys, describeKey), Include: i.Include, Predicate: i.Predicate.SQL(), Invalid: i.Invalid, Split: i.Split,
+		Name: i.Name, Method: i.Method, Unique: i.Unique, Primary: i.Constraint != nil &&
+			i.Constraint.Kind == catalog.PrimaryKey,
+		Keys: convert(i.Keys, describeKey), Include: i.Include, Predicate: i.Predicate.SQL(), Invalid: i.Invalid,
+		Split: i.Split,
 	}
 	if i.Parent != nil {
 		out.Parent = i.Parent.Name

@@ -18,7 +18,8 @@ type tableChange struct {
 
 // tableChanges covers the tables that findings change, in their order, and then those that the plan creates.
 // It compares at most so many, and counts the rest.
-func tableChanges(plan *pipeline.Plan, findings []pipeline.Finding, most int) (changes []tableChange, rest int, err error) {
+func tableChanges(plan *pipeline.Plan, findings []pipeline.Finding, most int) (changes []tableChange, rest int,
+	err error) {
 	if !slices.ContainsFunc(findings, pipeline.Finding.Writable) {
 		return nil, 0, nil
 	}
@@ -61,7 +62,8 @@ func tableChanges(plan *pipeline.Plan, findings []pipeline.Finding, most int) (c
 
 // wholeDiff is a unified diff with every line as context, and no header.
 func wholeDiff(before, after string) string {
-	diff, _ := udiff.ToUnified("", "", before, udiff.Lines(before, after), strings.Count(before, "\n")) // The edits fit the text.
+	// It cannot fail, since the edits fit the text.
+	diff, _ := udiff.ToUnified("", "", before, udiff.Lines(before, after), strings.Count(before, "\n"))
 	_, lines, _ := strings.Cut(diff, "@@\n")
 	return lines
 }

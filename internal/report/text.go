@@ -27,7 +27,8 @@ const (
 	textWidth    = 88
 	labelWidth   = 11
 	shownQueries = 8
-	// A migration of more lines than shownSQLLines is cut short, and so is each of its steps of more than shownStepLines.
+	// A migration of more lines than shownSQLLines is cut short, and so is each of its steps of more than
+	// shownStepLines.
 	shownSQLLines, shownStepLines, openingLines = 16, 8, 2
 	// These limits hold unless all details are asked for.
 	shownFindings, shownRewrites, shownSkipped, shownUnserved = 3, 3, 20, 5
@@ -183,7 +184,9 @@ func bestFirst(findings []pipeline.Finding) []pipeline.Finding {
 	for i := range order {
 		order[i] = i
 	}
-	slices.SortFunc(order, func(a, b int) int { return cmp.Or(cmp.Compare(findings[b].Benefit, findings[a].Benefit), a-b) })
+	slices.SortFunc(order, func(a, b int) int {
+		return cmp.Or(cmp.Compare(findings[b].Benefit, findings[a].Benefit), a-b)
+	})
 	sorted := make([]pipeline.Finding, len(findings))
 	for i, position := range order {
 		sorted[i] = findings[position]
@@ -207,7 +210,8 @@ func Summary(plan *pipeline.Plan) string {
 	if len(parts) > 0 {
 		findings = english.Plural(len(plan.Findings), "finding", "") + ": " + strings.Join(parts, ", ")
 	}
-	summary := fmt.Sprintf("%s. Understood %s of %s.", findings, humanize.Comma(int64(plan.Understood)), english.Plural(plan.Statements, "statement", ""))
+	summary := fmt.Sprintf("%s. Understood %s of %s.", findings, humanize.Comma(int64(plan.Understood)),
+		english.Plural(plan.Statements, "statement", ""))
 	if plan.Ignored > 0 {
 		summary += fmt.Sprintf(" Ignored %s.", english.Plural(plan.Ignored, "utility statement", ""))
 	}

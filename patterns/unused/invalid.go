@@ -14,8 +14,8 @@ func (f finder) invalid(table *catalog.Table, name string) []pattern.Finding {
 	index, full := table.Index(name), catalog.Name{Schema: table.Name.Schema, Name: name}
 	finding := pattern.Finding{
 		Table: table.Name, Subject: "invalid " + name,
-		Reason: "It was invalid when the statistics were captured: a concurrent build had failed, or not yet finished. " +
-			"No query can use it, though writes may still have to update it.",
+		Reason: "It was invalid when the statistics were captured: a concurrent build had failed, or not yet " +
+			"finished. No query can use it, though writes may still have to update it.",
 	}
 	change := templates.RepairIndex{Name: full, Rebuild: index != nil, Yugabyte: f.Yugabyte}
 	_, dropped := f.Catalog.DroppedIndexes[name]
@@ -27,7 +27,8 @@ func (f finder) invalid(table *catalog.Table, name string) []pattern.Finding {
 		finding.Reason += " The schema does not have it; pg_dump leaves such indexes out."
 		finding.Cost, finding.Hazards = "Down does not bring it back.", []pattern.Hazard{pattern.DropsIndex}
 	default:
-		finding.Title, finding.Message = "rebuild "+name, fmt.Sprintf("Rebuild the invalid index %s on %s", name, table.Name)
+		finding.Title, finding.Message = "rebuild "+name,
+			fmt.Sprintf("Rebuild the invalid index %s on %s", name, table.Name)
 		finding.Place, finding.Cost = index.Position, "The table is read twice, and no writer is blocked."
 		if index.Unique {
 			finding.Hazards = []pattern.Hazard{pattern.RejectsDuplicates}
@@ -49,7 +50,8 @@ func (f finder) invalid(table *catalog.Table, name string) []pattern.Finding {
 func (f finder) whyByHand(table *catalog.Table, index *catalog.Index) string {
 	switch {
 	case table.PartitionKey != nil:
-		return "A partitioned index is valid once each partition has a valid index attached to it: build and attach those."
+		return "A partitioned index is valid once each partition has a valid index attached to it: build and attach " +
+			"those."
 	case f.Catalog.Managed(table).ByTimescale():
 		return "TimescaleDB cannot do that concurrently: do it yourself, under a lock timeout."
 	case index == nil:
@@ -58,10 +60,12 @@ func (f finder) whyByHand(table *catalog.Table, index *catalog.Index) string {
 		return "The server cannot rebuild it concurrently: drop it and create it again."
 	}
 	if at, rebuilt := f.Catalog.RebuiltIndexes[index.Name]; rebuilt {
-		return fmt.Sprintf("%s rebuilds it. Capture again once that has run, and if it is still invalid, repeat that.", at)
+		return fmt.Sprintf("%s rebuilds it. Capture again once that has run, and if it is still invalid, repeat that.",
+			at)
 	}
 	if at, dropped := f.Catalog.DroppedIndexes[index.Name]; dropped {
-		return fmt.Sprintf("%s replaces it. Capture again once that has run, and if it is still invalid, REINDEX it.", at)
+		return fmt.Sprintf("%s replaces it. Capture again once that has run, and if it is still invalid, REINDEX it.",
+			at)
 	}
 	return ""
 }

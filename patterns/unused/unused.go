@@ -29,8 +29,8 @@ var Pattern = pattern.Pattern{
 const (
 	// trustedDays is the age from which counters have seen a monthly job.
 	trustedDays = 31
-	// entryMS is the time that it takes to add an entry to an index, and rowMS that to test a row without one.
-	entryMS, rowMS = 0.005, 0.0001
+	// rowMS is the time that it takes to test a row without an index.
+	rowMS = 0.0001
 )
 
 type finder struct {
@@ -93,7 +93,8 @@ func (f finder) isIdle(index *catalog.Index, figures stats.Table) bool {
 	key := foreignKeyOf(index)
 	return work > 0 && (key == nil || slices.ContainsFunc(table.Indexes, func(other *catalog.Index) bool {
 		counted := figures.Indexes[other.Name]
-		return foreignKeyOf(other) == key && other.Predicate == nil && !counted.Invalid && (counted.Scans > 0 || other.Unique)
+		return foreignKeyOf(other) == key && other.Predicate == nil && !counted.Invalid &&
+			(counted.Scans > 0 || other.Unique)
 	}))
 }
 
@@ -122,13 +123,17 @@ func (f finder) idle(index *catalog.Index, figures stats.Table) []pattern.Findin
 		return nil // The query may be newer than the counters.
 	}
 	a := figures.Activity
+	if len(users) > 0 && a.Days < trustedDays {
+		return nil
+	}
 	entries := a.Inserts + a.Updates - a.HOTUpdates
 	finding := pattern.Finding{
-		Subject: index.Name, Benefit: entries * entryMS,
+		Subject: index.Name,
 		Reason: fmt.Sprintf("The server has counted no scan of it in %s, or since it was built if that is later. "+
 			"It takes %s, and the table had %s writes that add index entries. Each replica counts its own scans: "+
 			"check idx_scan in pg_stat_user_indexes on all of them first.",
-			age(a.Days), humanize.Bytes(uint64(figures.Indexes[index.Name].Bytes)), humanize.Commaf(math.Round(entries))),
+			age(a.Days), humanize.Bytes(uint64(figures.Indexes[index.Name].Bytes)),
+			humanize.Commaf(math.Round(entries))),
 	}
 	if slices.ContainsFunc(index.Keys, func(key catalog.IndexKey) bool { return key.Expr != nil }) {
 		finding.Reason += " The planner also loses the statistics of its expression."

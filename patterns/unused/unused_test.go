@@ -41,19 +41,21 @@ func TestWhichIndexesGo(t *testing.T) {
 		"idle": {onA, "", busy, idle, dropped},
 		"young counters": {onA, "", strings.Replace(busy, "40", "3", 1), idle,
 			"unused-index drop x [drops-index young-counters] true"},
-		"scanned":          {onA, "", busy, `"x": {"scans": 1}`, ""},
-		"not counted":      {onA, "", `"rows": 50000`, idle, ""},
-		"not deployed":     {onA, "", busy, "", ""},
-		"idle table":       {onA, "", `"rows": 50000, "activity": {"days": 40}`, idle, ""},
-		"small table":      {onA, "", strings.Replace(busy, "50000", "50", 1), idle, ""},
-		"unique":           {"CREATE UNIQUE INDEX x ON t (a)", "", busy, idle, ""},
-		"for a key":        {"CREATE INDEX x ON t (p)", "", busy, idle, ""},
-		"for a new query":  {onA, "SELECT * FROM t WHERE a = $1", busy, idle, ""},
-		"never chosen":     {onA, "-- total-ms: 9\nSELECT * FROM t WHERE a = $1", busy, idle, "unused-index drop x [] false"},
+		"scanned":         {onA, "", busy, `"x": {"scans": 1}`, ""},
+		"not counted":     {onA, "", `"rows": 50000`, idle, ""},
+		"not deployed":    {onA, "", busy, "", ""},
+		"idle table":      {onA, "", `"rows": 50000, "activity": {"days": 40}`, idle, ""},
+		"small table":     {onA, "", strings.Replace(busy, "50000", "50", 1), idle, ""},
+		"unique":          {"CREATE UNIQUE INDEX x ON t (a)", "", busy, idle, ""},
+		"for a key":       {"CREATE INDEX x ON t (p)", "", busy, idle, ""},
+		"for a new query": {onA, "SELECT * FROM t WHERE a = $1", busy, idle, ""},
+		"never chosen": {onA, "-- total-ms: 9\nSELECT * FROM t WHERE a = $1", busy, idle,
+			"unused-index drop x [] false"},
 		"another was used": {onA + "DROP INDEX IF EXISTS y", "", busy, idle + `, "y": {"scans": 5}`, ""},
 		"redundant as well": {onA + "CREATE INDEX y ON t (a, id)", "", busy, idle + `, "y": {"scans": 5}`,
 			"redundant-index drop x [drops-index] true"},
-		"rebuilt already": {onA + "REINDEX INDEX x", "", busy, `"x": {"invalid": true}`, "unused-index rebuild x [] false"},
+		"rebuilt already": {onA + "REINDEX INDEX x", "", busy, `"x": {"invalid": true}`,
+			"unused-index rebuild x [] false"},
 		"dropped already": {"DROP INDEX IF EXISTS x", "", busy, `"x": {"invalid": true}`, ""},
 	} {
 		var got []string
@@ -91,8 +93,8 @@ func TestRepairsLeaveNoInvalidIndex(t *testing.T) {
 		}
 	}
 	var left string
-	const list = "SELECT string_agg(indexrelid::regclass || ' ' || indisvalid, ', ' ORDER BY indexrelid::regclass::text) " +
-		"FROM pg_index WHERE indrelid = 't'::regclass"
+	const list = "SELECT string_agg(indexrelid::regclass || ' ' || indisvalid, ', ' ORDER BY " +
+		"indexrelid::regclass::text) FROM pg_index WHERE indrelid = 't'::regclass"
 	if err := db.Session().QueryRow(t.Context(), list).Scan(&left); left != "t_pkey true, x true" {
 		t.Errorf("left %q, %v", left, err)
 	}
