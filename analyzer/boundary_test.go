@@ -11,6 +11,19 @@ import (
 	"schemagen/internal/testkit"
 )
 
+func TestNoPackageHasMoreThan25Files(t *testing.T) {
+	all, err := packages.Load(&packages.Config{Mode: packages.NeedName | packages.NeedFiles, Dir: testkit.Root(t)},
+		"./...")
+	if err != nil || len(all) == 0 {
+		t.Fatal("the module does not load:", err)
+	}
+	for _, pkg := range all {
+		if len(pkg.GoFiles) > 25 {
+			t.Errorf("%s has %d source files: split it by job", pkg.PkgPath, len(pkg.GoFiles))
+		}
+	}
+}
+
 // The linter forbids importing the parser elsewhere, but a field or a result can hand out its nodes without that.
 func TestNoParserNodeLeavesTheAnalyzer(t *testing.T) {
 	if testing.Short() {

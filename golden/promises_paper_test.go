@@ -126,7 +126,8 @@ func words(statement sqltext.Statement) string {
 var (
 	cascade       = regexp.MustCompile(` (DROP|TRUNCATE) .* CASCADE `)
 	referentially = strings.NewReplacer("ON DELETE CASCADE", "", "ON UPDATE CASCADE", "")
-	takesLock     = regexp.MustCompile(`^ (ALTER (TABLE|INDEX)|CREATE (UNIQUE )?INDEX|CREATE TRIGGER|DROP (INDEX|TRIGGER|TABLE)|LOCK) `)
+	takesLock     = regexp.MustCompile(
+		`^ (ALTER (TABLE|INDEX)|CREATE (UNIQUE )?INDEX|CREATE TRIGGER|DROP (INDEX|TRIGGER|TABLE)|LOCK) `)
 )
 
 func (p paper) checkOnline(finding pipeline.Finding, step templates.Step) {
