@@ -39,20 +39,23 @@ func keyValuePair(u use) []pattern.Finding {
 	if pair == nil && len(operands) == 2 && u.isSearchedTwice(operands) {
 		pair = operands
 	}
+	if pair == nil && u.isSearchTable(operands) {
+		pair = operands
+	}
 	if pair == nil {
 		return nil
 	}
-	return u.object(pair, fmt.Sprintf("%s filters by %s and %s, which hold keys and their values. "+
-		"A value belongs to one key, but the planner takes the two as independent. "+
+	return u.object(pair, fmt.Sprintf("%s filters by %s, which hold keys and their values. "+
+		"A value belongs to one key, but the planner takes them as independent. "+
 		"So it expects far too few rows, and chooses its joins and its order for that number.",
-		u.queryName(), label(pair[0]), label(pair[1])))
+		u.queryName(), labels(pair)))
 }
 
 // namedPair returns a column that is named as a value, after its key: the column that is named
 // as one, or else the column just before it in the table.
 func (u use) namedPair(operands []access.Operand) []access.Operand {
 	value := slices.IndexFunc(operands, func(o access.Operand) bool {
-		return valueName.MatchString(o.Columns[0]) && o.Type().Family() == catalog.TextFamily
+		return valueName.MatchString(o.Columns[0]) && isText(o)
 	})
 	if value < 0 {
 		return nil
@@ -60,7 +63,7 @@ func (u use) namedPair(operands []access.Operand) []access.Operand {
 	key := slices.IndexFunc(operands, func(o access.Operand) bool { return keyName.MatchString(o.Columns[0]) })
 	if key < 0 {
 		key = slices.IndexFunc(operands, func(o access.Operand) bool {
-			return u.position(o) == u.position(operands[value])-1 && o.Type().Family() == catalog.TextFamily
+			return u.position(o) == u.position(operands[value])-1 && isText(o)
 		})
 	}
 	if key < 0 || key == value {
@@ -71,7 +74,6 @@ func (u use) namedPair(operands []access.Operand) []access.Operand {
 
 // isSearchedTwice is true when the query joins the table again to test the same two text columns.
 func (u use) isSearchedTwice(pair []access.Operand) bool {
-	isText := func(o access.Operand) bool { return o.Type().Family() == catalog.TextFamily }
 	return lists.All(pair, isText) && slices.ContainsFunc(u.query.Accesses, func(other *access.Access) bool {
 		sameTests := func(o access.Operand) bool { return contains(pinned(other), o) }
 		joined := slices.ContainsFunc(other.Conditions, func(c access.Condition) bool {
@@ -81,6 +83,24 @@ func (u use) isSearchedTwice(pair []access.Operand) bool {
 			u.Action == access.Read && joined && lists.All(pair, sameTests)
 	})
 }
+
+// isSearchTable is true for a table that only filters a page, through an index that starts with the tested text
+// columns and goes on with the column that it is joined by.
+func (u use) isSearchTable(tested []access.Operand) bool {
+	isJoinedBy := func(key catalog.IndexKey) bool {
+		return slices.ContainsFunc(u.Conditions, func(c access.Condition) bool {
+			return c.Operand.Column == key.Column && c.Test == access.Equal && c.Values[0].Kind == access.Joined
+		})
+	}
+	return u.Join == access.Semi && lists.All(tested, isText) && slices.ContainsFunc(u.query.Accesses, isSortedPage) &&
+		slices.ContainsFunc(u.Table.Indexes, func(index *catalog.Index) bool {
+			isTested := func(o access.Operand) bool { return contains(tested, o) }
+			return len(index.Keys) > len(tested) && lists.All(u.operandsOf(index.Keys[:len(tested)]), isTested) &&
+				isJoinedBy(index.Keys[len(tested)])
+		})
+}
+
+func isText(o access.Operand) bool { return o.Type().Family() == catalog.TextFamily }
 
 // twinColumns finds filtered columns whose uneven frequencies are the same. ANALYZE takes all
 // columns from one sample, so that happens only when each value of one goes with one value of the other.

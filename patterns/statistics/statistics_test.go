@@ -47,13 +47,17 @@ func messages(p *pipeline.Plan) string {
 
 func TestKeyValueTablesAndPeriods(t *testing.T) {
 	const schema = `CREATE TABLE t (id int, post_id int, meta_key text, meta_value text, a text, b text,
-		"At" timestamptz, day timestamp, doc json)`
+		"At" timestamptz, day timestamp, doc json, c text, d text); CREATE INDEX ON t (c, d, post_id)`
 	const page = " ORDER BY id LIMIT 5"
 	for query, want := range map[string]string{
 		"SELECT id FROM t WHERE meta_value IN ($1, $2) AND meta_key = 'k'" + page: "meta_key, meta_value",
 		"SELECT id FROM t WHERE lower(meta_value) = $1 AND meta_key = $2" + page:  "meta_key, lower(meta_value)",
 		"SELECT id FROM t WHERE meta_value = $1 AND post_id = $2" + page:          "",
 		"SELECT id FROM t WHERE meta_value::int = $1 AND meta_key = $2" + page:    "",
+
+		"SELECT id FROM t WHERE id IN (SELECT post_id FROM t WHERE c = $1 AND d = $2)" + page: "c, d",
+		"SELECT id FROM t WHERE id IN (SELECT post_id FROM t WHERE a = $1 AND b = $2)" + page: "",
+
 		"SELECT x.id FROM t x JOIN t y USING (post_id) " +
 			"WHERE x.a = $1 AND x.b = $2 AND y.a = $3 AND y.b = $4": "a, b",
 		"SELECT id FROM t WHERE a = $1 AND b = $2 UNION SELECT id FROM t WHERE a = $3 AND b = $4": "",

@@ -68,6 +68,25 @@ func countRows(b *block) {
 	}
 }
 
+// countWholeRow turns count(t.*), which needs every column of the table, into count(*).
+func countWholeRow(b *block) {
+	for _, node := range b.ownNodes(func(node *pg.Node) bool { return tree.FunctionName(node) == "count" }) {
+		call := node.GetFuncCall()
+		if len(call.Args) != 1 || call.AggDistinct || call.Over != nil || call.AggFilter != nil || call.AggOrder != nil {
+			continue
+		}
+		it := b.itemOf(b.Columns[call.Args[0].GetColumnRef()].WholeRow)
+		if it == nil || it.Table == nil || fillsWithNulls(b.level.From, it.Relation) {
+			continue
+		}
+		b.offer(Change{
+			Rule: "count-whole-row", Table: it.Table, Doubtful: b.breadth() == oneRow,
+			Message: "Use count(*) instead of counting whole rows of " + it.name,
+			Reason:  "Both counts are the same, but only count(*) can be answered from an index, without the table.",
+		}, func(e *editor) { e.Replace(node, "count(*)") })
+	}
+}
+
 // gainsIndexOnlyScan reports whether one column is all that keeps an index from answering for a table.
 func (b *block) gainsIndexOnlyScan(a *access.Access, counted string) bool {
 	var n Need

@@ -145,3 +145,64 @@ func (b *block) mustSort(it *item) bool {
 			return c.Test == access.Search && !c.Optional
 		}))
 }
+
+// onlySubquery returns the one FROM item of a page that filters nothing itself, and the block of that item's query.
+func (b *block) onlySubquery() (*item, *block) {
+	if !b.isPlainSelect() || !b.takesPage() || len(b.items) != 1 || b.where != nil || b.level.ReadsAllRows() {
+		return nil, nil
+	}
+	it := b.items[0]
+	inner := b.blockOf(it.Query)
+	if inner == nil || !inner.isPlainSelect() || tree.Limited(inner.sel) || len(inner.level.Order) > 0 ||
+		len(b.Readers(inner.sel)) != 1 || inner.level.Groups() || len(inner.level.Distinct) > 0 {
+		return nil, nil
+	}
+	return it, inner
+}
+
+// pageInside repeats a page's order and limit in the subquery that it reads, where the planner cannot:
+// in a MATERIALIZED CTE, or in one whose row_number() the page is sorted by.
+func pageInside(b *block) {
+	it, inner := b.onlySubquery()
+	if inner == nil {
+		return
+	}
+	var order []resolve.SortKey
+	for _, key := range b.level.Order {
+		if !it.has(key.Expr) {
+			return
+		}
+		key.Expr = it.Output(key.Index).Expr
+		order = append(order, key)
+	}
+	switch windows := inner.level.Windows; {
+	case len(windows) == 1 && len(order) == 1 && order[0].Is(resolve.Window, "row_number") && !order[0].Descending &&
+		len(windows[0].Partition) == 0:
+		order = windows[0].Order
+	case len(windows) > 0 || !it.Materialized():
+		return
+	}
+	need, ok := inner.need(nil, order...)
+	if !ok || len(need.Order) == 0 {
+		return
+	}
+	// A CTE is often materialized to keep the planner from a long walk in the page's order. So every filter must be
+	// one that the index applies.
+	isGiven := func(c *condition) bool {
+		column, operator, value := compared(c.Expr, inner.items[0])
+		return operator == "=" && inner.fixed(value) && slices.Contains(need.Fixed, column.Name)
+	}
+	allGiven := lists.All(inner.conditions, isGiven)
+	need.Keys, need.Fixed = need.Fixed, nil
+	b.offer(Change{
+		Rule: "page-inside", Table: need.Table, Needs: []Need{need},
+		Message: "Repeat the order and the limit inside " + it.name,
+		Reason: "The server computes all of " + it.name + " before it keeps a page. " +
+			"With the limit inside, it reads an index in order and stops.",
+		Doubtful: len(inner.items) > 1 || !allGiven || inner.breadth() == oneRow,
+	}, func(e *editor) {
+		within := &editor{Editor: e.Editor, b: inner}
+		e.SetClause(inner.sel, edit.OrderBy, within.order(order)+" LIMIT "+e.rowsRead())
+		e.refused = e.refused || within.refused
+	})
+}

@@ -24,10 +24,11 @@ import (
 // rules are tried in order. Those that simplify a query come before those that repeat parts of it.
 var rules = []func(*block){
 	bareColumn, keysetBound, alwaysTrue,
-	notIn, countToExists, unmatchedJoin, inToExists, joinedDistinct, distinctJoin, countRows,
+	notIn, countToExists, unmatchedJoin, inToExists, joinedDistinct, distinctJoin, countRows, countWholeRow,
 	orInExists, orInJoin, orToUnion, orToArray, orToKeys,
-	separateCounts, pageFirst, pageOfSubquery, groupFirst,
+	separateCounts, pageFirst, pageOfSubquery, pageInside, groupFirst,
 	filterIntoGroups, aggregateOnce, probeEachKey, boundAcrossJoin, recursiveList,
+	joinByArray, citextPattern,
 }
 
 // maxChanges bounds the work on one query.
@@ -88,7 +89,11 @@ func mayGain(q *access.Query) bool {
 		return c.Test == access.Or || c.Test == access.RowRange || c.Test == access.In || c.Test == access.Other ||
 			len(c.Values) > 0 && c.Values[0].Kind == access.Joined
 	}
+	isCitextPattern := func(c access.Condition) bool { return c.Test == access.Match && c.Operand.Type().Is("citext") }
 	return slices.ContainsFunc(q.Accesses, func(a *access.Access) bool {
+		if slices.ContainsFunc(a.Conditions, isCitextPattern) {
+			return true
+		}
 		return a.Action != access.Insert && (len(q.Accesses) > 1 || len(a.Obstacles) > 0 || a.Block.Aggregates ||
 			a.Block.Parent != nil || a.Block.Offset != nil ||
 			a.Block.Limit != nil && slices.ContainsFunc(a.Conditions, isChoice))

@@ -416,3 +416,19 @@ SELECT name, score FROM (
   SELECT u.name, p.score, max(p.score) OVER (PARTITION BY p.user_id) AS best
   FROM users u JOIN posts p ON p.user_id = u.id WHERE u.id = ANY ($1)) s
 WHERE score < best;
+
+-- name: count-whole-row
+SELECT count(p.*) FROM posts p WHERE p.created_at > $1;
+-- name: none
+SELECT count(p.*) FROM users u LEFT JOIN posts p ON p.user_id = u.id;
+
+-- name: page-inside
+WITH own AS MATERIALIZED (SELECT id, score FROM posts WHERE user_id = $1)
+SELECT id FROM own ORDER BY score DESC, id LIMIT $2 OFFSET $3;
+-- name: page-inside
+SELECT id, n FROM (SELECT id, row_number() OVER (ORDER BY id DESC) AS n FROM posts WHERE user_id = $1) s
+ORDER BY n LIMIT 2;
+-- name: none
+WITH found AS MATERIALIZED (SELECT id FROM posts WHERE title LIKE $1) SELECT id FROM found ORDER BY id LIMIT 2;
+-- name: none
+SELECT id FROM (SELECT id, row_number() OVER (ORDER BY id) AS n FROM posts) s ORDER BY n DESC LIMIT 2;

@@ -842,3 +842,14 @@ SELECT name, score FROM (
   ) AS p ON p.user_id = u.id WHERE u.id = ANY ($1)) s
 WHERE score = best;
 
+-- count-whole-row
+SELECT count(*) FROM posts p WHERE p.created_at > $1;
+
+-- page-inside
+WITH own AS MATERIALIZED (SELECT id, score FROM posts WHERE user_id = $1 ORDER BY posts.score DESC, posts.id LIMIT least($2::bigint + coalesce($3::bigint, 0)::numeric, 9e18))
+SELECT id FROM own ORDER BY score DESC, id LIMIT $2 OFFSET $3;
+
+-- page-inside
+SELECT id, n FROM (SELECT id, row_number() OVER (ORDER BY id DESC) AS n FROM posts WHERE user_id = $1 ORDER BY posts.id DESC LIMIT 2) s
+ORDER BY n LIMIT 2;
+
