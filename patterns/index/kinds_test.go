@@ -52,6 +52,13 @@ func TestGiSTAndNearest(t *testing.T) {
 		schema: readings + "CREATE INDEX ON readings (device_id, email text_pattern_ops) WHERE live;",
 		want:   []string{"readings (email text_pattern_ops)"},
 	}, indexCase{
+		name: "a join by a search", schema: schema + "CREATE TABLE u (kind int, at geometry); CREATE INDEX ON u (kind);",
+		workload: "SELECT t.id FROM u JOIN t ON ST_Contains(t.shape, u.at) WHERE u.kind = $1",
+		want:     []string{"t USING gist (shape)"},
+	}, indexCase{
+		name: "an OR with a long key", schema: "CREATE TABLE u (iri text UNIQUE, url text);",
+		workload: "SELECT * FROM u WHERE iri = $1 OR url = $1", want: []string{"u USING hash (url)"},
+	}, indexCase{
 		name: "as pg_dump prints them", workload: "SELECT id FROM t WHERE ST_DWithin(ST_Point(lon, lat)::geography, $1, 5)",
 		schema: schema + "CREATE INDEX ON t USING gist (((public.st_point(lon, lat))::public.geography));",
 	}))

@@ -125,7 +125,11 @@ func (step joinStep) armScans(position int) []*Scan {
 	for _, arm := range s.Conditions[position].Arms {
 		armScan := step.with(slices.Concat(common, arm))
 		armScan.Reads = nil
-		if len(armScan.keyFilters()) == 0 && !slices.ContainsFunc(armScan.Filters, searchable) {
+		// A key that may be long, or may raise, can still get a hash index or a held one.
+		canLookUp := func(f Filter) bool {
+			return searchable(f) || f.Pins() && !f.Coarse && (f.Operand.Indexable || f.Operand.MayRaise)
+		}
+		if len(armScan.keyFilters()) == 0 && !slices.ContainsFunc(armScan.Filters, canLookUp) {
 			return nil
 		}
 		arms, total = append(arms, armScan), total+armScan.IdealCost()

@@ -42,7 +42,10 @@ func (g *joinGraph) reach(a *access.Access, placed map[*access.Access]*Scan) *Sc
 		return alone
 	}
 	probe := t.newScan(g.query, a, slices.Concat(own, joined))
-	probe.correlated = a.Join == access.Lateral
+	// No hash join serves a search such as @> or ST_DWithin, so without an index each outer row reads the table.
+	searchesOnly := probe.find(AllFilters, func(f *Filter) bool { return f.Joined && searchable(*f) }) != nil &&
+		probe.find(AllFilters, func(f *Filter) bool { return f.Joined && f.Pins() }) == nil
+	probe.correlated = a.Join == access.Lateral || searchesOnly
 	probe.drive(placed)
 	if leads && a.Join != access.Inner && a.Join != access.Outer {
 		g.applyOrder(probe, a)
