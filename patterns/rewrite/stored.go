@@ -43,8 +43,8 @@ func (s *stored) findings(base pattern.Finding, replace func(*rules.Rewriter) re
 		finding := describe(in, base.Subject, found.changes)
 		finding.Subject, finding.Title, finding.Place = base.Subject, base.Title, base.Place
 		builds, all := missingIndexes(in, needsOf(found.changes), planned...)
-		if finding.Queries, finding.Changes = found.served, append(builds, found.step); !risky &&
-			len(finding.Hazards) == 0 {
+		finding.Queries, finding.Changes = found.served, slices.Concat(builds, []templates.Change{found.step})
+		if !risky && len(finding.Hazards) == 0 {
 			s.planned = all
 		}
 		if len(finding.Hazards) == 0 && len(builds) == 0 {

@@ -212,7 +212,7 @@ func (b *block) carryBounds(it *item, l link, other *item) {
 		Message: "Repeat the range on " + other.name + "." + l.value.Name + " for " + it.name + "." + l.column.Name,
 		Reason: "The planner carries an equality across a join, but not a range. " +
 			"So it reads " + table.Name.Name + " from the start, although only the range can match.",
-		Doubtful: b.breadth() < someRows || !prunes && !computed && !(indexed && (merges || len(carried) > 1)),
+		Doubtful: b.breadth() < someRows || !prunes && !computed && (!indexed || !merges && len(carried) == 1),
 	}, func(e *editor) {
 		at := last.node
 		if it.left {

@@ -42,7 +42,7 @@ func distinctJoin(b *block) {
 		Message: "Test for a match with EXISTS instead of joining and removing duplicates",
 		Reason: "The join gives a row for every match, and all but one are then removed. " +
 			"EXISTS stops at the first match.",
-		Doubtful: b.breadthOfJoin(b.level, relationsOf(r.kept)...) < someRows && !(unique && b.takesPage()) ||
+		Doubtful: b.breadthOfJoin(b.level, relationsOf(r.kept)...) < someRows && (!unique || !b.takesPage()) ||
 			!unique && b.breadth() < someRows,
 	}
 	if len(multiplying) == 0 {

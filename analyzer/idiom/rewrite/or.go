@@ -189,7 +189,8 @@ func (b *block) orChange(rule string, arms []arm, order ...resolve.SortKey) Chan
 // A later arm leaves out the rows of the earlier ones, so each row keeps its number of copies.
 func orToUnion(b *block) {
 	l := b.level
-	if !b.isPlainSelect() || !b.chain || l.Groups() || len(l.Windows) > 0 || b.hasDistinctOn() ||
+	if !b.isPlainSelect() || !b.chain || l.Groups() && !b.returnsRowCount() || len(l.Windows) > 0 ||
+		b.hasDistinctOn() ||
 		b.sel.LimitOption == withTies || b.isTestedForRows() {
 		return
 	}
@@ -221,6 +222,12 @@ func orToUnion(b *block) {
 	}
 }
 
+// returnsRowCount reports whether a SELECT needs nothing of its rows but count(*).
+func (b *block) returnsRowCount() bool {
+	calls := b.aggregateCalls()
+	return len(calls) == 1 && b.onlyCounts(calls[0]) && len(tree.ColumnRefs(b.sel.TargetList...)) == 0
+}
+
 // isTestedForRows reports whether the block is the subquery of an EXISTS.
 func (b *block) isTestedForRows() bool {
 	return tree.Contains(b.query.Node, func(node *pg.Node) bool {
@@ -246,6 +253,9 @@ func (e *editor) union(or *condition, arms []arm) {
 	targets := e.Expand(e.Clause(sel, edit.Targets))
 	var keys []string
 	shown, united := "*", e.NewName("arms")
+	if b.level.Groups() {
+		targets, shown = "1", targets
+	}
 	for _, key := range b.level.Order {
 		at := slices.IndexFunc(b.outputExprs(), func(output *resolve.Expr) bool {
 			return resolve.Same(output, key.Expr)
@@ -339,7 +349,7 @@ func (e *editor) listOf(test *resolve.Expr, inner *block) string {
 	return strings.TrimSpace(sql)
 }
 
-// orToKeys is for an OR across tables in a block that cannot become a union, such as a count or an UPDATE.
+// orToKeys is for an OR across tables in a block that cannot become a union, such as a sum or an UPDATE.
 // It adds a condition that the OR implies: the row's key is among those that the arms find.
 func orToKeys(b *block) {
 	if !b.steady || !b.chain || len(b.items) == 0 || slices.ContainsFunc(b.conditions, isListedByUnion) {

@@ -190,7 +190,7 @@ func probeEachKey(b *block) {
 
 func (b *block) probeOf(it *item, d demand) (probe, bool) {
 	p := probe{demand: d, table: it}
-	if !it.isTable() || it.left && !d.extremes || b.locks() && !(d.page && b.skipsLocked(it)) {
+	if !it.isTable() || it.left && !d.extremes || b.locks() && (!d.page || !b.skipsLocked(it)) {
 		return p, false
 	}
 	// A join that removes no row can only repeat the first rows.

@@ -133,7 +133,9 @@ func (e *editor) matching(m membership) string {
 
 // lookups returns the indexes that a search for the values needs.
 func (m membership) lookups() []Need {
-	if n, ok := m.inner.need(m.inner.outputExprs()); ok && m.inner.isSearchable() {
+	// No index reaches into a materialized CTE, or a subquery with a LIMIT.
+	reached, _ := m.inner.sources(m.inner.level.Outputs[0].Bare())
+	if n, ok := m.inner.need(m.inner.outputExprs()); ok && reached != nil && m.inner.isSearchable() {
 		return []Need{n}
 	}
 	return nil
@@ -253,9 +255,10 @@ func inToExists(b *block) {
 		outer := b.breadthOfRows()
 		for _, m := range arms {
 			change.Needs = append(change.Needs, m.lookups()...)
-			// Except with HAVING, the server can still choose to compute all of it.
+			// As a semi-join, the server can still choose to compute all of it. Under OR it hashes the list as well.
 			listed := m.inner.breadthOfLevel(m.inner.level)
-			change.Doubtful = change.Doubtful || len(m.lookups()) == 0 || listed < allRows && outer >= listed ||
+			fewer := outer < listed || listed == allRows && b.isCondition(node) && len(arms) == 1
+			change.Doubtful = change.Doubtful || len(m.lookups()) == 0 || !fewer ||
 				outer > fewRows && m.inner.sel.HavingClause != nil
 		}
 		b.offer(change, func(e *editor) { e.Replace(node, strings.Join(lists.Map(arms, e.matching), " OR ")) })

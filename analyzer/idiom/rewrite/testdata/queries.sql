@@ -56,6 +56,8 @@ SELECT id FROM users WHERE id IN (SELECT DISTINCT editor_id FROM posts);
 -- name: none
 SELECT id FROM posts WHERE user_id = $1 AND id IN (SELECT post_id FROM comments);
 -- name: none
+SELECT id FROM posts WHERE editor_id IS NULL OR editor_id IN (SELECT id FROM users WHERE status = 'a');
+-- name: none
 SELECT id FROM posts WHERE id IN (SELECT DISTINCT post_id FROM comments WHERE user_id = $1);
 -- name: none
 SELECT id, editor_id IN (SELECT user_id FROM comments) FROM posts WHERE user_id = $1;
@@ -149,6 +151,8 @@ WITH feed AS (SELECT id FROM posts WHERE user_id IN (SELECT followee_id FROM fol
 SELECT DISTINCT p.title, c.score FROM posts p JOIN comments c ON c.post_id = p.id WHERE p.user_id = $1 OR c.user_id = $1;
 -- name: or-union
 SELECT p.id, c.id FROM posts p JOIN comments c ON c.post_id = p.id OR c.user_id = p.editor_id;
+-- name: or-union
+SELECT count(*) AS total FROM posts p LEFT JOIN comments c ON c.post_id = p.id WHERE p.editor_id = $1 OR c.user_id = $2;
 -- name: or-array
 UPDATE posts SET score = 0
 WHERE editor_id = $1 OR user_id IN (SELECT followee_id FROM follows WHERE follower_id = $1) RETURNING id;

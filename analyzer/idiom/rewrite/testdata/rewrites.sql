@@ -305,6 +305,17 @@ SELECT * FROM (
   FROM posts p JOIN comments c ON c.user_id = p.editor_id AND (c.post_id = p.id) IS NOT TRUE
 ) AS arms_1;
 
+-- or-union
+SELECT count(*) AS total FROM (
+  SELECT 1
+  FROM posts p LEFT JOIN comments c ON c.post_id = p.id
+  WHERE p.editor_id = $1
+  UNION ALL
+  SELECT 1
+  FROM posts p LEFT JOIN comments c ON c.post_id = p.id
+  WHERE c.user_id = $2 AND (p.editor_id = $1) IS NOT TRUE
+) AS arms_1;
+
 -- or-array
 UPDATE posts SET score = 0
 WHERE editor_id = $1 OR posts.user_id = ANY (ARRAY(SELECT followee_id FROM follows WHERE follower_id = $1)) RETURNING id;
