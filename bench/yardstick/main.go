@@ -46,7 +46,9 @@ type indexSet struct {
 	// rewrites holds the text that each query has under one of schemagen's plans. It is nil for other sets.
 	rewrites map[*workload.Query]string
 	conn     *pgx.Conn
-	indexMB  float64
+	// addedBytes is the size of its new indexes, and indexMB that of all.
+	addedBytes uint64
+	indexMB    float64
 	// ms holds each query's time, in workload order.
 	ms []float64
 }
@@ -172,8 +174,14 @@ func (s *indexSet) apply(ctx context.Context, base *pgserver.Database) error {
 	if s.conn, err = db.Connect(ctx); err != nil {
 		return err
 	}
-	return s.conn.QueryRow(ctx,
-		"SELECT sum(pg_relation_size(indexrelid))::float8 / 2^20 FROM pg_stat_user_indexes").Scan(&s.indexMB)
+	old, err := base.Psql(ctx, "SELECT array_agg(indexrelid) FROM pg_stat_user_indexes")
+	if err != nil {
+		return err
+	}
+	return s.conn.QueryRow(ctx, `
+		SELECT sum(bytes)::float8 / 2^20,
+		       coalesce(sum(bytes) FILTER (WHERE indexrelid <> ALL ($1::text::oid[])), 0)::int8
+		FROM pg_stat_user_indexes, pg_relation_size(indexrelid) bytes`, old).Scan(&s.indexMB, &s.addedBytes)
 }
 
 // timeQuery averages over the query's argument lines. The sets take turns, so that a slow

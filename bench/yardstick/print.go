@@ -45,6 +45,7 @@ func printResults(queries []*access.Query, sets []*indexSet) error {
 	})
 	row("writes_s", func(s *indexSet) string { return fmt.Sprintf("%.1f", s.weighted(queries, writes)) })
 	row("index_mb", func(s *indexSet) string { return fmt.Sprintf("%.0f", s.indexMB) })
+	row("added_mb", func(s *indexSet) string { return fmt.Sprintf("%.0f", float64(s.addedBytes)/(1<<20)) })
 	if err := table.Flush(); err != nil {
 		return err
 	}

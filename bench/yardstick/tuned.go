@@ -53,15 +53,15 @@ func withTuned(
 }
 
 func bytesOf(limit string, sets []*indexSet) (*uint64, error) {
-	name, share := limit, 1.0
+	name, parts := limit, uint64(1)
 	switch limit {
 	case none:
 		return nil, nil //nolint:nilnil // There is no limit.
 	case "half":
-		name, share = ours, 0.5
+		name, parts = ours, 2
 	}
 	if i := slices.IndexFunc(sets, func(set *indexSet) bool { return set.name == name }); i >= 0 {
-		return new(uint64(max(0, sets[i].indexMB-sets[0].indexMB) * share * (1 << 20))), nil
+		return new(sets[i].addedBytes / parts), nil
 	}
 	bytes, err := humanize.ParseBytes(limit)
 	return &bytes, err

@@ -115,7 +115,7 @@ func (c *choices) find(in *pattern.Input, p pattern.Pattern) []pattern.Finding {
 		}
 		for _, served := range f.Queries {
 			if !f.RunnerUp {
-				in.Decline(served.Query, "no fix for it was kept by measurement")
+				in.Decline(served.Query, "tune kept no fix for it")
 			}
 		}
 		if c.plan.Inputs.Tuning && Tunable(p, f.Changes) {

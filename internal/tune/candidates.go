@@ -60,7 +60,8 @@ func (s *search) weigh(ctx context.Context) {
 		x.share = s.shareOf(ctx, x)
 		x.bytes = s.sizeOf(x.table, x.spec, x.share)
 		for _, st := range s.statements {
-			if work := upkeepOf(x, st); work > 0 {
+			// What an index saves grows with the table, and what it costs a write hardly does.
+			if work := upkeepOf(x, st) * s.scaleOf(x.table); work > 0 {
 				x.upkeep = append(x.upkeep, upkeep{st, work})
 			}
 		}

@@ -21,6 +21,8 @@ import (
 const (
 	// A plan is given up once it takes this many times as long as the baseline, and some more.
 	patience, grace = 4, time.Second
+	// These shares of the budget bound a statement's first run, and its later ones if that ran out of time.
+	firstRunShare, laterRunShare = 0.4, 0.1
 	// promisingShare is the share of the planner's cost under which a plan that no one asked about is run.
 	promisingShare = 0.95
 )
@@ -182,8 +184,10 @@ func (s *search) refuse(ctx context.Context, f *form, err error) error {
 
 func (s *search) timeoutFor(f *form) time.Duration {
 	switch baseline := f.statement.baseline; {
-	case baseline == nil || baseline.timedOut:
-		return min(s.lab.Timeout(), s.limits.Budget/patience)
+	case baseline == nil:
+		return min(s.lab.Timeout(), time.Duration(firstRunShare*float64(s.limits.Budget)))
+	case baseline.timedOut:
+		return min(baseline.longest(), time.Duration(laterRunShare*float64(s.limits.Budget)))
 	case f.isRewrite():
 		return min(s.lab.Timeout(), baseline.longest()+grace)
 	default:
@@ -245,7 +249,11 @@ func (s *search) build(ctx context.Context, x *index) error {
 		if err != nil {
 			break
 		}
+		// A plan names an index without its schema, so no two may have the same name.
 		name := s.input.BuildIndex(part, x.spec).QualifiedName()
+		for s.byName[name.Name] != nil {
+			name = s.input.BuildIndex(part, x.spec).QualifiedName()
+		}
 		script := "CREATE INDEX " + quote.Ident(name.Name) + " ON " + part.Name.SQL() + " " + x.body + ";"
 		if slices.ContainsFunc(x.spec.Keys, func(key templates.IndexKey) bool { return key.Column == "" }) &&
 			x.spec.Predicate == "" {
@@ -284,6 +292,9 @@ func (s *search) installExtensions(ctx context.Context, x *index) error {
 // compare checks a trial's answers against those of the statement's own text under another trial's indexes.
 // It returns how they compare, or "" if one of them ran out of time or room.
 func (s *search) compare(ctx context.Context, original, other *trial, visible []*index) (answer string, same bool) {
+	if original.timedOut {
+		return "", true
+	}
 	st := original.form.statement
 	timeout := fmt.Sprintf("SET LOCAL statement_timeout = %d;", s.timeoutFor(st.forms[0]).Milliseconds())
 	answer = verify.SameRows

@@ -12,6 +12,7 @@ import (
 
 	"schemagen/analyzer/access"
 	"schemagen/analyzer/catalog"
+	"schemagen/analyzer/size"
 	"schemagen/analyzer/stats"
 	"schemagen/analyzer/workload"
 	"schemagen/internal/capture"
@@ -274,17 +275,27 @@ func (s *search) tryUntunedPlan(ctx context.Context) error {
 	return s.settle(ctx)
 }
 
-// canMeasure holds if the index's table has rows, and a statement that it is for has read or written them.
+// scaleOf is the share of a table's rows that the data has, where it is a sample or made up.
+func (s *search) scaleOf(table *catalog.Table) float64 {
+	if expected := s.lab.Plan.Sizes.Of(table); expected.Known || s.lab.Data.Basis() != pattern.Measured {
+		return min(1, max(1, s.rowsOf(table))/max(1, expected.Rows))
+	}
+	return 1
+}
+
+// canMeasure holds if the index's table has enough rows, and a statement that it is for has read or written them.
 func (s *search) canMeasure(x *index) bool {
-	return s.rowsOf(x.table) > 0 && slices.ContainsFunc(x.serves, func(f *form) bool {
-		baseline := f.statement.baseline
-		return baseline != nil && slices.ContainsFunc(baseline.runs, func(r run) bool {
-			return baseline.timedOut || slices.ContainsFunc(x.table.Family(), func(part *catalog.Table) bool {
-				_, touched := r.Tables[part.Name]
-				return touched
+	rows := s.rowsOf(x.table)
+	return (rows >= size.TinyRows || rows > 0 && rows/s.scaleOf(x.table) < size.TinyRows) &&
+		slices.ContainsFunc(x.serves, func(f *form) bool {
+			baseline := f.statement.baseline
+			return baseline != nil && slices.ContainsFunc(baseline.runs, func(r run) bool {
+				return baseline.timedOut || slices.ContainsFunc(x.table.Family(), func(part *catalog.Table) bool {
+					_, touched := r.Tables[part.Name]
+					return touched
+				})
 			})
 		})
-	})
 }
 
 // tryPromising tries a member of the set that would be best if all guesses were true, and reports whether
@@ -448,7 +459,7 @@ func (s *search) checkRewrites(ctx context.Context, r *result) (sound bool, err 
 		case !same:
 			sound, f.rejected = false, "it does not give the same answer: "+answer
 		case answer == "" && !f.planned:
-			sound, f.rejected = false, "its answer could not be compared, since the query runs out of time or room"
+			sound, f.rejected = false, "its answer could not be compared: raise --timeout or --budget"
 		}
 	}
 	return sound, nil

@@ -125,10 +125,16 @@ func TestSpendsTheRoomOnWhatSavesMost(t *testing.T) {
 func TestCountsTheCostToWrites(t *testing.T) {
 	p := newProject(t, schema, rows, byOwner+
 		"-- calls: 100000\n-- args: 50000\nINSERT INTO events VALUES ($1, 1, 1, 'a', 1, 'b');")
-	p.cfg.Rows = map[string]float64{"events": 1e9} // The cost model then wants the index.
 	report, plan := p.tune()
 	p.want(plan)
 	p.wantLost(report, "(owner)", "costs writes more")
+}
+
+func TestASampleDoesNotSpeakAgainstAnIndexOfALargeTable(t *testing.T) {
+	p := newProject(t, schema, strings.Replace(rows, "20000", "50", 1), byDevice)
+	p.cfg.Rows = map[string]float64{"events": 1e7}
+	_, plan := p.tune()
+	p.want(plan, "(device)")
 }
 
 func TestAcceptsNoIndexThatSlowsAnotherStatement(t *testing.T) {
