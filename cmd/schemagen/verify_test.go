@@ -22,7 +22,8 @@ func verdicts(t *testing.T, dir string, args ...string) string {
 	var report struct {
 		Findings []struct{ Table, Verdict string }
 	}
-	if err := json.Unmarshal([]byte(runIn(t, dir, 0, append([]string{"verify", "--format=json"}, args...)...)), &report); err != nil {
+	if err := json.Unmarshal([]byte(runIn(t, dir, 0, append([]string{"verify", "--format=json"}, args...)...)),
+		&report); err != nil {
 		t.Fatal(err)
 	}
 	var found []string
@@ -48,7 +49,8 @@ func TestVerifyProvesEveryExample(t *testing.T) {
 					Steps            []struct{}
 				}
 			}
-			if err := json.Unmarshal([]byte(runIn(t, example.Dir, 0, "verify", "--format=json", "--timeout=2m")), &report); err != nil {
+			if err := json.Unmarshal([]byte(runIn(t, example.Dir, 0, "verify", "--format=json", "--timeout=2m")),
+				&report); err != nil {
 				t.Fatal(err)
 			}
 			want := map[string]string{"postgres": "proven", "yugabyte": "not checked"}[report.Dialect]
@@ -86,9 +88,11 @@ func TestVerifyBaseCoversWhatGenerateHasJustWritten(t *testing.T) {
 func TestGenerateVerifiedWritesOnlyWhatIsProven(t *testing.T) {
 	t.Parallel()
 	dir := newProject(t)
-	testkit.WriteFiles(t, dir, testkit.Files{"data.sql": `INSERT INTO users SELECT n, 'user' || n FROM generate_series(1, 5000) n;
+	testkit.WriteFiles(t, dir,
+		testkit.Files{"data.sql": `INSERT INTO users SELECT n, 'user' || n FROM generate_series(1, 5000) n;
 		INSERT INTO hits SELECT 1, '2026-01-01' FROM generate_series(1, 10);`})
-	if written := runIn(t, dir, 0, "generate", "--verified", "--data=data.sql"); !strings.Contains(written, "users") || strings.Contains(written, "hits") {
+	if written := runIn(t, dir, 0, "generate", "--verified", "--data=data.sql"); !strings.Contains(written, "users") ||
+		strings.Contains(written, "hits") {
 		t.Errorf("wrote %s", written)
 	}
 }
@@ -104,11 +108,13 @@ func TestVerifyOnAProvidedServer(t *testing.T) {
 	if got := verdicts(t, dir, url, fewRows); got != "public.hits proven, public.users proven" {
 		t.Errorf("got %s", got)
 	}
-	if got := verdicts(t, dir, url, "--dialect=yugabyte", "--only=covering-index"); got != "public.hits not checked, public.users not checked" {
+	if got := verdicts(t, dir, url, "--dialect=yugabyte",
+		"--only=covering-index"); got != "public.hits not checked, public.users not checked" {
 		t.Errorf("a YugabyteDB plan on PostgreSQL gave %s", got)
 	}
 	err = server.Admin.Exec(t.Context(), `DO $$ BEGIN
-		ASSERT (SELECT count(*) FROM pg_database) = 3 AND NOT EXISTS (SELECT FROM pg_roles WHERE rolname LIKE 'schemagen%');
+		ASSERT (SELECT count(*) FROM pg_database) = 3 AND NOT EXISTS (SELECT FROM pg_roles
+			WHERE rolname LIKE 'schemagen%');
 		ASSERT NOT EXISTS (SELECT FROM pg_class WHERE oid >= 16384); END $$`)
 	if err != nil {
 		t.Errorf("something is left on the server: %v", err)
@@ -118,7 +124,8 @@ func TestVerifyOnAProvidedServer(t *testing.T) {
 func TestVerifyRefusesBadInput(t *testing.T) {
 	dir := newProject(t)
 	for flag, want := range map[string]string{
-		"--format=pdf": "unknown format", "--rows=-1": "--rows takes", "--data=none.sql": "none.sql", "--pg-bin=.": "holds no PostgreSQL server",
+		"--format=pdf": "unknown format", "--rows=-1": "--rows takes", "--data=none.sql": "none.sql",
+		"--pg-bin=.":                         "holds no PostgreSQL server",
 		"--database-url=user:secret@nowhere": "must look like postgres://",
 	} {
 		if got := runIn(t, dir, 2, "verify", flag); !strings.Contains(got, want) || strings.Contains(got, "secret") {

@@ -13,7 +13,7 @@ import (
 // timings bounds how often a pair is timed again when the clock disagrees with the counts, on which verdicts rest.
 const timings = 3
 
-var effort = measure.Effort{Runs: 9, Time: 100 * time.Millisecond}
+var effort = measure.Effort{Runs: 5, Time: 50 * time.Millisecond}
 
 // side is one half of a pair: a run, and the work and time that it took.
 type side struct {

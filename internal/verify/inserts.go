@@ -15,8 +15,8 @@ import (
 
 const (
 	insertBatch  = 500
-	insertRounds = 4
-	insertTime   = 200 * time.Millisecond
+	insertRounds = 3
+	insertTime   = 60 * time.Millisecond
 )
 
 // timeInserts compares a batch insert with and without a finding, in turns, by their fastest runs.
@@ -34,7 +34,10 @@ func (t *trial) timeInserts(ctx context.Context, c *candidate) {
 		*fastest = min(cmp.Or(*fastest, run.Fastest), run.Fastest)
 		return err
 	}
-	for _, conn := range []*pgx.Conn{t.beforeConn, t.afterConn} {
+	for _, conn := range []*pgx.Conn{t.afterConn, t.beforeConn} {
+		if conn == t.beforeConn && t.removable(c) != nil {
+			break
+		}
 		_, _ = conn.Exec(ctx, `DROP TABLE IF EXISTS pg_temp.schemagen_batch; SELECT setseed(0);
 			CREATE TEMP TABLE schemagen_batch AS `+synth.NewRows(table, insertBatch, 1))
 	}

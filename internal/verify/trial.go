@@ -27,6 +27,10 @@ type trial struct {
 	aged bool
 }
 
+func (t *trial) tries(proof *Proof) bool {
+	return slices.ContainsFunc(t.candidates, func(c *candidate) bool { return c.Proof == proof })
+}
+
 // candidate is a finding on trial.
 type candidate struct {
 	*Proof

@@ -1,13 +1,18 @@
 package verify
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"runtime"
 	"slices"
+
+	"golang.org/x/sync/errgroup"
 
 	"schemagen/analyzer/sqltext"
 	"schemagen/internal/config"
+	"schemagen/internal/lists"
 	"schemagen/internal/pgserver"
 	"schemagen/internal/pipeline"
 	"schemagen/internal/verify/sandbox"
@@ -69,10 +74,57 @@ func (r *Report) closed(why string) *Report {
 // prove tries what generate would write, and then the held findings on top of that, as if allowed in a later run.
 func (l *Lab) prove(ctx context.Context, report *Report) error {
 	first, err := l.begin(ctx, l.Database, l.Plan, report, false)
+	if err == nil {
+		err = first.apply(ctx)
+	}
 	if err != nil {
 		return err
 	}
+	// Trials can run side by side if they share no database.
+	apart := l.Sandbox.Server.HasTemplateDatabases() && l.Database.Remote == nil && runtime.GOMAXPROCS(0) > 1
 	trials := []*trial{first}
+	if slices.ContainsFunc(l.Plan.Findings, func(finding pipeline.Finding) bool { return finding.Held }) {
+		second, err := l.beginHeld(ctx, first, report, apart)
+		if err != nil {
+			return err
+		}
+		trials = append(trials, second)
+	}
+	measure := func(t *trial, ctx context.Context) error {
+		if t != first {
+			if err := t.apply(ctx); err != nil {
+				return err
+			}
+		}
+		return t.measure(ctx)
+	}
+	for _, stage := range []func(*trial, context.Context) error{measure, (*trial).undo} {
+		var group errgroup.Group
+		if !apart {
+			group.SetLimit(1)
+		}
+		for _, t := range trials {
+			group.Go(func() error { return stage(t, ctx) })
+		}
+		if err := group.Wait(); err != nil {
+			return err
+		}
+	}
+	for _, t := range trials {
+		for _, slower := range t.slower {
+			if !slices.ContainsFunc(report.Slower, slower.sameQuery) {
+				report.Slower = append(report.Slower, slower)
+			}
+		}
+		for i, subject := range l.Subjects {
+			subject.Unusable = cmp.Or(subject.Unusable, t.Subjects[i].Unusable)
+		}
+	}
+	return nil
+}
+
+// beginHeld starts the trial of the held findings. If it is to run apart, it shares nothing that the first changes.
+func (l *Lab) beginHeld(ctx context.Context, first *trial, report *Report, apart bool) (*trial, error) {
 	cfg := l.cfg
 	cfg.Allow = slices.Clone(cfg.Allow)
 	for _, finding := range l.Plan.Findings {
@@ -80,43 +132,31 @@ func (l *Lab) prove(ctx context.Context, report *Report) error {
 			cfg.Allow = append(cfg.Allow, finding.ID)
 		}
 	}
-	if len(cfg.Allow) > len(l.cfg.Allow) {
-		later, err := Later(l.Plan).Plan(cfg)
-		if err != nil {
-			return err
-		}
-		second, err := l.begin(ctx, first.after, later, report, true, first)
-		if err != nil {
-			return err
-		}
-		trials = append(trials, second)
+	later, err := Later(l.Plan).Plan(cfg)
+	if err != nil {
+		return nil, err
 	}
-	for _, t := range trials {
-		if err := t.measure(ctx); err != nil {
-			return err
-		}
-		for _, slower := range t.slower {
-			if !slices.ContainsFunc(report.Slower, slower.sameQuery) {
-				report.Slower = append(report.Slower, slower)
-			}
+	own, before := *l, first.after
+	if apart {
+		own.Subjects = lists.Map(l.Subjects, func(subject *Subject) *Subject { return new(*subject) })
+		own.options.Progress = func(string, int, int) {}
+		if before, err = before.Clone(ctx); err != nil {
+			return nil, err
 		}
 	}
-	for _, t := range trials {
-		if err := t.undo(ctx); err != nil {
-			return err
-		}
-	}
-	return nil
+	return own.begin(ctx, before, later, report, true, first)
 }
 
-// begin applies a plan to a copy of a database, which the earlier trials have shaped.
+// begin makes the trial of a plan on a copy of a database, which the earlier trials have shaped.
 func (l *Lab) begin(
 	ctx context.Context, before *sandbox.Database, plan *pipeline.Plan, report *Report, held bool, earlier ...*trial,
 ) (t *trial, err error) {
 	t = &trial{Lab: l, before: before}
 	for _, finding := range plan.Findings {
 		// A finding that is held for a table's unknown partitions is not held once the scratch ones are known.
-		i := slices.IndexFunc(report.Findings, func(p *Proof) bool { return p.ID == finding.ID && (p.Held || !held) })
+		i := slices.IndexFunc(report.Findings, func(p *Proof) bool {
+			return p.ID == finding.ID && (!held || p.Held && !earlier[0].tries(p))
+		})
 		switch {
 		case i >= 0 && !finding.Held && Measurable(finding):
 			t.candidates = append(t.candidates, &candidate{Proof: report.Findings[i], steps: finding.Steps})
@@ -125,10 +165,8 @@ func (l *Lab) begin(
 			t.candidates = append(t.candidates, &candidate{Proof: &Proof{Finding: finding}, steps: finding.Steps})
 		}
 	}
-	if t.after, err = l.copyOf(ctx, before, earlier); err != nil {
-		return nil, err
-	}
-	return t, t.apply(ctx)
+	t.after, err = l.copyOf(ctx, before, earlier)
+	return t, err
 }
 
 // copyOf clones a database. YugabyteDB has no templates, so there it is built again in the same way.

@@ -23,7 +23,10 @@ type counters struct {
 func readActivity(ctx context.Context, conn *pgx.Conn) (activity, error) {
 	rows, _ := conn.Query(ctx, `
 		SELECT oid, (SELECT nspname FROM pg_catalog.pg_namespace n WHERE n.oid = relnamespace), relname, relkind = 'i',
-		       pg_stat_get_xact_blocks_fetched(oid), pg_stat_get_xact_tuples_returned(oid),
+		       pg_stat_get_xact_blocks_fetched(oid),
+		       -- BRIN returns whole pages, and reports ten rows for each.
+		       CASE relam WHEN (SELECT a.oid FROM pg_catalog.pg_am a WHERE amname = 'brin') THEN 0
+		         ELSE pg_stat_get_xact_tuples_returned(oid) END,
 		       pg_stat_get_xact_numscans(oid), pg_stat_get_xact_tuples_inserted(oid),
 		       pg_stat_get_xact_tuples_updated(oid)
 		FROM pg_catalog.pg_class

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"sync"
 
 	"github.com/jackc/pgx/v5"
 
@@ -41,7 +42,9 @@ type Sandbox struct {
 	// onYugabyte says that the server takes YSQL.
 	onYugabyte bool
 	created    []string
-	databases  []*pgserver.Database
+	// databases may be cloned side by side.
+	databases []*pgserver.Database
+	mutex     sync.Mutex
 }
 
 // Options shape a sandbox.
@@ -158,7 +161,9 @@ func (s *Sandbox) createDatabase(ctx context.Context) (*Database, error) {
 
 // adopt opens a database to the login. The admin stays its owner, so users' SQL cannot alter it.
 func (s *Sandbox) adopt(ctx context.Context, admin *pgserver.Database) (*Database, error) {
+	s.mutex.Lock()
 	s.databases = append(s.databases, admin)
+	s.mutex.Unlock()
 	database := &Database{Database: admin.As(s.login, s.password), sandbox: s, admin: admin}
 	return database, s.Server.Admin.Exec(ctx, "GRANT ALL ON DATABASE "+admin.Name+" TO "+s.login)
 }
