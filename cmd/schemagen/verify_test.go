@@ -71,8 +71,8 @@ func TestVerifyBaseCoversWhatGenerateHasJustWritten(t *testing.T) {
 		t.Errorf("an unchanged branch has %s", got)
 	}
 	testkit.WriteFiles(t, dir, testkit.Files{
-		"m/001_notes.sql": "CREATE TABLE notes (id int PRIMARY KEY, author int);",
-		"q.sql":           "SELECT id FROM users WHERE email = $1;\nSELECT id FROM notes WHERE author = $1;\n",
+		"app/m/001_notes.sql": "CREATE TABLE notes (id int PRIMARY KEY, author int);",
+		"q.sql":               "SELECT id FROM users WHERE email = $1;\nSELECT id FROM notes WHERE author = $1;\n",
 	})
 	written := strings.Fields(runIn(t, dir, 0, "generate"))
 	if got := verdicts(t, dir, "--base=main", fewRows); got != "public.notes proven, public.users proven" {
