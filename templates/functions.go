@@ -16,9 +16,11 @@ import (
 
 // impure matches the functions left in sprig's hermetic set whose result still depends on the
 // clock, the time zone, chance or the operating system.
-var impure = regexp.MustCompile(`(?i)date|^(ago|duration|unixEpoch|rand|shuffle|uuid|gen[a-z]*(key|cert|ca)|buildCustomCert|bcrypt|htpasswd|encryptAES|os)`)
+var impure = regexp.MustCompile(`(?i)date|^(ago|duration|unixEpoch|rand|shuffle|uuid|` +
+	`gen[a-z]*(key|cert|ca)|buildCustomCert|bcrypt|htpasswd|encryptAES|os)`)
 
-// maxIncludes bounds the nested includes of all concurrent renderings, which the template engine's own depth limit does not see.
+// maxIncludes bounds the nested includes of all concurrent renderings, which the template engine's own depth limit does
+// not see.
 const maxIncludes = 1000
 
 func functions(root *template.Template) template.FuncMap {

@@ -29,7 +29,8 @@ func FuzzNamesFitAndStayDistinct(f *testing.F) {
 }
 
 func FuzzCommentsHoldNoDirective(f *testing.F) {
-	for _, seed := range []string{"a;\n-- +goose Down", "migrate:up", "${x}", "---- create above / drop below ----", "+migrate:up", "atlas:txmode"} {
+	for _, seed := range []string{"a;\n-- +goose Down", "migrate:up", "${x}", "---- create above / drop below ----",
+		"+migrate:up", "atlas:txmode"} {
 		f.Add(seed)
 	}
 	acted := regexp.MustCompile(`(?i)[\r\n;]|\+goose|\+migrate|migrate:|atlas:|\$\{|create above / drop below`)

@@ -67,7 +67,8 @@ type BuildIndex struct {
 	// Regions are the builds on each partition of a table that gets no index itself, since its partitions are in
 	// different tablespaces. There are then no Parents or Leaves.
 	Regions []BuildIndex
-	// Managed says whether TimescaleDB manages the table. If so there are no Leaves, since it indexes the chunks itself.
+	// Managed says whether TimescaleDB manages the table.
+	// If so there are no Leaves, since it indexes the chunks itself.
 	Managed catalog.Managed
 	// Analyze holds the tables to analyze afterwards. Until then the planner knows nothing about an indexed expression.
 	Analyze []catalog.Name

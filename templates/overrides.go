@@ -54,7 +54,8 @@ func readOverrides(root, dir string) ([]sqltext.File, error) {
 	defer within.Close()
 	names, _ := fs.Glob(within.FS(), "*.tmpl")
 	if len(names) == 0 {
-		return nil, fmt.Errorf("templates: %s holds no .tmpl file; `schemagen templates DIR` writes the built-in ones", dir)
+		return nil, fmt.Errorf("templates: %s holds no .tmpl file; `schemagen templates DIR` writes the built-in ones",
+			dir)
 	}
 	files := make([]sqltext.File, len(names))
 	for i, name := range names {
@@ -78,7 +79,8 @@ func override(set *template.Template, file sqltext.File) error {
 		return err
 	}
 	if !known && strings.TrimSpace(parsed.Root.String()) != "" {
-		return fmt.Errorf("template: %s:1: no built-in template has this name; they are %s", file.Path, strings.Join(Names(), ", "))
+		return fmt.Errorf("template: %s:1: no built-in template has this name; they are %s", file.Path,
+			strings.Join(Names(), ", "))
 	}
 	return nil
 }

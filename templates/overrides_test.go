@@ -16,7 +16,9 @@ func renderWith(dir string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	index := templates.Index{Name: "i", Table: catalog.Name{Schema: "s", Name: "t"}, Keys: []templates.IndexKey{{Column: "a"}}}
+	index := templates.Index{
+		Name: "i", Table: catalog.Name{Schema: "s", Name: "t"}, Keys: []templates.IndexKey{{Column: "a"}},
+	}
 	steps, err := set.Steps(templates.BuildIndex{Index: index, Leaves: []templates.Index{index}})
 	if err != nil {
 		return "", err
@@ -27,10 +29,12 @@ func renderWith(dir string) (string, error) {
 func TestOverrides(t *testing.T) {
 	for _, c := range []struct{ file, text, want string }{
 		{"index.tmpl", "\ufeff{{ alone }}\r\nSELECT {{ .Name | upper | literal }};", "SELECT 'I';"},
-		{"house.tmpl", `{{ define "index-body" }}({{ template "index-keys" . }}) TABLESPACE fast{{ end }}`, "CREATE INDEX CONCURRENTLY i ON s.t (a) TABLESPACE fast;"},
+		{"house.tmpl", `{{ define "index-body" }}({{ template "index-keys" . }}) TABLESPACE fast{{ end }}`,
+			"CREATE INDEX CONCURRENTLY i ON s.t (a) TABLESPACE fast;"},
 		{"index.tmpl", "\n\n{{ if }}", "index.tmpl:3: missing value for if"},
 		{"index.tmpl", "{{ step }}\n{{ .Nome }}", "index.tmpl:2:3: "},
-		{"index.tmpl", "{{ step }}{{ include \"x\" . }}{{ define \"x\" }}\n{{ include \"x\" . }}{{ end }}", `"x" includes itself`},
+		{"index.tmpl", "{{ step }}{{ include \"x\" . }}{{ define \"x\" }}\n{{ include \"x\" . }}{{ end }}",
+			`"x" includes itself`},
 		{"index.tmpl", "SELECT 1;", "index.tmpl: SQL stands before the first"},
 		{"indexes.tmpl", "{{ step }}", "no built-in template has this name"},
 		{"index.sql", "", "holds no .tmpl file"},
@@ -46,10 +50,12 @@ func TestOverrides(t *testing.T) {
 }
 
 func TestTemplatesCannotReachTheMachine(t *testing.T) {
-	for name := range strings.FieldsSeq(`env expandenv getHostByName now ago date dateInZone toDate mustToDate dateModify htmlDate
-		durationRound randAlpha randAlphaNum randAscii randNumeric randBytes randInt shuffle uuidv4 bcrypt htpasswd encryptAES
+	for name := range strings.FieldsSeq(`env expandenv getHostByName now ago date dateInZone toDate
+		mustToDate dateModify htmlDate durationRound
+		randAlpha randAlphaNum randAscii randNumeric randBytes randInt shuffle uuidv4 bcrypt htpasswd encryptAES
 		genPrivateKey genCA genCAWithKey genSelfSignedCert genSignedCert genSignedCertWithKey`) {
-		if _, err := renderWith(testkit.Folder(t, testkit.Files{"index.tmpl": "{{ " + name + " }}"})); err == nil || !strings.Contains(err.Error(), "not defined") {
+		if _, err := renderWith(testkit.Folder(t, testkit.Files{"index.tmpl": "{{ " + name + " }}"})); err == nil ||
+			!strings.Contains(err.Error(), "not defined") {
 			t.Errorf("%s: got %v", name, err)
 		}
 	}
@@ -95,7 +101,8 @@ func TestComment(t *testing.T) {
 
 func TestNaming(t *testing.T) {
 	naming := templates.Naming{Index: "ix_{table}__{columns}", Table: "{purpose}_{table}"}
-	if got := naming.IndexName("{columns}", "a", "b") + " " + naming.TableName("t", "latest"); got != "ix_{columns}__a_b latest_t" {
+	if got := naming.IndexName("{columns}", "a", "b") + " " + naming.TableName("t",
+		"latest"); got != "ix_{columns}__a_b latest_t" {
 		t.Errorf("got %q", got)
 	}
 }

@@ -20,8 +20,10 @@ const referenceIntro = `# Template data
 
 What each [template](templates.md) receives. This page is generated from the source.
 
-Text is raw unless its note says that it is SQL: pass names through ` + "`ident`" + ` and values through ` + "`literal`" + `.
-A ` + "`schema.Name`" + ` has ` + "`.Schema`, `.Name` and the quoted `.SQL`" + `. The other ` + "`schema`" + ` types are the catalog's own:
+Text is raw unless its note says that it is SQL: pass names through ` + "`ident`" +
+	` and values through ` + "`literal`" + `.
+A ` + "`schema.Name`" + ` has ` + "`.Schema`, `.Name` and the quoted " +
+	"`.SQL`" + `. The other ` + "`schema`" + ` types are the catalog's own:
 see ` + "`go doc ./analyzer/catalog`" + `.
 
 | Template | Receives |
@@ -36,7 +38,8 @@ func TestDataReference(t *testing.T) {
 	for _, typ := range all {
 		if names := templatesOf(typ); len(names) > 0 {
 			wanted = append(wanted, typ)
-			rows = append(rows, fmt.Sprintf("| `%s` | [%s](#%s) |\n", strings.Join(names, "`, `"), typ.Name, strings.ToLower(typ.Name)))
+			rows = append(rows,
+				fmt.Sprintf("| `%s` | [%s](#%s) |\n", strings.Join(names, "`, `"), typ.Name, strings.ToLower(typ.Name)))
 		}
 	}
 	slices.Sort(rows)

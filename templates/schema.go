@@ -41,10 +41,12 @@ func (s *Set) TableSQL(schema *catalog.Catalog, table *catalog.Table) (string, e
 
 // Function bodies and views hold connection strings for dblink, as keywords or as a URL.
 var (
-	connectionString = regexp.MustCompile(`(?i)\b(dbname|host|hostaddr|user|port|service)\s*=[^\n]*\bpassword\s*=[^\n]*|'password\s*=[^\n]*\b(dbname|host|hostaddr)\s*=`)
-	keywordPassword  = regexp.MustCompile(`(?i)(['\s]password\s*=\s*)(''[^']+''|[^\s']+)([\s'])`)
-	urlPassword      = regexp.MustCompile(`(\w://[^\s:/@']*:)[^\s@']+@`)
-	connectionKey    = regexp.MustCompile(`(?i)\b(dbname|host|hostaddr)\s*=`)
+	connectionString = regexp.MustCompile(
+		`(?i)\b(dbname|host|hostaddr|user|port|service)\s*=[^\n]*\bpassword\s*=[^\n]*|` +
+			`'password\s*=[^\n]*\b(dbname|host|hostaddr)\s*=`)
+	keywordPassword = regexp.MustCompile(`(?i)(['\s]password\s*=\s*)(''[^']+''|[^\s']+)([\s'])`)
+	urlPassword     = regexp.MustCompile(`(\w://[^\s:/@']*:)[^\s@']+@`)
+	connectionKey   = regexp.MustCompile(`(?i)\b(dbname|host|hostaddr)\s*=`)
 )
 
 // WithoutPasswords blanks the passwords in connection strings.
@@ -109,7 +111,9 @@ func privileges(grants []catalog.Grant) []Privileges {
 		if len(grant.Columns) > 0 {
 			privilege += " (" + quote.Idents(grant.Columns) + ")"
 		}
-		if i := slices.IndexFunc(grouped, func(p Privileges) bool { return p.Role == role && p.Grantable == grant.Grantable }); i >= 0 {
+		if i := slices.IndexFunc(grouped, func(p Privileges) bool {
+			return p.Role == role && p.Grantable == grant.Grantable
+		}); i >= 0 {
 			grouped[i].List += ", " + privilege
 		} else {
 			grouped = append(grouped, Privileges{role, privilege, grant.Grantable})

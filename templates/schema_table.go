@@ -19,7 +19,10 @@ var yugabyteMethods = map[string]string{"gin": "ybgin", "hnsw": "ybhnsw"}
 
 // Spec is the index in the form that index-keys takes.
 func (e ExistingIndex) Spec() Index {
-	spec := Index{Name: e.Name, Table: e.Table.Name, Unique: e.Unique, Include: e.Include, Yugabyte: e.Yugabyte, Keys: keySpecs(e.Keys)}
+	spec := Index{
+		Name: e.Name, Table: e.Table.Name, Unique: e.Unique, Include: e.Include, Yugabyte: e.Yugabyte,
+		Keys: keySpecs(e.Keys),
+	}
 	if method, ok := yugabyteMethods[e.Method]; ok && e.Yugabyte {
 		spec.Method = method
 	} else if e.Method != "btree" {
@@ -33,7 +36,9 @@ func (e ExistingIndex) Parameters() []catalog.Option {
 	if !e.Yugabyte || e.Method == "hnsw" {
 		return e.Options
 	}
-	return slices.DeleteFunc(slices.Clone(e.Options), func(option catalog.Option) bool { return !isYugabyteOption(option) })
+	return slices.DeleteFunc(slices.Clone(e.Options), func(option catalog.Option) bool {
+		return !isYugabyteOption(option)
+	})
 }
 
 func isYugabyteOption(option catalog.Option) bool {
@@ -85,7 +90,9 @@ func (r Relation) Parameters() []catalog.Option {
 	if !r.Yugabyte || r.Table.Kind == catalog.View {
 		return options
 	}
-	options = slices.DeleteFunc(slices.Clone(options), func(option catalog.Option) bool { return !isYugabyteOption(option) })
+	options = slices.DeleteFunc(slices.Clone(options), func(option catalog.Option) bool {
+		return !isYugabyteOption(option)
+	})
 	if r.Table.Colocated && r.Table.Tablegroup == "" && len(options) == 0 {
 		options = append(options, catalog.Option{Name: "colocation", Value: "true"})
 	}
@@ -114,8 +121,12 @@ func (r Relation) HasDefault(column *catalog.Column) bool { return slices.Contai
 // Inline returns the constraints that stand inside CREATE TABLE, keys first.
 func (r Relation) Inline() []*catalog.Constraint {
 	inline := slices.DeleteFunc(slices.Clone(r.Constraints), r.standsApart)
-	order := []catalog.ConstraintKind{catalog.PrimaryKey, catalog.Unique, catalog.Exclusion, catalog.Check, catalog.ForeignKey}
-	slices.SortStableFunc(inline, func(a, b *catalog.Constraint) int { return slices.Index(order, a.Kind) - slices.Index(order, b.Kind) })
+	order := []catalog.ConstraintKind{
+		catalog.PrimaryKey, catalog.Unique, catalog.Exclusion, catalog.Check, catalog.ForeignKey,
+	}
+	slices.SortStableFunc(inline, func(a, b *catalog.Constraint) int {
+		return slices.Index(order, a.Kind) - slices.Index(order, b.Kind)
+	})
 	return inline
 }
 

@@ -98,7 +98,8 @@ func TestExpressionsThatMayRaiseMatchTheServers(t *testing.T) {
 		`js::jsonb -> 'k'`, `js ->> 'k'`, `js -> 'a' ->> 'b'`, `js #>> '{a,b}'`, `s::jsonb ->> 'k'`, `(j ->> 'n')::int`,
 		`(j ->> 'n')::numeric`, `(j ->> 'k')::uuid`, `(j -> 'k')::boolean`, `v::bigint`, `big::int`, `s::inet`,
 		`i + big`, `n * i::numeric`, `jsonb_array_length(j)`, `jsonb_array_length(j -> 'k')`, `json_typeof(js)`,
-		`tstzrange(tz, tz)`, `tsrange(ts, ts, '[]')`, `daterange(d, d)`, `to_timestamp(f)`, `ascii(v)`, `lpad(v, 9, '0')`,
+		`tstzrange(tz, tz)`, `tsrange(ts, ts, '[]')`, `daterange(d, d)`, `to_timestamp(f)`, `ascii(v)`,
+		`lpad(v, 9, '0')`,
 		`string_to_array(s, ',')`, `encode(sha256(s::bytea), 'hex')`, `split_part(s, ',', i)`, `abs(i)`, `to_hex(big)`,
 		`coalesce((j ->> 'n')::int, 0)`, `as_number(s)`, `involved(v)`,
 	} {

@@ -13,7 +13,8 @@ func (b *binder) resolveCall(name catalog.Name, args []*Expr) *Expr {
 	traits, result := catalog.BuiltInFunction(name.Name)
 	declared := b.Schema.Functions(name)
 	// pg_dump names the schema of PostGIS's functions, and queries do not.
-	if name.Schema == "" || name.Schema == "pg_catalog" || name.Schema == "public" && strings.HasPrefix(name.Name, "st_") {
+	if name.Schema == "" || name.Schema == "pg_catalog" ||
+		name.Schema == "public" && strings.HasPrefix(name.Name, "st_") {
 		if len(args) == 1 &&
 			slices.Contains([]string{"date", "text", "int4", "int8", "float8", "timestamptz"}, name.Name) {
 			return NewExpr(Cast, "", catalog.BuiltIn(name.Name), args...)

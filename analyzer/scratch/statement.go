@@ -90,7 +90,9 @@ func databaseSetting(set *pg.VariableSetStmt) Class {
 	if set.Name != "search_path" || len(set.Args) == 0 {
 		return Class{Kind: Serverwide}
 	}
-	schemas := lists.Map(set.Args, func(arg *pg.Node) string { return quote.Ident(arg.GetAConst().GetSval().GetSval()) })
+	schemas := lists.Map(set.Args, func(arg *pg.Node) string {
+		return quote.Ident(arg.GetAConst().GetSval().GetSval())
+	})
 	return Class{Kind: DatabasePath, Name: strings.Join(schemas, ", ")}
 }
 

@@ -28,7 +28,8 @@ BEGIN
   END LOOP;
 END $$`
 
-const plannerSettings = `SET enable_seqscan = off; SET enable_partition_pruning = off; SET plan_cache_mode = force_generic_plan`
+const plannerSettings = `SET enable_seqscan = off; SET enable_partition_pruning = off;
+	SET plan_cache_mode = force_generic_plan`
 
 // database is an application's schema with no rows.
 type database struct {
@@ -57,7 +58,8 @@ func open(ctx context.Context, server *pgserver.Server, schema []sqltext.Stateme
 func (d *database) nonUniqueDrops(ctx context.Context) (drops string, err error) {
 	err = d.conn.QueryRow(ctx, `SELECT coalesce(string_agg(format('DROP INDEX %s;', indexrelid::regclass), E'\n'), '')
 		FROM pg_index JOIN pg_class c ON c.oid = indexrelid
-		WHERE NOT (indisunique OR indisexclusion OR relispartition) AND relnamespace::regnamespace::text !~ '^(pg_|information_schema)'`).Scan(&drops)
+		WHERE NOT (indisunique OR indisexclusion OR relispartition)
+			AND relnamespace::regnamespace::text !~ '^(pg_|information_schema)'`).Scan(&drops)
 	return drops, err
 }
 

@@ -27,7 +27,8 @@ func main() {
 	workload := flag.String("workload", "", "workload paths, comma-separated")
 	flag.Parse()
 	cfg := config.Config{
-		Root: flag.Arg(0), Schema: strings.Split(*schema, ","), Workload: strings.Split(*workload, ","), Now: time.Now(),
+		Root: flag.Arg(0), Schema: strings.Split(*schema, ","), Workload: strings.Split(*workload, ","),
+		Now:  time.Now(),
 		Only: []string{"covering-index", "search-index", "foreign-key-index"},
 	}
 	if err := run(context.Background(), cfg); err != nil {
@@ -93,7 +94,8 @@ func printUnused(plan *pipeline.Plan, after plans) {
 			fmt.Printf("in no generic plan: %s (%s)\n", finding.Message, finding.Queries[0].Name)
 		}
 	}
-	fmt.Printf("With the indexes left in, the plan builds %d; %d are in no generic plan. %d of %d queries could be explained.\n",
+	fmt.Printf("With the indexes left in, the plan builds %d; %d are in no generic plan. %d of %d queries could be "+
+		"explained.\n",
 		built, unused, after.explained, len(plan.Queries))
 }
 

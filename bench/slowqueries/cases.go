@@ -66,11 +66,13 @@ func readCase(folder string) (*slowCase, error) {
 		return nil, err
 	}
 	if len(read.Queries) != 1 || len(read.Queries[0].Args) > 1 {
-		return nil, fmt.Errorf("%s: %s must hold one statement, with at most one line of arguments", folder, workloadFile)
+		return nil, fmt.Errorf("%s: %s must hold one statement, with at most one line of arguments", folder,
+			workloadFile)
 	}
 	c := &slowCase{name: filepath.Base(folder), folder: folder, query: read.Queries[0]}
 	// After an asynchronous commit, VACUUM may leave pages unfit for index-only scans.
-	c.setUp = text["schema"] + "\nSET synchronous_commit = on; SELECT setseed(0.3);\n" + text["data"] + "\nVACUUM ANALYZE;"
+	c.setUp = text["schema"] + "\nSET synchronous_commit = on; SELECT setseed(0.3);\n" + text["data"] +
+		"\nVACUUM ANALYZE;"
 	ddl, rewrite, _ := strings.Cut(text["fix"], "-- rewrite")
 	// A person's fix is measured once the server has analyzed it. Ours must bring its own ANALYZE.
 	c.theirs = fix{Script: ddl + "\nANALYZE;", Query: cmp.Or(strings.TrimSpace(rewrite), c.query.SQL), KeepsTypes: true}

@@ -99,7 +99,8 @@ func diffFiles(stderr io.Writer, cfg config.Config, plan *pipeline.Plan) ([]runn
 	}
 	for _, file := range edits {
 		if generate.IsUTF16(file.Text) {
-			fmt.Fprintln(stderr, quote.Line("warning: "+file.Name+": a patch cannot hold UTF-16: use generate --edit-queries"))
+			fmt.Fprintln(stderr,
+				quote.Line("warning: "+file.Name+": a patch cannot hold UTF-16: use generate --edit-queries"))
 		} else {
 			files = append(files, file)
 		}

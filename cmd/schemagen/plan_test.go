@@ -19,7 +19,8 @@ func TestPlanSaysWhyItHasNothingToOffer(t *testing.T) {
 	}{
 		{"another schema's workload", "SELECT 1; SELECT * FROM pets;", "--check", 2, "table pets does not exist"},
 		{"only session statements", "BEGIN; COMMIT;", "--check", 2, "it holds no query"},
-		{"measured as quick", "-- calls: 10000\n-- total-ms: 100\n" + byEmail, "--check", 0, "measured at under 0.05 ms a call: 1 of 1."},
+		{"measured as quick", "-- calls: 10000\n-- total-ms: 100\n" + byEmail, "--check", 0,
+			"measured at under 0.05 ms a call: 1 of 1."},
 		{"a few quick calls", "-- calls: 3\n-- total-ms: 0.03\n" + byEmail, "--check", 1, "Index public.users (email)"},
 		{"a mistyped id", byEmail, "--allow=redundant-index-00000000", 0, "no finding has that id"},
 		{"no budget", byEmail, "--max-indexes=0", 0, "No findings"},
@@ -42,21 +43,25 @@ func TestPlanSaysWhyItHasNothingToOffer(t *testing.T) {
 func TestAWorkloadFileNamedTwiceCountsOnce(t *testing.T) {
 	dir := newProject(t)
 	t.Chdir(dir)
-	if got := runIn(t, ".", 0, "plan", "--workload=q.sql", "--workload", filepath.Join(dir, "q.sql")); !strings.Contains(got, "2 of 2") {
+	if got := runIn(t, ".", 0, "plan", "--workload=q.sql", "--workload",
+		filepath.Join(dir, "q.sql")); !strings.Contains(got, "2 of 2") {
 		t.Error(got)
 	}
 }
 
 func TestASettingListsIDsAsItsFlagDoes(t *testing.T) {
 	dir := newProject(t)
-	testkit.WriteFiles(t, dir, testkit.Files{"schemagen.yaml": "schema: schema.sql\nworkload: q.sql\nskip: search-index, covering-index\n"})
+	testkit.WriteFiles(t, dir, testkit.Files{
+		"schemagen.yaml": "schema: schema.sql\nworkload: q.sql\nskip: search-index, covering-index\n",
+	})
 	runIn(t, dir, 0, "plan", "--check")
 }
 
 func TestADropIsAnnotatedAtItsIndex(t *testing.T) {
 	dir := newProject(t)
 	testkit.WriteFiles(t, dir, testkit.Files{"app/m/1_again.sql": "\nCREATE INDEX again ON users (id);"})
-	if got := runIn(t, dir, 0, "plan", "--format=github"); !strings.Contains(got, "app/m/1_again.sql,line=2,title=Drop again") {
+	if got := runIn(t, dir, 0, "plan", "--format=github"); !strings.Contains(got,
+		"app/m/1_again.sql,line=2,title=Drop again") {
 		t.Error(got)
 	}
 }
@@ -64,9 +69,11 @@ func TestADropIsAnnotatedAtItsIndex(t *testing.T) {
 func TestARewriteShowsNoPassword(t *testing.T) {
 	dir := newProject(t)
 	testkit.WriteFiles(t, dir, testkit.Files{
-		"q.sql": "SELECT * FROM dblink('host=h password=hunter2', 'SELECT 1') far (n int) JOIN users ON n > 0 WHERE id::text = $1;",
+		"q.sql": "SELECT * FROM dblink('host=h password=hunter2', 'SELECT 1') far (n int) JOIN users ON n > 0 WHERE " +
+			"id::text = $1;",
 	})
-	if got := runIn(t, dir, 0, "plan", "--format=json"); !strings.Contains(got, "REDACTED") || strings.Contains(got, "hunter2") {
+	if got := runIn(t, dir, 0, "plan", "--format=json"); !strings.Contains(got, "REDACTED") ||
+		strings.Contains(got, "hunter2") {
 		t.Error(got)
 	}
 }
@@ -81,22 +88,29 @@ func TestAnExportWithoutAHeaderIsRefusedForThat(t *testing.T) {
 
 func TestAFindingWhoseStepWouldFailIsLeftOut(t *testing.T) {
 	dir := newProject(t)
-	testkit.WriteFiles(t, dir, testkit.Files{"house/index.tmpl": `{{ step }}CREATE INDEX {{ ident .Name }} ON {{ .Table.SQL }} ({{ template "index-keys" . }}) INCLUDE (id);`})
-	if sql := runIn(t, dir, 0, "plan", "--templates=house", "--format=sql"); !strings.Contains(sql, "ON public.users") || strings.Contains(sql, "ON public.hits") {
+	testkit.WriteFiles(t, dir, testkit.Files{
+		"house/index.tmpl": `{{ step }}CREATE INDEX {{ ident .Name }}
+			ON {{ .Table.SQL }} ({{ template "index-keys" . }}) INCLUDE (id);`,
+	})
+	if sql := runIn(t, dir, 0, "plan", "--templates=house", "--format=sql"); !strings.Contains(sql,
+		"ON public.users") || strings.Contains(sql, "ON public.hits") {
 		t.Error(sql)
 	}
-	if text := runIn(t, dir, 0, "plan", "--templates=house"); !strings.Contains(text, "schema.sql:2  covering-index-") || !strings.Contains(text, "step 1 of index.tmpl would fail: column") {
+	if text := runIn(t, dir, 0, "plan", "--templates=house"); !strings.Contains(text,
+		"schema.sql:2  covering-index-") || !strings.Contains(text, "step 1 of index.tmpl would fail: column") {
 		t.Error(text)
 	}
 }
 
 func TestJSONHoldsAnyNumberOfFindings(t *testing.T) {
 	const byEmail = "SELECT id FROM users WHERE email = $1;"
-	for count, workload := range []string{"SELECT email FROM users WHERE id = $1;", byEmail, byEmail + "SELECT at FROM hits WHERE site = $1;"} {
+	for count, workload := range []string{"SELECT email FROM users WHERE id = $1;", byEmail,
+		byEmail + "SELECT at FROM hits WHERE site = $1;"} {
 		dir := newProject(t)
 		testkit.WriteFiles(t, dir, testkit.Files{"q.sql": workload + "TABLE gone;"})
 		var plan pipeline.Plan
-		if err := json.Unmarshal([]byte(runIn(t, dir, 0, "plan", "--format=json")), &plan); err != nil || len(plan.Findings) != count || len(plan.Skipped) != 1 {
+		if err := json.Unmarshal([]byte(runIn(t, dir, 0, "plan", "--format=json")), &plan); err != nil ||
+			len(plan.Findings) != count || len(plan.Skipped) != 1 {
 			t.Errorf("want %d findings and a skipped statement, got %+v (%v)", count, plan, err)
 		}
 	}

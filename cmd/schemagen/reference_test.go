@@ -21,7 +21,8 @@ Results go to standard output, and warnings and progress to standard error.
 | Exit status | Meaning |
 |---|---|
 | 0 | Done |
-| 1 | ~--check~ found migrations to write (with ~--strict~, also a statement not understood), or ~test~ or ~verify~ failed |
+| 1 | ~--check~ found migrations to write (with ~--strict~, also a statement not understood), ` +
+	`or ~test~ or ~verify~ failed |
 | 2 | The command could not run; standard error says why |
 
 ~-C DIR~ runs any command as if started in DIR. ~schemagen --version~ prints the version, and
@@ -45,7 +46,8 @@ func TestCommandReference(t *testing.T) {
 		}
 		page += "It takes the [common flags](#common-flags).\n" + flagTable(cmd.Flags(), common.Flags())
 	}
-	page += "\n## Common flags\n\nEach overrides its key in [schemagen.yaml](config.md).\n" + flagTable(common.Flags(), &pflag.FlagSet{})
+	page += "\n## Common flags\n\nEach overrides its key in [schemagen.yaml](config.md).\n" + flagTable(common.Flags(),
+		&pflag.FlagSet{})
 	testkit.Page(t, "docs/cli.md", page)
 }
 
@@ -56,7 +58,8 @@ func flagTable(flags, except *pflag.FlagSet) string {
 			return
 		}
 		value, usage := pflag.UnquoteUsage(flag)
-		if !slices.Contains([]string{"", "0", "0s", "false", "[]"}, flag.DefValue) && !strings.Contains(usage, "default") {
+		if !slices.Contains([]string{"", "0", "0s", "false", "[]"}, flag.DefValue) &&
+			!strings.Contains(usage, "default") {
 			usage += " (default " + flag.DefValue + ")"
 		}
 		cell := strings.NewReplacer("|", `\|`).Replace

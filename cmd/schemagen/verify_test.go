@@ -11,6 +11,7 @@ import (
 
 	"schemagen/golden"
 	"schemagen/internal/pgserver"
+	"schemagen/internal/pgtest"
 	"schemagen/internal/testkit"
 )
 
@@ -34,6 +35,7 @@ func verdicts(t *testing.T, dir string, args ...string) string {
 }
 
 func TestVerifyProvesEveryExample(t *testing.T) {
+	pgtest.SkipIfShort(t)
 	examples, err := golden.Find(filepath.Join(testkit.Root(t), "examples"))
 	if err != nil {
 		t.Fatal(err)
@@ -64,6 +66,7 @@ func TestVerifyProvesEveryExample(t *testing.T) {
 }
 
 func TestVerifyBaseCoversWhatGenerateHasJustWritten(t *testing.T) {
+	pgtest.SkipIfShort(t)
 	t.Parallel()
 	dir := newProject(t)
 	testkit.Commit(t, dir)
@@ -86,6 +89,7 @@ func TestVerifyBaseCoversWhatGenerateHasJustWritten(t *testing.T) {
 }
 
 func TestGenerateVerifiedWritesOnlyWhatIsProven(t *testing.T) {
+	pgtest.SkipIfShort(t)
 	t.Parallel()
 	dir := newProject(t)
 	testkit.WriteFiles(t, dir,
@@ -138,6 +142,7 @@ func TestVerifyRefusesBadInput(t *testing.T) {
 }
 
 func TestAnInterruptedVerifyLeavesNothing(t *testing.T) {
+	pgtest.SkipIfShort(t)
 	if dir := os.Getenv("VERIFY_TEST_PROJECT"); dir != "" {
 		os.Exit(run(t.Context(), []string{"-C", dir, "verify"}, os.Stdout, os.Stderr))
 	}

@@ -46,7 +46,8 @@ func existing(dir string, patterns ...string) []string {
 			matched, _ := filepath.Match(pattern, entry.Name())
 			return matched
 		}
-		if slices.ContainsFunc(patterns, matches) && !slices.Contains([]string{".go", ".md"}, filepath.Ext(entry.Name())) {
+		if slices.ContainsFunc(patterns, matches) &&
+			!slices.Contains([]string{".go", ".md"}, filepath.Ext(entry.Name())) {
 			names = append(names, entry.Name())
 		}
 	}

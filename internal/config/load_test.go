@@ -19,11 +19,13 @@ func load(t *testing.T, text string) (Config, error) {
 }
 
 func TestFilesAsPeopleSaveThem(t *testing.T) {
-	const text = "schema: a.sql\r\nworkload: [q.sql, r.sql]\r\npg-version: 16\r\nnow: 2026-01-02T03:04:05Z\r\nallow:\r\n"
+	const text = "schema: a.sql\r\nworkload: [q.sql, r.sql]\r\npg-version: 16\r\nnow: " +
+		"2026-01-02T03:04:05Z\r\nallow:\r\n"
 	utf16, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(text)
 	for _, saved := range []string{text, "\ufeff" + text, utf16} {
 		cfg, err := load(t, saved)
-		if err != nil || !slices.Equal(cfg.Schema, []string{"a.sql"}) || len(cfg.Workload) != 2 || cfg.PGVersion != 16 || cfg.Now.Day() != 2 || cfg.Root == "" {
+		if err != nil || !slices.Equal(cfg.Schema, []string{"a.sql"}) || len(cfg.Workload) != 2 ||
+			cfg.PGVersion != 16 || cfg.Now.Day() != 2 || cfg.Root == "" {
 			t.Errorf("%q: %+v, %v", saved, cfg, err)
 		}
 	}
@@ -36,12 +38,13 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 
 func TestMistakesNameTheirLineAndTheRemedy(t *testing.T) {
 	for text, want := range map[string]string{
-		"dir: m\nshema: a":               `schemagen.yaml:2: unknown key "shema"; did you mean "schema"?`,
-		"pg_version: 15":                 `did you mean "pg-version"?`,
-		"Runner: goose":                  `did you mean "runner"?`,
-		"queries: q":                     `did you mean "workload"?`,
-		"min-benefit: 3":                 `did you mean "indexes.min-benefit"?`,
-		"indexes:\n  max_per_tabel: 3":   `schemagen.yaml:2: unknown key "indexes.max_per_tabel"; did you mean "max-per-table"?`,
+		"dir: m\nshema: a": `schemagen.yaml:2: unknown key "shema"; did you mean "schema"?`,
+		"pg_version: 15":   `did you mean "pg-version"?`,
+		"Runner: goose":    `did you mean "runner"?`,
+		"queries: q":       `did you mean "workload"?`,
+		"min-benefit: 3":   `did you mean "indexes.min-benefit"?`,
+		"indexes:\n  max_per_tabel: 3": `schemagen.yaml:2: unknown key "indexes.max_per_tabel";
+			did you mean "max-per-table"?`,
 		"max-indexes: 3":                 `did you mean "indexes.max-per-table"?`,
 		"colour: red":                    "the keys here are allow, ",
 		"pg-version: new":                "schemagen.yaml:1: pg-version must be a whole number",
@@ -63,7 +66,8 @@ func TestMistakesNameTheirLineAndTheRemedy(t *testing.T) {
 }
 
 func FuzzWindowsSavingChangesNothing(f *testing.F) {
-	f.Add("schema: &a a.sql\nworkload: [*a, r.sql]\npg-version: 16\nallow: a, b\ndismiss:\n  x: why\nindexes:\n  max-per-table: 3\n")
+	f.Add("schema: &a a.sql\nworkload: [*a, r.sql]\npg-version: 16\nallow: a, b\ndismiss:\n  x: why\nindexes:\n  " +
+		"max-per-table: 3\n")
 	f.Add("schema: &a [*a]\nindexes: &b {<<: *b}\nnow: 2026-01-02\n---\n")
 	root := f.TempDir()
 	f.Fuzz(func(t *testing.T, text string) {

@@ -20,8 +20,16 @@ import (
 	"time"
 )
 
+func skipIfShort(t *testing.T) {
+	t.Helper()
+	if testing.Short() {
+		t.Skip("needs a server")
+	}
+}
+
 func start(t *testing.T, options Options) *Server {
 	t.Helper()
+	skipIfShort(t)
 	server, err := Start(t.Context(), options)
 	must(t, err)
 	t.Cleanup(func() { must(t, server.Stop()) })
@@ -75,6 +83,7 @@ func TestServer(t *testing.T) {
 }
 
 func TestBadSettingIsExplained(t *testing.T) {
+	skipIfShort(t)
 	_, err := Start(t.Context(), Options{Settings: map[string]string{"no_such_setting": "1"}})
 	if err == nil || !strings.Contains(err.Error(), "no_such_setting") {
 		t.Errorf("got %v", err)
@@ -82,6 +91,7 @@ func TestBadSettingIsExplained(t *testing.T) {
 }
 
 func TestKilledParentLeavesNothing(t *testing.T) {
+	skipIfShort(t)
 	if os.Getenv("PGSERVER_TEST_CHILD") != "" {
 		fmt.Println(start(t, Options{}).folder)
 		time.Sleep(time.Minute)
@@ -119,6 +129,7 @@ func TestNearest(t *testing.T) {
 
 // The mirror serves an archive in the real layout, whose programs hand over to the server at hand.
 func TestDownload(t *testing.T) {
+	skipIfShort(t)
 	installed, err := findBinaries(t.Context(), Options{})
 	must(t, err)
 	if installed.downloaded {

@@ -15,8 +15,12 @@ func TestStatisticsThatGoUnusedAreNoted(t *testing.T) {
 		`{"name": "Orders"}`: `The statistics of "public.Orders" are not used: the schema spells it "public.orders".`,
 		`{"name": "other"}`:  "The statistics are not used: they name no table of the schema.",
 	} {
-		root := testkit.Folder(t, testkit.Files{"s.sql": "CREATE TABLE orders ()", "q.sql": "TABLE orders", "stats.json": `{"tables": [` + tables + `]}`})
-		plan, err := pipeline.Run(config.Config{Root: root, Schema: []string{"s.sql"}, Workload: []string{"q.sql"}, Stats: "stats.json"})
+		root := testkit.Folder(t, testkit.Files{
+			"s.sql": "CREATE TABLE orders ()", "q.sql": "TABLE orders", "stats.json": `{"tables": [` + tables + `]}`,
+		})
+		plan, err := pipeline.Run(config.Config{
+			Root: root, Schema: []string{"s.sql"}, Workload: []string{"q.sql"}, Stats: "stats.json",
+		})
 		if err != nil {
 			t.Fatal(err)
 		}

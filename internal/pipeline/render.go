@@ -103,7 +103,8 @@ func (r renderer) finding(id, patternID string, f pattern.Finding) (Finding, err
 		missingIndexes: f.MissingIndexes,
 	}
 	for _, subject := range f.InsteadOf {
-		finding.InsteadOf = append(finding.InsteadOf, findingID(patternID, pattern.Finding{Table: f.Table, Subject: subject}))
+		finding.InsteadOf = append(finding.InsteadOf,
+			findingID(patternID, pattern.Finding{Table: f.Table, Subject: subject}))
 	}
 	for _, change := range f.Changes {
 		steps, err := r.templates.Steps(change)

@@ -29,7 +29,8 @@ func TestNoMigrationIsWrittenForATableThatIsMadeAfterIt(t *testing.T) {
 			t.Fatal(plan, err)
 		}
 		report, table := plan.Findings[0], plan.Findings[1]
-		if report.Writable() == c.advice || strings.Contains(report.Reason, c.path+":1") != c.advice || !table.Writable() {
+		if report.Writable() == c.advice || strings.Contains(report.Reason, c.path+":1") != c.advice ||
+			!table.Writable() {
 			t.Errorf("%s: got %+v", c.path, plan.Findings)
 		}
 	}

@@ -48,8 +48,11 @@ func (p *Plan) add(findings []Finding) ([]failure, error) {
 	for _, skip := range skipped {
 		if from, ours := origins[skip.File]; ours && skip.Fails && !failed[from.finding] {
 			failed[from.finding] = true
-			reason := fmt.Sprintf("%s is left out, since step %d of %s would fail: %s", from.finding.ID, from.step+1, from.finding.Steps[from.step].Template, skip.Reason)
-			failures = append(failures, failure{from.finding.ID, sqltext.Skipped{Position: from.finding.Place, Reason: reason}})
+			reason := fmt.Sprintf("%s is left out, since step %d of %s would fail: %s", from.finding.ID, from.step+1,
+				from.finding.Steps[from.step].Template, skip.Reason)
+			failures = append(failures, failure{
+				from.finding.ID, sqltext.Skipped{Position: from.finding.Place, Reason: reason},
+			})
 		}
 	}
 	return failures, nil

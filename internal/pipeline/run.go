@@ -107,7 +107,8 @@ func statementOf(q *workload.Query) sqltext.Statement { return q.Statement }
 // analyze returns a plan with the facts and no findings yet.
 func (in *Inputs) analyze(cfg config.Config) (*Plan, error) {
 	if len(cfg.Workload) == 0 {
-		return nil, errors.New("no workload: pass --workload, or list queries, an export or a log under workload in " + config.FileName)
+		return nil, errors.New("no workload: pass --workload, or list queries, an export or a log under workload " +
+			"in " + config.FileName)
 	}
 	schema, schemaSkipped, err := in.Catalog()
 	if err != nil {
@@ -122,7 +123,8 @@ func (in *Inputs) analyze(cfg config.Config) (*Plan, error) {
 		return nil, errors.New("no statement of the workload was understood: it holds no query")
 	case len(queries) == 0:
 		return nil, withCauses("no statement of the workload was understood", workloadSkipped)
-	case len(workloadSkipped) > 0 && !slices.ContainsFunc(queries, func(q *access.Query) bool { return len(q.Accesses) > 0 }):
+	case len(workloadSkipped) > 0 &&
+		!slices.ContainsFunc(queries, func(q *access.Query) bool { return len(q.Accesses) > 0 }):
 		// A health check's SELECT 1 must not let a workload pass against the wrong schema.
 		return nil, withCauses("no statement of the workload that uses a table was understood", workloadSkipped)
 	}

@@ -41,7 +41,8 @@ func ReadSchema(cfg config.Config) (*Schema, error) {
 
 // harmlessWhenEmpty are the hazards of changing a database that is in use.
 var harmlessWhenEmpty = []string{
-	string(pattern.DropsIndex), string(pattern.ReplacesTable), string(pattern.RewritesTable), string(pattern.BlocksWrites),
+	string(pattern.DropsIndex), string(pattern.ReplacesTable), string(pattern.RewritesTable),
+	string(pattern.BlocksWrites),
 }
 
 // PlannedSchema returns the schema for a new database, with the plan built in.

@@ -48,19 +48,22 @@ func TestGiSTAndNearest(t *testing.T) {
 		name: "a B-tree finds a subnet", schema: schema + "CREATE INDEX ON t (ip);",
 		workload: "SELECT id FROM t WHERE ip << $1",
 	}, indexCase{
-		name: "a pattern on a column that is searched by prefix", workload: "SELECT * FROM readings WHERE email LIKE $1",
-		schema: readings + "CREATE INDEX ON readings (device_id, email text_pattern_ops) WHERE live;",
-		want:   []string{"readings (email text_pattern_ops)"},
+		name:     "a pattern on a column that is searched by prefix",
+		workload: "SELECT * FROM readings WHERE email LIKE $1",
+		schema:   readings + "CREATE INDEX ON readings (device_id, email text_pattern_ops) WHERE live;",
+		want:     []string{"readings (email text_pattern_ops)"},
 	}, indexCase{
-		name: "a join by a search", schema: schema + "CREATE TABLE u (kind int, at geometry); CREATE INDEX ON u (kind);",
+		name:     "a join by a search",
+		schema:   schema + "CREATE TABLE u (kind int, at geometry); CREATE INDEX ON u (kind);",
 		workload: "SELECT t.id FROM u JOIN t ON ST_Contains(t.shape, u.at) WHERE u.kind = $1",
 		want:     []string{"t USING gist (shape)"},
 	}, indexCase{
 		name: "an OR with a long key", schema: "CREATE TABLE u (iri text UNIQUE, url text);",
 		workload: "SELECT * FROM u WHERE iri = $1 OR url = $1", want: []string{"u USING hash (url)"},
 	}, indexCase{
-		name: "as pg_dump prints them", workload: "SELECT id FROM t WHERE ST_DWithin(ST_Point(lon, lat)::geography, $1, 5)",
-		schema: schema + "CREATE INDEX ON t USING gist (((public.st_point(lon, lat))::public.geography));",
+		name:     "as pg_dump prints them",
+		workload: "SELECT id FROM t WHERE ST_DWithin(ST_Point(lon, lat)::geography, $1, 5)",
+		schema:   schema + "CREATE INDEX ON t USING gist (((public.st_point(lon, lat))::public.geography));",
 	}))
 }
 
@@ -84,7 +87,8 @@ func TestBRINNeedsAWideRangeOfRowsInOrder(t *testing.T) {
 		{name: "stray rows", workload: report, stats: figures(0.99, inserts), want: btree},
 		{name: "counted deletes", workload: report, stats: figures(1, stats.Activity{Deletes: 1e6}), want: btree},
 		{name: "a delete", workload: report + "DELETE FROM readings WHERE id = $1", stats: inOrder, want: btree},
-		{name: "an order", workload: report + "SELECT * FROM readings ORDER BY ts LIMIT 9", stats: inOrder, want: btree},
+		{name: "an order", workload: report + "SELECT * FROM readings ORDER BY ts LIMIT 9", stats: inOrder,
+			want: btree},
 	}
 	for i := range cases {
 		cases[i].schema = readings

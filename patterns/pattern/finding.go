@@ -128,7 +128,8 @@ var Risks = map[Hazard]string{
 	RejectsDuplicates: "the rebuild fails while the table holds duplicates, and new ones are refused after it",
 	NeedsScript:       "on a database with rows, the migration fails until you have run the script that it holds",
 	Marginal:          "there is a sign, which the finding names, that the gain is too small to matter",
-	DerivedTable:      "triggers keep a copy of some of the table's data, which slows writes and which only its owner can dump",
+	DerivedTable: "triggers keep a copy of some of the table's data, which slows writes and which only its " +
+		"owner can dump",
 
 	LocksMoreRows:       "the query also locks a few rows that it does not return, which other workers then skip",
 	ReliesOnConstraints: "a view or function gives other rows once a NOT NULL or a key that it relies on is dropped",

@@ -18,10 +18,15 @@ func (in *Input) Claim(beside *catalog.Table, wanted string, suffixes ...string)
 		return names
 	}
 	taken := func(name catalog.Name) bool {
-		return in.claimed[name] || in.Catalog.NameTaken(name) || len(in.Catalog.Overloads(name)) > 0 || beside.Constraint(name.Name) != nil ||
-			slices.ContainsFunc(beside.Triggers, func(trigger *catalog.Trigger) bool { return trigger.Name == name.Name })
+		return in.claimed[name] || in.Catalog.NameTaken(name) || len(in.Catalog.Overloads(name)) > 0 ||
+			beside.Constraint(name.Name) != nil ||
+			slices.ContainsFunc(beside.Triggers, func(trigger *catalog.Trigger) bool {
+				return trigger.Name == name.Name
+			})
 	}
-	names := family(templates.FreeName(func(name string) bool { return slices.ContainsFunc(family(name), taken) }, wanted))
+	names := family(templates.FreeName(func(name string) bool {
+		return slices.ContainsFunc(family(name), taken)
+	}, wanted))
 	if in.claimed == nil {
 		in.claimed = map[catalog.Name]bool{}
 	}

@@ -16,7 +16,8 @@ type Settings struct {
 
 // LastReadingSettings tune last-reading.
 type LastReadingSettings struct {
-	// Keep names the tables, with or without their schema, for which a table of latest rows is offered whatever the calls.
+	// Keep names the tables, with or without their schema, for which a table of latest rows is offered whatever the
+	// calls.
 	Keep []string `yaml:"keep"`
 }
 

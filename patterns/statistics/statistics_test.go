@@ -62,10 +62,11 @@ func TestKeyValueTablesAndPeriods(t *testing.T) {
 			"WHERE x.a = $1 AND x.b = $2 AND y.a = $3 AND y.b = $4": "a, b",
 		"SELECT id FROM t WHERE a = $1 AND b = $2 UNION SELECT id FROM t WHERE a = $3 AND b = $4": "",
 		`SELECT count(*) FROM t GROUP BY date("At"), a`:                                           `a, "At"::date`,
-		"SELECT count(*) FROM t GROUP BY date_trunc('day', day)":                                  "date_trunc('day', day)",
-		"SELECT count(*) FROM t GROUP BY date_trunc('second', day)":                               "",
-		"SELECT count(*) FROM t GROUP BY date_trunc($1, day)":                                     "",
-		"SELECT count(*) FROM t GROUP BY day::date, doc ->> 'k'":                                  "",
+
+		"SELECT count(*) FROM t GROUP BY date_trunc('day', day)":    "date_trunc('day', day)",
+		"SELECT count(*) FROM t GROUP BY date_trunc('second', day)": "",
+		"SELECT count(*) FROM t GROUP BY date_trunc($1, day)":       "",
+		"SELECT count(*) FROM t GROUP BY day::date, doc ->> 'k'":    "",
 	} {
 		if want != "" {
 			want = "Gather statistics on public.t (" + want + ")"

@@ -72,7 +72,8 @@ func countRows(b *block) {
 func countWholeRow(b *block) {
 	for _, node := range b.ownNodes(func(node *pg.Node) bool { return tree.FunctionName(node) == "count" }) {
 		call := node.GetFuncCall()
-		if len(call.Args) != 1 || call.AggDistinct || call.Over != nil || call.AggFilter != nil || call.AggOrder != nil {
+		if len(call.Args) != 1 || call.AggDistinct || call.Over != nil || call.AggFilter != nil ||
+			call.AggOrder != nil {
 			continue
 		}
 		it := b.itemOf(b.Columns[call.Args[0].GetColumnRef()].WholeRow)

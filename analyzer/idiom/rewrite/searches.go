@@ -16,8 +16,9 @@ func joinByArray(b *block) {
 		}
 		value, array := c.Args[0], c.Args[1]
 		it, other := b.itemOf(array.Relation), b.itemOf(value.Relation)
-		if array.Declaration() == nil || value.Form != resolve.Column || it == nil || other == nil || !array.Type.Array ||
-			!value.Type.SameBase(array.Type.Element()) || value.Type.Defined != nil || array.Type.Defined != nil ||
+		if array.Declaration() == nil || value.Form != resolve.Column || it == nil || other == nil ||
+			!array.Type.Array || !value.Type.SameBase(array.Type.Element()) || value.Type.Defined != nil ||
+			array.Type.Defined != nil ||
 			!sameEquality(value, value) || collation(array) != "" || b.testsWith(array, "@>") {
 			continue
 		}

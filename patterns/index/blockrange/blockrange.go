@@ -65,7 +65,9 @@ func RunnersUp(in *pattern.Input, patternID string) (findings []pattern.Finding)
 			for _, c := range a.Conditions {
 				column := c.Operand.Column
 				if c.Test != access.Range || q.Ignores(patternID) || !canIndex(in, a.Table, column) ||
-					slices.ContainsFunc(a.Table.Indexes, func(x *catalog.Index) bool { return x.Keys[0].Column == column }) {
+					slices.ContainsFunc(a.Table.Indexes, func(x *catalog.Index) bool {
+						return x.Keys[0].Column == column
+					}) {
 					continue
 				}
 				i := slices.IndexFunc(findings, func(f pattern.Finding) bool {
