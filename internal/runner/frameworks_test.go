@@ -32,9 +32,7 @@ class Migration(migrations.Migration):
 		}`
 )
 
-func djangoAfter(name string) string {
-	return "\nclass Migration(migrations.Migration):\n    dependencies = [('shop', '" + name + "')]"
-}
+const djangoSecond = "\nclass Migration(migrations.Migration):\n    dependencies = [('shop', '0001_initial')]"
 
 func djangoProject(more testkit.Files) testkit.Files {
 	more["manage.py"], more["site/settings.py"] = "import django", `INSTALLED_APPS = ["django.contrib.auth", "store"]`
@@ -65,8 +63,8 @@ func TestFrameworkConventions(t *testing.T) {
 		"django after a squashed migration, with a label and a linear history": {
 			dir: ".",
 			files: djangoProject(testkit.Files{
-				"store/migrations/0002_a.py": djangoAfter("0001_initial"), "store/migrations/max_migration.txt": "x\n",
-				"store/migrations/0002_squashed_0007_b.py": djangoAfter("0001_initial") + "\n    replaces = " +
+				"store/migrations/0002_a.py": djangoSecond, "store/migrations/max_migration.txt": "x\n",
+				"store/migrations/0002_squashed_0007_b.py": djangoSecond + "\n    replaces = " +
 					"[('shop', '0002_a')]",
 			}),
 			want: []string{
@@ -91,8 +89,8 @@ func TestFrameworkConventions(t *testing.T) {
 		"django with two leaves": {
 			dir: ".",
 			files: djangoProject(testkit.Files{
-				"store/migrations/0002_a.py": djangoAfter("0001_initial"),
-				"store/migrations/0002_b.py": djangoAfter("0001_initial"),
+				"store/migrations/0002_a.py": djangoSecond,
+				"store/migrations/0002_b.py": djangoSecond,
 			}),
 			want: []string{"(0002_a, 0002_b); run `manage.py makemigrations --merge`"},
 		},

@@ -54,7 +54,7 @@ func Find(root string) (Project, error) {
 		r.pair(folders, databases[0].schema, nil)
 	}
 	p := Project{Schema: databases[0].schema, Stats: captured.stats}
-	p.Workload = append(captured.workload, r.shorten(databases[0].queries)...)
+	p.Workload = slices.Concat(captured.workload, r.shorten(databases[0].queries))
 	if len(p.Schema)+len(captured.schema) == 0 {
 		if len(folders) == 0 {
 			return p, errors.New("found no migrations, sqlc.yaml or file that creates a table; " + runner.GetDump)
@@ -71,9 +71,9 @@ func Find(root string) (Project, error) {
 	p.Others = p.unused(p.Others)
 	if captured.schema != nil {
 		// The dump takes the place of the schema files. Migrations that it lacks are still read.
-		p.Schema = append(captured.schema, slices.DeleteFunc(p.Schema, func(name string) bool {
+		p.Schema = slices.Concat(captured.schema, slices.DeleteFunc(p.Schema, func(name string) bool {
 			return name == p.Dir || !slices.ContainsFunc(folders, func(f *runner.Folder) bool { return f.Dir == name })
-		})...)
+		}))
 	}
 	return p, nil
 }

@@ -35,9 +35,9 @@ func parsePython(text string) python {
 		case len(lexeme) > 1 && strings.ContainsAny(lexeme, `"'`):
 			body := strings.TrimLeft(lexeme, "rbuRBU")
 			add(pythonToken{text: Python.unescape(strings.Trim(body, body[:1])), isString: true})
-		case strings.Contains("([{", lexeme):
+		case lexeme == "(", lexeme == "[", lexeme == "{":
 			stack = append(stack, pythonToken{text: lexeme, items: []python{nil}})
-		case top > 0 && strings.Contains(")]}", lexeme):
+		case top > 0 && (lexeme == ")" || lexeme == "]" || lexeme == "}"):
 			closed := stack[top]
 			stack = stack[:top]
 			add(closed)
