@@ -101,6 +101,9 @@ func (b *block) writes(target *pg.RangeVar, from []*pg.Node, where *pg.Node) {
 
 func (b *block) readItems() bool {
 	joins := tree.Joins(b.from...)
+	if len(tree.FromItems(b.from...)) > maxItems {
+		return false
+	}
 	for _, node := range tree.FromItems(b.from...) {
 		r := lists.First(b.level.Relations, func(r *resolve.Relation) bool {
 			return r.Node == node || r.Name != nil && r.Name == node.GetRangeVar()

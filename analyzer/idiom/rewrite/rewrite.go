@@ -31,8 +31,8 @@ var rules = []func(*block){
 	joinByArray, citextPattern,
 }
 
-// maxChanges bounds the work on one query.
-const maxChanges = 12
+// These bound the work on one query: its changes, and the FROM items of a block that the rules look at.
+const maxChanges, maxItems = 12, 16
 
 // Rewriter holds what the rules know besides the query. It is safe for concurrent use.
 type Rewriter struct {

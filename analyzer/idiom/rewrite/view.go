@@ -4,10 +4,13 @@ import (
 	"slices"
 	"strings"
 
+	pg "github.com/pganalyze/pg_query_go/v5"
+
 	"schemagen/analyzer/access"
 	"schemagen/analyzer/catalog"
 	"schemagen/analyzer/resolve"
 	"schemagen/analyzer/sqltext"
+	"schemagen/analyzer/tree"
 	"schemagen/analyzer/workload"
 	"schemagen/internal/lists"
 )
@@ -27,6 +30,12 @@ func ViewsOf(q *access.Query) (views []*catalog.Table) {
 
 // View rewrites the definition of a view. A change must suit the broadest of its readers and the narrowest.
 func (r Rewriter) View(view *catalog.Table, readers []*access.Query) (before, after string, changes []Change) {
+	// Resolving each of a long chain of views would take time that grows with the square of its length.
+	isName := func(node *pg.Node) bool { return node.GetRangeVar() != nil }
+	if len(view.ReadsFrom) == 1 && view.ReadsFrom[0].Kind == catalog.View &&
+		len(tree.Collect(isName, view.Query.Node)) == 1 {
+		return "", "", nil
+	}
 	before = laidOut(view.Query.SQL())
 	definition := &workload.Query{Statement: sqltext.Statement{Position: view.Position}.WithSQL(before)}
 	analysed, _ := access.Analyze(r.Catalog, []*workload.Query{definition})
