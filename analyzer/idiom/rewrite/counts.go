@@ -80,8 +80,10 @@ func countWholeRow(b *block) {
 		if it == nil || it.Table == nil || fillsWithNulls(b.level.From, it.Relation) {
 			continue
 		}
+		// With joins or subqueries, the table's own pages are seldom most of the work.
+		alone := len(b.items) == 1 && !b.exprOf(b.where).HasForm(resolve.Subquery)
 		b.offer(Change{
-			Rule: "count-whole-row", Table: it.Table, Doubtful: b.breadth() == oneRow,
+			Rule: "count-whole-row", Table: it.Table, Doubtful: b.breadth() == oneRow || !alone,
 			Message: "Use count(*) instead of counting whole rows of " + it.name,
 			Reason:  "Both counts are the same, but only count(*) can be answered from an index, without the table.",
 		}, func(e *editor) { e.Replace(node, "count(*)") })
