@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"schemagen/analyzer/catalog"
+	"schemagen/internal/lists"
 )
 
 // MayUse reports whether the planner could choose an index for the access: it tests, sorts or groups by a key that
@@ -19,6 +20,10 @@ func (a *Access) MayUse(index *catalog.Index, predicate []Condition) bool {
 	if index.Predicate != nil {
 		// The predicate alone may narrow the scan.
 		return a.Action != Insert
+	}
+	if a.Block.Aggregates && len(a.Reads) > 0 && lists.All(a.Reads, index.HasKey) {
+		// A scan of the whole index may stand in for one of the table.
+		return true
 	}
 	tested = append(tested, a.Group...)
 	for _, key := range slices.Concat(a.Order, a.Extremes) {

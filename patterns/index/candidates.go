@@ -118,7 +118,9 @@ func sketchesOver(s *cost.Scan, filters []cost.Filter, predicate []access.Condit
 		if !f.Pins() && (s.Limit == 0 || s.Purges) && s.Table.IsOftenUpdated(f.Operand) && !f.Prefixes() {
 			continue
 		}
-		selective = selective || !f.Coarse && (f.Test != access.Equal && f.Test != access.In || !f.Profile.IsState())
+		// A state that is a parameter is coarse, unless statistics show a rare one.
+		selective = selective ||
+			!f.Coarse && (f.Test != access.Equal && f.Test != access.In || !f.Profile.IsState() || f.Predicate == "")
 		switch f.Test {
 		case access.Equal, access.IsNull:
 			equal = append(equal, cost.KeyOn(f.Operand))

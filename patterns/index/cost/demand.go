@@ -134,7 +134,11 @@ func (step joinStep) armScans(position int) []*Scan {
 		}
 		arms, total = append(arms, armScan), total+armScan.IdealCost()
 	}
-	if total*2 > s.IdealCost() {
+	whole := *s
+	if len(s.Order) == 0 {
+		whole.Limit = 0 // A lookup that finds nothing reads on to the end.
+	}
+	if total*2 > whole.IdealCost() {
 		return nil
 	}
 	unserved := 0

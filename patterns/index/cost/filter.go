@@ -109,6 +109,8 @@ func (t *Table) FilterOf(c *access.Condition, report bool) Filter {
 		f.Share = searchShare
 		if report && f.Operator != "@@" && c.Predicate != "" {
 			f.Share = broadShare
+		} else if f.Joined {
+			f.Share = joinShare
 		}
 	case access.Or:
 		f.State = c.Predicate != "" && t.allStates(c.Arms)
