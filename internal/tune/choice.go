@@ -88,7 +88,7 @@ func (c *choice) predict(st *statement) outcome {
 		if f.rejected != "" || !lists.All(f.needs, c.holds) {
 			continue
 		}
-		if t := f.predict(c.holds); t != nil && !(t.slower && f.isRewrite()) &&
+		if t := f.predict(c.holds); t != nil && (!t.slower || !f.isRewrite()) &&
 			(t.work*price(f) < best.work || best.trial.slower && !t.slower) {
 			best = outcome{trial: t, work: t.work * price(f)}
 		}
