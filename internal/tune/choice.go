@@ -273,10 +273,6 @@ func (s *search) moves(guesses [][]guess) [][]*index {
 		for _, f := range st.forms {
 			for _, t := range f.trials {
 				add(lists.With(slices.Clip(t.uses), f.needs...))
-				// An index that lures a statement may be harmless beside one that serves it better.
-				for _, cure := range filter(f.trials, func(other *trial) bool { return t.slower && !other.slower }) {
-					add(lists.With(slices.Clip(t.uses), cure.uses...))
-				}
 			}
 		}
 	}
