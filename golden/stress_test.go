@@ -1,7 +1,9 @@
 package golden_test
 
 import (
+	"encoding/json"
 	"flag"
+	"fmt"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
@@ -10,6 +12,7 @@ import (
 	"testing"
 	"text/template"
 
+	"schemagen/analyzer/catalog"
 	"schemagen/internal/config"
 	"schemagen/internal/pipeline"
 	"schemagen/patterns"
@@ -80,6 +83,9 @@ func generatedCase(t *testing.T, seed int) (*pipeline.Inputs, config.Config) {
 		// YugabyteDB refuses storage parameters, so no index there has any.
 		files["schema.sql"] = strings.ReplaceAll(files["schema.sql"], " WITH (fillfactor = 70)", "")
 	}
+	if index := g.names["wide"]; index != "" && g.random.IntN(2) == 0 {
+		files["stats.json"] = g.idleIndex(index)
+	}
 	for name, text := range files {
 		check(t, os.WriteFile(filepath.Join(dir, name), []byte(text), 0o644))
 	}
@@ -120,6 +126,17 @@ func (g *generator) functions() template.FuncMap {
 		"list":   func(items ...string) []string { return items },
 		"label":  func(name string) string { return strings.ReplaceAll(g.disguise(name), "\n", " ") },
 	}
+}
+
+// idleIndex returns captured statistics in which nothing has scanned an index of the orders.
+func (g *generator) idleIndex(index string) string {
+	text := func(identifier string) []byte {
+		encoded, _ := json.Marshal(catalog.ParseName(identifier).Name)
+		return encoded
+	}
+	return fmt.Sprintf(`{"tables": [{"schema": %s, "name": %s, "rows": 1e6, "activity": {"days": 90, "inserts": 1e5},
+		"indexes": {%s: {"bytes": 90000000, "scans": 0}}}]}`, text(g.names["?schema"]), text(g.name("orders")),
+		text(index))
 }
 
 func (g *generator) pick(choices ...string) string { return choices[g.random.IntN(len(choices))] }

@@ -52,7 +52,7 @@ order by 1`}).Queries)
 		},
 	}
 	for _, read := range latest.Find(schema, query) {
-		view := latest.View{Name: catalog.Name{Name: "last_" + read.Table.Name.Name}}
+		view := latest.View{Name: catalog.Name{Name: "last_" + read.Table.Name.Name}, Columns: read.Columns}
 		rules = append(rules, func(e *edit.Editor) { read.Edit(e, view) })
 	}
 

@@ -46,6 +46,11 @@ type Class struct {
 	Name, Schema string
 }
 
+// MayRepeat reports whether a statement creates something that a key or a serial column may have made already.
+func MayRepeat(statement sqltext.Statement) bool {
+	return statement.Node.GetIndexStmt().GetUnique() || statement.Node.GetCreateSeqStmt() != nil
+}
+
 // Classify says how to handle a statement. One that did not parse is left to the server.
 func Classify(statement sqltext.Statement) Class {
 	if statement.Lifted.Tablegroup != "" {

@@ -78,8 +78,7 @@ func (d *Database) runLeniently(
 	ctx context.Context, conn *pgx.Conn, statement sqltext.Statement,
 ) (keys []sqltext.Statement, err error) {
 	err = d.run(ctx, conn, statement)
-	if measure.SQLState(err) == duplicateTable &&
-		(statement.Node.GetIndexStmt().GetUnique() || statement.Node.GetCreateSeqStmt() != nil) {
+	if measure.SQLState(err) == duplicateTable && scratch.MayRepeat(statement) {
 		return nil, nil
 	}
 	if measure.SQLState(err) == undefinedTable && nextValue.MatchString(statement.Text) {
