@@ -33,7 +33,12 @@ func checkOnPaper(t *testing.T, in *pipeline.Inputs, cfg config.Config, plan *pi
 	p.checkSettles(cfg)
 	p.checkOwnsUp()
 	p.checkScript()
+	ids := map[string]bool{}
 	for _, finding := range plan.Findings {
+		if ids[finding.ID] {
+			p.broke(explains, "two findings have the id %s", finding.ID)
+		}
+		ids[finding.ID] = true
 		p.checkExplains(finding)
 		for _, step := range finding.Steps {
 			p.checkOnline(finding, step)

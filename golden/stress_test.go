@@ -83,7 +83,7 @@ func generatedCase(t *testing.T, seed int) (*pipeline.Inputs, config.Config) {
 		// YugabyteDB refuses storage parameters, so no index there has any.
 		files["schema.sql"] = strings.ReplaceAll(files["schema.sql"], " WITH (fillfactor = 70)", "")
 	}
-	if index := g.names["wide"]; index != "" && g.random.IntN(2) == 0 {
+	if index := g.names["idle_index"]; index != "" && g.random.IntN(2) == 0 {
 		files["stats.json"] = g.idleIndex(index)
 	}
 	for name, text := range files {

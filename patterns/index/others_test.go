@@ -88,3 +88,14 @@ func TestRedundant(t *testing.T) {
 		},
 	})
 }
+
+func TestNoTwinsThatDifferInIncludedColumns(t *testing.T) {
+	c := indexCase{schema: `CREATE TABLE wide (id int PRIMARY KEY, project int NOT NULL,
+		a int, b int, c int, d int, e int, f int, g int, h int, i int, j int, k int, l int);`}
+	for _, columns := range []string{"a + b + c + d", "e + f + g + h", "i + j + k + l"} {
+		c.workload += "-- calls: 100000\nSELECT sum(" + columns + ") FROM wide WHERE project = $1;\n"
+	}
+	if steps := concurrentSteps(c.plan(t)); len(steps) != 1 {
+		t.Errorf("want one index, got %q", steps)
+	}
+}

@@ -64,8 +64,15 @@ func pick(m *cost.Model, t *cost.Table, candidates candidateFunc) []choice {
 		return nil
 	}
 	var options []*option
+	// Indexes that differ only in their included columns are not worth a second copy of the keys.
+	covering := map[string]bool{}
+	for _, x := range t.Usable {
+		covering[x.Signature()] = covering[x.Signature()] || len(x.Include) > 0
+	}
 	for _, x := range candidates(t, scans) {
-		options = append(options, sel.optionOf(x))
+		if !covering[x.Signature()] {
+			options = append(options, sel.optionOf(x))
+		}
 	}
 	for range options {
 		best := sel.best(options, nil)
@@ -106,7 +113,8 @@ func (sel *selection) optionOf(x *cost.Index) *option {
 		o.costs[i] = s.Cost(x, covers && s.CoveredBy(x))
 		switch {
 		case o.costs[i] == cost.Unusable:
-		case covers:
+		case covers && (g.Through == nil || len(g.Through.Include) == 0 || s.DoesMore(x, g.Through)):
+			// An index that has been widened once gets no near twin for the sake of other included columns.
 			if wider := s.Cover(x); wider != nil {
 				o.costs[i] = s.Cost(wider, true)
 			}
