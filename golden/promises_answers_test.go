@@ -2,6 +2,7 @@ package golden_test
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/jackc/pgx/v5"
@@ -82,6 +83,8 @@ func (r *rehearsal) compare(subject *verify.Subject, role string, conn *pgx.Conn
 		if rows, err := other.Rows(r.Context(), r.new); err == nil && rows.Affected > 0 {
 			r.broke(noLeak, "%s was denied to role %s, but now this gives it rows:\n%s", subject.Position, role, sql)
 		}
+	case role == stranger && strings.Contains(same.Difference, "permission denied"):
+		// A later change may grant it one column. Like a view, a copy refuses a role that may read only a part of it.
 	case err == nil && same.Difference != "":
 		r.broke(sameAnswer, "%s as role %s with arguments %q: %s\n%s\n%.2000s",
 			subject.Position, role, call.Arguments, same.Difference, sql,
@@ -191,7 +194,10 @@ func (r *rehearsal) readsCopy(role, relation string) bool {
 func (r *rehearsal) share(conn *pgx.Conn, role, relation string) float64 {
 	var all, seen float64
 	count := "SELECT count(*) FROM " + relation
-	check(r.T, conn.QueryRow(r.Context(), count).Scan(&all))
+	// Nobody can read a view whose owner has lost the table.
+	if err := conn.QueryRow(r.Context(), count).Scan(&all); measure.SQLState(err) != permissionDenied {
+		check(r.T, err)
+	}
 	r.as(role, func() { _ = conn.QueryRow(r.Context(), count).Scan(&seen) })
 	return seen / max(1, all)
 }

@@ -49,7 +49,9 @@ func (o Overload) Aggregate() bool { return strings.Contains(o.flags, "a") }
 func (o Overload) ReturnsSet() bool { return strings.Contains(o.flags, "r") }
 
 // HasFixedResult is false where the result is a row, or has a type that follows from the arguments.
-func (o Overload) HasFixedResult() bool { return !strings.HasPrefix(o.Result, "any") && o.Result != "record" }
+func (o Overload) HasFixedResult() bool {
+	return !strings.HasPrefix(o.Result, "any") && o.Result != "record"
+}
 
 // Overloads returns the functions or operators of a name. The caller must not change them.
 func Overloads(name string) []Overload { return byName()[name] }

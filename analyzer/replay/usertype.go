@@ -50,7 +50,7 @@ func alterEnum(s *session.Session, statement *pg.AlterEnumStmt) {
 		session.Fail(session.UndefinedObject, "%q is not a label of %q", anchor, enum.Name)
 	case statement.OldVal != "":
 		enum.Labels[at] = statement.NewVal
-		relabel(s, enum, statement.OldVal, statement.NewVal)
+		relabel(enum, statement.OldVal, statement.NewVal)
 	case statement.NewValIsAfter:
 		enum.Labels = slices.Insert(enum.Labels, at+1, statement.NewVal)
 	default:
@@ -60,7 +60,7 @@ func alterEnum(s *session.Session, statement *pg.AlterEnumStmt) {
 
 // relabel updates the stored constants of a renamed enum label: those that are cast to the
 // enum, that are the default of a column of that type, or that are compared with such a column.
-func relabel(s *session.Session, enum *catalog.UserType, from, to string) {
+func relabel(enum *catalog.UserType, from, to string) {
 	for _, user := range enum.Users() {
 		column, ok := user.(*catalog.Column)
 		if ok && tree.Constant(column.Default.Tree()) == from && column.Default.Node.GetAConst() != nil {

@@ -27,7 +27,7 @@ var recordName = regexp.MustCompile(`(?i)(^|_)(log|event|history|audit|activity|
 	`request|session|job|run|execution|attempt|delivery|deliveries|transaction|metric|sample)s?$`)
 
 // codesName matches the conventional names of lists of codes.
-var codesName = regexp.MustCompile(`(?i)(^|_)(type|kind|status|statuse|country|countrie|currency|currencie|region)s?$`)
+var codesName = regexp.MustCompile(`(?i)(^|_)((type|kind|region)s?|status(es)?|(countr|currenc)(y|ies))$`)
 
 var createdName = regexp.MustCompile(`(?i)creat|inserted`)
 

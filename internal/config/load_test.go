@@ -43,8 +43,8 @@ func TestMistakesNameTheirLineAndTheRemedy(t *testing.T) {
 		"Runner: goose":    `did you mean "runner"?`,
 		"queries: q":       `did you mean "workload"?`,
 		"min-benefit: 3":   `did you mean "indexes.min-benefit"?`,
-		"indexes:\n  max_per_tabel: 3": `schemagen.yaml:2: unknown key "indexes.max_per_tabel";
-			did you mean "max-per-table"?`,
+		"indexes:\n  max_per_tabel: 3": `schemagen.yaml:2: unknown key "indexes.max_per_tabel"; ` +
+			`did you mean "max-per-table"?`,
 		"max-indexes: 3":                 `did you mean "indexes.max-per-table"?`,
 		"colour: red":                    "the keys here are allow, ",
 		"pg-version: new":                "schemagen.yaml:1: pg-version must be a whole number",

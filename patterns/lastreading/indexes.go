@@ -68,7 +68,8 @@ func (s *series) readBackwardsInTime(in *pattern.Input, index *catalog.Index) (l
 	isPlain := func(key catalog.IndexKey) bool { return key.Collation == "" && key.Opclass == "" }
 	// One comparison of rows steps to the next entity only if all its keys run the same way.
 	runsAlong := func(key catalog.IndexKey) bool {
-		return entity[0].Hash || key.Descending == entity[0].Descending && key.Descending == key.NullsFirst
+		defaultNulls := key.NullsFirst == key.Descending
+		return entity[0].Hash || key.Descending == entity[0].Descending && defaultNulls
 	}
 	read := latest.Index{
 		Entity:     lists.Map(entity, func(key catalog.IndexKey) string { return key.Column }),

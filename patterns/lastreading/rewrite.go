@@ -28,7 +28,7 @@ func (s *series) rewrite(in *pattern.Input, index probeIndex) pattern.Finding {
 	if len(finding.Queries) == 0 {
 		return finding
 	}
-	nullable := append(index.Entity[:1:1], latest.Nullable(s.table, index.Entity[1:]...)...)
+	nullable := slices.Concat(index.Entity[:1], latest.Nullable(s.table, index.Entity[1:]...))
 	if finding.Changes = s.withNullIndex(in, index, nullable); len(finding.Changes) > 0 {
 		finding.Title = "index " + s.table.Name.Name + " for its latest rows"
 		finding.Cost += " Each insert adds an entry to the new index."

@@ -67,7 +67,7 @@ func (e *editor) probe(m match, index Index) bool {
 		return false
 	}
 	// The index finds nulls in the first free column at no cost, so the rewrite does not depend on its NOT NULL.
-	s.nullable = append(s.free[:1:1], Nullable(u.table(), s.free[1:]...)...)
+	s.nullable = slices.Concat(s.free[:1], Nullable(u.table(), s.free[1:]...))
 	e.readFrom(u, "(\n  "+strings.ReplaceAll(s.candidates(), "\n", "\n  ")+"\n)")
 	if m.simplify != nil {
 		m.simplify(e)

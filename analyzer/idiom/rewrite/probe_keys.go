@@ -142,7 +142,7 @@ func (b *block) hasFewValues(p probe, columns []*resolve.Expr) bool {
 	return lists.All(columns, func(column *resolve.Expr) bool {
 		declared := column.Declaration()
 		return b.isState(table, column.Name) || tenantName.MatchString(column.Name) ||
-			returned && len(columns) == 1 && !declared.IsTime() && !(narrowed && isID(table, column.Name)) ||
+			returned && len(columns) == 1 && !declared.IsTime() && (!narrowed || !isID(table, column.Name)) ||
 			p.ranks && isID(table, column.Name) && b.Sizes.Of(table).Class == size.Large
 	})
 }

@@ -46,9 +46,10 @@ func (s *script) eval(node *pg.Node, in *frame) value {
 		return bounded(s.operator(n.AExpr, in))
 	case *pg.Node_BoolExpr:
 		operands := s.evalAll(n.BoolExpr.Args, in)
-		if n.BoolExpr.Boolop == pg.BoolExprType_OR_EXPR {
+		switch n.BoolExpr.Boolop {
+		case pg.BoolExprType_OR_EXPR:
 			return anyOf(operands...)
-		} else if n.BoolExpr.Boolop == pg.BoolExprType_AND_EXPR {
+		case pg.BoolExprType_AND_EXPR:
 			return allOf(operands...)
 		}
 		return operands[0].not()

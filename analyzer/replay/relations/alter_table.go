@@ -78,7 +78,7 @@ func AlterTable(s *session.Session, table *catalog.Table, commands []*pg.AlterTa
 		commands = commands[1:]
 	}
 	for _, together := range constraints {
-		addNotNulls(s, table, together, only)
+		addNotNulls(table, together, only)
 		addKeys(s, table, together, only)
 	}
 	for _, together := range constraints {
@@ -113,18 +113,18 @@ func runCommand(s *session.Session, table *catalog.Table, command *pg.AlterTable
 	case pg.AlterTableType_AT_DropConstraint:
 		dropConstraint(s, table, command, only)
 	case pg.AlterTableType_AT_ValidateConstraint:
-		validateConstraint(s, table, command.Name)
+		validateConstraint(table, command.Name)
 	case pg.AlterTableType_AT_AlterConstraint:
 		alterConstraint(s, table, command)
 	case pg.AlterTableType_AT_AttachPartition:
 		partition := command.Def.GetPartitionCmd()
 		attach(s, table, s.RequireNamed(partition.Name), partition.Bound)
 	case pg.AlterTableType_AT_DetachPartition:
-		detach(s, table, s.RequireNamed(command.Def.GetPartitionCmd().Name))
+		detach(table, s.RequireNamed(command.Def.GetPartitionCmd().Name))
 	case pg.AlterTableType_AT_AddInherit:
 		inherit(s, table, s.RequireTable(catalog.ObjectName(command.Def)))
 	case pg.AlterTableType_AT_DropInherit:
-		disinherit(s, table, s.RequireTable(catalog.ObjectName(command.Def)))
+		disinherit(table, s.RequireTable(catalog.ObjectName(command.Def)))
 	case pg.AlterTableType_AT_EnableTrig, pg.AlterTableType_AT_EnableAlwaysTrig, pg.AlterTableType_AT_EnableReplicaTrig,
 		pg.AlterTableType_AT_DisableTrig, pg.AlterTableType_AT_EnableTrigAll, pg.AlterTableType_AT_DisableTrigAll,
 		pg.AlterTableType_AT_EnableTrigUser, pg.AlterTableType_AT_DisableTrigUser:
@@ -156,7 +156,7 @@ func setTableProperty(s *session.Session, table *catalog.Table, command *pg.Alte
 	case pg.AlterTableType_AT_ChangeOwner:
 		table.Owner = s.RoleName(command.Newowner)
 	case pg.AlterTableType_AT_ClusterOn:
-		clusterOn(table, requireIndexOn(s, table, command.Name))
+		clusterOn(table, requireIndexOn(table, command.Name))
 	case pg.AlterTableType_AT_DropCluster:
 		clusterOn(table, nil)
 	case pg.AlterTableType_AT_SetLogged, pg.AlterTableType_AT_SetUnLogged:

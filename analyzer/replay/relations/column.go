@@ -46,7 +46,7 @@ func notDefault(setting string) string {
 	return setting
 }
 
-func copyColumn(s *session.Session, table *catalog.Table, original *catalog.Column) *catalog.Column {
+func copyColumn(table *catalog.Table, original *catalog.Column) *catalog.Column {
 	return table.AppendColumn(&catalog.Column{
 		Name: original.Name, Type: original.Type, NotNull: original.NotNull, Collation: original.Collation,
 	})

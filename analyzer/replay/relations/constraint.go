@@ -146,7 +146,7 @@ func dropConstraint(s *session.Session, table *catalog.Table, command *pg.AlterT
 	s.DropAll(dropping, command.Behavior == pg.DropBehavior_DROP_CASCADE)
 }
 
-func validateConstraint(s *session.Session, table *catalog.Table, name string) {
+func validateConstraint(table *catalog.Table, name string) {
 	if column := notNullNamed(table, name); column != nil {
 		setNotNull(table, []string{column.Name}, false)
 		return

@@ -49,7 +49,7 @@ func CreateTable(s *session.Session, statement *pg.CreateStmt, kind catalog.Kind
 		inheritColumns(s, table, parent)
 	}
 	constraints := defineColumns(s, table, statement, sources)
-	addNotNulls(s, table, constraints, true)
+	addNotNulls(table, constraints, true)
 	setColocation(s, table)
 	if statement.Partspec != nil {
 		setPartitionKey(s, table, statement.Partspec)
@@ -86,7 +86,7 @@ func defineColumns(
 			rowType.TypedTables = append(rowType.TypedTables, table)
 			rowType.UsedBy(table, nil)
 			for _, field := range rowType.Fields {
-				copyColumn(s, table, field).Local = true
+				copyColumn(table, field).Local = true
 			}
 		}
 	}
@@ -175,7 +175,7 @@ func copyLikeColumns(s *session.Session, table *catalog.Table, source likeSource
 	for _, original := range source.Columns {
 		column := table.Column(original.Name)
 		if column == nil {
-			column = copyColumn(s, table, original)
+			column = copyColumn(table, original)
 		}
 		column.Local = true
 		if source.includes(likeDefaults) {

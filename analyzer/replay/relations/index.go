@@ -23,7 +23,7 @@ func requireIndex(s *session.Session, name catalog.Name) *catalog.Index {
 	return index
 }
 
-func requireIndexOn(s *session.Session, table *catalog.Table, name string) *catalog.Index {
+func requireIndexOn(table *catalog.Table, name string) *catalog.Index {
 	index := table.Index(name)
 	if index == nil {
 		session.Fail(session.UndefinedObject, "table %q has no index %q", table.Name, name)
@@ -174,7 +174,7 @@ func copyIndex(s *session.Session, table *catalog.Table, original *catalog.Index
 func alterIndex(s *session.Session, index *catalog.Index, command *pg.AlterTableCmd) {
 	switch command.Subtype {
 	case pg.AlterTableType_AT_AttachPartition:
-		attachIndex(s, index, requireIndex(s, catalog.RelationName(command.Def.GetPartitionCmd().Name)))
+		attachIndex(index, requireIndex(s, catalog.RelationName(command.Def.GetPartitionCmd().Name)))
 	case pg.AlterTableType_AT_SetRelOptions:
 		index.Options = catalog.WithOptions(index.Options, command.Def.GetList().GetItems())
 	case pg.AlterTableType_AT_ResetRelOptions:
@@ -187,7 +187,7 @@ func alterIndex(s *session.Session, index *catalog.Index, command *pg.AlterTable
 func ClusterTable(s *session.Session, statement *pg.ClusterStmt) {
 	if statement.Indexname != "" {
 		table := s.RequireNamed(statement.Relation)
-		clusterOn(table, requireIndexOn(s, table, statement.Indexname))
+		clusterOn(table, requireIndexOn(table, statement.Indexname))
 	}
 }
 
@@ -202,7 +202,7 @@ var replicaIdentities = map[string]string{"f": "full", "n": "nothing", "i": "ind
 func setReplicaIdentity(s *session.Session, table *catalog.Table, statement *pg.ReplicaIdentityStmt) {
 	var chosen *catalog.Index
 	if statement.Name != "" {
-		chosen = requireIndexOn(s, table, statement.Name)
+		chosen = requireIndexOn(table, statement.Name)
 	}
 	table.ReplicaIdentity = replicaIdentities[statement.IdentityType]
 	// YugabyteDB's own default is CHANGE, which is parsed as DEFAULT and marked as YSQL.

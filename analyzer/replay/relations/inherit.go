@@ -26,7 +26,7 @@ func inheritColumns(s *session.Session, table, parent *catalog.Table) {
 }
 
 func inheritColumn(s *session.Session, table *catalog.Table, original *catalog.Column) *catalog.Column {
-	column := copyColumn(s, table, original)
+	column := copyColumn(table, original)
 	column.ParentCount = 1
 	column.Generated, column.Virtual = original.Generated, original.Virtual
 	column.Storage, column.Compression = original.Storage, original.Compression
@@ -64,7 +64,7 @@ func joinParent(s *session.Session, table, parent *catalog.Table) {
 }
 
 // leaveParent undoes joinParent.
-func leaveParent(s *session.Session, table, parent *catalog.Table) {
+func leaveParent(table, parent *catalog.Table) {
 	release := func(origin *catalog.Inheritance) {
 		origin.ParentCount = max(origin.ParentCount-1, 0)
 		origin.Local = origin.Local || origin.ParentCount == 0
@@ -84,11 +84,11 @@ func leaveParent(s *session.Session, table, parent *catalog.Table) {
 	}
 }
 
-func disinherit(s *session.Session, table, parent *catalog.Table) {
+func disinherit(table, parent *catalog.Table) {
 	if !slices.Contains(table.Inherits, parent) {
 		session.Fail(session.UndefinedTable, "%q is not a parent of %q", parent.Name, table.Name)
 	}
-	leaveParent(s, table, parent)
+	leaveParent(table, parent)
 	table.Inherits, parent.Heirs = lists.Without(table.Inherits, parent), lists.Without(parent.Heirs, table)
 }
 

@@ -111,7 +111,7 @@ func addOwningConstraint(s *session.Session, index *catalog.Index) {
 
 // addKeyUsingIndex replays ADD CONSTRAINT USING INDEX. The index takes the constraint's name.
 func addKeyUsingIndex(s *session.Session, table *catalog.Table, d declared) {
-	index := requireIndexOn(s, table, d.Indexname)
+	index := requireIndexOn(table, d.Indexname)
 	if index.Constraint != nil {
 		session.Fail(session.DuplicateObject, "index %q already backs a constraint", index.Name)
 	}

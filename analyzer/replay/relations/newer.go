@@ -18,7 +18,7 @@ func isTemporal(s *session.Session, constraint *pg.Constraint) bool {
 }
 
 // addNotNulls applies the NOT NULLs that are written as table constraints.
-func addNotNulls(s *session.Session, table *catalog.Table, constraints []declared, only bool) {
+func addNotNulls(table *catalog.Table, constraints []declared, only bool) {
 	for _, d := range ofKind(constraints, pg.ConstrType_CONSTR_NOTNULL) {
 		if len(d.Keys) == 0 {
 			continue

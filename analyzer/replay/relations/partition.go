@@ -63,11 +63,11 @@ func attach(s *session.Session, parent, partition *catalog.Table, bound *pg.Part
 	}
 }
 
-func detach(s *session.Session, parent, partition *catalog.Table) {
+func detach(parent, partition *catalog.Table) {
 	if partition.PartitionOf != parent {
 		session.Fail(session.UndefinedTable, "%q is not a partition of %q", partition.Name, parent.Name)
 	}
-	leaveParent(s, partition, parent)
+	leaveParent(partition, parent)
 	partition.PartitionOf, partition.Bound, parent.Partitions = nil, nil, lists.Without(parent.Partitions, partition)
 	for _, index := range partition.Indexes {
 		if index.Parent != nil {
@@ -119,7 +119,7 @@ func attachChildIndex(i *catalog.Index, child *catalog.Index) {
 	}
 }
 
-func attachIndex(s *session.Session, parent, child *catalog.Index) {
+func attachIndex(parent, child *catalog.Index) {
 	if child.Parent == parent {
 		return
 	}

@@ -155,7 +155,7 @@ func (s *Scan) isNarrowedBy(x *Index) bool {
 	case s.find(p.bound, func(f *Filter) bool { return byState(f) || f.ranges() || f.Prefixes() || f.waiting }) != nil:
 		// A range or a rare state.
 		missesWork, _ := s.missesWork(p.Checked)
-		return !(large && pages) && !(s.Purges && missesWork) && s.find(missed, (*Filter).identifies) == nil
+		return (!large || !pages) && (!s.Purges || !missesWork) && s.find(missed, (*Filter).identifies) == nil
 	default:
 		return !large && s.find(missed, (*Filter).isByID) == nil &&
 			s.find(p.bound, func(f *Filter) bool { return f.Profile.Tenant }) != nil
