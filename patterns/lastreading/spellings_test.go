@@ -82,9 +82,8 @@ func TestEverySpellingKeepsItsAnswer(t *testing.T) {
 func TestWhichSpellingsAreRewritten(t *testing.T) {
 	mustRewriteAll(t, plan(t, tied, spellings, kept))
 	// These cost one probe for each entity already, or read one page of entities.
-	fastAlready := regexp.MustCompile(
-		`trucks.*LATERAL|generate_series.*LATERAL|RECURSIVE|truck_id = (t|trucks)\.id(
-		 ORDER BY ts DESC LIMIT 1)?\)|LIMIT 5`)
+	fastAlready := regexp.MustCompile(`trucks.*LATERAL|generate_series.*LATERAL|RECURSIVE|LIMIT 5|` +
+		`truck_id = (t|trucks)\.id( ORDER BY ts DESC LIMIT 1)?\)`)
 	p := plan(t, tied, spellings)
 	for _, query := range p.Queries {
 		if left := slices.Contains(withoutRewrite(p), query.Text); left != fastAlready.MatchString(query.Text) {
