@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"runtime"
 	"runtime/debug"
 
 	"github.com/spf13/cobra"
@@ -18,7 +19,15 @@ var version string
 // errFailed ends a command that ran to its end and has already said what it found.
 var errFailed = errors.New("failed")
 
+// delayFirstCollection lets the heap reach about 128 MB before the garbage collector starts its usual work.
+// Most runs end before that, and collecting would take a quarter of their time.
+func delayFirstCollection() {
+	usual := debug.SetGCPercent(3200)
+	runtime.AddCleanup(new([64]byte), func(percent int) { debug.SetGCPercent(percent) }, usual)
+}
+
 func main() {
+	delayFirstCollection()
 	os.Exit(run(context.Background(), os.Args[1:], os.Stdout, os.Stderr))
 }
 

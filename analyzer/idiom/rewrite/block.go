@@ -39,6 +39,8 @@ type block struct {
 	chain bool
 	// steady is set where the block finds the same rows however often, and in whatever order, its parts run.
 	steady bool
+	// nodes is filled by ownNodes, which nearly every rule calls.
+	nodes []*pg.Node
 }
 
 // item is a table, subquery or function in FROM.
@@ -299,12 +301,17 @@ func (b *block) locks() bool {
 
 // ownNodes returns the block's expressions that match, but none inside its subqueries.
 func (b *block) ownNodes(match func(*pg.Node) bool) (found []*pg.Node) {
-	tree.Walk(b.node, func(node *pg.Node) bool {
+	if b.nodes == nil {
+		tree.Walk(b.node, func(node *pg.Node) bool {
+			b.nodes = append(b.nodes, node)
+			return node == b.node || node.GetSelectStmt() == nil && node.GetCommonTableExpr() == nil
+		})
+	}
+	for _, node := range b.nodes {
 		if match(node) {
 			found = append(found, node)
 		}
-		return node == b.node || node.GetSelectStmt() == nil && node.GetCommonTableExpr() == nil
-	})
+	}
 	return found
 }
 
