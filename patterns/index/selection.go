@@ -25,6 +25,8 @@ type selection struct {
 	firm   bool
 	open   []cost.Gain
 	picked []*option
+	// quick remembers, for each open scan, whether an index makes it quick. Pruning asks that again and again.
+	quick []map[*cost.Index]bool
 }
 
 // option is a candidate with its cost for each open scan.
@@ -56,6 +58,7 @@ func pick(m *cost.Model, t *cost.Table, candidates candidateFunc) []choice {
 		}
 		if now, through := s.CurrentCost(t.Usable); !s.IsQuickWith(through, now) {
 			sel.open, scans = append(sel.open, cost.Gain{Scan: s, Before: now, Through: through}), append(scans, s)
+			sel.quick = append(sel.quick, map[*cost.Index]bool{})
 		}
 	}
 	if !slices.ContainsFunc(sel.without(nil), func(now standing) bool {
@@ -135,7 +138,12 @@ func (sel *selection) without(left *option) []standing {
 				g.Before, g.Through = o.costs[i], o.index
 			}
 		}
-		all[i] = standing{g, !g.Scan.IsQuickWith(g.Through, g.Before) &&
+		quick, known := sel.quick[i][g.Through]
+		if !known {
+			quick = g.Scan.IsQuickWith(g.Through, g.Before)
+			sel.quick[i][g.Through] = quick
+		}
+		all[i] = standing{g, !quick &&
 			(sel.table.AllowsMarginal || g.Doubt(!sel.firm && len(others) >= sel.room) == "")}
 	}
 	return all
@@ -186,13 +194,27 @@ func (sel *selection) harm(o *option) string {
 
 // prune drops earlier picks that later ones have left with too little to do, unless one keeps another harmless.
 func (sel *selection) prune() {
+	newest := sel.picked[len(sel.picked)-1]
 	for _, o := range slices.Clone(sel.picked[:len(sel.picked)-1]) {
+		if !sel.overlap(o, newest) {
+			continue
+		}
 		if with := sel.picked; sel.worth(o, sel.without(o)) <= 0 {
 			if sel.picked = lists.Without(with, o); slices.ContainsFunc(sel.picked, sel.isHarmful) {
 				sel.picked = with
 			}
 		}
 	}
+}
+
+// overlap reports whether two options speed up the same scan.
+func (sel *selection) overlap(a, b *option) bool {
+	for i, g := range sel.open {
+		if a.costs[i] < g.Before && b.costs[i] < g.Before {
+			return true
+		}
+	}
+	return false
 }
 
 // choices gives each scan to the pick that serves it best, and widens the picks for theirs.
