@@ -42,6 +42,11 @@ func possibleChanges(table *catalog.Table, random *rand.Rand, round int) []chang
 		fmt.Sprintf("UPDATE %s SET %s = (SELECT %[2]s FROM %[1]s t ORDER BY md5(ROW(t.*)::text) LIMIT 1)%[3]s",
 			name, field, someRows(table, 5)),
 	}
+	// A trigger checks a deferrable key, so other writes without triggers would leave duplicates on both sides.
+	unchecked := writes
+	if slices.ContainsFunc(table.Constraints, func(c *catalog.Constraint) bool { return c.Deferrable }) {
+		unchecked = writes[1:2]
+	}
 	writesTo := func(other string) []string {
 		copyOfRows := fmt.Sprintf("WITH gone AS (DELETE FROM %s%s RETURNING *) INSERT INTO %[1]s TABLE gone",
 			other, strings.ReplaceAll(someRows(table, 40), name, other))
@@ -65,8 +70,8 @@ func possibleChanges(table *catalog.Table, random *rand.Rand, round int) []chang
 		{alter + "ADD added_later float8 DEFAULT 1", writes, alter + "DROP added_later"},
 		{ddl: alter + "ALTER " + field + " TYPE " + column.Type.SQL + " USING NULLIF(" + field + ", NULL)",
 			writes: writes},
-		{alter + "DISABLE TRIGGER ALL", writes, alter + "ENABLE TRIGGER ALL"},
-		{"SET session_replication_role = replica", writes, "RESET session_replication_role"},
+		{alter + "DISABLE TRIGGER ALL", unchecked, alter + "ENABLE TRIGGER ALL"},
+		{"SET session_replication_role = replica", unchecked, "RESET session_replication_role"},
 		{ddl: "VACUUM FULL " + name},
 		{writes: []string{"TRUNCATE " + name, insertNew(table, 3+round)}},
 		{"CREATE PUBLICATION later FOR ALL TABLES", writes, "DROP PUBLICATION later"},
