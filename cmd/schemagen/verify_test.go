@@ -102,6 +102,7 @@ func TestGenerateVerifiedWritesOnlyWhatIsProven(t *testing.T) {
 }
 
 func TestVerifyOnAProvidedServer(t *testing.T) {
+	pgtest.SkipIfShort(t)
 	t.Parallel()
 	server, err := pgserver.Start(t.Context(), pgserver.Options{})
 	if err != nil {
