@@ -46,9 +46,6 @@ func (d Dialect) HasHeap() bool { return !d.Yugabyte }
 // YugabyteDB's planner uses no column statistics unless its cost-based optimizer is switched on.
 func (d Dialect) HasExtendedStatistics() bool { return !d.Yugabyte && d.Version >= 14 }
 
-// HasUnloggedTables reports whether UNLOGGED has any effect.
-func (d Dialect) HasUnloggedTables() bool { return !d.Yugabyte }
-
 // HasIndexMethod reports whether the server has an index method, given by its PostgreSQL name.
 // YugabyteDB accepts USING hash, but builds its ordinary index.
 func (d Dialect) HasIndexMethod(method string) bool {
@@ -67,14 +64,8 @@ func (d Dialect) HasTemplateDatabases() bool { return !d.Yugabyte }
 // HasTableLocks reports whether LOCK TABLE works, and DDL waits for writers for at most lock_timeout.
 func (d Dialect) HasTableLocks() bool { return !d.Yugabyte }
 
-// HasAdvisoryLocks reports whether pg_advisory_lock and its relatives work.
-func (d Dialect) HasAdvisoryLocks() bool { return !d.Yugabyte || d.Version >= 15 }
-
 // HasTransitionTables reports whether a trigger can have REFERENCING OLD TABLE or NEW TABLE.
 func (d Dialect) HasTransitionTables() bool { return !d.Yugabyte }
-
-// HasConstraintTriggers reports whether CREATE CONSTRAINT TRIGGER works.
-func (d Dialect) HasConstraintTriggers() bool { return !d.Yugabyte }
 
 // HasConcurrentDrop reports whether DROP INDEX CONCURRENTLY works.
 func (d Dialect) HasConcurrentDrop() bool { return !d.Yugabyte }
@@ -94,20 +85,11 @@ func (d Dialect) HasMaterializedCTEs() bool { return d.Version >= 12 }
 // HasGeneratedColumns reports whether stored generated columns, and pg_attribute.attgenerated, exist.
 func (d Dialect) HasGeneratedColumns() bool { return d.Version >= 12 }
 
-// HasBeforeTriggersOnPartitioned reports whether a partitioned table can have a BEFORE ... FOR EACH ROW trigger.
-func (d Dialect) HasBeforeTriggersOnPartitioned() bool { return d.Version >= 13 }
-
 // HasWithTies reports whether a query can say FETCH FIRST ... WITH TIES.
 func (d Dialect) HasWithTies() bool { return d.Version >= 13 }
 
 // HasBeginAtomic reports whether a function can have a SQL-standard body: BEGIN ATOMIC or RETURN.
 func (d Dialect) HasBeginAtomic() bool { return d.Version >= 14 }
-
-// HasReplaceTrigger reports whether CREATE OR REPLACE TRIGGER works.
-func (d Dialect) HasReplaceTrigger() bool { return d.Version >= 14 }
-
-// HasDetachPending reports whether pg_inherits.inhdetachpending exists.
-func (d Dialect) HasDetachPending() bool { return d.Version >= 14 }
 
 // HasSecurityInvokerViews reports whether a view can have the option security_invoker.
 func (d Dialect) HasSecurityInvokerViews() bool { return d.Version >= 15 }
