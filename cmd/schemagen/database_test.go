@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"schemagen/internal/pgserver"
+	"schemagen/internal/pgtest"
 	"schemagen/internal/testkit"
 )
 
@@ -33,9 +34,7 @@ func TestOneFileCanHoldTablesAndQueries(t *testing.T) {
 
 // TestThePullRequestRecipe follows "Without SQL files" in the manual. Scripts stand in for the two test suites.
 func TestThePullRequestRecipe(t *testing.T) {
-	if testing.Short() {
-		t.Skip("needs a server")
-	}
+	pgtest.SkipIfShort(t)
 	settings := map[string]string{"shared_preload_libraries": "pg_stat_statements"}
 	server, err := pgserver.Start(t.Context(), pgserver.Options{Settings: settings})
 	if err != nil {

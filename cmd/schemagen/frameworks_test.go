@@ -13,6 +13,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"schemagen/internal/pgserver"
+	"schemagen/internal/pgtest"
 	"schemagen/internal/testkit"
 )
 
@@ -180,9 +181,7 @@ func (a application) declare(messages string, models testkit.Files) {
 
 // TestFrameworks takes an application from a database URL to a migration and back, with the real framework.
 func TestFrameworks(t *testing.T) {
-	if testing.Short() {
-		t.Skip("needs a server")
-	}
+	pgtest.SkipIfShort(t)
 	settings := map[string]string{"shared_preload_libraries": "pg_stat_statements"}
 	server, err := pgserver.Start(t.Context(), pgserver.Options{Settings: settings})
 	if err != nil {

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"schemagen/internal/lock"
+	"schemagen/internal/pgtest"
 	"schemagen/internal/testkit"
 )
 
@@ -22,9 +23,7 @@ func tunable(t *testing.T, settings string) string {
 }
 
 func TestTuneThenGenerateLeavesNothingToCheck(t *testing.T) {
-	if testing.Short() {
-		t.Skip("needs a server")
-	}
+	pgtest.SkipIfShort(t)
 	t.Parallel()
 	dir := tunable(t, "")
 	testkit.WriteFiles(t, dir, testkit.Files{lock.FileName: "a damaged lock is replaced"})

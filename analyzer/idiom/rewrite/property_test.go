@@ -28,9 +28,7 @@ func TestMain(m *testing.M) { pgtest.Main(m) }
 const callsPerQuery = 6
 
 func TestRewritesGiveTheSameRowsForRandomSchemasDataAndParameters(t *testing.T) {
-	if testing.Short() {
-		t.Skip("needs a server")
-	}
+	pgtest.SkipIfShort(t)
 	db := pgtest.Database(t)
 	db.MustExec("SET jit = off")
 	withRows := map[string]int{}
